@@ -1,0 +1,1 @@
+"""What a function graph is made of: spans, values and nodes."""

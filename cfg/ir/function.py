@@ -1,0 +1,23 @@
+"""A whole function as a graph."""
+
+from typing import NamedTuple
+
+from cfg.ir.spans import Span
+from hoopl import C, Graph, Label
+
+
+class FunctionGraph(NamedTuple):
+    name: str
+    parameters: tuple[str, ...]
+    entry: Label
+    """No edge leads back to this block."""
+    graph: Graph[C, C]
+    span: Span
+
+    def with_graph(self, graph: Graph[C, C]) -> "FunctionGraph":
+        return self._replace(graph=graph)
+
+    def __str__(self) -> str:
+        from cfg.printer import format_graph
+
+        return format_graph(self)

@@ -1,0 +1,108 @@
+"""Functions that give a meaning to syntax which Python has no function for.
+
+The front end calls these from the graph, the interpreter runs them as they are, and type
+inference specialises them like any other function.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+
+def call_with_keywords(function: Any, arguments: Sequence[Any], keywords: Sequence[str]) -> Any:
+    """Call with `keywords` naming the last of the arguments."""
+    split = len(arguments) - len(keywords)
+    return function(*arguments[:split], **dict(zip(keywords, arguments[split:], strict=True)))
+
+
+def make_tuple(*items: Any) -> tuple[Any, ...]:
+    return items
+
+
+def make_list(*items: Any) -> list[Any]:
+    """A list display. It is only ever an argument of a call or an index."""
+    return list(items)
+
+
+def get_item(container: Any, *indices: Any) -> Any:
+    return container[indices[0] if len(indices) == 1 else indices]
+
+
+def set_item(container: Any, item: Any, *indices: Any) -> None:
+    container[indices[0] if len(indices) == 1 else indices] = item
+
+
+def is_in(item: Any, container: Any) -> bool:
+    return item in container
+
+
+def is_not_in(item: Any, container: Any) -> bool:
+    return item not in container
+
+
+def unpack(sequence: Any, count: int) -> tuple[Any, ...]:
+    """The items for `a, b = sequence`, all read before any is assigned."""
+    items = tuple(sequence)
+    if len(items) > count:
+        raise ValueError(f"too many values to unpack (expected {count})")
+    if len(items) < count:
+        raise ValueError(f"not enough values to unpack (expected {count}, got {len(items)})")
+    return items
+
+
+def iteration_length(sequence: Any) -> int:
+    """How many items `for` would give. Unlike `len`, its error speaks of iterating."""
+    iter(sequence)
+    return len(sequence)
+
+
+def range_step(step: Any) -> int:
+    if (checked := operator.index(step)) == 0:
+        raise ValueError("range() arg 3 must not be zero")
+    return checked
+
+
+def in_range(counter: int, stop: int, step: int) -> bool:
+    """The test of a range loop whose step has an unknown sign."""
+    return counter < stop if step > 0 else counter > stop
+
+
+def advance(counter: int, step: int) -> int:
+    """A range loop's next counter. Past the last item it need only fail the loop's test."""
+    return counter + step
+
+
+def format_field(value: Any, conversion: str, specification: str) -> str:
+    """One `{value!conversion:specification}` of an f-string."""
+    if conversion:
+        value = {"r": repr, "s": str, "a": ascii}[conversion](value)
+    return format(value, specification)
+
+
+def concatenate(*parts: str) -> str:
+    return "".join(parts)
+
+
+class Member:
+    """Reads an attribute of its first argument, or calls a method of it."""
+
+    def __init__(self, name: str, is_method: bool) -> None:
+        self.name, self.is_method, self.__name__ = name, is_method, f".{name}"
+
+    def __call__(self, owner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        member = getattr(owner, self.name)
+        return member(*arguments, **keywords) if self.is_method else member
+
+    def __reduce__(self) -> tuple[Callable[[str], "Member"], tuple[str]]:
+        return (method if self.is_method else attribute), (self.name,)
+
+
+@cache
+def attribute(name: str) -> Member:
+    return Member(name, is_method=False)
+
+
+@cache
+def method(name: str) -> Member:
+    return Member(name, is_method=True)

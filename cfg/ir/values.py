@@ -1,0 +1,277 @@
+"""The right-hand sides of assignments: one operation on variables and constants."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias
+
+from attrs import field, frozen
+
+from cfg.ir import intrinsics
+
+
+class Value:
+    """A computation. Passes know values only through these members."""
+
+    __slots__ = ()
+
+    @property
+    def operands(self) -> "tuple[Operand, ...]":
+        return ()
+
+    @property
+    def removable(self) -> bool:
+        """Whether it can neither raise nor have an effect, so that an unused one may go."""
+        return False
+
+    def with_operands(self, operands: "Sequence[Operand]") -> Self:
+        return self
+
+    def compute(self, *arguments: Any) -> Any:
+        """The result, given the value of each operand."""
+        raise NotImplementedError
+
+
+@frozen
+class Var(Value):
+    name: str
+
+    @property
+    def operands(self) -> "tuple[Operand, ...]":
+        return (self,)
+
+    @property
+    def removable(self) -> bool:
+        return True
+
+    def with_operands(self, operands: "Sequence[Operand]") -> Any:
+        return operands[0]
+
+    def compute(self, *arguments: Any) -> Any:
+        return arguments[0]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def constant_key(value: object) -> object:
+    """What tells constants apart: 1, True and 1.0 differ, as do 0.0 and -0.0."""
+    if type(value) is tuple:
+        return tuple(map(constant_key, value))
+    if type(value) in (int, bool, str):
+        return type(value), value
+    if isinstance(value, (float, complex)):
+        return type(value), value.real.hex(), value.imag.hex()
+    if any(base.__name__ == "generic" for base in type(value).__mro__):
+        return type(value), value.tobytes()  # type: ignore[attr-defined]  # a NumPy scalar
+    return id(value)
+
+
+@frozen(eq=False)
+class Const(Value):
+    value: Any
+
+    @property
+    def removable(self) -> bool:
+        return True
+
+    def compute(self, *arguments: Any) -> Any:
+        return self.value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Const) and constant_key(self.value) == constant_key(other.value)
+
+    def __hash__(self) -> int:
+        return hash(constant_key(self.value))
+
+    def __str__(self) -> str:
+        if name := getattr(self.value, "__name__", None):
+            return str(name)
+        if getattr(self.value, "ndim", 0) or " at 0x" in (text := repr(self.value)):
+            return f"<{type(self.value).__name__}>"
+        return text
+
+
+Operand: TypeAlias = Var | Const
+
+
+class Generic(Value):
+    """An operation whose meaning depends on its operands' types: a Python function of them."""
+
+    __slots__ = ()
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        raise NotImplementedError
+
+    def compute(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+
+_ARITHMETIC = {
+    "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow",
+    "@": "matmul", "<<": "lshift", ">>": "rshift", "&": "and", "|": "or", "^": "xor",
+}  # fmt: skip
+BINARY: dict[str, Callable[..., Any]] = {
+    **{spelling: getattr(operator, f"__{name}__") for spelling, name in _ARITHMETIC.items()},
+    "<": operator.lt, "<=": operator.le, "==": operator.eq,
+    ">": operator.gt, ">=": operator.ge, "!=": operator.ne,
+    "is": operator.is_, "is not": operator.is_not,
+    "in": intrinsics.is_in, "not in": intrinsics.is_not_in,
+}  # fmt: skip
+IN_PLACE: dict[str, Callable[..., Any]] = {
+    spelling: getattr(operator, f"i{name}") for spelling, name in _ARITHMETIC.items()
+}
+UNARY: dict[str, Callable[..., Any]] = {
+    "-": operator.neg, "+": operator.pos, "~": operator.invert, "not": operator.not_,
+}  # fmt: skip
+
+
+@frozen
+class BinOp(Generic):
+    """`left op right`, comparisons included. `x += y` is `+` with `in_place` set."""
+
+    op: str = field()
+    left: Operand
+    right: Operand
+    in_place: bool = field(default=False, kw_only=True)
+
+    @op.validator
+    def _is_an_operator(self, _attribute: object, op: str) -> None:
+        if op not in BINARY:
+            raise ValueError(f"{op!r} is not one of Python's binary operators")
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return IN_PLACE[self.op] if self.in_place and self.op in IN_PLACE else BINARY[self.op]
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return self.left, self.right
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return type(self)(self.op, operands[0], operands[1], in_place=self.in_place)
+
+    def __str__(self) -> str:
+        return f"{self.left} {self.op}{'=' * self.in_place} {self.right}"
+
+
+@frozen
+class UnaryOp(Generic):
+    op: str
+    operand: Operand
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return UNARY[self.op]
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return (self.operand,)
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return type(self)(self.op, operands[0])
+
+    def __str__(self) -> str:
+        return f"not {self.operand}" if self.op == "not" else f"{self.op}{self.operand}"
+
+
+@frozen
+class Attribute(Generic):
+    owner: Operand
+    name: str
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return intrinsics.attribute(self.name)
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return (self.owner,)
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return type(self)(operands[0], self.name)
+
+    def __str__(self) -> str:
+        return f"{self.owner}.{self.name}"
+
+
+@frozen
+class Subscript(Generic):
+    """`container[i, j]`. Several indices stand for the tuple of them."""
+
+    container: Operand
+    indices: tuple[Operand, ...]
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return intrinsics.get_item
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return self.container, *self.indices
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return type(self)(operands[0], tuple(operands[1:]))
+
+    def __str__(self) -> str:
+        return f"{self.container}[{', '.join(map(str, self.indices))}]"
+
+
+@frozen
+class SetItem(Generic):
+    """`container[i, j] = item`, which gives None."""
+
+    container: Operand
+    indices: tuple[Operand, ...]
+    item: Operand
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return intrinsics.set_item
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return self.container, self.item, *self.indices
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return type(self)(operands[0], tuple(operands[2:]), operands[1])
+
+    def __str__(self) -> str:
+        return f"{Subscript(self.container, self.indices)} = {self.item}"
+
+
+@frozen
+class Call(Generic):
+    """A call. `keywords` names the last of the arguments."""
+
+    callee: Operand
+    arguments: tuple[Operand, ...]
+    keywords: tuple[str, ...] = ()
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return operator.call
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return self.callee, *self.arguments
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return type(self)(operands[0], tuple(operands[1:]), self.keywords)
+
+    def compute(self, *arguments: Any) -> Any:
+        return intrinsics.call_with_keywords(arguments[0], arguments[1:], self.keywords)
+
+    def __str__(self) -> str:
+        names = [""] * (len(self.arguments) - len(self.keywords)) + [f"{k}=" for k in self.keywords]
+        shown = (f"{name}{value}" for name, value in zip(names, self.arguments, strict=True))
+        return f"{self.callee}({', '.join(shown)})"
+
+
+class Opaque(Value):
+    """Stands for a construct that was refused, so that the rest can still be checked."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return "<unsupported>"

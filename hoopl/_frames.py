@@ -1,0 +1,55 @@
+"""Traceback entries for code that ran without Python frames.
+
+This lives apart from the compiler, and needs only the standard library, because native code
+loaded from a cache raises errors too.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from types import FrameType, FunctionType, TracebackType
+from typing import Any, TypeVar
+
+Error = TypeVar("Error", bound=BaseException)
+
+_LONG_ENTRY = 0x80 | 14 << 3
+"""Starts an entry of `co_linetable` that places one code unit by four varints."""
+
+
+def with_frames(error: Error, spans: Iterable[Sequence[Any]]) -> Error:
+    """Put a frame for each span, outermost first, in front of the error's traceback.
+
+    A span starts `(filename, function, lineno, column, end_lineno, end_column)`.
+    """
+    traceback = error.__traceback__
+    for span in reversed(list(spans)):
+        traceback = TracebackType(traceback, _frame_at(*span[:6]), 0, span[2])
+    return error.with_traceback(traceback)
+
+
+def _template() -> Iterator[None]:
+    yield
+
+
+@lru_cache(maxsize=1024)
+def _frame_at(
+    filename: str, function: str, lineno: int, column: int, end_lineno: int, end_column: int
+) -> FrameType:
+    """The frame of a generator that never starts: it has no caller to keep alive."""
+    numbers = 0, max(end_lineno - lineno, 0), column + 1, end_column + 1
+    entry = bytes([_LONG_ENTRY, *(byte for number in numbers for byte in _varint(number))])
+    code = _template.__code__.replace(
+        co_filename=filename,
+        co_name=function,
+        co_qualname=function,
+        co_firstlineno=lineno,
+        co_linetable=entry * (len(_template.__code__.co_code) // 2),
+    )
+    frame: FrameType = FunctionType(code, {})().gi_frame
+    return frame
+
+
+def _varint(number: int) -> Iterator[int]:
+    while number >= 64:
+        yield 64 | number & 63
+        number >>= 6
+    yield number

@@ -1,0 +1,1 @@
+"""The accounting of rewrites: how many are allowed, which were made, and what each is called."""

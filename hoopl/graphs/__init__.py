@@ -1,0 +1,1 @@
+"""Control-flow graphs over a client's nodes, and the questions that need no facts."""

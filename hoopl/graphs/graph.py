@@ -1,0 +1,230 @@
+"""Immutable graphs, typed by the shapes of their two ends."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, Generic, TypeAlias, TypeVar, overload
+
+from hoopl.errors import LabelError, ShapeError
+from hoopl.graphs.block import Block, label_of, split_into_blocks
+from hoopl.graphs.nodes import (
+    C,
+    ClientNode,
+    E,
+    Ends,
+    First,
+    Label,
+    Last,
+    Middle,
+    Node,
+    O,
+    X,
+    describe_ends,
+)
+
+T = TypeVar("T")
+Y = TypeVar("Y", O, C)
+AnyGraph: TypeAlias = "Graph[Any, Any]"
+
+
+class Graph(Generic[E, X]):
+    """Blocks, of which the first may be open on entry and the last open on exit.
+
+    Laid out in a row, a graph is a sequence of nodes in which every exit meets an entry of
+    the same shape, so `+` and `|` are both concatenation. They only remember their operands;
+    the first traversal lays the nodes out and checks the labels.
+    """
+
+    __slots__ = ("_blocks", "_ends", "_nodes", "_operands", "_pieces", "_straight")
+
+    def __init__(self, ends: Ends, nodes: tuple[ClientNode, ...], straight: bool) -> None:
+        """Internal: build graphs with `of`, `of_nodes` and `of_blocks`."""
+        self._ends = ends
+        self._nodes = nodes
+        self._straight = straight  # known to be at most one block
+        self._operands: tuple[AnyGraph, AnyGraph] | None = None
+        self._pieces: Sequence[Block[Any, Any]] | None = None
+        self._blocks: Mapping[Label, Block[C, C]] | None = None
+
+    @overload
+    @staticmethod
+    def of(*nodes: Middle) -> Graph[O, O]: ...
+    @overload
+    @staticmethod
+    def of(first: First, /, *nodes: Middle) -> Graph[C, O]: ...
+    @overload
+    @staticmethod
+    def of(*nodes: *tuple[*tuple[Middle, ...], Last]) -> Graph[O, C]: ...
+    @overload
+    @staticmethod
+    def of(*nodes: *tuple[First, *tuple[Middle, ...], Last]) -> Graph[C, C]: ...
+    @staticmethod
+    def of(*nodes: Any) -> AnyGraph:
+        """The graph of these nodes. With none it is the empty open/open graph."""
+        return Graph.of_nodes(nodes)
+
+    @staticmethod
+    def of_nodes(nodes: Iterable[Node]) -> AnyGraph:
+        """As `of`, for nodes whose shapes are known only at run time, of any number of blocks."""
+        row = tuple(nodes)
+        straight = True
+        previous = None
+        for node in row:
+            if not isinstance(node, (Middle, First, Last)):
+                raise ShapeError(f"{node!r} is not a First, Middle or Last node")
+            if previous is not None:
+                if previous._ends[1] is not node._ends[0]:
+                    raise ShapeError(
+                        f"{node!r} ({describe_ends(node._ends)}) cannot follow "
+                        f"{previous!r} ({describe_ends(previous._ends)})"
+                    )
+                if node._ends[0] is C:
+                    straight = False
+            previous = node
+        return Graph((row[0]._ends[0], row[-1]._ends[1]) if row else (O, O), row, straight)
+
+    @staticmethod
+    def of_blocks(blocks: Iterable[Iterable[Node]]) -> Graph[C, C]:
+        """The closed graph of these blocks, each a `Block` or its nodes from First to Last."""
+        row: list[Node] = []
+        for block in blocks:
+            part = Graph.of_nodes(block)
+            if part._ends != (C, C) or not part._straight:
+                raise ShapeError(f"{list(part._nodes)} is not one block from a First to a Last")
+            row += part._nodes
+        return Graph((C, C), tuple(row), straight=False)
+
+    def __add__(self: Graph[E, O], other: Graph[O, Y]) -> Graph[E, Y]:
+        """Splice: control falls out of this graph into the other."""
+        if not isinstance(other, Graph):
+            return NotImplemented
+        return _concatenate(self, other, O)
+
+    def __or__(self: Graph[E, C], other: Graph[C, Y]) -> Graph[E, Y]:
+        """Put side by side: control passes between the two only by jumps."""
+        if not isinstance(other, Graph):
+            return NotImplemented
+        return _concatenate(self, other, C)
+
+    @property
+    def shape(self) -> Ends:
+        """The shapes of entry and exit, such as `(O, C)`."""
+        return self._ends
+
+    def nodes(self) -> tuple[ClientNode, ...]:
+        """Every node, block after block, in the order in which the graph was built."""
+        if self._operands is not None:
+            row: list[Node] = []
+            pending: list[AnyGraph] = [self]
+            while pending:
+                part = pending.pop()
+                if (operands := part._operands) is None:
+                    row += part._nodes
+                else:
+                    pending += reversed(operands)
+            _check_unique(node.label for node in row if isinstance(node, First))
+            self._nodes, self._operands = tuple(row), None
+        return self._nodes
+
+    def all_blocks(self) -> Sequence[Block[Any, Any]]:
+        """Every block in order, those at an open end included."""
+        if self._pieces is None:
+            pieces = split_into_blocks(self.nodes())
+            if not pieces and self._ends == (O, O):
+                pieces = [Block(())]
+            _check_unique(filter(None, map(label_of, pieces)))
+            self._pieces = tuple(pieces)
+        return self._pieces
+
+    @property
+    def blocks(self) -> Mapping[Label, Block[C, C]]:
+        """The blocks that are closed at both ends, by label."""
+        if self._blocks is None:
+            pieces = self.all_blocks()
+            closed = pieces[self._ends[0] is O : len(pieces) - (self._ends[1] is O)]
+            self._blocks = MappingProxyType({block.nodes[0].label: block for block in closed})
+        return self._blocks
+
+    @property
+    def entry(self: Graph[O, X]) -> Block[O, Any]:
+        """The block into which control falls."""
+        if self._ends[0] is C:
+            raise AttributeError("a graph that is closed on entry has no entry block")
+        return self.all_blocks()[0]
+
+    @property
+    def exit(self: Graph[E, O]) -> Block[Any, O]:
+        """The block out of which control falls."""
+        if self._ends[1] is C:
+            raise AttributeError("a graph that is closed on exit has no exit block")
+        return self.all_blocks()[-1]
+
+    def map_nodes(self, function: Callable[[ClientNode], Node]) -> Graph[E, X]:
+        """The graph with `function(node)`, a node of the same shape, in place of each node."""
+        row = []
+        for node in self.nodes():
+            image = function(node)
+            if not isinstance(image, Node) or image._ends != node._ends:
+                raise ShapeError(
+                    f"map_nodes needs a {describe_ends(node._ends)} node "
+                    f"in place of {node!r}, and got {image!r}"
+                )
+            row.append(image)
+        return Graph(self._ends, tuple(row), self._straight)
+
+    def fold_nodes(self, function: Callable[[T, ClientNode], T], initial: T) -> T:
+        """Accumulate `function(so_far, node)` over `nodes()`."""
+        for node in self.nodes():
+            initial = function(initial, node)
+        return initial
+
+    def clone(self) -> tuple[Graph[E, X], dict[Label, Label]]:
+        """A copy in which the labels defined here are fresh, and each old label's new one."""
+        defined = filter(None, map(label_of, self.all_blocks()))
+        fresh = {label: Label(label.name) for label in defined}
+
+        def rename(label: Label) -> Label:
+            return fresh.get(label, label)
+
+        return self.map_nodes(lambda node: node.map_labels(rename)), fresh
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph, (self._ends, self.nodes(), self._straight)
+
+    def __str__(self) -> str:
+        from hoopl.graphs.printing import format_graph
+
+        return format_graph(self)
+
+    def __repr__(self) -> str:
+        return f"<{describe_ends(self._ends)} Graph of {len(self.nodes())} nodes>"
+
+
+def graph_of_checked_blocks(ends: Ends, blocks: Sequence[Block[Any, Any]]) -> AnyGraph:
+    """A graph of blocks whose shapes and labels the caller vouches for."""
+    nodes = tuple([node for block in blocks for node in block.nodes])
+    graph: AnyGraph = Graph(ends, nodes, len(blocks) <= 1)
+    graph._pieces = tuple(blocks)
+    return graph
+
+
+def _concatenate(left: AnyGraph, right: AnyGraph, joint: type[O] | type[C]) -> AnyGraph:
+    if left._ends[1] is not joint or right._ends[0] is not joint:
+        operator, shape = ("+", "open") if joint is O else ("|", "closed")
+        raise ShapeError(
+            f"`{operator}` joins two {shape} ends, but its left graph is "
+            f"{describe_ends(left._ends)} and its right graph is {describe_ends(right._ends)}"
+        )
+    straight = joint is O and left._straight and right._straight
+    graph: AnyGraph = Graph((left._ends[0], right._ends[1]), (), straight)
+    graph._operands = (left, right)
+    return graph
+
+
+def _check_unique(labels: Iterable[Label]) -> None:
+    seen = set()
+    for label in labels:
+        if label in seen:
+            raise LabelError(f"{label!r} starts two blocks of one graph")
+        seen.add(label)

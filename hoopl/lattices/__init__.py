@@ -1,0 +1,29 @@
+"""Stock lattices, which compose: `MapOf(Product(Flat(), Intervals()))` is one."""
+
+from hoopl.lattices.extremes import BOTTOM, TOP, Extreme, WithBottom, WithTop
+from hoopl.lattices.flat import Flat
+from hoopl.lattices.intervals import Interval, Intervals
+from hoopl.lattices.lattice import Lattice
+from hoopl.lattices.maps import MapOf
+from hoopl.lattices.persistent_map import Map
+from hoopl.lattices.product import Product
+from hoopl.lattices.sameness import same
+from hoopl.lattices.sets import SetIntersection, SetUnion
+
+__all__ = [
+    "BOTTOM",
+    "TOP",
+    "Extreme",
+    "Flat",
+    "Interval",
+    "Intervals",
+    "Lattice",
+    "Map",
+    "MapOf",
+    "Product",
+    "SetIntersection",
+    "SetUnion",
+    "WithBottom",
+    "WithTop",
+    "same",
+]

@@ -1,0 +1,77 @@
+"""A fact for each variable."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from hoopl.graphs.nodes import Label
+from hoopl.lattices.lattice import Lattice
+from hoopl.lattices.persistent_map import Map, map_of
+
+V = TypeVar("V")
+
+_VALUES_BOTTOM: Any = object()
+
+
+class MapOf(Lattice[Map[Any, V]]):
+    """Maps from any keys to the facts of `values`, ordered key by key.
+
+    In the maps that `of` makes, a key that is not stored has the fact `missing`, by default
+    the bottom of `values`. In `bottom`, every key has that bottom whatever `missing` is.
+    Each operation returns `old` itself when nothing changes.
+    """
+
+    def __init__(self, values: Lattice[V], missing: V = _VALUES_BOTTOM) -> None:
+        least = values.bottom
+        self.values = values
+        self.missing = least if missing is _VALUES_BOTTOM else missing
+        self.bottom: Map[Any, V] = map_of({}, least)
+
+    def of(self, facts: Mapping[Any, V] | None = None) -> Map[Any, V]:
+        """The map with these facts."""
+        return map_of(facts or {}, self.missing)
+
+    def join(self, old: Map[Any, V], new: Map[Any, V]) -> Map[Any, V]:
+        return self._pointwise(self.values.join, old, new)
+
+    def extend(self, old: Map[Any, V], new: Map[Any, V], label: Label) -> tuple[Map[Any, V], bool]:
+        if type(self).join is not MapOf.join:
+            return super().extend(old, new, label)
+        extend = self.values.extend
+
+        def combine(mine: V, theirs: V) -> V:
+            fact, changed = extend(mine, theirs, label)
+            return fact if changed else mine
+
+        merged = old.merge(new, combine)
+        return merged, merged is not old
+
+    def widen(self, old: Map[Any, V], new: Map[Any, V]) -> Map[Any, V]:
+        return self._pointwise(self.values.widen, old, new)
+
+    def narrow(self, old: Map[Any, V], new: Map[Any, V]) -> Map[Any, V]:
+        return self._pointwise(self.values.narrow, old, new)
+
+    def _pointwise(
+        self, operation: Callable[[V, V], V], old: Map[Any, V], new: Map[Any, V]
+    ) -> Map[Any, V]:
+        equal = self.values.equal
+
+        def combine(mine: V, theirs: V) -> V:
+            fact = operation(mine, theirs)
+            return mine if fact is mine or equal(fact, mine) else fact
+
+        return old.merge(new, combine)
+
+    def equal(self, one: Map[Any, V], other: Map[Any, V]) -> bool:
+        return one.matches(other, self.values.equal)
+
+    def admits(self, value: object) -> bool:
+        return isinstance(value, Map)
+
+    @property
+    def widens(self) -> bool:
+        return self.values.widens or type(self).widen is not MapOf.widen
+
+    @property
+    def narrows(self) -> bool:
+        return self.values.narrows or type(self).narrow is not MapOf.narrow

@@ -1,0 +1,37 @@
+"""Lattices of frozensets."""
+
+from typing import Any
+
+from hoopl.lattices.extremes import BOTTOM, Extreme
+from hoopl.lattices.lattice import Lattice
+
+
+class SetUnion(Lattice[frozenset[Any]]):
+    """What holds on some path, such as live variables."""
+
+    bottom: frozenset[Any] = frozenset()
+
+    def join(self, old: frozenset[Any], new: frozenset[Any]) -> frozenset[Any]:
+        return old if new <= old else old | new
+
+    def admits(self, value: object) -> bool:
+        return isinstance(value, (frozenset, set))
+
+
+class SetIntersection(Lattice[Any]):
+    """What holds on every path, such as available expressions.
+
+    The least fact is the set of everything: `universe` if given, else `BOTTOM` stands for it.
+    A forward pass never meets it. A backward pass does, so give that a universe.
+    """
+
+    def __init__(self, universe: frozenset[Any] | None = None) -> None:
+        self.bottom: frozenset[Any] | Extreme = BOTTOM if universe is None else frozenset(universe)
+
+    def join(self, old: Any, new: Any) -> Any:
+        if old is BOTTOM:
+            return new
+        return old if new is BOTTOM or old <= new else old & new
+
+    def admits(self, value: object) -> bool:
+        return value is self.bottom or isinstance(value, (frozenset, set))

@@ -1,0 +1,1 @@
+"""What a client writes and gets back: rules, passes, their combinations, and results."""

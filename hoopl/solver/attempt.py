@@ -1,0 +1,164 @@
+"""One attempt to solve a pass: its calls into the client's rules, and the fuel that they use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from hoopl.errors import HooplError, LabelError, NoFixpoint, ShapeError
+from hoopl.fuel.identity import Identity, Run
+from hoopl.fuel.rewrite import Rewrite
+from hoopl.graphs.block import Block
+from hoopl.graphs.graph import Graph
+from hoopl.graphs.nodes import ClientNode, First, Label, Node, describe_ends
+from hoopl.lattices.lattice import Lattice
+
+if TYPE_CHECKING:
+    from hoopl.debugging.trace import PassTrace
+
+Choices: TypeAlias = list[tuple[Callable[[Any, Any], Any], tuple[str, str, "Choices"]]]
+"""The rules to try on a node. With each: its name, its key, and the choices for its replacement."""
+
+Tape: TypeAlias = list[Any]
+"""Output nodes in program order. Each `Rewrite`, granted or not, stands before its outcome."""
+
+
+class Attempt:
+    """What the solvers of a graph and of all its replacements share."""
+
+    def __init__(
+        self,
+        lattice: Lattice[Any],
+        transfer: Callable[[Any, Any], Any],
+        run: Run,
+        *,
+        max_visits: int,
+        max_depth: int,
+        limit: int | None,
+        only: frozenset[Identity] | None,
+        trace: PassTrace | None,
+    ) -> None:
+        self.lattice, self.transfer, self.run = lattice, transfer, run
+        self.widens, self.narrows = lattice.widens, lattice.narrows
+        self.max_visits, self.max_depth = max_visits, max_depth
+        self.limit, self.only, self.trace = limit, only, trace
+        self.spent = 0
+        self.offers: list[Rewrite] = []
+        self.label: Label | None = None  # of the input's block that is being visited
+
+    def rewrite(
+        self,
+        node: ClientNode,
+        fact: Any,
+        choices: Choices,
+        parent: Rewrite | None,
+        index: int,
+        tape: Tape,
+        once: bool = False,
+    ) -> tuple[Any, Choices, Rewrite | None]:
+        """Rewrite a node for as long as each replacement is one node, or just `once`.
+
+        Gives the node that no rule changes, or else a graph with the choices for its nodes;
+        and the rewrite that made it.
+        """
+        while True:
+            for rule, on_firing in choices:
+                try:
+                    replacement = rule(node, fact)
+                except Exception as error:
+                    error.add_note(f"raised by rule {on_firing[0]!r} on {self.show(node, parent)}")
+                    raise
+                if replacement is None:
+                    continue
+                name, key, following = on_firing
+                rewrite = Rewrite(name, key, node, replacement, fact, self.run, parent, index)
+                tape.append(rewrite)
+                self.offers.append(rewrite)
+                if self.spent != self.limit and (
+                    self.only is None or rewrite.identity in self.only
+                ):
+                    break
+                rewrite._granted = False
+            else:
+                return node, choices, parent
+            self.spent += 1
+            if (
+                getattr(replacement, "_ends", None) != node._ends
+                or isinstance(node, First)
+                or isinstance(replacement, type)
+                or rewrite._depth > self.max_depth
+            ):
+                self._check(rewrite)
+            choices, parent, index = following, rewrite, 0
+            if not isinstance(replacement, Graph):
+                node = replacement
+            elif replacement._straight and len(nodes := replacement.nodes()) == 1:
+                node = nodes[0]
+            else:
+                return replacement, choices, parent
+            if once:
+                return node, choices, parent
+
+    def _check(self, rewrite: Rewrite) -> None:
+        node, replacement = rewrite.node, rewrite._replacement
+        if not isinstance(replacement, (Node, Graph)):
+            raise self.error(
+                ShapeError,
+                f"rule {rewrite.rule!r} returned {replacement!r} for {self.show(node)}, "
+                "where a node, a Graph or None was due",
+            )
+        if replacement._ends != node._ends:
+            raise self.error(
+                ShapeError,
+                f"rule {rewrite.rule!r} replaced the {describe_ends(node._ends)} node "
+                f"{self.show(node)} with the {describe_ends(replacement._ends)} "
+                f"{self.show(replacement)}",
+            )
+        if isinstance(node, First) and rewrite.replacement.nodes()[0].label is not node.label:
+            raise self.error(
+                LabelError,
+                f"rule {rewrite.rule!r} replaced {self.show(node)} with something "
+                "that does not start with the same label",
+            )
+        if rewrite._depth > self.max_depth:
+            raise self.error(
+                NoFixpoint,
+                f"rule {rewrite.rule!r} is still rewriting {self.show(node)} after "
+                f"{self.max_depth} replacements of replacements (if it does end, raise max_depth)",
+            )
+
+    def show(self, value: object, made_by: Rewrite | None = None) -> str:
+        """A value for a message: brief, and with the labels that printing the graph gives."""
+        from hoopl.graphs.printing import naming_labels
+
+        with naming_labels(self.run.graph):
+            text = repr(value)
+        if len(text) > 300:
+            text = text[:300] + "..."
+        return text if made_by is None else f"{text} (made by rule {made_by.rule!r})"
+
+    def where(self) -> str:
+        block = "the entry block" if self.label is None else f"block {self.show(self.label)}"
+        return f"in {block} of pass {self.run.stage!r}"
+
+    def error(self, kind: type[HooplError], message: str) -> HooplError:
+        return kind(f"{message}, {self.where()}")
+
+    def undefined_label(self, label: Label, node: ClientNode) -> HooplError:
+        made_by = self.maker_of(node)
+        message = f"{self.show(node, made_by)} jumps to {self.show(label)}, which no block defines"
+        return self.error(LabelError, message)
+
+    def maker_of(self, node: ClientNode) -> Rewrite | None:
+        """The latest rewrite whose replacement holds this very node."""
+        for rewrite in reversed(self.offers):
+            if rewrite._granted and any(made is node for made in rewrite.replacement.nodes()):
+                return rewrite
+        return None
+
+    def blocks_of(self, rewrite: Rewrite) -> Sequence[Block[Any, Any]]:
+        try:
+            return rewrite.replacement.all_blocks()
+        except LabelError as error:
+            message = f"{error}: the replacement of {self.show(rewrite.node)} by {rewrite.rule!r}"
+            raise self.error(LabelError, message) from None

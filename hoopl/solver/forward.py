@@ -1,0 +1,249 @@
+"""Facts flow from the entries along the jumps.
+
+A block's fact is the join of what its predecessors said on their latest visits, so a
+speculation leaves no mark once it is withdrawn. Only loop heads accumulate.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hoopl.errors import FactError
+from hoopl.fuel.rewrite import Rewrite
+from hoopl.graphs.graph import Graph
+from hoopl.graphs.nodes import ClientNode, Label, Last
+from hoopl.solver.attempt import Attempt, Choices
+from hoopl.solver.base import Solver, Visit
+from hoopl.solver.head import NOTHING, join_all
+from hoopl.solver.region import Region
+from hoopl.solver.trampoline import Steps
+
+OUTSIDE = -1
+"""The source of the facts given at the entries."""
+
+
+class ForwardSolver(Solver):
+    """Priority `2 * rank` takes in what enters a block, and `2 * rank + 1` its back edges.
+
+    Back edges wait at the rank of their loop's end, so a loop's body is finished before its
+    head is visited again, and the loop has settled before anything after it starts.
+    """
+
+    def __init__(
+        self, attempt: Attempt, region: Region, choices: Choices, parent: Rewrite | None
+    ) -> None:
+        super().__init__(attempt, region, choices, parent)
+        self.entering: list[dict[int, Any]] = [{} for _ in region.blocks]  # by source
+        self.returning: dict[int, dict[int, Any]] = {}  # the back edges of each head
+        self.at_exit: Any = NOTHING
+        self._edge_withdrawn = False
+
+    def solve(self, entries: Mapping[int, Any]) -> Steps[None]:
+        attempt, region = self.attempt, self.region
+        for block, fact in entries.items():
+            self.entering[block][OUTSIDE] = fact
+            self.enqueue(2 * region.rank[block])
+        while (priority := self.dequeue()) is not None:
+            block = region.order[priority >> 1]
+            if block < 0:
+                block = ~block
+            if self.parent is None:
+                attempt.label = region.labels[block]
+            if block in self.heads:
+                fact = self._fact_at_head(block, round_the_loop=bool(priority & 1))
+            else:
+                fact = self._fact_at_join(block)
+            if fact is NOTHING:
+                self._abandon(block)
+            elif fact is not self.facts[block]:
+                yield from self._visit(block, fact)
+            if self._edge_withdrawn and not self._heap:
+                self._abandon_stranded_cycles(entries)
+
+    def _fact_at_join(self, block: int) -> Any:
+        attempt, old = self.attempt, self.facts[block]
+        new = join_all(attempt, self.entering[block].values(), self.region.labels[block])
+        if old is NOTHING or new is NOTHING or new is old:
+            return new
+        return old if attempt.lattice.equal(old, new) else new
+
+    def _fact_at_head(self, block: int, round_the_loop: bool) -> Any:
+        head = self.heads[block]
+        entering, returning = self.entering[block].values(), self.returning.get(block, {}).values()
+        if not entering and not self._entered_from_the_side(block):
+            return NOTHING
+        unsettled = True
+        if round_the_loop:
+            unsettled = head.widen(returning) or head.narrow([*entering, *returning])
+        else:
+            head.join(entering)
+        if unsettled and self.attempt.narrows:
+            self._enqueue_back_edges(block)
+        return head.fact
+
+    def _visit(self, block: int, fact: Any) -> Steps[None]:
+        attempt, region = self.attempt, self.region
+        previous = self.visits[block]
+        visit = self.begin_visit(block)
+        self.facts[block] = fact
+        spent = attempt.spent
+        nodes, offset = region.blocks[block].nodes, region.offsets[block]
+        after = yield from self._walk(nodes, offset, fact, self.choices, self.parent, visit)
+        visit.spent = attempt.spent - spent
+        if block == len(region.blocks) - 1:
+            self.at_exit = after
+        if attempt.trace is not None and self.parent is None:
+            attempt.trace._visited(region.labels[block], fact, visit.edges, visit.tape)
+        self._send(block, visit.edges, previous)
+
+    def _walk(
+        self,
+        nodes: Sequence[ClientNode],
+        offset: int,
+        fact: Any,
+        choices: Choices,
+        parent: Rewrite | None,
+        visit: Visit,
+    ) -> Steps[Any]:
+        """Rewrite and analyse a line of nodes. Gives the fact that falls out of it, if any."""
+        attempt, tape = self.attempt, visit.tape
+        rewrite, transfer = attempt.rewrite, attempt.transfer
+        maker = parent
+        for index, node in enumerate(nodes, offset):
+            if choices:
+                node, following, maker = rewrite(node, fact, choices, parent, index, tape)
+                if type(node) is Graph:
+                    assert maker is not None
+                    if not node._straight:
+                        fact = yield self._solve_replacement(fact, following, maker, visit)
+                    elif line := node.nodes():
+                        fact = yield self._walk(line, 0, fact, following, maker, visit)
+                    if fact is NOTHING:
+                        tape += nodes[index - offset + 1 :]
+                        break
+                    continue
+            tape.append(node)
+            try:
+                after = transfer(node, fact)
+            except Exception as error:
+                self.blame_transfer(error, node, maker)
+                raise
+            if isinstance(node, Last):
+                self._check_edges(after, fact, node, maker)
+                self._add_edges(visit, after)
+                return NOTHING
+            if type(after) is not type(fact):
+                self.check_fact(after, node, maker)
+            fact = after
+        return fact
+
+    def _solve_replacement(
+        self, fact: Any, choices: Choices, maker: Rewrite, visit: Visit
+    ) -> Steps[Any]:
+        region = Region(self.attempt.blocks_of(maker), (), falls_in=True)
+        inner = ForwardSolver(self.attempt, region, choices, maker)
+        yield from inner.solve({0: fact})
+        inner.write_out(visit.tape, visit.inner_facts)
+        for block in region.order:
+            if block >= 0 and (inner_visit := inner.visits[block]) is not None:
+                edges = inner_visit.edges.items()
+                self._add_edges(visit, {to: out for to, out in edges if to not in region.index})
+        return inner.at_exit
+
+    def _check_edges(self, edges: Any, before: Any, node: Last, maker: Rewrite | None) -> None:
+        attempt = self.attempt
+        if edges is before or not (type(edges) is dict or isinstance(edges, Mapping)):
+            raise attempt.error(
+                FactError,
+                f"the transfer gave {attempt.show(edges)} for the Last node "
+                f"{attempt.show(node, maker)}, where a dict from successors to facts was due",
+            )
+        successors = node.successors()
+        allowed = successors if len(successors) < 8 else set(successors)
+        for label, fact in edges.items():
+            if label not in allowed:
+                raise attempt.error(
+                    FactError,
+                    f"the transfer gave a fact for {attempt.show(label)}, "
+                    f"which is no successor of {attempt.show(node, maker)}",
+                )
+            if type(fact) is not type(before):
+                self.check_fact(fact, node, maker)
+
+    def _add_edges(self, visit: Visit, edges: Mapping[Label, Any]) -> None:
+        known = visit.edges
+        if not known:
+            known.update(edges)
+            return
+        for label, fact in edges.items():
+            known[label] = join_all(self.attempt, (known.get(label, fact), fact), label)
+
+    def _send(self, source: int, edges: Mapping[Label, Any], previous: Visit | None) -> None:
+        """Put a block's new outgoing facts in place of those of its previous visit."""
+        for label, fact in edges.items():
+            if (target := self.region.index.get(label)) is not None:
+                self._set_edge(source, target, fact)
+        if previous is not None:
+            for label in previous.edges:
+                if label not in edges and (target := self.region.index.get(label)) is not None:
+                    self._set_edge(source, target, NOTHING)
+
+    def _set_edge(self, source: int, target: int, fact: Any) -> None:
+        rank = self.region.rank
+        if rank[source] < rank[target]:
+            edges = self.entering[target]
+            self.enqueue(2 * rank[target])
+        else:
+            self.make_head(target)
+            edges = self.returning.setdefault(target, {})
+            self._enqueue_back_edges(target)
+        if fact is NOTHING:
+            del edges[source]
+            self._edge_withdrawn = True
+        else:
+            edges[source] = fact
+
+    def _enqueue_back_edges(self, head: int) -> None:
+        self.enqueue(2 * self.region.end_of_loop.get(head, self.region.rank[head]) + 1)
+
+    def _abandon(self, block: int) -> None:
+        """Nothing reaches the block any more, so withdraw all that it said."""
+        if (previous := self.visits[block]) is None:
+            return
+        self.discard_visit(block)
+        self.facts[block] = NOTHING
+        if block == len(self.region.blocks) - 1:
+            self.at_exit = NOTHING
+        if self.attempt.trace is not None and self.parent is None:
+            self.attempt.trace._abandoned(self.region.labels[block])
+        self._send(block, {}, previous)
+
+    def _entered_from_the_side(self, head: int) -> bool:
+        """Whether a head's back edges come from outside its loop, and not just from itself."""
+        rank = self.region.rank
+        pending, seen = [head], {head}
+        while pending:
+            block = pending.pop()
+            for source in (*self.entering[block], *self.returning.get(block, ())):
+                if source == OUTSIDE or rank[source] < rank[head]:
+                    return True
+                if source not in seen:
+                    seen.add(source)
+                    pending.append(source)
+        return False
+
+    def _abandon_stranded_cycles(self, entries: Mapping[int, Any]) -> None:
+        """A cycle that has lost its side entry still feeds itself, and its head cannot tell."""
+        self._edge_withdrawn = False
+        index = self.region.index
+        pending, reached = list(entries), set(entries)
+        while pending:
+            visit = self.visits[pending.pop()]
+            assert visit is not None
+            targets = {index[label] for label in visit.edges if label in index} - reached
+            reached |= targets
+            pending += targets
+        for block in self.region.order:
+            if block >= 0 and block not in reached:
+                self._abandon(block)

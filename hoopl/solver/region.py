@@ -1,0 +1,65 @@
+"""The blocks of a graph or of a replacement, numbered and put in visiting order."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import Any
+
+from hoopl.graphs.block import Block, label_of
+from hoopl.graphs.nesting import search
+from hoopl.graphs.nodes import Label
+
+
+class Region:
+    """Blocks are known by their index in `blocks`. A label not in `index` lies outside.
+
+    If `falls_in`, control starts at block 0 and no jump inside the region reaches that block.
+    A First node's replacement does start with a label, but the label belongs to the outer
+    region, where the jumps to it are joined.
+    """
+
+    __slots__ = (
+        "blocks",
+        "end_of_loop",
+        "index",
+        "inner_heads",
+        "labels",
+        "offsets",
+        "order",
+        "rank",
+        "reachable",
+    )
+
+    def __init__(
+        self, blocks: Sequence[Block[Any, Any]], entries: Iterable[Label], falls_in: bool
+    ) -> None:
+        self.blocks = blocks
+        self.labels = [label_of(block) for block in blocks]
+        self.offsets = list(accumulate([len(block.nodes) for block in blocks], initial=0))
+        self.index = index = {
+            label: number
+            for number, label in enumerate(self.labels)
+            if label is not None and not (falls_in and number == 0)
+        }
+        successors = [
+            [index[label] for label in block.successors() if label in index] for block in blocks
+        ]
+        found = search(successors, [0] * falls_in + [index[label] for label in entries])
+        self.reachable = found.preorder.copy()
+        if len(self.reachable) < len(blocks):
+            found.explore(range(len(blocks)))  # a rewrite may yet jump to any of the others
+
+        self.order = found.nested_order()
+        """The blocks, and `~head` at the end of each loop. A rank is an index into this."""
+        self.rank = [0] * len(blocks)
+        self.end_of_loop: dict[int, int] = {}
+        self.inner_heads: dict[int, list[int]] = {}
+        open_loops: list[int] = []
+        for rank, block in enumerate(self.order):
+            if block < 0:
+                self.end_of_loop[open_loops.pop()] = rank
+                continue
+            self.rank[block] = rank
+            if block in found.back_edges:
+                if open_loops:
+                    self.inner_heads.setdefault(open_loops[-1], []).append(block)
+                open_loops.append(block)

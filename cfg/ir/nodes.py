@@ -138,9 +138,7 @@ class RequireBound(Instruction, Middle):
 
     @property
     def message(self) -> str:
-        return (
-            f"cannot access local variable '{self.name}' where it is not associated with a value"
-        )
+        return f"cannot access local variable '{self.name}' where it is not associated with a value"
 
     def reads(self) -> list[str]:
         return [self.name]

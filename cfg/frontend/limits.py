@@ -1,0 +1,21 @@
+"""How large a function may be. Beyond these limits it is refused at once."""
+
+from cfg.diagnostics import CompileError, Diagnostic
+from cfg.ir.spans import Span
+
+MAX_OPERATIONS = 50_000
+
+MAX_NESTING = 100
+"""Blocks and expressions inside one another. A chain of `elif`s, of binary operators or of
+conditional expressions is one level, and may be as long as CPython's parser allows."""
+
+
+def too_large(function: Span) -> CompileError:
+    message = f"'{function.function}' is too large: it has over {MAX_OPERATIONS:,} operations"
+    return CompileError([Diagnostic(message, function, help="split it into smaller functions")])
+
+
+def too_deep(place: Span) -> CompileError:
+    message = f"'{place.function}' is nested too deeply: the limit is {MAX_NESTING} levels"
+    way_out = "give some of the inner parts a variable or a function of their own"
+    return CompileError([Diagnostic(message, place, help=way_out)])

@@ -1,0 +1,6 @@
+"""From a function object to its syntax tree, with proof that the tree is the right one."""
+
+from cfg.frontend.source.search import find_source
+from cfg.frontend.source.tree import Definition, Source
+
+__all__ = ["Definition", "Source", "find_source"]

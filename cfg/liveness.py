@@ -1,0 +1,27 @@
+"""Which variables may be read before they are next written."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cfg.ir.function import FunctionGraph
+from hoopl import Backward, Label, Last
+from hoopl.lattices import SetUnion
+
+LIVE = SetUnion()
+
+
+def transfer(node: Any, live: Any) -> frozenset[str]:
+    """What is live before the node. After a last node, `live` has a fact for each successor."""
+    names: frozenset[str] = live
+    if isinstance(node, Last):
+        names = frozenset().union(*[live[label] for label in node.successors()])
+    if (written := node.writes()) and not names.isdisjoint(written):
+        names = names.difference(written)
+    if (read := node.reads()) and not names.issuperset(read):
+        names = names.union(read)
+    return names
+
+
+def live_variables(function: FunctionGraph) -> Mapping[Label, frozenset[str]]:
+    """The variables that are live at the start of each reachable block."""
+    return Backward(LIVE, transfer).run(function.graph, [function.entry]).facts

@@ -9,12 +9,18 @@ from typing import TYPE_CHECKING
 from hoopl.version import __version__
 
 if TYPE_CHECKING:
+    from hoopl.debugging.bisecting import bisect, bisect_trials
+    from hoopl.debugging.report import Bisection
     from hoopl.debugging.trace import PassTrace, Trace, Visit
+    from hoopl.debugging.trial import Trial
     from hoopl.errors import FactError, HooplError, LabelError, NoFixpoint, ShapeError
     from hoopl.fuel.fuel import Fuel
     from hoopl.fuel.identity import Identity
     from hoopl.fuel.rewrite import Rewrite
     from hoopl.graphs.block import Block
+    from hoopl.graphs.builder import Builder
+    from hoopl.graphs.dominance import dominance_frontiers, dominators, post_dominators
+    from hoopl.graphs.export import to_dot, to_networkx
     from hoopl.graphs.graph import Graph
     from hoopl.graphs.nodes import C, First, Label, Last, Middle, Node, O
     from hoopl.graphs.printing import format_graph, naming_labels
@@ -31,10 +37,13 @@ if TYPE_CHECKING:
     from hoopl.passes.pairing import pair
     from hoopl.passes.result import Result
     from hoopl.passes.rules import Rule, Rules, deep, restart, then
+    from hoopl.passes.simplifying import simplify
 
 __all__ = [
     "Backward",
+    "Bisection",
     "Block",
+    "Builder",
     "C",
     "FactError",
     "First",
@@ -59,29 +68,44 @@ __all__ = [
     "Rules",
     "ShapeError",
     "Trace",
+    "Trial",
     "Visit",
     "__version__",
+    "bisect",
+    "bisect_trials",
     "deep",
+    "dominance_frontiers",
+    "dominators",
     "format_graph",
     "loop_nest",
     "naming_labels",
     "pair",
+    "post_dominators",
     "postorder",
     "predecessors",
     "preorder",
     "restart",
     "reverse_postorder",
+    "simplify",
     "then",
+    "to_dot",
+    "to_networkx",
 ]
 
 # Each name is imported when it is first used, so a start-up pays only for what it needs.
 _MODULES = {
+    "debugging.bisecting": ("bisect", "bisect_trials"),
+    "debugging.report": ("Bisection",),
     "debugging.trace": ("PassTrace", "Trace", "Visit"),
+    "debugging.trial": ("Trial",),
     "errors": ("FactError", "HooplError", "LabelError", "NoFixpoint", "ShapeError"),
     "fuel.fuel": ("Fuel",),
     "fuel.identity": ("Identity",),
     "fuel.rewrite": ("Rewrite",),
     "graphs.block": ("Block",),
+    "graphs.builder": ("Builder",),
+    "graphs.dominance": ("dominance_frontiers", "dominators", "post_dominators"),
+    "graphs.export": ("to_dot", "to_networkx"),
     "graphs.graph": ("Graph",),
     "graphs.nodes": ("C", "First", "Label", "Last", "Middle", "Node", "O"),
     "graphs.printing": ("format_graph", "naming_labels"),
@@ -98,6 +122,7 @@ _MODULES = {
     "passes.pairing": ("pair",),
     "passes.result": ("Result",),
     "passes.rules": ("Rule", "Rules", "deep", "restart", "then"),
+    "passes.simplifying": ("simplify",),
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name

@@ -95,8 +95,10 @@ class PassTrace:
             for visit in self.visits:
                 block = "entry" if visit.label is None else repr(visit.label)
                 lines.append(f"  {block}: {visit.fact if visit.reached else 'unreachable'}")
-                lines += [f"    - {_describe(rewrite)}" for rewrite in visit.withdrawn]
-                lines += [f"    + {_describe(rewrite)}" for rewrite in visit.made]
+                lines += [
+                    f"    - {rewrite.rule}: {rewrite.change()}" for rewrite in visit.withdrawn
+                ]
+                lines += [f"    + {rewrite.rule}: {rewrite.change()}" for rewrite in visit.made]
                 lines += [f"    no fuel for {rewrite.rule}" for rewrite in visit.refused]
         if self.error is not None:
             lines.append(f"  raised {self.error!r}")
@@ -130,8 +132,3 @@ def _not_among(rewrites: tuple[Rewrite, ...], others: tuple[Rewrite, ...]) -> tu
 def _outline(rewrite: Rewrite) -> str:
     """The replacement as text, in which the fresh labels of two visits look alike."""
     return str(rewrite.replacement)
-
-
-def _describe(rewrite: Rewrite) -> str:
-    replacement = "; ".join(map(str, rewrite.replacement.nodes())) or "nothing"
-    return f"{rewrite.rule}: {rewrite.node} -> {replacement}"

@@ -50,6 +50,7 @@ class Fuel:
         self.denied = False
         """Whether some final solution lacks a rewrite because this fuel refused it."""
         self._offers: list[Rewrite] = []  # speculative and refused ones too, for bisecting
+        self._interrupted = False  # a pass raised, so some of its rewrites were never paid for
         self._scope: tuple[Hashable, ...] = ()
         self._last_runs: dict[tuple[Hashable, ...], Run] = {}
         self._counts: dict[Hashable, int] = {}

@@ -82,10 +82,15 @@ class Rewrite:
             )
         return self._identity
 
+    def change(self) -> str:
+        """The node and its replacement, on one line."""
+        replacement: object = self.replacement  # a faulty rule may have returned anything
+        if isinstance(replacement, Graph):
+            replacement = "; ".join(map(str, replacement.nodes())) or "nothing"
+        return f"{self.node} -> {replacement}"
+
     def __repr__(self) -> str:
-        replacement = self.replacement
-        shown = list(replacement.nodes()) if isinstance(replacement, Graph) else replacement
-        return f"<Rewrite by {self.rule} in {self.stage}: {self.node!r} -> {shown!r}>"
+        return f"<Rewrite by {self.rule} in {self.stage}: {self.change()}>"
 
 
 def rule_name(rule: object) -> str:

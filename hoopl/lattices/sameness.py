@@ -3,6 +3,8 @@
 from struct import pack
 from typing import Any
 
+_TUPLE_EQUALITY: object = tuple.__eq__
+
 
 def same(one: Any, other: Any) -> bool:
     """Whether two values have the same type and the same bits.
@@ -19,7 +21,7 @@ def same(one: Any, other: Any) -> bool:
         return bool(one == other)
     if isinstance(one, (float, complex)):
         return pack("dd", one.real, one.imag) == pack("dd", other.real, other.imag)
-    if isinstance(one, tuple) and kind.__eq__ is tuple.__eq__:
+    if isinstance(one, tuple) and kind.__eq__ is _TUPLE_EQUALITY:
         return len(one) == len(other) and all(map(same, one, other))
     if kind is frozenset:
         twins = {member: member for member in other}

@@ -109,6 +109,7 @@ class Pass(Generic[F]):
                     if not isinstance(error, HooplError):
                         error.add_note(attempt.where())
                     fuel._offers += attempt.offers
+                    fuel._interrupted = True
                     if trace is not None:
                         trace.error = error
                     raise

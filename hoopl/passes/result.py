@@ -73,14 +73,14 @@ class Result(Generic[F]):
 
     def _walk_backward(self, block: Block[Any, Any]) -> Iterator[tuple[ClientNode, F, Any]]:
         after: Any = self.at_exit
-        steps = []
+        steps: list[tuple[ClientNode, F, Any]] = []
         for node in reversed(block):
             if isinstance(node, Last):
                 after = {label: self.facts[label] for label in node.successors()}
             before = self._transfer(node, after)
             steps.append((node, before, after))
             after = before
-        return reversed(steps)
+        return iter(steps[::-1])
 
     def __str__(self) -> str:
         from hoopl.graphs.printing import format_graph

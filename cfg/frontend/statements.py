@@ -178,7 +178,8 @@ def _look_inside(context: Context, node: ast.stmt) -> None:
             paths = [node.body + node.orelse, *(handler.body for handler in node.handlers)]
         case ast.Match(_, cases):
             paths = [case.body for case in cases]
-            if cases[-1].guard or not isinstance(cases[-1].pattern, ast.MatchAs):
+            last = cases[-1].pattern
+            if cases[-1].guard or not isinstance(last, ast.MatchAs) or last.pattern:
                 paths.append([])
         case _:
             return

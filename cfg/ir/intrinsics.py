@@ -5,7 +5,7 @@ inference specialises them like any other function.
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -54,6 +54,8 @@ def unpack(sequence: Any, count: int) -> tuple[Any, ...]:
 def iteration_length(sequence: Any) -> int:
     """How many items `for` would give. Unlike `len`, its error speaks of iterating."""
     iter(sequence)
+    if isinstance(sequence, Mapping):  # a loop reads by position, which would give wrong items
+        raise TypeError(f"a compiled loop cannot run over a {type(sequence).__name__}")
     return len(sequence)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 from attrs import evolve, field, frozen
 
 from cfg.ir.spans import NOWHERE, Span
-from cfg.ir.values import Const, Operand, Value, Var
+from cfg.ir.values import BinOp, Const, Operand, Value, Var
 from hoopl import First, Label, Last, Middle, Node
 
 RETURN = "return"
@@ -100,6 +100,9 @@ class Assign(Instruction, Middle):
         return self.value.compute(*arguments)
 
     def __str__(self) -> str:
+        match self.value:
+            case BinOp(left=Var(self.target), in_place=True):
+                return str(self.value)
         return f"{self.target} = {self.value}"
 
 

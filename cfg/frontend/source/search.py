@@ -14,9 +14,9 @@ from cfg.frontend.limits import too_deep
 from cfg.frontend.source.tree import (
     Definition,
     Source,
+    all_code,
     behaviour,
     first_line,
-    inner_code,
     no_syntax_warnings,
 )
 from cfg.ir.spans import Span
@@ -37,9 +37,11 @@ def find_source(function: FunctionType) -> Source:
     for lines in _versions(code.co_filename, function):
         has_text = has_text or bool(lines)
         try:
-            for candidate in _candidates(function, lines):
-                if source := _confirm(function, candidate, lines):
-                    return source
+            for optimize in dict.fromkeys((sys.flags.optimize, 0, 1, 2)):
+                for tree, class_name, imports in _candidates(function, lines):
+                    source = Source(tree, code, lines, class_name, optimize)
+                    if _is_source_of(function, source, imports):
+                        return source
         except (RecursionError, MemoryError):  # how CPython's parser reports too deep a tree
             raise too_deep(span) from None
     if has_text and code.co_filename != "<string>":
@@ -68,8 +70,9 @@ def _candidates(function: FunctionType, lines: Sequence[str]) -> Iterator[_Candi
     if not 0 < code.co_firstlineno <= len(lines):
         return
     if code.co_name != "<lambda>" and (tree := _parse_alone(code, lines)):
-        modules = [n for n in code.co_names if type(function.__globals__.get(n)) is ModuleType]
-        yield _Candidate(tree, _class_in(code.co_qualname), [modules])
+        names = {name for each in all_code(code) for name in each.co_names}
+        modules = [name for name in names if type(function.__globals__.get(name)) is ModuleType]
+        yield _Candidate(tree, _class_in(code.co_qualname), [modules, ()])
     on_line = _definitions("".join(lines)).get(code.co_firstlineno, [])
     # Equal lambdas can share a line. Any would do, but errors should point at the right one.
     ends = {(line, column) for _, line, _, column in code.co_positions()}
@@ -131,50 +134,41 @@ def _definitions(text: str) -> dict[int, list[_Candidate]]:
     return found
 
 
-def _confirm(function: FunctionType, candidate: _Candidate, lines: Sequence[str]) -> Source | None:
-    code = function.__code__
-    wanted = behaviour(code)
-    rewrite = _assert_rewriter(function, lines)
-    for optimize in dict.fromkeys((sys.flags.optimize, 0, 1, 2)):
-        source = Source(candidate.tree, code, lines, candidate.class_name, optimize)
-        for imported in candidate.imports:
-            try:
-                found = [source.recompile(code.co_freevars, imported, rewrite)]
-            except SyntaxError:
-                continue
-            except RecursionError:  # CPython takes far deeper code as text than as a tree
-                found = _compiled_with_file(source)
-            if wanted in map(behaviour, found):
-                return source
-    return None
+def _is_source_of(function: FunctionType, source: Source, imports: Sequence[Iterable[str]]) -> bool:
+    wanted = behaviour(source.code)
+    rewrite = _assert_rewriter(function, source.lines)
+    try:
+        return any(
+            behaviour(source.recompile(source.code.co_freevars, imported, rewrite)) == wanted
+            for imported in imports
+        )
+    except SyntaxError:
+        return False
+    except RecursionError:  # CPython takes far deeper code as text than as a tree
+        found = _compiled_with_file(source)
+        if len(found) > 1:  # lambdas on one line, and no telling which is this tree's
+            raise
+        return wanted in map(behaviour, found)
 
 
 def _compiled_with_file(source: Source) -> list[CodeType]:
-    """The code that the whole file gives for this function, if its line and name identify it."""
+    """The code that the whole file gives for functions with this one's name and line."""
     try:
         with no_syntax_warnings():
-            everything = [source.compile("".join(source.lines))]
+            module = source.compile("".join(source.lines))
     except SyntaxError:
         return []
-    for code in everything:
-        everything += inner_code(code)
     place = getattr(source.tree, "name", "<lambda>"), first_line(source.tree)
-    found = [code for code in everything if (code.co_name, code.co_firstlineno) == place]
-    if len(found) > 1:
-        raise RecursionError
-    return found
+    return [code for code in all_code(module) if (code.co_name, code.co_firstlineno) == place]
 
 
 def _assert_rewriter(
     function: FunctionType, lines: Sequence[str]
 ) -> Callable[[ast.Module], None] | None:
     """If pytest has rewritten the function's asserts, a way to do the same to a candidate."""
-    rewriter = function.__globals__.get("@pytest_ar")
-    everything = [function.__code__]
-    for code in everything:
-        if rewriter and "@pytest_ar" in code.co_names:
-            config = getattr(function.__globals__.get("__loader__"), "config", None)
-            text, filename = "".join(lines).encode(), code.co_filename
-            return lambda module: rewriter.rewrite_asserts(module, text, filename, config)
-        everything += inner_code(code)
-    return None
+    rewriter, code = function.__globals__.get("@pytest_ar"), function.__code__
+    if rewriter is None or all("@pytest_ar" not in each.co_names for each in all_code(code)):
+        return None
+    config = getattr(function.__globals__.get("__loader__"), "config", None)
+    text = "".join(lines).encode()
+    return lambda module: rewriter.rewrite_asserts(module, text, code.co_filename, config)

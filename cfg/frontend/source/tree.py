@@ -4,16 +4,18 @@ import __future__
 
 import ast
 import copy
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from inspect import CO_NESTED, CO_OPTIMIZED
 from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
 
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
-_CO_NESTED = 0x10
+_FILTERS_LOCK = threading.RLock()  # all threads share the filters of `warnings`
 _ANYWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 
@@ -77,8 +79,9 @@ class Source(NamedTuple):
 @contextmanager
 def no_syntax_warnings() -> Iterator[None]:
     """The user has had these warnings already, when the module was imported."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with _FILTERS_LOCK, warnings.catch_warnings():
+        warnings.simplefilter("ignore", SyntaxWarning)
+        warnings.simplefilter("ignore", DeprecationWarning)
         yield
 
 
@@ -91,14 +94,20 @@ def inner_code(code: CodeType) -> list[CodeType]:
     return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
 
 
+def all_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in inner_code(code):
+        yield from all_code(inner)
+
+
 def behaviour(constant: object) -> object:
     """Equal for two code objects if they do the same, wherever in a file they stand."""
     if isinstance(constant, CodeType):
         code = constant
-        if not code.co_flags & 1:  # a class's body, which spells out where it stands
+        if not code.co_flags & CO_OPTIMIZED:  # a class's body, which spells out where it stands
             return code.co_name, code.co_names
         return (
-            (code.co_name, code.co_code, code.co_exceptiontable, code.co_flags & ~_CO_NESTED),
+            (code.co_name, code.co_code, code.co_exceptiontable, code.co_flags & ~CO_NESTED),
             (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount),
             (code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars),
             behaviour(code.co_consts),

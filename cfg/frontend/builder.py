@@ -97,6 +97,7 @@ class Builder:
         blocks = self._blocks
         holding = _blocks_holding_temporaries(blocks)
         _skip_empty_blocks(blocks, self.entry)
+        _separate_twin_edges(blocks, holding)
         _merge_straight_lines(blocks)
         return Graph.of_blocks(
             [Enter(label, between_statements=label not in holding, span=nodes[0].span), *nodes]
@@ -133,7 +134,8 @@ def _skip_empty_blocks(blocks: dict[Label, list[Instruction]], entry: Label) -> 
             label = skipped[label]
         return label
 
-    for label, (first, *_) in reversed(blocks.items()):
+    for label, nodes in reversed(blocks.items()):
+        first = nodes[0]
         # One block of an empty endless loop has to stay.
         if type(first) is Goto and label is not entry and destination(first.target) is not label:
             skipped[label] = destination(first.target)
@@ -145,10 +147,17 @@ def _skip_empty_blocks(blocks: dict[Label, list[Instruction]], entry: Label) -> 
             nodes[-1] = Goto(destination(last.target), span=last.span)
         elif type(last) is Branch:
             if_true, if_false = destination(last.if_true), destination(last.if_false)
-            if if_true is if_false:  # facts belong to edges, so the two must be told apart
-                if_true = Label("then")
-                blocks[if_true] = [Goto(if_false, span=last.span)]
             nodes[-1] = Branch(last.condition, if_true, if_false, span=last.span)
+
+
+def _separate_twin_edges(blocks: dict[Label, list[Instruction]], holding: set[Label]) -> None:
+    """A branch gives a fact to each successor, so in `if x: pass` the two must still differ."""
+    for nodes in list(blocks.values()):
+        if type(last := nodes[-1]) is Branch and last.if_true is last.if_false:
+            blocks[detour := Label("then")] = [Goto(last.if_true, span=last.span)]
+            nodes[-1] = Branch(last.condition, detour, last.if_false, span=last.span)
+            if last.if_true in holding:
+                holding.add(detour)
 
 
 def _merge_straight_lines(blocks: dict[Label, list[Instruction]]) -> None:

@@ -91,7 +91,7 @@ def _define(context: Context, node: ast.FunctionDef | ast.Lambda) -> LocalFuncti
     if writes := [each for each in ast.walk(node) if isinstance(each, ast.Nonlocal)]:
         unsupported.construct(context, writes[0])
         return None
-    source = scope.source.nested(node, sorted({*scope.source.code.co_cellvars, *scope.closure}))
+    source = scope.nested_source(node)
     if unsupported.kind_of_function(context, source):
         return None
 

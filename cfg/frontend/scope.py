@@ -3,11 +3,11 @@
 import ast
 import builtins
 from functools import cached_property
-from types import CellType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from cfg.frontend import syntax
-from cfg.frontend.source import Source, find_source
+from cfg.frontend.source import Definition, Source, find_source, first_line, inner_code
 from cfg.ir.closures import Cell, LocalFunction
 from cfg.ir.values import Const
 
@@ -87,6 +87,22 @@ class Scope:
         name = self.mangle(node.id)
         cell = self.cells.get(name) or self.closure.get(name)
         return cell.function if isinstance(cell, Cell) else None
+
+    def nested_source(self, tree: Definition) -> Source:
+        """The source of a function that is defined inside this one."""
+        if isinstance(tree, ast.FunctionDef) and (code := self._defs.get(first_line(tree))):
+            return self.source._replace(tree=tree, code=code)
+        # Lambdas can share a line, and dead code has no code object, so these are compiled again.
+        names = {self.mangle(node.id) for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        visible = [name for name in names if name in self.locals or name in self.closure]
+        code = self.source._replace(tree=tree).recompile(visible)
+        qualname = f"{self.source.code.co_qualname}.<locals>.{code.co_name}"
+        return self.source._replace(tree=tree, code=code.replace(co_qualname=qualname))
+
+    @cached_property
+    def _defs(self) -> dict[int, CodeType]:
+        codes = inner_code(self.source.code)
+        return {code.co_firstlineno: code for code in codes if code.co_name.isidentifier()}
 
     def cell(self, name: str) -> Cell:
         """The cell through which nested functions see this local."""

@@ -29,17 +29,6 @@ class Source(NamedTuple):
     optimize: int
     """The level of `-O` that the function was compiled at."""
 
-    def nested(self, tree: Definition, visible: Iterable[str]) -> "Source":
-        """The source of a function inside this one, which can see the `visible` variables."""
-        if not isinstance(tree, ast.Lambda):
-            for code in inner_code(self.code):
-                if (code.co_name, code.co_firstlineno) == (tree.name, first_line(tree)):
-                    return self._replace(tree=tree, code=code)
-        # Lambdas can share a line, and dead code has no code object.
-        code = self._replace(tree=tree).recompile(visible)
-        qualname = f"{self.code.co_qualname}.<locals>.{code.co_name}"
-        return self._replace(tree=tree, code=code.replace(co_qualname=qualname))
-
     def recompile(
         self,
         visible: Iterable[str],

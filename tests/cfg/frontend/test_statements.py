@@ -31,6 +31,7 @@ PROGRAMS = {
     "bound by a condition": "if a and (c := b):\n return c\nreturn c",
     "elif": "if a < 0:\n return 1\nelif not a:\n b += 1\nelif b:\n return\nelse:\n b = 9\nreturn b",
     "empty arms": "if a:\n pass\nelse:\n pass\nreturn b",
+    "both arms lead to one place": "return a * 2 + (b if (a or 1) else 0)",
     "falls off": "if a:\n return b",
     "dead code": "return a\nb = 1 // 0",
     "while": "while a > 0:\n a -= 2\n b += a\nreturn a, b",

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 Error = TypeVar("Error", bound=BaseException)
 
+_OUR_PACKAGES = frozenset({"hoopl", "cfg", "typeinfer", "lower", "hooplc"})
+
 _LONG_ENTRY = 0x80 | 14 << 3
 """Starts an entry of `co_linetable` that places one code unit by four varints."""
 
@@ -24,6 +26,18 @@ def with_frames(error: Error, spans: Iterable[Sequence[Any]]) -> Error:
     for span in reversed(list(spans)):
         traceback = TracebackType(traceback, _frame_at(*span[:6]), 0, span[2])
     return error.with_traceback(traceback)
+
+
+def drop_our_frames(error: BaseException) -> None:
+    """Leave only the user's frames in the traceback. A bare `raise` adds none back."""
+    kept, traceback = [], error.__traceback__
+    while traceback:
+        if traceback.tb_frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
+            kept.append(traceback)
+        traceback = traceback.tb_next
+    for entry in reversed(kept):
+        entry.tb_next, traceback = traceback, entry
+    error.__traceback__ = traceback
 
 
 def _template() -> Iterator[None]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hoopl.errors import LabelError
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.block import Block, label_of
 from hoopl.graphs.graph import graph_of_checked_blocks
@@ -75,13 +74,7 @@ def _reachable(
     index: dict[Label | None, int] = {}
     for number, label in enumerate(labels):
         if (twin := index.setdefault(label, number)) != number:
-            maker = attempt.maker_of(blocks[number].first) or attempt.maker_of(blocks[twin].first)
-            culprit = "a rule" if maker is None else f"rule {maker.rule!r}"
-            site = "" if maker is None else f", replacing {attempt.show(maker.node)},"
-            raise LabelError(
-                f"{culprit} of pass {attempt.run.stage!r}{site} defined {attempt.show(label)} "
-                "a second time: each replacement needs fresh labels"
-            )
+            raise attempt.duplicate_label(blocks[number].first, blocks[twin].first)
     reached = [False] * len(blocks)
     pending = [index[root] for root in roots]
     while pending:

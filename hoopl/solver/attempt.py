@@ -149,6 +149,19 @@ class Attempt:
         message = f"{self.show(node, made_by)} jumps to {self.show(label)}, which no block defines"
         return self.error(LabelError, message)
 
+    def duplicate_label(self, first: ClientNode, twin: ClientNode) -> HooplError:
+        maker = root = self.maker_of(first) or self.maker_of(twin)
+        assert maker is not None and root is not None, "the input's own labels are distinct"
+        while root._parent is not None:
+            root = root._parent
+        before = self.run.graph.nodes()[: root._index + 1]
+        self.label = next((node.label for node in before[::-1] if isinstance(node, First)), None)
+        return self.error(
+            LabelError,
+            f"rule {maker.rule!r}, replacing {self.show(maker.node)}, defined "
+            f"{self.show(first.label)} a second time (each replacement needs fresh labels)",
+        )
+
     def maker_of(self, node: ClientNode) -> Rewrite | None:
         """The latest rewrite whose replacement holds this very node."""
         for rewrite in reversed(self.offers):

@@ -38,6 +38,8 @@ class ForwardSolver(Solver):
         self.returning: dict[int, dict[int, Any]] = {}  # the back edges of each head
         self.at_exit: Any = NOTHING
         self._edge_withdrawn = False
+        self._side_entered: set[int] = set()
+        self._pinned: set[int] = set()
 
     def solve(self, entries: Mapping[int, Any]) -> Steps[None]:
         attempt, region = self.attempt, self.region
@@ -71,7 +73,7 @@ class ForwardSolver(Solver):
     def _fact_at_head(self, block: int, round_the_loop: bool) -> Any:
         head = self.heads[block]
         entering, returning = self.entering[block].values(), self.returning.get(block, {}).values()
-        if not entering and not self._entered_from_the_side(block):
+        if not entering and not self._reached_by_back_edges(block):
             return NOTHING
         unsettled = True
         if round_the_loop:
@@ -219,6 +221,20 @@ class ForwardSolver(Solver):
             self.attempt.trace._abandoned(self.region.labels[block])
         self._send(block, {}, previous)
 
+    def _reached_by_back_edges(self, head: int) -> bool:
+        """Whether a head that nothing enters still counts as reached, in an irreducible loop.
+
+        Its own facts may withdraw the very edge that reaches it, which comes back once they
+        are gone. To end that, a head reached this way a second time is pinned as reached.
+        """
+        if head in self._pinned:
+            return True
+        if not self._entered_from_the_side(head):
+            return False
+        if self.visits[head] is None:
+            (self._pinned if head in self._side_entered else self._side_entered).add(head)
+        return True
+
     def _entered_from_the_side(self, head: int) -> bool:
         """Whether a head's back edges come from outside its loop, and not just from itself."""
         rank = self.region.rank
@@ -226,7 +242,7 @@ class ForwardSolver(Solver):
         while pending:
             block = pending.pop()
             for source in (*self.entering[block], *self.returning.get(block, ())):
-                if source == OUTSIDE or rank[source] < rank[head]:
+                if source == OUTSIDE or rank[source] < rank[head] or source in self._pinned:
                     return True
                 if source not in seen:
                     seen.add(source)
@@ -237,7 +253,8 @@ class ForwardSolver(Solver):
         """A cycle that has lost its side entry still feeds itself, and its head cannot tell."""
         self._edge_withdrawn = False
         index = self.region.index
-        pending, reached = list(entries), set(entries)
+        reached = {*entries, *self._pinned}
+        pending = list(reached)
         while pending:
             visit = self.visits[pending.pop()]
             assert visit is not None

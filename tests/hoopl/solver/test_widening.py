@@ -1,0 +1,94 @@
+import pytest
+
+from examples.engine.tiny.ir import ENTRY, Branch, Compute, Jump, Move, Print, Return, Start
+from hoopl import Backward, Forward, Fuel, Graph, Label, Last, NoFixpoint, Trace
+from hoopl.lattices import Interval, Intervals, MapOf
+from tests.hoopl.support import RANGES, assert_fixpoint, loop, procedure, ranges
+
+START = {ENTRY: RANGES.of()}
+
+
+def count(name, limit, *body):
+    return Graph.of(Move(name, 0)) + loop(f"{name}<{limit}", *body, Compute(name, name, "+", 1))
+
+
+def at_prints(graph, lattice=RANGES):
+    result = Forward(lattice, ranges).run(graph, START)
+    return [before[node.value] for node, before, _ in result.walk_all() if isinstance(node, Print)]
+
+
+def test_a_counter_ends_exactly_at_its_limit():
+    graph = procedure(count("i", 100, Print("i")), Print("i"))
+    assert at_prints(graph) == [Interval(0, 99), Interval(100, 100)]
+
+
+def test_a_loop_is_narrowed_before_the_next_one_takes_its_facts():
+    graph = procedure(count("i", 100), count("j", "i"), Print("i"), Print("j"))
+    assert at_prints(graph) == [Interval(100, 100), Interval(100, 100)]
+
+
+def test_an_outer_counter_is_not_widened_at_an_inner_head():
+    class OnlyWidening(Intervals):
+        narrows = False
+
+    graph = procedure(count("i", 10, count("j", 5, Print("i"))), Print("i"))
+    assert at_prints(graph) == [Interval(0, 9), Interval(10, 10)]
+    assert at_prints(graph, MapOf(OnlyWidening())) == [Interval(0, 9), Interval(low=10)]
+
+
+def test_an_irreducible_loop():
+    left, right, done = Label(), Label(), Label()
+    graph = Graph.of_blocks(
+        [
+            (Start(ENTRY), Move("i", 0), Branch("x", left, right)),
+            (Start(left), Compute("i", "i", "+", 1), Jump(right)),
+            (Start(right), Branch("i<100", left, done)),
+            (Start(done), Print("i"), Return()),
+        ]
+    )
+    assert at_prints(graph) == [Interval(100, 100)]
+
+
+def test_visits_grow_only_quadratically_with_depth():
+    code = Print("i0")
+    for depth in reversed(range(50)):
+        code = count(f"i{depth}", 10, code)
+    result = Forward(RANGES, ranges).run(procedure(code), START, Fuel(trace=(trace := Trace())))
+    assert len(trace.passes[0].visits) < 5 * 50**2
+    assert list(result.facts.values())[-1]["i0"] == Interval(10, 10)
+
+
+def test_narrowing_gives_up_when_it_would_alternate_with_widening():
+    def contrary(node, fact):
+        if isinstance(node, Last):
+            return dict.fromkeys(node.successors(), fact)
+        if isinstance(node, Print):
+            return Interval(0, 5) if fact == Interval(low=0) else fact + Interval(1, 1)
+        return fact
+
+    graph = procedure(loop("n", Print(0)))
+    result = Forward(Intervals(), contrary).run(graph, {ENTRY: Interval(0, 0)})
+    assert_fixpoint(result, Intervals(), forward=True)
+
+
+def test_widening_and_narrowing_going_backward():
+    def prints_to_come(node, after):
+        """How many more lines may be printed, where a buffer holds at most 20."""
+        if isinstance(node, Return):
+            return Interval(0, 0)
+        if isinstance(node, Last):
+            first, *others = after.values()
+            return first | others[0] if others else first
+        return (after + Interval(1, 1)) & Interval(0, 20) if isinstance(node, Print) else after
+
+    result = Backward(Intervals(), prints_to_come).run(procedure(loop("n", Print(0))), [ENTRY])
+    assert result.facts[ENTRY] == Interval(0, 20)
+
+
+def test_without_widening_divergence_names_the_block():
+    class Unwidened(Intervals):
+        widens = narrows = False
+
+    graph = procedure(Move("i", 0), loop("n", Compute("i", "i", "+", 1)))
+    with pytest.raises(NoFixpoint, match=r"L1_while is still changing after 30 visits"):
+        Forward(MapOf(Unwidened()), ranges, max_visits=30).run(graph, START)

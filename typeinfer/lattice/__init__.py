@@ -1,0 +1,1 @@
+"""What type inference knows about variables, and how that knowledge joins."""

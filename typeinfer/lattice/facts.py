@@ -1,0 +1,160 @@
+"""What is known about one value: a set of atoms, one for each family of types that reaches it."""
+
+import struct
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, cast
+
+from cfg import Const, Span
+from cfg.ir.spans import NOWHERE
+from typeinfer.types import (
+    NUMPY_SCALARS,
+    Compound,
+    List,
+    Scalar,
+    Static,
+    Type,
+    numpy_scalar,
+    type_of,
+)
+
+
+class Atom(NamedTuple):
+    """Some values of one family of types."""
+
+    family: Hashable
+    type: Type | None = None
+    constant: Const | None = None
+    """The value, if there is only one."""
+    holders: frozenset[Scalar] = frozenset()
+    """For Python numbers, the NumPy types that hold every one of the values exactly."""
+    items: "tuple[Fact, ...]" = ()
+    """For tuples and the like, what is known of each item."""
+
+    def __str__(self) -> str:
+        if self.type is None:
+            return f"({', '.join(map(str, self.items))})" if self.items else str(self.family)
+        if self.constant is None or isinstance(self.type, Static):
+            return str(self.type)
+        return f"{self.type} = {self.constant}"
+
+
+UNBOUND_ATOM = Atom("unbound")
+UNKNOWN_ATOM = Atom("unknown")
+"""The result of an operation that was not specialised, for lack of fuel or through an error."""
+
+
+class Fact:
+    """A set of atoms, and the one machine type that they resolve to, if there is one.
+
+    Two facts are equal if their atoms are. The places only serve error messages.
+    """
+
+    __slots__ = ("atoms", "blame", "constant", "places", "type")
+
+    def __init__(
+        self,
+        atoms: frozenset[Atom],
+        type: Type | None,
+        constant: Const | None = None,
+        places: Span | Mapping[Hashable, Span] = NOWHERE,
+        blame: tuple[str, Span] | None = None,
+    ) -> None:
+        self.atoms, self.type, self.constant = atoms, type, constant
+        self.places = places
+        """Where the value was assigned, for each family if they differ."""
+        self.blame = blame
+        """For a copy of a mismatched variable: that variable, and where it was read."""
+
+    def assigned_at(self, span: Span) -> "Fact":
+        return Fact(self.atoms, self.type, self.constant, span)
+
+    def place_of(self, atom: Atom) -> Span:
+        return self.places if isinstance(self.places, Span) else self.places[atom.family]
+
+    @property
+    def typed_atoms(self) -> list[Atom]:
+        return [atom for atom in self.atoms if atom.type or atom.items]
+
+    @property
+    def items(self) -> "tuple[Fact, ...]":
+        """The facts of a tuple's items. The fact must have resolved to one."""
+        return self.typed_atoms[0].items
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fact) and self.atoms == other.atoms
+
+    def __hash__(self) -> int:
+        return hash(self.atoms)
+
+    def __repr__(self) -> str:
+        return " | ".join(sorted(map(str, self.atoms))) or "nothing"
+
+
+NOTHING = Fact(frozenset(), None)
+UNBOUND = Fact(frozenset({UNBOUND_ATOM}), None)
+UNKNOWN = Fact(frozenset({UNKNOWN_ATOM}), None)
+
+
+def fact_of_atom(atom: Atom) -> Fact:
+    return Fact(frozenset((atom,)), atom.type, atom.constant)
+
+
+@lru_cache(maxsize=1024)
+def fact_of_type(kind: Type) -> Fact:
+    if isinstance(kind, Compound):
+        return fact_of_items(kind, map(fact_of_type, kind.items))
+    if isinstance(kind, Scalar) and not kind.is_numpy:
+        twin = numpy_scalar(kind.kind, kind.bits)
+        return fact_of_atom(Atom(kind, kind, holders=frozenset({twin})))
+    return fact_of_atom(Atom(kind.family, kind, kind.constant if type(kind) is Static else None))
+
+
+def fact_of_constant(constant: Const) -> Fact:
+    if type(constant.value) is int:
+        return _fact_of_int(constant.value)
+    kind = type_of(constant.value)
+    if isinstance(kind, Compound):
+        items = (fact_of_constant(Const(item)) for item in kind.take_apart(constant.value))
+        return fact_of_items(kind, items)
+    if not isinstance(kind, Scalar):
+        return fact_of_type(kind)  # an array is never constant: its items can change
+    holders = frozenset() if kind.is_numpy else _holders(kind, constant.value)
+    return fact_of_atom(Atom(kind, kind, constant, holders))
+
+
+@lru_cache(maxsize=1024)
+def _fact_of_int(value: int) -> Fact:
+    holders = frozenset(each for each in _numpy_types("iu") if each.min <= value <= each.max)
+    kind = type_of(value)
+    return fact_of_atom(Atom(kind, kind, Const(value), holders))
+
+
+def fact_of_items(like: Compound, facts: Iterable[Fact]) -> Fact:
+    """A tuple, or whatever `like` is, of these items."""
+    items = tuple(facts)
+    types = [item.type for item in items if item.type]
+    kind = like.with_items(types) if len(types) == len(items) else None
+    values = [item.constant.value for item in items if item.constant]
+    is_constant = len(values) == len(items) and not isinstance(like, List)
+    constant = Const(like.put_together(values)) if is_constant else None
+    # The atom leaves the constant out, since its items already tell it from others.
+    atom = Atom(cast(Hashable, (type(like), len(items))), kind, items=items)
+    return Fact(frozenset((atom,)), kind, constant)
+
+
+@cache
+def _numpy_types(kinds: str) -> list[Scalar]:
+    return [scalar for scalar in NUMPY_SCALARS.values() if scalar.kind in kinds]
+
+
+def _holders(kind: Scalar, value: Any) -> frozenset[Scalar]:
+    narrow = _fits_float32(value.real) and _fits_float32(value.imag)
+    return frozenset(each for each in _numpy_types(kind.kind) if narrow or each.bits == kind.bits)
+
+
+def _fits_float32(value: float) -> bool:
+    try:
+        return bool(value != value or struct.unpack("f", struct.pack("f", value))[0] == value)
+    except OverflowError:
+        return False

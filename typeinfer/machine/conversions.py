@@ -1,0 +1,100 @@
+"""Conversions between types, as Python and NumPy make them."""
+
+from typing import Any
+
+from typeinfer.machine.folding import is_too_large
+from typeinfer.machine.machine import Machine
+from typeinfer.machine.records import ArrayValue, Datum, Record
+from typeinfer.machine.words import Word
+from typeinfer.types import BOOL, FLOAT, INT, INT32, INT64, UINT64, Array, Scalar, Type
+from typeinfer.types.model import INT_OVERFLOW
+
+
+def convert(m: Machine, datum: Any, to: Type) -> Any:
+    """The conversion that a join or NumPy's promotion implies.
+
+    It is NumPy's cast, except that a Python int must fit an integer type.
+    """
+    source = datum.type
+    if source is to or source == to:
+        return datum
+    if not isinstance(to, Scalar):
+        if isinstance(to, Array):
+            return ArrayValue.of(
+                to, datum.owner, datum.data, datum.flags, datum.shape, datum.strides
+            )
+        return Record(to, [convert(m, *pair) for pair in zip(datum.fields, to.fields, strict=True)])
+    if source is INT and to.is_integer:
+        return fit(m, datum, to)
+    if source is INT and to.kind in "fc":
+        datum = _int_to_float(m, datum)
+    return cast(m, datum, to)
+
+
+def cast(m: Machine, datum: Any, to: Scalar) -> Any:
+    """NumPy's unchecked cast between scalars."""
+    if to.kind == "b":
+        return truth(m, datum).cast(to)
+    if to.kind == "c":
+        parts = datum.fields if isinstance(datum, Record) else (datum, datum.like(0))
+        return Record(to, [cast(m, *pair) for pair in zip(parts, to.fields, strict=True)])  # type: ignore[arg-type]
+    word = datum.fields[0] if isinstance(datum, Record) else datum
+    if word.type.kind == "f" and to.kind == "f" and word.constant is not None:
+        return m.constant(to, word.constant)
+    return (
+        _truncate_unchecked(word, to) if word.type.kind == "f" and to.is_integer else word.cast(to)
+    )
+
+
+def truth(m: Machine, number: Datum) -> Word:
+    if isinstance(number, Record):
+        real, imaginary = number.fields
+        return truth(m, real) | truth(m, imaginary)
+    return number.cast(BOOL) if number.type.kind == "b" else number.differs(0)
+
+
+def fit(m: Machine, word: Word, to: Scalar) -> Word:
+    """An integer as another type, or `OverflowError`."""
+    source = word.type
+    if word.constant is not None and to.min <= word.constant <= to.max:
+        return m.constant(to, word.constant)
+    outside = m.constant(BOOL, False)
+    if source.min < to.min:
+        outside |= word < to.min
+    if source.max > to.max:
+        outside |= word > to.max
+    if source is UINT64:
+        m.fail_if(outside, OverflowError, INT_OVERFLOW if to is INT else f"int too large for {to}")
+    else:
+        message = f"Python integer {{}} out of bounds for {to}"
+        m.fail_if(outside, OverflowError, message, word.cast(INT))
+    return word.cast(to)
+
+
+def truncate(m: Machine, word: Word, to: Scalar = INT) -> Word:
+    """Python's `int(x)` of a float, which must then fit `to`."""
+    word = word.cast(FLOAT)
+    below = word > -1.0 if to is UINT64 else word >= -(2.0**63)
+    outside = ~(below & (word < (2.0**64 if to is UINT64 else 2.0**63)))
+    with m.when(outside, rarely=True):
+        m.fail_if(word.is_nan(), ValueError, "cannot convert float NaN to integer")
+        m.fail_if(word.is_infinite(), OverflowError, "cannot convert float infinity to integer")
+        m.fail_if(m.constant(BOOL, True), OverflowError, INT_OVERFLOW)
+    return word.cast(to) if to is UINT64 else fit(m, word.cast(INT), to)
+
+
+def _int_to_float(m: Machine, word: Word) -> Word:
+    if is_too_large(word) and abs(word.constant) < 2**1024 - 2**970:
+        return m.constant(FLOAT, word.constant)
+    return word.cast(FLOAT)
+
+
+def _truncate_unchecked(word: Word, to: Scalar) -> Word:
+    """C leaves a float that does not fit undefined. This gives what NumPy does on x86-64."""
+    if to is UINT64:
+        high = word >= 2.0**63
+        low_bits = _truncate_unchecked(high.select(word - 2.0**63, word), INT64).cast(to)
+        return high.select(low_bits ^ 2**63, low_bits)
+    wide = INT32 if to.max <= INT32.max else INT64
+    fits = abs(word) < -float(wide.min)
+    return fits.select(word.cast(wide), wide.min).cast(to)

@@ -1,0 +1,135 @@
+"""Values that take several words, or none: tuples, complex numbers, arrays, None."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+from typeinfer.machine.words import Word
+from typeinfer.types import INT, OWNER, Array, Scalar, Type, numpy_scalar
+
+if TYPE_CHECKING:
+    from typeinfer.machine.machine import Machine
+
+
+class Record:
+    """One datum for each of its type's fields. It exists only while compiling."""
+
+    __slots__ = ("fields", "type")
+
+    def __init__(self, type: Type, fields: Sequence[Any] = ()) -> None:
+        self.type, self.fields = type, tuple(fields)
+
+    def words(self) -> list[Word]:
+        return [word for field in self.fields for word in words_of(field)]
+
+
+Datum: TypeAlias = Word | Record
+"""Any value of an expansion."""
+
+
+def words_of(datum: Datum) -> list[Word]:
+    return [datum] if isinstance(datum, Word) else datum.words()
+
+
+def owners_of(datum: Datum) -> list[Word]:
+    return [word for word in words_of(datum) if word.type is OWNER]
+
+
+def word_types(kind: Type) -> list[Scalar]:
+    if isinstance(kind, Scalar) and not kind.fields:
+        return [kind]
+    return [scalar for field in kind.fields for scalar in word_types(field)]
+
+
+def assemble(kind: Type, words: Iterator[Word]) -> Datum:
+    """The datum of this type that the next words make up."""
+    if isinstance(kind, Scalar) and not kind.fields:
+        return next(words)
+    fields = [assemble(field, words) for field in kind.fields]
+    return ArrayValue(kind, fields) if isinstance(kind, Array) else Record(kind, fields)
+
+
+WRITABLE = 1
+WHOLE = 2
+"""The flag of an array that is the very object that its owner holds, and not a view of it."""
+
+
+class ArrayValue(Record):
+    __slots__ = ()
+    type: Array
+
+    @classmethod
+    def of(
+        cls,
+        type: Array,
+        owner: Word,
+        data: Word,
+        flags: Word,
+        shape: Sequence[Word],
+        strides: Sequence[Word],
+    ) -> "ArrayValue":
+        return cls(type, (owner, data, flags, *shape, *strides))
+
+    def view(
+        self, type: Array, data: Word, shape: Sequence[Word], strides: Sequence[Word]
+    ) -> "ArrayValue":
+        """Other items of the same memory. It shares the owner, so it costs nothing."""
+        return ArrayValue.of(type, self.owner, data, self.flags & WRITABLE, shape, strides)
+
+    @property
+    def machine(self) -> "Machine":
+        return self.data.machine
+
+    @property
+    def owner(self) -> Word:
+        return cast(Word, self.fields[0])
+
+    @property
+    def data(self) -> Word:
+        return cast(Word, self.fields[1])
+
+    @property
+    def flags(self) -> Word:
+        return cast(Word, self.fields[2])
+
+    @property
+    def shape(self) -> tuple[Word, ...]:
+        return self.fields[3 : 3 + self.type.ndim]
+
+    @property
+    def strides(self) -> tuple[Word, ...]:
+        """In bytes. The one that the type fixes is a constant, which lets loops vectorise."""
+        strides = list(self.fields[3 + self.type.ndim :])
+        if (axis := self.type.unit_axis) is not None:
+            strides[axis] = self.machine.constant(INT, self.type.item.size)
+        return tuple(strides)
+
+    @property
+    def size(self) -> Word:
+        size = self.machine.constant(INT, 1)
+        for length in self.shape:
+            size *= length
+        return size
+
+    def load(self, indices: Sequence[Word]) -> Datum:
+        """The item at these indices, which must be in bounds and not negative."""
+        item, steps = self.type.item, list(zip(indices, self.strides, strict=True))
+        parts = []
+        for part, address in self._parts():
+            if self.type.swapped:
+                raw = self.machine.load(numpy_scalar("u", part.bits), address, steps)
+                parts.append(raw.intrinsic("bswap").reinterpret(part))
+            else:
+                parts.append(self.machine.load(part, address, steps))
+        return assemble(item, iter(parts))
+
+    def store(self, indices: Sequence[Word], item: Datum) -> None:
+        steps = list(zip(indices, self.strides, strict=True))
+        for word, (part, address) in zip(words_of(item), self._parts(), strict=True):
+            if self.type.swapped:
+                word = word.reinterpret(numpy_scalar("u", part.bits)).intrinsic("bswap")
+            self.machine.store(word, address, steps)
+
+    def _parts(self) -> list[tuple[Scalar, Word]]:
+        """The words of an item, each with where it is in the first item."""
+        parts = enumerate(word_types(self.type.item))
+        return [(part, self.machine.offset(self.data, i * part.size)) for i, part in parts]

@@ -1,0 +1,65 @@
+"""Which loop of a ufunc runs for which types. NumPy itself is asked."""
+
+import operator
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from typeinfer.machine import Check
+from typeinfer.machine.checks import DOMAIN, OVERFLOW
+from typeinfer.operations.numpy.kernels import COMPARISONS
+from typeinfer.operations.python.declaring import spelled
+from typeinfer.operations.table import AlwaysRaises, Unsupported
+from typeinfer.types import BOOL, INT, INT64, Scalar, scalar_for
+
+_BINARY = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.true_divide, "//": np.floor_divide,
+    "%": np.remainder, "**": np.power, "<<": np.left_shift, ">>": np.right_shift,
+    "&": np.bitwise_and, "|": np.bitwise_or, "^": np.bitwise_xor,
+}  # fmt: skip
+
+UFUNC_OF_OPERATOR: dict[Any, Any] = {
+    **{function: ufunc for spelling, ufunc in _BINARY.items() for function in spelled(spelling)},
+    **{function: ufunc for ufunc, function in COMPARISONS.items()},
+    operator.neg: np.negative,
+    operator.pos: np.positive,
+    operator.invert: np.invert,
+    abs: np.absolute,
+    pow: np.power,
+    divmod: np.divmod,
+}
+
+
+class Loop(NamedTuple):
+    inputs: tuple[Scalar, ...]
+    outputs: tuple[Scalar, ...]
+    checks: tuple[Check, ...]
+
+
+@cache
+def loop_for(ufunc: Any, operands: tuple[Scalar, ...]) -> Loop:
+    """Python's numbers are weak: they take the type of the other operand, and must fit it."""
+    given = [
+        each.dtype if each.is_numpy or each is BOOL else each.python_class for each in operands
+    ]
+    try:
+        dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
+    except TypeError as error:
+        raise AlwaysRaises(error) from None
+    scalars = [scalar for dtype in dtypes if (scalar := scalar_for(dtype))]
+    if len(scalars) < len(dtypes):
+        raise Unsupported(
+            f"np.{ufunc.__name__} of {' and '.join(map(str, operands))} gives {dtypes[-1]}, "
+            "which is not supported",
+            "convert the operands to float32 or float64 first",
+        )
+    inputs, outputs = tuple(scalars[: ufunc.nin]), tuple(scalars[ufunc.nin :])
+    if ufunc in COMPARISONS and all(each.is_integer for each in operands):
+        inputs = operands  # these compare by value, whether or not one type holds both
+    narrowed = any(
+        source is INT and to.is_integer and to not in (INT, INT64)
+        for source, to in zip(operands, inputs, strict=True)
+    )
+    may_be_negative_power = ufunc is np.power and inputs[1].kind == "i"
+    return Loop(inputs, outputs, (OVERFLOW,) * narrowed + (DOMAIN,) * may_be_negative_power)

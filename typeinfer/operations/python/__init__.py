@@ -1,0 +1,1 @@
+"""Operations on the values of Python itself."""

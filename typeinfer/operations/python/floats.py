@@ -1,0 +1,96 @@
+"""Python's float, to the bit."""
+
+import operator
+from typing import Any
+
+from typeinfer.machine import Machine, NativeFunction, Record, Word
+from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
+from typeinfer.operations.python.declaring import declarer, spelled
+from typeinfer.operations.table import Table
+from typeinfer.types import BOOL, FLOAT, Tuple
+from typeinfer.types.model import COMPLEX_POWER
+
+table = Table()
+declare = declarer(table, "bif", FLOAT)
+
+declare(spelled("+"))(lambda m, a, b: a + b)
+declare(spelled("-"))(lambda m, a, b: a - b)
+declare(spelled("*"))(lambda m, a, b: a * b)
+declare((operator.neg,), arity=1)(lambda m, a: -a)
+declare((operator.pos,), arity=1)(lambda m, a: a)
+declare((abs,), arity=1)(lambda m, a: abs(a))
+
+
+def libm(name: str, *operands: Word) -> Word:
+    """The C library's function, which is the one that CPython calls."""
+    kind = operands[0].type
+    symbol = f"{name}f" if kind.bits == 32 else name
+    function = NativeFunction(symbol, (kind,) * len(operands), kind, pure=True)
+    result: Word = operands[0].machine.call(function, *operands)
+    return result
+
+
+@declare(spelled("/"), ZERO_DIVISION)
+def divide(m: Machine, a: Word, b: Word) -> Word:
+    m.check(ZERO_DIVISION, lambda: b.equals(0), "float division by zero")
+    return a / b
+
+
+def floor_divmod(a: Word, b: Word) -> tuple[Word, Word]:
+    """Floor division and modulo by anything but zero. The remainder takes the divisor's sign."""
+    truncated = libm("fmod", a, b)
+    wrong_side = truncated.differs(0) & ((b < 0) ^ (truncated < 0))
+    remainder = wrong_side.select(truncated + b, truncated)
+    remainder = truncated.differs(0).select(remainder, a.like(0).intrinsic("copysign", b))
+
+    # This is a whole number but for rounding, so take the nearest one.
+    ratio = (a - truncated) / b
+    ratio = wrong_side.select(ratio - 1, ratio)
+    floor = ratio.intrinsic("floor")
+    quotient = (ratio - floor > 0.5).select(floor + 1, floor)
+    return ratio.differs(0).select(quotient, a.like(0).intrinsic("copysign", a / b)), remainder
+
+
+@declare(spelled("//"), ZERO_DIVISION)
+def floor_divide(m: Machine, a: Word, b: Word) -> Word:
+    m.check(ZERO_DIVISION, lambda: b.equals(0), "float floor division by zero")
+    return floor_divmod(a, b)[0]
+
+
+@declare(spelled("%"), ZERO_DIVISION)
+def modulo(m: Machine, a: Word, b: Word) -> Word:
+    m.check(ZERO_DIVISION, lambda: b.equals(0), "float modulo by zero")
+    return floor_divmod(a, b)[1]
+
+
+@declare((divmod,), ZERO_DIVISION, result=Tuple((FLOAT, FLOAT)))
+def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
+    m.check(ZERO_DIVISION, lambda: b.equals(0), "float divmod()")
+    return Record(Tuple((FLOAT, FLOAT)), floor_divmod(a, b))
+
+
+def c_power(m: Machine, base: Word, exponent: Word) -> Any:
+    """C's `pow`, to the bit.
+
+    `pow(x, 2)` is not always `x * x`: the library is only within 0.515 of a unit in the last
+    place. So the product stands in for it only where it was not a close call to round.
+    """
+    if exponent.constant != 2 or (base.type.bits != 64 and not m.fastmath):
+        return libm("pow", base, exponent)
+    square = base * base
+    if m.fastmath:
+        return square
+    error = base.intrinsic("fma", base, -square)
+    is_moderate = (square < 2.0**90) & ((square > 2.0**-90) | base.equals(0))
+    close_call = ~(is_moderate & (square + error * 1.032).equals(square))
+    return m.choose(close_call, lambda: libm("pow", base, exponent), lambda: square, rarely=True)
+
+
+@declare((*spelled("**"), pow), ZERO_DIVISION, DOMAIN, OVERFLOW)
+def float_power(m: Machine, base: Word, exponent: Word) -> Any:
+    power = c_power(m, base, exponent)
+    with m.when(~power.is_finite(), rarely=True), m.when(base.is_finite() & exponent.is_finite()):
+        m.fail_if(base.equals(0), ZeroDivisionError, "0.0 cannot be raised to a negative power")
+        m.fail_if(power.is_nan(), ValueError, COMPLEX_POWER)
+        m.fail_if(m.constant(BOOL, True), OverflowError, "Numerical result out of range")
+    return power

@@ -1,0 +1,168 @@
+"""Tuples, and the slices and list displays that are built like them."""
+
+import operator
+from typing import Any
+
+from cfg.ir import intrinsics
+from typeinfer.lattice.facts import Fact, fact_of_items
+from typeinfer.machine import Check, Datum, Machine, Record, Word
+from typeinfer.machine.conversions import truth
+from typeinfer.operations.operation import Operation
+from typeinfer.operations.python.comparisons import RELATIONS
+from typeinfer.operations.python.declaring import spelled
+from typeinfer.operations.table import AlwaysRaises, Request, Table
+from typeinfer.types import BOOL, BOOL_, INT, Compound, List, Scalar, Slice, Tuple
+
+table = Table()
+
+TUPLE_BOUNDS = Check("tuple bounds", IndexError)
+_MADE_BY: dict[Any, Compound] = {
+    intrinsics.make_tuple: Tuple(()),
+    intrinsics.make_list: List(()),
+    slice: Slice(()),
+}
+
+
+def _rearrangement(request: Request, like: Compound, pick: Any) -> Operation:
+    """An operation that only moves items about. `pick` does so to facts and to data alike."""
+
+    def refine(*facts: Fact) -> Fact:
+        return fact_of_items(like, pick(*facts, items=lambda fact: fact.items))
+
+    kind = refine(*request.facts).type
+    assert kind
+
+    def expand(m: Machine, *data: Datum) -> Record:
+        return Record(kind, pick(*data, items=lambda record: record.fields))
+
+    return request.operation(kind, expand, refine=refine)
+
+
+def is_sequence(kind: object) -> bool:
+    return isinstance(kind, (Tuple, List))
+
+
+@table.resolves(*_MADE_BY)
+def resolve_display(request: Request) -> Operation | None:
+    if request.function is slice and len(request.types) != 3:
+        return None
+    return _rearrangement(request, _MADE_BY[request.function], lambda *parts, items: parts)
+
+
+@table.resolves(*spelled("+"))
+def resolve_concatenation(request: Request) -> Operation | None:
+    if list(map(type, request.types)) != [Tuple, Tuple]:
+        return None
+    return _rearrangement(request, Tuple(()), lambda a, b, items: items(a) + items(b))
+
+
+@table.resolves(len, intrinsics.iteration_length)
+def resolve_length(request: Request) -> Operation | None:
+    if len(request.types) == 1 and is_sequence(request.types[0]):
+        return request.known(len(request.types[0].items))
+    return None
+
+
+@table.resolves(intrinsics.unpack)
+def resolve_unpack(request: Request) -> Operation | None:
+    if not is_sequence(request.types[0]):
+        return None
+    try:
+        intrinsics.unpack(request.types[0].items, request.constant(1))
+    except ValueError as error:
+        raise AlwaysRaises(error) from None
+    return _rearrangement(request, Tuple(()), lambda whole, _count, items: items(whole))
+
+
+@table.resolves(intrinsics.get_item)
+def resolve_item(request: Request) -> Operation | None:
+    if len(request.types) != 2 or not is_sequence(request.types[0]):
+        return None
+    (sequence, index_type), index = request.types, request.constant(1)
+    if type(index_type) is Slice and index is not None:
+        try:
+            sequence.items[index]
+        except (TypeError, ValueError) as error:
+            raise AlwaysRaises(error) from None
+        return _rearrangement(request, sequence, lambda whole, _, items: items(whole)[index])
+    if type(index_type) is not Scalar or index_type.kind not in "biu" or index_type is BOOL_:
+        return None
+    length = len(sequence.items)
+    if index is None and length:
+        return _item_at_any_index(request)
+    if index is None or not -length <= index < length:
+        raise AlwaysRaises(IndexError("tuple index out of range"))
+    return request.operation(
+        sequence.items[index],
+        lambda m, whole, _: whole.fields[index],
+        refine=lambda whole, _: whole.items[index],
+    )
+
+
+def _item_at_any_index(request: Request) -> Operation:
+    sequence, length = request.types[0], len(request.types[0].items)
+    kind = request.common_type(request.facts[0].items, "a tuple that is indexed by a variable")
+
+    def expand(m: Machine, whole: Record, index: Word) -> Datum:
+        signed = index.type.kind != "u"
+        index = index.cast(INT)
+        position = (index < 0).select(index + length, index) if signed else index
+        m.check(TUPLE_BOUNDS, lambda: position.unsigned() >= length, "tuple index out of range")
+        chosen = m.cell(whole.fields[0])
+        for i, item in enumerate(whole.fields[1:], 1):
+            with m.when(position.equals(i)):
+                chosen.set(item)
+        result: Datum = chosen.get()
+        return result
+
+    operands = sequence.with_items([kind] * length), request.types[1]
+    return request.operation(kind, expand, TUPLE_BOUNDS, operands=operands)
+
+
+def _checks_of(parts: list[Operation]) -> list[Check]:
+    return list(dict.fromkeys(check for part in parts for check in part.checks))
+
+
+@table.resolves(*RELATIONS)
+def resolve_comparison(request: Request) -> Operation | None:
+    """The first items that differ decide, and otherwise the lengths."""
+    if list(map(type, request.types)) != [Tuple, Tuple]:
+        return None
+    left, right = (fact.items for fact in request.facts)
+    pairs = list(zip(left, right, strict=False))
+    differ = [request.part(operator.ne, *pair) for pair in pairs]
+    decide = [request.part(request.function, *pair) for pair in pairs]
+    if any(part.result not in (BOOL, BOOL_) for part in differ + decide):
+        return None
+    by_length = request.function(len(left), len(right))
+
+    def expand(m: Machine, a: Record, b: Record) -> Word:
+        result = m.constant(BOOL, by_length)
+        for i in reversed(range(len(pairs))):
+            differs, holds = (
+                truth(m, p[i].apply(m, a.fields[i], b.fields[i])) for p in (differ, decide)
+            )
+            result = differs.select(holds, result)
+        return result
+
+    return request.operation(BOOL, expand, *_checks_of(differ + decide))
+
+
+@table.resolves(intrinsics.is_in, intrinsics.is_not_in)
+def resolve_membership(request: Request) -> Operation | None:
+    if not is_sequence(request.types[1]):
+        return None
+    tests = [request.part(operator.eq, item, request.facts[0]) for item in request.facts[1].items]
+    if any(test.result not in (BOOL, BOOL_) for test in tests):
+        return None
+    negated = request.function is intrinsics.is_not_in
+    if all(test.known for test in tests):
+        return request.known(any(test.known and test.known.value for test in tests) != negated)
+
+    def expand(m: Machine, wanted: Datum, whole: Record) -> Word:
+        found = m.constant(BOOL, False)
+        for test, item in zip(tests, whole.fields, strict=True):
+            found |= truth(m, test.apply(m, item, wanted))
+        return ~found if negated else found
+
+    return request.operation(BOOL, expand, *_checks_of(tests))

@@ -1,0 +1,51 @@
+"""Running a user's rewrite inside the combined pass."""
+
+from typing import Any
+
+from attrs import evolve
+
+from cfg import Const, Instruction, Var
+from cfg.ir.spans import NOWHERE
+from cfg.ir.values import Operand
+from hoopl import Graph, Rule
+from hoopl.fuel.rewrite import rule_name
+from typeinfer.lattice.environment import Environment
+from typeinfer.types import Type
+
+
+class Facts:
+    """What a user's rule may ask about an operand, or about a variable by its name."""
+
+    __slots__ = ("_environment",)
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+
+    def type_of(self, operand: Operand | str) -> Type | None:
+        """None if the variable is unbound, or has no one type."""
+        return self._environment.of(_as_operand(operand)).type
+
+    def constant_of(self, operand: Operand | str) -> Const | None:
+        """None if it may have more than one value."""
+        return self._environment.of(_as_operand(operand)).constant
+
+
+def _as_operand(operand: Operand | str) -> Operand:
+    return Var(operand) if isinstance(operand, str) else operand
+
+
+def adapted(rule: Rule) -> Rule:
+    """The rule, shown only the public view, and with its new nodes placed at the old one's span."""
+
+    def apply(node: Instruction, environment: Environment) -> Any:
+        def placed(new: Any) -> Any:
+            is_adrift = isinstance(new, Instruction) and new.span is NOWHERE
+            return evolve(new, span=node.span) if is_adrift else new
+
+        replacement = rule(node, Facts(environment))
+        return (
+            replacement.map_nodes(placed) if isinstance(replacement, Graph) else placed(replacement)
+        )
+
+    apply.__name__ = rule_name(rule)
+    return apply

@@ -1,0 +1,307 @@
+"""Each type says how it prints, what its values are made of, and how to convert a value to it."""
+
+import builtins
+from collections.abc import Hashable, Iterable
+from typing import Any, Literal, Self, cast
+
+from attrs import field, frozen
+
+from cfg import Const
+
+
+class Type:
+    __slots__ = ()
+
+    @property
+    def fields(self) -> "tuple[Type, ...]":
+        """The types of the parts that native code holds a value in."""
+        return ()
+
+    @property
+    def family(self) -> Hashable:
+        """Types of one family can meet at a join without a mismatch."""
+        return self
+
+    def coerce(self, value: Any) -> Any:
+        """The value as this type, where a join let a value of another type through."""
+        return value
+
+    def admit(self, value: Any) -> Any:
+        """Like `coerce`, for a result: raises if native code could not hold it."""
+        return self.coerce(value)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Scalar(Type):
+    """A number or a bool. There is one instance of each, so they compare by identity."""
+
+    __slots__ = ("bits", "is_numpy", "kind", "max", "min", "name")
+
+    def __init__(self, name: str, kind: str, bits: int, *, is_numpy: bool = False) -> None:
+        self.name, self.bits, self.is_numpy = name, bits, is_numpy
+        self.kind = kind
+        """NumPy's letter (b, i, u, f or c), or p for a pointer."""
+        self.min = -(1 << bits - 1) if kind == "i" else 0
+        self.max = 1 if kind == "b" else self.min + (1 << bits) - 1
+
+    @property
+    def size(self) -> int:
+        return self.bits // 8
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in "iu"
+
+    @property
+    def fields(self) -> tuple[Type, ...]:
+        if self.kind != "c":
+            return ()
+        return (numpy_scalar("f", self.bits // 2) if self.is_numpy else FLOAT,) * 2
+
+    @property
+    def python_class(self) -> Any:
+        if not self.is_numpy:
+            return getattr(builtins, self.name)
+        import numpy
+
+        return getattr(numpy, self.name)
+
+    @property
+    def dtype(self) -> Any:
+        import numpy
+
+        return numpy.dtype(self.python_class)
+
+    def coerce(self, value: Any) -> Any:
+        return value if type(value) is (wanted := self.python_class) else wanted(value)
+
+    def admit(self, value: Any) -> Any:
+        if self is INT and type(value) is float:
+            raise ValueError(NEGATIVE_POWER)
+        if self is FLOAT and type(value) is complex:
+            raise ValueError(COMPLEX_POWER)
+        value = self.coerce(value)
+        if self is INT and not INT.min <= value <= INT.max:
+            raise OverflowError(INT_OVERFLOW)
+        return value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _scalar_named, (self.name,)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+INT_OVERFLOW = "int does not fit in 64 bits"
+NEGATIVE_POWER = "int ** negative int is a float, but was compiled as an int; make the base a float"
+COMPLEX_POWER = "a negative number to a fractional power is complex, but was compiled as a float"
+
+BOOL = Scalar("bool", "b", 8)
+INT = Scalar("int", "i", 64)
+FLOAT = Scalar("float", "f", 64)
+COMPLEX = Scalar("complex", "c", 128)
+PYTHON_SCALARS: dict[type, Scalar] = {bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX}
+
+NUMPY_SCALARS = {
+    (kind, bits): Scalar("bool_" if kind == "b" else f"{stem}{bits}", kind, bits, is_numpy=True)
+    for kind, stem, widths in [
+        ("b", "bool", [8]),
+        ("i", "int", [8, 16, 32, 64]),
+        ("u", "uint", [8, 16, 32, 64]),
+        ("f", "float", [32, 64]),
+        ("c", "complex", [64, 128]),
+    ]
+    for bits in widths
+}
+
+
+def numpy_scalar(kind: str, bits: int) -> Scalar:
+    return NUMPY_SCALARS[kind, bits]
+
+
+BOOL_, UINT8, UINT64 = numpy_scalar("b", 8), numpy_scalar("u", 8), numpy_scalar("u", 64)
+INT32, INT64 = numpy_scalar("i", 32), numpy_scalar("i", 64)
+FLOAT32, FLOAT64 = numpy_scalar("f", 32), numpy_scalar("f", 64)
+
+ADDRESS = Scalar("address", "p", 64)
+OWNER = Scalar("owner", "p", 64)
+"""A pointer to what keeps an array's memory, or a Python object, alive."""
+
+
+def _scalar_named(name: str) -> Scalar:
+    known = (*PYTHON_SCALARS.values(), *NUMPY_SCALARS.values(), ADDRESS, OWNER)
+    return next(scalar for scalar in known if scalar.name == name)
+
+
+class _Never(Type):
+    """The result of a call that does not return."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return "never"
+
+
+NEVER = _Never()
+
+
+@frozen(repr=False, cache_hash=True)
+class Array(Type):
+    item: Scalar
+    ndim: int
+    layout: Literal["C", "F", "A"] = "A"
+    """Which axis is known to step one item at a time: the last, the first, or neither."""
+    writable: bool = field(default=False, kw_only=True)
+    """Whether it is known to be writable. If not, a store checks."""
+    swapped: bool = field(default=False, kw_only=True)
+    """Whether its bytes are in the order that this machine does not use."""
+
+    @property
+    def fields(self) -> tuple[Type, ...]:
+        """Owner, data, flags, then the shape and the strides in bytes."""
+        return OWNER, ADDRESS, INT, *[INT] * (2 * self.ndim)
+
+    @property
+    def family(self) -> Hashable:
+        return Array, self.item, self.ndim, self.swapped
+
+    @property
+    def unit_axis(self) -> int | None:
+        return {"C": self.ndim - 1, "F": 0, "A": None}[self.layout] if self.ndim else None
+
+    @property
+    def dtype(self) -> Any:
+        return self.item.dtype.newbyteorder() if self.swapped else self.item.dtype
+
+    def __str__(self) -> str:
+        axes = ("::1" if axis == self.unit_axis else ":" for axis in range(self.ndim))
+        return f"{'byte-swapped ' * self.swapped}{self.item}[{', '.join(axes) or '()'}]"
+
+
+@frozen(repr=False, cache_hash=True)
+class Compound(Type):
+    """A fixed number of values that travel together."""
+
+    items: tuple[Type, ...]
+
+    @property
+    def fields(self) -> tuple[Type, ...]:
+        return self.items
+
+    @property
+    def family(self) -> Hashable:
+        return cast(Hashable, (type(self), len(self.items)))
+
+    def with_items(self, items: Iterable[Type]) -> Self:
+        return type(self)(tuple(items))
+
+    def take_apart(self, value: Any) -> tuple[Any, ...]:
+        return tuple(value)
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        raise NotImplementedError
+
+    def coerce(self, value: Any) -> Any:
+        pairs = zip(self.items, self.take_apart(value), strict=True)
+        return self.put_together(kind.coerce(item) for kind, item in pairs)
+
+    def admit(self, value: Any) -> Any:
+        pairs = zip(self.items, self.take_apart(value), strict=True)
+        return self.put_together(kind.admit(item) for kind, item in pairs)
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__.lower()}[{', '.join(map(str, self.items))}]"
+
+
+class Tuple(Compound):
+    __slots__ = ()
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        return tuple(items)
+
+
+class List(Compound):
+    """A list display on its way into a call, so nothing can change it."""
+
+    __slots__ = ()
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        return list(items)
+
+
+class Slice(Compound):
+    """Start, stop and step, each an integer or None."""
+
+    __slots__ = ()
+
+    def take_apart(self, value: Any) -> tuple[Any, ...]:
+        return value.start, value.stop, value.step
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        return slice(*items)
+
+
+class Range(Slice):
+    """Start, stop and step of a range that is used as a value."""
+
+    __slots__ = ()
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        return range(*items)
+
+
+@frozen(repr=False, cache_hash=True)
+class Closure(Type):
+    """A nested function, with the values that it captured."""
+
+    definition: Any
+    captured: tuple[Type, ...]
+
+    @property
+    def fields(self) -> tuple[Type, ...]:
+        return self.captured
+
+    def __str__(self) -> str:
+        return f"function {self.definition.name}"
+
+
+@frozen(repr=False, cache_hash=True)
+class Static(Type):
+    """The type of one value that is known when compiling: None, a function, a dtype, a string."""
+
+    constant: Const
+
+    @property
+    def value(self) -> Any:
+        return self.constant.value
+
+    def coerce(self, value: Any) -> Any:
+        return self.value
+
+    def __str__(self) -> str:
+        if self.value is None or isinstance(self.value, type):
+            return str(self.constant)
+        if callable(self.value):
+            return f"function {self.constant}"
+        if isinstance(self.value, str) or type(self.value).__module__ == "numpy.dtypes":
+            return repr(self.value)
+        return type(self.value).__name__
+
+
+NONE = Static(Const(None))
+
+
+@frozen(repr=False, cache_hash=True)
+class Object(Type):
+    """A Python object that native code only passes along, such as a formatted string."""
+
+    python_class: type
+
+    @property
+    def fields(self) -> tuple[Type, ...]:
+        return (OWNER,)
+
+    def __str__(self) -> str:
+        return self.python_class.__name__

@@ -1,0 +1,94 @@
+"""The type of a Python value. NumPy is consulted only if the user has imported it."""
+
+import sys
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any, Literal
+
+from cfg import Const
+from typeinfer.types.model import (
+    INT,
+    NONE,
+    NUMPY_SCALARS,
+    PYTHON_SCALARS,
+    Array,
+    Range,
+    Scalar,
+    Slice,
+    Static,
+    Tuple,
+    Type,
+)
+
+MAX_TUPLE_LENGTH = 1000
+
+
+class UnsupportedValue(TypeError):
+    """Compiled code cannot take this value. The message says what it is."""
+
+
+def type_of(value: Any) -> Type:
+    """What has no representation in native code is `Static`: it can only be known."""
+    if scalar := PYTHON_SCALARS.get(type(value)):
+        return scalar
+    if value is None:
+        return NONE
+    if type(value) is tuple and len(value) <= MAX_TUPLE_LENGTH:
+        return Tuple(tuple(map(type_of, value)))
+    if type(value) is slice:
+        return Slice((type_of(value.start), type_of(value.stop), type_of(value.step)))
+    if type(value) is range:
+        return Range((INT, INT, INT))
+    if numpy := sys.modules.get("numpy"):
+        if isinstance(value, numpy.generic) and type(value) is value.dtype.type:
+            return scalar_for(value.dtype) or Static(Const(value))
+        if type(value) in (numpy.ndarray, numpy.memmap) and (item := scalar_for(value.dtype)):
+            writable, swapped = value.flags.writeable, not value.dtype.isnative
+            return Array(item, value.ndim, _layout(value), writable=writable, swapped=swapped)
+        if isinstance(value, numpy.dtype) and (item := scalar_for(value)) and value.isnative:
+            value = item.dtype  # equal dtypes need not be one object
+    return Static(Const(value))
+
+
+def scalar_for(dtype: Any) -> Scalar | None:
+    if dtype.isbuiltin == 2 or dtype.char in "gG":  # a third party's, or long double
+        return None
+    return NUMPY_SCALARS.get((dtype.kind, dtype.itemsize * 8))
+
+
+def _layout(array: Any) -> Literal["C", "F", "A"]:
+    if array.ndim == 0 or array.strides[-1] == array.itemsize:
+        return "C"
+    return "F" if array.strides[0] == array.itemsize else "A"
+
+
+def argument_type(value: Any) -> Type:
+    """The type of a value that is passed in from Python."""
+    kind = type_of(value)
+    if isinstance(kind, Tuple):
+        return Tuple(tuple(map(argument_type, value)))
+    if isinstance(kind, Slice) or (isinstance(kind, Static) and not _can_specialise_on(value)):
+        raise UnsupportedValue(describe(value))
+    return kind
+
+
+def _can_specialise_on(value: Any) -> bool:
+    """Whether a value is the same thing every time that the same object is passed."""
+    if value is None or isinstance(value, (FunctionType, type)) or hasattr(value, "py_func"):
+        return True
+    if isinstance(value, BuiltinFunctionType):
+        return isinstance(value.__self__, ModuleType)
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, numpy.dtype):
+        return scalar_for(value) is not None and bool(value.isnative)
+    return bool(numpy and isinstance(value, (numpy.ufunc, type(numpy.sum))))
+
+
+def describe(value: Any) -> str:
+    """Name what is unsupported about a value."""
+    numpy = sys.modules.get("numpy")
+    if numpy and type(value) in (numpy.ndarray, numpy.memmap):
+        return f"an array of dtype {value.dtype}"
+    if type(value) is tuple:
+        return f"a tuple of more than {MAX_TUPLE_LENGTH} items"
+    name = type(value).__name__
+    return f"{'an' if name[0].lower() in 'aeio' else 'a'} {name}"

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from types import TracebackType
 from typing import Any, NamedTuple
 
 from cfg.ir.function import FunctionGraph
@@ -12,11 +11,9 @@ from cfg.ir.spans import NOWHERE, Span
 from cfg.ir.values import Var
 from cfg.verifier import InvalidGraph
 from hoopl import Label, Last
-from hoopl._frames import with_frames
+from hoopl._frames import drop_our_frames, with_frames
 
 MAX_DEPTH = 50_000
-
-_OUR_PACKAGES = frozenset({"hoopl", "cfg", "typeinfer", "lower", "hooplc"})
 
 
 class Activation(NamedTuple):
@@ -36,7 +33,7 @@ def interpret(function: FunctionGraph, arguments: Sequence[Any]) -> Any:
         try:
             return _run(stack)
         except BaseException as error:
-            error.__traceback__ = _without_our_frames(error.__traceback__)
+            drop_our_frames(error)
             with_frames(error, [span for frame in stack for span in frame.spans()])
             raise  # a bare `raise` does not add this frame again
 
@@ -95,14 +92,3 @@ def _run(stack: list[_Frame]) -> Any:
             stack.append(_Frame(outcome))
         else:
             raise RecursionError("maximum recursion depth exceeded")
-
-
-def _without_our_frames(traceback: TracebackType | None) -> TracebackType | None:
-    kept = []
-    while traceback:
-        if traceback.tb_frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
-            kept.append(traceback)
-        traceback = traceback.tb_next
-    for entry in reversed(kept):
-        entry.tb_next, traceback = traceback, entry
-    return traceback

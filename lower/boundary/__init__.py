@@ -1,0 +1,1 @@
+"""Code generated for where native values meet Python objects."""

@@ -1,0 +1,147 @@
+"""Native values to Python objects and back.
+
+Neither direction branches to an error exit, since references would leak on the way. A box is
+null when memory ran out, and an int that does not fit leaves its exception set.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from lower.boundary import capi, owners
+from lower.boundary.capi import field, new_reference, set_field
+from lower.boundary.matching import tuple_item
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
+from typeinfer.machine.records import WHOLE, WRITABLE, assemble, word_types, words_of
+from typeinfer.types import (
+    ADDRESS,
+    BOOL,
+    COMPLEX,
+    FLOAT,
+    INT,
+    INT32,
+    OWNER,
+    Array,
+    Compound,
+    List,
+    Object,
+    Range,
+    Scalar,
+    Static,
+    Tuple,
+    Type,
+)
+
+MakeOwner = Callable[[Machine, Word], Word]
+
+
+def unbox(m: Machine, pointer: Word, kind: Type, make_owner: MakeOwner) -> Datum:
+    """The object must match the type."""
+    if kind is INT:
+        number: Word = m.call(capi.PyLong_AsLongLong, pointer)
+        return number
+    if kind is BOOL:
+        return pointer.equals(m.address_of(True))
+    if isinstance(kind, Scalar):
+        parts = enumerate(word_types(kind))
+        return assemble(kind, (field(m, t, pointer, capi.NUMBER + i * t.size) for i, t in parts))
+    if isinstance(kind, Array):
+        return _unbox_array(m, pointer, kind, make_owner(m, pointer))
+    if isinstance(kind, Object):
+        return Record(kind, [make_owner(m, pointer)])
+    items = enumerate(kind.fields)
+    return Record(kind, [unbox(m, tuple_item(m, pointer, i), t, make_owner) for i, t in items])
+
+
+def _unbox_array(m: Machine, pointer: Word, kind: Array, owner: Word) -> ArrayValue:
+    def per_axis(offset: int) -> list[Word]:
+        table = field(m, ADDRESS, pointer, offset)
+        return [field(m, INT, table, 8 * axis) for axis in range(kind.ndim)]
+
+    writable = (field(m, INT32, pointer, capi.ARRAY_FLAGS) & capi.ARRAY_WRITEABLE).differs(0)
+    flags = writable.select(m.constant(INT, WHOLE | WRITABLE), WHOLE)
+    data = field(m, ADDRESS, pointer, capi.ARRAY_DATA)
+    shape, strides = per_axis(capi.ARRAY_SHAPE), per_axis(capi.ARRAY_STRIDES)
+    return ArrayValue.of(kind, owner, data, flags, shape, strides)
+
+
+def box(m: Machine, datum: Any) -> Any:
+    """A new reference to an object with this value."""
+    kind = datum.type
+    if isinstance(kind, Scalar):
+        return _box_scalar(m, kind, words_of(datum))
+    if isinstance(kind, Static):
+        return new_reference(m, m.address_of(kind.value))
+    if isinstance(kind, Object):
+        return new_reference(m, owners.object_of(m, datum.fields[0]))
+    if isinstance(kind, Array):
+        axes = m.stack(16 * kind.ndim + 8)
+        for i, word in enumerate((*datum.shape, *datum.strides)):
+            set_field(m, axes, 8 * i, word)
+        dtype = m.address_of(kind.dtype)
+        return m.call(_box_array, datum.owner, datum.data, datum.flags, kind.ndim, axes, dtype)
+    assert isinstance(kind, Compound), f"a {kind} cannot leave compiled code"
+    items = [box(m, item) for item in datum.fields]
+    if isinstance(kind, (Tuple, List)):
+        return box_all(m, items, "[]" if isinstance(kind, List) else "()")
+    make = m.address_of(range if isinstance(kind, Range) else slice)
+    return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "NNN"), *items)
+
+
+def box_all(m: Machine, items: Sequence[Word], brackets: str = "()") -> Any:
+    """A tuple or a list, which takes over the references to its items."""
+    layout = capi.c_string(m, f"{brackets[0]}{'N' * len(items)}{brackets[1]}")
+    return m.call(capi.Py_BuildValue, layout, *items)
+
+
+def _box_scalar(m: Machine, kind: Scalar, words: list[Word]) -> Any:
+    if kind.kind == "b":
+        true, false = (m.address_of(kind.python_class(value)) for value in (True, False))
+        return new_reference(m, words[0].select(true, false))
+    if not kind.is_numpy:
+        make = {
+            INT: capi.PyLong_FromLongLong,
+            FLOAT: capi.PyFloat_FromDouble,
+            COMPLEX: capi.PyComplex_FromDoubles,
+        }
+        return m.call(make[kind], *words)
+    scalar = m.call(capi.PyType_GenericAlloc, m.address_of(kind.python_class), 0)
+    with m.when(scalar.differs(0)):
+        for i, word in enumerate(words):
+            set_field(m, scalar, capi.NUMBER + i * word.type.size, word)
+    return scalar
+
+
+@routine(ADDRESS)
+def _release_capsule(m: Machine, capsule: Word) -> None:
+    m.call(owners.release, m.call(capi.PyCapsule_GetPointer, capsule, 0).cast(OWNER))
+
+
+@routine(OWNER, ADDRESS, INT, INT, ADDRESS, ADDRESS, result=ADDRESS)
+def _box_array(
+    m: Machine, owner: Word, data: Word, flags: Word, ndim: Word, axes: Word, dtype: Word
+) -> Word:
+    """The array that was passed in, or else an ndarray whose base keeps the memory alive."""
+    import numpy
+
+    holder = owners.object_of(m, owner)
+
+    def new_capsule() -> Word:
+        capsule: Word = m.call(capi.PyCapsule_New, owner, 0, m.address_of(_release_capsule))
+        with m.when(capsule.differs(0)):
+            m.call(owners.retain, owner)
+        return capsule
+
+    def new_array() -> Word:
+        writeable = (flags & WRITABLE).differs(0).select(m.constant(INT32, capi.ARRAY_WRITEABLE), 0)
+        layout = ndim.cast(INT32), axes, m.offset(axes, ndim, 8), data, writeable
+        kind = m.address_of(numpy.ndarray), new_reference(m, dtype)
+        array = m.cell(capi.call_numpy(m, capi.PyArray_NewFromDescr, *kind, *layout, 0))
+        with m.when(array.get().differs(0)):
+            base = m.choose(holder.equals(0), new_capsule, lambda: new_reference(m, holder))
+            with m.when(capi.call_numpy(m, capi.PyArray_SetBaseObject, array.get(), base) < 0):
+                m.call(capi.Py_DecRef, array.get())
+                array.set(base.like(0))
+        return array.get()
+
+    is_holder = holder.differs(0) & (flags & WHOLE).differs(0)
+    return m.choose(is_holder, lambda: new_reference(m, holder), new_array)

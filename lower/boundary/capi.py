@@ -1,0 +1,91 @@
+"""The parts of CPython's and NumPy's C interfaces that compiled code uses, on 64-bit machines."""
+
+from typeinfer.machine import Machine, NativeFunction, Word
+from typeinfer.types import ADDRESS, FLOAT, INT, INT32, Scalar
+
+_P = ADDRESS
+
+
+def _c(symbol: str, result: Scalar | None, *parameters: Scalar) -> NativeFunction:
+    return NativeFunction(symbol, parameters, result)
+
+
+Py_IncRef = _c("Py_IncRef", None, _P)
+Py_DecRef = _c("Py_DecRef", None, _P)
+Py_BuildValue = _c("Py_BuildValue", _P, _P)._replace(variadic=True)
+PyCapsule_GetPointer = _c("PyCapsule_GetPointer", _P, _P, _P)
+PyCapsule_New = _c("PyCapsule_New", _P, _P, _P, _P)
+PyComplex_FromDoubles = _c("PyComplex_FromDoubles", _P, FLOAT, FLOAT)
+PyErr_CheckSignals = _c("PyErr_CheckSignals", INT32)
+PyErr_Fetch = _c("PyErr_Fetch", None, _P, _P, _P)
+PyErr_NoMemory = _c("PyErr_NoMemory", _P)
+PyErr_NormalizeException = _c("PyErr_NormalizeException", None, _P, _P, _P)
+PyErr_Occurred = _c("PyErr_Occurred", _P)
+PyErr_SetObject = _c("PyErr_SetObject", None, _P, _P)
+PyEval_RestoreThread = _c("PyEval_RestoreThread", None, _P)
+PyEval_SaveThread = _c("PyEval_SaveThread", _P)
+PyException_SetTraceback = _c("PyException_SetTraceback", INT32, _P, _P)
+PyFloat_FromDouble = _c("PyFloat_FromDouble", _P, FLOAT)
+PyGILState_Ensure = _c("PyGILState_Ensure", INT32)
+PyGILState_Release = _c("PyGILState_Release", None, INT32)
+PyLong_AsLongLong = _c("PyLong_AsLongLong", INT, _P)
+PyLong_AsVoidPtr = _c("PyLong_AsVoidPtr", _P, _P)
+PyLong_FromLongLong = _c("PyLong_FromLongLong", _P, INT)
+PyMem_RawCalloc = _c("PyMem_RawCalloc", _P, INT, INT)
+PyMem_RawFree = _c("PyMem_RawFree", None, _P)
+PyMem_RawMalloc = _c("PyMem_RawMalloc", _P, INT)
+PyObject_CallFunction = _c("PyObject_CallFunction", _P, _P, _P)._replace(variadic=True)
+PyObject_CallNoArgs = _c("PyObject_CallNoArgs", _P, _P)
+PyObject_CallObject = _c("PyObject_CallObject", _P, _P, _P)
+PyObject_CallOneArg = _c("PyObject_CallOneArg", _P, _P, _P)
+PyObject_Vectorcall = _c("PyObject_Vectorcall", _P, _P, _P, INT, _P)
+PyType_GenericAlloc = _c("PyType_GenericAlloc", _P, _P, INT)
+memset = _c("memset", _P, _P, INT32, INT)
+
+# Offsets of fields, in bytes.
+TYPE = 8
+NUMBER = 16
+"""The value of a float, a complex or a NumPy scalar."""
+TUPLE_LENGTH, TUPLE_ITEMS = 16, 24
+BYTES = 32
+ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = (
+    16,
+    24,
+    32,
+    40,
+    56,
+    64,
+)
+DTYPE_BYTE_ORDER, DTYPE_NUMBER = 26, 28
+
+ARRAY_WRITEABLE = 0x400
+
+# NumPy's functions are reached through a table of pointers.
+PyArray_NewFromDescr = 94, _c("", _P, _P, _P, _P, INT32, _P, _P, _P, INT32, _P)
+PyArray_SetBaseObject = 282, _c("", INT32, _P, _P, _P)
+
+
+def field(m: Machine, kind: Scalar, address: Word, offset: int) -> Word:
+    return m.load(kind, m.offset(address, offset))
+
+
+def set_field(m: Machine, address: Word, offset: int, word: Word) -> None:
+    m.store(word, m.offset(address, offset))
+
+
+def c_string(m: Machine, text: str) -> Word:
+    return m.offset(m.address_of(text.encode()), BYTES)
+
+
+def new_reference(m: Machine, pointer: Word) -> Word:
+    m.call(Py_IncRef, pointer)
+    return pointer
+
+
+def call_numpy(m: Machine, entry: tuple[int, NativeFunction], *arguments: Word | int) -> Word:
+    from numpy._core._multiarray_umath import _ARRAY_API  # type: ignore[import-not-found]
+
+    index, function = entry
+    table = m.call(PyCapsule_GetPointer, m.address_of(_ARRAY_API), 0)
+    result: Word = m.call(function, field(m, ADDRESS, table, 8 * index), *arguments)
+    return result

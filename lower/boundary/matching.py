@@ -1,0 +1,100 @@
+"""Testing whether a Python object has a type. This is `type_of`, in native code."""
+
+import sys
+from collections.abc import Iterable
+from functools import partial, reduce
+from operator import or_
+from typing import Any
+
+from lower.boundary import capi
+from lower.boundary.capi import field
+from typeinfer.machine import Machine, Word
+from typeinfer.types import (
+    ADDRESS,
+    BOOL,
+    INT,
+    INT32,
+    UINT8,
+    Array,
+    Object,
+    Scalar,
+    Static,
+    Tuple,
+    Type,
+)
+
+_FOREIGN_ORDER = ord(">" if sys.byteorder == "little" else "<")
+
+
+def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> Word:
+    """With `exactly`, an array that deserves a more precise type does not match."""
+    if isinstance(kind, Static):
+        return pointer.equals(m.address_of(kind.value))
+    if isinstance(kind, Scalar):
+        classes = [dtype.type for dtype in _equal_dtypes(kind)] if kind.is_numpy else []
+        return _is_one_of(m, pointer, classes or [kind.python_class])
+    if isinstance(kind, Object):
+        return _is_one_of(m, pointer, [kind.python_class])
+    if isinstance(kind, Array):
+        import numpy
+
+        is_array = _is_one_of(m, pointer, [numpy.ndarray, numpy.memmap])
+        return m.both(is_array, lambda: _array_matches(m, pointer, kind, exactly))
+    if isinstance(kind, Tuple):
+        return _tuple_matches(m, pointer, kind, exactly)
+    return m.constant(BOOL, False)
+
+
+def tuple_item(m: Machine, pointer: Word, position: int) -> Word:
+    return field(m, ADDRESS, pointer, capi.TUPLE_ITEMS + 8 * position)
+
+
+def _is_one_of(m: Machine, pointer: Word, classes: Iterable[type]) -> Word:
+    actual = field(m, ADDRESS, pointer, capi.TYPE)
+    return reduce(or_, (actual.equals(m.address_of(each)) for each in classes))
+
+
+def _equal_dtypes(item: Scalar) -> list[Any]:
+    """C's long and long long are different dtypes, even where they are the same size."""
+    import numpy
+
+    return [dtype for dtype in map(numpy.dtype, "?bBhHiIlLqQfdFD") if dtype == item.dtype]
+
+
+def _tuple_matches(m: Machine, pointer: Word, kind: Tuple, exactly: bool) -> Word:
+    def item_matches(position: int) -> Word:
+        return matches(m, tuple_item(m, pointer, position), kind.items[position], exactly=exactly)
+
+    so_far = m.both(
+        _is_one_of(m, pointer, [tuple]),
+        lambda: field(m, INT, pointer, capi.TUPLE_LENGTH).equals(len(kind.items)),
+    )
+    for position in range(len(kind.items)):
+        so_far = m.both(so_far, partial(item_matches, position))
+    return so_far
+
+
+def _array_matches(m: Machine, pointer: Word, kind: Array, exactly: bool) -> Word:
+    dtype = field(m, ADDRESS, pointer, capi.ARRAY_DTYPE)
+    number = field(m, INT32, dtype, capi.DTYPE_NUMBER)
+    alike = reduce(or_, (number.equals(each.num) for each in _equal_dtypes(kind.item)))
+    alike &= (
+        field(m, UINT8, dtype, capi.DTYPE_BYTE_ORDER).equals(_FOREIGN_ORDER).equals(kind.swapped)
+    )
+    alike &= field(m, INT32, pointer, capi.ARRAY_NDIM).equals(kind.ndim)
+    if kind.writable or exactly:
+        flags = field(m, INT32, pointer, capi.ARRAY_FLAGS)
+        alike &= (flags & capi.ARRAY_WRITEABLE).differs(0).equals(kind.writable)
+
+    def layout_matches() -> Word:
+        strides = field(m, ADDRESS, pointer, capi.ARRAY_STRIDES)
+        last, first = (
+            field(m, INT, strides, 8 * i).equals(kind.item.size) for i in (kind.ndim - 1, 0)
+        )
+        if kind.layout == "C":
+            return last
+        if kind.layout == "F":
+            return first & ~last if exactly else first
+        return ~first & ~last
+
+    return m.both(alike, layout_matches) if kind.ndim and (exactly or kind.layout != "A") else alike

@@ -1,0 +1,1 @@
+"""The LLVM back end: SSA to LLVM IR, and that to an object file."""

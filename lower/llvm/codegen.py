@@ -1,0 +1,45 @@
+"""Running LLVM: verify, optimise, and make machine code for this CPU."""
+
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from lower.runtime.loading import LOCK, host
+
+
+@cache
+def _target(level: int) -> Any:
+    triple, cpu, features = host()
+    return llvm.Target.from_triple(triple).create_target_machine(
+        cpu, features, opt=level, reloc="pic", codemodel="small"
+    )
+
+
+def _optimised(text: str, level: int) -> Any:
+    target = _target(level)
+    # A context of its own, since types and constants are freed only with their context.
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = target.triple, str(target.target_data)
+    module.verify()  # on invalid IR the passes may hang or abort
+    if level:
+        options = llvm.create_pipeline_tuning_options(speed_level=level)
+        options.loop_vectorization = options.slp_vectorization = level == 3
+        builder = llvm.create_pass_builder(target, options)  # neither can be used twice
+        builder.getModulePassManager().run(module, builder)
+    return module
+
+
+def optimised_ir(text: str) -> str:
+    with LOCK:
+        return str(_optimised(text, 3))
+
+
+def assembly(text: str) -> str:
+    with LOCK:
+        return str(_target(3).emit_assembly(_optimised(text, 3)))
+
+
+def object_code(text: str, level: int = 3) -> bytes:
+    with LOCK:
+        return bytes(_target(level).emit_object(_optimised(text, level)))

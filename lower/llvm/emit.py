@@ -1,0 +1,155 @@
+"""SSA as the text of an LLVM module. Text is twenty times quicker to build than llvmlite's IR."""
+
+import re
+import struct
+from collections.abc import Sequence
+
+from cfg import Span
+from lower.llvm.instructions import llvm_type, result_type, spell
+from lower.module import Module
+from lower.runtime.loading import object_symbol
+from lower.ssa.ir import Block, Edge, Fork, Function, Jump
+from typeinfer.machine import NativeFunction, Word
+from typeinfer.machine.primitives import Primitive
+from typeinfer.types import Scalar
+
+_METADATA = """
+!0 = !{!"branch_weights", i32 1, i32 100000}
+!1 = !{!"llvm.loop.unroll.disable"}
+!2 = !{!"llvm.loop.vectorize.width", i32 1}
+!3 = !{!"llvm.loop.interleave.count", i32 1}"""
+_is_plain_name = re.compile(r"[a-zA-Z$._][\w$.]*", re.ASCII).fullmatch
+
+
+def quoted(name: str) -> str:
+    if _is_plain_name(name):
+        return name
+    escaped = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in name.encode())
+    return f'"{"".join(escaped)}"'
+
+
+class Emitter:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.lines: list[tuple[str, Span | None]] = []
+        self._declarations: dict[str, str] = {}
+        self._defined = {function.symbol for function in module.functions}
+        self._small_loops = 0
+        self._temporaries = 0
+        self._span: Span | None = None
+        for function in module.functions:
+            self._function(function)
+
+    @property
+    def text(self) -> str:
+        loops = range(4, 4 + self._small_loops)
+        return "\n".join([
+            *(text for text, _span in self.lines),
+            *self._declarations.values(),
+            _METADATA,
+            *(f"!{n} = distinct !{{!{n}, !1, !2, !3}}" for n in loops),
+            "",
+        ])  # fmt: skip
+
+    # What an instruction is spelled with
+
+    def value(self, word: Word) -> str:
+        constant, kind = word.constant, word.type.kind
+        if constant is None:
+            return f"%{quoted(word.name)}"
+        if kind == "f":
+            return f"0x{struct.pack('>d', constant).hex()}"
+        if kind == "p":
+            return f"inttoptr (i64 {constant} to ptr)" if constant else "null"
+        return str(constant).lower()
+
+    def typed(self, word: Word) -> str:
+        return f"{llvm_type(word.type)} {self.value(word)}"
+
+    def line(self, text: str) -> None:
+        self.lines.append((f"  {text}", self._span))
+
+    def temporary(self, text: str) -> str:
+        self._temporaries += 1
+        self.line(f"%t{self._temporaries} = {text}")
+        return f"%t{self._temporaries}"
+
+    def intrinsic(self, name: str, result: str, parameters: Sequence[str]) -> str:
+        self._declarations[name] = f"declare {result} @{name}({', '.join(parameters)})"
+        return f"@{name}"
+
+    def function(self, function: NativeFunction, results: Sequence[Scalar]) -> str:
+        name = f"@{quoted(function.symbol)}"
+        if function.symbol not in self._defined:
+            parameters = [*map(llvm_type, function.parameters), *["..."] * function.variadic]
+            # `nobuiltin` keeps LLVM from trading a libm function for one that rounds otherwise.
+            traits = "nounwind" + " nobuiltin memory(none) willreturn" * function.pure
+            self._declarations[name] = (
+                f"declare {result_type(results)} {name}({', '.join(parameters)}) {traits}"
+            )
+        return name
+
+    def object(self, target: object) -> str:
+        name = f"@{object_symbol(self.module.position_of(target))}"
+        self._declarations[name] = f"{name} = external global i8"
+        return name
+
+    # Functions and blocks
+
+    def _function(self, function: Function) -> None:
+        linkage = "" if function.exported else "internal "
+        traits = "nounwind" if function.inlinable else "nounwind noinline"
+        parameters = ", ".join(map(self.typed, function.parameters))
+        name = f"@{quoted(function.symbol)}({parameters})"
+        self.lines.append(
+            (f"define {linkage}{result_type(function.results)} {name} {traits} {{", None)
+        )
+        for block, incoming in function.incoming().items():
+            self.lines.append((f"{quoted(block.name)}:", None))
+            self._span = None
+            if block is function.blocks[0]:
+                self._reserve_stack(function)
+            self._phi_nodes(block, incoming)
+            for instruction in block.instructions:
+                self._span = instruction.span
+                spell(self, instruction)
+            self._span = block.terminator.span
+            self._terminator(block, function)
+        self.lines.append(("}\n", None))
+
+    def _reserve_stack(self, function: Function) -> None:
+        for block in function.blocks:
+            for each in block.instructions:
+                if each.primitive is Primitive.STACK:
+                    self.line(
+                        f"{self.value(each.results[0])} = alloca [{each.detail} x i8], align 16"
+                    )
+
+    def _phi_nodes(self, block: Block, incoming: list[tuple[Block, Edge]]) -> None:
+        for position, parameter in enumerate(block.parameters):
+            choices = (
+                f"[{self.value(edge.arguments[position])}, %{quoted(source.name)}]"
+                for source, edge in incoming
+            )
+            self.line(
+                f"{self.value(parameter)} = phi {llvm_type(parameter.type)} {', '.join(choices)}"
+            )
+
+    def _terminator(self, block: Block, function: Function) -> None:
+        last = block.terminator
+        targets = ", ".join(f"label %{quoted(edge.target.name)}" for edge in block.edges)
+        if isinstance(last, Fork):
+            self.line(f"br {self.typed(last.condition)}, {targets}" + ", !prof !0" * last.rarely)
+        elif isinstance(last, Jump):
+            self._small_loops += last.closes_small_loop
+            hint = f", !llvm.loop !{3 + self._small_loops}" * last.closes_small_loop
+            self.line(f"br {targets}{hint}")
+        elif len(last.results) < 2:
+            self.line(f"ret {self.typed(last.results[0]) if last.results else 'void'}")
+        else:
+            kind, packed = result_type(function.results), "poison"
+            for position, word in enumerate(last.results):
+                packed = self.temporary(
+                    f"insertvalue {kind} {packed}, {self.typed(word)}, {position}"
+                )
+            self.line(f"ret {kind} {packed}")

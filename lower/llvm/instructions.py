@@ -1,0 +1,187 @@
+"""How LLVM spells each primitive."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from lower.ssa.ir import Instruction
+from typeinfer.machine import NativeFunction, Word
+from typeinfer.machine.primitives import EXACT, REASSOCIATE, Primitive
+from typeinfer.types import Scalar
+
+if TYPE_CHECKING:
+    from lower.llvm.emit import Emitter
+
+P = Primitive
+Speller = Callable[["Emitter", Instruction], str | None]
+"""Gives the right-hand side of the instruction, or None if it has written all its lines."""
+
+
+def llvm_type(kind: Scalar) -> str:
+    if kind.kind == "f":
+        return "double" if kind.bits == 64 else "float"
+    return {"b": "i1", "p": "ptr"}.get(kind.kind) or f"i{kind.bits}"
+
+
+def spell(e: "Emitter", instruction: Instruction) -> None:
+    text, results = _SPELLERS[instruction.primitive](e, instruction), instruction.results
+    if text is None:
+        return
+    if len(results) > 1:
+        kind, packed = f"{{{', '.join(llvm_type(w.type) for w in results)}}}", e.temporary(text)
+        for position, word in enumerate(results):
+            e.line(f"{e.value(word)} = extractvalue {kind} {packed}, {position}")
+    else:
+        e.line(f"{e.value(results[0])} = {text}" if results else text)
+
+
+# The opcode for signed integers, for unsigned ones (with bools and pointers), and for floats.
+_OPCODES = {
+    P.ADD: ("add", "add", "fadd"),
+    P.SUBTRACT: ("sub", "sub", "fsub"),
+    P.MULTIPLY: ("mul", "mul", "fmul"),
+    P.DIVIDE: ("sdiv", "udiv", "fdiv"),
+    P.REMAINDER: ("srem", "urem", "frem"),
+    P.AND: ("and", "and"),
+    P.OR: ("or", "or"),
+    P.XOR: ("xor", "xor"),
+    P.SHIFT_LEFT: ("shl", "shl"),
+    P.SHIFT_RIGHT: ("ashr", "lshr"),
+    P.EQUAL: ("icmp eq", "icmp eq", "fcmp oeq"),
+    P.NOT_EQUAL: ("icmp ne", "icmp ne", "fcmp une"),
+    P.LESS: ("icmp slt", "icmp ult", "fcmp olt"),
+    P.LESS_EQUAL: ("icmp sle", "icmp ule", "fcmp ole"),
+}
+_OVERFLOWING = {P.ADD_OVERFLOWS: "add", P.SUBTRACT_OVERFLOWS: "sub", P.MULTIPLY_OVERFLOWS: "mul"}
+
+
+def _binary(e: "Emitter", instruction: Instruction) -> str:
+    left, right = instruction.operands
+    kind = left.type.kind
+    opcode = _OPCODES[instruction.primitive][0 if kind == "i" else 2 if kind == "f" else 1]
+    if instruction.detail is EXACT and kind in "iu":
+        opcode += " nsw" if kind == "i" else " nuw"
+    elif instruction.detail is REASSOCIATE:
+        opcode += " reassoc contract nsz"
+    return f"{opcode} {e.typed(left)}, {e.value(right)}"
+
+
+def _call_intrinsic(
+    e: "Emitter", name: str, result: str, operands: Sequence[Word], *more: str
+) -> str:
+    kind = operands[0].type
+    types = [llvm_type(word.type) for word in operands] + [text.split()[0] for text in more]
+    callee = e.intrinsic(
+        f"llvm.{name}.{'f' if kind.kind == 'f' else 'i'}{kind.bits}", result, types
+    )
+    return f"call {result} {callee}({', '.join([*map(e.typed, operands), *more])})"
+
+
+def _overflowing(e: "Emitter", instruction: Instruction) -> str:
+    kind = instruction.operands[0].type
+    name = f"{'s' if kind.kind == 'i' else 'u'}{_OVERFLOWING[instruction.primitive]}.with.overflow"
+    return _call_intrinsic(e, name, f"{{{llvm_type(kind)}, i1}}", instruction.operands)
+
+
+def _intrinsic(e: "Emitter", instruction: Instruction) -> str:
+    name, result = instruction.detail, llvm_type(instruction.results[0].type)
+    zero_is_poison = ["i1 false"] if name in ("ctlz", "cttz") else []
+    return _call_intrinsic(e, name, result, instruction.operands, *zero_is_poison)
+
+
+def _cast(e: "Emitter", instruction: Instruction) -> str:
+    [word], to = instruction.operands, instruction.results[0].type
+    source = word.type
+    widens = source.kind == "b" or (to.kind != "b" and source.bits < to.bits)
+    if llvm_type(source) == llvm_type(to):
+        opcode = "bitcast"
+    elif "p" in (source.kind, to.kind):
+        opcode = "ptrtoint" if source.kind == "p" else "inttoptr"
+    elif source.kind == "f" and to.kind == "f":
+        opcode = "fpext" if widens else "fptrunc"
+    elif source.kind == "f":
+        opcode = "fptosi" if to.kind == "i" else "fptoui"
+    elif to.kind == "f":
+        opcode = "sitofp" if source.kind == "i" else "uitofp"
+    else:
+        opcode = ("sext" if source.kind == "i" else "zext") if widens else "trunc"
+    return f"{opcode} {e.typed(word)} to {llvm_type(to)}"
+
+
+def _step(e: "Emitter", address: str, index: Word, stride: Word, flags: str) -> str:
+    if stride.constant is not None and 0 < stride.constant < 2**31:
+        return f"getelementptr {flags}[{stride.constant} x i8], ptr {address}, {e.typed(index)}"
+    distance = e.temporary(f"mul {e.typed(index)}, {e.value(stride)}")
+    return f"getelementptr {flags}i8, ptr {address}, i64 {distance}"
+
+
+def _address(e: "Emitter", operands: Sequence[Word]) -> str:
+    address = e.value(operands[0])
+    for index, stride in zip(operands[1::2], operands[2::2], strict=True):
+        address = e.temporary(_step(e, address, index, stride, "inbounds "))
+    return address
+
+
+def _offset(e: "Emitter", instruction: Instruction) -> str:
+    address, index, stride = instruction.operands
+    return _step(e, e.value(address), index, stride, "")
+
+
+def _load(e: "Emitter", instruction: Instruction) -> str:
+    kind, address = instruction.results[0].type, _address(e, instruction.operands)
+    if kind.kind == "b":  # a byte in memory, and any but zero is true
+        return f"icmp ne i8 {e.temporary(f'load i8, ptr {address}')}, 0"
+    return f"load {llvm_type(kind)}, ptr {address}, align 1"
+
+
+def _store(e: "Emitter", instruction: Instruction) -> str:
+    word, *place = instruction.operands
+    stored = e.typed(word)
+    if word.type.kind == "b":
+        stored = f"i8 {e.temporary(f'zext {stored} to i8')}"
+    return f"store {stored}, ptr {_address(e, place)}, align 1"
+
+
+def _object(e: "Emitter", instruction: Instruction) -> str:
+    if type(target := instruction.detail) is NativeFunction:
+        return f"bitcast ptr {e.function(target, [target.result] if target.result else [])} to ptr"
+    return f"bitcast ptr {e.object(target)} to ptr"
+
+
+def _call(e: "Emitter", instruction: Instruction) -> str:
+    function, arguments = instruction.detail, instruction.operands
+    results = [word.type for word in instruction.results]
+    if function.symbol:
+        callee = e.function(function, results)
+    else:
+        callee, arguments = e.value(arguments[0]), arguments[1:]
+    kind = result_type(results)
+    if function.variadic:
+        kind += f" ({', '.join(map(llvm_type, function.parameters))}, ...)"
+    # Recursion must use up the stack, or a runaway one would never raise.
+    return f"notail call {kind} {callee}({', '.join(map(e.typed, arguments))})"
+
+
+def result_type(results: Sequence[Scalar]) -> str:
+    types = ", ".join(map(llvm_type, results))
+    return f"{{{types}}}" if len(results) > 1 else types or "void"
+
+
+_SPELLERS: dict[Primitive, Speller] = {
+    **dict.fromkeys(_OPCODES, _binary),
+    **dict.fromkeys(_OVERFLOWING, _overflowing),
+    P.NEGATE: lambda e, i: f"fneg {e.typed(i.operands[0])}",
+    P.SELECT: lambda e, i: f"select {', '.join(map(e.typed, i.operands))}",
+    P.CAST: _cast,
+    P.REINTERPRET: lambda e, i: (
+        f"bitcast {e.typed(i.operands[0])} to {llvm_type(i.results[0].type)}"
+    ),
+    P.INTRINSIC: _intrinsic,
+    P.OFFSET: _offset,
+    P.LOAD: _load,
+    P.STORE: _store,
+    P.STACK: lambda e, i: None,  # reserved in the entry block
+    P.STACK_POINTER: lambda e, i: f"call ptr {e.intrinsic('llvm.stacksave.p0', 'ptr', [])}()",
+    P.OBJECT: _object,
+    P.CALL: _call,
+    P.KEEP: lambda e, i: None,
+}

@@ -1,0 +1,1 @@
+"""Typed graphs as primitives in static single assignment form, for any back end."""

@@ -1,0 +1,205 @@
+"""The machine that a user's function is built on: it can fail, allocate and call Python.
+
+Every compiled function takes two words after its arguments: how much work may be done before
+the next look for Ctrl-C, and the lowest address that the stack may reach. It gives back the
+work that is left, or -1 with a Python exception set, and then the words of its result.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from lower.boundary import capi, owners, routines
+from lower.boundary.boxing import box, box_all, unbox
+from lower.boundary.matching import matches
+from lower.runtime.failures import Failure, FailureTable, WrongResult
+from lower.ssa.blocks import BlockBuilder
+from lower.ssa.ir import Edge, Fork, Function
+from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
+from typeinfer.machine.folding import is_too_large
+from typeinfer.machine.primitives import Primitive
+from typeinfer.machine.records import assemble, word_types, words_of
+from typeinfer.machine.words import Number
+from typeinfer.operations.operation import Operation
+from typeinfer.types import ADDRESS, BOOL, INT, OWNER, Array, Compound, Scalar, Type, type_of
+from typeinfer.types.model import INT_OVERFLOW
+
+FULL_BUDGET = 2**24
+"""Operations between looks for Ctrl-C: from a millisecond to some tenths of a second."""
+
+
+class Unit(Protocol):
+    """What the functions of one module share."""
+
+    failures: FailureTable
+    nogil: bool
+    fastmath: bool
+
+    def symbol_of(self, callee: Any) -> str: ...
+
+
+class BodyBuilder(BlockBuilder):
+    def __init__(self, unit: Unit, result: Type) -> None:
+        self._fresh_owners: list[Word] = []
+        super().__init__()
+        self.unit, self.result, self.fastmath = unit, result, unit.fastmath
+        self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "limit")
+        self.budget = self.cell(self.hidden_parameters[0])
+        self._operation: Operation | None = None
+        self._error_exit = self.new_block("error")
+        self._error_exit.parameters = [self.new_word(INT, hint) for hint in ("site", "a", "b")]
+
+    def new_word(self, kind: Scalar, hint: object = "") -> Word:
+        word = super().new_word(kind, "budget" if hint is getattr(self, "budget", 0) else hint)
+        if kind is OWNER:
+            self._fresh_owners.append(word)
+        return word
+
+    def emit(
+        self,
+        primitive: Primitive,
+        results: Sequence[Scalar],
+        operands: Sequence[Word],
+        detail: object = None,
+    ) -> list[Word]:
+        return super().emit(primitive, results, self.in_registers(operands), detail)
+
+    def in_registers(self, words: Sequence[Word]) -> Sequence[Word]:
+        """A constant int that is too large raises where it is first needed."""
+        if not any(map(is_too_large, words)):
+            return words
+        self._fail(self.constant(BOOL, True), OverflowError, (INT_OVERFLOW,))
+        return [word.like(0) if is_too_large(word) else word for word in words]
+
+    def literal(self, value: Any) -> Datum:
+        kind = type_of(value)
+        if isinstance(kind, Compound):
+            return Record(kind, [self.literal(item) for item in kind.take_apart(value)])
+        if isinstance(kind, Array):
+            # The view keeps the shape and strides that the type was taken from.
+            return unbox(self, self.address_of(value.view()), kind, owners.borrow)
+        if not isinstance(kind, Scalar):
+            return Record(kind)
+        parts = (value.real, value.imag) if kind.kind == "c" else (value,)
+        return assemble(kind, map(self.constant, word_types(kind), parts))
+
+    @contextmanager
+    def expanding(self, operation: Operation | None, operands: Sequence[Datum]) -> Iterator[None]:
+        """Around one node. The memory that it touches stays alive to its end."""
+        self._operation, self._fresh_owners = operation, []
+        yield
+        used = [word for each in operands for word in words_of(each) if word.type is OWNER]
+        if kept := used + self._fresh_owners:
+            self.emit(Primitive.KEEP, (), kept)
+        self._operation, self.cells = None, {self.budget: self.budget.get()}
+
+    # Failing
+
+    def needs(self, check: Check) -> bool:
+        return self._operation is None or check not in self._operation.removed
+
+    def fail_if(self, failed: Word, error: type[Exception], message: str, *values: Word) -> None:
+        if failed.constant is False:
+            return
+        operation = self._operation
+        if operation and not any(c.raises for c in (*operation.checks, *operation.removed)):
+            raise TypeError(f"{operation.name} can raise {error.__name__}, but declares no check")
+        self._fail(failed, error, (message,), values)
+
+    def raise_(self, error: type[BaseException], arguments: tuple[Any, ...]) -> None:
+        self._fail(self.constant(BOOL, True), error, arguments)
+
+    def propagate_if(self, failed: Word) -> None:
+        """Leave with the exception that is already set."""
+        self._fail(failed, None, ())
+
+    def _fail(
+        self,
+        failed: Word,
+        error: type[BaseException] | None,
+        arguments: tuple[Any, ...],
+        values: Sequence[Word] = (),
+    ) -> None:
+        frames = tuple(tuple(span[:6]) for span in self.span.frames())
+        site = self.unit.failures.add(Failure(error, arguments, bool(values), frames))
+        zero = self.constant(INT, 0)
+        reported = [zero.like(site), *self.in_registers(values), zero, zero][:3]
+        passed = self.new_block("checked")
+        edges = Edge(self._error_exit, reported), Edge(passed, [])
+        self.block.terminator = Fork(failed, *edges, self.span, rarely=True)
+        self.start(passed)
+
+    def work(self, amount: Number) -> None:
+        self.budget.set(self.budget.get().minus(amount))
+        with self.when(self.budget.get() < 0, rarely=True):
+            self.propagate_if(self.call(routines.poll).differs(0))
+            self.budget.set(self.constant(INT, FULL_BUDGET))
+
+    def require_stack(self) -> None:
+        low = self.compute(Primitive.STACK_POINTER, ADDRESS) < self.hidden_parameters[1]
+        self.fail_if(low, RecursionError, "maximum recursion depth exceeded")
+
+    # Memory and calls
+
+    def allocate(self, size: Word, *, zeroed: bool = False) -> tuple[Word, Word]:
+        owner = self.call(owners.allocate, 0, size, int(zeroed))
+        self._fail(owner.equals(0), MemoryError, ("unable to allocate {} bytes",), [size])
+        return owner, owners.data_of(self, owner)
+
+    def call_python(
+        self, function: Callable[..., Any], arguments: Sequence[Datum], result: Type
+    ) -> Any:
+        for argument in arguments:
+            self.in_registers(words_of(argument))  # raise now, before there is anything to free
+        gil = self.call(capi.PyGILState_Ensure) if self.unit.nogil else None
+        boxed = box_all(self, [box(self, argument) for argument in arguments])
+        returned = self.call(routines.call_object, self.address_of(function), boxed)
+
+        def reject() -> Datum:
+            complain = self.address_of(WrongResult(function, str(result)))
+            self.call(routines.reject_result, complain, returned)
+            return self.zero(result)
+
+        is_right = self.both(returned.differs(0), lambda: matches(self, returned, result))
+        datum = self.choose(is_right, lambda: unbox(self, returned, result, owners.share), reject)
+        self.call(capi.Py_DecRef, returned)
+        failed = self.call(capi.PyErr_Occurred).differs(0)
+        if gil is not None:
+            self.call(capi.PyGILState_Release, gil)
+        self.propagate_if(failed)
+        return datum
+
+    def call_compiled(self, callee: Hashable, arguments: Sequence[Datum], result: Type) -> Datum:
+        symbol, limit = self.unit.symbol_of(callee), self.hidden_parameters[1]
+        budget, datum = call_body(self, symbol, arguments, self.budget.get(), limit, result)
+        self.propagate_if(budget < 0)
+        self.budget.set(budget)
+        return datum
+
+    # Leaving
+
+    def return_(self, datum: Datum) -> None:
+        self.leave(self.budget.get(), *self.in_registers(words_of(datum)))
+
+    def finish_body(self, symbol: str, parameters: Sequence[Word], *, inlinable: bool) -> Function:
+        self.start(self._error_exit)
+        self.call(routines.fail, self.address_of(self.unit.failures), *self.block.parameters)
+        self.leave(self.constant(INT, -1), *words_of(self.zero(self.result)))
+        results = [INT, *word_types(self.result)]
+        return self.finish(
+            symbol, [*parameters, *self.hidden_parameters], results, inlinable=inlinable
+        )
+
+
+def call_body(
+    m: BlockBuilder,
+    symbol: str,
+    arguments: Sequence[Datum],
+    budget: Word,
+    limit: Word,
+    result: Type,
+) -> tuple[Word, Datum]:
+    words = [*(word for argument in arguments for word in words_of(argument)), budget, limit]
+    function = NativeFunction(symbol, tuple(word.type for word in words), None)
+    left, *results = m.emit(Primitive.CALL, [INT, *word_types(result)], words, function)
+    return left, assemble(result, iter(results))

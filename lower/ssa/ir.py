@@ -1,0 +1,123 @@
+"""SSA form. A block's parameters are its phi nodes, and each edge into it gives their values."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from cfg import Const, Span
+from typeinfer.machine import NativeFunction, Word
+from typeinfer.machine.primitives import Primitive
+from typeinfer.types import Scalar
+
+
+class Instruction(NamedTuple):
+    primitive: Primitive
+    results: Sequence[Word]
+    operands: Sequence[Word]
+    detail: Any
+    span: Span
+
+
+class Edge(NamedTuple):
+    target: "Block"
+    arguments: list[Word]
+
+
+class Jump(NamedTuple):
+    edge: Edge
+    span: Span
+    closes_small_loop: bool = False
+
+
+class Fork(NamedTuple):
+    condition: Word
+    if_true: Edge
+    if_false: Edge
+    span: Span
+    rarely: bool = False
+    """Whether the condition is expected to be false."""
+
+
+class Leave(NamedTuple):
+    results: Sequence[Word]
+    span: Span
+
+
+Terminator: TypeAlias = Jump | Fork | Leave
+
+
+class Block:
+    __slots__ = ("instructions", "name", "parameters", "terminator")
+    terminator: Terminator
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.parameters: list[Word] = []
+        self.instructions: list[Instruction] = []
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        last = self.terminator
+        if isinstance(last, Fork):
+            return last.if_true, last.if_false
+        return (last.edge,) if isinstance(last, Jump) else ()
+
+
+class Function(NamedTuple):
+    symbol: str
+    parameters: Sequence[Word]
+    results: Sequence[Scalar]
+    blocks: list[Block]
+    """The entry is first, and every block comes after those that dominate it."""
+    exported: bool = False
+    inlinable: bool = True
+
+    def incoming(self) -> dict[Block, list[tuple[Block, Edge]]]:
+        """For each block, the edges into it and where they come from."""
+        incoming: dict[Block, list[tuple[Block, Edge]]] = {block: [] for block in self.blocks}
+        for block in self.blocks:
+            for edge in block.edges:
+                incoming[edge.target].append((block, edge))
+        return incoming
+
+    def natives(self) -> Iterator[NativeFunction]:
+        """The functions that it calls or takes the address of."""
+        for block in self.blocks:
+            yield from (i.detail for i in block.instructions if type(i.detail) is NativeFunction)
+
+    def lines(self) -> Iterator[tuple[str, Span | None]]:
+        yield f"function {self.symbol}({_declared(self.parameters)}):", None
+        for block in self.blocks:
+            yield f"  {block.name}({_declared(block.parameters)}):".replace("()", ""), None
+            for each in block.instructions:
+                assigned = f"{_declared(each.results)} = " if each.results else ""
+                action = f"{each.primitive.name.lower()}{_detail(each)} {_used(each.operands)}"
+                yield f"    {assigned}{action}".rstrip(), each.span
+            yield f"    {_ending(block.terminator)}", block.terminator.span
+
+    def __str__(self) -> str:
+        return "\n".join(text for text, _span in self.lines())
+
+
+def _declared(words: Sequence[Word]) -> str:
+    return ", ".join(f"{word.name}: {word.type}" for word in words)
+
+
+def _used(words: Sequence[Word]) -> str:
+    return ", ".join(word.name if word.constant is None else str(word.constant) for word in words)
+
+
+def _detail(instruction: Instruction) -> str:
+    if isinstance(instruction.detail, NativeFunction):
+        return f" {instruction.detail.symbol}"
+    if instruction.primitive is Primitive.OBJECT:
+        return f" {Const(instruction.detail)}"
+    return "" if instruction.detail is None else f".{instruction.detail}"
+
+
+def _ending(last: Terminator) -> str:
+    def target(edge: Edge) -> str:
+        return f"{edge.target.name}({_used(edge.arguments)})".replace("()", "")
+
+    if isinstance(last, Fork):
+        return f"if {_used([last.condition])} {target(last.if_true)} else {target(last.if_false)}"
+    return f"jump {target(last.edge)}" if isinstance(last, Jump) else f"leave {_used(last.results)}"

@@ -1,0 +1,27 @@
+"""Compile Python functions to native code that gives CPython's answers.
+
+The compiler itself is imported at the first call of a decorated function.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hoopl.version import __version__
+from hooplc.dispatch import JitFunction, jit
+from hooplc.shadowing import require_our_packages
+
+if TYPE_CHECKING:
+    from cfg import CompileError
+    from hooplc.compiling.compilation import Compilation
+
+__all__ = ["Compilation", "CompileError", "JitFunction", "__version__", "jit"]
+
+_LAZY = {"Compilation": "hooplc.compiling.compilation", "CompileError": "cfg"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _LAZY:
+            raise AttributeError(f"module 'hooplc' has no attribute {name!r}")
+        require_our_packages()
+        return getattr(import_module(_LAZY[name]), name)

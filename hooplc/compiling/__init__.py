@@ -1,0 +1,1 @@
+"""Driving the compiler: from a function and argument types to something that runs."""

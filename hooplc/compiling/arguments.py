@@ -1,0 +1,64 @@
+"""The types to compile a function for."""
+
+import sys
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any
+
+from cfg import CompileError, Span
+from cfg.diagnostics import Diagnostic
+from cfg.frontend import translate
+from hooplc.binding import parameters_of
+from typeinfer.types import PYTHON_SCALARS, Tuple, Type, UnsupportedValue, argument_type, scalar_for
+
+
+def actual_types(function: FunctionType, values: Sequence[Any]) -> tuple[Type, ...]:
+    return _types(function, values, argument_type)
+
+
+def declared_types(function: FunctionType, values: Sequence[Any]) -> tuple[Type, ...]:
+    return _types(function, values, _declared)
+
+
+def _declared(value: Any) -> Type:
+    """`int`, `np.float32` and `Array(...)` stand for values of that type."""
+    if isinstance(value, Type):
+        return value
+    if type(value) is tuple:
+        return Tuple(tuple(map(_declared, value)))
+    if isinstance(value, type):
+        if value is type(None):
+            return argument_type(None)
+        if scalar := PYTHON_SCALARS.get(value):
+            return scalar
+        numpy = sys.modules.get("numpy")
+        if (
+            numpy
+            and issubclass(value, numpy.generic)
+            and (scalar := scalar_for(numpy.dtype(value)))
+        ):
+            return scalar
+    return argument_type(value)
+
+
+def _types(
+    function: FunctionType, values: Sequence[Any], find: Callable[[Any], Type]
+) -> tuple[Type, ...]:
+    types, refused = [], []
+    for name, value in zip(parameters_of(function), values, strict=False):
+        try:
+            types.append(find(value))
+        except UnsupportedValue as unsupported:
+            refused.append((name, value, str(unsupported)))
+    if not refused and len(types) == len(parameters_of(function)):
+        return tuple(types)
+    graph, others = translate(function)
+    errors = [_refusal(graph.span, *each) for each in refused]
+    raise CompileError(errors + others)
+
+
+def _refusal(span: Span, name: str, value: Any, what: str) -> Diagnostic:
+    way_out = "pass numbers, None, NumPy arrays, functions, or tuples of these"
+    if isinstance(value, list) or hasattr(value, "__array__"):
+        way_out = f"pass `np.asarray({name})`, with a bool, integer, float32 or float64 dtype"
+    return Diagnostic(f"argument '{name}' is {what}, which is not supported", span, help=way_out)

@@ -1,0 +1,105 @@
+"""One function, compiled for one combination of argument types."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from types import FunctionType
+from typing import Any, NoReturn
+
+from cfg import FunctionGraph, interpret
+from hoopl import Fuel, Rewrite
+from hooplc.compiling.program import Program
+from hooplc.options import Options
+from lower.images import build_image
+from lower.llvm import codegen
+from lower.llvm.emit import Emitter
+from lower.module import Module, lower_program
+from lower.runtime.entries import entry_to
+from lower.runtime.loading import LoadedCode
+from typeinfer.operations.table import Signature
+from typeinfer.types import Type
+
+
+class Compilation:
+    """What `compile_for` gives: every form that the function took on its way."""
+
+    def __init__(
+        self,
+        function: FunctionType,
+        types: tuple[Type, ...],
+        options: Options,
+        fuel: Fuel | None = None,
+    ) -> None:
+        self.argument_types = types
+        self._options = options
+        self._fuel = fuel or Fuel(options.fuel)
+        self._program = Program(Signature(function, types), options, self._fuel)
+        self._program.build()
+        self._root = self._program.functions[self._program.root]
+        self._code: LoadedCode | None = None
+        if self._program.is_typed and options.backend != "interpreter":
+            self._code = LoadedCode(build_image(self._module, self.llvm_ir))
+
+    @property
+    def is_native(self) -> bool:
+        """False if the graph runs on the interpreter: on request, or for lack of fuel."""
+        return self._code is not None
+
+    @property
+    def result_type(self) -> Type | None:
+        return self._root.result if self._program.is_typed else None
+
+    @property
+    def graph(self) -> FunctionGraph:
+        """After the last stage. It prints as text."""
+        return self._root.graph
+
+    @property
+    def graphs(self) -> dict[str, FunctionGraph]:
+        """As translated from the source, and after each stage, by the stage's name."""
+        return dict(self._program.graphs[self._program.root])
+
+    @property
+    def rewrites(self) -> list[Rewrite]:
+        """Those that survived, in order. Each cost one unit of fuel."""
+        return list(self._fuel.rewrites)
+
+    @property
+    def ssa(self) -> str:
+        return str(self._module)
+
+    @cached_property
+    def llvm_ir(self) -> str:
+        """Before optimisation."""
+        return Emitter(self._module).text
+
+    @cached_property
+    def optimised_llvm_ir(self) -> str:
+        return codegen.optimised_ir(self.llvm_ir)
+
+    @cached_property
+    def assembly(self) -> str:
+        return codegen.assembly(self.llvm_ir)
+
+    @cached_property
+    def _module(self) -> Module:
+        if not self._program.is_typed:
+            raise ValueError(
+                f"{self.graph.name} has no native code: the fuel ran out before it was specialised"
+            )
+        nogil, fastmath = self._options.nogil, self._options.fastmath
+        return lower_program(self._program.functions, nogil=nogil, fastmath=fastmath)
+
+    def _run(self, arguments: Sequence[Any]) -> Any:
+        values = [
+            kind.admit(value) for kind, value in zip(self.argument_types, arguments, strict=True)
+        ]
+        if self._code:
+            return entry_to(self._code, self._refuse)(*values)
+        result = interpret(self.graph, values)
+        return self._root.result.admit(result) if self._program.is_typed else result
+
+    def _refuse(self, *arguments: Any) -> NoReturn:
+        raise TypeError(f"{self._program.root} cannot take {arguments!r}")
+
+    def __repr__(self) -> str:
+        return f"<Compilation of {self._program.root}>"

@@ -1,0 +1,154 @@
+"""A function and everything that it calls, each specialised for the types that it is given."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cfg import CompileError, FunctionGraph, MakeClosure
+from cfg.diagnostics import Diagnostic
+from cfg.frontend import translate
+from cfg.ir.values import Generic
+from hoopl import Fuel
+from hooplc.compiling.pipeline import Job
+from hooplc.compiling.stages import STAGES, specialise
+from hooplc.options import Options
+from lower.module import TypedFunction
+from typeinfer.lattice.joins import PromotingTypes, StrictTypes
+from typeinfer.operations.operation import Apply
+from typeinfer.operations.python.calls import Invocation
+from typeinfer.operations.standard import standard_table
+from typeinfer.operations.table import Context, Signature, Unsupported
+from typeinfer.types import NEVER, Type
+
+MOST_CALL_DEPTH = 40
+"""Of different signatures. A recursion whose argument types keep growing ends here."""
+_MOST_GUESSES = 8
+
+
+class Program:
+    """A call asks for its result type while its caller is still being solved, and may be
+    withdrawn. So that answer is found without fuel, and only the calls that survive have their
+    callees put through the stages."""
+
+    def __init__(self, root: Signature, options: Options, fuel: Fuel) -> None:
+        self.root, self.options, self.fuel = root, options, fuel
+        self.graphs: dict[Signature, dict[str, FunctionGraph]] = {}
+        """Each function as it stood after each stage."""
+        self.functions: dict[Signature, TypedFunction] = {}
+        self.is_typed = True
+        """False if lack of fuel left something that only the interpreter can run."""
+        self._translations: dict[Any, tuple[FunctionGraph, list[Diagnostic]]] = {}
+        self._results: dict[Signature, Type | Unsupported] = {}
+        self._guesses: dict[Signature, Type] = {}
+        self._recursive: set[Signature] = set()
+
+    def build(self) -> None:
+        pending = [self.root]
+        for signature in pending:
+            if signature not in self.functions:
+                self._run_stages(signature)
+                pending += _callees_of(self.functions[signature].graph)
+
+    def _run_stages(self, signature: Signature) -> None:
+        function, refused = self._translation(signature.function)
+        job, history = self._job(signature, self.fuel), {"source": function}
+        self.graphs[signature] = history
+        with self.fuel.scope(str(signature)):
+            for stage in self.options.pipeline or STAGES:
+                function = history[stage.name] = stage.run(function, job)
+                if refused or (job.errors and not _is_starved(self.fuel)):
+                    raise CompileError(
+                        _in_order(refused, [] if _is_starved(self.fuel) else job.errors)
+                    )
+        # Its callers were promised a type, which a result that lacked fuel may not have.
+        promised = self._results.get(signature, job.result)
+        is_as_promised = promised == job.result or job.result is NEVER
+        if not (job.result and is_as_promised and not job.errors and _is_specialised(function)):
+            if not _is_starved(self.fuel):
+                message = f"the types in {function.name} could not be inferred"
+                raise CompileError(
+                    [Diagnostic(message, function.span, help="give it simpler types")]
+                )
+            self.is_typed = False
+        result = promised if isinstance(promised, Type) else NEVER
+        self.functions[signature] = TypedFunction(function, result, self.is_recursive(signature))
+
+    def _job(self, signature: Signature, fuel: Fuel) -> Job:
+        promotes = self.options.promote or signature.promote
+        context = Context(standard_table(), PromotingTypes() if promotes else StrictTypes(), self)
+        return Job(signature, context, self.options, fuel)
+
+    def _translation(self, function: Any) -> tuple[FunctionGraph, list[Diagnostic]]:
+        if function not in self._translations:
+            self._translations[function] = translate(function)
+        return self._translations[function]
+
+    # What a call asks
+
+    def generic_graph(self, function: Any) -> FunctionGraph:
+        return self._translation(function)[0]
+
+    def final_graph(self, callee: Signature) -> FunctionGraph:
+        return self.functions[callee].graph
+
+    def is_recursive(self, callee: Signature) -> bool:
+        return callee in self._recursive
+
+    def result_type(self, callee: Signature) -> Type:
+        if callee in self._guesses:
+            callers = list(self._guesses)
+            self._recursive.update(callers[callers.index(callee) :])
+            return self._guesses[callee]
+        if callee not in self._results:
+            if len(self._guesses) >= MOST_CALL_DEPTH:
+                raise Unsupported(
+                    f"calls nest more than {MOST_CALL_DEPTH} specialisations deep",
+                    "make a recursive function call itself with the same types",
+                )
+            try:
+                self._results[callee] = self._solve(callee)
+            except CompileError as error:
+                self._results[callee] = Unsupported("", causes=error.diagnostics)
+            finally:
+                self._guesses.pop(callee, None)
+        if isinstance(result := self._results[callee], Unsupported):
+            raise Unsupported(result.message, result.help, result.causes)
+        return result
+
+    def _solve(self, callee: Signature) -> Type:
+        """A recursive call is first taken never to return, and then to give what was found."""
+        function, refused = self._translation(callee.function)
+        settled = set(self._results)
+        self._guesses[callee] = NEVER
+        for _ in range(_MOST_GUESSES):
+            specialise(function, job := self._job(callee, Fuel()))
+            if refused or job.errors or not job.result:
+                break
+            if job.result == self._guesses[callee] or not self.is_recursive(callee):
+                return job.result
+            self._guesses[callee] = job.result
+            for stale in self._recursive.intersection(self._results) - settled:
+                del self._results[stale]
+        unsettled = Diagnostic(f"the return type of {function.name} does not settle", function.span)
+        raise CompileError(_in_order(refused, job.errors) or [unsettled])
+
+
+def _is_starved(fuel: Fuel) -> bool:
+    """Even a refused speculation leaves its mark on the facts at a loop's head."""
+    return fuel.denied or not all(offer._granted for offer in fuel._offers)
+
+
+def _values_in(function: FunctionGraph) -> Iterator[Any]:
+    return (getattr(node, "value", None) for node in function.graph.nodes())
+
+
+def _is_specialised(function: FunctionGraph) -> bool:
+    return not any(isinstance(value, (Generic, MakeClosure)) for value in _values_in(function))
+
+
+def _callees_of(function: FunctionGraph) -> list[Signature]:
+    details = (value.operation.detail for value in _values_in(function) if type(value) is Apply)
+    return [detail.callee for detail in details if type(detail) is Invocation]
+
+
+def _in_order(refused: list[Diagnostic], errors: list[Diagnostic]) -> list[Diagnostic]:
+    return sorted(refused + errors, key=lambda error: (*error.calls, error.span)[0][2:4])

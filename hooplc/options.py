@@ -1,0 +1,45 @@
+"""The arguments of `jit`."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+BACKENDS = ("llvm", "interpreter")
+
+
+class Options(NamedTuple):
+    fuel: int | None = None
+    rules: tuple[Callable[..., Any], ...] = ()
+    backend: str = "llvm"
+    promote: bool = False
+    nogil: bool = False
+    fastmath: bool = False
+    cache: bool = False
+    pipeline: Any = None
+    """The stages to run, if not the standard ones."""
+
+
+def checked_options(**given: Any) -> Options:
+    """Raises at decoration, and not at some later first call."""
+    if unknown := given.keys() - Options._fields:
+        known = ", ".join(Options._fields)
+        raise TypeError(f"jit() has no option {min(unknown)!r}; its options are {known}")
+    options = Options(**given)
+    if options.backend not in BACKENDS:
+        raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {options.backend!r}")
+    if options.fuel is not None:
+        if not hasattr(options.fuel, "__index__") or isinstance(options.fuel, bool):
+            raise TypeError(f"fuel must be a whole number or None, not {options.fuel!r}")
+        if operator.index(options.fuel) < 0:
+            raise ValueError(f"fuel cannot be negative, and is {options.fuel}")
+    for name, default in Options._field_defaults.items():
+        if isinstance(default, bool) and not isinstance(getattr(options, name), bool):
+            raise TypeError(f"{name} must be True or False, not {getattr(options, name)!r}")
+    return options._replace(rules=_checked_rules(options.rules))
+
+
+def _checked_rules(rules: object) -> tuple[Callable[..., Any], ...]:
+    listed = tuple(rules) if isinstance(rules, Iterable) else None
+    if listed is None or not all(map(callable, listed)):
+        raise TypeError(f"rules must be a list of functions of a node and facts, not {rules!r}")
+    return listed

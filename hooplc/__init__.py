@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 
 __all__ = ["Compilation", "CompileError", "JitFunction", "__version__", "jit"]
 
-_LAZY = {"Compilation": "hooplc.compiling.compilation", "CompileError": "cfg"}
+_LAZY = {
+    "Compilation": "hooplc.compiling.compilation",
+    "CompileError": "cfg",
+    "bisect": "hooplc.bisecting",
+    "explain": "hooplc.explaining",
+    "vectorize": "hooplc.exporting",
+}
 
 if not TYPE_CHECKING:
 

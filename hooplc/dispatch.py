@@ -4,8 +4,10 @@ A call runs down a chain of machine code, one link for each signature so far. Ea
 on the calls that are not its own, and at the end of the chain a new signature is compiled.
 """
 
+import os
 from collections.abc import Callable
 from functools import partial, update_wrapper
+from importlib import import_module
 from threading import RLock
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, overload
@@ -60,11 +62,17 @@ class JitFunction(entries.Chain):
 
         with self._lock:
             if types not in self._compilations:
-                compilation = Compilation(self.py_func, types, self._options)
+                compilation = Compilation(self.py_func, types, self._options, self._fuel())
                 if compilation._code:
                     self._link(compilation._code)
                 self._compilations[types] = compilation
             return self._compilations[types]
+
+    def _fuel(self) -> Any:
+        """None unless the whole process is on one supply."""
+        if not any(name.startswith("HOOPLC_FUEL") for name in os.environ):
+            return None
+        return import_module("hooplc.process_fuel").fuel_for(self._options)
 
     def _link(self, code: Any) -> None:
         self._bound._prepend(code)

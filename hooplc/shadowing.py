@@ -7,6 +7,10 @@ from importlib.machinery import PathFinder
 _ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
 
+class HiddenPackage(ImportError):
+    pass
+
+
 def require_our_packages(names: tuple[str, ...] = ("cfg", "typeinfer", "lower")) -> None:
     """Raise `ImportError`, without running the other file, if one is hidden."""
     for name in names:
@@ -15,7 +19,7 @@ def require_our_packages(names: tuple[str, ...] = ("cfg", "typeinfer", "lower"))
         else:
             path = getattr(PathFinder.find_spec(name), "origin", None)
         if path and os.path.dirname(os.path.dirname(os.path.realpath(path))) != _ROOT:
-            raise ImportError(
+            raise HiddenPackage(
                 f"{path} hides hoopl's own package '{name}'; rename it to use hooplc",
                 name=name,
                 path=path,

@@ -1,0 +1,5 @@
+import sys
+
+from hooplc.cli import main
+
+sys.exit(main())

@@ -1,0 +1,73 @@
+"""The `hooplc` command. Each subcommand is a module with `configure(parser)` and `main(args)`."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from hoopl.version import __version__
+from hooplc.cli.status import BadInput, Status
+from hooplc.shadowing import HiddenPackage, require_our_packages
+
+_COMMANDS = {
+    "run": "compile a function, call it, and print the result",
+    "show": "print a function at some stage of compiling",
+    "explain": "show what the compiler did to a function, as text or a web page",
+    "bisect": "find the rewrite that makes a function or a command go wrong",
+    "cache": "show or clear the machine code kept on disk",
+}
+_EXIT_CODES = """exit status:
+  0    success
+  1    the function raised an exception, or bisect found a fault
+  2    the command line, a file or an argument is wrong
+  3    the function cannot be compiled
+  130  interrupted"""
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hooplc",
+        description="Compile Python functions to native code.",
+        epilog=_EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"hooplc {__version__}")
+    commands = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        # Any negative literal is an argument, and not only those that argparse knows.
+        command._negative_number_matcher = re.compile(r"-(\.?\d|inf$)")
+        if name == chosen:
+            import_module(f"hooplc.cli.{name}").configure(command)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        require_our_packages()
+        args = _parser(words[0] if words else None).parse_args(words)
+        return _dispatch(args)
+    except (BadInput, HiddenPackage) as error:
+        print(f"hooplc: error: {error}", file=sys.stderr)
+        return Status.BAD_INPUT
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+    except BrokenPipeError:  # the reader has all that it wants; Python must not flush again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Status.SUCCESS
+
+
+def _dispatch(args: argparse.Namespace) -> int:
+    try:
+        status: int = import_module(f"hooplc.cli.{args.subcommand}").main(args)
+        sys.stdout.flush()
+    except Exception as error:
+        # `cfg` is looked up late, since the user's folder has to be on the path before it is.
+        if not isinstance(error, getattr(sys.modules.get("cfg"), "CompileError", ())):
+            raise
+        print(error, file=sys.stderr)
+        return Status.REFUSED
+    return status

@@ -1,0 +1,34 @@
+"""`hooplc run`: standard output is the result alone, written as a Python literal."""
+
+import argparse
+import sys
+import traceback
+from contextlib import redirect_stdout
+from typing import Any
+
+from hoopl._frames import drop_our_frames
+from hooplc.cli.status import Status
+from hooplc.cli.targets import add_target, load_target
+
+configure = add_target
+
+
+def main(args: argparse.Namespace) -> int:
+    function, arguments, keywords = load_target(args)
+    function.compile_for(*arguments, **keywords)
+    try:
+        with redirect_stdout(sys.stderr):
+            result = function(*arguments, **keywords)
+    except Exception as error:
+        drop_our_frames(error)
+        traceback.print_exception(error)
+        return Status.FAILED
+    print(repr(_plain(result)))
+    return Status.SUCCESS
+
+
+def _plain(value: Any) -> Any:
+    """NumPy would round an array's items, and leave out the middle of a long one."""
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value

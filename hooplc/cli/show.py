@@ -1,0 +1,57 @@
+"""`hooplc show`: compile without running, and print one form of the function."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from hooplc.cli.status import BadInput, Status
+from hooplc.cli.targets import add_target, load_target
+from hooplc.shadowing import require_our_packages
+
+
+def _rewrites(compilation: Any) -> str:
+    return "\n".join(
+        f"{number:>4}  line {each.node.span.lineno}  {each.rule}: {each.change()}"
+        for number, each in enumerate(compilation.rewrites, 1)
+    )
+
+
+def _mlir(compilation: Any) -> str:
+    before, after = compilation.mlir, compilation.optimised_mlir
+    return f"// Before the passes\n{before}\n// After the passes\n{after}"
+
+
+_NATIVE: dict[str, Callable[[Any], str]] = {
+    "ssa": lambda compilation: compilation.ssa,
+    "llvm": lambda compilation: compilation.llvm_ir,
+    "optimised": lambda compilation: compilation.optimised_llvm_ir,
+    "asm": lambda compilation: compilation.assembly,
+    "mlir": _mlir,
+}
+_STAGES = {"typed": lambda compilation: str(compilation.graph), "rewrites": _rewrites, **_NATIVE}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--stage",
+        choices=["cfg", *_STAGES],
+        default="typed",
+        help="the graph before or after the passes, their rewrites, SSA form, LLVM IR before or "
+        "after optimisation, assembly, or MLIR (default: typed)",
+    )
+    add_target(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    function, arguments, keywords = load_target(args)
+    if args.stage == "cfg":  # it has no types, so it can be shown even if they do not work out
+        require_our_packages()
+        from cfg import build_graph
+
+        print(build_graph(function.py_func))
+        return Status.SUCCESS
+    compilation = function.compile_for(*arguments, **keywords)
+    if args.stage in _NATIVE and compilation.result_type is None:
+        raise BadInput("the fuel runs out before the function is specialised, so it has no code")
+    print(_STAGES[args.stage](compilation))
+    return Status.SUCCESS

@@ -1,0 +1,174 @@
+"""`FILE:FUNCTION ARGS...` and the options of `jit`, which most subcommands take."""
+
+import argparse
+import ast
+import inspect
+import re
+import sys
+import traceback
+from contextlib import redirect_stdout
+from functools import reduce
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from hoopl._frames import drop_our_frames
+from hooplc.cli.status import BadInput
+from hooplc.dispatch import JitFunction
+from hooplc.options import BACKENDS, checked_options
+
+
+class Target(NamedTuple):
+    function: JitFunction
+    """With the options of its own decorator, if it has one, and then of the command line."""
+    arguments: list[Any]
+    keywords: dict[str, Any]
+
+
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", metavar="FILE:FUNCTION", help="it need not be decorated")
+    parser.add_argument(
+        "arguments",
+        metavar="ARG",
+        nargs="*",
+        default=[],
+        help="a Python literal or a .npy file, or NAME= and one of those; a list becomes an array",
+    )
+    add_options(parser)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("options of jit")
+    group.add_argument("--fuel", type=int, metavar="N", help="make at most N rewrites")
+    group.add_argument("--backend", choices=list(BACKENDS))
+    group.add_argument(
+        "--rule",
+        dest="rules",
+        action="append",
+        metavar="FILE:FUNCTION",
+        help="a rewrite of your own; may be repeated",
+    )
+    group.add_argument("--promote", action="store_true", default=None, help="widen types at joins")
+    group.add_argument("--fastmath", action="store_true", default=None, help="reorder float sums")
+
+
+def load_target(args: argparse.Namespace) -> Target:
+    files = _Files()
+    found = files.find(args.target)
+    function = found.py_func if isinstance(found, JitFunction) else found
+    if not isinstance(function, FunctionType):
+        raise BadInput(f"{args.target} is a {type(found).__name__}, not a Python function")
+    options = found._options._asdict() if isinstance(found, JitFunction) else {}
+    for name in ("fuel", "backend", "promote", "fastmath"):
+        if getattr(args, name) is not None:
+            options[name] = getattr(args, name)
+    options["rules"] = [*options.get("rules", ()), *map(files.find, args.rules or ())]
+    arguments, keywords = _parse_arguments(args.arguments)
+    try:
+        compiled = JitFunction(function, checked_options(**options))
+    except (TypeError, ValueError) as error:
+        raise BadInput(str(error)) from None
+    signature = inspect.signature(function, follow_wrapped=False)
+    try:
+        signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        raise BadInput(f"wrong arguments for {function.__name__}{signature}: {error}") from None
+    return Target(compiled, arguments, keywords)
+
+
+class _Files:
+    """Each file is run once, however often it is named."""
+
+    def __init__(self) -> None:
+        self._modules: dict[Path, ModuleType] = {}
+
+    def find(self, reference: str) -> Any:
+        file, _, name = reference.rpartition(":")
+        if not file or not name:
+            raise BadInput(f"expected FILE:FUNCTION, such as kernels.py:relax, not {reference!r}")
+        path = Path(file).resolve()
+        if path not in self._modules:
+            self._modules[path] = _run_file(path, file)
+        module = self._modules[path]
+        try:
+            return reduce(getattr, _as_identifier(name).split("."), module)
+        except AttributeError:
+            kinds = (FunctionType, JitFunction)
+            names = [key for key, value in vars(module).items() if isinstance(value, kinds)]
+            known = f"; it has {', '.join(names)}" if names else ""
+            raise BadInput(f"{file} has no function {name!r}{known}") from None
+
+
+def _as_identifier(name: str) -> str:
+    from unicodedata import normalize
+
+    return normalize("NFKC", name)  # as Python does to the names in the file
+
+
+def _run_file(path: Path, shown: str) -> ModuleType:
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"cannot read {shown}: {error.strerror}") from None
+    name = path.stem if path.stem not in sys.modules else f"{path.stem}_file"
+    loader = SourceFileLoader(name, str(path))
+    spec = spec_from_loader(name, loader)
+    assert spec
+    module = sys.modules[name] = module_from_spec(spec)
+    sys.path.insert(0, str(path.parent))
+    try:
+        with redirect_stdout(sys.stderr):
+            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        drop_our_frames(error)
+        details = "".join(traceback.format_exception(error)).rstrip()
+        raise BadInput(f"importing {shown} failed:\n{details}") from None
+    return module
+
+
+def _parse_arguments(words: list[str]) -> tuple[list[Any], dict[str, Any]]:
+    arguments, keywords = [], {}
+    for word in words:
+        named = re.fullmatch(r"([^\W\d]\w*)=(.*)", word, re.DOTALL)
+        if not named or Path(word).is_file():
+            arguments.append(_parse_value(word))
+        elif named[1] in keywords:
+            raise BadInput(f"the argument {named[1]} is given twice")
+        else:
+            keywords[named[1]] = _parse_value(named[2])
+    return arguments, keywords
+
+
+def _parse_value(word: str) -> Any:
+    if word.lower().endswith(".npy"):
+        return _load_array(word)
+    if word in ("inf", "-inf", "nan"):
+        return float(word)
+    try:
+        value = ast.literal_eval(word)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        raise BadInput(
+            f"the argument {word!r} is neither a Python literal nor a .npy file"
+        ) from None
+    if not isinstance(value, list):
+        return value
+    import numpy
+
+    try:
+        return numpy.array(value)
+    except ValueError:
+        raise BadInput(f"the list {word} cannot be an array: its rows differ in length") from None
+
+
+def _load_array(path: str) -> Any:
+    from numpy.lib.format import read_array
+
+    try:
+        with open(path, "rb") as file:
+            return read_array(file, allow_pickle=False)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror or error}") from None
+    except Exception as error:  # a damaged header fails in many ways
+        raise BadInput(f"{path} is not an array of numbers in .npy format: {error}") from None

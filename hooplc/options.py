@@ -17,6 +17,32 @@ class Options(NamedTuple):
     cache: bool = False
     pipeline: Any = None
     """The stages to run, if not the standard ones."""
+    verify: bool = False
+    """Whether to verify the graph after each stage."""
+
+    @property
+    def dialect(self) -> "Dialect | None":
+        dialect = Dialect(self.promote, self.rules, self.pipeline)
+        return None if dialect == Dialect() else dialect
+
+    def speaking(self, dialect: "Dialect") -> "Options":
+        """The options for a callee that has a decorator of its own."""
+        return self._replace(
+            promote=self.promote or dialect.promote,
+            rules=(*dialect.rules, *(rule for rule in self.rules if rule not in dialect.rules)),
+            pipeline=self.pipeline if dialect.pipeline is None else dialect.pipeline,
+        )
+
+
+class Dialect(NamedTuple):
+    """The options that can change what a function means, so that it keeps them as a callee."""
+
+    promote: bool = False
+    rules: tuple[Callable[..., Any], ...] = ()
+    pipeline: Any = None
+
+    def __hash__(self) -> int:
+        return hash((self.promote, len(self.rules)))  # a rule need not be hashable
 
 
 def checked_options(**given: Any) -> Options:
@@ -35,6 +61,10 @@ def checked_options(**given: Any) -> Options:
     for name, default in Options._field_defaults.items():
         if isinstance(default, bool) and not isinstance(getattr(options, name), bool):
             raise TypeError(f"{name} must be True or False, not {getattr(options, name)!r}")
+    if options.pipeline is not None:
+        from hooplc.compiling.pipeline import Pipeline
+
+        options = options._replace(pipeline=Pipeline(options.pipeline))
     return options._replace(rules=_checked_rules(options.rules))
 
 

@@ -84,7 +84,8 @@ class Compilation:
     def _module(self) -> Module:
         if not self._program.is_typed:
             raise ValueError(
-                f"{self.graph.name} has no native code: the fuel ran out before it was specialised"
+                f"{self.graph.name} has no native code: "
+                "the fuel or the stages ran out before it was specialised"
             )
         nogil, fastmath = self._options.nogil, self._options.fastmath
         return lower_program(self._program.functions, nogil=nogil, fastmath=fastmath)

@@ -1,6 +1,7 @@
 """A function and everything that it calls, each specialised for the types that it is given."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from cfg import CompileError, FunctionGraph, MakeClosure
@@ -8,9 +9,9 @@ from cfg.diagnostics import Diagnostic
 from cfg.frontend import translate
 from cfg.ir.values import Generic
 from hoopl import Fuel
-from hooplc.compiling.pipeline import Job
-from hooplc.compiling.stages import STAGES, specialise
-from hooplc.options import Options
+from hooplc.compiling.pipeline import SOURCE, Job, Stage, run_stage
+from hooplc.compiling.stages import STAGES
+from hooplc.options import Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.lattice.joins import PromotingTypes, StrictTypes
 from typeinfer.operations.operation import Apply
@@ -35,11 +36,12 @@ class Program:
         """Each function as it stood after each stage."""
         self.functions: dict[Signature, TypedFunction] = {}
         self.is_typed = True
-        """False if lack of fuel left something that only the interpreter can run."""
+        """False if lack of fuel, or of a stage, left what only the interpreter can run."""
         self._translations: dict[Any, tuple[FunctionGraph, list[Diagnostic]]] = {}
         self._results: dict[Signature, Type | Unsupported] = {}
         self._guesses: dict[Signature, Type] = {}
         self._recursive: set[Signature] = set()
+        self._changed_early: set[Signature] = set()
 
     def build(self) -> None:
         pending = [self.root]
@@ -50,32 +52,33 @@ class Program:
 
     def _run_stages(self, signature: Signature) -> None:
         function, refused = self._translation(signature.function)
-        job, history = self._job(signature, self.fuel), {"source": function}
-        self.graphs[signature] = history
+        job = self._job(signature, self.fuel)
+        history = self.graphs[signature] = {SOURCE: function}
         with self.fuel.scope(str(signature)):
-            for stage in self.options.pipeline or STAGES:
-                function = history[stage.name] = stage.run(function, job)
-                if refused or (job.errors and not _is_starved(self.fuel)):
-                    raise CompileError(
-                        _in_order(refused, [] if _is_starved(self.fuel) else job.errors)
-                    )
+            for stage in stages_of(job.options):
+                function = history[stage.name] = run_stage(stage, function, job)
+                if (refused and job.is_inferred) or (job.errors and not _is_starved(self.fuel)):
+                    break
+        errors = [] if _is_starved(self.fuel) else job.errors
+        if refused or errors:
+            raise CompileError(_in_order(refused, errors))
         # Its callers were promised a type, which a result that lacked fuel may not have.
         promised = self._results.get(signature, job.result)
         is_as_promised = promised == job.result or job.result is NEVER
-        if not (job.result and is_as_promised and not job.errors and _is_specialised(function)):
-            if not _is_starved(self.fuel):
-                message = f"the types in {function.name} could not be inferred"
-                raise CompileError(
-                    [Diagnostic(message, function.span, help="give it simpler types")]
-                )
+        if not (job.result and is_as_promised and not job.errors and not _generic_nodes(function)):
+            if job.is_inferred and not _is_starved(self.fuel):
+                raise CompileError([_why_untyped(history)])
             self.is_typed = False
         result = promised if isinstance(promised, Type) else NEVER
         self.functions[signature] = TypedFunction(function, result, self.is_recursive(signature))
 
-    def _job(self, signature: Signature, fuel: Fuel) -> Job:
-        promotes = self.options.promote or signature.promote
-        context = Context(standard_table(), PromotingTypes() if promotes else StrictTypes(), self)
-        return Job(signature, context, self.options, fuel)
+    def _job(self, signature: Signature, fuel: Fuel, *, is_trial: bool = False) -> Job:
+        options = self.options
+        if own := signature[2]:
+            options = options.speaking(Dialect(promote=True) if own is True else own)
+        lattice = PromotingTypes() if options.promote else StrictTypes()
+        context = Context(standard_table(), lattice, self)
+        return Job(signature, context, options, fuel, is_trial=is_trial)
 
     def _translation(self, function: Any) -> tuple[FunctionGraph, list[Diagnostic]]:
         if function not in self._translations:
@@ -92,6 +95,10 @@ class Program:
 
     def is_recursive(self, callee: Signature) -> bool:
         return callee in self._recursive
+
+    def may_inline(self, callee: Signature) -> bool:
+        """A copy is made of the source's graph, so it would miss what an early stage did."""
+        return callee not in self._recursive and callee not in self._changed_early
 
     def result_type(self, callee: Signature) -> Type:
         if callee in self._guesses:
@@ -120,7 +127,7 @@ class Program:
         settled = set(self._results)
         self._guesses[callee] = NEVER
         for _ in range(_MOST_GUESSES):
-            specialise(function, job := self._job(callee, Fuel()))
+            job = self._try_out(callee, function)
             if refused or job.errors or not job.result:
                 break
             if job.result == self._guesses[callee] or not self.is_recursive(callee):
@@ -130,6 +137,22 @@ class Program:
                 del self._results[stale]
         unsettled = Diagnostic(f"the return type of {function.name} does not settle", function.span)
         raise CompileError(_in_order(refused, job.errors) or [unsettled])
+
+    def _try_out(self, callee: Signature, source: FunctionGraph) -> Job:
+        """Run the stages only as far as the one that infers types."""
+        function, job = source, self._job(callee, Fuel(), is_trial=True)
+        for stage in stages_of(job.options):
+            if function is not source:
+                self._changed_early.add(callee)
+            function = run_stage(stage, function, job)
+            if job.is_inferred:
+                return job
+        message = f"{source.name} cannot be called, since its pipeline infers no types"
+        raise CompileError([Diagnostic(message, source.span, help="keep the stage 'specialise'")])
+
+
+def stages_of(options: Options) -> Sequence[Stage]:
+    return STAGES if options.pipeline is None else options.pipeline
 
 
 def _is_starved(fuel: Fuel) -> bool:
@@ -141,8 +164,23 @@ def _values_in(function: FunctionGraph) -> Iterator[Any]:
     return (getattr(node, "value", None) for node in function.graph.nodes())
 
 
-def _is_specialised(function: FunctionGraph) -> bool:
-    return not any(isinstance(value, (Generic, MakeClosure)) for value in _values_in(function))
+def _generic_nodes(function: FunctionGraph) -> list[Any]:
+    nodes = function.graph.nodes()
+    return [n for n in nodes if isinstance(getattr(n, "value", None), (Generic, MakeClosure))]
+
+
+def _why_untyped(history: dict[str, FunctionGraph]) -> Diagnostic:
+    """Blames the stage that last turned a typed graph into one that is not."""
+    (*_, function), stages = history.values(), list(history.items())
+    for (_, before), (name, after) in reversed(list(pairwise(stages))):
+        if (left := _generic_nodes(after)) and not _generic_nodes(before):
+            return Diagnostic(
+                f"stage {name!r} left `{left[0]}` without types",
+                left[0].span if left[0].span.lineno else function.span,
+                help="put the stage before 'specialise', or specialise again after it",
+            )
+    message = f"the types in {function.name} could not be inferred"
+    return Diagnostic(message, function.span, help="give it simpler types")
 
 
 def _callees_of(function: FunctionGraph) -> list[Signature]:

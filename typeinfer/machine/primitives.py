@@ -59,6 +59,8 @@ class Primitive(Enum):
 EXACT = "exact"
 REASSOCIATE = "reassociate"
 """A detail of float arithmetic that lets the back end reorder it."""
+INDEPENDENT = "independent"
+"""A detail of the loads and stores of a loop in which no iteration touches what another stores."""
 
 INTRINSICS = frozenset({
     "sqrt", "fabs", "floor", "ceil", "trunc", "roundeven", "copysign", "fma",

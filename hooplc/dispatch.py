@@ -5,10 +5,10 @@ on the calls that are not its own, and at the end of the chain a new signature i
 """
 
 import os
-from collections.abc import Callable
-from functools import partial, update_wrapper
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial, update_wrapper
 from importlib import import_module
-from threading import RLock
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, overload
 
@@ -19,9 +19,11 @@ from hooplc.shadowing import require_our_packages
 
 require_our_packages(("lower",))
 
+from hooplc.threads import exclusively  # noqa: E402
 from lower.runtime import entries  # noqa: E402
 
 if TYPE_CHECKING:
+    from hooplc.caching import Slot
     from hooplc.compiling.compilation import Compilation
 
 
@@ -38,66 +40,107 @@ class JitFunction(entries.Chain):
         self.py_func = function
         """The function as it was written."""
         self._options = options
-        self._lock = RLock()
         self._compilations: dict[Any, Compilation] = {}
+        self._loaded_keys: set[str | None] = set()
         # Keywords and defaults are bound, and then go down a second chain of the same code.
         self._bound = entries.Link(self._call_slowly)
         entries.Chain.__init__(self, forwarder(function, self._bound))
 
     def compile_for(self, /, *arguments: Any, **keywords: Any) -> "Compilation":
         """Compile without running. Each argument is a sample value or a type."""
-        require_our_packages()
-        from cfg import CompileError
-        from hooplc.compiling.arguments import declared_types
-
         values = forwarder(self.py_func, lambda *values: values)(*arguments, **keywords)
         try:
-            return self._compilation(declared_types(self.py_func, values))
-        except CompileError as error:
-            drop_our_frames(error)
+            return exclusively(
+                lambda: self._compilation(values, self._cache_slot(values), are_samples=True)
+            )
+        except Exception as error:
+            _tidy(error)
             raise
 
-    def _compilation(self, types: tuple[Any, ...]) -> "Compilation":
+    def _call_slowly(self, *arguments: Any) -> Any:
+        run = None
+        try:
+            run = exclusively(lambda: self._prepare(arguments))
+            return run(*arguments)
+        except BaseException as error:
+            _tidy(error, is_the_users=run is not None)
+            raise
+
+    def _prepare(self, arguments: Sequence[Any]) -> Callable[..., Any]:
+        """What to call with these arguments, which no code in the chain has taken."""
+        slot = self._cache_slot(arguments)
+        if slot and slot.key not in self._loaded_keys and (code := slot.load()):
+            self._loaded_keys.add(slot.key)
+            self._link(code)
+            return self._bound
+        compilation = self._compilation(arguments, slot)
+        return lambda *values: compilation._run(values)
+
+    def _cache_slot(self, arguments: Sequence[Any]) -> "Slot | None":
+        options = self._options
+        if not options.cache or options.backend == "interpreter" or _process_has_fuel():
+            return None
+        from hooplc.caching import Slot
+
+        return Slot(self.py_func, arguments, options)
+
+    def _compilation(
+        self, values: Sequence[Any], slot: "Slot | None", *, are_samples: bool = False
+    ) -> "Compilation":
+        if not self._compilations:
+            require_our_packages()
+        from hooplc.compiling.arguments import actual_types, declared_types
         from hooplc.compiling.compilation import Compilation
 
-        with self._lock:
-            if types not in self._compilations:
-                compilation = Compilation(self.py_func, types, self._options, self._fuel())
-                if compilation._code:
-                    self._link(compilation._code)
-                self._compilations[types] = compilation
-            return self._compilations[types]
-
-    def _fuel(self) -> Any:
-        """None unless the whole process is on one supply."""
-        if not any(name.startswith("HOOPLC_FUEL") for name in os.environ):
-            return None
-        return import_module("hooplc.process_fuel").fuel_for(self._options)
+        types = (declared_types if are_samples else actual_types)(self.py_func, values)
+        if types not in self._compilations:
+            make: Any = Compilation
+            if _process_has_fuel():
+                make = import_module("hooplc.process_fuel").compile_with_process_fuel
+            compilation = make(self.py_func, types, self._options)
+            if compilation._code:
+                self._link(compilation._code)
+                if slot:
+                    slot.save(compilation._code.image)
+            self._compilations[types] = compilation
+        return self._compilations[types]
 
     def _link(self, code: Any) -> None:
         self._bound._prepend(code)
         if not self.py_func.__code__.co_kwonlyargcount:
             self._prepend(code)
 
-    def _call_slowly(self, *arguments: Any) -> Any:
-        require_our_packages()
-        from cfg import CompileError
-        from hooplc.compiling.arguments import actual_types
-
-        compilation = None
-        try:
-            compilation = self._compilation(actual_types(self.py_func, arguments))
-            return compilation._run(arguments)
-        except BaseException as error:
-            if compilation or isinstance(error, CompileError):
-                drop_our_frames(error)
-            raise
-
     def __get__(self, instance: object, _owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
+    def __reduce__(self) -> Any:
+        return import_module("hooplc.pickling").reduced(self)
+
+    def __setstate__(self, state: Any) -> None:
+        import_module("hooplc.pickling").restore(self, state)
+
+    @cached_property
+    def _twin(self) -> Any:
+        return import_module("hooplc.pickling").twin_of(self)
+
+    def __copy__(self) -> "JitFunction":
+        return self
+
+    def __deepcopy__(self, _memo: object) -> "JitFunction":
+        return self
+
     def __repr__(self) -> str:
         return f"<jit function {self.__qualname__}>"
+
+
+def _process_has_fuel() -> bool:
+    return any(name.startswith("HOOPLC_FUEL") for name in os.environ)
+
+
+def _tidy(error: BaseException, *, is_the_users: bool = False) -> None:
+    """Our frames stay only in the traceback of a fault of ours."""
+    if is_the_users or isinstance(error, getattr(sys.modules.get("cfg"), "CompileError", ())):
+        drop_our_frames(error)
 
 
 @overload
@@ -112,6 +155,7 @@ def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     backend:  "llvm", or "interpreter" to run the optimised graph in Python.
     promote:  widen numbers of different types at a join, which is otherwise an error.
     nogil:    release the GIL while native code runs.
+    cache:    keep machine code on disk, for later processes.
     fastmath: allow float sums to be reordered, so that they vectorise.
     """
     checked = checked_options(**options)

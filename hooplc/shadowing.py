@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
-_ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
 
 class HiddenPackage(ImportError):
@@ -18,7 +18,7 @@ def require_our_packages(names: tuple[str, ...] = ("cfg", "typeinfer", "lower"))
             path = getattr(sys.modules[name], "__file__", None)
         else:
             path = getattr(PathFinder.find_spec(name), "origin", None)
-        if path and os.path.dirname(os.path.dirname(os.path.realpath(path))) != _ROOT:
+        if path and os.path.dirname(os.path.dirname(os.path.realpath(path))) != ROOT:
             raise HiddenPackage(
                 f"{path} hides hoopl's own package '{name}'; rename it to use hooplc",
                 name=name,

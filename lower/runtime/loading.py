@@ -1,14 +1,14 @@
 """Linking object code into this process."""
 
-import threading
 from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
-LOCK = threading.RLock()
-"""Held while LLVM works, since its objects here are shared."""
+from lower.runtime.locking import LOCK
+
+__all__ = ["LOCK", "Image", "LoadedCode", "host", "object_symbol"]
 
 
 class Image(NamedTuple):

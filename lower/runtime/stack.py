@@ -21,6 +21,10 @@ def stack_limit() -> int:
     return limit
 
 
+def stack_size() -> int:
+    return _stack_of_this_thread()[1]
+
+
 def _stack_of_this_thread() -> tuple[int, int]:
     libc = ctypes.CDLL(None)
     thread = ctypes.c_void_p(threading.get_ident())

@@ -1,0 +1,44 @@
+"""Compiling safely from any thread."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from lower.runtime.locking import LOCK
+from lower.runtime.stack import stack_size
+
+T = TypeVar("T")
+
+_ENOUGH_STACK = 4 * 1024 * 1024
+_resizing = threading.Lock()
+
+
+def exclusively(work: Callable[[], T]) -> T:
+    """Do it while no other thread compiles, and on a stack that LLVM cannot overflow."""
+
+    def locked() -> T:
+        with LOCK:
+            return work()
+
+    if threading.current_thread() is threading.main_thread() or stack_size() >= _ENOUGH_STACK:
+        return locked()
+    outcome: dict[str, Any] = {}
+
+    def run() -> None:
+        try:
+            outcome["result"] = locked()
+        except BaseException as error:
+            outcome["error"] = error
+
+    helper = threading.Thread(target=run, name="hooplc compiler")
+    with _resizing:
+        usual = threading.stack_size(4 * _ENOUGH_STACK)
+        try:
+            helper.start()
+        finally:
+            threading.stack_size(usual)
+    helper.join()
+    if "error" in outcome:
+        raise outcome.pop("error")
+    result: T = outcome["result"]
+    return result

@@ -7,6 +7,8 @@ from hoopl.fuel.identity import Identity
 
 NEARBY = 16
 """What a culprit needs is most often made just before it, so these few are tried first."""
+FEW = 8
+"""So few rewrites are quickest to try dropping one at a time."""
 
 
 def shrink(
@@ -32,6 +34,8 @@ def shrink(
         fired = trials.allowing(deeper.union(kept)).made
         remaining = deeper if fired is None else deeper.intersection(fired)
         suspects = [suspect for suspect in suspects if suspect in remaining]
+        if len(suspects) <= FEW:
+            kept += suspects
     if trial.made is not None:
         kept = list(trial.made)
     return _drop_needless(trials, kept)
@@ -59,7 +63,7 @@ def _drop_needless(trials: Trials, kept: list[Identity]) -> list[Identity]:
     while True:
         for leaf in reversed(_leaves(kept)):
             if trials.fail(rest := [other for other in kept if other != leaf]):
-                fewer = _with_ancestors(_needed(trials, rest, set()))
+                fewer = rest if len(rest) <= FEW else _with_ancestors(_needed(trials, rest, set()))
                 kept = fewer if len(fewer) < len(rest) and trials.fail(fewer) else rest
                 break
         else:

@@ -1,7 +1,5 @@
 """A supply of rewrites, shared by any number of passes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import index
@@ -38,7 +36,7 @@ class Fuel:
         amount: int | None = None,
         *,
         only: Iterable[Identity] | None = None,
-        trace: Trace | None = None,
+        trace: "Trace | None" = None,
     ) -> None:
         if amount is not None and (amount := index(amount)) < 0:
             raise ValueError(f"an amount of fuel cannot be negative, and this is {amount}")
@@ -65,6 +63,11 @@ class Fuel:
         """How many more rewrites are allowed; None if there is no limit."""
         return None if self.amount is None else self.amount - len(self.rewrites)
 
+    @property
+    def interfered(self) -> bool:
+        """Whether it ever refused a rewrite, even a speculative one, and so may have cost facts."""
+        return not all(offer._granted for offer in self._offers)
+
     @contextmanager
     def scope(self, name: Hashable) -> Iterator[None]:
         """Put `name`, such as a function's, in the identities of rewrites made in this context."""
@@ -79,7 +82,7 @@ class Fuel:
         self,
         rule: str | Callable[..., object],
         node: ClientNode,
-        replacement: Node | AnyGraph,
+        replacement: "Node | AnyGraph",
         fact: Any = None,
         *,
         stage: str,

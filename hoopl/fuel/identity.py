@@ -1,7 +1,5 @@
 """Names for rewrites that mean the same in another run, and in another process."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,7 +28,7 @@ class Identity(NamedTuple):
     """From that position to the node: each rule applied, and an index into its replacement."""
 
     @property
-    def parent(self) -> Identity | None:
+    def parent(self) -> "Identity | None":
         """The rewrite whose replacement this one rewrites further, if any."""
         return self._replace(rule=self.path[-1][0], path=self.path[:-1]) if self.path else None
 
@@ -67,8 +65,8 @@ class Run:
         scope: tuple[Hashable, ...],
         stage: str,
         number: int,
-        graph: AnyGraph,
-        previous: Run | None,
+        graph: "AnyGraph",
+        previous: "Run | None",
     ) -> None:
         self.scope, self.stage, self.number = scope, stage, number
         self.graph, self.previous = graph, previous

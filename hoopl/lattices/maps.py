@@ -31,10 +31,16 @@ class MapOf(Lattice[Map[Any, V]]):
         return map_of(facts or {}, self.missing)
 
     def join(self, old: Map[Any, V], new: Map[Any, V]) -> Map[Any, V]:
-        return self._pointwise(self.values.join, old, new)
+        # Folding from `bottom` is the usual way to join a Last node's successors.
+        if self._is_bottom(new):
+            return old
+        return new if self._is_bottom(old) else self._pointwise(self.values.join, old, new)
+
+    def _is_bottom(self, facts: Map[Any, V]) -> bool:
+        return facts.missing is self.bottom.missing and not facts
 
     def extend(self, old: Map[Any, V], new: Map[Any, V], label: Label) -> tuple[Map[Any, V], bool]:
-        if type(self).join is not MapOf.join:
+        if type(self).join is not MapOf.join or self._is_bottom(old) or self._is_bottom(new):
             return super().extend(old, new, label)
         extend = self.values.extend
 

@@ -27,5 +27,6 @@ def same(one: Any, other: Any) -> bool:
         twins = {member: member for member in other}
         return bool(one == other) and all(same(member, twins[member]) for member in one)
     if hasattr(kind, "tobytes") and hasattr(kind, "dtype"):  # NumPy's, without importing it
-        return (one.dtype, one.shape, one.tobytes()) == (other.dtype, other.shape, other.tobytes())
+        is_scalar = kind.__hash__ is not None  # an array can change, so it is only itself
+        return is_scalar and (one.dtype, one.tobytes()) == (other.dtype, other.tobytes())
     return bool(one == other)

@@ -59,9 +59,9 @@ class Pass(Generic[F]):
         blocks, falls_in = graph.all_blocks(), graph.shape[0] is O
         if blocks and not entries and not falls_in:
             raise LabelError(f"pass {self.name!r} needs entries: the graph is closed on entry")
-        defined = set(filter(None, map(label_of, blocks)))
+        open_exit = [label_of(blocks[-1])] if graph.shape[1] is O else []
         for label in entries:
-            if label not in defined:
+            if label not in graph.blocks and (label is None or label not in open_exit):
                 raise LabelError(f"the entry {label!r} of pass {self.name!r} is not in the graph")
         return Region(blocks, entries, falls_in)
 

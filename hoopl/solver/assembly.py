@@ -5,10 +5,11 @@ from typing import Any
 
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.block import Block, label_of
-from hoopl.graphs.graph import graph_of_checked_blocks
+from hoopl.graphs.graph import AnyGraph, graph_of_checked_blocks
 from hoopl.graphs.nodes import Label, Last, O
 from hoopl.solver.attempt import Attempt, Tape
 from hoopl.solver.base import Solver
+from hoopl.solver.head import NOTHING
 
 
 class Solution:
@@ -23,6 +24,20 @@ class Solution:
     def __init__(
         self, solver: Solver, entries: Iterable[Label], at_entry: Any, at_exit: Any
     ) -> None:
+        self.at_entry, self.at_exit = at_entry, at_exit
+        attempt, region = solver.attempt, solver.region
+        self.graph: AnyGraph = attempt.run.graph
+        self.rewrites: list[Rewrite] = []
+        self.denied = False
+        self.facts: dict[Label, Any] = {}
+        if attempt.offers or region.jumps_out or len(region.reachable) < len(region.blocks):
+            self._assemble(solver, entries)
+            return
+        for label, fact in zip(region.labels, solver.facts, strict=True):
+            if label is not None and fact is not NOTHING:
+                self.facts[label] = fact
+
+    def _assemble(self, solver: Solver, entries: Iterable[Label]) -> None:
         attempt = solver.attempt
         ends = attempt.run.graph.shape
         tape: Tape = []
@@ -44,7 +59,6 @@ class Solution:
         }
         self.rewrites = [offer for offer in standing if offer._granted]
         self.denied = len(self.rewrites) < len(standing)
-        self.at_entry, self.at_exit = at_entry, at_exit
 
 
 def _cut(tape: Tape, open_exit: bool) -> tuple[list[Block[Any, Any]], list[tuple[int, Rewrite]]]:

@@ -256,8 +256,8 @@ class ForwardSolver(Solver):
         reached = {*entries, *self._pinned}
         pending = list(reached)
         while pending:
-            visit = self.visits[pending.pop()]
-            assert visit is not None
+            if (visit := self.visits[pending.pop()]) is None:
+                continue
             targets = {index[label] for label in visit.edges if label in index} - reached
             reached |= targets
             pending += targets

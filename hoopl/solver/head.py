@@ -63,8 +63,8 @@ class Head:
         """Given all that reaches a settled head, say whether its fact fell."""
         if not self._may_narrow:
             return False
-        lattice = self._attempt.lattice
-        narrowed = lattice.narrow(self.fact, join_all(self._attempt, facts, self._label))
+        lattice, arriving = self._attempt.lattice, join_all(self._attempt, facts, self._label)
+        narrowed = self.fact if arriving is NOTHING else lattice.narrow(self.fact, arriving)
         if narrowed is self.fact or lattice.equal(narrowed, self.fact):
             return False
         self.fact, self._narrowed = narrowed, True

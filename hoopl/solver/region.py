@@ -22,6 +22,7 @@ class Region:
         "end_of_loop",
         "index",
         "inner_heads",
+        "jumps_out",
         "labels",
         "offsets",
         "order",
@@ -40,9 +41,16 @@ class Region:
             for number, label in enumerate(self.labels)
             if label is not None and not (falls_in and number == 0)
         }
-        successors = [
-            [index[label] for label in block.successors() if label in index] for block in blocks
-        ]
+        self.jumps_out = False
+        successors = []
+        for each in blocks:
+            targets = []
+            for label in each.successors():
+                if (target := index.get(label)) is None:
+                    self.jumps_out = True
+                else:
+                    targets.append(target)
+            successors.append(targets)
         found = search(successors, [0] * falls_in + [index[label] for label in entries])
         self.reachable = found.preorder.copy()
         if len(self.reachable) < len(blocks):

@@ -108,6 +108,19 @@ def test_one_culprit_in_a_thousand_with_a_scattered_chain_of_enablers(links, see
     assert report.trials <= 30
 
 
+def test_a_chain_of_constants_among_a_thousand_real_rewrites():
+    code = [Compute(f"v{number}", number, "+", 1) for number in range(1_000)]
+    code[100], code[400] = Compute("a", 1, "+", 1), Compute("b", "a", "+", 1)
+    code[650], code[900] = Compute("c", "b", "+", 1), Compute("d", "c", "-", 1)
+    analysis, graph = rewriting(then(substitute, bad_fold, fold)), procedure(*code, Print("d"))
+    report = bisect(
+        lambda fuel: analysis.run(graph, UNKNOWN, fuel),
+        lambda out: Move("d", -3) not in out.graph.nodes(),
+    )
+    assert (rules(report.culprits), len(report.enablers)) == (["bad_fold"], 6)
+    assert report.trials <= 30
+
+
 def test_two_rewrites_that_are_wrong_only_together():
     report = bisect_trials(synthetic({17, 150}, {150: 90}, size=200))
     assert (numbers(report.culprits), numbers(report.enablers)) == ([17, 150], [90])

@@ -135,3 +135,10 @@ def test_rolling_back_refunds_whole_runs():
     assert (fuel.spent, fuel.denied) == (0, False)
     both_passes(STRAIGHT, fuel)
     assert identities(fuel) == before
+
+
+def test_refusing_only_a_speculation_interferes_but_does_not_deny():
+    graph = procedure(Move("i", 0), loop("n", Compute("i", "i", "+", 1)))
+    for fuel, interfered in ((Fuel(0), False), (Fuel(only=[]), True)):
+        propagate.run(graph, UNKNOWN, fuel)
+        assert (fuel.denied, fuel.interfered) == (False, interfered)

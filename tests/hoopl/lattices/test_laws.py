@@ -78,6 +78,12 @@ def test_flat_compares_type_and_bits():
             assert Flat().extend(one, twin, Label())[1] == (one is not other)
 
 
+def test_two_arrays_are_never_one_constant():
+    array = np.zeros(2)
+    assert Flat().join(array, array) is array
+    assert Flat().join(array, array.copy()) is TOP
+
+
 def test_extremes_survive_copying():
     assert copy.deepcopy(TOP) is TOP
     assert pickle.loads(pickle.dumps(BOTTOM)) is BOTTOM

@@ -1,0 +1,122 @@
+"""Run a random program under CPython, the interpreter and native code, and compare."""
+
+import ast
+import linecache
+import random
+from itertools import count
+
+import hooplc
+from cfg import Const
+from tests.fuzz.values import random_arguments
+from tests.support import difference, outcome
+from typeinfer import type_of
+
+MOST_STEPS = 30_000
+_files = count()
+
+
+class TooLong(BaseException):
+    pass
+
+
+class LeftInt64(OverflowError):
+    pass
+
+
+class _Watching(ast.NodeTransformer):
+    """Pass every arithmetic result through `watch`."""
+
+    def _watched(self, node):
+        return ast.Call(ast.Name("watch", ast.Load()), [self.generic_visit(node)], [])
+
+    visit_BinOp = visit_UnaryOp = visit_Call = visit_Compare = _watched
+
+    def visit_AugAssign(self, node):
+        read = ast.parse(f"watch({ast.unparse(node.target)})").body
+        return [self.generic_visit(node), *(read if isinstance(node.target, ast.Name) else [])]
+
+    def visit_For(self, node):
+        self.generic_visit(node).body.insert(0, ast.parse("watch(0)").body[0])
+        return node
+
+    visit_While = visit_For
+
+
+class Reference:
+    """The program under CPython, stopped if it runs long or an int leaves `bits` bits."""
+
+    def __init__(self, source):
+        namespace = {"watch": self._watch}
+        tree = ast.fix_missing_locations(_Watching().visit(ast.parse(source)))
+        exec(compile(ast.unparse(tree), "<reference>", "exec"), namespace)
+        self._main = namespace["main"]
+
+    def run(self, arguments, bits):
+        self._steps, self._limit = 0, 2 ** (bits - 1)
+        return outcome(self._main, arguments)
+
+    def _watch(self, value):
+        self._steps += 1
+        if self._steps > MOST_STEPS:
+            raise TooLong
+        if type(value) is int and not -self._limit <= value < self._limit:
+            raise LeftInt64
+        return value
+
+
+def load(source):
+    filename = f"<random program {next(_files)}>"
+    linecache.cache[filename] = len(source), None, source.splitlines(True), filename
+    namespace = {"__name__": "random_program"}
+    exec(compile(source, filename, "exec"), namespace)
+    return namespace["main"]
+
+
+def check(program, seed, cases=8):
+    """Raises `AssertionError` at a difference. Gives how many calls were compared."""
+    main, reference = load(program.source), Reference(program.source)
+    ways = {
+        "interpreted": hooplc.jit(main, backend="interpreter"),
+        "short of fuel": hooplc.jit(main, backend="interpreter", fuel=seed % 60),
+        "native": hooplc.jit(main),
+    }
+    compared, signature = 0, None
+    for case in range(cases):
+
+        def arguments(case=case):
+            return random_arguments(random.Random(seed * cases + case), program.specs)
+
+        # An empty array has another layout, and compiling again would only cost time.
+        signature = signature or _types(arguments())
+        if _types(arguments()) != signature:
+            continue
+        try:
+            want = reference.run(arguments(), bits=64)
+            beyond = reference.run(arguments(), bits=999) if type(want[0]) is LeftInt64 else None
+        except TooLong:
+            continue
+        for way, compiled in ways.items():
+            got = outcome(compiled, arguments())
+            fault = difference(got, want)
+            if fault and beyond and _may_pass_64_bits(compiled, arguments()):
+                is_allowed = isinstance(got[0], OverflowError) or type(beyond[0]) is LeftInt64
+                fault = None if is_allowed else difference(got, beyond)
+            assert not fault, f"{way}: {fault}\non {arguments()!r}\n{program.source}"
+        compared += 1
+    return compared
+
+
+def _types(arguments):
+    return [type_of(argument) for argument in arguments]
+
+
+def _may_pass_64_bits(compiled, arguments):
+    """Generic operations have no limit, and nor does the folding of constants."""
+    compilation = compiled.compile_for(*arguments)
+    values = (
+        getattr(n, "value", None) for r in compilation.rewrites for n in r.replacement.nodes()
+    )
+    large = (
+        v for v in values if type(v) is Const and type(v.value) is int and abs(v.value) >= 2**63
+    )
+    return compilation.result_type is None or any(large)

@@ -1,0 +1,54 @@
+"""Check many random programs: `python -m tests.fuzz.soak FIRST_SEED COUNT`.
+
+Batches run in child processes, so that a crash or a hang is one more fault with a seed.
+"""
+
+import argparse
+import faulthandler
+import multiprocessing
+import random
+import sys
+
+from tests.fuzz.oracle import check
+from tests.fuzz.programs import random_program
+
+BATCH = 200
+
+
+def check_batch(seeds, current, calls, faults):
+    for current.value in seeds:
+        faulthandler.dump_traceback_later(120, exit=True)
+        program = random_program(random.Random(current.value))
+        try:
+            calls.value += check(program, current.value)
+        except Exception as error:
+            faults.value += 1
+            source = "" if isinstance(error, AssertionError) else program.source
+            print(
+                f"=== seed {current.value}: {type(error).__name__}: {error}\n{source}", flush=True
+            )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("first", type=int)
+    parser.add_argument("count", type=int)
+    args = parser.parse_args()
+    current, calls, faults = shared = [multiprocessing.Value("q") for _ in range(3)]
+    start, stop = args.first, args.first + args.count
+    while start < stop:
+        seeds = range(start, min(start + BATCH, stop))
+        current.value = start
+        child = multiprocessing.Process(target=check_batch, args=(seeds, *shared))
+        child.start()
+        child.join()
+        if child.exitcode:
+            faults.value += 1
+            print(f"=== seed {current.value}: exit status {child.exitcode}", flush=True)
+        start = current.value + 1
+    print(f"{args.count} programs, {calls.value} calls compared, {faults.value} faults")
+    return bool(faults.value)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

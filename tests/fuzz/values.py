@@ -1,0 +1,99 @@
+"""Arguments for random programs: numbers at the edges, and arrays laid out every way."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+DTYPES = [
+    *("bool_", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+    *("float32", "float64", "int64", "float64", "int64", "float64"),
+]
+EDGE_INTS = [
+    2**63 - 1,
+    -(2**63),
+    2**63 - 3,
+    2 - 2**63,
+    2**62,
+    2**53 + 1,
+    2**32,
+    2**31 - 1,
+    3037000500,
+]
+EDGE_FLOATS = [
+    0.0,
+    -0.0,
+    1e308,
+    5e-324,
+    2.0**63,
+    2.0**53,
+    float("inf"),
+    float("-inf"),
+    float("nan"),
+]
+LAYOUTS = ["plain"] * 6 + ["reversed", "strided", "fortran", "read-only", "unaligned", "swapped"]
+
+
+def random_int(rng):
+    return rng.choice(EDGE_INTS) if rng.random() > 0.85 else rng.randint(-4, 9)
+
+
+def random_float(rng):
+    return rng.choice(EDGE_FLOATS) if rng.random() > 0.85 else rng.randint(-40, 40) / 7
+
+
+def random_scalar(rng, kind):
+    if kind in ("bool", "bool_"):
+        return (bool if kind == "bool" else np.bool_)(rng.randint(0, 1))
+    if kind in ("int", "float"):
+        return random_int(rng) if kind == "int" else random_float(rng)
+    with np.errstate(all="ignore"):
+        if kind.startswith("float"):
+            return getattr(np, kind)(random_float(rng))
+    limits = np.iinfo(kind)
+    edge = rng.choice([limits.min, limits.max, limits.max // 2 + 1])
+    return getattr(np, kind)(edge if rng.random() > 0.85 else max(rng.randint(-4, 9), limits.min))
+
+
+class ArraySpec(NamedTuple):
+    dtype: str
+    ndim: int
+    layout: str
+    overlaps: int | None
+    """The position of an earlier argument whose memory this one shares."""
+
+
+def random_arguments(rng, specs):
+    """Specs are names of scalar types, or `ArraySpec`s. One seed gives equal, fresh values."""
+    length = rng.choice([0, 1, 3, 5, 5, 8, 8, 8, 37, 70])
+    memory, arguments = {}, []
+    for position, spec in enumerate(specs):
+        if isinstance(spec, str):
+            arguments.append(random_scalar(rng, spec))
+            continue
+        shape = [max(0, length + rng.choice([0] * 6 + [1, -1])) for _ in range(spec.ndim)]
+        shape[:-1] = [min(rows, 6) for rows in shape[:-1]]
+        if spec.overlaps is None:
+            memory[position] = _filled(rng, spec, 900)
+        buffer = memory[position] = memory[position if spec.overlaps is None else spec.overlaps]
+        arguments.append(_view(buffer[rng.randint(0, 3) :], shape, spec.layout))
+    return tuple(arguments)
+
+
+def _filled(rng, spec, size):
+    dtype = np.dtype(getattr(np, spec.dtype))
+    items = np.resize([random_scalar(rng, spec.dtype) for _ in range(23)], size)
+    if spec.layout == "unaligned":
+        buffer = np.zeros(size * dtype.itemsize + 1, np.uint8)[1:].view(dtype)
+        buffer[:] = items
+        return buffer
+    return items.astype(dtype.newbyteorder() if spec.layout == "swapped" else dtype)
+
+
+def _view(buffer, shape, layout):
+    size = int(np.prod(shape))
+    if layout == "strided":
+        buffer = buffer[::2]
+    view = buffer[:size].reshape(shape, order="F" if layout == "fortran" else "C")
+    if layout == "read-only":
+        view.flags.writeable = False
+    return view[..., ::-1] if layout == "reversed" else view

@@ -53,13 +53,30 @@ class Var(Value):
         return self.name
 
 
+def is_named_tuple(kind: type) -> bool:
+    """Whether the class adds only names to a tuple: no state, and no operator of its own."""
+    if not issubclass(kind, tuple) or not hasattr(kind, "_fields") or kind.__dictoffset__:
+        return False
+    special = (name for name in (*dir(tuple), *_HOOKS) if name[0] == "_" and name not in _RENAMED)
+    return all(getattr(kind, name, None) is getattr(tuple, name, None) for name in special)
+
+
+_HOOKS = "__bool__", "__getattr__", "__iadd__", "__imul__", "__radd__", "__reversed__"
+_RENAMED = frozenset({
+    "__class__", "__class_getitem__", "__doc__", "__getnewargs__", "__init_subclass__", "__new__",
+    "__repr__", "__str__", "__subclasshook__",
+})  # fmt: skip
+
+
 def constant_key(value: object) -> object:
     """What tells constants apart: 1, True and 1.0 differ, as do 0.0 and -0.0."""
-    if type(value) is tuple:
-        return tuple(map(constant_key, value))
-    if type(value) in (int, bool, str):
+    if type(value) in (int, bool, str, bytes):
         return type(value), value
-    if isinstance(value, (float, complex)):
+    if type(value) is tuple or (isinstance(value, tuple) and is_named_tuple(type(value))):
+        return type(value), *map(constant_key, value)
+    if isinstance(value, (slice, range)):
+        return type(value), constant_key((value.start, value.stop, value.step))
+    if type(value) is float or type(value) is complex:
         return type(value), value.real.hex(), value.imag.hex()
     if any(base.__name__ == "generic" for base in type(value).__mro__):
         return type(value), value.tobytes()  # type: ignore[attr-defined]  # a NumPy scalar

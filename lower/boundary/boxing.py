@@ -5,11 +5,12 @@ null when memory ran out, and an int that does not fit leaves its exception set.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from lower.boundary import capi, owners
 from lower.boundary.capi import field, new_reference, set_field
-from lower.boundary.matching import tuple_item
+from lower.boundary.matching import item_of
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.machine.records import WHOLE, WRITABLE, assemble, word_types, words_of
 from typeinfer.types import (
@@ -19,10 +20,12 @@ from typeinfer.types import (
     FLOAT,
     INT,
     INT32,
+    NEVER,
     OWNER,
     Array,
     Compound,
     List,
+    NamedTuple,
     Object,
     Range,
     Scalar,
@@ -49,7 +52,7 @@ def unbox(m: Machine, pointer: Word, kind: Type, make_owner: MakeOwner) -> Datum
     if isinstance(kind, Object):
         return Record(kind, [make_owner(m, pointer)])
     items = enumerate(kind.fields)
-    return Record(kind, [unbox(m, tuple_item(m, pointer, i), t, make_owner) for i, t in items])
+    return Record(kind, [unbox(m, item_of(m, pointer, kind, i), t, make_owner) for i, t in items])
 
 
 def _unbox_array(m: Machine, pointer: Word, kind: Array, owner: Word) -> ArrayValue:
@@ -69,6 +72,8 @@ def box(m: Machine, datum: Any) -> Any:
     kind = datum.type
     if isinstance(kind, Scalar):
         return _box_scalar(m, kind, words_of(datum))
+    if kind is NEVER:
+        return m.constant(ADDRESS, 0)
     if isinstance(kind, Static):
         return new_reference(m, m.address_of(kind.value))
     if isinstance(kind, Object):
@@ -81,6 +86,9 @@ def box(m: Machine, datum: Any) -> Any:
         return m.call(_box_array, datum.owner, datum.data, datum.flags, kind.ndim, axes, dtype)
     assert isinstance(kind, Compound), f"a {kind} cannot leave compiled code"
     items = [box(m, item) for item in datum.fields]
+    if isinstance(kind, NamedTuple):
+        make, layout = m.address_of(partial(tuple.__new__, kind.python_class)), "(N)"
+        return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, layout), box_all(m, items))
     if isinstance(kind, (Tuple, List)):
         return box_all(m, items, "[]" if isinstance(kind, List) else "()")
     make = m.address_of(range if isinstance(kind, Range) else slice)

@@ -8,7 +8,7 @@ from typing import Any
 
 from lower.boundary import capi
 from lower.boundary.capi import field
-from typeinfer.machine import Machine, Word
+from typeinfer.machine import Machine, NativeFunction, Word
 from typeinfer.types import (
     ADDRESS,
     BOOL,
@@ -16,6 +16,7 @@ from typeinfer.types import (
     INT32,
     UINT8,
     Array,
+    List,
     Object,
     Scalar,
     Static,
@@ -24,10 +25,15 @@ from typeinfer.types import (
 )
 
 _FOREIGN_ORDER = ord(">" if sys.byteorder == "little" else "<")
+_COMPARE_STRINGS = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32)
 
 
 def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> Word:
     """With `exactly`, an array that deserves a more precise type does not match."""
+    if isinstance(kind, Static) and type(kind.value) is str:
+        text = m.address_of(kind.value)
+        is_text = _is_one_of(m, pointer, [str])
+        return m.both(is_text, lambda: m.call(_COMPARE_STRINGS, pointer, text).equals(0))
     if isinstance(kind, Static):
         return pointer.equals(m.address_of(kind.value))
     if isinstance(kind, Scalar):
@@ -40,12 +46,15 @@ def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> 
 
         is_array = _is_one_of(m, pointer, [numpy.ndarray, numpy.memmap])
         return m.both(is_array, lambda: _array_matches(m, pointer, kind, exactly))
-    if isinstance(kind, Tuple):
-        return _tuple_matches(m, pointer, kind, exactly)
+    if isinstance(kind, (Tuple, List)):
+        return _sequence_matches(m, pointer, kind, exactly)
     return m.constant(BOOL, False)
 
 
-def tuple_item(m: Machine, pointer: Word, position: int) -> Word:
+def item_of(m: Machine, pointer: Word, kind: Type, position: int) -> Word:
+    """Where a tuple has its items, a list has the address of its own."""
+    if isinstance(kind, List):
+        return field(m, ADDRESS, field(m, ADDRESS, pointer, capi.TUPLE_ITEMS), 8 * position)
     return field(m, ADDRESS, pointer, capi.TUPLE_ITEMS + 8 * position)
 
 
@@ -61,12 +70,13 @@ def _equal_dtypes(item: Scalar) -> list[Any]:
     return [dtype for dtype in map(numpy.dtype, "?bBhHiIlLqQfdFD") if dtype == item.dtype]
 
 
-def _tuple_matches(m: Machine, pointer: Word, kind: Tuple, exactly: bool) -> Word:
+def _sequence_matches(m: Machine, pointer: Word, kind: Tuple | List, exactly: bool) -> Word:
     def item_matches(position: int) -> Word:
-        return matches(m, tuple_item(m, pointer, position), kind.items[position], exactly=exactly)
+        item = item_of(m, pointer, kind, position)
+        return matches(m, item, kind.items[position], exactly=exactly)
 
     so_far = m.both(
-        _is_one_of(m, pointer, [tuple]),
+        _is_one_of(m, pointer, [kind.python_class]),
         lambda: field(m, INT, pointer, capi.TUPLE_LENGTH).equals(len(kind.items)),
     )
     for position in range(len(kind.items)):
@@ -91,10 +101,12 @@ def _array_matches(m: Machine, pointer: Word, kind: Array, exactly: bool) -> Wor
         last, first = (
             field(m, INT, strides, 8 * i).equals(kind.item.size) for i in (kind.ndim - 1, 0)
         )
-        if kind.layout == "C":
-            return last
-        if kind.layout == "F":
-            return first & ~last if exactly else first
-        return ~first & ~last
+        if exactly:
+            return {"C": last, "F": first & ~last, "A": ~first & ~last}[kind.layout]
+        # A stride that is never taken can be anything, and NumPy leaves many of them zero.
+        shape = field(m, ADDRESS, pointer, capi.ARRAY_SHAPE)
+        lengths = [field(m, INT, shape, 8 * axis) for axis in range(kind.ndim)]
+        is_unused = (n <= int(axis == kind.unit_axis) for axis, n in enumerate(lengths))
+        return reduce(or_, is_unused, last if kind.layout == "C" else first)
 
     return m.both(alike, layout_matches) if kind.ndim and (exactly or kind.layout != "A") else alike

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from cfg import Const, Span
 from cfg.ir.spans import NOWHERE
@@ -139,7 +139,7 @@ def fact_of_items(like: Compound, facts: Iterable[Fact]) -> Fact:
     is_constant = len(values) == len(items) and not isinstance(like, List)
     constant = Const(like.put_together(values)) if is_constant else None
     # The atom leaves the constant out, since its items already tell it from others.
-    atom = Atom(cast(Hashable, (type(like), len(items))), kind, items=items)
+    atom = Atom((like.with_items(()), len(items)), kind, items=items)
     return Fact(frozenset((atom,)), kind, constant)
 
 

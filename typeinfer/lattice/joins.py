@@ -87,8 +87,8 @@ class PromotingTypes(StrictTypes):
 
 
 def _compound(like: Atom, items: Sequence[Fact]) -> Fact:
-    kind, _length = cast(tuple[type[Compound], int], like.family)
-    return fact_of_items(kind(()), items)
+    empty, _length = cast(tuple[Compound, int], like.family)
+    return fact_of_items(empty, items)
 
 
 def _either_layout(one: Array, other: Array) -> Array:

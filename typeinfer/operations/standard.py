@@ -26,7 +26,7 @@ def _table(with_numpy: bool) -> Table:
     python = (integers, floats, comparisons, builtins, maths, ranges, tuples, calls)
     tables = [module.table for module in python]
     if with_numpy:
-        from typeinfer.operations.numpy import table
+        from typeinfer.operations import delegation, numpy
 
-        tables.append(table)
+        tables += [numpy.table, delegation.table]
     return Table(*tables)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from attrs import evolve
+
 from cfg import Const, FunctionGraph
 from cfg.diagnostics import Diagnostic
 from cfg.ir.intrinsics import call_with_keywords
@@ -11,7 +13,7 @@ from typeinfer.lattice.facts import Fact, fact_of_constant, fact_of_type
 from typeinfer.lattice.joins import StrictTypes
 from typeinfer.machine import Check, Machine
 from typeinfer.operations.operation import Effect, Operation
-from typeinfer.types import Scalar, Type, type_of
+from typeinfer.types import Scalar, Type, has_type, type_of
 
 
 class Unsupported(Exception):
@@ -86,7 +88,7 @@ class Request:
     @property
     def meaning(self) -> Any:
         """The function, taking all of the operands by position."""
-        return partial(_call, self.function, self.keywords) if self.keywords else self.function
+        return by_position(self.function, self.keywords)
 
     def are_scalars(self, kinds: str, count: int | None = None, *, numpy: bool = True) -> bool:
         """Whether there are `count` operands, each a scalar of one of these kinds."""
@@ -118,14 +120,26 @@ class Request:
         """An operation whose result the types decide."""
         return self.operation(type_of(value), lambda m, *_: m.literal(value), known=Const(value))
 
-    def in_python(self, result: Type, effect: Effect = Effect.NONE) -> Operation:
-        """An operation that native code leaves to the interpreter."""
-        meaning = self.meaning
+    def in_python(
+        self, result: Type, effect: Effect = Effect.NONE, function: Any = None
+    ) -> Operation:
+        """An operation that native code leaves to the interpreter, and whose result it checks.
+
+        `function` is called in place of the request's own, with every operand by position.
+        """
+        function = function or self.meaning
+        name = getattr(function, "__name__", self.name)
+
+        def meaning(*values: Any) -> Any:
+            if has_type(value := function(*values), result):
+                return value
+            found = type_of(value)
+            raise TypeError(f"{name} gave {found} this time, but was compiled to give {result}")
 
         def expand(m: Machine, *operands: Any) -> Any:
-            return m.call_python(meaning, operands, result)
+            return m.call_python(function, operands, result)
 
-        return self.operation(result, expand, ANY_ERROR, effect=effect)
+        return evolve(self.operation(result, expand, ANY_ERROR, effect=effect), meaning=meaning)
 
     def part(self, function: Any, *operands: Fact | Type | Const) -> Operation:
         """Another operation, for this one to expand into."""
@@ -140,6 +154,11 @@ class Request:
 
 
 ANY_ERROR = Check("Python call", Exception)
+
+
+def by_position(function: Any, keywords: Sequence[str]) -> Any:
+    """The function, with its last arguments passed on under these names."""
+    return partial(_call, function, keywords) if keywords else function
 
 
 def _call(function: Any, keywords: Sequence[str], *arguments: Any) -> Any:

@@ -22,6 +22,7 @@ from typeinfer.types.model import (
     Closure,
     Compound,
     List,
+    NamedTuple,
     Object,
     Range,
     Scalar,
@@ -31,7 +32,7 @@ from typeinfer.types.model import (
     Type,
     numpy_scalar,
 )
-from typeinfer.types.of_values import UnsupportedValue, argument_type, scalar_for, type_of
+from typeinfer.types.of_values import UnsupportedValue, argument_type, has_type, scalar_for, type_of
 
 __all__ = [
     "ADDRESS",
@@ -55,6 +56,7 @@ __all__ = [
     "Closure",
     "Compound",
     "List",
+    "NamedTuple",
     "Object",
     "Range",
     "Scalar",
@@ -64,6 +66,7 @@ __all__ = [
     "Type",
     "UnsupportedValue",
     "argument_type",
+    "has_type",
     "numpy_scalar",
     "scalar_for",
     "type_of",

@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Hashable, Iterable
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 from attrs import field, frozen
 
@@ -192,7 +192,11 @@ class Compound(Type):
 
     @property
     def family(self) -> Hashable:
-        return cast(Hashable, (type(self), len(self.items)))
+        return self.with_items(()), len(self.items)
+
+    @property
+    def python_class(self) -> Any:
+        return getattr(builtins, type(self).__name__.lower())
 
     def with_items(self, items: Iterable[Type]) -> Self:
         return type(self)(tuple(items))
@@ -212,7 +216,7 @@ class Compound(Type):
         return self.put_together(kind.admit(item) for kind, item in pairs)
 
     def __str__(self) -> str:
-        return f"{type(self).__name__.lower()}[{', '.join(map(str, self.items))}]"
+        return f"{self.python_class.__name__}[{', '.join(map(str, self.items))}]"
 
 
 class Tuple(Compound):
@@ -222,8 +226,23 @@ class Tuple(Compound):
         return tuple(items)
 
 
+@frozen(repr=False, cache_hash=True)
+class NamedTuple(Tuple):
+    named_by: type[tuple[Any, ...]]
+
+    @property
+    def python_class(self) -> Any:
+        return self.named_by
+
+    def with_items(self, items: Iterable[Type]) -> Self:
+        return type(self)(tuple(items), self.named_by)
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        return tuple.__new__(self.python_class, items)
+
+
 class List(Compound):
-    """A list display on its way into a call, so nothing can change it."""
+    """A list display, or a list that NumPy made. No operation changes one."""
 
     __slots__ = ()
 

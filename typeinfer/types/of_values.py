@@ -1,16 +1,21 @@
 """The type of a Python value. NumPy is consulted only if the user has imported it."""
 
 import sys
+from enum import Enum
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, Literal
 
 from cfg import Const
+from cfg.ir.values import is_named_tuple
 from typeinfer.types.model import (
     INT,
     NONE,
     NUMPY_SCALARS,
     PYTHON_SCALARS,
     Array,
+    Compound,
+    NamedTuple,
+    Object,
     Range,
     Scalar,
     Slice,
@@ -32,8 +37,11 @@ def type_of(value: Any) -> Type:
         return scalar
     if value is None:
         return NONE
-    if type(value) is tuple and len(value) <= MAX_TUPLE_LENGTH:
-        return Tuple(tuple(map(type_of, value)))
+    if isinstance(value, tuple) and len(value) <= MAX_TUPLE_LENGTH:
+        if type(value) is tuple:
+            return Tuple(tuple(map(type_of, value)))
+        if is_named_tuple(type(value)):
+            return NamedTuple(tuple(map(type_of, value)), type(value))
     if type(value) is slice:
         return Slice((type_of(value.start), type_of(value.stop), type_of(value.step)))
     if type(value) is range:
@@ -61,11 +69,23 @@ def _layout(array: Any) -> Literal["C", "F", "A"]:
     return "F" if array.strides[0] == array.itemsize else "A"
 
 
+def has_type(value: Any, kind: Type) -> bool:
+    """Whether native code would take the value for one of this type. Layout aside, it is exact."""
+    if isinstance(kind, Object):
+        return type(value) is kind.python_class
+    if isinstance(kind, Compound):
+        if type(value) is not kind.python_class:
+            return False
+        items = kind.take_apart(value)
+        return len(items) == len(kind.items) and all(map(has_type, items, kind.items))
+    return type_of(value).family == kind.family
+
+
 def argument_type(value: Any) -> Type:
     """The type of a value that is passed in from Python."""
     kind = type_of(value)
     if isinstance(kind, Tuple):
-        return Tuple(tuple(map(argument_type, value)))
+        return kind.with_items(map(argument_type, value))
     if isinstance(kind, Slice) or (isinstance(kind, Static) and not _can_specialise_on(value)):
         raise UnsupportedValue(describe(value))
     return kind
@@ -73,7 +93,9 @@ def argument_type(value: Any) -> Type:
 
 def _can_specialise_on(value: Any) -> bool:
     """Whether a value is the same thing every time that the same object is passed."""
-    if value is None or isinstance(value, (FunctionType, type)) or hasattr(value, "py_func"):
+    if value is None or type(value) is str or isinstance(value, (FunctionType, type, Enum)):
+        return True
+    if "py_func" in getattr(value, "__dict__", ()):
         return True
     if isinstance(value, BuiltinFunctionType):
         return isinstance(value.__self__, ModuleType)

@@ -32,7 +32,8 @@ def python_function(callee: Any) -> FunctionType | None:
     if type(callee) is not FunctionType:
         return None
     # A library's own Python is no numeric code, and would only give errors about its insides.
-    return None if (callee.__module__ or "").partition(".")[0] in _LIBRARIES else callee
+    package = callee.__globals__.get("__name__", "").partition(".")[0]
+    return None if package in _LIBRARIES else callee
 
 
 _LIBRARIES = frozenset({"cfg", "numpy", "scipy"})

@@ -11,7 +11,7 @@ from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.comparisons import RELATIONS
 from typeinfer.operations.python.declaring import spelled
 from typeinfer.operations.table import AlwaysRaises, Request, Table
-from typeinfer.types import BOOL, BOOL_, INT, Compound, List, Scalar, Slice, Tuple
+from typeinfer.types import BOOL, BOOL_, INT, Compound, List, NamedTuple, Scalar, Slice, Tuple
 
 table = Table()
 
@@ -42,6 +42,10 @@ def is_sequence(kind: object) -> bool:
     return isinstance(kind, (Tuple, List))
 
 
+def _are_tuples(request: Request) -> bool:
+    return len(request.types) == 2 and all(isinstance(kind, Tuple) for kind in request.types)
+
+
 @table.resolves(*_MADE_BY)
 def resolve_display(request: Request) -> Operation | None:
     if request.function is slice and len(request.types) != 3:
@@ -49,9 +53,22 @@ def resolve_display(request: Request) -> Operation | None:
     return _rearrangement(request, _MADE_BY[request.function], lambda *parts, items: parts)
 
 
+@table.fallback
+def resolve_field(request: Request) -> Operation | None:
+    member = request.function
+    if type(member) is not intrinsics.Member or member.is_method:
+        return None
+    if type(kind := request.types[0]) is not NamedTuple:
+        return None
+    fields, getter = kind.python_class._fields, getattr(kind.python_class, member.name, None)
+    if member.name not in fields or type(getter) is not type(Check.name):
+        return None
+    return _item_at(request, fields.index(member.name))
+
+
 @table.resolves(*spelled("+"))
 def resolve_concatenation(request: Request) -> Operation | None:
-    if list(map(type, request.types)) != [Tuple, Tuple]:
+    if not _are_tuples(request):
         return None
     return _rearrangement(request, Tuple(()), lambda a, b, items: items(a) + items(b))
 
@@ -84,7 +101,8 @@ def resolve_item(request: Request) -> Operation | None:
             sequence.items[index]
         except (TypeError, ValueError) as error:
             raise AlwaysRaises(error) from None
-        return _rearrangement(request, sequence, lambda whole, _, items: items(whole)[index])
+        like = sequence if type(sequence) is List else Tuple(())
+        return _rearrangement(request, like, lambda whole, _, items: items(whole)[index])
     if type(index_type) is not Scalar or index_type.kind not in "biu" or index_type is BOOL_:
         return None
     length = len(sequence.items)
@@ -92,10 +110,14 @@ def resolve_item(request: Request) -> Operation | None:
         return _item_at_any_index(request)
     if index is None or not -length <= index < length:
         raise AlwaysRaises(IndexError("tuple index out of range"))
+    return _item_at(request, index)
+
+
+def _item_at(request: Request, index: int) -> Operation:
     return request.operation(
-        sequence.items[index],
-        lambda m, whole, _: whole.fields[index],
-        refine=lambda whole, _: whole.items[index],
+        request.types[0].items[index],
+        lambda m, whole, *_: whole.fields[index],
+        refine=lambda whole, *_: whole.items[index],
     )
 
 
@@ -126,7 +148,7 @@ def _checks_of(parts: list[Operation]) -> list[Check]:
 @table.resolves(*RELATIONS)
 def resolve_comparison(request: Request) -> Operation | None:
     """The first items that differ decide, and otherwise the lengths."""
-    if list(map(type, request.types)) != [Tuple, Tuple]:
+    if not _are_tuples(request):
         return None
     left, right = (fact.items for fact in request.facts)
     pairs = list(zip(left, right, strict=False))

@@ -1,0 +1,10 @@
+"""Calling NumPy itself for whatever has no native operation. Importing this imports NumPy.
+
+`purity` says which calls may be tried when compiling, `samples` makes small operands to try them
+on, `prediction` reads the result's type from the trials, and `calling` makes the real call.
+Native code checks each result against the prediction, so a wrong one is an error, never misread.
+"""
+
+from typeinfer.operations.delegation.resolver import table
+
+__all__ = ["table"]

@@ -1,0 +1,166 @@
+"""Which calls are NumPy's to answer, and which of those are safe to try when compiling."""
+
+import math
+import operator
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from cfg.ir import intrinsics
+from cfg.ir.values import BINARY, IN_PLACE, UNARY
+from typeinfer.operations.table import Request, Unsupported
+from typeinfer.types import Array, Closure, Compound, Object, Scalar, Static, Type
+from typeinfer.types.of_values import describe
+
+_PURE_MODULES = (
+    "numpy.fft", "numpy.lib.array_utils", "numpy.lib.scimath", "numpy.lib.stride_tricks",
+    "numpy.linalg", "numpy.polynomial", "scipy.fft", "scipy.linalg", "scipy.special",
+)  # fmt: skip
+"""With NumPy's top level. Their functions only compute, but for those that are refused below."""
+
+_OUTSIDE = "do this outside the compiled function"
+_LOOP = "write a `for` loop over `range`"
+_REASONS = {
+    ("reads or writes a file", _OUTSIDE): """dump fromfile fromregex genfromtxt load loadtxt
+        memmap save savetxt savez savez_compressed tofile""",
+    ("prints, or runs other code", _OUTSIDE): "info show_config show_runtime test",
+    ("reads or changes global settings", _OUTSIDE): """array2string array_repr array_str errstate
+        get_printoptions get_workers getbufsize geterr geterrcall printoptions register_backend
+        set_backend set_default_printstyle set_global_backend set_printoptions set_workers
+        setbufsize seterr seterrcall skip_backend""",
+    ("changes an array's layout in place", "make a new array instead"): ".resize .setflags",
+    ("exposes how an array is stored", _OUTSIDE): ".base .ctypes .data .flags ndarray",
+    ("is an iterator", "use `.ravel()`"): ".flat",
+    ("is an iterator", _LOOP): "broadcast ndenumerate ndindex nditer nested_iters",
+    ("wraps a function", _LOOP): "frompyfunc vectorize",
+    ("makes a matrix", "use plain arrays, and `@` to multiply them"): "asmatrix bmat matrix",
+}
+_REFUSED = {name: reason for reason, names in _REASONS.items() for name in names.split()}
+
+_ON_FIRST_OPERAND = {intrinsics.get_item, intrinsics.set_item, intrinsics.unpack}
+_ON_ANY_OPERAND = {
+    *BINARY.values(), *IN_PLACE.values(), *UNARY.values(), operator.index, operator.truth,
+    abs, all, any, bool, complex, divmod, float, int, len, max, min, pow, round, sum,
+    *filter(callable, vars(math).values()),
+} - {operator.is_, operator.is_not}  # fmt: skip
+_SYNTAX = {
+    **{function: f"`{op}=`" for op, function in IN_PLACE.items()},
+    **{function: f"`{op}`" for op, function in (*BINARY.items(), *UNARY.items())},
+    intrinsics.get_item: "indexing",
+    intrinsics.set_item: "item assignment",
+    intrinsics.unpack: "unpacking",
+}
+_INDEX_TRICKS = np.c_, np.index_exp, np.mgrid, np.ogrid, np.r_, np.s_
+
+
+def is_for_numpy(request: Request) -> bool:
+    function, types = request.function, request.types
+    if type(function) is intrinsics.Member or any(function is f for f in _ON_FIRST_OPERAND):
+        return _is_numpy(types[0])
+    if any(function is each for each in _ON_ANY_OPERAND):
+        changes_a_list = function in IN_PLACE.values() and not isinstance(types[0], (Array, Scalar))
+        return any(map(_is_numpy, types)) and not changes_a_list
+    return _module_of(function).partition(".")[0] in ("numpy", "scipy")
+
+
+def _is_numpy(kind: Type) -> bool:
+    if isinstance(kind, Static):
+        value = kind.value
+        is_ours = isinstance(value, (np.ndarray, np.generic, np.dtype, np.ufunc))
+        return is_ours or type(value).__module__.startswith("numpy")
+    return isinstance(kind, Array) or (isinstance(kind, Scalar) and kind.is_numpy)
+
+
+def _module_of(function: Any) -> str:
+    if isinstance(getattr(function, "__self__", function), np.ufunc):
+        return "numpy"
+    return str(getattr(function, "__module__", ""))
+
+
+def name_of(function: Any) -> str:
+    """As the user would write it."""
+    if syntax := next((text for known, text in _SYNTAX.items() if known is function), None):
+        return syntax
+    name: str = getattr(function, "__name__", type(function).__name__)
+    public = [part for part in _module_of(function).split(".") if part[:1] != "_"]
+    if isinstance(function, np.ufunc) and getattr(np, name, None) is not function:
+        return name
+    if public[:1] not in (["numpy"], ["scipy"]):
+        return name
+    return ".".join([*public, name]).replace("numpy", "np", 1)
+
+
+def require_pure(request: Request) -> None:
+    """Raises `Unsupported` unless trying the call can have no effect beyond its operands."""
+    name = name_of(request.function)
+    _require_pure_function(request.function)
+    for kind in leaves(request.types):
+        if isinstance(kind, Static):
+            _require_plain(kind.value, name)
+        elif isinstance(kind, Closure):
+            raise _callback(name)
+        elif isinstance(kind, Object):
+            message = f"{name} is given a {kind} that is not known when compiling"
+            raise Unsupported(message, "pass a constant")
+
+
+def leaves(types: Sequence[Type]) -> Iterator[Type]:
+    for kind in types:
+        yield from leaves(kind.items) if isinstance(kind, Compound) else [kind]
+
+
+def _require_pure_function(function: Any) -> None:
+    name, module = name_of(function), _module_of(function)
+    own_name = getattr(function, "__name__", "")
+    if module.startswith("numpy.random"):
+        raise _random(name)
+    if reason := _REFUSED.get(own_name) or _REFUSED.get(own_name.lstrip(".")):
+        raise Unsupported(f"{name} is not supported: it {reason[0]}", reason[1])
+    if isinstance(ufunc := getattr(function, "__self__", function), np.ufunc):
+        if all("O" in loop for loop in ufunc.types) and ufunc.types:  # made by `frompyfunc`
+            raise Unsupported(f"the ufunc {ufunc.__name__} calls Python code", _LOOP)
+    elif module.partition(".")[0] in ("numpy", "scipy"):
+        # Anything can claim a module, as a wrapper of one of NumPy's functions does.
+        is_genuine = getattr(sys.modules.get(module), own_name, None) is function
+        if not is_genuine or not (module == "numpy" or module.startswith(_PURE_MODULES)):
+            raise Unsupported(f"{name} is not supported: it is not known to be pure", _OUTSIDE)
+
+
+def _require_plain(value: Any, name: str) -> None:
+    """A constant operand must not bring code of the user's into the trial."""
+    if type(value) in (list, tuple):
+        for item in value:
+            if type(item) not in (bool, int, float, complex, np.ndarray):
+                _require_plain(item, name)
+    elif isinstance(value, np.ndarray):
+        way_out = "convert it with `np.asarray`, to a bool, integer, float or complex dtype"
+        raise Unsupported(f"{name} is given {describe(value)}, which is not supported", way_out)
+    elif type(value).__module__.startswith("numpy.random"):
+        raise _random(f"{type(value).__name__}{name}" if name[0] == "." else name)
+    elif callable(value) and not any(value is each for each in (bool, int, float, complex)):
+        if _module_of(value).partition(".")[0] not in ("numpy", "scipy"):
+            raise _callback(name)
+        _require_pure_function(value)
+    elif not _is_data(value):
+        way_out = "pass numbers, arrays, or tuples of these"
+        raise Unsupported(f"{name} is given {describe(value)}, which is not supported", way_out)
+
+
+def _is_data(value: Any) -> bool:
+    if isinstance(value, (np.dtype, np.finfo, np.iinfo, np.number, np.bool_)):
+        return True
+    singletons = None, ..., bool, int, float, complex, *_INDEX_TRICKS
+    return type(value) in (str, bytes) or any(value is each for each in singletons)
+
+
+def _random(name: str) -> Unsupported:
+    return Unsupported(
+        f"{name} is not supported: drawing random numbers has a side effect",
+        "draw them outside the compiled function, and pass them in as an array",
+    )
+
+
+def _callback(name: str) -> Unsupported:
+    return Unsupported(f"{name} is given a function or class, which NumPy may call", _LOOP)

@@ -45,7 +45,7 @@ _ON_ANY_OPERAND = {
     abs, all, any, bool, complex, divmod, float, int, len, max, min, pow, round, sum,
     *filter(callable, vars(math).values()),
 } - {operator.is_, operator.is_not}  # fmt: skip
-_SYNTAX = {
+_SYNTAX: dict[Any, str] = {
     **{function: f"`{op}=`" for op, function in IN_PLACE.items()},
     **{function: f"`{op}`" for op, function in (*BINARY.items(), *UNARY.items())},
     intrinsics.get_item: "indexing",

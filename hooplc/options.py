@@ -4,13 +4,14 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-BACKENDS = ("llvm", "interpreter")
+BACKENDS = ("llvm", "mlir", "interpreter")
 
 
 class Options(NamedTuple):
     fuel: int | None = None
     rules: tuple[Callable[..., Any], ...] = ()
-    backend: str = "llvm"
+    backend: str | Callable[[Any], str] = "llvm"
+    """One of `BACKENDS`, or a function from a module in SSA form to LLVM IR."""
     promote: bool = False
     nogil: bool = False
     fastmath: bool = False
@@ -19,17 +20,20 @@ class Options(NamedTuple):
     """The stages to run, if not the standard ones."""
     verify: bool = False
     """Whether to verify the graph after each stage."""
+    tables: tuple[Any, ...] = ()
+    """Tables of operations, which are asked before the built-in one."""
 
     @property
     def dialect(self) -> "Dialect | None":
-        dialect = Dialect(self.promote, self.rules, self.pipeline)
+        dialect = Dialect(self.promote, self.rules, self.pipeline, self.tables)
         return None if dialect == Dialect() else dialect
 
     def speaking(self, dialect: "Dialect") -> "Options":
         """The options for a callee that has a decorator of its own."""
         return self._replace(
             promote=self.promote or dialect.promote,
-            rules=(*dialect.rules, *(rule for rule in self.rules if rule not in dialect.rules)),
+            rules=_merged(dialect.rules, self.rules),
+            tables=_merged(dialect.tables, self.tables),
             pipeline=self.pipeline if dialect.pipeline is None else dialect.pipeline,
         )
 
@@ -40,9 +44,14 @@ class Dialect(NamedTuple):
     promote: bool = False
     rules: tuple[Callable[..., Any], ...] = ()
     pipeline: Any = None
+    tables: tuple[Any, ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.promote, len(self.rules)))  # a rule need not be hashable
+
+
+def _merged(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
+    return *first, *(each for each in second if each not in first)
 
 
 def checked_options(**given: Any) -> Options:
@@ -51,7 +60,9 @@ def checked_options(**given: Any) -> Options:
         known = ", ".join(Options._fields)
         raise TypeError(f"jit() has no option {min(unknown)!r}; its options are {known}")
     options = Options(**given)
-    if options.backend not in BACKENDS:
+    if isinstance(options.backend, type):
+        raise TypeError(f"backend must be an instance, such as {options.backend.__name__}()")
+    if options.backend not in BACKENDS and not callable(options.backend):
         raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {options.backend!r}")
     if options.fuel is not None:
         if not hasattr(options.fuel, "__index__") or isinstance(options.fuel, bool):
@@ -65,6 +76,8 @@ def checked_options(**given: Any) -> Options:
         from hooplc.compiling.pipeline import Pipeline
 
         options = options._replace(pipeline=Pipeline(options.pipeline))
+    if options.tables != ():
+        options = options._replace(tables=_checked_tables(options.tables))
     return options._replace(rules=_checked_rules(options.rules))
 
 
@@ -72,4 +85,13 @@ def _checked_rules(rules: object) -> tuple[Callable[..., Any], ...]:
     listed = tuple(rules) if isinstance(rules, Iterable) else None
     if listed is None or not all(map(callable, listed)):
         raise TypeError(f"rules must be a list of functions of a node and facts, not {rules!r}")
+    return listed
+
+
+def _checked_tables(tables: object) -> tuple[Any, ...]:
+    from typeinfer.operations.table import Table
+
+    listed = tuple(tables) if isinstance(tables, Iterable) else None
+    if listed is None or not all(isinstance(each, Table) for each in listed):
+        raise TypeError(f"tables must be a list of `hooplc.extend.Table`, not {tables!r}")
     return listed

@@ -1,13 +1,15 @@
 """A program in SSA form, ready for a back end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cfg import FunctionGraph
-from lower.boundary.wrapper import build_wrapper
+from cfg.ir.spans import NOWHERE, Span
+from lower.boundary.wrapper import Body, build_wrapper
 from lower.runtime.failures import FailureTable
 from lower.ssa.graphs import lower_graph
 from lower.ssa.ir import Function
+from lower.ssa.straightening import straighten
 from typeinfer.operations.table import Signature
 from typeinfer.types import Type
 
@@ -21,8 +23,10 @@ class TypedFunction(NamedTuple):
 class Module:
     """Functions, and the Python objects that their code refers to."""
 
-    def __init__(self, functions: Sequence[Function]) -> None:
+    def __init__(self, functions: Sequence[Function], span: Span = NOWHERE) -> None:
         self.functions = functions
+        self.span = span
+        """Where to report a fault of the whole module."""
         self.objects: list[Any] = []
         self._positions: dict[int, int] = {}
 
@@ -49,9 +53,13 @@ class _Unit:
 
 
 def lower_program(
-    program: Mapping[Signature, TypedFunction], *, nogil: bool = False, fastmath: bool = False
+    program: Mapping[Signature, TypedFunction],
+    *,
+    nogil: bool = False,
+    fastmath: bool = False,
+    entry: Callable[[Body], Function] = build_wrapper,
 ) -> Module:
-    """The first function is the one that Python calls. Its wrapper is the module's last."""
+    """The first function is the one that is called from outside, through the module's last."""
     unit = _Unit(program, nogil, fastmath)
     bodies = [
         lower_graph(graph, key.types, result, unit, unit.symbol_of(key), is_recursive=recurs)
@@ -59,7 +67,5 @@ def lower_program(
     ]
     root, typed = next(iter(program.items()))
     recurs = any(each.is_recursive for each in program.values())
-    wrapper = build_wrapper(
-        unit.symbol_of(root), root.types, typed.result, nogil=nogil, is_recursive=recurs
-    )
-    return Module([*bodies, wrapper])
+    wrapper = entry(Body(unit.symbol_of(root), root.types, typed.result, nogil, recurs))
+    return Module([straighten(each) for each in (*bodies, wrapper)], typed.graph.span)

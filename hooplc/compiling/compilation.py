@@ -1,20 +1,23 @@
 """One function, compiled for one combination of argument types."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import FunctionType
 from typing import Any, NoReturn
 
 from cfg import FunctionGraph, interpret
 from hoopl import Fuel, Rewrite
+from hooplc.compiling.backends import backend_for
+from hooplc.compiling.pipeline import StageRunner, run_stage
 from hooplc.compiling.program import Program
 from hooplc.options import Options
+from lower.boundary.wrapper import Body, build_wrapper
 from lower.images import build_image
 from lower.llvm import codegen
-from lower.llvm.emit import Emitter
 from lower.module import Module, lower_program
 from lower.runtime.entries import entry_to
 from lower.runtime.loading import LoadedCode
+from lower.ssa.ir import Function
 from typeinfer.operations.table import Signature
 from typeinfer.types import Type
 
@@ -28,16 +31,28 @@ class Compilation:
         types: tuple[Type, ...],
         options: Options,
         fuel: Fuel | None = None,
+        *,
+        run_stage: StageRunner = run_stage,
+        entry: Callable[[Body], Function] = build_wrapper,
     ) -> None:
         self.argument_types = types
-        self._options = options
+        self._options, self._entry = options, entry
         self._fuel = fuel or Fuel(options.fuel)
-        self._program = Program(Signature(function, types), options, self._fuel)
+        self._program = Program(Signature(function, types), options, self._fuel, run_stage)
         self._program.build()
         self._root = self._program.functions[self._program.root]
         self._code: LoadedCode | None = None
         if self._program.is_typed and options.backend != "interpreter":
-            self._code = LoadedCode(build_image(self._module, self.llvm_ir))
+            self._code = self._load()
+
+    def _load(self) -> LoadedCode:
+        module = self._module
+        try:
+            return LoadedCode(build_image(module, self.llvm_ir))
+        except Exception as error:
+            failure = error
+        _verify_words(module)  # what LLVM rejects is best explained at the line that it came from
+        raise failure
 
     @property
     def is_native(self) -> bool:
@@ -70,7 +85,22 @@ class Compilation:
     @cached_property
     def llvm_ir(self) -> str:
         """Before optimisation."""
+        return backend_for(self._options.backend)(self._module)
+
+    @cached_property
+    def mlir(self) -> str:
+        """Before MLIR's passes. Any compilation has it, and it needs no tools."""
+        from lower.mlir.emit import Emitter
+
         return Emitter(self._module).text
+
+    @cached_property
+    def optimised_mlir(self) -> str:
+        """After MLIR's passes, in the llvm dialect."""
+        from lower.mlir.backend import MLIR
+
+        backend = self._options.backend
+        return (backend if isinstance(backend, MLIR) else MLIR())._optimised(self._module)
 
     @cached_property
     def optimised_llvm_ir(self) -> str:
@@ -88,7 +118,11 @@ class Compilation:
                 "the fuel or the stages ran out before it was specialised"
             )
         nogil, fastmath = self._options.nogil, self._options.fastmath
-        return lower_program(self._program.functions, nogil=nogil, fastmath=fastmath)
+        functions = self._program.functions
+        module = lower_program(functions, nogil=nogil, fastmath=fastmath, entry=self._entry)
+        if self._options.verify:
+            _verify_words(module)
+        return module
 
     def _run(self, arguments: Sequence[Any]) -> Any:
         values = [
@@ -104,3 +138,9 @@ class Compilation:
 
     def __repr__(self) -> str:
         return f"<Compilation of {self._program.root}>"
+
+
+def _verify_words(module: Module) -> None:
+    from lower.ssa.verifier import verify_words
+
+    verify_words(module.functions)

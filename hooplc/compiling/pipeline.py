@@ -102,6 +102,9 @@ class Pipeline(tuple[Stage, ...]):
         return f"<Pipeline: {' -> '.join((SOURCE, *self.names))}>"
 
 
+StageRunner = Callable[[Stage, FunctionGraph, Job], FunctionGraph]
+
+
 def run_stage(stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
     """Whatever goes wrong in the stage, or with its graph, names the stage."""
     try:

@@ -4,19 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from cfg import CompileError, FunctionGraph, MakeClosure
+from cfg import Assign, CompileError, Const, FunctionGraph, MakeClosure, Var
 from cfg.diagnostics import Diagnostic
 from cfg.frontend import translate
 from cfg.ir.values import Generic
 from hoopl import Fuel
-from hooplc.compiling.pipeline import SOURCE, Job, Stage, run_stage
+from hooplc.compiling.pipeline import SOURCE, Job, Stage, StageRunner, run_stage
+from hooplc.compiling.resolving import table_with
 from hooplc.compiling.stages import STAGES
 from hooplc.options import Dialect, Options
 from lower.module import TypedFunction
+from lower.ssa.graphs import no_lowering
 from typeinfer.lattice.joins import PromotingTypes, StrictTypes
 from typeinfer.operations.operation import Apply
 from typeinfer.operations.python.calls import Invocation
-from typeinfer.operations.standard import standard_table
 from typeinfer.operations.table import Context, Signature, Unsupported
 from typeinfer.types import NEVER, Type
 
@@ -30,8 +31,11 @@ class Program:
     withdrawn. So that answer is found without fuel, and only the calls that survive have their
     callees put through the stages."""
 
-    def __init__(self, root: Signature, options: Options, fuel: Fuel) -> None:
+    def __init__(
+        self, root: Signature, options: Options, fuel: Fuel, run_stage: StageRunner = run_stage
+    ) -> None:
         self.root, self.options, self.fuel = root, options, fuel
+        self._run_stage = run_stage
         self.graphs: dict[Signature, dict[str, FunctionGraph]] = {}
         """Each function as it stood after each stage."""
         self.functions: dict[Signature, TypedFunction] = {}
@@ -50,13 +54,17 @@ class Program:
                 self._run_stages(signature)
                 pending += _callees_of(self.functions[signature].graph)
 
+    @property
+    def failed_callees(self) -> list[Signature]:
+        return [key for key, result in self._results.items() if isinstance(result, Unsupported)]
+
     def _run_stages(self, signature: Signature) -> None:
         function, refused = self._translation(signature.function)
         job = self._job(signature, self.fuel)
         history = self.graphs[signature] = {SOURCE: function}
         with self.fuel.scope(str(signature)):
             for stage in stages_of(job.options):
-                function = history[stage.name] = run_stage(stage, function, job)
+                function = history[stage.name] = self._run_stage(stage, function, job)
                 if (refused and job.is_inferred) or (job.errors and not _is_starved(self.fuel)):
                     break
         errors = [] if _is_starved(self.fuel) else job.errors
@@ -66,8 +74,10 @@ class Program:
         promised = self._results.get(signature, job.result)
         is_as_promised = promised == job.result or job.result is NEVER
         if not (job.result and is_as_promised and not job.errors and not _generic_nodes(function)):
-            if job.is_inferred and not _is_starved(self.fuel):
-                raise CompileError([_why_untyped(history)])
+            foreign = _untyped_writers(function)
+            can_interpret = foreign and self.options.backend == "interpreter"
+            if job.is_inferred and not _is_starved(self.fuel) and not can_interpret:
+                raise CompileError([no_lowering(foreign[0]) if foreign else _why_untyped(history)])
             self.is_typed = False
         result = promised if isinstance(promised, Type) else NEVER
         self.functions[signature] = TypedFunction(function, result, self.is_recursive(signature))
@@ -77,7 +87,7 @@ class Program:
         if own := signature[2]:
             options = options.speaking(Dialect(promote=True) if own is True else own)
         lattice = PromotingTypes() if options.promote else StrictTypes()
-        context = Context(standard_table(), lattice, self)
+        context = Context(table_with(options.tables), lattice, self)
         return Job(signature, context, options, fuel, is_trial=is_trial)
 
     def _translation(self, function: Any) -> tuple[FunctionGraph, list[Diagnostic]]:
@@ -144,7 +154,7 @@ class Program:
         for stage in stages_of(job.options):
             if function is not source:
                 self._changed_early.add(callee)
-            function = run_stage(stage, function, job)
+            function = self._run_stage(stage, function, job)
             if job.is_inferred:
                 return job
         message = f"{source.name} cannot be called, since its pipeline infers no types"
@@ -167,6 +177,17 @@ def _values_in(function: FunctionGraph) -> Iterator[Any]:
 def _generic_nodes(function: FunctionGraph) -> list[Any]:
     nodes = function.graph.nodes()
     return [n for n in nodes if isinstance(getattr(n, "value", None), (Generic, MakeClosure))]
+
+
+def _untyped_writers(function: FunctionGraph) -> list[Any]:
+    """A user's nodes and values that do not say what type they write."""
+
+    def is_untyped(node: Any) -> bool:
+        if type(node) is Assign:
+            return not isinstance(node.value, (Apply, Var, Const, Generic, MakeClosure))
+        return bool(node.writes()) and not hasattr(node, "result_type")
+
+    return list(filter(is_untyped, function.graph.nodes()))
 
 
 def _why_untyped(history: dict[str, FunctionGraph]) -> Diagnostic:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from lower.boundary import capi, owners
 from lower.boundary.boxing import box, unbox
@@ -18,11 +19,20 @@ from typeinfer.types import ADDRESS, BOOL, INT, Tuple, Type
 ENTRY = "entry"
 
 
-def build_wrapper(
-    body: str, types: Sequence[Type], result: Type, *, nogil: bool, is_recursive: bool
-) -> Function:
+class Body(NamedTuple):
+    """The compiled function that an entry calls."""
+
+    symbol: str
+    types: Sequence[Type]
+    result: Type
+    nogil: bool
+    is_recursive: bool
+    """Whether it or one of its callees is, so that it needs the limit of the stack."""
+
+
+def build_wrapper(body: Body) -> Function:
     """Arguments of other types go on to the callable's fallback."""
-    m = PlainBuilder()
+    m, types = PlainBuilder(), body.types
     names = {"callable": ADDRESS, "arguments": ADDRESS, "count": INT, "keywords": ADDRESS}
     callable_, vector, count, keywords = parameters = [m.new_word(t, n) for n, t in names.items()]
     null = m.constant(ADDRESS, 0)
@@ -48,9 +58,10 @@ def build_wrapper(
         with m.when(suspect, rarely=True), m.when(m.call(capi.PyErr_Occurred).differs(0)):
             m.leave(null)
 
-    limit = _stack_limit(m) if is_recursive else null
-    thread = m.call(capi.PyEval_SaveThread) if nogil else None
-    status, returned = call_body(m, body, arguments, m.constant(INT, FULL_BUDGET), limit, result)
+    limit = _stack_limit(m) if body.is_recursive else null
+    thread = m.call(capi.PyEval_SaveThread) if body.nogil else None
+    budget = m.constant(INT, FULL_BUDGET)
+    status, returned = call_body(m, body.symbol, arguments, budget, limit, body.result)
     if thread is not None:
         m.call(capi.PyEval_RestoreThread, thread)
     with m.when(status < 0, rarely=True):

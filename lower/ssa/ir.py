@@ -26,6 +26,12 @@ class Jump(NamedTuple):
     edge: Edge
     span: Span
     closes_small_loop: bool = False
+    closes_independent_loop: bool = False
+    """Whether no iteration touches what another stores, so that the loop needs no alias test."""
+
+    @property
+    def has_hint(self) -> bool:
+        return any(self[2:])
 
 
 class Fork(NamedTuple):

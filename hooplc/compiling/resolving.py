@@ -1,0 +1,34 @@
+"""The table that one compilation asks: the user's, then whatever resolves itself, then ours."""
+
+from abc import ABC, abstractmethod
+from functools import lru_cache
+
+from typeinfer.operations.operation import Operation
+from typeinfer.operations.standard import standard_table
+from typeinfer.operations.table import Request, Table
+
+
+class SelfResolving(ABC):
+    """A callable that knows its own typed operations, so that no table has to list it."""
+
+    @abstractmethod
+    def _resolve(self, request: Request) -> Operation: ...
+
+
+_self_resolving = Table()
+
+
+@_self_resolving.fallback
+def _ask_the_callee(request: Request) -> Operation | None:
+    callee = request.function
+    return callee._resolve(request) if isinstance(callee, SelfResolving) else None
+
+
+def table_with(users: tuple[Table, ...]) -> Table:
+    ours = _extended(standard_table())
+    return Table(*users, ours) if users else ours
+
+
+@lru_cache(maxsize=1)
+def _extended(standard: Table) -> Table:
+    return Table(_self_resolving, standard)

@@ -1,0 +1,166 @@
+"""The variables of a graph, as words, and how they cross its edges.
+
+Liveness keeps the SSA pruned: a dead variable crosses no edge, so it never gets a phi node.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from cfg import FunctionGraph, RequireBound, live_variables
+from cfg.ir.nodes import is_hidden
+from hoopl import Label, Loop, loop_nest
+from lower.ssa.blocks import Arrival, Values
+from lower.ssa.bodies import BodyBuilder
+from lower.ssa.ir import Block
+from typeinfer.lattice.facts import UNBOUND
+from typeinfer.machine import Datum, Word, convert
+from typeinfer.machine.records import words_of
+from typeinfer.types import BOOL, Type
+
+
+def _flag(name: str) -> Hashable:
+    """The key of the bool that says whether a variable is bound."""
+    return name, "is bound"
+
+
+class Variables:
+    """Blocks must be entered in reverse postorder, so that only back edges are yet to come."""
+
+    def __init__(self, m: BodyBuilder, function: FunctionGraph, arguments: Sequence[Datum]) -> None:
+        self._m, self._graph = m, function.graph.blocks
+        self._live = live_variables(function)
+        self._checked = {n.name for n in function.graph.nodes() if type(n) is RequireBound}
+        self._edge_counts = Counter(s for at in self._live for s in self._graph[at].successors())
+        self._changing = {
+            loop.head: self._changed_by(loop)
+            for loop in _all_of(loop_nest(function.graph, [function.entry]))
+        }
+        """For each loop's head, the variables that a back edge may bring other words for."""
+        self._blocks = {label: m.new_block(label.name or "block") for label in self._graph}
+        self._arrivals: dict[Label, list[Arrival]] = defaultdict(list)
+        self._inherited: dict[Label, Values] = {}
+        """What a fork left for a block that nothing else leads to."""
+        self._carried: dict[Label, dict[Hashable, Type]] = {}
+        """The parameters of each loop's head that has been entered."""
+        self._values: Values = {
+            _flag(name): m.constant(BOOL, name in function.parameters) for name in self._checked
+        }
+        self._values.update(zip(function.parameters, arguments, strict=True))
+
+    def _changed_by(self, loop: Loop) -> set[str]:
+        inside = Counter(s for label in loop.labels for s in self._graph[label].successors())
+        if any(inside[at] < self._edge_counts[at] for at in loop.labels if at is not loop.head):
+            return set(self._live[loop.head])  # a second way in brings words of its own
+        nodes = (node for label in loop.labels for node in self._graph[label])
+        return {name for node in nodes for name in node.writes()}  # type: ignore[attr-defined]
+
+    @property
+    def has_loops(self) -> bool:
+        return bool(self._changing)
+
+    # Within a block
+
+    def get(self, name: str) -> Datum | None:
+        """None for a variable that has no one type here, which only a copy may read."""
+        return self._values.get(name)
+
+    def set(self, name: str, datum: Datum | None) -> None:
+        if datum is None:
+            self._values.pop(name, None)
+        else:
+            self._values[name] = datum
+        if type(datum) is Word and datum.name[:1] == "." and not is_hidden(name):
+            datum.name = name + datum.name
+        if name in self._checked:
+            self._values[_flag(name)] = self._m.constant(BOOL, True)
+
+    def is_bound(self, name: str) -> Word:
+        flag: Word = self._values[_flag(name)]
+        return flag
+
+    # Leaving a block
+
+    def jump(self, label: Label) -> None:
+        m, values = self._m, self._crossing_to(label)
+        if (carried := self._carried.get(label)) is None:
+            self._arrivals[label].append(m.jump(self._blocks[label], values))
+        else:
+            for key in carried.keys() - values.keys():
+                values[key] = m.zero(carried[key])
+            m.jump_carrying(self._blocks[label], values, carried)
+
+    def fork(self, condition: Word, if_true: Label, if_false: Label, *, rarely: bool) -> None:
+        """An edge into a join gets a block of its own, for the conversions that it needs."""
+        m, labels = self._m, (if_true, if_false)
+        sides = [self._sole_way_into(label) or m.new_block("edge") for label in labels]
+        m.fork(condition, sides[0], sides[1], rarely)
+        for label, side in zip(labels, sides, strict=True):
+            if side is not self._blocks[label]:
+                m.start(side)
+                self.jump(label)
+
+    def _sole_way_into(self, label: Label) -> Block | None:
+        if self._edge_counts[label] > 1:
+            return None
+        names, budget = self._live[label], self._m.budget
+        kept = (*names, *map(_flag, names & self._checked))
+        values = {key: self._values[key] for key in kept if key in self._values}
+        self._inherited[label] = values | {budget: budget.get()}
+        return self._blocks[label]
+
+    def _crossing_to(self, label: Label) -> Values:
+        """The variables that are live at a label, with the types that they have there."""
+        m, facts = self._m, getattr(self._graph[label].first, "facts", None)
+        values: Values = {}
+        for name in sorted(self._live[label]):
+            datum, fact = self._values.get(name), facts.get(name) if facts else UNBOUND
+            if fact.type:
+                datum = m.zero(fact.type) if datum is None else convert(m, datum, fact.type)
+            if datum is not None and (fact.type or fact is UNBOUND):
+                m.in_registers(words_of(datum))
+                values[name] = datum
+            if name in self._checked:
+                values[_flag(name)] = self._values.get(_flag(name), m.constant(BOOL, False))
+        values[m.budget] = m.budget.get()
+        return values
+
+    # Entering a block
+
+    def is_reached(self, label: Label) -> bool:
+        """A user's node need not go to all of its successors."""
+        return label in self._inherited or label in self._arrivals
+
+    def enter(self, label: Label) -> None:
+        m, block = self._m, self._blocks[label]
+        if label in self._inherited:
+            m.start(block)
+            self._values = self._inherited.pop(label)
+        else:
+            self._values = m.start_join(block, self._without_gaps(self._arrivals.pop(label)))
+        if label in self._changing:
+            self._start_loop(label)
+        m.cells = {m.budget: self._values.pop(m.budget)}
+
+    def _without_gaps(self, arrivals: list[Arrival]) -> list[Arrival]:
+        """A variable that is unbound on some edges is checked before it is read."""
+        brought = {key: datum for arrival in arrivals for key, datum in arrival.values.items()}
+        for arrival in arrivals:
+            if len(arrival.values) < len(brought):
+                for key, datum in brought.items():
+                    arrival.values.setdefault(key, self._m.zero(datum.type))
+        return arrivals
+
+    def _start_loop(self, label: Label) -> None:
+        """The edges from outside have met in a block before the head. Back edges go to the head."""
+        m, names = self._m, self._changing[label]
+        changing = {m.budget, *names, *map(_flag, names & self._checked)}
+        carried = {key: datum.type for key, datum in self._values.items() if key in changing}
+        m.block.name = f"before.{m.block.name}"
+        self._carried[label], self._blocks[label] = carried, m.new_block(label.name or "loop")
+        self._values = m.start_loop(self._blocks[label], self._values, carried)
+
+
+def _all_of(loops: Sequence[Loop]) -> Iterator[Loop]:
+    for loop in loops:
+        yield loop
+        yield from _all_of(loop.children)

@@ -1,0 +1,148 @@
+import os
+
+import pytest
+
+LIBRARY = """
+OFFSET = 1
+class Settings:
+    gain = 2
+def shifted(x, by=0):
+    return x + OFFSET + by
+"""
+SCRIPT = """
+import sys
+import hooplc, library
+from constants import SCALE
+def make(extra):
+    @hooplc.jit(cache=True)
+    def f(x):
+        return library.shifted(x) * SCALE * library.Settings.gain // 1 + extra
+    return f
+print(make(0)(3), "compiled" if {"cfg", "typeinfer"} & set(sys.modules) else "hit")
+"""
+
+
+@pytest.fixture
+def run(folder):
+    folder.write("library.py", LIBRARY)
+    folder.write("constants.py", "SCALE = 10")
+    folder.write("script.py", SCRIPT)
+
+    def run(**environment):
+        done = folder.python("-B", "script.py", **environment)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout.strip()
+
+    return run
+
+
+def test_a_hit_loads_no_compiler_whatever_the_hash_seed(run):
+    assert [run(PYTHONHASHSEED=seed) for seed in "12"] == ["80 compiled", "80 hit"]
+
+
+EDITS = [
+    ("script.py", "+ extra", "- extra - 1", "79"),
+    ("script.py", "make(0)", "make(5)", "85"),
+    ("script.py", "make(0)", "make(False)", "80"),
+    ("script.py", "(3)", "(3.0)", "80.0"),
+    ("script.py", "cache=True", "cache=True, promote=True", "80"),
+    ("constants.py", "10", "10.0", "80.0"),
+    ("library.py", "OFFSET = 1", "OFFSET = 2", "100"),
+    ("library.py", "gain = 2", "gain = 3", "120"),
+    ("library.py", "by=0", "by=1", "100"),
+    ("library.py", "x + OFFSET", "x - OFFSET", "40"),
+]
+
+
+def test_any_change_is_a_miss(folder, run):
+    run()
+    for name, old, new, result in EDITS:
+        original = (folder.path / name).read_text()
+        folder.write(name, original.replace(old, new))
+        assert run() == f"{result} compiled", new
+        folder.write(name, original)
+    assert run() == "80 hit"
+
+
+def test_a_damaged_entry_costs_a_compile(folder, run):
+    run()
+    [entry] = folder.cache.iterdir()
+    whole = entry.read_bytes()
+    for damaged in (b"", whole[:-100], whole[:900] + bytes([whole[900] ^ 1]) + whole[901:]):
+        entry.write_bytes(damaged)
+        assert run() == "80 compiled"
+    assert run() == "80 hit"
+
+
+def test_a_folder_that_cannot_be_written_costs_a_compile(folder, run):
+    assert run(HOOPLC_CACHE_DIR=str(folder.path / "script.py" / "cache")) == "80 compiled"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on file size")
+def test_a_full_disk_leaves_nothing_behind(folder, run):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    folder.write("script.py", limit + SCRIPT)
+    assert run() == "80 compiled"
+    assert list(folder.cache.iterdir()) == []
+
+
+def test_racing_processes(folder, run):
+    racers = [folder.start("-B", "script.py") for _ in range(4)]
+    assert [racer.communicate()[0].split()[0] for racer in racers] == ["80"] * 4
+    assert len(list(folder.cache.iterdir())) == 1
+    assert run() == "80 hit"
+
+
+def test_cached_code_shares_the_programs_objects(folder):
+    script = """
+        import sys, traceback, hooplc, numpy as np
+        COUNTS = np.zeros(3, np.int64)
+        class Full(Exception): pass
+        @hooplc.jit(cache=True)
+        def count(a, kind, measure):
+            COUNTS[1] += measure(a)
+            if COUNTS[1] > 4:
+                raise Full("no room")
+            return a[1:], np.zeros(2, kind) + COUNTS[1], COUNTS[0] == 0
+        view, made, flag = count(a := np.arange(4.0), np.dtype("int8"), len)
+        try:
+            count(a, np.dtype("int8"), len)
+        except Full as error:
+            line = traceback.extract_tb(error.__traceback__)[-1].line
+        print(view, view.base is a, made, flag is np.True_, COUNTS, line, "cfg" in sys.modules)
+    """
+    expected = '[1. 2. 3.] True [4 4] True [0 8 0] raise Full("no room")'
+    assert [folder.output_of(script) for _ in "12"] == [f"{expected} True", f"{expected} False"]
+
+
+def test_a_changed_rule_is_a_miss(folder):
+    script = """
+        import hooplc
+        from cfg import Assign, BinOp, Const
+        def rule(node, facts):
+            match node:
+                case Assign(target, BinOp("+", left, _)):
+                    return Assign(target, BinOp("*", left, Const({})))
+        print(hooplc.jit(lambda x: x + 1, rules=[rule], cache=True)(10))
+    """
+    assert [folder.output_of(script.format(n)) for n in (2, 3, 2)] == ["20", "30", "20"]
+    assert len(list(folder.cache.iterdir())) == 2
+
+
+def test_what_cannot_be_keyed_is_compiled_with_a_warning(folder):
+    folder.write("lazy.py", "def __getattr__(name):\n    return {'K': 7}.get(name)")
+    folder.write(
+        "script.py", "import hooplc, lazy\nprint(hooplc.jit(lambda: lazy.K, cache=True)())"
+    )
+    done = folder.python("script.py")
+    assert done.stdout == "7\n"
+    assert "not cached: the module lazy computes its attributes" in done.stderr
+
+
+def test_the_command_shows_and_clears_only_our_files(folder, run):
+    run()
+    (folder.cache / "notes.txt").write_text("mine")
+    shown = folder.hooplc("cache").stdout.splitlines()
+    assert shown[0] == str(folder.cache) and shown[1].split()[:3] == ["f", "1", "entry,"]
+    assert folder.hooplc("cache", "clear").stdout.startswith("removed 1 entry")
+    assert [path.name for path in folder.cache.iterdir()] == ["notes.txt"]

@@ -1,0 +1,50 @@
+"""The packages form layers, and a start-up loads only what it needs."""
+
+import ast
+
+import pytest
+
+from tests.conftest import ROOT
+
+LAYERS = ["hoopl", "cfg", "typeinfer", "lower", "hooplc"]
+KNOWS_NOTHING_OF = {
+    "hoopl": {"ast", "llvmlite", "numpy"},
+    "cfg": {"llvmlite"},
+    "typeinfer": {"llvmlite"},
+}
+
+
+def imported_by(package):
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((path, alias.name.partition(".")[0]) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                yield path, node.module.partition(".")[0]
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_a_package_imports_only_those_above_it(package):
+    below = {*LAYERS[LAYERS.index(package) + 1 :], *KNOWS_NOTHING_OF.get(package, ()), "numba"}
+    assert [(path, name) for path, name in imported_by(package) if name in below] == []
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_a_package_is_typed(package):
+    assert (ROOT / package / "py.typed").exists()
+
+
+def test_decorating_loads_no_compiler_and_a_first_call_nothing_heavy(folder):
+    loaded = folder.output_of("""
+        import sys, hooplc
+        def among(names): return [name for name in names.split() if name in sys.modules]
+        @hooplc.jit
+        def total(n):
+            s = 0
+            for i in range(n):
+                s += i
+            return s
+        print(among("cfg typeinfer llvmlite attrs numpy"))
+        print(total(4), among("numpy networkx hypothesis"))
+    """)
+    assert loaded.splitlines() == ["[]", "6 []"]

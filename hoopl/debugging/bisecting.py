@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 # The answer is tried again to unmask a flaky test: once always, and more if the search was short.
 MOST_REPEATS = 4
-TRIALS_TO_AIM_FOR = 30
+TRIALS_TO_AIM_FOR = 24
 
 
 def bisect(

@@ -64,6 +64,11 @@ class Fuel:
         return None if self.amount is None else self.amount - len(self.rewrites)
 
     @property
+    def offers(self) -> Sequence[Rewrite]:
+        """All that rules proposed, in order: speculative and refused rewrites too."""
+        return self._offers
+
+    @property
     def interfered(self) -> bool:
         """Whether it ever refused a rewrite, even a speculative one, and so may have cost facts."""
         return not all(offer._granted for offer in self._offers)

@@ -59,6 +59,11 @@ class Rewrite:
         return self.identity.stage if self._run is None else self._run.stage
 
     @property
+    def granted(self) -> bool:
+        """False if the fuel refused it."""
+        return self._granted
+
+    @property
     def replacement(self) -> AnyGraph:
         """What the rule returned, as a graph, before any further rewriting."""
         if isinstance(self._replacement, Node):

@@ -1,0 +1,119 @@
+"""All that a call can be seen to do, and how two such outcomes differ."""
+
+import hashlib
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+_NUMBERS = (bool, int, float, complex)
+
+
+class _Shown(NamedTuple):
+    """Stands for an object that may not survive pickling."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Outcome(NamedTuple):
+    raised: str
+    """The exception's class, or "" if the call returned."""
+    message: str
+    parts: Mapping[str, Any]
+    """The result, the output and each array that the call could reach, by name."""
+
+    @staticmethod
+    def of(result: Any, error: BaseException | None, others: Mapping[str, Any]) -> "Outcome":
+        parts = dict(leaf for item in others.items() for leaf in _leaves(*item))
+        if error is None:
+            return Outcome("", "", {**dict(_leaves("the result", result)), **parts})
+        # NumPy's private subclasses compile to the built-in class.
+        kind = next(c for c in type(error).__mro__ if not c.__module__.startswith("numpy._"))
+        return Outcome(kind.__name__, str(error), parts)
+
+    def digest(self) -> bytes:
+        digest = hashlib.sha256(self.raised.encode())
+        for name, part in self.parts.items():
+            digest.update(name.encode() + _bits(part))
+        return digest.digest()
+
+    def summary(self) -> str:
+        if self.raised:
+            return f"raises {self.raised}: {self.message}".removesuffix(": ")
+        return f"returns {_brief(self.parts['the result'])}"
+
+
+def difference(got: Outcome, want: Outcome) -> tuple[str, bool]:
+    """The first difference, or "". And whether there is none but in floats' last digits."""
+    if got.raised != want.raised:
+        return f"it {got.summary()}, but in CPython it {want.summary()}", False
+    pairs = [(name, got.parts.get(name), part) for name, part in want.parts.items()]
+    differing = [pair for pair in pairs if _bits(pair[1]) != _bits(pair[2])]
+    serious = [pair for pair in differing if not _is_close(*pair[1:])]
+    return _describe(*(serious or differing)[0]) if differing else "", not serious
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, (tuple, list)):
+        yield name, _Shown(f"a {type(value).__name__} of {len(value)}")
+        for index, item in enumerate(value):
+            yield from _leaves(f"{name}[{index}]", item)
+    elif _is_numpy(value):
+        yield name, value if value.ndim == 0 else sys.modules["numpy"].array(value)
+    elif type(value) in _NUMBERS:
+        yield name, value
+    else:
+        yield name, _Shown(getattr(value, "__qualname__", None) or repr(value))
+
+
+def _is_numpy(value: Any) -> bool:
+    numpy = sys.modules.get("numpy")
+    return numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic))
+
+
+def _bits(value: Any) -> bytes:
+    """The type and the exact value. Only one NaN is like another."""
+    if type(value) is int:
+        return hex(value).encode()  # there is a limit on decimal digits
+    if not _is_numpy(value):
+        return f"{type(value).__name__} {value!r}".encode()
+    header = f"{type(value).__name__} {value.dtype.str} {value.shape}".encode()
+    if value.dtype.kind in "fc":
+        numpy = sys.modules["numpy"]
+        value = numpy.where(numpy.isnan(value), numpy.nan, value)
+    return header + bytes(value.tobytes())
+
+
+def _is_close(got: Any, want: Any) -> bool:
+    if type(got) is not type(want) or not (_is_numpy(want) or type(want) in (float, complex)):
+        return False
+    import numpy
+
+    got, want = numpy.asarray(got), numpy.asarray(want)
+    if (got.dtype, got.shape) != (want.dtype, want.shape) or want.dtype.kind not in "fc":
+        return False
+    tolerance = float(numpy.finfo(want.dtype).eps) ** 0.6
+    scale = numpy.abs(want[numpy.isfinite(want)]).max(initial=0)
+    return bool(numpy.allclose(got, want, tolerance, tolerance * scale, equal_nan=True))
+
+
+def _describe(name: str, got: Any, want: Any) -> str:
+    if _is_numpy(got) and _is_numpy(want) and got.ndim and want.ndim:
+        if (got.dtype, got.shape) != (want.dtype, want.shape):
+            got, want = (_Shown(f"{x.dtype} of shape {x.shape}") for x in (got, want))
+        else:
+            numpy = sys.modules["numpy"]
+            unequal = (got != want) & ((got == got) | (want == want))
+            suspects = numpy.argwhere(unequal if unequal.any() else got == 0)
+            at = next((i for i in map(tuple, suspects) if _bits(got[i]) != _bits(want[i])), ())
+            name, got, want = f"{name}[{', '.join(map(str, at))}]", got[at], want[at]
+    return f"{name} is {_brief(got)}, but in CPython it is {_brief(want)}"
+
+
+def _brief(value: Any) -> str:
+    if type(value) is int and value.bit_length() > 256:
+        return f"an int of {value.bit_length()} bits"
+    text = " ".join(repr(value).split())
+    return text if len(text) <= 100 else f"{text[:97]}..."

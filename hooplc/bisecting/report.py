@@ -1,0 +1,124 @@
+"""What `hooplc.bisect` found, and how it prints."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from textwrap import indent
+from typing import Any, Literal, NamedTuple
+
+Verdict = Literal[
+    "found",
+    "nothing fails",
+    "fails without rewrites",
+    "flaky",
+    "stated difference",
+    "back end",
+    "does not compile",
+]
+
+_HEADLINES = {
+    "nothing fails": "Nothing fails, either as compiled or on the interpreter.",
+    "fails without rewrites": "It already fails with fuel 0, so no rewrite is to blame.",
+    "flaky": "The test is flaky: with the same rewrites it both passed and failed.",
+    "stated difference": "No rewrite is to blame: the manual lists this difference from CPython.",
+    "back end": "The back end is to blame: with every rewrite made, the interpreter is right "
+    "and native code is not.",
+    "does not compile": "The function does not compile, and no rewrite is to blame.",
+}
+_ENABLERS_SHOWN = 8
+_CONTEXT = 6
+
+
+class Finding(NamedTuple):
+    """One rewrite, as text."""
+
+    rule: str
+    stage: str
+    function: str
+    """With the types that it was compiled for."""
+    filename: str
+    lineno: int
+    source: str
+    change: str = ""
+    fact: str = ""
+    """What the rule was told about the variables of the node."""
+
+
+class Report(NamedTuple):
+    """If `verdict` is "found", the failure needs just `culprits` and `enablers`.
+
+    An enabler only made another rewrite possible. Several culprits are wrong only together.
+    """
+
+    verdict: Verdict
+    trials: int
+    detail: str = ""
+    """What went wrong."""
+    culprits: Sequence[Finding] = []
+    enablers: Sequence[Finding] = []
+    before: str = ""
+    """The graph after the culprits' stage, with only the enablers made."""
+    after: str = ""
+    """The same with the culprits too."""
+    fuel: int | None = None
+    """An amount that fails on the interpreter, where one less passes."""
+    reproduction: str = ""
+
+    def __str__(self) -> str:
+        return "\n\n".join(filter(None, self._paragraphs()))
+
+    def __repr__(self) -> str:
+        blamed = ", ".join(f"{each.rule} at line {each.lineno}" for each in self.culprits)
+        return f"<Report: {self.verdict} {blamed}".rstrip() + ">"
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _paragraphs(self) -> Iterator[str]:
+        count = len(self.culprits)
+        found = "one bad rewrite" if count == 1 else f"{count} rewrites, wrong only together,"
+        headline = _HEADLINES.get(self.verdict, f"Found {found} in {self.trials} trials.")
+        yield f"{headline}\n{indent(self.detail, '  ')}".rstrip()
+        yield from map(_culprit, self.culprits)
+        if self.enablers:
+            shown = self.enablers[:_ENABLERS_SHOWN]
+            lines = [f"  {each.rule}, line {each.lineno}: {_one_line(each)}" for each in shown]
+            if more := len(self.enablers) - len(shown):
+                lines.append(f"  and {more} more")
+            yield "\n".join(["enablers, which only made that possible:", *lines])
+        if self.before and self.after:
+            yield "\n".join(["the graph before (-) and after (+):", *_diff(self.before, self.after)])
+        elif self.before:
+            yield f"the graph before (the stage makes none after):\n{indent(self.before, '  ')}"
+        if self.reproduction:
+            passing = f" (fuel {self.fuel - 1} passes)" if self.fuel else ""
+            yield f"to reproduce{passing}:\n  {self.reproduction}"
+
+
+def _culprit(finding: Finding) -> str:
+    rows = {
+        "pass": f"{finding.stage}, on {finding.function}",
+        "at": f"{finding.filename}:{finding.lineno}",
+        "source": finding.source,
+        "rewrite": _one_line(finding),
+        "fact": finding.fact,
+    }
+    lines = (f"  {name:<8} {text}" for name, text in rows.items() if text)
+    return "\n".join([f"culprit: {finding.rule}", *lines])
+
+
+def _one_line(finding: Finding) -> str:
+    return finding.change if len(finding.change) <= 160 else f"{finding.change[:157]}..."
+
+
+def _diff(before: str, after: str) -> Iterator[str]:
+    old, new = before.splitlines(), after.splitlines()
+    end = 0
+    for group in SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT):
+        if group[0][1] > end:
+            yield "  ..."
+        for tag, old_start, end, new_start, new_end in group:
+            yield from (f"{' ' if tag == 'equal' else '-'} {line}" for line in old[old_start:end])
+            if tag != "equal":
+                yield from (f"+ {line}" for line in new[new_start:new_end])
+    if end < len(old):
+        yield "  ..."

@@ -1,0 +1,177 @@
+"""What to try, and what follows from it. The search among rewrites itself is the engine's.
+
+The user's own configuration is tried first. All later trials interpret, so a failure that the
+search cannot find is one that only native code has.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
+
+from hoopl import Bisection, Fuel, Identity, Trial, bisect_trials
+from hooplc.bisecting.contract import LIMIT_MESSAGES
+from hooplc.bisecting.findings import finding_from
+from hooplc.bisecting.plans import Departure, Mode, Observation, Plan
+from hooplc.bisecting.report import Finding, Report, Verdict
+
+_REPEATS = 2
+_NAMES = {Mode.NATIVE: "as compiled", Mode.CONTRACT: "the source with the stated differences"}
+
+
+class Trialled(Protocol):
+    def observe(self, plan: Plan) -> Observation: ...
+
+    def reproduction(self, amount: int | None) -> str:
+        """How to see the failure: on the interpreter with this much fuel, or else as it was."""
+
+
+class _Abandoned(BaseException):
+    """Carries an error of the caller's past the engine, which would count it a failing trial."""
+
+
+class Search:
+    def __init__(self, trialled: Trialled, progress: Callable[[str], object] | None) -> None:
+        self._trialled, self._progress = trialled, progress
+        self._trials = 0
+
+    def run(self) -> Report:
+        native = self._observe(Plan(Mode.NATIVE))
+        if native.is_refused:
+            return self._refusal(native)
+        if not native.failed:
+            # The interpreter still sees more: a broken graph, or a removed check that fails.
+            return self._conclude(self._bisect(Mode.INTERPRETED), Mode.INTERPRETED)
+
+        model = self._observe(Plan(Mode.CONTRACT))
+        changes = [each for each in model.departures if not each.only_rounds]
+        roundings = [each for each in model.departures if each.only_rounds]
+        is_past_limit = any(message in native.detail for message in LIMIT_MESSAGES)
+        if model.failed and model.outcome == native.outcome:
+            bare = self._observe(Plan(Mode.INTERPRETED, 0))
+            if changes and not bare.failed:
+                return self._stated(native, changes)
+            if is_past_limit and bare.outcome == native.outcome:
+                return self._stated(native, changes)  # an argument does not fit
+
+        def fails(seen: Observation) -> bool:
+            """A stated difference that is there besides the fault must not lead us astray."""
+            is_rounding = bool(roundings) and seen.is_slight and not native.is_slight
+            is_modelled = bool(changes) and seen.outcome == model.outcome != native.outcome
+            return seen.failed and not is_rounding and not is_modelled
+
+        mode = Mode.LIMITED if is_past_limit else Mode.INTERPRETED
+        found = self._bisect(mode, fails)
+        if found.verdict == "nothing fails" or (
+            found.verdict == "found" and not _by(native.users_rules, found.culprits)
+        ):
+            if roundings and native.is_slight:
+                return self._stated(native, roundings)
+            if found.verdict == "nothing fails":
+                again = (self._observe(Plan(Mode.NATIVE)) for _ in range(_REPEATS))
+                is_steady = all(each.failed for each in again)
+                verdict: Verdict = "back end" if is_steady else "flaky"
+                return self.report(verdict, native.detail, self._trialled.reproduction(None))
+        return self._conclude(found, mode)
+
+    def report(self, verdict: Verdict, detail: str = "", reproduction: str = "") -> Report:
+        """A report that blames no rewrite."""
+        return Report(verdict, self._trials, detail, reproduction=reproduction)
+
+    def _stated(self, native: Observation, departures: Sequence[Departure]) -> Report:
+        reasons = (f"because {each.text}" for each in departures)
+        return self.report("stated difference", "\n".join([native.detail, *reasons]))
+
+    def _refusal(self, native: Observation) -> Report:
+        """A bad rewrite can leave a graph that has no types, whether or not it is also wrong."""
+        if native.compiled:
+            found = self._bisect(Mode.LENIENT, lambda seen: seen.failed and not seen.is_refused)
+            if found.verdict == "found":
+                return self._conclude(found, Mode.LENIENT)
+        if native.users_rules:
+            found = self._bisect(Mode.LENIENT, lambda seen: bool(seen.errors & native.errors))
+            # Our own rewrites only bring the error to light, by working out the types.
+            if culprits := _by(native.users_rules, found.identities):
+                enablers = [each for each in found.identities if each not in culprits]
+                found = Bisection("found", 0, native.detail, None, culprits, enablers)
+                return self._conclude(found, Mode.LENIENT)
+        return self.report("does not compile", native.detail)
+
+    def _bisect(
+        self, mode: Mode, fails: Callable[[Observation], bool] = lambda seen: seen.failed
+    ) -> Bisection[Identity]:
+        def trial(fuel: Fuel) -> Trial:
+            try:
+                seen = self._observe(Plan(mode, fuel.amount, fuel.only), fails)
+            except Exception as error:
+                raise _Abandoned(error) from None
+            return seen.as_trial(fails(seen))
+
+        try:
+            return bisect_trials(trial)
+        except _Abandoned as abandoned:
+            raise abandoned.args[0] from None
+
+    def _observe(
+        self, plan: Plan, fails: Callable[[Observation], bool] = lambda seen: seen.failed
+    ) -> Observation:
+        seen = self._trialled.observe(plan)
+        self._trials += 1
+        if self._progress:
+            verb = "fails" if fails(seen) else "passes"
+            self._progress(f"trial {self._trials}: {_describe(plan)}: {verb}")
+        return seen
+
+    def _conclude(self, found: Bisection[Identity], mode: Mode) -> Report:
+        if found.verdict == "fails without rewrites":
+            return self.report(found.verdict, found.detail, self._trialled.reproduction(0))
+        if found.verdict != "found":
+            return self.report(found.verdict)
+        before, after = (
+            self._trialled.observe(Plan(mode, only=frozenset(only), describe=True))
+            for only in (found.enablers, found.identities)
+        )
+        described = {i: text for each in after.compiled for i, text in each.findings.items()}
+
+        def findings(identities: Iterable[Identity]) -> list[Finding]:
+            listed = (described.get(each) or finding_from(each) for each in identities)
+            return sorted(listed, key=lambda finding: (finding.filename, finding.lineno))
+
+        # In the other modes a trial sees what `jit` with the same fuel would not.
+        amount = found.amount if mode is Mode.INTERPRETED else None
+        return Report(
+            "found",
+            self._trials,
+            found.detail,
+            culprits=findings(found.culprits),
+            enablers=findings(found.enablers),
+            before=_graphs(before, found.culprits),
+            after=_graphs(after, found.culprits),
+            fuel=amount,
+            reproduction=self._trialled.reproduction(amount),
+        )
+
+
+def checked_timeout(timeout: float | None) -> float | None:
+    if timeout is not None and not (isinstance(timeout, (int, float)) and 0 < timeout < math.inf):
+        raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
+    return timeout
+
+
+def _by(rules: set[str], identities: Iterable[Identity]) -> list[Identity]:
+    return [each for each in identities if each.rule.partition("#")[0] in rules]
+
+
+def _graphs(seen: Observation, culprits: Iterable[Identity]) -> str:
+    graphs = {key: text for each in seen.compiled for key, text in each.graphs.items()}
+    keys = dict.fromkeys((*culprit.scope[:1], culprit.stage) for culprit in culprits)
+    return "\n\n".join(graphs[key] for key in keys if key in graphs)
+
+
+def _describe(plan: Plan) -> str:
+    if plan.mode in _NAMES:
+        return _NAMES[plan.mode]
+    if plan.only:
+        return f"{len(plan.only)} chosen rewrite{'s' * (len(plan.only) != 1)}"
+    if plan.only is not None:
+        return "fuel 0"
+    return "all rewrites, interpreted" if plan.amount is None else f"fuel {plan.amount}"

@@ -82,7 +82,8 @@ class _Stages:
 
     def note(self, fuel: Fuel) -> Compiled:
         # Of several rewrites with one identity the last is the one that survived, if any did.
-        made = [offer for offer in fuel.offers if offer.granted] if self.plan.describe else []
+        wanted = self.plan.describe
+        made = [offer for offer in fuel.offers if offer.granted and offer.identity in wanted]
         return Compiled(
             Trial.of(fuel, failed=False),
             frozenset(self.users_rules),

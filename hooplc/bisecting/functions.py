@@ -190,7 +190,9 @@ class Call:
                 passed = not outcome.raised and self._test(result, *arguments)
                 if passed is None:
                     parent.send(TypeError("the test returned None, not whether it is right"))
-                detail = "" if passed else detail + ", which the test rejects" * (not outcome.raised)
+                detail = (
+                    "" if passed else detail + ", which the test rejects" * (not outcome.raised)
+                )
             except Exception as error:
                 detail += f", and the test raises {_describe(error)}"
         parent.send(Judgement(bool(detail), detail, outcome.digest(), is_slight and bool(detail)))

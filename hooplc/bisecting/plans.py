@@ -28,8 +28,8 @@ class Plan(NamedTuple):
     mode: Mode
     amount: int | None = None
     only: frozenset[Identity] | None = None
-    describe: bool = False
-    """Whether the rewrites and graphs are wanted as text, rather than a judgement."""
+    describe: frozenset[Identity] = frozenset()
+    """If there are any, these rewrites and the graphs are wanted as text, and no judgement."""
 
 
 class Compiling(NamedTuple):
@@ -83,6 +83,10 @@ class Observation:
     @property
     def errors(self) -> set[str]:
         return {error for each in self.compiled for error in each.errors}
+
+    @property
+    def findings(self) -> dict[Identity, Finding]:
+        return {key: text for each in self.compiled for key, text in each.findings.items()}
 
     def as_trial(self, failed: bool) -> Trial:
         if failed and not self._is_complete:

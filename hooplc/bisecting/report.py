@@ -86,7 +86,9 @@ class Report(NamedTuple):
                 lines.append(f"  and {more} more")
             yield "\n".join(["enablers, which only made that possible:", *lines])
         if self.before and self.after:
-            yield "\n".join(["the graph before (-) and after (+):", *_diff(self.before, self.after)])
+            yield "\n".join(
+                ["the graph before (-) and after (+):", *_diff(self.before, self.after)]
+            )
         elif self.before:
             yield f"the graph before (the stage makes none after):\n{indent(self.before, '  ')}"
         if self.reproduction:

@@ -126,11 +126,16 @@ class Search:
             return self.report(found.verdict, found.detail, self._trialled.reproduction(0))
         if found.verdict != "found":
             return self.report(found.verdict)
-        before, after = (
-            self._trialled.observe(Plan(mode, only=frozenset(only), describe=True))
-            for only in (found.enablers, found.identities)
+        guilty = frozenset(found.identities)
+        before, after, whole = (
+            self._trialled.observe(Plan(mode, only=only, describe=guilty))
+            for only in (frozenset(found.enablers), guilty, None)
         )
-        described = {i: text for each in after.compiled for i, text in each.findings.items()}
+        # With so few rewrites little is known. The user's compilation had the better facts.
+        described = after.findings
+        for identity, finding in whole.findings.items():
+            if described.get(identity, finding).change == finding.change:
+                described[identity] = finding
 
         def findings(identities: Iterable[Identity]) -> list[Finding]:
             listed = (described.get(each) or finding_from(each) for each in identities)

@@ -40,8 +40,8 @@ class Signature(NamedTuple):
 
     function: Any
     types: tuple[Type, ...]
-    promote: bool = False
-    """Whether its own decorator asks for the promoting lattice, whatever its caller uses."""
+    dialect: Hashable = None
+    """What its own decorator says of its meaning, whatever its caller's does."""
 
     def __str__(self) -> str:
         name = getattr(self.function, "__qualname__", None) or self.function.name
@@ -60,6 +60,8 @@ class Callees(Protocol):
         """Only to be asked when the program runs."""
 
     def is_recursive(self, callee: Signature) -> bool: ...
+
+    def may_inline(self, callee: Signature) -> bool: ...
 
 
 class Context(NamedTuple):

@@ -85,8 +85,8 @@ def _call(
     is_closure: bool,
 ) -> Operation:
     types = [type_of(s.value) if isinstance(s, Const) else available[s] for s in sources]
-    promote = getattr(getattr(request.function, "_options", None), "promote", False)
-    callee, callees = Signature(function, tuple(types), promote), request.context.callees
+    dialect = getattr(getattr(request.function, "_options", None), "dialect", None)
+    callee, callees = Signature(function, tuple(types), dialect), request.context.callees
     result = callees.result_type(callee)
 
     def meaning(*values: Any) -> Activation:
@@ -107,7 +107,7 @@ def _call(
         expand,
         checks=(ANY_ERROR,),
         effect=Effect.WRITES,
-        detail=Invocation(callee, tuple(sources), not is_closure and not promote),
+        detail=Invocation(callee, tuple(sources), not is_closure and not dialect),
     )
 
 

@@ -15,7 +15,7 @@ from lower.ssa.ir import Block, Edge, Fork, Function, Instruction, Jump, Leave
 from lower.ssa.pruning import prune, same
 from typeinfer.machine import Cell, Datum, Machine, Word
 from typeinfer.machine.machine import D
-from typeinfer.machine.primitives import Primitive
+from typeinfer.machine.primitives import INDEPENDENT, Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
 from typeinfer.types import Scalar, Type
 
@@ -66,9 +66,9 @@ class BlockBuilder(Machine):
         self.block = block
         self.blocks.append(block)
 
-    def jump(self, target: Block, values: Values, *, closes_small_loop: bool = False) -> Arrival:
+    def jump(self, target: Block, values: Values) -> Arrival:
         edge = Edge(target, [])
-        self.block.terminator = Jump(edge, self.span, closes_small_loop)
+        self.block.terminator = Jump(edge, self.span)
         return Arrival(edge, values)
 
     def fork(self, condition: Word, if_true: Block, if_false: Block, rarely: bool = False) -> None:
@@ -110,14 +110,9 @@ class BlockBuilder(Machine):
         return values | inside
 
     def jump_carrying(
-        self,
-        head: Block,
-        values: Mapping[Hashable, Datum],
-        carried: Collection[Hashable],
-        *,
-        small: bool = False,
+        self, head: Block, values: Mapping[Hashable, Datum], carried: Collection[Hashable]
     ) -> None:
-        edge = self.jump(head, {}, closes_small_loop=small).edge
+        edge = self.jump(head, {}).edge
         edge.arguments.extend(word for key in carried for word in words_of(values[key]))
 
     def finish(
@@ -164,15 +159,21 @@ class BlockBuilder(Machine):
         return chosen
 
     @contextmanager
-    def while_(self, condition: Callable[[], Word], *, small: bool = False) -> Iterator[None]:
+    def while_(
+        self, condition: Callable[[], Word], *, small: bool = False, independent: bool = False
+    ) -> Iterator[None]:
         head, body, after = map(self.new_block, ("while", "do", "done"))
         carried = list(self.cells)
         self.cells = self.start_loop(head, self.cells, carried)
         self.fork(condition(), body, after)
         at_exit = dict(self.cells)
         self.start(body)
+        outside = self._access
+        self._access = INDEPENDENT if independent else outside
         yield
-        self.jump_carrying(head, self.cells, carried, small=small)
+        self._access = outside
+        self.jump_carrying(head, self.cells, carried)
+        self.block.terminator = Jump(self.block.edges[0], self.span, small)
         self.start(after)
         self.cells = at_exit
 

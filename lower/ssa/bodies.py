@@ -46,6 +46,8 @@ class BodyBuilder(BlockBuilder):
         self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "limit")
         self.budget = self.cell(self.hidden_parameters[0])
         self._operation: Operation | None = None
+        self._scratch: dict[tuple[int, int], Word] = {}
+        self._scratch_taken = 0
         self._error_exit = self.new_block("error")
         self._error_exit.parameters = [self.new_word(INT, hint) for hint in ("site", "a", "b")]
 
@@ -86,7 +88,7 @@ class BodyBuilder(BlockBuilder):
     @contextmanager
     def expanding(self, operation: Operation | None, operands: Sequence[Datum]) -> Iterator[None]:
         """Around one node. The memory that it touches stays alive to its end."""
-        self._operation, self._fresh_owners = operation, []
+        self._operation, self._fresh_owners, self._scratch_taken = operation, [], 0
         yield
         used = [word for each in operands for word in words_of(each) if word.type is OWNER]
         if kept := used + self._fresh_owners:
@@ -140,6 +142,14 @@ class BodyBuilder(BlockBuilder):
         self.fail_if(low, RecursionError, "maximum recursion depth exceeded")
 
     # Memory and calls
+
+    def scratch(self, size: int) -> Word:
+        """Operations share it, so that a frame does not grow with their number."""
+        self._scratch_taken += 1
+        if (key := (self._scratch_taken, size)) not in self._scratch:
+            here, self.block = self.block, self.blocks[0]
+            self._scratch[key], self.block = self.stack(size), here
+        return self._scratch[key]
 
     def allocate(self, size: Word, *, zeroed: bool = False) -> tuple[Word, Word]:
         owner = self.call(owners.allocate, 0, size, int(zeroed))

@@ -15,4 +15,6 @@ class Check(NamedTuple):
 OVERFLOW = Check("overflow", OverflowError)
 ZERO_DIVISION = Check("zero division", ZeroDivisionError)
 DOMAIN = Check("domain", ValueError)
+SHAPE = Check("shape", ValueError)
+MEMORY = Check("memory", MemoryError)
 READ_ONLY = Check("read-only", ValueError, lambda array, *_: bool(array.flags.writeable))

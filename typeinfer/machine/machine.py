@@ -31,6 +31,8 @@ class Cell(ABC, Generic[D]):
 class Machine(ABC):
     fastmath = False
     """Whether the user allows float arithmetic to be reordered."""
+    _access: str | None = None
+    """The detail of loads and stores here."""
 
     # Words
 
@@ -69,10 +71,12 @@ class Machine(ABC):
         return self.compute(Primitive.OFFSET, ADDRESS, address, index, index.like(stride))
 
     def load(self, kind: Scalar, address: Word, steps: Steps = ()) -> Word:
-        return self.compute(Primitive.LOAD, kind, address, *(w for step in steps for w in step))
+        place = address, *(word for step in steps for word in step)
+        return self.compute(Primitive.LOAD, kind, *place, detail=self._access)
 
     def store(self, word: Word, address: Word, steps: Steps = ()) -> None:
-        self.emit(Primitive.STORE, (), (word, address, *(w for step in steps for w in step)))
+        place = address, *(word for step in steps for word in step)
+        self.emit(Primitive.STORE, (), (word, *place), self._access)
 
     def address_of(self, target: object) -> Word:
         """Where a Python object is. The code keeps it alive."""
@@ -80,6 +84,10 @@ class Machine(ABC):
 
     def stack(self, size: int) -> Word:
         return self.compute(Primitive.STACK, ADDRESS, detail=size)
+
+    def scratch(self, size: int) -> Word:
+        """Stack memory that lasts only to the end of the operation being expanded."""
+        return self.stack(size)
 
     @abstractmethod
     def allocate(self, size: Word, *, zeroed: bool = False) -> tuple[Word, Word]:
@@ -111,15 +119,20 @@ class Machine(ABC):
 
     @abstractmethod
     def while_(
-        self, condition: Callable[[], Word], *, small: bool = False
+        self, condition: Callable[[], Word], *, small: bool = False, independent: bool = False
     ) -> AbstractContextManager[None]:
-        """Repeat the body. A `small` loop is not worth unrolling or vectorising."""
+        """Repeat the body. A `small` loop is not worth unrolling or vectorising.
+
+        In an `independent` one, no iteration loads or stores what another stores.
+        """
 
     @contextmanager
-    def count(self, stop: Word, start: Number = 0, *, small: bool = False) -> Iterator[Word]:
+    def count(
+        self, stop: Word, start: Number = 0, *, small: bool = False, independent: bool = False
+    ) -> Iterator[Word]:
         """Repeat the body for each index from `start` up to `stop`."""
         index = self.cell(stop.like(start))
-        with self.while_(lambda: index.get() < stop, small=small):
+        with self.while_(lambda: index.get() < stop, small=small, independent=independent):
             yield index.get()
             index.set(index.get().plus(1))
 

@@ -110,6 +110,12 @@ class ArrayValue(Record):
             size *= length
         return size
 
+    def address(self, indices: Sequence[Word]) -> Word:
+        address = self.data
+        for index, stride in zip(indices, self.strides, strict=True):
+            address = self.machine.offset(address, index, stride)
+        return address
+
     def load(self, indices: Sequence[Word]) -> Datum:
         """The item at these indices, which must be in bounds and not negative."""
         item, steps = self.type.item, list(zip(indices, self.strides, strict=True))

@@ -1,33 +1,16 @@
-"""Operators on NumPy's scalars, and the constructors of those scalars."""
+"""Making NumPy's scalars, and taking them apart."""
 
 from typing import Any
 
-from typeinfer.machine import Check, Machine, Record, convert
+from cfg.ir.intrinsics import attribute, method
+from typeinfer.machine import Check, Machine, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import cast, fit, truncate
-from typeinfer.operations.numpy.kernels import KERNELS
-from typeinfer.operations.numpy.promotion import UFUNC_OF_OPERATOR, loop_for
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.table import Request, Table
-from typeinfer.types import NUMPY_SCALARS, Scalar, Tuple
+from typeinfer.types import NUMPY_SCALARS, PYTHON_SCALARS, UINT64, Scalar
 
 table = Table()
-
-
-@table.resolves(*UFUNC_OF_OPERATOR)
-def resolve_operator(request: Request) -> Operation | None:
-    ufunc = UFUNC_OF_OPERATOR[request.function]
-    if not request.are_scalars("biuf", ufunc.nin) or not any(t.is_numpy for t in request.types):
-        return None
-    loop = loop_for(ufunc, request.types)
-    result = loop.outputs[0] if ufunc.nout == 1 else Tuple(loop.outputs)
-
-    def expand(m: Machine, *operands: Any) -> Any:
-        inputs = [convert(m, *pair) for pair in zip(operands, loop.inputs, strict=True)]
-        output = KERNELS[ufunc](m, *inputs)
-        return output if ufunc.nout == 1 else Record(result, output)
-
-    return request.operation(result, expand, *loop.checks)
 
 
 def pack(m: Machine, number: Any, to: Scalar) -> Any:
@@ -57,3 +40,23 @@ def resolve_constructor(request: Request) -> Operation | None:
     if source.is_numpy:
         return request.operation(to, lambda m, x: cast(m, x, to))
     return request.operation(to, lambda m, x: pack(m, x, to), *packing_checks(source, to))
+
+
+@table.resolves(attribute("real"), attribute("imag"))
+def resolve_part(request: Request) -> Operation | None:
+    if not request.are_scalars("biufc", 1) or not (kind := request.types[0]).is_numpy:
+        return None
+    is_real = request.function.name == "real"
+    if kind.kind != "c":
+        return request.operation(kind, lambda m, x: x if is_real else x.like(0))
+    return request.operation(kind.fields[0], lambda m, z: z.fields[0 if is_real else 1])
+
+
+@table.resolves(method("item"))
+def resolve_item(request: Request) -> Operation | None:
+    if not request.are_scalars("biufc", 1) or not (kind := request.types[0]).is_numpy:
+        return None
+    to = PYTHON_SCALARS[type(kind.python_class().item())]
+    if kind is UINT64:
+        return request.operation(to, lambda m, x: fit(m, x, to), OVERFLOW)
+    return request.operation(to, lambda m, x: cast(m, x, to))

@@ -8,7 +8,8 @@ import numpy as np
 
 from typeinfer.machine import Check
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
-from typeinfer.operations.numpy.kernels import COMPARISONS
+from typeinfer.operations.numpy.ufuncs.inner_loops import InnerLoop, inner_loop
+from typeinfer.operations.numpy.ufuncs.kernels import COMPARISONS
 from typeinfer.operations.python.declaring import spelled
 from typeinfer.operations.table import AlwaysRaises, Unsupported
 from typeinfer.types import BOOL, INT, INT64, Scalar, scalar_for
@@ -30,18 +31,23 @@ UFUNC_OF_OPERATOR: dict[Any, Any] = {
     divmod: np.divmod,
 }
 
+UFUNCS = {each for each in vars(np).values() if isinstance(each, np.ufunc) and not each.signature}
+
 
 class Loop(NamedTuple):
     inputs: tuple[Scalar, ...]
     outputs: tuple[Scalar, ...]
     checks: tuple[Check, ...]
+    inner: InnerLoop | None
 
 
 @cache
 def loop_for(ufunc: Any, operands: tuple[Scalar, ...]) -> Loop:
     """Python's numbers are weak: they take the type of the other operand, and must fit it."""
+    any_strong = any(each.is_numpy for each in operands)
     given = [
-        each.dtype if each.is_numpy or each is BOOL else each.python_class for each in operands
+        each.python_class if any_strong and not (each.is_numpy or each is BOOL) else each.dtype
+        for each in operands
     ]
     try:
         dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
@@ -62,4 +68,5 @@ def loop_for(ufunc: Any, operands: tuple[Scalar, ...]) -> Loop:
         for source, to in zip(operands, inputs, strict=True)
     )
     may_be_negative_power = ufunc is np.power and inputs[1].kind == "i"
-    return Loop(inputs, outputs, (OVERFLOW,) * narrowed + (DOMAIN,) * may_be_negative_power)
+    checks = (OVERFLOW,) * narrowed + (DOMAIN,) * may_be_negative_power
+    return Loop(inputs, outputs, checks, inner_loop(ufunc, dtypes))

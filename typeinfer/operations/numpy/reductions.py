@@ -1,0 +1,139 @@
+"""`sum`, `min` and `max` of all the items of an array."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cfg.ir.intrinsics import method
+from typeinfer.machine import Cell, Datum, Machine, Word
+from typeinfer.machine.checks import SHAPE
+from typeinfer.machine.conversions import cast
+from typeinfer.machine.primitives import REASSOCIATE, Primitive
+from typeinfer.machine.records import assemble, word_types, words_of
+from typeinfer.operations.numpy.fusible import Fusible
+from typeinfer.operations.numpy.traversal.expressions import Expression, expression_of
+from typeinfer.operations.numpy.traversal.memory import axes_outwards
+from typeinfer.operations.numpy.traversal.shapes import any_of
+from typeinfer.operations.numpy.traversal.walking import Run, walk
+from typeinfer.operations.operation import Effect, Operation
+from typeinfer.operations.table import Request, Table
+from typeinfer.types import FLOAT64, INT64, UINT64, Array, Scalar, numpy_scalar
+
+table = Table()
+
+_CHAIN = 16
+"""The most floats that are added one after another, as in NumPy's pairwise sum."""
+_LANES = 8
+
+
+def _each_run(m: Machine, source: Expression, visit: Callable[[Run], None]) -> None:
+    axes = axes_outwards(source.type)
+    walk(m, source.shape, axes, source.fields, lambda run: run.pieces(source.longest_run, visit))
+
+
+def _fold(m: Machine, source: Expression, start: Word, step: Callable[[Word, Word], Word]) -> Word:
+    total = m.cell(start)
+
+    def visit(run: Run) -> None:
+        read = source.reader(run)
+        run.each(lambda i: total.set(step(total.get(), read(i))))
+
+    _each_run(m, source, visit)
+    return total.get()
+
+
+def _integer_sum(m: Machine, source: Expression, result: Scalar) -> Word:
+    return _fold(m, source, m.constant(result, 0), lambda total, item: total + item.cast(result))
+
+
+def _float_sum(m: Machine, source: Expression, result: Scalar) -> Datum:
+    """Short blocks are added up in any order, and the blocks with no loss to rounding."""
+    zero, parts = m.constant(FLOAT64, 0), word_types(result)
+    totals = [_CompensatedSum(m.cell(zero), m.cell(zero)) for _ in parts]
+
+    def add_block(run: Run) -> None:
+        read, blocks = source.reader(run), [m.cell(zero) for _ in parts]
+
+        def add_item(i: Word) -> None:
+            for block, word in zip(blocks, words_of(read(i)), strict=True):
+                terms = block.get(), word.cast(FLOAT64)
+                block.set(m.compute(Primitive.ADD, FLOAT64, *terms, detail=REASSOCIATE))
+
+        run.each(add_item)
+        for total, block in zip(totals, blocks, strict=True):
+            total.add(block.get())
+
+    def visit(run: Run) -> None:
+        run.pieces(_CHAIN * _LANES if run.is_dense else _CHAIN, add_block)
+
+    walk(m, source.shape, axes_outwards(source.type), source.fields, visit)
+    return assemble(result, (total.value().cast(parts[0]) for total in totals))
+
+
+class _CompensatedSum:
+    def __init__(self, rounded: Cell[Word], lost: Cell[Word]) -> None:
+        self._rounded, self._lost = rounded, lost
+
+    def add(self, term: Word) -> None:
+        """Knuth's two-sum finds the rounding error exactly."""
+        before = self._rounded.get()
+        after = before + term
+        taken = after - before
+        self._rounded.set(after)
+        self._lost.set(self._lost.get() + ((before - (after - taken)) + (term - taken)))
+
+    def value(self) -> Word:
+        rounded, lost = self._rounded.get(), self._lost.get()
+        return lost.is_finite().select(rounded + lost, rounded)
+
+
+def _extreme(m: Machine, source: Expression, result: Scalar, *, is_max: bool) -> Word:
+    """Floats are compared as integers of the same order, since such a loop vectorises."""
+    name = "maximum" if is_max else "minimum"
+    message = f"zero-size array to reduction operation {name} which has no identity"
+    m.check(SHAPE, lambda: any_of(m, [length.equals(0) for length in source.shape]), message)
+    key = numpy_scalar("i", result.bits) if result.kind == "f" else result
+    worst, unbeaten = (key.min, key.max) if is_max else (key.max, key.min)
+
+    def flip_negatives(bits: Word) -> Word:
+        return bits ^ ((bits >> key.bits - 1) & key.max)
+
+    def step(best: Word, item: Word) -> Word:
+        if result.kind == "b":
+            return best | item if is_max else best & item
+        if result.kind == "f":
+            item = item.is_nan().select(unbeaten, flip_negatives(item.reinterpret(key)))
+        return best.at_least(item) if is_max else best.at_most(item)
+
+    best = _fold(m, source, m.constant(key, worst), step)
+    if result.kind != "f":
+        return best
+    return best.equals(unbeaten).select(float("nan"), flip_negatives(best).reinterpret(result))
+
+
+def _reduction(request: Request, result: Scalar, reduce: Any, *checks: Any) -> Operation:
+    def expand(m: Machine, array: Datum) -> Any:
+        return cast(m, reduce(m, expression_of(array), result), result)
+
+    return request.operation(result, Fusible(expand, [0]), *checks, effect=Effect.READS)
+
+
+@table.resolves(np.sum, method("sum"))
+def resolve_sum(request: Request) -> Operation | None:
+    match request.types:
+        case [Array(Scalar(kind="f" | "c") as item)]:
+            return _reduction(request, item, _float_sum)
+        case [Array(item)]:
+            return _reduction(request, UINT64 if item.kind == "u" else INT64, _integer_sum)
+    return None
+
+
+@table.resolves(np.min, np.amin, method("min"), np.max, np.amax, method("max"))
+def resolve_extreme(request: Request) -> Operation | None:
+    match request.types:
+        case [Array(item)] if item.kind != "c":
+            is_max = request.name.endswith("max")
+            return _reduction(request, item, partial(_extreme, is_max=is_max), SHAPE)
+    return None

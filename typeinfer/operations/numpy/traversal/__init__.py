@@ -1,0 +1,1 @@
+"""The loops that whole-array operations expand into."""

@@ -1,0 +1,1 @@
+"""NumPy's ufuncs, and the operators that stand for them."""

@@ -1,0 +1,72 @@
+"""Operators and ufuncs on scalars, and on arrays with no axes, which give scalars too."""
+
+from typing import Any
+
+import numpy as np
+
+from cfg.ir.intrinsics import method
+from cfg.ir.values import IN_PLACE
+from typeinfer.machine import ArrayValue, Machine, Record, convert
+from typeinfer.operations.numpy.ufuncs.kernels import exact_kernel, operator_kernel
+from typeinfer.operations.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
+from typeinfer.operations.operation import Effect, Operation
+from typeinfer.operations.table import Request, Table
+from typeinfer.types import COMPLEX, FLOAT, FLOAT64, Array, Scalar, Tuple
+
+table = Table()
+
+
+@table.resolves(*UFUNC_OF_OPERATOR)
+def resolve_operator(request: Request) -> Operation | None:
+    ufunc, types = UFUNC_OF_OPERATOR[request.function], request.types
+    if not request.are_scalars("biufc", ufunc.nin):
+        is_store = type(types[0]) is Array and request.function in IN_PLACE.values()
+        has_array = any(type(each) is Array for each in types)
+        return _apply(request, ufunc) if has_array and not is_store else None
+    if not any(each.is_numpy for each in types):
+        return None
+    if types == (COMPLEX, FLOAT64) and ufunc in _OF_PYTHONS_COMPLEX:
+        return request.part(request.function, COMPLEX, FLOAT)  # float64 is a subclass of float
+    return _apply(request, ufunc, is_operator=True)
+
+
+_OF_PYTHONS_COMPLEX = {
+    np.add, np.subtract, np.multiply, np.true_divide, np.power, np.equal, np.not_equal,
+}  # fmt: skip
+
+
+@table.resolves(*UFUNCS)
+def resolve_ufunc(request: Request) -> Operation | None:
+    return _apply(request, request.function)
+
+
+@table.resolves(method("conjugate"), method("conj"))
+def resolve_conjugate(request: Request) -> Operation | None:
+    is_ours = request.are_scalars("iufc", 1) and request.types[0].is_numpy
+    return _apply(request, np.conjugate) if is_ours else None
+
+
+def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operation | None:
+    items = tuple(t.item if type(t) is Array and t.ndim == 0 else t for t in request.types)
+    if len(items) != ufunc.nin or any(type(each) is not Scalar for each in items):
+        return None
+    loop = loop_for(ufunc, items)
+    # A scalar hands over to the ufunc when neither operand has the type of the result.
+    is_scalars_own = is_operator and loop.inputs[0] in items
+    kernel = (operator_kernel if is_scalars_own else exact_kernel)(ufunc, loop.inputs[0])
+    if not (kernel or loop.inner):
+        return None
+    result = loop.outputs[0] if ufunc.nout == 1 else Tuple(loop.outputs)
+
+    def expand(m: Machine, *operands: Any) -> Any:
+        values = [each.load([]) if isinstance(each, ArrayValue) else each for each in operands]
+        inputs = [convert(m, *pair) for pair in zip(values, loop.inputs, strict=True)]
+        if kernel:
+            outputs = [kernel(m, *inputs)] if ufunc.nout == 1 else kernel(m, *inputs)
+        else:
+            assert loop.inner
+            outputs = loop.inner.once(m, inputs, loop.outputs)
+        return outputs[0] if ufunc.nout == 1 else Record(result, outputs)
+
+    effect = Effect.NONE if items == request.types else Effect.READS
+    return request.operation(result, expand, *loop.checks, effect=effect)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from typeinfer.machine.checks import OVERFLOW
 from typeinfer.machine.folding import is_too_large
 from typeinfer.machine.machine import Machine
 from typeinfer.machine.records import ArrayValue, Datum, Record
@@ -58,6 +59,8 @@ def fit(m: Machine, word: Word, to: Scalar) -> Word:
     source = word.type
     if word.constant is not None and to.min <= word.constant <= to.max:
         return m.constant(to, word.constant)
+    if not m.needs(OVERFLOW):
+        return word.cast(to)
     outside = m.constant(BOOL, False)
     if source.min < to.min:
         outside |= word < to.min

@@ -33,7 +33,7 @@ class Selection:
     @classmethod
     def of(cls, array: Array, facts: Sequence[Fact], first: int) -> "Selection | None":
         """`first` is the position of the first index among the operands."""
-        is_packed = len(facts) == 1 and type(facts[0].type) is Tuple
+        is_packed = len(facts) == 1 and isinstance(facts[0].type, Tuple)
         parts = facts[0].items if is_packed else facts
         if not all(_is_integer(f.type) or _is_slice(f.type) or _is_dots(f.type) for f in parts):
             return None

@@ -41,7 +41,7 @@ def broadcast(m: Machine, one: Shape, other: Shape) -> Shape:
 
 
 def require_fit(m: Machine, source: Shape, target: Shape) -> None:
-    """Raise unless `source` stretches to `target`. Axes that it has to spare must be of length 1."""
+    """Raise unless `source` stretches to `target`. Any spare axes must be of length 1."""
     message = "could not broadcast input array from " + (
         "shape ({},) into shape ({},)"
         if len(source) == len(target) == 1

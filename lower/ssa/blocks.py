@@ -173,7 +173,7 @@ class BlockBuilder(Machine):
         yield
         self._access = outside
         self.jump_carrying(head, self.cells, carried)
-        self.block.terminator = Jump(self.block.edges[0], self.span, small)
+        self.block.terminator = Jump(self.block.edges[0], self.span, small, independent)
         self.start(after)
         self.cells = at_exit
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cfg.ir.intrinsics import method, set_item
+from typeinfer.fusion.fusible import Fusible
 from typeinfer.machine import ArrayValue, Check, Datum, Machine
 from typeinfer.machine.checks import MEMORY, READ_ONLY, SHAPE
 from typeinfer.operations.numpy.displays import as_item, display_of, item_checks, require_storable
-from typeinfer.operations.numpy.fusible import Fusible
 from typeinfer.operations.numpy.indexing import require_writable
 from typeinfer.operations.numpy.traversal.expressions import Stored, Uniform, expression_of
 from typeinfer.operations.numpy.traversal.memory import fresh_type
@@ -69,9 +69,8 @@ def resolve_assignment(request: Request) -> Operation | None:
         store(m, selection.view(m, a, indices), value)
 
     checks = dict.fromkeys([READ_ONLY] * (not array.writable) + [*selection.checks, *value_checks])
-    return request.operation(
-        NONE, Fusible(expand, [1]), *checks, effect=Effect.WRITES, detail=selection.detail
-    )
+    fusible = Fusible(expand, [1], selection.result.ndim)
+    return request.operation(NONE, fusible, *checks, effect=Effect.WRITES, detail=selection.detail)
 
 
 @table.resolves(method("fill"))

@@ -11,7 +11,6 @@ from typeinfer.machine.checks import MEMORY, OVERFLOW, SHAPE
 from typeinfer.machine.conversions import cast
 from typeinfer.operations.numpy.displays import can_store, display_of
 from typeinfer.operations.numpy.dtypes import named_dtype
-from typeinfer.operations.numpy.fusible import producer
 from typeinfer.operations.numpy.traversal.expressions import (
     Expression,
     Mapped,
@@ -19,7 +18,7 @@ from typeinfer.operations.numpy.traversal.expressions import (
     expression_of,
 )
 from typeinfer.operations.numpy.traversal.memory import fresh_type, new_array
-from typeinfer.operations.numpy.traversal.storing import fill
+from typeinfer.operations.numpy.traversal.storing import fill, producer
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table
 from typeinfer.types import (

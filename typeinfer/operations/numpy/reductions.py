@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from cfg.ir.intrinsics import method
+from typeinfer.fusion.fusible import Fusible
 from typeinfer.machine import Cell, Datum, Machine, Word
 from typeinfer.machine.checks import SHAPE
 from typeinfer.machine.conversions import cast
 from typeinfer.machine.primitives import REASSOCIATE, Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
-from typeinfer.operations.numpy.fusible import Fusible
 from typeinfer.operations.numpy.traversal.expressions import Expression, expression_of
 from typeinfer.operations.numpy.traversal.memory import axes_outwards
 from typeinfer.operations.numpy.traversal.shapes import any_of
@@ -117,7 +117,8 @@ def _reduction(request: Request, result: Scalar, reduce: Any, *checks: Any) -> O
     def expand(m: Machine, array: Datum) -> Any:
         return cast(m, reduce(m, expression_of(array), result), result)
 
-    return request.operation(result, Fusible(expand, [0]), *checks, effect=Effect.READS)
+    fusible = Fusible(expand, [0], request.types[0].ndim)
+    return request.operation(result, fusible, *checks, effect=Effect.READS)
 
 
 @table.resolves(np.sum, method("sum"))

@@ -1,5 +1,9 @@
 """Evaluating an expression into memory."""
 
+from collections.abc import Callable, Collection
+from typing import Any
+
+from typeinfer.fusion.fusible import Fusible
 from typeinfer.machine import ArrayValue, Machine, NativeFunction, Word
 from typeinfer.machine.conversions import cast
 from typeinfer.operations.numpy.traversal import memory
@@ -11,11 +15,22 @@ from typeinfer.types import ADDRESS, INT, Array
 _memmove = NativeFunction("memmove", (ADDRESS, ADDRESS, INT), ADDRESS)
 
 
-def evaluate(m: Machine, source: Expression, kind: Array) -> ArrayValue:
-    """A new array with these items."""
-    array = memory.new_array(m, kind, source.shape)
-    fill(m, array, source)
-    return array
+def producer(
+    describe: Callable[..., Expression],
+    streamed: Collection[int],
+    result: Array,
+    *,
+    may_wait: bool = True,
+) -> Fusible:
+    """The expansion that puts what `describe` gives into a new array."""
+
+    def expand(m: Machine, *operands: Any) -> ArrayValue:
+        source = describe(m, *operands)
+        array = memory.new_array(m, result, source.shape)
+        fill(m, array, source)
+        return array
+
+    return Fusible(expand, streamed, result.ndim, describe if may_wait else None)
 
 
 def fill(m: Machine, target: ArrayValue, source: Expression) -> None:

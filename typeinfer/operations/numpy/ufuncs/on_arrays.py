@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from cfg.ir.values import IN_PLACE
+from typeinfer.fusion.fusible import Fusible
 from typeinfer.machine import ArrayValue, Machine, convert
 from typeinfer.machine.checks import MEMORY, READ_ONLY, SHAPE
-from typeinfer.operations.numpy.fusible import Fusible, producer
 from typeinfer.operations.numpy.indexing import require_writable
 from typeinfer.operations.numpy.traversal.expressions import (
     Batched,
@@ -21,7 +21,7 @@ from typeinfer.operations.numpy.traversal.expressions import (
 )
 from typeinfer.operations.numpy.traversal.memory import fresh_type
 from typeinfer.operations.numpy.traversal.shapes import all_of, broadcast, require_fit
-from typeinfer.operations.numpy.traversal.storing import assign
+from typeinfer.operations.numpy.traversal.storing import assign, producer
 from typeinfer.operations.numpy.ufuncs import kernels
 from typeinfer.operations.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
 from typeinfer.operations.operation import Effect, Operation
@@ -154,7 +154,8 @@ def _into(request: Request, ufunc: Any, position: int) -> Operation | None:
     # The interpreter's test of READ_ONLY looks at the first operand.
     read_only = [READ_ONLY] * (position == 0 and not target.writable)
     checks = dict.fromkeys((*read_only, *formula.loop.checks, SHAPE, MEMORY))
-    return request.operation(target, Fusible(expand, streamed), *checks, effect=Effect.WRITES)
+    fusible = Fusible(expand, streamed, target.ndim)
+    return request.operation(target, fusible, *checks, effect=Effect.WRITES)
 
 
 def _refusal(request: Request, position: int, error: Exception) -> Operation:

@@ -1,0 +1,29 @@
+"""What an operation tells the fusion pass."""
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+from typeinfer.machine import Machine
+from typeinfer.operations.operation import Apply
+
+
+class Fusible(NamedTuple):
+    """An expansion that reads some operands item by item, so that they need not be in memory."""
+
+    expand: Callable[..., Any]
+    streamed: Collection[int]
+    """The positions of those operands."""
+    ndim: int
+    """How many axes its loop runs over."""
+    deferred: Callable[..., Any] | None = None
+    """An expansion that makes the same checks, but leaves the items to whoever reads them."""
+
+    def __call__(self, m: Machine, *operands: Any) -> Any:
+        return self.expand(m, *operands)
+
+
+def fusible_in(node: object) -> Fusible | None:
+    value = getattr(node, "value", None)
+    if type(value) is Apply and type(expand := value.operation.expand) is Fusible:
+        return expand
+    return None

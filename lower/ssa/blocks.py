@@ -11,6 +11,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from cfg.ir.spans import NOWHERE
+from lower.boundary import owners
 from lower.ssa.ir import Block, Edge, Fork, Function, Instruction, Jump, Leave
 from lower.ssa.pruning import prune, same
 from typeinfer.machine import Cell, Datum, Machine, Word
@@ -59,6 +60,12 @@ class BlockBuilder(Machine):
         words = [self.new_word(kind) for kind in results]
         self.block.instructions.append(Instruction(primitive, words, operands, detail, self.span))
         return words
+
+    def borrow(self, target: object) -> Word:
+        return owners.borrow(self, self.address_of(target))
+
+    def object_of(self, owner: Word) -> Word:
+        return owners.object_of(self, owner)
 
     # Blocks and edges
 

@@ -7,7 +7,19 @@ from typeinfer.machine.folding import is_too_large
 from typeinfer.machine.machine import Machine
 from typeinfer.machine.records import ArrayValue, Datum, Record
 from typeinfer.machine.words import Word
-from typeinfer.types import BOOL, FLOAT, INT, INT32, INT64, UINT64, Array, Scalar, Type
+from typeinfer.types import (
+    BOOL,
+    FLOAT,
+    INT,
+    INT32,
+    INT64,
+    UINT64,
+    Array,
+    Object,
+    Scalar,
+    Static,
+    Type,
+)
 from typeinfer.types.model import INT_OVERFLOW
 
 
@@ -20,6 +32,8 @@ def convert(m: Machine, datum: Any, to: Type) -> Any:
     if source is to or source == to:
         return datum
     if not isinstance(to, Scalar):
+        if isinstance(to, Object) and isinstance(source, Static):
+            return Record(to, [m.borrow(source.value)])
         if isinstance(to, Array):
             return ArrayValue.of(
                 to, datum.owner, datum.data, datum.flags, datum.shape, datum.strides

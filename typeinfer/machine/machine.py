@@ -82,6 +82,14 @@ class Machine(ABC):
         """Where a Python object is. The code keeps it alive."""
         return self.emit(Primitive.OBJECT, (ADDRESS,), (), target)[0]
 
+    @abstractmethod
+    def borrow(self, target: object) -> Word:
+        """An owner for a Python object that the code keeps alive."""
+
+    @abstractmethod
+    def object_of(self, owner: Word) -> Word:
+        """The address of the Python object that an owner holds."""
+
     def stack(self, size: int) -> Word:
         return self.compute(Primitive.STACK, ADDRESS, detail=size)
 

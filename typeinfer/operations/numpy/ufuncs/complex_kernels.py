@@ -35,12 +35,13 @@ def _equal(m: Machine, left: Record, right: Record) -> Any:
     return left.fields[0].equals(right.fields[0]) & left.fields[1].equals(right.fields[1])
 
 
-def _ordering(strictly: Callable[..., Word], on_ties: Callable[..., Word]) -> Callable[..., Word]:
+def _ordering(relation: Callable[..., Word]) -> Callable[..., Word]:
     """By the real parts, and then by the imaginary ones."""
 
     def kernel(m: Machine, left: Record, right: Record) -> Word:
         (a, b), (c, d) = left.fields, right.fields
-        return (strictly(a, c) & ~b.is_nan() & ~d.is_nan()) | (a.equals(c) & on_ties(b, d))
+        tie: Word = a.equals(c)
+        return tie.select(relation(b, d), relation(a, c))
 
     return kernel
 
@@ -53,10 +54,6 @@ EXACT: dict[Any, Callable[..., Any]] = {
     np.conjugate: lambda m, z: Record(z.type, (z.fields[0], -z.fields[1])),
     np.equal: _equal,
     np.not_equal: lambda m, a, b: ~_equal(m, a, b),
-    np.less: _ordering(Word.__lt__, Word.__lt__),
-    np.less_equal: _ordering(Word.__lt__, Word.__le__),
-    np.greater: _ordering(Word.__gt__, Word.__gt__),
-    np.greater_equal: _ordering(Word.__gt__, Word.__ge__),
 }
 
 ROUNDED: dict[Any, Callable[..., Any]] = {
@@ -66,6 +63,12 @@ ROUNDED: dict[Any, Callable[..., Any]] = {
 }
 """The ufunc's own loop may fuse a product with a sum, and so round otherwise."""
 
-
-def magnitude(m: Machine, z: Record) -> Word:
-    return libm("hypot", *z.fields)
+OF_SCALARS: dict[Any, Callable[..., Any]] = {
+    **ROUNDED,
+    np.absolute: lambda m, z: libm("hypot", *z.fields),
+    np.less: _ordering(Word.__lt__),
+    np.less_equal: _ordering(Word.__le__),
+    np.greater: _ordering(Word.__gt__),
+    np.greater_equal: _ordering(Word.__ge__),
+}
+"""The ufuncs differ: to them, a NaN in an imaginary part makes two numbers unordered."""

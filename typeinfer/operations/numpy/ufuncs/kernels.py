@@ -149,7 +149,7 @@ _EXACT: dict[str, dict[Any, Any]] = {
 
 _OF_SCALAR_OPERATORS: dict[str, dict[Any, Any]] = {
     "f": {np.power: floats.c_power},
-    "c": {**complex_kernels.ROUNDED, np.absolute: complex_kernels.magnitude},
+    "c": complex_kernels.OF_SCALARS,
 }
 
 

@@ -23,10 +23,16 @@ from typeinfer.operations.numpy.traversal.memory import fresh_type
 from typeinfer.operations.numpy.traversal.shapes import all_of, broadcast, require_fit
 from typeinfer.operations.numpy.traversal.storing import assign, producer
 from typeinfer.operations.numpy.ufuncs import kernels
-from typeinfer.operations.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
+from typeinfer.operations.numpy.ufuncs.promotion import (
+    UFUNC_OF_OPERATOR,
+    UFUNCS,
+    depends_on_exponent,
+    loop_for,
+    power_shortcut,
+)
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import ANY_ERROR, AlwaysRaises, Request, Table
-from typeinfer.types import BOOL, BOOL_, FLOAT, INT, NEVER, Array, Scalar, Type
+from typeinfer.types import BOOL, INT, NEVER, Array, Scalar, Type
 
 table = Table()
 
@@ -39,9 +45,7 @@ class _Formula:
 
     def __init__(self, ufunc: Any, types: Sequence[Any], exponent: object) -> None:
         items = tuple(each.item if type(each) is Array else each for each in types)
-        if ufunc is np.power and (shortcut := _shortcut(items, exponent)):
-            ufunc, items = shortcut, items[:1]
-        self.ufunc, self.loop = ufunc, loop_for(ufunc, items)
+        self.loop = loop_for(ufunc, items)
         item = self.loop.inputs[0]
         self.kernel = kernels.array_kernel(ufunc, item)
         if ufunc is np.power and item.kind == "f" and exponent in _MULTIPLIED_OUT:
@@ -74,16 +78,6 @@ class _Formula:
         return convert(m, self.kernel(m, *items), self.result.item)
 
 
-def _shortcut(items: Sequence[Scalar], exponent: object) -> Any:
-    """The ufunc that `array ** exponent` stands for."""
-    base, power = items
-    if power is INT and exponent == 2:
-        return np.square
-    if base.kind in "fc" and (power, exponent) in ((INT, -1), (FLOAT, 0.5)):
-        return np.sqrt if power is FLOAT else np.reciprocal
-    return None
-
-
 def _result_type(item: Scalar, operands: Sequence[Type]) -> Array:
     """The result is in Fortran order if all the operands that have an order are."""
     arrays = [each for each in operands if isinstance(each, Array)]
@@ -96,13 +90,11 @@ def _formula(request: Request, ufunc: Any) -> _Formula | None:
     types = request.types[: ufunc.nin]
     if ufunc.nout != 1 or any(type(each) not in (Array, Scalar) for each in types):
         return None
-    exponent = request.constant(1) if ufunc is np.power else None
-    if ufunc is np.power and getattr(types[0], "item", None) is BOOL_:
-        if request.function is ufunc:
-            exponent = None
-        elif types[1] is INT and exponent is None:
-            return None  # the dtype of the result depends on whether the exponent is 2
-    formula = _Formula(ufunc, types, exponent)
+    if depends_on_exponent(request):
+        return None
+    if shortcut := power_shortcut(request):
+        ufunc, types = shortcut, types[:1]
+    formula = _Formula(ufunc, types, request.constant(1) if ufunc is np.power else None)
     return formula if formula.kernel or formula.loop.inner else None
 
 

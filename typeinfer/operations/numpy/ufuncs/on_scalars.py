@@ -8,10 +8,16 @@ from cfg.ir.intrinsics import method
 from cfg.ir.values import IN_PLACE
 from typeinfer.machine import ArrayValue, Machine, Record, convert
 from typeinfer.operations.numpy.ufuncs.kernels import exact_kernel, operator_kernel
-from typeinfer.operations.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
+from typeinfer.operations.numpy.ufuncs.promotion import (
+    UFUNC_OF_OPERATOR,
+    UFUNCS,
+    depends_on_exponent,
+    loop_for,
+    power_shortcut,
+)
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table
-from typeinfer.types import COMPLEX, FLOAT, FLOAT64, Array, Scalar, Tuple
+from typeinfer.types import COMPLEX, FLOAT64, Array, Scalar, Tuple
 
 table = Table()
 
@@ -26,7 +32,7 @@ def resolve_operator(request: Request) -> Operation | None:
     if not any(each.is_numpy for each in types):
         return None
     if types == (COMPLEX, FLOAT64) and ufunc in _OF_PYTHONS_COMPLEX:
-        return request.part(request.function, COMPLEX, FLOAT)  # float64 is a subclass of float
+        return None  # to Python's complex, a float64 is a float
     return _apply(request, ufunc, is_operator=True)
 
 
@@ -50,6 +56,11 @@ def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operat
     items = tuple(t.item if type(t) is Array and t.ndim == 0 else t for t in request.types)
     if len(items) != ufunc.nin or any(type(each) is not Scalar for each in items):
         return None
+    effect = Effect.NONE if items == request.types else Effect.READS
+    if depends_on_exponent(request):
+        return None
+    if shortcut := power_shortcut(request):
+        ufunc, items = shortcut, items[:1]
     loop = loop_for(ufunc, items)
     # A scalar hands over to the ufunc when neither operand has the type of the result.
     is_scalars_own = is_operator and loop.inputs[0] in items
@@ -60,7 +71,7 @@ def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operat
 
     def expand(m: Machine, *operands: Any) -> Any:
         values = [each.load([]) if isinstance(each, ArrayValue) else each for each in operands]
-        inputs = [convert(m, *pair) for pair in zip(values, loop.inputs, strict=True)]
+        inputs = [convert(m, *pair) for pair in zip(values, loop.inputs, strict=False)]
         if kernel:
             outputs = [kernel(m, *inputs)] if ufunc.nout == 1 else kernel(m, *inputs)
         else:
@@ -68,5 +79,4 @@ def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operat
             outputs = loop.inner.once(m, inputs, loop.outputs)
         return outputs[0] if ufunc.nout == 1 else Record(result, outputs)
 
-    effect = Effect.NONE if items == request.types else Effect.READS
     return request.operation(result, expand, *loop.checks, effect=effect)

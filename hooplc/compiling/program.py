@@ -65,9 +65,9 @@ class Program:
         with self.fuel.scope(str(signature)):
             for stage in stages_of(job.options):
                 function = history[stage.name] = self._run_stage(stage, function, job)
-                if (refused and job.is_inferred) or (job.errors and not _is_starved(self.fuel)):
+                if (refused and job.is_inferred) or (job.errors and not self.fuel.interfered):
                     break
-        errors = [] if _is_starved(self.fuel) else job.errors
+        errors = [] if self.fuel.interfered else job.errors
         if refused or errors:
             raise CompileError(_in_order(refused, errors))
         # Its callers were promised a type, which a result that lacked fuel may not have.
@@ -76,7 +76,7 @@ class Program:
         if not (job.result and is_as_promised and not job.errors and not _generic_nodes(function)):
             foreign = _untyped_writers(function)
             can_interpret = foreign and self.options.backend == "interpreter"
-            if job.is_inferred and not _is_starved(self.fuel) and not can_interpret:
+            if job.is_inferred and not self.fuel.interfered and not can_interpret:
                 raise CompileError([no_lowering(foreign[0]) if foreign else _why_untyped(history)])
             self.is_typed = False
         result = promised if isinstance(promised, Type) else NEVER
@@ -163,11 +163,6 @@ class Program:
 
 def stages_of(options: Options) -> Sequence[Stage]:
     return STAGES if options.pipeline is None else options.pipeline
-
-
-def _is_starved(fuel: Fuel) -> bool:
-    """Even a refused speculation leaves its mark on the facts at a loop's head."""
-    return fuel.denied or not all(offer._granted for offer in fuel._offers)
 
 
 def _values_in(function: FunctionGraph) -> Iterator[Any]:

@@ -12,7 +12,7 @@ from lower.runtime.stack import stack_limit
 from lower.ssa.bodies import FULL_BUDGET, call_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
-from typeinfer.machine import Datum, Word
+from typeinfer.machine import Datum, Machine, Word
 from typeinfer.machine.records import owners_of
 from typeinfer.types import ADDRESS, BOOL, INT, Tuple, Type
 
@@ -58,7 +58,11 @@ def build_wrapper(body: Body) -> Function:
         with m.when(suspect, rarely=True), m.when(m.call(capi.PyErr_Occurred).differs(0)):
             m.leave(null)
 
-    limit = _stack_limit(m) if body.is_recursive else null
+    limit = null
+    if body.is_recursive:
+        limit = find_stack_limit(m)
+        with m.when(limit.equals(0), rarely=True):
+            m.leave(null)
     thread = m.call(capi.PyEval_SaveThread) if body.nogil else None
     budget = m.constant(INT, FULL_BUDGET)
     status, returned = call_body(m, body.symbol, arguments, budget, limit, body.result)
@@ -81,10 +85,9 @@ def _python_ints(datum: Datum) -> list[Word]:
     return [word for item in datum.fields for word in _python_ints(item)] if is_tuple else []
 
 
-def _stack_limit(m: PlainBuilder) -> Word:
-    boxed = m.call(capi.PyObject_CallNoArgs, m.address_of(stack_limit))
-    with m.when(boxed.equals(0), rarely=True):
-        m.leave(boxed)
-    limit: Word = m.call(capi.PyLong_AsVoidPtr, boxed)
+def find_stack_limit(m: Machine) -> Word:
+    """Null if an exception is set. The GIL must be held."""
+    boxed: Word = m.call(capi.PyObject_CallNoArgs, m.address_of(stack_limit))
+    limit = m.choose(boxed.equals(0), lambda: boxed, lambda: m.call(capi.PyLong_AsVoidPtr, boxed))
     m.call(capi.Py_DecRef, boxed)
     return limit

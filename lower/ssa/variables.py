@@ -52,7 +52,7 @@ class Variables:
         if any(inside[at] < self._edge_counts[at] for at in loop.labels if at is not loop.head):
             return set(self._live[loop.head])  # a second way in brings words of its own
         nodes = (node for label in loop.labels for node in self._graph[label])
-        return {name for node in nodes for name in node.writes()}  # type: ignore[attr-defined]
+        return {name for node in nodes for name in node.writes()}
 
     @property
     def has_loops(self) -> bool:

@@ -1,0 +1,79 @@
+"""The loops that apply a scalar function over arrays. They are Python, compiled like any other."""
+
+import linecache
+from collections.abc import Sequence
+from types import FunctionType
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from hooplc.binding import parameters_of
+from hooplc.dispatch import JitFunction
+
+Axes = tuple[int, ...] | None
+"""The loops whose indices an argument takes, or None if it is no array."""
+
+
+class Plan(NamedTuple):
+    """All that the text of a loop nest depends on."""
+
+    depth: int
+    inputs: tuple[Axes, ...]
+    outputs: int | None
+    """How many arrays a tuple is unpacked into, or None if the result is a number."""
+
+
+def planned(
+    inputs: Sequence[Any], outputs: Sequence[Any], *, is_tuple: bool
+) -> tuple[Plan, list[Any]]:
+    """A plan that visits the items in C order, and the arguments of its loop.
+
+    Axes are merged where the strides allow, so that inner loops are long. An axis that an input
+    is broadcast along is dropped from it, so that its load leaves that loop.
+    """
+    arrays = [each for each in inputs if isinstance(each, np.ndarray)]
+    access: Any = [["writeonly"]] * len(outputs) + [["readonly"]] * len(arrays)
+    views = iter(np.nditer([*outputs, *arrays], op_flags=access, order="C").itviews)
+    arguments: list[Any] = [np.atleast_1d(next(views)) for _ in outputs]
+    axes: list[Axes] = []
+    for value in inputs:
+        kept = None
+        if isinstance(value, np.ndarray):
+            view = next(views)
+            kept = tuple(axis for axis, stride in enumerate(view.strides) if stride)
+            value = view[(*(slice(None) if stride else 0 for stride in view.strides), ...)]
+            value, kept = (value, kept) if kept else (value[()], None)
+        arguments.append(value)
+        axes.append(kept)
+    return Plan(arguments[0].ndim, tuple(axes), len(outputs) if is_tuple else None), arguments
+
+
+def loop_for(plan: Plan, function: JitFunction) -> FunctionType:
+    keywords = parameters_of(function.py_func)[function.py_func.__code__.co_argcount :]
+    text = _text_of(plan, keywords)
+    filename = f"<vectorize {crc32(text.encode()):08x}>"
+    linecache.cache[filename] = len(text), None, text.splitlines(keepends=True), filename
+    namespace: dict[str, Any] = {"function": function}
+    exec(compile(text, filename, "exec"), namespace)
+    loop: FunctionType = namespace["vectorized"]
+    return loop
+
+
+def _text_of(plan: Plan, keywords: Sequence[str]) -> str:
+    def item(name: str, axes: Axes) -> str:
+        return name if axes is None else f"{name}[{', '.join(f'i{axis}' for axis in axes)}]"
+
+    outputs = [f"out{number}" for number in range(plan.outputs or 1)]
+    inputs = {f"x{number}": axes for number, axes in enumerate(plan.inputs)}
+    targets = ", ".join(item(name, tuple(range(plan.depth))) for name in outputs)
+    passed = [item(*pair) for pair in inputs.items()]
+    split = len(passed) - len(keywords)
+    passed[split:] = map("{}={}".format, keywords, passed[split:])
+    call = f"function({', '.join(passed)})"
+    lines = [
+        f"def vectorized({', '.join([*outputs, *inputs])}):",
+        *(f"for i{axis} in range(out0.shape[{axis}]):" for axis in range(plan.depth)),
+        f"{targets}{',' * (plan.outputs == 1)} = {call}",
+    ]
+    return "".join(f"{'    ' * depth}{line}\n" for depth, line in enumerate(lines))

@@ -1,0 +1,27 @@
+"""The scalar function that is being exported."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, NoReturn
+
+from cfg.diagnostics import CompileError, Diagnostic
+from hooplc.compiling.compilation import Compilation
+from hooplc.dispatch import JitFunction
+from hooplc.options import Options, checked_options
+
+
+def function_and_options(
+    exporter: str, function: Callable[..., Any], given: dict[str, Any]
+) -> tuple[FunctionType, Options]:
+    """A jitted function keeps the options that are not given again."""
+    if isinstance(function, JitFunction):
+        return function.py_func, checked_options(**{**function._options._asdict(), **given})
+    if not isinstance(function, FunctionType):
+        raise TypeError(f"{exporter} needs a function written in Python, not {function!r}")
+    return function, checked_options(**given)
+
+
+def refuse_result(exporter: str, compilation: Compilation, wanted: str) -> NoReturn:
+    function = compilation.graph
+    message = f"{function.name} returns {compilation.result_type}, and {exporter} needs {wanted}"
+    raise CompileError([Diagnostic(message, function.span, help="use jit for such a function")])

@@ -1,0 +1,68 @@
+"""The expansion that calls a C function."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from lower.boundary.c_types import c_type, passed_as
+from typeinfer.machine import Machine, NativeFunction, Word
+from typeinfer.machine.conversions import cast
+from typeinfer.types import ADDRESS, NONE, UINT8, Scalar, Type
+
+_BUFFER = object.__basicsize__
+"""Where a ctypes object keeps the address of its value."""
+
+
+class _NativeCall(NamedTuple):
+    function: NativeFunction
+    pointer: Any
+    """The ctypes function, if there is no symbol."""
+    result: Type
+
+    def __call__(self, m: Machine, *operands: Word) -> Any:
+        arguments = [word.cast(passed_as(word.type)) for word in operands]
+        if self.pointer is not None:
+            # Read when it runs, so that the code holds no address and keeps the library loaded.
+            buffer = m.load(ADDRESS, m.offset(m.address_of(self.pointer), _BUFFER))
+            arguments.insert(0, m.load(ADDRESS, buffer))
+        returned = m.call(self.function, *arguments)
+        return cast(m, returned, self.result) if isinstance(self.result, Scalar) else None
+
+
+def native_call(
+    native: Any, operands: Sequence[Any], result: Any, *, pure: bool
+) -> Callable[..., Any]:
+    """`native` is a ctypes function, or the name of one that this process has loaded."""
+    for kind in operands if result == NONE else (*operands, result):
+        if not isinstance(kind, Scalar) or kind.fields:
+            raise TypeError(
+                f"native= takes and gives real numbers, not {kind}; "
+                "write an expansion that calls a NativeFunction"
+            )
+    parameters = tuple(map(passed_as, operands))
+    returned = None if result == NONE else UINT8 if result.kind == "b" else result
+    if isinstance(native, str):
+        if not native or not hasattr(ctypes.CDLL(None), native):
+            raise ValueError(
+                f"this process has no C function {native!r}; "
+                f"load its library and pass `ctypes.CDLL(path).{native}`"
+            )
+        return _NativeCall(NativeFunction(native, parameters, returned, pure), None, result)
+    if not isinstance(native, ctypes._CFuncPtr) or not native:  # type: ignore[attr-defined]
+        raise TypeError(f"native= is a ctypes function or a C function's name, not {native!r}")
+    _require_agreement(native, operands, result)
+    return _NativeCall(NativeFunction("", (ADDRESS, *parameters), returned), native, result)
+
+
+def _require_agreement(native: Any, operands: Sequence[Scalar], result: Any) -> None:
+    """A function whose `argtypes` were never set says nothing of its types."""
+    if native.argtypes is None:
+        return
+    declared = [*map(c_type, operands), None if result == NONE else c_type(result)]
+    if declared != (known := [*native.argtypes, native.restype]):
+        raise TypeError(f"the C function is {_spelled(known)}, not {_spelled(declared)}")
+
+
+def _spelled(types: Sequence[Any]) -> str:
+    *parameters, result = (getattr(each, "__name__", "void") for each in types)
+    return f"{result}({', '.join(parameters)})"

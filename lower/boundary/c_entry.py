@@ -1,0 +1,112 @@
+"""The function that C calls: plain arguments, a plain result, and no way to raise.
+
+It may be called from any thread, with the GIL or without.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lower.boundary import capi
+from lower.boundary.c_types import passed_as
+from lower.boundary.wrapper import ENTRY, Body, find_stack_limit
+from lower.ssa.bodies import FULL_BUDGET, call_body
+from lower.ssa.ir import Function
+from lower.ssa.plain import PlainBuilder
+from typeinfer.machine import Machine, NativeFunction, Word, routine
+from typeinfer.machine.conversions import cast
+from typeinfer.types import ADDRESS, FLOAT, INT, INT32, UINT8, Scalar
+
+_this_thread = NativeFunction("PyGILState_GetThisThreadState", (), ADDRESS)
+_write_unraisable = NativeFunction("PyErr_WriteUnraisable", (ADDRESS,), None)
+
+
+class CEntry(NamedTuple):
+    on_error: Callable[[BaseException], None]
+    """Is given each exception. What it raises goes to `sys.unraisablehook`."""
+    on_wrong_count: Callable[[int], None] | None
+    """If the arguments come as `(int count, double *values)`, this raises for a bad count."""
+
+    def __call__(self, body: Body) -> Function:
+        m = PlainBuilder()
+        types: Any = body.types
+        result = body.result if isinstance(body.result, Scalar) else None
+        results = [passed_as(result)] if result else []
+        stand_in = [m.constant(kind, math.nan if kind.kind == "f" else 0) for kind in results]
+        release_thread = _adopt_thread(m)
+
+        def fail() -> None:
+            m.call(_report, m.address_of(self.on_error))
+            release_thread()
+            m.leave(*stand_in)
+
+        if self.on_wrong_count:
+            count, values = parameters = [m.new_word(INT32, "count"), m.new_word(ADDRESS, "values")]
+            with m.when(count.differs(len(types)), rarely=True):
+                m.call(_call_with_int, m.address_of(self.on_wrong_count), count)
+                fail()
+            given = [capi.field(m, FLOAT, values, 8 * i) for i in range(len(types))]
+        else:
+            given = parameters = [m.new_word(UINT8 if t.kind == "b" else t) for t in types]
+        arguments = [cast(m, *pair) for pair in zip(given, types, strict=True)]
+
+        limit = m.constant(ADDRESS, 0)
+        if body.is_recursive:
+            gil = m.call(capi.PyGILState_Ensure)
+            limit = find_stack_limit(m)
+            m.call(capi.PyGILState_Release, gil)
+            with m.when(limit.equals(0), rarely=True):
+                fail()
+        budget = m.constant(INT, FULL_BUDGET)
+        status, returned = call_body(m, body.symbol, arguments, budget, limit, body.result)
+        with m.when(status < 0, rarely=True):
+            fail()
+        release_thread()
+        m.leave(*(cast(m, returned, kind) for kind in results))
+        return m.finish(ENTRY, parameters, results, exported=True)
+
+
+def _adopt_thread(m: Machine) -> Callable[[], None]:
+    """A thread that Python has never seen has nowhere to keep an exception, so it is lent a
+    state until the call ends. Gives the expansion that takes it back."""
+    is_foreign = m.call(_this_thread).equals(0)
+    with m.when(is_foreign, rarely=True):
+        m.call(capi.PyGILState_Ensure)
+        m.call(capi.PyEval_SaveThread)
+
+    def release() -> None:
+        with m.when(is_foreign, rarely=True):
+            m.call(capi.PyEval_RestoreThread, m.call(_this_thread))
+            m.call(capi.PyGILState_Release, _UNLOCKED)
+
+    return release
+
+
+_UNLOCKED = 1
+"""What `PyGILState_Ensure` gives in a thread that did not hold the GIL."""
+
+
+@routine(ADDRESS, INT32)
+def _call_with_int(m: Machine, function: Word, number: Word) -> None:
+    gil = m.call(capi.PyGILState_Ensure)
+    returned = m.call(capi.PyObject_CallFunction, function, capi.c_string(m, "i"), number)
+    m.call(capi.Py_DecRef, returned)
+    m.call(capi.PyGILState_Release, gil)
+
+
+@routine(ADDRESS)
+def _report(m: Machine, on_error: Word) -> None:
+    """Clear the exception that is set, and pass it on."""
+    gil = m.call(capi.PyGILState_Ensure)
+    cells = [m.stack(8) for _ in range(3)]
+    m.call(capi.PyErr_Fetch, *cells)
+    m.call(capi.PyErr_NormalizeException, *cells)
+    kind, error, traceback = (m.load(ADDRESS, cell) for cell in cells)
+    with m.when(traceback.differs(0)):
+        m.call(capi.PyException_SetTraceback, error, traceback)
+    returned = m.call(capi.PyObject_CallOneArg, on_error, error)
+    with m.when(returned.equals(0)):
+        m.call(_write_unraisable, on_error)
+    for reference in (kind, error, traceback, returned):
+        m.call(capi.Py_DecRef, reference)
+    m.call(capi.PyGILState_Release, gil)

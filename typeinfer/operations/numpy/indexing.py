@@ -53,12 +53,21 @@ def as_offset(m: Machine, word: Word) -> Word:
 def position_in(m: Machine, array: ArrayValue, index: Index, offset: Word) -> Word:
     """The place along the axis, counting a negative offset from the end."""
     length = array.shape[index.axis]
-    position = offset
-    if m.needs(index.negative):
-        position = (offset < 0).select(offset + length, offset)
     message = f"index {{}} is out of bounds for axis {index.axis} with size {{}}"
-    m.check(index.bounds, lambda: position.unsigned() >= length.unsigned(), message, offset, length)
-    return position
+
+    def is_outside(position: Word) -> Word:
+        return position.unsigned() >= length.unsigned()
+
+    def checked(position: Word) -> Word:
+        m.check(index.bounds, lambda: is_outside(position), message, offset, length)
+        return position
+
+    if not m.needs(index.negative):
+        return checked(offset)
+    if offset.constant is not None or not m.needs(index.bounds):
+        return checked((offset < 0).select(offset + length, offset))
+    # One comparison lets the usual index through, and adds nothing to the time of its load.
+    return m.choose(is_outside(offset), lambda: checked(offset + length), lambda: offset, rarely=True)
 
 
 def require_writable(m: Machine, array: ArrayValue) -> None:

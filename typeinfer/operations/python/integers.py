@@ -198,14 +198,14 @@ def _power(m: Machine, base: Word, exponent: Word) -> Word:
     return power_by_squaring(m, base, exponent, lambda a, b: multiply(m, a, b))
 
 
-def _bounded_power(base: int, exponent: int) -> Any:
+def bounded_power(base: int, exponent: int) -> Any:
     """`**`, without spending hours on a number that could only be thrown away."""
     if abs(base) > 1 and exponent * (abs(base).bit_length() - 1) > 4096:
         raise OverflowError(INT_OVERFLOW)
     return base**exponent
 
 
-def _bounded_shift(a: int, count: int) -> int:
+def bounded_shift(a: int, count: int) -> int:
     if a and count > 4096:
         raise OverflowError(INT_OVERFLOW)
     return a << count
@@ -218,7 +218,7 @@ def resolve_power(request: Request) -> Operation | None:
     checks = ZERO_DIVISION, DOMAIN, OVERFLOW
     if (request.constant(1) or 0) < 0:
         return request.operation(FLOAT, float_power, *checks, operands=(FLOAT, FLOAT))
-    return Operation("pow.int", (INT, INT), INT, _bounded_power, _power, checks=checks)
+    return Operation("pow.int", (INT, INT), INT, bounded_power, _power, checks=checks)
 
 
 @table.resolves(*spelled("<<"))
@@ -226,4 +226,4 @@ def resolve_shift_left(request: Request) -> Operation | None:
     if not request.are_scalars("bi", 2, numpy=False):
         return None
     checks = NEGATIVE_SHIFT, OVERFLOW
-    return Operation("lshift.int", (INT, INT), INT, _bounded_shift, _shift_left, checks=checks)
+    return Operation("lshift.int", (INT, INT), INT, bounded_shift, _shift_left, checks=checks)

@@ -1,5 +1,7 @@
 """The steps of a `for` loop over a range."""
 
+import operator
+
 from cfg.ir import intrinsics
 from typeinfer.machine import Check, Machine, Word, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
@@ -13,6 +15,8 @@ table = Table()
 declare = declarer(table, "bi", INT)
 
 SATURATION = Check("saturation", None, lambda counter, step: INT.min <= counter + step <= INT.max)
+COUNTING_UP = Operation("lt.int", (INT, INT), BOOL, operator.lt, lambda m, a, b: a < b)
+COUNTING_DOWN = Operation("gt.int", (INT, INT), BOOL, operator.gt, lambda m, a, b: a > b)
 
 
 @table.resolves(intrinsics.range_step)
@@ -34,7 +38,7 @@ def in_range(m: Machine, counter: Word, stop: Word, step: Word) -> Word:
     return (step > 0).select(counter < stop, counter > stop)
 
 
-def _saturating_add(counter: int, step: int) -> int:
+def saturating_add(counter: int, step: int) -> int:
     return max(INT.min, min(INT.max, counter + step))
 
 
@@ -42,7 +46,11 @@ def _advance(m: Machine, counter: Word, step: Word) -> Word:
     if not m.needs(SATURATION):
         return counter.plus(step)
     total, overflowed = m.overflowing(Primitive.ADD_OVERFLOWS, counter, step)
-    return overflowed.select((step > 0).select(step.like(INT.max), INT.min), total)
+
+    def end() -> Word:
+        return (step > 0).select(step.like(INT.max), INT.min)
+
+    return m.choose(overflowed, end, lambda: total, rarely=True)
 
 
 @table.resolves(intrinsics.advance)
@@ -51,7 +59,7 @@ def resolve_advance(request: Request) -> Operation | None:
     if request.types != (INT, INT):
         return None
     operation = Operation(
-        "advance", (INT, INT), INT, _saturating_add, _advance, checks=(SATURATION,)
+        "advance", (INT, INT), INT, saturating_add, _advance, checks=(SATURATION,)
     )
     # The counter has just passed the loop's test, so there is room for one more.
     return operation.without(SATURATION) if request.constant(1) in (1, -1) else operation

@@ -1,0 +1,104 @@
+"""What is known of one integer: an interval, and bounds relative to other values."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+from typeinfer.types import INT, Array, Scalar
+
+Symbol: TypeAlias = tuple[str, int | None]
+"""A variable, or with an axis, the length along it of the array in that variable."""
+Offsets: TypeAlias = Mapping[Symbol, int]
+
+NO_OFFSETS: Offsets = {}
+MOST_OFFSETS = 6
+"""Each link in a chain of assignments adds a bound. Keeping all would take quadratic time."""
+_FARTHEST = 2**32
+"""A bound that is farther than this from its symbol proves nothing."""
+
+
+class Range(NamedTuple):
+    low: int
+    high: int
+    floors: Offsets = NO_OFFSETS
+    """The value is at least each symbol plus its offset."""
+    ceilings: Offsets = NO_OFFSETS
+    """The value is at most each symbol plus its offset."""
+
+    def fits(self, kind: Scalar) -> bool:
+        return kind.min <= self.low and self.high <= kind.max
+
+    def may_be(self, value: int) -> bool:
+        return self.low <= value <= self.high
+
+    def is_below(self, symbol: Symbol) -> bool:
+        return self.ceilings.get(symbol, 0) < 0
+
+    def hull(self, other: "Range") -> "Range":
+        """What holds of a value that is in either range."""
+        return Range(
+            min(self.low, other.low),
+            max(self.high, other.high),
+            _shared(self.floors, other.floors, min),
+            _shared(self.ceilings, other.ceilings, max),
+        )
+
+    def at_most(self, other: "Range", offset: int = 0) -> "Range":
+        """This range, given that its value is at most the other's plus `offset`."""
+        ceilings = combined(self.ceilings, shifted(other.ceilings, offset), min)
+        return Range(self.low, min(self.high, other.high + offset), self.floors, ceilings)
+
+    def at_least(self, other: "Range", offset: int = 0) -> "Range":
+        floors = combined(self.floors, shifted(other.floors, offset), max)
+        return Range(max(self.low, other.low + offset), self.high, floors, self.ceilings)
+
+    def names(self) -> list[str]:
+        return [name for name, _axis in (*self.floors, *self.ceilings)]
+
+    def forgetting(self, name: str) -> "Range":
+        floors, ceilings = (
+            {symbol: offset for symbol, offset in offsets.items() if symbol[0] != name}
+            for offsets in (self.floors, self.ceilings)
+        )
+        return Range(self.low, self.high, floors, ceilings)
+
+    def __repr__(self) -> str:
+        low = "" if self.low <= INT.min else self.low
+        high = "" if self.high >= INT.max else self.high
+        relative = [
+            f"{sign} {name}{'' if axis is None else f'.shape[{axis}]'}{f'{offset:+}' * bool(offset)}"
+            for sign, offsets in ((">=", self.floors), ("<=", self.ceilings))
+            for (name, axis), offset in offsets.items()
+        ]
+        return " ".join([f"{low}..{high}", *relative])
+
+
+def longest(array: Array) -> int:
+    """NumPy refuses an axis whose size in bytes would overflow, even in an empty array."""
+    return INT.max // array.item.size
+
+
+def shifted(offsets: Offsets, amount: int) -> Offsets:
+    if not (offsets and amount):
+        return offsets
+    if abs(amount) > _FARTHEST:
+        return NO_OFFSETS
+    return {symbol: offset + amount for symbol, offset in offsets.items()}
+
+
+def combined(one: Offsets, other: Offsets, tighter: Callable[[int, int], int]) -> Offsets:
+    """The bounds of both, up to the limit."""
+    if not (one and other):
+        return one or other
+    both = dict(one)
+    for symbol, offset in other.items():
+        if symbol in both:
+            both[symbol] = tighter(both[symbol], offset)
+        elif len(both) < MOST_OFFSETS:
+            both[symbol] = offset
+    return both
+
+
+def _shared(one: Offsets, other: Offsets, looser: Callable[[int, int], int]) -> Offsets:
+    if one is other:
+        return one
+    return {key: looser(offset, other[key]) for key, offset in one.items() if key in other}

@@ -1,33 +1,35 @@
-"""The combined forward pass: types, constants, branch pruning, specialisation and inlining.
+"""The combined forward pass: types, constants, pruning, specialisation, inlining and ranges.
 
 They need each other. A branch is pruned because its condition folded, which it did because the
 operation was specialised, and a type that only the pruned side assigned never reaches a join.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cfg import Enter, FunctionGraph, Return
 from cfg.diagnostics import Diagnostic
-from hoopl import Forward, Fuel, Graph, Label, Loop, Result, Rule, deep, loop_nest, restart, then
-from typeinfer.lattice.environment import Environment, Environments
-from typeinfer.lattice.facts import Fact, fact_of_type
+from hoopl import Forward, Fuel, Graph, Label, Loop, Rule, deep, loop_nest, pair, restart, then
+from typeinfer.lattice.environment import Environments
+from typeinfer.lattice.facts import NOTHING, UNKNOWN, Fact, fact_of_type
 from typeinfer.operations.table import Context
 from typeinfer.passes.constants import fold, propagate_constants, prune_branch, settle_bound_check
-from typeinfer.passes.errors import errors_in
+from typeinfer.passes.errors import Solution, errors_in, is_generic
 from typeinfer.passes.inlining import Inline
 from typeinfer.passes.specialising import Specialise
 from typeinfer.passes.types import Seeds, TypeTransfer
 from typeinfer.passes.user_rules import adapted
+from typeinfer.ranges.lattice import NOTHING_KNOWN
+from typeinfer.ranges.rules import RANGES
 from typeinfer.types import NEVER, Scalar, Type
 
 
 class Inference(NamedTuple):
     function: FunctionGraph
-    """Each block's first node holds the facts there."""
+    """Each block's first node holds the types there."""
     result: Type | None
     errors: list[Diagnostic]
-    solution: Result[Environment]
+    solution: Solution
 
 
 def infer(
@@ -51,26 +53,53 @@ def infer(
             restart(Inline(context)),
         )
     )
-    rewrite = then(*map(adapted, rules), ours)
+
+    def solve(fuel: Fuel, seeds: Seeds, failed: Fact) -> Solution:
+        transfer = TypeTransfer(lattice, function, seeds, failed)
+        both = pair(Forward(lattice, transfer, ours, name="types"), RANGES)
+        assert both.rewrite
+        rewrite = then(*map(adapted, rules), both.rewrite)
+        combined = Forward(both.lattice, both.transfer, rewrite, name="specialise")
+        return combined.run(function.graph, {function.entry: (entry, NOTHING_KNOWN)}, fuel=fuel)
 
     seeds: Seeds = {}
+    failed = UNKNOWN
     while True:
         mark = fuel.mark()
-        forward = Forward(
-            lattice, TypeTransfer(lattice, function, seeds), rewrite, name="specialise"
-        )
-        solution = forward.run(function.graph, {function.entry: entry}, fuel=fuel)
+        solution = solve(fuel, seeds, failed)
         errors = errors_in(solution, context)
-        more = _adopted_types(function, solution) if errors and not fuel.denied else {}
+        if fuel.interfered and failed is NOTHING:
+            failed = UNKNOWN  # an operation that lacks fuel does give a value
+            fuel.rollback(mark)
+            continue
+        if fuel.interfered:
+            break
+        if (
+            failed is UNKNOWN
+            and is_generic(solution)
+            and loop_nest(function.graph, [function.entry])
+        ):
+            # In `x = unsupported(x)`, the unknown result comes round the loop and hides its own
+            # cause. So solve again with a failure giving no value at all.
+            hopeful = solve(Fuel(), seeds, NOTHING)
+            if not is_generic(hopeful):
+                failed = NOTHING  # only a speculation had failed
+                fuel.rollback(mark)
+                continue
+            errors = errors_in(hopeful, context) or errors
+            more = _adopted_types(function, hopeful)
+        else:
+            more = _adopted_types(function, solution) if errors else {}
         if all(more[label].keys() <= seeds.get(label, {}).keys() for label in more):
-            return Inference(_annotated(function, solution), _result(solution), errors, solution)
+            break
         seeds = {
             label: {**more.get(label, {}), **seeds.get(label, {})} for label in {*seeds, *more}
         }
         fuel.rollback(mark)
+    return Inference(_annotated(function, solution), _result(solution), errors, solution)
 
 
-def _adopted_types(function: FunctionGraph, solution: Result[Environment]) -> Seeds:
+def _adopted_types(function: FunctionGraph, solution: Solution) -> Seeds:
     """The NumPy types that Python constants took on at the heads of loops.
 
         x = v = 0.0
@@ -93,17 +122,17 @@ def _adopted_types(function: FunctionGraph, solution: Result[Environment]) -> Se
     return {
         head: {
             name: Fact(fact_of_type(fact.type).atoms, fact.type, None, fact.places)
-            for name, fact in solution.facts[head].items()
+            for name, fact in solution.facts[head][0].items()
             if fact.type and adopted(fact)
         }
         for head in heads(loop_nest(solution.graph, [function.entry]))
     }
 
 
-def _annotated(function: FunctionGraph, solution: Result[Environment]) -> FunctionGraph:
+def _annotated(function: FunctionGraph, solution: Solution) -> FunctionGraph:
     blocks = []
     for label, block in solution.graph.blocks.items():
-        first, _before, facts = next(iter(solution.walk(label)))
+        first, _before, (facts, _ranges) = next(iter(solution.walk(label)))
         if type(first) is Enter:
             between = first.between_statements
             first = Enter(label, span=first.span, between_statements=between, facts=facts)
@@ -111,10 +140,10 @@ def _annotated(function: FunctionGraph, solution: Result[Environment]) -> Functi
     return function.with_graph(Graph.of_blocks(blocks))
 
 
-def _result(solution: Result[Any]) -> Type | None:
+def _result(solution: Solution) -> Type | None:
     for label, block in solution.graph.blocks.items():
         if type(block.last) is Return:
-            *_, (_node, facts, _after) = solution.walk(label)
+            *_, (_node, (facts, _ranges), _after) = solution.walk(label)
             kind: Type | None = facts.of(block.last.result).type
             return kind
     return NEVER

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 from cfg import Span
 from cfg.diagnostics import Diagnostic
@@ -15,23 +15,31 @@ from typeinfer.lattice.facts import Atom, Fact
 from typeinfer.operations.operation import Apply
 from typeinfer.operations.table import AlwaysRaises, Context, Unsupported
 from typeinfer.passes.specialising import typed
+from typeinfer.ranges.lattice import Ranges
 from typeinfer.types import FLOAT, INT, NONE, Closure, Scalar, Static, Type
 
+Solution: TypeAlias = Result[tuple[Environment, Ranges]]
 _WHAT_COMPILES = "the manual's page on what compiles lists the operations and their types"
 
 
-def errors_in(solution: Result[Environment], context: Context) -> list[Diagnostic]:
+def errors_in(solution: Solution, context: Context) -> list[Diagnostic]:
     """A node that reads the result of a failed one says nothing, since it only follows."""
     found: dict[object, Diagnostic] = {}
     for label, block in solution.graph.blocks.items():
         if all(map(_is_settled, block)):
             continue
-        for node, facts, _after in solution.walk(label):
+        for node, (facts, _ranges), _after in solution.walk(label):
             if not _is_settled(node):
                 for key, error in _errors_at(node, facts, context):
                     if key not in found or error.span[2:4] < found[key].span[2:4]:
                         found[key] = error
     return sorted(found.values(), key=lambda error: (*error.calls, error.span)[0][2:4])
+
+
+def is_generic(solution: Solution) -> bool:
+    """Whether some operation was not specialised."""
+    nodes = solution.graph.nodes()
+    return any(type(node) in (Assign, Perform) and not _is_settled(node) for node in nodes)
 
 
 def _is_settled(node: Any) -> bool:

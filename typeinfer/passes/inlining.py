@@ -35,7 +35,7 @@ class Inline:
         callee, sources, can_be_inlined = call.operation.detail
         if not can_be_inlined or call.operation.result is NEVER:
             return None
-        if len(node.span.frames()) > MOST_DEPTH or self.callees.is_recursive(callee):
+        if len(node.span.frames()) > MOST_DEPTH or not self.callees.may_inline(callee):
             return None
         body = self.callees.generic_graph(callee.function)
         if not _is_small(body):

@@ -9,17 +9,19 @@ from cfg.ir.spans import NOWHERE
 from cfg.ir.values import Operand
 from hoopl import Graph, Rule
 from hoopl.fuel.rewrite import rule_name
+from hoopl.lattices import Interval
 from typeinfer.lattice.environment import Environment
+from typeinfer.ranges.lattice import Ranges
 from typeinfer.types import Type
 
 
 class Facts:
     """What a user's rule may ask about an operand, or about a variable by its name."""
 
-    __slots__ = ("_environment",)
+    __slots__ = ("_environment", "_ranges")
 
-    def __init__(self, environment: Environment) -> None:
-        self._environment = environment
+    def __init__(self, environment: Environment, ranges: Ranges) -> None:
+        self._environment, self._ranges = environment, ranges
 
     def type_of(self, operand: Operand | str) -> Type | None:
         """None if the variable is unbound, or has no one type."""
@@ -29,6 +31,12 @@ class Facts:
         """None if it may have more than one value."""
         return self._environment.of(_as_operand(operand)).constant
 
+    def range_of(self, operand: Operand | str) -> Interval | None:
+        """An interval that holds every value that it may have. None if it is not an integer."""
+        kind = self.type_of(operand)
+        known = self._ranges.of(_as_operand(operand), kind) if kind else None
+        return Interval(known.low, known.high) if known else None
+
 
 def _as_operand(operand: Operand | str) -> Operand:
     return Var(operand) if isinstance(operand, str) else operand
@@ -37,12 +45,12 @@ def _as_operand(operand: Operand | str) -> Operand:
 def adapted(rule: Rule) -> Rule:
     """The rule, shown only the public view, and with its new nodes placed at the old one's span."""
 
-    def apply(node: Instruction, environment: Environment) -> Any:
+    def apply(node: Instruction, facts: tuple[Environment, Ranges]) -> Any:
         def placed(new: Any) -> Any:
             is_adrift = isinstance(new, Instruction) and new.span is NOWHERE
             return evolve(new, span=node.span) if is_adrift else new
 
-        replacement = rule(node, Facts(environment))
+        replacement = rule(node, Facts(*facts))
         return (
             replacement.map_nodes(placed) if isinstance(replacement, Graph) else placed(replacement)
         )

@@ -65,11 +65,16 @@ class Range(NamedTuple):
         low = "" if self.low <= INT.min else self.low
         high = "" if self.high >= INT.max else self.high
         relative = [
-            f"{sign} {name}{'' if axis is None else f'.shape[{axis}]'}{f'{offset:+}' * bool(offset)}"
+            f"{sign} {_written(symbol, offset)}"
             for sign, offsets in ((">=", self.floors), ("<=", self.ceilings))
-            for (name, axis), offset in offsets.items()
+            for symbol, offset in offsets.items()
         ]
         return " ".join([f"{low}..{high}", *relative])
+
+
+def _written(symbol: Symbol, offset: int) -> str:
+    name, axis = symbol
+    return (name if axis is None else f"{name}.shape[{axis}]") + (f"{offset:+}" if offset else "")
 
 
 def longest(array: Array) -> int:

@@ -171,9 +171,10 @@ class RangeLattice(Lattice[Ranges]):
         """
         narrowed = old
         for name, fact in old.known.items():
-            if type(fact) is Range and type(found := new.known.get(name)) is Range:
-                if fact.high == UNBOUNDED and found.high < _WORTH_NARROWING and name[0] != "$":
-                    narrowed = narrowed.learning(name, fact._replace(high=found.high))
+            if type(fact) is not Range or fact.high != UNBOUNDED or is_hidden(name):
+                continue
+            if type(found := new.known.get(name)) is Range and found.high < _WORTH_NARROWING:
+                narrowed = narrowed.learning(name, fact._replace(high=found.high))
         return narrowed
 
     def admits(self, value: object) -> bool:

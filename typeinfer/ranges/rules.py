@@ -130,7 +130,9 @@ def divide_unsigned(value: Apply, facts: Ranges) -> list[Check]:
         return []
     operands = operand_ranges(value, facts)
     is_natural = operands and all(each.low >= 0 for each in operands)
-    return [NEGATIVE_OPERAND] if is_natural and NEGATIVE_OPERAND not in value.operation.removed else []
+    return (
+        [NEGATIVE_OPERAND] if is_natural and NEGATIVE_OPERAND not in value.operation.removed else []
+    )
 
 
 @_removing
@@ -150,7 +152,9 @@ def settle_direction(node: Any, facts: Ranges) -> Instruction | None:
     step = _operand(value, 2, facts)
     if step is None or step.low <= 0 < step.high:
         return None
-    return node.with_value(Apply(COUNTING_UP if step.low > 0 else COUNTING_DOWN, value.arguments[:2]))
+    return node.with_value(
+        Apply(COUNTING_UP if step.low > 0 else COUNTING_DOWN, value.arguments[:2])
+    )
 
 
 RANGES = Forward(

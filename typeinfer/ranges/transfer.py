@@ -120,7 +120,8 @@ def _length(shape: Shape, axis: int) -> Range:
 def _comparison(spelling: str, value: Apply, facts: Ranges) -> Comparison | None:
     operands, types = value.arguments, value.operation.operands
     if spelling == "not" and type(operands[0]) is Var:
-        if type(inner := facts.known.get(operands[0].name)) is Comparison:
+        inner = facts.known.get(operands[0].name)
+        if type(inner) is Comparison:
             return inner._replace(relation=_OPPOSITE[inner.relation])
     if spelling in _OPPOSITE and all(map(is_integer, types)):
         return Comparison(spelling, operands, types)
@@ -200,7 +201,8 @@ def _learn(facts: Ranges, operand: Operand, found: Range) -> Ranges:
     for symbol, offset in found.floors.items():
         name, axis = symbol
         if axis is None and name != operand.name and found.ceilings.get(symbol) == offset:
-            if type(known := facts.known.get(name)) is Range:
+            known = facts.known.get(name)
+            if type(known) is Range:
                 known = known.at_most(found, -offset).at_least(found, -offset)
                 if known.low > known.high:
                     return UNREACHED

@@ -67,7 +67,9 @@ def position_in(m: Machine, array: ArrayValue, index: Index, offset: Word) -> Wo
     if offset.constant is not None or not m.needs(index.bounds):
         return checked((offset < 0).select(offset + length, offset))
     # One comparison lets the usual index through, and adds nothing to the time of its load.
-    return m.choose(is_outside(offset), lambda: checked(offset + length), lambda: offset, rarely=True)
+    return m.choose(
+        is_outside(offset), lambda: checked(offset + length), lambda: offset, rarely=True
+    )
 
 
 def require_writable(m: Machine, array: ArrayValue) -> None:

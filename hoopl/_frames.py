@@ -36,7 +36,9 @@ def drop_our_frames(error: BaseException) -> None:
             kept.append(traceback)
         traceback = traceback.tb_next
     for entry in reversed(kept):
-        entry.tb_next, traceback = traceback, entry
+        if entry.tb_next is not traceback:  # CPython walks the whole chain at each assignment
+            entry.tb_next = traceback
+        traceback = entry
     error.__traceback__ = traceback
 
 

@@ -4,14 +4,16 @@ import linecache
 import os
 import sys
 from collections import OrderedDict
+from contextlib import suppress
 from functools import reduce
 from types import CodeType, FunctionType
 from typing import Any
 
 from hooplc.dispatch import JitFunction
 
+_TWIN = "._twin"
 _MOST_REMEMBERED = 128
-_arrived: OrderedDict[bytes, JitFunction] = OrderedDict()
+_arrived: OrderedDict[str, JitFunction] = OrderedDict()
 """A worker is sent the same function with every task, and should compile it once."""
 
 
@@ -21,34 +23,46 @@ def reduced(function: JitFunction) -> Any:
     is_named = _find(function.__module__, function.__qualname__) is function
     if is_named and function.__module__ != "__main__":
         return function.__qualname__
+    # The import is here, since most functions go by name.
+    from hooplc.caching.fingerprints import Fingerprint, Uncacheable
+
+    fingerprint = Fingerprint(function)
+    # The items of a captured array travel by value, and the digest leaves them out.
+    token = os.urandom(16).hex()
+    if not any(hasattr(type(value), "__array_interface__") for value in fingerprint.objects):
+        with suppress(Uncacheable):
+            token = fingerprint.digest
+    files = {_identity(c): c.co_filename for c in fingerprint.objects if type(c) is CodeType}
+    sources = {name: linecache.getlines(name) for name in files.values()}
     python = function._twin if is_named else function.py_func
-    token, sources = _survey(function)
-    return _blank, (token,), (python, function._options, sources)
+    return _blank, (token,), (python, function._options, files, sources)
 
 
 def twin_of(function: JitFunction) -> FunctionType:
     """The decorator took the Python function's name, so plain pickle could not find it."""
-    original = function.py_func
-    twin = FunctionType(
-        original.__code__, original.__globals__, None, original.__defaults__, original.__closure__
-    )
-    twin.__kwdefaults__, twin.__doc__ = original.__kwdefaults__, original.__doc__
-    twin.__module__, twin.__qualname__ = function.__module__, f"{function.__qualname__}._twin"
-    return twin
+    return _renamed(function.py_func, function.__qualname__ + _TWIN)
 
 
 def restore(function: JitFunction, state: Any) -> None:
-    python, options, sources = state
-    for filename, lines in sources.items():
+    from hooplc.caching.fingerprints import Fingerprint
+
+    python, options, files, sources = state
+    if hasattr(function, "py_func"):
+        return
+    for name, lines in sources.items():
         # With no time stamp, linecache never drops it. The front end checks it against the code.
-        if linecache.getlines(filename) != lines:
-            linecache.cache[filename] = sum(map(len, lines)), None, lines, filename
-    if not hasattr(function, "py_func"):
-        JitFunction.__init__(function, python, options)
-        function.__qualname__ = python.__qualname__.removesuffix("._twin")
+        if lines and linecache.getlines(name) != lines:
+            linecache.cache[name] = sum(map(len, lines)), None, lines, name
+    for each in Fingerprint(python, options).objects:
+        # cloudpickle drops the file's name from code that it sends by value.
+        if type(each) is FunctionType and each.__code__.co_filename not in sources:
+            each.__code__ = _in_file(each.__code__, files.get(_identity(each.__code__)))
+    if python.__qualname__.endswith(_TWIN):
+        python = _renamed(python, python.__qualname__.removesuffix(_TWIN))
+    JitFunction.__init__(function, python, options)
 
 
-def _blank(token: bytes) -> JitFunction:
+def _blank(token: str) -> JitFunction:
     """Made before its state is read, since a recursive function's state refers to it."""
     function = _arrived.pop(token, None) or JitFunction.__new__(JitFunction)
     _arrived[token] = function
@@ -62,18 +76,21 @@ def _find(module: str, qualified_name: str) -> object:
     return reduce(lambda owner, name: getattr(owner, name, None), names, sys.modules.get(module))
 
 
-def _survey(function: JitFunction) -> tuple[bytes, dict[str, list[str]]]:
-    """A token that changes with anything the function reads, and the source that it may need."""
-    from hooplc.caching.fingerprints import Fingerprint, Uncacheable
+def _renamed(original: FunctionType, qualified_name: str) -> FunctionType:
+    copy = FunctionType(
+        original.__code__, original.__globals__, None, original.__defaults__, original.__closure__
+    )
+    copy.__kwdefaults__, copy.__doc__ = original.__kwdefaults__, original.__doc__
+    copy.__module__, copy.__qualname__ = original.__module__, qualified_name
+    return copy
 
-    try:
-        fingerprint = Fingerprint(function)
-    except Uncacheable:
-        token, reached = os.urandom(16), [function.py_func.__code__]
-    else:
-        reached = fingerprint.objects
-        # The items of a captured array travel by value, and the digest leaves them out.
-        holds_array = any(hasattr(type(value), "__array_interface__") for value in reached)
-        token = os.urandom(16) if holds_array else fingerprint.digest.encode()
-    filenames = {value.co_filename for value in reached if type(value) is CodeType}
-    return token, {name: lines for name in sorted(filenames) if (lines := linecache.getlines(name))}
+
+def _identity(code: CodeType) -> tuple[Any, ...]:
+    return code.co_qualname, code.co_firstlineno, code.co_code, code.co_linetable
+
+
+def _in_file(code: CodeType, filename: str | None) -> CodeType:
+    if filename is None:
+        return code
+    constants = (_in_file(c, filename) if type(c) is CodeType else c for c in code.co_consts)
+    return code.replace(co_filename=filename, co_consts=tuple(constants))

@@ -48,13 +48,18 @@ class Fingerprint:
         self._modules: dict[ModuleType, int] = {}
         """How many of the names have been looked up in each."""
         self._described = 0
+        self._obstacle: Uncacheable | None = None
         self._refer(*roots)
-        while self._described < len(self.objects):
+        while self._described < len(self.objects) <= MOST_OBJECTS:
             self._describe_pending()
             self._read_modules()
 
     @cached_property
     def digest(self) -> str:
+        if len(self.objects) > MOST_OBJECTS:
+            raise Uncacheable(f"it can reach more than {MOST_OBJECTS} objects")
+        if self._obstacle:
+            raise self._obstacle
         return sha256(ascii(self._tokens).encode()).hexdigest()
 
     def _refer(self, *values: Any) -> None:
@@ -75,13 +80,14 @@ class Fingerprint:
                 self._tokens.append(self._positions[id(value)])
 
     def _describe_pending(self) -> None:
-        while self._described < len(self.objects):
-            if len(self.objects) > MOST_OBJECTS:
-                raise Uncacheable(f"it can reach more than {MOST_OBJECTS} objects")
+        while self._described < len(self.objects) <= MOST_OBJECTS:
             value = self.objects[self._described]
             self._described += 1
             self._tokens.append(type(value).__name__)
-            self._refer(*self._parts(value))
+            try:
+                self._refer(*self._parts(value))
+            except Uncacheable as obstacle:
+                self._obstacle = obstacle
 
     def _read_modules(self) -> None:
         for module, done in self._modules.items():
@@ -107,7 +113,7 @@ class Fingerprint:
         elif isinstance(value, ModuleType):
             yield from self._module(value)
         elif kind is JitFunction:
-            yield from (value.py_func, value._options)
+            yield from map(vars(value).get, ("py_func", "_options"))  # none while it is unpickled
         elif name := _library_name(value):
             yield from name
         elif kind is FunctionType:

@@ -112,7 +112,7 @@ def test_a_traceback_has_the_users_line_and_no_other(backend):
     ("value", "words"),
     [
         ([1], "a list"),
-        ("text", "a str"),
+        (b"text", "a bytes"),
         (np.ones(2, np.float16), "float16"),
         (np.array([None]), "object"),
         (np.ma.ones(2), "MaskedArray"),

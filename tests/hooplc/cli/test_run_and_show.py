@@ -78,7 +78,7 @@ def test_standard_output_is_the_result_alone(command, line, result):
     [
         ("k.py:ratio 1 0", 1, 'k.py", line 6, in ratio'),
         ("k.py:mixed True", 3, "error: the return value is int on one path and float"),
-        ("k.py:ratio 'a'", 3, "argument 'a' is a str"),
+        ("k.py:ratio {}", 3, "argument 'a' is a dict"),
         ("k.py", 2, "expected FILE:FUNCTION"),
         ("missing.py:f", 2, "cannot read missing.py"),
         ("k.py:nothing", 2, "k.py has no function 'nothing'; it has ratio, ends"),

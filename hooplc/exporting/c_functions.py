@@ -11,9 +11,9 @@ from hooplc.binding import parameters_of
 from hooplc.compiling.compilation import Compilation
 from hooplc.exporting.scalars import function_and_options, refuse_result
 from hooplc.extend.types import scalar
+from hooplc.threads import exclusively
 from lower.boundary.c_entry import CEntry
 from lower.boundary.c_types import c_type
-from lower.runtime.locking import exclusively
 from typeinfer.types import NONE, Scalar, Type
 
 

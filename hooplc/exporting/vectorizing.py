@@ -17,7 +17,7 @@ from hooplc.dispatch import JitFunction
 from hooplc.exporting.loops import Plan, loop_for, planned
 from hooplc.exporting.scalars import function_and_options, refuse_result
 from hooplc.options import Dialect, Options, checked_options
-from lower.runtime.locking import exclusively
+from hooplc.threads import exclusively
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Unsupported
 from typeinfer.types import FLOAT, NEVER, Array, Scalar, Tuple, Type, scalar_for

@@ -2,7 +2,9 @@
 
 import ctypes
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import frozen
 
 from lower.boundary.c_types import c_type, passed_as
 from typeinfer.machine import Machine, NativeFunction, Word
@@ -13,7 +15,8 @@ _BUFFER = object.__basicsize__
 """Where a ctypes object keeps the address of its value."""
 
 
-class _NativeCall(NamedTuple):
+@frozen(eq=False)
+class _NativeCall:
     function: NativeFunction
     pointer: Any
     """The ctypes function, if there is no symbol."""

@@ -46,10 +46,11 @@ class _Declared(Instruction):
         def changed(item: Any) -> Any:
             return change(item) if isinstance(item, kinds) else item
 
-        return evolve(self, **{
+        changes: dict[str, Any] = {
             name: tuple(map(changed, value)) if type(value) is tuple else changed(value)
             for name, value in self._fields().items()
-        })  # fmt: skip
+        }
+        return evolve(self, **changes)
 
 
 class Statement(_Declared, Middle):
@@ -70,7 +71,8 @@ class Statement(_Declared, Middle):
 
     def renamed(self, rename: Callable[[str], str]) -> Self:
         node: Any = super().renamed(rename)
-        return evolve(node, target=rename(node.target)) if self.writes() else node  # type: ignore[no-any-return]
+        renamed: Self = evolve(node, target=rename(node.target)) if self.writes() else node
+        return renamed
 
     def _written_type(self: Any, facts: Environment) -> Type | None:
         types = [facts.of(operand).type for operand in self.operands]

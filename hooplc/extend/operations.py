@@ -3,7 +3,9 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from functools import update_wrapper
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import frozen
 
 from hooplc.compiling.resolving import SelfResolving
 from hooplc.extend.natives import native_call
@@ -60,7 +62,8 @@ def operation(
     return declare
 
 
-class _Case(NamedTuple):
+@frozen(eq=False)
+class _Case:
     """One signature of an operation."""
 
     function: Callable[..., Any]
@@ -165,7 +168,9 @@ def _checks(raises: Any) -> tuple[Check, ...]:
     single = isinstance(raises, Check) or not isinstance(raises, Iterable)
     listed = [raises] if single else list(raises)
     for each in listed:
-        if not (isinstance(each, Check) or isinstance(each, type) and issubclass(each, Exception)):
+        if not (
+            isinstance(each, Check) or (isinstance(each, type) and issubclass(each, Exception))
+        ):
             raise TypeError(f"raises= takes exception classes, not {each!r}")
     return tuple(each if isinstance(each, Check) else Check(each.__name__, each) for each in listed)
 

@@ -19,7 +19,7 @@ _RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 
 def scalar(kind: Any) -> Scalar:
-    """The compiler's type for a class such as `int` or `np.uint8`, a dtype, or `ctypes.c_void_p`."""
+    """The compiler's type for `int`, `np.uint8` and the like, a dtype, or `ctypes.c_void_p`."""
     if isinstance(kind, Scalar):
         return kind
     if kind is getattr(sys.modules.get("ctypes"), "c_void_p", ...):
@@ -59,7 +59,7 @@ def declared_type(spelling: Any) -> Type:
 
 
 def accepts(declared: Type, actual: Type) -> bool:
-    """A Python number goes to its own kind or a wider one, and a NumPy one where it casts safely."""
+    """A Python number goes to its own kind or a wider one, and NumPy's where it casts safely."""
     if declared == actual:
         return True
     if isinstance(declared, Scalar) and isinstance(actual, Scalar):

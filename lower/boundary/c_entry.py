@@ -5,7 +5,9 @@ It may be called from any thread, with the GIL or without.
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import frozen
 
 from lower.boundary import capi
 from lower.boundary.c_types import passed_as
@@ -21,7 +23,8 @@ _this_thread = NativeFunction("PyGILState_GetThisThreadState", (), ADDRESS)
 _write_unraisable = NativeFunction("PyErr_WriteUnraisable", (ADDRESS,), None)
 
 
-class CEntry(NamedTuple):
+@frozen(eq=False)
+class CEntry:
     on_error: Callable[[BaseException], None]
     """Is given each exception. What it raises goes to `sys.unraisablehook`."""
     on_wrong_count: Callable[[int], None] | None

@@ -46,7 +46,9 @@ def lower_graph(
 
 def no_lowering(node: Any) -> Diagnostic:
     name = type(node.value if type(node) in (Assign, Perform) else node).__name__
-    way_out = "give it an `expand` method, rewrite it away before the last stage"
+    way_out = "derive it from a node of hooplc.extend and define `expand`"
+    if node.writes():
+        way_out += " and `result_type`"
     if type(node) in (Assign, Perform):
         way_out = "call a declared operation in its place"
     return Diagnostic(
@@ -123,7 +125,7 @@ class _Walk:
     # Nodes that users declare
 
     def _expand(self, node: Any) -> None:
-        if not hasattr(node, "expand"):
+        if not (hasattr(node, "expand") and hasattr(node, "_expanded")):
             raise CompileError([no_lowering(node)])
         operands = [self._read(operand) for operand in node.operands]
         with self.m.expanding(None, operands):

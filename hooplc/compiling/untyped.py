@@ -1,0 +1,43 @@
+"""What keeps a graph from native code, when inference has found no fault in the source."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+from cfg import Assign, Const, FunctionGraph, MakeClosure, Var
+from cfg.diagnostics import Diagnostic
+from cfg.ir.values import Generic
+from lower.ssa.graphs import no_lowering
+from typeinfer.operations.operation import Apply
+
+
+def generic_nodes(function: FunctionGraph) -> list[Any]:
+    nodes = function.graph.nodes()
+    return [n for n in nodes if isinstance(getattr(n, "value", None), (Generic, MakeClosure))]
+
+
+def untyped_writers(function: FunctionGraph) -> list[Any]:
+    """A user's nodes and values that do not say what type they write."""
+
+    def is_untyped(node: Any) -> bool:
+        if type(node) is Assign:
+            return not isinstance(node.value, (Apply, Var, Const, Generic, MakeClosure))
+        return bool(node.writes()) and not hasattr(node, "result_type")
+
+    return list(filter(is_untyped, function.graph.nodes()))
+
+
+def why_untyped(history: Mapping[str, FunctionGraph]) -> Diagnostic:
+    """Blames a user's node, or the stage that last turned a typed graph into one that is not."""
+    *_, function = history.values()
+    if writers := untyped_writers(function):
+        return no_lowering(writers[0])
+    for (_, before), (name, after) in reversed(list(pairwise(history.items()))):
+        if (left := generic_nodes(after)) and not generic_nodes(before):
+            return Diagnostic(
+                f"stage {name!r} left `{left[0]}` without types",
+                left[0].span if left[0].span.lineno else function.span,
+                help="put the stage before 'specialise', or specialise again after it",
+            )
+    message = f"the types in {function.name} could not be inferred"
+    return Diagnostic(message, function.span, help="give it simpler types")

@@ -168,9 +168,8 @@ def _checks(raises: Any) -> tuple[Check, ...]:
     single = isinstance(raises, Check) or not isinstance(raises, Iterable)
     listed = [raises] if single else list(raises)
     for each in listed:
-        if not (
-            isinstance(each, Check) or (isinstance(each, type) and issubclass(each, Exception))
-        ):
+        is_class = isinstance(each, type) and issubclass(each, Exception)
+        if not (is_class or isinstance(each, Check)):
             raise TypeError(f"raises= takes exception classes, not {each!r}")
     return tuple(each if isinstance(each, Check) else Check(each.__name__, each) for each in listed)
 

@@ -15,7 +15,7 @@ class MLIR:
     """A back end that goes through `mlir-opt` and `mlir-translate`.
 
     passes: `mlir-opt`'s flags for the passes to run before it converts to the llvm dialect.
-    tools:  the directory of the two programs, if not $HOOPL_MLIR_TOOLS or one on PATH.
+    tools:  the directory of the two programs, if not $HOOPLC_MLIR_TOOLS or one on PATH.
     """
 
     __slots__ = ("_passes", "_tools")

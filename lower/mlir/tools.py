@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 VERSION = 22
 """That of the LLVM in llvmlite, which has to read what the tools write."""
-SETTING = "HOOPL_MLIR_TOOLS"
+SETTING = "HOOPLC_MLIR_TOOLS"
 
 _HOW_TO_INSTALL = (
     f"install MLIR {VERSION}, with `apt install mlir-{VERSION}-tools` on Debian or Ubuntu, and if "

@@ -1,7 +1,9 @@
 """The standard stages, in order."""
 
 from cfg import FunctionGraph
+from hoopl import loop_nest
 from hooplc.compiling.pipeline import Job, Stage
+from typeinfer.fusion import fuse_arrays
 from typeinfer.passes.combined import infer
 from typeinfer.passes.dead_code import without_dead_code
 
@@ -16,4 +18,21 @@ def clean_up(function: FunctionGraph, job: Job) -> FunctionGraph:
     return without_dead_code(function, job.fuel)
 
 
-STAGES = (Stage("specialise", specialise), Stage("clean up", clean_up))
+def loops(function: FunctionGraph, job: Job) -> FunctionGraph:
+    if job.errors or not loop_nest(function.graph, [function.entry]):
+        return function
+    from typeinfer.loops.optimising import optimise_loops  # not on the path of every first call
+
+    return optimise_loops(function, job.fuel, fastmath=job.options.fastmath)
+
+
+def fuse(function: FunctionGraph, job: Job) -> FunctionGraph:
+    return fuse_arrays(function, job.fuel)
+
+
+STAGES = (
+    Stage("specialise", specialise),
+    Stage("loops", loops),
+    Stage("clean up", clean_up),
+    Stage("fuse", fuse),
+)

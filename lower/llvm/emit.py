@@ -17,7 +17,11 @@ _METADATA = """
 !0 = !{!"branch_weights", i32 1, i32 100000}
 !1 = !{!"llvm.loop.unroll.disable"}
 !2 = !{!"llvm.loop.vectorize.width", i32 1}
-!3 = !{!"llvm.loop.interleave.count", i32 1}"""
+!3 = !{!"llvm.loop.interleave.count", i32 1}
+!4 = distinct !{}
+!5 = !{!"llvm.loop.parallel_accesses", !4}"""
+_SMALL, _INDEPENDENT = "!1, !2, !3", "!5"
+_FIRST_LOOP = 6
 _is_plain_name = re.compile(r"[a-zA-Z$._][\w$.]*", re.ASCII).fullmatch
 
 
@@ -28,13 +32,23 @@ def quoted(name: str) -> str:
     return f'"{"".join(escaped)}"'
 
 
+def _hot_blocks(function: Function) -> set[Block]:
+    """Those that can be reached without going a rare way."""
+    hot = {function.blocks[0]}
+    for block in function.blocks:
+        if block in hot:
+            is_rare = isinstance(block.terminator, Fork) and block.terminator.rarely
+            hot.update(edge.target for edge in block.edges[is_rare:])
+    return hot
+
+
 class Emitter:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.lines: list[tuple[str, Span | None]] = []
         self._declarations: dict[str, str] = {}
         self._defined = {function.symbol for function in module.functions}
-        self._small_loops = 0
+        self._loop_hints: dict[Block, tuple[int, str]] = {}
         self._temporaries = 0
         self._span: Span | None = None
         for function in module.functions:
@@ -42,12 +56,11 @@ class Emitter:
 
     @property
     def text(self) -> str:
-        loops = range(4, 4 + self._small_loops)
         return "\n".join([
             *(text for text, _span in self.lines),
             *self._declarations.values(),
             _METADATA,
-            *(f"!{n} = distinct !{{!{n}, !1, !2, !3}}" for n in loops),
+            *(f"!{n} = distinct !{{!{n}, {hints}}}" for n, hints in self._loop_hints.values()),
             "",
         ])  # fmt: skip
 
@@ -104,7 +117,10 @@ class Emitter:
         self.lines.append(
             (f"define {linkage}{result_type(function.results)} {name} {traits} {{", None)
         )
+        hot, cold_heads = _hot_blocks(function), set()
         for block, incoming in function.incoming().items():
+            if block not in hot:
+                cold_heads.add(block)
             self.lines.append((f"{quoted(block.name)}:", None))
             self._span = None
             if block is function.blocks[0]:
@@ -114,7 +130,7 @@ class Emitter:
                 self._span = instruction.span
                 spell(self, instruction)
             self._span = block.terminator.span
-            self._terminator(block, function)
+            self._terminator(block, function, self._loop_hint(block, cold_heads))
         self.lines.append(("}\n", None))
 
     def _reserve_stack(self, function: Function) -> None:
@@ -135,14 +151,24 @@ class Emitter:
                 f"{self.value(parameter)} = phi {llvm_type(parameter.type)} {', '.join(choices)}"
             )
 
-    def _terminator(self, block: Block, function: Function) -> None:
+    def _loop_hint(self, block: Block, cold_heads: set[Block]) -> str:
+        """For a jump back. A loop that is seldom reached is not worth unrolling or vectorising."""
+        last = block.terminator
+        for head, _arguments in block.edges:
+            if head in cold_heads or (isinstance(last, Jump) and last.has_hint):
+                is_small = head in cold_heads or (isinstance(last, Jump) and last.closes_small_loop)
+                fresh = _FIRST_LOOP + len(self._loop_hints), _SMALL if is_small else _INDEPENDENT
+                return f", !llvm.loop !{self._loop_hints.setdefault(head, fresh)[0]}"
+        return ""
+
+    def _terminator(self, block: Block, function: Function, hint: str) -> None:
         last = block.terminator
         targets = ", ".join(f"label %{quoted(edge.target.name)}" for edge in block.edges)
         if isinstance(last, Fork):
-            self.line(f"br {self.typed(last.condition)}, {targets}" + ", !prof !0" * last.rarely)
+            self.line(
+                f"br {self.typed(last.condition)}, {targets}{', !prof !0' * last.rarely}{hint}"
+            )
         elif isinstance(last, Jump):
-            self._small_loops += last.closes_small_loop
-            hint = f", !llvm.loop !{3 + self._small_loops}" * last.closes_small_loop
             self.line(f"br {targets}{hint}")
         elif len(last.results) < 2:
             self.line(f"ret {self.typed(last.results[0]) if last.results else 'void'}")

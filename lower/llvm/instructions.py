@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from lower.ssa.ir import Instruction
 from typeinfer.machine import NativeFunction, Word
-from typeinfer.machine.primitives import EXACT, REASSOCIATE, Primitive
+from typeinfer.machine.primitives import EXACT, INDEPENDENT, REASSOCIATE, Primitive
 from typeinfer.types import Scalar
 
 if TYPE_CHECKING:
@@ -126,11 +126,15 @@ def _offset(e: "Emitter", instruction: Instruction) -> str:
     return _step(e, e.value(address), index, stride, "")
 
 
+def _access(instruction: Instruction) -> str:
+    return "align 1, !llvm.access.group !4" if instruction.detail is INDEPENDENT else "align 1"
+
+
 def _load(e: "Emitter", instruction: Instruction) -> str:
     kind, address = instruction.results[0].type, _address(e, instruction.operands)
     if kind.kind == "b":  # a byte in memory, and any but zero is true
-        return f"icmp ne i8 {e.temporary(f'load i8, ptr {address}')}, 0"
-    return f"load {llvm_type(kind)}, ptr {address}, align 1"
+        return f"icmp ne i8 {e.temporary(f'load i8, ptr {address}, {_access(instruction)}')}, 0"
+    return f"load {llvm_type(kind)}, ptr {address}, {_access(instruction)}"
 
 
 def _store(e: "Emitter", instruction: Instruction) -> str:
@@ -138,7 +142,7 @@ def _store(e: "Emitter", instruction: Instruction) -> str:
     stored = e.typed(word)
     if word.type.kind == "b":
         stored = f"i8 {e.temporary(f'zext {stored} to i8')}"
-    return f"store {stored}, ptr {_address(e, place)}, align 1"
+    return f"store {stored}, ptr {_address(e, place)}, {_access(instruction)}"
 
 
 def _object(e: "Emitter", instruction: Instruction) -> str:

@@ -15,14 +15,15 @@ from attrs import evolve
 
 from cfg import FunctionGraph
 from cfg.ir.nodes import Assign, Enter, Goto, Perform
-from cfg.ir.values import Var
-from hoopl import Graph, Label, Loop, loop_nest
+from cfg.ir.values import BINARY, Var
+from hoopl import Label, Loop
 from lower.ssa.bodies import FULL_BUDGET
 from typeinfer.loops.counted import CountedLoop, counted_loop
+from typeinfer.loops.editing import Editor
 from typeinfer.machine import Machine, Word
 from typeinfer.operations.operation import Apply, Effect, Operation
 from typeinfer.operations.table import ANY_ERROR
-from typeinfer.types import INT, NONE, UINT64
+from typeinfer.types import BOOL, INT, NONE, UINT64
 
 _SHORT_TRIP = 256
 """A loop known to run no more often is left alone, so that LLVM can unroll it."""
@@ -39,65 +40,60 @@ def weight_of(nodes: Iterable[Any]) -> int:
 
 
 def add_polls(function: FunctionGraph) -> FunctionGraph:
-    loops = loop_nest(function.graph, [function.entry])
-    if not loops:
+    editor = Editor(function)
+    if not editor.loops:
         return function
-    blocks: dict[Label, list[Any]] = {k: list(block) for k, block in function.graph.blocks.items()}
-    entries: dict[Label, list[Label]] = {}
-    for label, block in function.graph.blocks.items():
-        for successor in block.successors():
-            entries.setdefault(successor, []).append(label)
+    hot = editor.hot_labels()
+    counted_loops = {loop.head: counted_loop(editor, loop) for loop in editor.all_loops()}
 
     def visit(loop: Loop) -> int:
         """Gives the work of a whole run of the loop that it did not count itself."""
         inner = {label for child in loop.children for label in child.labels}
-        own = [node for label in loop.labels if label not in inner for node in blocks[label]]
-        weight = weight_of(own) + sum(map(visit, loop.children))
-        counted = counted_loop(function.graph, loop, entries[loop.head])
+        weight = weight_of(editor.nodes(label for label in loop.labels if label not in inner))
+        weight += sum(map(visit, loop.children))
+        counted = counted_loops[loop.head]
         trips = counted.trips if counted else None
         if trips is not None and trips <= _SHORT_TRIP and weight * trips < FULL_BUDGET // 16:
             return weight * trips
-        if counted and not loop.children:
-            _cut_into_chunks(blocks, counted, weight)
+        if counted and counted.step.constant and loop.head in hot and not loop.children:
+            _cut_into_chunks(editor, loop, counted, weight)
         else:
-            first = blocks[loop.head][0]
-            blocks[loop.head].insert(1, Perform(Apply(_poll(weight), ()), span=first.span))
+            head = editor.blocks[loop.head]
+            head.insert(1, Perform(Apply(_poll(weight), ()), span=head[0].span))
         return 0
 
-    for loop in loops:
+    for loop in editor.loops:
         visit(loop)
-    return function.with_graph(Graph.of_blocks(blocks.values()))
+    return editor.finish()
 
 
 def _poll(weight: int) -> Operation:
     return Operation("poll", (), NONE, lambda: None, lambda m: m.work(weight), effect=Effect.WRITES)
 
 
-def _cut_into_chunks(blocks: dict[Label, list[Any]], loop: CountedLoop, weight: int) -> None:
-    first, test, branch = blocks[loop.head]
-    chunk, more, span = Label("chunk"), Label("more"), branch.span
-    counter, limit = Var(loop.counter), Var("$limit")
-    end = Apply(_chunk_end(loop.step, weight), (counter, loop.stop))
-    blocks[chunk] = [
-        evolve(first, label=chunk),
-        Assign(limit.name, end, span=span),
-        Goto(loop.head, span=span),
-    ]
-    blocks[loop.head] = [first, test.with_operands((counter, limit)), evolve(branch, if_false=more)]
-    blocks[more] = [Enter(more, span=span), test, evolve(branch, if_true=chunk)]
-    for label in loop.entries:
-        blocks[label][-1] = blocks[label][-1].map_labels(
-            lambda to: chunk if to is loop.head else to
-        )
+def _cut_into_chunks(editor: Editor, loop: Loop, counted: CountedLoop, weight: int) -> None:
+    first, test, branch = editor.blocks[loop.head]
+    chunk, more, span = editor.start_like(loop.head, "chunk"), Label("more"), branch.span
+    counter, limit = Var(counted.counter), Var("$limit")
+    end = Apply(_chunk_end(counted, weight), (counter, counted.stop))
+    relation = BINARY["<>"[counted.direction < 0] + "=" * counted.is_inclusive]
+    compare = Operation("within", (INT, INT), BOOL, relation, lambda m, a, b: relation(a, b))
+    within = Apply(compare, (counter, limit))
+    editor.enter_through(
+        loop, [chunk, Assign(limit.name, end, span=span), Goto(loop.head, span=span)]
+    )
+    editor.blocks[loop.head] = [first, test.with_value(within), evolve(branch, if_false=more)]
+    editor.add([Enter(more, span=span), test, evolve(branch, if_true=chunk.label)])
 
 
-def _chunk_end(step: int, weight: int) -> Operation:
-    longest = min(max(FULL_BUDGET // 2 // weight, 1) * abs(step), 2**62)
+def _chunk_end(loop: CountedLoop, weight: int) -> Operation:
+    stride = abs(loop.step.constant or 1)
+    longest = min(max(FULL_BUDGET // 2 // weight, 1) * stride, 2**62)
 
     def expand(m: Machine, counter: Word, stop: Word) -> Word:
-        low, high = (counter, stop) if step > 0 else (stop, counter)
-        distance = (low < high).select((high - low).cast(UINT64).at_most(longest), 0).cast(INT)
-        m.work((distance / abs(step)).times(weight))
-        return counter.plus(distance) if step > 0 else counter.minus(distance)
+        low, high = (counter, stop)[:: loop.direction]
+        distance = (high.at_least(low) - low).cast(UINT64)
+        m.work((distance.at_most(longest) / stride).cast(INT).times(weight))
+        return (distance > longest).select(counter + loop.direction * longest, stop)
 
     return Operation("chunk", (INT, INT), INT, lambda _, stop: stop, expand, effect=Effect.WRITES)

@@ -1,74 +1,121 @@
 """Loops that step a counter towards a fixed end: `for` over a range, and `while i < n`."""
 
-import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cfg import Assign, Branch, Const, Var
 from cfg.ir.values import Operand
-from hoopl import C, Graph, Label, Loop
+from hoopl import Label, Loop
+from typeinfer.loops.editing import Editor
 from typeinfer.operations.operation import Apply
-from typeinfer.types import INT
+from typeinfer.ranges.recognising import is_integer, spelling_of
+from typeinfer.types import INT, INT64, UINT64
+
+_DIRECTIONS = {"<": 1, "<=": 1, ">": -1, ">=": -1, "in range": 1}
+_LONGEST_STEP = 2**62
+
+
+class Step(NamedTuple):
+    """`variable += sign * amount`, once on every way round a loop."""
+
+    amount: Operand
+    sign: int
+
+    @property
+    def constant(self) -> int | None:
+        return self.sign * int(self.amount.value) if isinstance(self.amount, Const) else None
 
 
 class CountedLoop(NamedTuple):
-    """The head does nothing but go on while `counter` is short of `stop`."""
+    """The head does nothing but go on while `counter` is short of `stop`.
+
+    A step that is not constant is only presumed to go in the loop's direction.
+    """
 
     head: Label
     counter: str
     stop: Operand
-    step: int
-    entries: tuple[Label, ...]
-    """The blocks outside the loop that lead to its head."""
-    trips: int | None
-    """How often it runs at most, if that is known."""
+    direction: int
+    is_inclusive: bool
+    steps: Mapping[str, Step]
+    """Of the counter, and of the other variables that keep pace with it."""
+    start: int | None
+    """The counter's first value, if that is known."""
+
+    @property
+    def step(self) -> Step:
+        return self.steps[self.counter]
+
+    @property
+    def trips(self) -> int | None:
+        """How often it runs at most, if that is known."""
+        if self.start is None or not isinstance(self.stop, Const) or not self.step.constant:
+            return None
+        end = int(self.stop.value) + self.direction * self.is_inclusive
+        return max(0, -((self.start - end) // self.step.constant))
 
 
-def counted_loop(graph: Graph[C, C], loop: Loop, sources: Sequence[Label]) -> CountedLoop | None:
-    """`sources` are all the blocks that lead to the head."""
+def counted_loop(editor: Editor, loop: Loop) -> CountedLoop | None:
     inside = set(loop.labels)
-    match list(graph.blocks[loop.head])[1:]:
-        case [Assign(tested, Apply(test, (Var(counter), stop))), Branch(Var(read), _, exit_)]:
-            if tested != read or exit_ in inside or test.operands != (INT, INT):
-                return None
+    match editor.blocks[loop.head][1:]:
+        case [Assign(tested, Apply(test, (Var(counter), stop, *_))), Branch(Var(read), on, off)]:
+            relation = spelling_of(test)
         case _:
             return None
-
-    writers: dict[str, list[tuple[Label, Any]]] = {}
-    for label in loop.labels:
-        for node in graph.blocks[label]:
-            for name in node.writes():
-                writers.setdefault(name, []).append((label, node))
-    if isinstance(stop, Var) and stop.name in writers:
+    if tested != read or on not in inside or off in inside or relation not in _DIRECTIONS:
         return None
-    # Every way round must pass the one place that steps the counter.
-    latches = [label for label in sources if label in inside]
-    if [label for label, _ in writers.get(counter, [])] != latches or len(latches) != 1:
+    if test.operands[0] not in (INT, INT64) or not _is_signed_word(stop, test.operands[1]):
         return None
-    step = _step_of(writers[counter][0][1], counter)
-    if not step or test.meaning is not (operator.lt if step > 0 else operator.gt):
+    writers = editor.writers(loop)
+    latches = [label for label in editor.sources[loop.head] if label in inside]
+    has_side_entry = any(not inside.issuperset(editor.sources[at]) for at in loop.labels[1:])
+    if len(latches) != 1 or has_side_entry or (isinstance(stop, Var) and stop.name in writers):
         return None
+    if any(latches[0] in child.labels for child in loop.children):
+        return None
+    steps = _steps(editor.blocks[latches[0]], writers)
+    direction, is_inclusive = _DIRECTIONS[relation], relation.endswith("=")
+    if counter not in steps or (step := steps[counter].constant) == 0:
+        return None
+    if step is not None and (step * direction < 0 or relation == "in range"):
+        return None
+    if test.operands[0] is INT64 and (is_inclusive or step != direction):
+        return None  # it might wrap
+    entries = editor.entries(loop)
+    start = _last_constant(editor.blocks[entries[0]], counter) if len(entries) == 1 else None
+    return CountedLoop(loop.head, counter, stop, direction, is_inclusive, steps, start)
 
-    entries = tuple(dict.fromkeys(label for label in sources if label not in inside))
-    start = _last_constant(graph, entries[0], counter) if len(entries) == 1 else None
-    trips = None
-    if start is not None and isinstance(stop, Const):
-        trips = max(0, -((start - int(stop.value)) // step))
-    return CountedLoop(loop.head, counter, stop, step, entries, trips)
+
+def _is_signed_word(operand: Operand, kind: object) -> bool:
+    if not is_integer(kind) or kind is UINT64:
+        return False
+    return not isinstance(operand, Const) or INT.min <= int(operand.value) <= INT.max
 
 
-def _step_of(node: Any, counter: str) -> int | None:
+def increment_of(node: Any) -> Step | None:
+    """If the node is `x += amount` or `x -= amount` on 64-bit integers."""
     match node:
-        case Assign(_, Apply(operation, (Var(name), Const(int(amount))))) if name == counter:
-            if operation.name in ("advance", "add.int", "iadd.int"):
-                return amount if abs(amount) < 2**62 else None
-            if operation.name in ("sub.int", "isub.int"):
-                return -amount if abs(amount) < 2**62 else None
+        case Assign(target, Apply(operation, (Var(name), amount))) if name == target:
+            sign = {"+": 1, "advance": 1, "-": -1}.get(spelling_of(operation) or "")
+            is_wide = operation.operands[0] in (INT, INT64) and operation.result in (INT, INT64)
+            is_short = not isinstance(amount, Const) or (sign and abs(amount.value) < _LONGEST_STEP)
+            if sign and is_wide and is_short and _is_signed_word(amount, operation.operands[1]):
+                return Step(amount, sign)
     return None
 
 
-def _last_constant(graph: Graph[C, C], label: Label, name: str) -> int | None:
-    match [node for node in graph.blocks[label] if name in node.writes()]:
-        case [*_, Assign(_, Const(int(value)))]:
-            return value
+def _steps(latch: Sequence[Any], writers: Mapping[str, Sequence[Any]]) -> dict[str, Step]:
+    steps = {}
+    for node in latch:
+        if (step := increment_of(node)) and len(writers[node.target]) == 1:
+            is_fixed = not isinstance(step.amount, Var) or step.amount.name not in writers
+            if is_fixed:
+                steps[node.target] = step
+    return steps
+
+
+def _last_constant(block: Sequence[Any], name: str) -> int | None:
+    match [node for node in block if name in node.writes()]:
+        case [*_, Assign(_, Const(int(value)))] if INT.min <= value <= INT.max:
+            return int(value)
     return None

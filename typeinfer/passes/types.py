@@ -53,8 +53,14 @@ class TypeTransfer:
                     any_int = fact_of_type(INT).assigned_at(fact.place_of(fact.typed_atoms[0]))
                     facts = self.lattice.join(facts, facts.set(name, any_int))
         for name in node.writes():
-            facts = facts.set(name, UNKNOWN)
+            facts = facts.set(name, _written(node, facts))
         return facts
+
+
+def _written(node: Any, facts: Environment) -> Fact:
+    """A node that a user declared may say what type it writes."""
+    kind = node._written_type(facts) if hasattr(node, "_written_type") else None
+    return fact_of_type(kind).assigned_at(node.span) if kind else UNKNOWN
 
 
 def _counters(function: FunctionGraph) -> dict[Label, list[str]]:

@@ -1,0 +1,99 @@
+"""A function's blocks as lists that a region pass can change."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from attrs import evolve
+
+from cfg import FunctionGraph
+from hoopl import Graph, Label, Loop, loop_nest
+from hoopl.graphs.traversal import predecessors
+from typeinfer.loops.unlikely import Unlikely
+
+STAGE = "loops"
+"""The stage under which these passes draw fuel."""
+
+
+class Editor:
+    """`loops` are those of the function as it was given. `sources` may list too many blocks."""
+
+    def __init__(self, function: FunctionGraph) -> None:
+        self.function = function
+        self.blocks: dict[Label, list[Any]] = {
+            label: list(block) for label, block in function.graph.blocks.items()
+        }
+        self.loops = loop_nest(function.graph, [function.entry])
+        self.sources = predecessors(function.graph) if self.loops else {}
+
+    def all_loops(self) -> list[Loop]:
+        """Each before those inside it."""
+        loops = list(self.loops)
+        for loop in loops:
+            loops += loop.children
+        return loops
+
+    def nodes(self, labels: Iterable[Label]) -> Iterator[Any]:
+        return (node for label in labels for node in self.blocks[label])
+
+    def writers(self, loop: Loop) -> dict[str, list[Any]]:
+        """For each variable that the loop assigns, the nodes that do."""
+        writers: dict[str, list[Any]] = {}
+        for node in self.nodes(loop.labels):
+            for name in node.writes():
+                writers.setdefault(name, []).append(node)
+        return writers
+
+    @cached_property
+    def reads(self) -> Counter[str]:
+        """How often each variable is read."""
+        return Counter(name for node in self.function.graph.nodes() for name in node.reads())
+
+    def entries(self, loop: Loop) -> list[Label]:
+        """The blocks outside the loop that lead to its head."""
+        inside = set(loop.labels)
+        return [label for label in self.sources[loop.head] if label not in inside]
+
+    def hot_labels(self) -> set[Label]:
+        """The blocks that can be reached without going an unlikely way."""
+        hot, pending = {self.function.entry}, [self.function.entry]
+        while pending:
+            last = self.blocks[pending.pop()][-1]
+            targets = {last.if_false} if type(last) is Unlikely else set(last.successors())
+            pending += targets - hot
+            hot |= targets
+        return hot
+
+    def start_like(self, label: Label, name: str) -> Any:
+        """The first node of a new block, in which variables have the types they have at `label`."""
+        return evolve(self.blocks[label][0], label=Label(name))
+
+    def copies(self, labels: Iterable[Label]) -> dict[Label, list[Any]]:
+        """A copy of each block under a fresh label, by its old one. Jumps among them follow."""
+        fresh = {label: Label(label.name) for label in labels}
+        copies = {}
+        for label in fresh:
+            first, *middles, last = self.blocks[label]
+            first, last = (end.map_labels(lambda to: fresh.get(to, to)) for end in (first, last))
+            copies[label] = [first, *middles, last]
+        return copies
+
+    def add(self, *blocks: list[Any]) -> None:
+        self.blocks.update((block[0].label, block) for block in blocks)
+        for block in blocks:
+            for target in block[-1].successors():
+                self.sources.setdefault(target, []).append(block[0].label)
+
+    def redirect(self, sources: Iterable[Label], old: Label, new: Label) -> None:
+        for label in sources:
+            block = self.blocks[label]
+            block[-1] = block[-1].map_labels(lambda to: new if to is old else to)
+
+    def enter_through(self, loop: Loop, block: list[Any]) -> None:
+        """Add a block, and send to it all that came to the loop's head from outside."""
+        self.redirect(self.entries(loop), loop.head, block[0].label)
+        self.add(block)
+
+    def finish(self) -> FunctionGraph:
+        return self.function.with_graph(Graph.of_blocks(self.blocks.values()))

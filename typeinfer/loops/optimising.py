@@ -1,0 +1,20 @@
+"""The region passes over loops, in order."""
+
+from cfg import FunctionGraph
+from hoopl import Fuel
+from typeinfer.loops.editing import Editor
+from typeinfer.loops.hoisting import hoist_loop_bound
+from typeinfer.loops.reassociation import reassociate
+from typeinfer.loops.versioning import version_branches, version_loops
+
+
+def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> FunctionGraph:
+    editor = Editor(function)
+    if fastmath:
+        reassociate(editor, fuel)
+    hoisted = [hoist_loop_bound(editor, *each, fuel) for each in enumerate(editor.all_loops())]
+    if any(hoisted):
+        editor = Editor(editor.finish())
+    version_loops(editor, fuel)
+    version_branches(editor, fuel)
+    return editor.finish()

@@ -1,13 +1,14 @@
 """Facts and rewrites in words, for the reports of `bisect` and `explain`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from cfg import Span
+from cfg import Instruction, Span
 from cfg.ir.spans import NOWHERE
 from cfg.printer import format_node
-from hoopl import Graph, Label, Node, Rewrite
+from hoopl import Graph, Label, Rewrite
+from typeinfer.lattice.environment import Environment
 
 
 def span_of(node: Any) -> Span:
@@ -44,13 +45,22 @@ def change_of(rewrite: Rewrite) -> str:
     return f"{before}  ->  {'; '.join(after) or 'nothing'}"
 
 
-def variables_in(fact: Any) -> dict[str, str] | None:
-    """What a forward fact says of each variable. None if it is a fact of some other kind."""
-    if callable(items := getattr(fact, "items", None)):
-        pairs = list(items())
-        if all(type(name) is str for name, _ in pairs):
-            return {name: str(known) for name, known in sorted(pairs, key=lambda pair: pair[0])}
-    return None
+def environment_in(fact: Any) -> Environment | None:
+    """The types, if they are part of the fact."""
+    return next((part for part in _parts(fact) if isinstance(part, Environment)), None)
+
+
+def known_of(name: str, fact: Any) -> str:
+    """What a forward fact says of a variable: its type or constant, and then its range."""
+    types = environment_in(fact)
+    if types is None:
+        return ""
+    known = types.get(name)
+    if known.constant or known.type is None:
+        return str(known)
+    others = (getattr(part, "known", {}).get(name) for part in _parts(fact))
+    ranges = (str(each).removeprefix(".. ") for each in others if each is not None)
+    return ", ".join([str(known), *(text for text in ranges if text != "..")])
 
 
 def fact_text(fact: Any) -> str:
@@ -63,16 +73,13 @@ def fact_text(fact: Any) -> str:
 def reason_for(rewrite: Rewrite) -> str:
     """The part of the rule's fact that is about the node."""
     node, fact = rewrite.node, rewrite.fact
-    if fact is None:
-        return ""
-    if isinstance(fact, (set, frozenset)) and _names(node, "writes"):
-        return f"{fact_text(fact)} after it"
-    if (variables := variables_in(fact)) is None:
-        return fact_text(fact)
-    read = dict.fromkeys(_names(node, "reads"))
-    known = [f"{name}: {variables.get(name, 'unbound')}" for name in read]
-    return ", ".join(known) or "none needed: it reads no variable"
+    if isinstance(fact, frozenset) and isinstance(node, Instruction):
+        return f"live after it: {fact_text(fact)}"
+    if environment_in(fact) is None or not isinstance(node, Instruction):
+        return "" if fact is None else fact_text(fact)
+    return "; ".join(f"{name}: {known_of(name, fact)}" for name in dict.fromkeys(node.reads()))
 
 
-def _names(node: Node, method: str) -> Iterable[str]:
-    return getattr(node, method, tuple)()
+def _parts(fact: Any) -> list[Any]:
+    """Passes that run together have a tuple of facts."""
+    return [leaf for part in fact for leaf in _parts(part)] if type(fact) is tuple else [fact]

@@ -96,7 +96,7 @@ class Contract:
         """With these, a function compiles to its model."""
 
         def model(function: FunctionGraph, job: Job) -> FunctionGraph:
-            return self._model(job.signature, options.promote) or function
+            return self._model(job.signature, options) or function
 
         if options.fastmath:
             self._depart(Departure(_FASTMATH, only_rounds=True))
@@ -107,26 +107,27 @@ class Contract:
             self._sent.add(departure)
             self._send(departure)
 
-    def _model(self, signature: Signature, promote: bool) -> FunctionGraph | None:
+    def _model(self, signature: Signature, options: Options) -> FunctionGraph | None:
         """None if the function is not one that compiles."""
-        key = signature, promote
+        options = Options(promote=options.promote, tables=options.tables)
+        key = signature, options.promote
         if key not in self._models:
-            program = Program(signature, Options(promote=promote), Fuel())
+            program = Program(signature, options, Fuel())
             try:
                 program.build()
             except CompileError:
                 self._models[key] = None
             else:
                 graphs = program.graphs[signature]
-                self._models[key] = self._acting(graphs[SOURCE], graphs["specialise"], promote)
+                self._models[key] = self._acting(graphs[SOURCE], graphs["specialise"], options)
         return self._models[key]
 
-    def _acting(self, source: FunctionGraph, typed: FunctionGraph, promote: bool) -> FunctionGraph:
+    def _acting(self, source: FunctionGraph, typed: FunctionGraph, options: Options) -> FunctionGraph:
         blocks = []
         for label, block in source.graph.blocks.items():
             reached = typed.graph.blocks.get(label)
             conversions = self._conversions(reached.first) if reached else ()
-            middles = [self._watched(node, promote) for node in block.middles]
+            middles = [self._watched(node, options) for node in block.middles]
             blocks.append((block.first, *conversions, *middles, block.last))
         return source.with_graph(Graph.of_blocks(blocks))
 
@@ -149,9 +150,9 @@ class Contract:
 
         return convert
 
-    def _watched(self, node: Any, promote: bool) -> Any:
+    def _watched(self, node: Any, options: Options) -> Any:
         def compute(value: Any, arguments: Sequence[Any]) -> Any:
-            if type(value) is Call and (call := self._activation(value, arguments, promote)):
+            if type(value) is Call and (call := self._activation(value, arguments, options)):
                 return call
             try:
                 result = _within_limits(value, arguments)
@@ -165,7 +166,7 @@ class Contract:
 
         return node.with_value(_Observed(node.value, compute)) if _is_generic(node) else node
 
-    def _activation(self, call: Call, operands: Sequence[Any], promote: bool) -> Activation | None:
+    def _activation(self, call: Call, operands: Sequence[Any], options: Options) -> Activation | None:
         """The model of a callee that would be compiled too."""
         callee, *arguments = operands
         if not (function := python_function(callee)):
@@ -184,8 +185,9 @@ class Contract:
             types = tuple(map(argument_type, values))
         except (TypeError, UnsupportedValue):
             return None
-        promote = promote or getattr(getattr(callee, "_options", None), "promote", False)
-        model = self._model(Signature(definition or function, types), promote)
+        if own := getattr(callee, "_options", Options()).dialect:
+            options = options.speaking(own)
+        model = self._model(Signature(definition or function, types), options)
         return model and Activation(model, values, lambda result: result)
 
 

@@ -1,0 +1,32 @@
+"""`hooplc explain`: text on standard output, or a page in a file."""
+
+import argparse
+import sys
+
+from hooplc.cli.status import BadInput, Status
+from hooplc.cli.targets import add_target, load_target
+from hooplc.shadowing import require_our_packages
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--html", metavar="FILE", help="write a web page there, and print no text")
+    add_target(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    function, arguments, keywords = load_target(args)
+    require_our_packages()
+    from hooplc.explaining import explain
+    from hooplc.subjects import by_position
+
+    explanation = explain(function, by_position(function.py_func, arguments, keywords))
+    if args.html is None:
+        print(explanation)
+    else:
+        try:
+            explanation.save(args.html)
+        except OSError as error:
+            raise BadInput(f"cannot write {args.html}: {error.strerror}") from None
+        if explanation.error:
+            print(explanation.error, file=sys.stderr)
+    return Status.REFUSED if explanation.error else Status.SUCCESS

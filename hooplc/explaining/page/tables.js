@@ -1,0 +1,63 @@
+// The rewrites that survived, the run-time checks, and the times.
+
+function table(name, headings, rows) {
+  const head = element("tr", null, headings.map((text) => element("th", null, text)));
+  const body = rows.map(([keys, ...cells]) =>
+    element("tr", { "data-keys": keys }, cells.map((cell) => element("td", null, cell))),
+  );
+  const whole = element(`table.${name}`, null, element("thead", null, head), element("tbody", null, body));
+  return element("div.scroll", null, whole);
+}
+
+function rewritesView() {
+  if (!data.rewrites.length) return [element("p.empty", null, "No rewrite was made.")];
+  const rows = data.rewrites.map(({ stage, change }, index) => [
+    change.keys,
+    String(index + 1),
+    String(change.lineno),
+    [change.rule, element("div.faint", null, stage)],
+    [
+      element("div.faint", null, change.before),
+      (change.after.length ? change.after : ["nothing"]).map((text) =>
+        element("div", null, highlighted(text)),
+      ),
+    ],
+    element("span.known", null, change.reason),
+  ]);
+  return [table("rewrites", ["Fuel", "Line", "Rule and stage", "Before and after", "Fact"], rows)];
+}
+
+const TONES = { remains: "warn", "in some copies": "", removed: "good" };
+
+function checksView() {
+  if (!data.checks.length) {
+    const why = data.summary.error ? "The function did not compile." : "There are no checks.";
+    return [element("p.empty", null, why)];
+  }
+  const rows = Object.keys(TONES).flatMap((status) =>
+    data.checks
+      .filter((check) => check.status === status)
+      .map((check) => [
+        check.keys,
+        element(`span.chip.${TONES[status]}`, null, status),
+        String(check.lineno),
+        highlighted(check.expression),
+        check.name,
+        check.raises || element("span.faint", null, "takes a slower path"),
+        element("span.faint", null, check.operation),
+      ]),
+  );
+  return [table("checks", ["", "Line", "Expression", "Check", "If it fails", "Operation"], rows)];
+}
+
+const totalTime = data.times.reduce((sum, [, milliseconds]) => sum + milliseconds, 0);
+
+function timeView() {
+  const longest = Math.max(...data.times.map(([, milliseconds]) => milliseconds));
+  const rows = data.times.map(([name, milliseconds]) => {
+    const bar = element("div.bar");
+    bar.style.width = `${(100 * milliseconds) / longest}%`;
+    return [null, name, `${milliseconds.toFixed(1)} ms`, bar];
+  });
+  return [table("times", ["Stage", "Time", ""], rows)];
+}

@@ -9,6 +9,11 @@ from cfg.ir.spans import NOWHERE
 from cfg.printer import format_node
 from hoopl import Graph, Label, Rewrite
 from typeinfer.lattice.environment import Environment
+from typeinfer.lattice.facts import UNKNOWN_ATOM, Fact
+from typeinfer.ranges.bounds import Range
+from typeinfer.ranges.lattice import NOTHING_KNOWN, Ranges
+
+_FAR = 2**56
 
 
 def span_of(node: Any) -> Span:
@@ -57,10 +62,38 @@ def known_of(name: str, fact: Any) -> str:
         return ""
     known = types.get(name)
     if known.constant or known.type is None:
-        return str(known)
-    others = (getattr(part, "known", {}).get(name) for part in _parts(fact))
-    ranges = (str(each).removeprefix(".. ") for each in others if each is not None)
-    return ", ".join([str(known), *(text for text in ranges if text != "..")])
+        return type_text(known)
+    ranges = next((part for part in _parts(fact) if isinstance(part, Ranges)), NOTHING_KNOWN)
+    more = ranges.known.get(name)
+    clauses = _bounds(more) if isinstance(more, Range) else [str(more)] if more is not None else []
+    return ", ".join([type_text(known), *clauses])
+
+
+def type_text(known: Fact) -> str:
+    """The type that the atoms resolve to comes first. A mismatch spreads "unknown" round a loop,
+    which says nothing more."""
+    atoms = known.atoms - {UNKNOWN_ATOM} if len(known.typed_atoms) > 1 else known.atoms
+    ordered = sorted(atoms, key=lambda atom: (atom.type != known.type, str(atom)))
+    if known.type and len(known.typed_atoms) > 1 and ordered[0].type != known.type:
+        return f"{known.type}, from {' | '.join(map(str, ordered))}"
+    return " | ".join(map(str, ordered)) or "nothing"
+
+
+def _bounds(known: Range) -> list[str]:
+    """A bound so far out that it only comes from the size of memory is left out."""
+    low, high = (bound if abs(bound) < _FAR else None for bound in (known.low, known.high))
+    if low is not None and high is not None:
+        clauses = [f"{low}..{high}"]
+    else:
+        clauses = [f">= {low}"] * (low is not None) + [f"<= {high}"] * (high is not None)
+    for symbol in dict.fromkeys([*known.ceilings, *known.floors]):
+        floor, ceiling = known.floors.get(symbol), known.ceilings.get(symbol)
+        term = symbol[0] if symbol[1] is None else f"{symbol[0]}.shape[{symbol[1]}]"
+        relations = {"==": floor} if floor == ceiling else {">=": floor, "<=": ceiling}
+        for sign, offset in relations.items():
+            if offset is not None:
+                clauses.append(f"{sign} {term}{offset:+}" if offset else f"{sign} {term}")
+    return clauses
 
 
 def fact_text(fact: Any) -> str:

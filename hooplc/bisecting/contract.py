@@ -122,7 +122,9 @@ class Contract:
                 self._models[key] = self._acting(graphs[SOURCE], graphs["specialise"], options)
         return self._models[key]
 
-    def _acting(self, source: FunctionGraph, typed: FunctionGraph, options: Options) -> FunctionGraph:
+    def _acting(
+        self, source: FunctionGraph, typed: FunctionGraph, options: Options
+    ) -> FunctionGraph:
         blocks = []
         for label, block in source.graph.blocks.items():
             reached = typed.graph.blocks.get(label)
@@ -166,7 +168,9 @@ class Contract:
 
         return node.with_value(_Observed(node.value, compute)) if _is_generic(node) else node
 
-    def _activation(self, call: Call, operands: Sequence[Any], options: Options) -> Activation | None:
+    def _activation(
+        self, call: Call, operands: Sequence[Any], options: Options
+    ) -> Activation | None:
         """The model of a callee that would be compiled too."""
         callee, *arguments = operands
         if not (function := python_function(callee)):

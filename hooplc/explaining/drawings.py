@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from cfg import Branch, FunctionGraph, Goto
 from cfg.printer import format_node, label_names
 from hoopl import HooplError, Label, Loop, Result, loop_nest
-from hooplc.describing import environment_in, fact_text, known_of, span_of
+from hooplc.describing import environment_in, known_of, span_of
 from hooplc.explaining.layout import Edge, lay_out
 from hooplc.explaining.places import Places
-from hooplc.explaining.solutions import FailedJoin, live_in
+from hooplc.explaining.solutions import BlockFacts, FailedJoin, block_facts
 
 # These match the style sheet, in pixels.
 _CHARACTER, _ROW, _PADDING = 7.3, 17, 20
@@ -47,17 +47,6 @@ class Drawing(NamedTuple):
     arrows: list[Arrow]
 
 
-def facts_at(fact: Any, live: frozenset[str] | None) -> list[tuple[str, str]]:
-    """A fact as rows of a name and what is known of it."""
-    if (types := environment_in(fact)) is not None:
-        names = [name for name, _ in types.items()] if live is None else live
-        ordered = sorted(names, key=lambda name: (not name.isidentifier(), name))
-        return [(name, known_of(name, fact)) for name in ordered]
-    if isinstance(fact, frozenset):
-        return [("live", ", ".join(sorted(map(str, fact))) or "nothing")]
-    return [] if fact is None else [("fact", fact_text(fact))]
-
-
 def draw(
     function: FunctionGraph,
     places: Places,
@@ -65,19 +54,13 @@ def draw(
     joins: Sequence[FailedJoin] = (),
 ) -> Drawing:
     names, blocks = label_names(function), function.graph.blocks
-    live = live_in(function) if solution else {}
-    walks = {label: list(solution.walk(label)) for label in names} if solution else {}
-    leaving: dict[Label, list[Any]] = {}
-    for label, walk in walks.items():
-        for target in blocks[label].last.successors() if walk else ():
-            leaving.setdefault(target, []).append(walk[-1][1])
+    known = block_facts(function, solution) if solution else {}
 
     contents = []
     for label in names:
-        facts = facts_at(solution.facts.get(label), live.get(label)) if solution else []
+        facts, news, afters = known.get(label, BlockFacts([], set(), []))
         failed = {join.variable for join in joins if join.label is label}
-        rows = list(_opening_rows(facts, leaving.get(label, []), failed))
-        afters = [after for _node, _before, after in walks.get(label, ())]
+        rows = list(_opening_rows(facts, news, failed))
         for index, node in enumerate(blocks[label]):
             if index and type(node) is not Goto:
                 fact = _written(node, afters[index] if afters else None)
@@ -92,7 +75,7 @@ def draw(
         if target in numbers
     ]
     sizes = [_size(name, rows) for name, (rows, _) in zip(names.values(), contents, strict=True)]
-    layout = lay_out(sizes, [link[:2] for link in links], _after_loops(function, numbers))
+    layout = lay_out(sizes, [link[:2] for link in links], sorted(_after_loops(function, numbers)))
     placed = zip(names.values(), contents, layout.corners, sizes, strict=True)
     return Drawing(
         layout.width,
@@ -105,20 +88,13 @@ def draw(
     )
 
 
-def _opening_rows(
-    facts: list[tuple[str, str]], earlier: list[Any], failed: set[str]
-) -> Iterator[Row]:
-    """What a join or a branch has made different from the end of some block before."""
-    news = [
-        (name, text)
-        for name, text in facts
-        if name in failed or not earlier or any(known_of(name, fact) != text for fact in earlier)
-    ]
-    news.sort(key=lambda row: row[0] not in failed)
-    for name, text in news[:_MOST_FACTS]:
+def _opening_rows(facts: list[tuple[str, str]], news: set[str], failed: set[str]) -> Iterator[Row]:
+    shown = [row for row in facts if row[0] in news | failed]
+    shown.sort(key=lambda row: row[0] not in failed)
+    for name, text in shown[:_MOST_FACTS]:
         yield Row(f"{name}: {text}", kind="mismatch" if name in failed else "fact")
-    if len(news) > _MOST_FACTS:
-        yield Row(f"and {len(news) - _MOST_FACTS} more", kind="fact")
+    if len(shown) > _MOST_FACTS:
+        yield Row(f"and {len(shown) - _MOST_FACTS} more", kind="fact")
 
 
 def _text(node: Any, names: Mapping[Label, str]) -> str:

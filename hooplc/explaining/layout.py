@@ -4,7 +4,7 @@ An edge gets a lane in each layer that it passes, and changes course only in the
 layers, so it never crosses a box. What follows a loop is placed below the whole loop.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Layout(NamedTuple):
 
 
 def lay_out(
-    sizes: Sequence[tuple[int, int]], edges: Sequence[Edge], below: Iterable[Edge] = ()
+    sizes: Sequence[tuple[int, int]], edges: Sequence[Edge], below: Sequence[Edge] = ()
 ) -> Layout:
     """Boxes are numbered in reverse postorder. In each pair of `below`, the second goes lower."""
     depths = _depths(len(sizes), [edge for edge in edges if edge[0] < edge[1]], list(below))
@@ -61,6 +61,8 @@ def lay_out(
         routes.append(lanes)
 
     _order(layers, above)
+    for upper, lower in below:  # these line up too, though no edge joins them
+        above[lower].append(upper)
     centres = _centres(layers, widths, above, under)
     left = min(centres[item] - width / 2 for item, width in widths.items()) - MARGIN
     xs = {item: round(centre - left) for item, centre in centres.items()}

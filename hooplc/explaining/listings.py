@@ -24,6 +24,7 @@ class Listing(NamedTuple):
     rows: list[tuple[str, str]]
     """Each row's text, and the keys of its source lines."""
     note: str = ""
+    is_graph: bool = False
     is_unchanged: bool = False
 
 
@@ -38,7 +39,8 @@ def listings_of(recording: Recording, places: Places) -> list[Listing]:
         text = rows(_apart(graph_lines(step.graph) for step in these))
         count = sum(len(step.rewrites) for step in these)
         note = f"{count} rewrite{'s' * (count != 1)}" if listings else "generic"
-        listings.append(Listing(name, text, note, bool(listings) and listings[-1].rows == text))
+        is_unchanged = bool(listings) and listings[-1].rows == text
+        listings.append(Listing(name, text, note, True, is_unchanged))
     return listings + [Listing(name, rows(lines), note) for name, lines, note in _native(recording)]
 
 

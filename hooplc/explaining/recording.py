@@ -56,6 +56,9 @@ class Recording:
         types = declared_types(subject.function, subject.arguments)
         self.signature = Signature(subject.function, types)
         backend, options = self.options.backend, self.options._replace(backend="interpreter")
+        with suppress(Exception):  # a rehearsal, so that the times leave out imports
+            Compilation(subject.function, types, options)
+            codegen.object_code("")
         fuel = Fuel(options.fuel, trace=Trace())
         with self._timing("front end"):
             compilation = Compilation(subject.function, types, options, fuel, run_stage=self._run)

@@ -7,7 +7,7 @@ from cfg import FunctionGraph, Span, live_variables
 from cfg.ir.nodes import RETURN, is_hidden
 from cfg.printer import label_names
 from hoopl import HooplError, Label, Result
-from hooplc.describing import environment_in, span_of
+from hooplc.describing import environment_in, fact_text, known_of, span_of
 from hooplc.explaining.recording import Step
 from typeinfer.lattice.facts import Fact
 
@@ -22,7 +22,16 @@ class FailedJoin(NamedTuple):
     def __str__(self) -> str:
         subject = "the result" if self.variable == RETURN else f"'{self.variable}'"
         sides = " with ".join(f"{kind} (line {span.lineno})" for kind, span in self.sides)
-        return f"at {self.block}, {'a value' if is_hidden(self.variable) else subject} joins {sides}"
+        return (
+            f"at {self.block}: {'a value' if is_hidden(self.variable) else subject} joins {sides}"
+        )
+
+
+class BlockFacts(NamedTuple):
+    at_start: list[tuple[str, str]]
+    news: set[str]
+    """The names of which a join or a branch has changed what is known."""
+    after_each_node: list[Any]
 
 
 def solution_of(step: Step) -> Result[Any] | None:
@@ -52,6 +61,32 @@ def live_in(function: FunctionGraph) -> Mapping[Label, frozenset[str]]:
         return live_variables(function)
     except HooplError:  # a faulty stage broke the graph, which is all the more reason to show it
         return {}
+
+
+def facts_at(fact: Any, live: frozenset[str] | None) -> list[tuple[str, str]]:
+    """A fact as rows of a name and what is known of it."""
+    if (types := environment_in(fact)) is not None:
+        names = [name for name, _ in types.items()] if live is None else live
+        ordered = sorted(names, key=lambda name: (not name.isidentifier(), name))
+        return [(name, known_of(name, fact)) for name in ordered]
+    if isinstance(fact, frozenset):
+        return [("live", ", ".join(sorted(map(str, fact))) or "nothing")]
+    return [] if fact is None else [("fact", fact_text(fact))]
+
+
+def block_facts(function: FunctionGraph, solution: Result[Any]) -> dict[Label, BlockFacts]:
+    blocks, live = function.graph.blocks, live_in(function)
+    walks = {label: list(solution.walk(label)) for label in blocks if label in solution.facts}
+    leaving: dict[Label, list[Any]] = {}
+    for label, walk in walks.items():
+        for target in blocks[label].last.successors():
+            leaving.setdefault(target, []).append(walk[-1][1])
+    known = {}
+    for label, walk in walks.items():
+        rows, earlier = facts_at(solution.facts[label], live.get(label)), leaving.get(label, [None])
+        news = {name for name, text in rows if any(known_of(name, f) != text for f in earlier)}
+        known[label] = BlockFacts(rows, news, [after for _node, _before, after in walk])
+    return known
 
 
 def is_mismatch(fact: Fact) -> bool:

@@ -9,7 +9,7 @@ from cfg import CompileError, FunctionGraph, Span
 from cfg.diagnostics import source_line
 from cfg.ir.nodes import RETURN
 from hoopl import First
-from hooplc.describing import environment_in, span_of
+from hooplc.describing import environment_in, span_of, type_text
 from hooplc.explaining.places import Places
 from hooplc.explaining.recording import Recording
 from hooplc.explaining.solutions import typed_step
@@ -51,7 +51,9 @@ def sources_of(recording: Recording, places: Places) -> list[Source]:
         span, lines = function.span, []
         numbers = range(span.lineno, span.end_lineno + 1)
         texts = [source_line(span._replace(lineno=n)).expandtabs(4) for n in numbers]
-        for number, text in zip(numbers, textwrap.dedent("\n".join(texts)).split("\n"), strict=True):
+        for number, text in zip(
+            numbers, textwrap.dedent("\n".join(texts)).split("\n"), strict=True
+        ):
             key = places.key(span.filename, number)
             known = [f"{name}: {' or '.join(kinds)}" for name, kinds in types.get(key, {}).items()]
             is_unreachable = key in written - reached and not known and not recording.error
@@ -92,7 +94,11 @@ def _assignments(function: FunctionGraph, solution: Any) -> Iterator[tuple[Span,
             shown = inlined[2] if inlined and inlined[1] == span.function else name
             fact = types.get(name)
             if shown.isidentifier() and fact.typed_atoms and not _is_implicit(shown, span):
-                yield span, shown, str(fact.type if fact.type and not fact.constant else fact)
+                yield (
+                    span,
+                    shown,
+                    type_text(fact) if fact.constant or not fact.type else str(fact.type),
+                )
 
 
 def _is_implicit(name: str, span: Span) -> bool:

@@ -5,13 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
 from cfg import format_graph
-from hoopl import First
 from hooplc.describing import change_of, known_of, span_of
 from hooplc.explaining.checks import checks_of
-from hooplc.explaining.drawings import facts_at
 from hooplc.explaining.places import Places
 from hooplc.explaining.recording import Recording, Step
-from hooplc.explaining.solutions import live_in, typed_step
+from hooplc.explaining.solutions import block_facts, typed_step
 from hooplc.explaining.sources import Source, sources_of
 from hooplc.explaining.summary import joins_of, summary_of
 from typeinfer.operations.table import Signature
@@ -49,14 +47,13 @@ def _graphs(signature: Signature, steps: list[Step]) -> Iterator[tuple[str, list
     shown = None
     if typed := typed_step(steps):
         step, solution = typed
-        live, comments = live_in(step.graph), {}
-        for label, block in step.graph.graph.blocks.items():
-            for node, (_node, _before, after) in zip(block, solution.walk(label), strict=False):
-                if isinstance(node, First):
-                    known = [f"{name}: {text}" for name, text in facts_at(after, live.get(label))]
-                else:
-                    known = [known_of(name, after) for name in getattr(node, "writes", tuple)()]
-                comments[id(node)] = "; ".join(known)
+        comments = {}
+        for label, (facts, news, afters) in block_facts(step.graph, solution).items():
+            block = step.graph.graph.blocks[label]
+            for node, after in zip(block, afters, strict=True):
+                written = getattr(node, "writes", tuple)()
+                comments[id(node)] = "; ".join(known_of(name, after) for name in written)
+            comments[id(block.first)] = "; ".join(f"{n}: {text}" for n, text in facts if n in news)
         text = format_graph(step.graph, lambda node: comments.get(id(node), ""))
         yield f"Graph of {signature} after {step.name}, with facts", text.splitlines()
         shown = str(step.graph)

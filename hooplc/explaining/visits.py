@@ -7,10 +7,10 @@ from cfg import FunctionGraph
 from cfg.printer import label_names
 from hoopl import Label, PassTrace, Rewrite
 from hooplc.describing import reason_for, sides_of, span_of
-from hooplc.explaining.drawings import Drawing, draw, facts_at
+from hooplc.explaining.drawings import Drawing, draw
 from hooplc.explaining.places import Places
 from hooplc.explaining.recording import Step
-from hooplc.explaining.solutions import live_in
+from hooplc.explaining.solutions import facts_at, live_in
 
 _MOST_NODES_SHOWN = 12
 

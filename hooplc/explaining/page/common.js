@@ -32,7 +32,9 @@ const TOKENS = new RegExp(
   "g",
 );
 
-function highlighted(text) {
+function highlighted(code) {
+  // The checks that an operation has lost go last, where they do not push its operands away.
+  const text = code.replace(/(\[no [^\]]*\])(\(.*)$/, "$2 $1");
   const pieces = [];
   let end = 0;
   for (const match of text.matchAll(TOKENS)) {

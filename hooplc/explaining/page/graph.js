@@ -81,16 +81,15 @@ function graphView(whenShown) {
 
   function show(index) {
     const { drawing } = data.graphs[index];
-    details.hidden = !drawing.boxes.some((box) => box.facts.length);
+    details.hidden = true;
     const select = (number) => {
-      boxes.forEach((box, each) => box.classList.toggle("current", each === number));
       const { name, facts } = drawing.boxes[number];
+      boxes.forEach((box, each) => box.classList.toggle("current", each === number));
       details.replaceChildren(element("h2", null, `At the start of ${name}`), factList(facts));
+      details.hidden = !facts.length;
     };
     const boxes = draw(canvas, drawing, select);
-    const first = Math.max(0, drawing.boxes.findIndex(hasMismatch));
-    select(first);
-    reveal(boxes[first]);
+    reveal(boxes[Math.max(0, drawing.boxes.findIndex(hasMismatch))]);
     showPicked(canvas);
   }
 
@@ -100,10 +99,9 @@ function graphView(whenShown) {
   const legend = element(
     "small.end",
     null,
+    "Click a block for all its facts",
     element("span.chip.good", null, "true"),
-    " ",
     element("span.chip.bad", null, "false"),
-    " Dashed edges go round a loop",
   );
   const stage = chooser("Stage", data.graphs.map((graph) => graph.name), first, show);
   return [

@@ -10,7 +10,7 @@ function showSource(pane) {
     );
   }
   if (data.summary.error) {
-    const joins = data.joins.map((join) => element("p", null, `failed join ${join}`));
+    const joins = data.joins.map((join) => element("p", null, `Failed join ${join}`));
     pane.append(element("div", { id: "error" }, element("pre", null, data.summary.error), joins));
   }
 }
@@ -37,8 +37,9 @@ function sourceRow(line) {
 
 function stagesView() {
   const toolbar = element("div.toolbar");
-  const columns = element("div.columns");
+  const bands = [element("div.columns"), element("div.columns")];
   for (const listing of data.listings) {
+    const columns = bands[listing.is_graph ? 0 : 1];
     const column = element("div.column.scroll", { "data-stage": listing.name });
     const button = element("button", { click: () => show(column.hidden) }, listing.name);
     const show = (isShown) => {
@@ -57,14 +58,14 @@ function stagesView() {
     columns.append(column);
   }
   toolbar.append(element("small.end", null, "Click a line to follow it"));
-  return [toolbar, columns];
+  return [toolbar, ...bands];
 }
 
 function fillColumn(column, listing) {
   const rows = listing.rows.map(([text, keys]) =>
     /^\s*[^\s(]+(\(.*\))?:$/.test(text)
-      ? element("div.row.label", null, text)
-      : element("div.row", { "data-keys": keys }, highlighted(text.replace(/^ {4}/, "  "))),
+      ? element("div.row.label", null, text.trim())
+      : element("div.row", { "data-keys": keys }, highlighted(text.replace(/^ +/, "  "))),
   );
   column.append(
     element("h2.heading", null, listing.name, element("small", null, listing.note)),

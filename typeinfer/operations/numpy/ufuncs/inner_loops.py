@@ -29,7 +29,7 @@ class InnerLoop(NamedTuple):
         m.call(_LOOP, self._entry(m, _FUNCTIONS), block, counts, steps, data)
 
     def once(self, m: Machine, inputs: Sequence[Datum], outputs: Sequence[Scalar]) -> list[Datum]:
-        results = [scratch_line(m, item, 1, 0) for item in outputs]
+        results = [scratch_line(m, item, 1, item.size) for item in outputs]
         self.run(m, m.constant(INT, 1), [*(line_holding(m, item) for item in inputs), *results])
         return [line.load([m.constant(INT, 0)]) for line in results]
 

@@ -67,6 +67,8 @@ def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operat
     kernel = (operator_kernel if is_scalars_own else exact_kernel)(ufunc, loop.inputs[0])
     if not (kernel or loop.inner):
         return None
+    if ufunc is np.square and loop.inputs[0].kind == "c":
+        return None  # its loop rounds by the strides, which for a scalar vary with NumPy's version
     result = loop.outputs[0] if ufunc.nout == 1 else Tuple(loop.outputs)
 
     def expand(m: Machine, *operands: Any) -> Any:

@@ -40,6 +40,7 @@ PyObject_CallObject = _c("PyObject_CallObject", _P, _P, _P)
 PyObject_CallOneArg = _c("PyObject_CallOneArg", _P, _P, _P)
 PyObject_Vectorcall = _c("PyObject_Vectorcall", _P, _P, _P, INT, _P)
 PyType_GenericAlloc = _c("PyType_GenericAlloc", _P, _P, INT)
+madvise = _c("madvise", INT32, _P, INT, INT32)
 memset = _c("memset", _P, _P, INT32, INT)
 
 # Offsets of fields, in bytes.

@@ -5,15 +5,22 @@ header with a count. Only the last kind is counted. The count needs neither the 
 atomic operation, since only one thread at a time can reach a header.
 """
 
+import mmap
+import sys
+
 from lower.boundary import capi
 from lower.boundary.capi import field, set_field
 from typeinfer.machine import Machine, Word, routine
 from typeinfer.types import ADDRESS, INT, OWNER
 
-COUNT, OBJECT, CAPACITY, DATA, HEADER_SIZE = 0, 8, 16, 24, 32
-"""A header holds either a reference to a Python object, or `CAPACITY` bytes at `DATA`."""
+COUNT, OBJECT, CAPACITY, BLOCK, HEADER_SIZE = 0, 8, 16, 24, 32
+"""A header holds either a reference to a Python object, or `CAPACITY` bytes that follow it.
+`BLOCK` is what to free."""
+SPARE = 8
 ALIGNMENT = 64
 REUSED_UP_TO = 64 * 1024
+_HUGE, _MADV_HUGEPAGE = 4 * 2**20, 14
+"""Like NumPy, ask for huge pages from this size on. Page faults are slow."""
 
 
 def borrow(m: Machine, pointer: Word) -> Word:
@@ -28,7 +35,7 @@ def share(m: Machine, pointer: Word) -> Word:
 
 
 def data_of(m: Machine, owner: Word) -> Word:
-    return field(m, ADDRESS, owner, DATA)
+    return m.offset(owner, HEADER_SIZE)
 
 
 def object_of(m: Machine, owner: Word) -> Word:
@@ -46,12 +53,11 @@ def _is_counted(owner: Word) -> Word:
     return owner.differs(0) & ~_is_borrowed(owner)
 
 
-def _fill_header(m: Machine, header: Word, pointer: Word, capacity: Word) -> None:
-    data = m.offset(header, HEADER_SIZE + ALIGNMENT - 1)
+def _fill_header(m: Machine, header: Word, block: Word, pointer: Word, capacity: Word) -> None:
     set_field(m, header, COUNT, capacity.like(1))
     set_field(m, header, OBJECT, pointer)
     set_field(m, header, CAPACITY, capacity)
-    set_field(m, header, DATA, m.offset(data, -(data.cast(INT) & ALIGNMENT - 1)))
+    set_field(m, header, BLOCK, block)
 
 
 @routine(ADDRESS, result=OWNER)
@@ -60,7 +66,7 @@ def _share(m: Machine, pointer: Word) -> Word:
     with m.when(header.equals(0)):
         m.call(capi.PyErr_NoMemory)
     with m.when(header.differs(0)):
-        _fill_header(m, header, capi.new_reference(m, pointer), m.constant(INT, -1))
+        _fill_header(m, header, header, capi.new_reference(m, pointer), m.constant(INT, -1))
     owner: Word = header.cast(OWNER)
     return owner
 
@@ -80,7 +86,7 @@ def release(m: Machine, owner: Word) -> None:
                 gil = m.call(capi.PyGILState_Ensure)
                 m.call(capi.Py_DecRef, pointer)
                 m.call(capi.PyGILState_Release, gil)
-            m.call(capi.PyMem_RawFree, owner)
+            m.call(capi.PyMem_RawFree, field(m, ADDRESS, owner, BLOCK))
 
 
 @routine(ADDRESS, OWNER, hot=True)
@@ -91,45 +97,74 @@ def replace(m: Machine, slot: Word, owner: Word) -> None:
     m.call(release, previous)
 
 
-def _can_hold(m: Machine, owner: Word, least: Word | int) -> Word:
-    """Whether the owner of an allocation is small, large enough, and referred to only once."""
-
-    def fits() -> Word:
-        capacity = field(m, INT, owner, CAPACITY)
-        is_alone = field(m, INT, owner, COUNT).equals(1)
-        return is_alone & (capacity >= least) & (capacity <= REUSED_UP_TO)
-
-    return m.both(owner.differs(0), fits)
+def _is_small(m: Machine, owner: Word) -> Word:
+    return field(m, INT, owner, CAPACITY) <= REUSED_UP_TO
 
 
 @routine(ADDRESS, hot=True)
 def retire(m: Machine, slot: Word) -> None:
-    """The array that was allocated into this slot is dead."""
-    with m.when(~_can_hold(m, m.load(OWNER, slot), 0)):
+    """The array that was allocated into this slot is dead. A small block stays for reuse."""
+    owner = m.load(OWNER, slot)
+    with m.when(m.both(owner.differs(0), lambda: ~_is_small(m, owner))):
         m.call(replace, slot, 0)
 
 
 @routine(ADDRESS, INT, INT, result=OWNER, hot=True)
 def allocate(m: Machine, slot: Word, size: Word, zeroed: Word) -> Word:
-    """Put an owner of `size` bytes into the slot, or null if there is no memory."""
-    previous = m.load(OWNER, slot)
+    """Put an owner of `size` bytes into the slot, or null if there is no memory.
 
-    def reuse() -> Word:
+    A spare slot follows the slot. In `x = x + dx`, the last block is still in use as `x`, and
+    the one before it is free.
+    """
+    spare = m.offset(slot, SPARE)
+
+    def can_serve(owner: Word) -> Word:
+        def fits() -> Word:
+            is_alone = field(m, INT, owner, COUNT).equals(1)
+            return is_alone & (field(m, INT, owner, CAPACITY) >= size)
+
+        return m.both(owner.differs(0), fits)
+
+    def reuse(owner: Word) -> Word:
         with m.when(zeroed.differs(0)):
-            m.call(capi.memset, data_of(m, previous), 0, size)
-        return previous
+            m.call(capi.memset, data_of(m, owner), 0, size)
+        return owner
 
     def make() -> Word:
-        m.call(replace, slot, 0)
-        total = size + (HEADER_SIZE + ALIGNMENT)  # if this wraps, Python's allocator refuses it
-        header: Word = m.choose(
-            zeroed.differs(0),
-            lambda: m.call(capi.PyMem_RawCalloc, total, 1),
-            lambda: m.call(capi.PyMem_RawMalloc, total),
-        )
-        with m.when(header.differs(0)):
-            _fill_header(m, header, header.like(0), size)
-            m.store(header, slot)
-        return header.cast(OWNER)
+        owner = _new_block(m, size, zeroed.differs(0))
+        m.call(replace, slot, owner)
+        return owner
 
-    return m.choose(_can_hold(m, previous, size), reuse, make)
+    def try_spare() -> Word:
+        other = m.load(OWNER, spare)
+        m.store(last, spare)
+        m.store(other, slot)
+        return m.choose(can_serve(other), lambda: reuse(other), make)
+
+    last = m.load(OWNER, slot)
+    return m.choose(can_serve(last), lambda: reuse(last), try_spare)
+
+
+def _new_block(m: Machine, size: Word, zeroed: Word) -> Word:
+    total = size + (HEADER_SIZE + ALIGNMENT)  # if this wraps, Python's allocator refuses it
+    block: Word = m.choose(
+        zeroed,
+        lambda: m.call(capi.PyMem_RawCalloc, total, 1),
+        lambda: m.call(capi.PyMem_RawMalloc, total),
+    )
+
+    def lay_out() -> Word:
+        header = m.offset(block, _padding(block.cast(INT) + HEADER_SIZE, ALIGNMENT))
+        _fill_header(m, header, block, block.like(0), size)
+        if sys.platform == "linux":
+            # Zeros are left out: the parts of them that are never written cost no memory.
+            with m.when((size >= _HUGE) & ~zeroed, rarely=True):
+                skipped = _padding(block.cast(INT), mmap.PAGESIZE)
+                m.call(capi.madvise, m.offset(block, skipped), total - skipped, _MADV_HUGEPAGE)
+        return header
+
+    return m.choose(block.differs(0), lay_out, lambda: block).cast(OWNER)
+
+
+def _padding(address: Word, alignment: int) -> Word:
+    return -address & alignment - 1

@@ -4,8 +4,8 @@ Each owner that a function makes, is given by a call, or merges in a phi node ha
 holds one reference. The slot is emptied when the owner dies, and when the function leaves by
 any exit. A view shares its base's owner word, and arguments are borrowed, so neither counts.
 
-The slot of an allocation keeps a small block that nothing else refers to, and the next
-iteration of the loop uses it again.
+The slot of an allocation keeps a small block, and a later iteration of the loop uses it again
+once nothing else refers to it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -16,12 +16,14 @@ from hoopl.lattices import SetUnion
 from lower.boundary import owners
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.ir import Block, Function, Leave
+from lower.ssa.stacking import move_to_stack
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import OWNER
 
 
 def count_references(m: BlockBuilder, function: Function) -> Function:
+    move_to_stack(m, function)
     owned = _owned_words(function)
     if owned or OWNER in function.results:
         _Slots(m, function, owned).insert()
@@ -77,6 +79,8 @@ class _Slots:
         self.m, self.function, self.owned = m, function, owned
         self.rank = {word: i for i, word in enumerate(owned)}
         self.slots: dict[Word, Word] = {}
+        self.cells: list[Word] = []
+        """The slots and their spares."""
         self.allocations = {
             each.results[0]
             for block in function.blocks
@@ -103,8 +107,7 @@ class _Slots:
             m.span = original[0].span if original else block.terminator.span
             if block is self.function.blocks[0]:
                 for word in self.owned:
-                    self.slots[word] = m.stack(8)
-                    m.store(m.constant(OWNER, 0), self.slots[word])
+                    self._reserve(word)
             merged = [word for word in block.parameters if word in self.slots]
             for word in merged:  # all before any is released: one may be another's old value
                 m.call(owners.retain, word)
@@ -131,6 +134,13 @@ class _Slots:
             if isinstance(block.terminator, Leave):
                 self._leave(block.terminator)
 
+    def _reserve(self, word: Word) -> None:
+        m, has_spare = self.m, word in self.allocations
+        slot = self.slots[word] = m.stack(8 + owners.SPARE * has_spare)
+        for cell in (slot, m.offset(slot, owners.SPARE)) if has_spare else (slot,):
+            m.store(m.constant(OWNER, 0), cell)
+            self.cells.append(cell)
+
     def _copy(self, instruction: Any) -> None:
         m = self.m
         if instruction.detail is owners.allocate:
@@ -155,5 +165,5 @@ class _Slots:
         for word in leave.results:
             if word.type is OWNER and word.constant is None:
                 self.m.call(owners.retain, word)
-        for slot in self.slots.values():
-            self.m.call(owners.replace, slot, 0)
+        for cell in self.cells:
+            self.m.call(owners.replace, cell, 0)

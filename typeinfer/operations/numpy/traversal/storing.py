@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from typeinfer.fusion.fusible import Fusible
-from typeinfer.machine import ArrayValue, Machine, NativeFunction, Word
+from typeinfer.machine import ArrayValue, Machine, NativeFunction, Word, convert
 from typeinfer.machine.conversions import cast
 from typeinfer.operations.numpy.traversal import memory
 from typeinfer.operations.numpy.traversal.expressions import Expression, Stored, converted
 from typeinfer.operations.numpy.traversal.shapes import any_of
 from typeinfer.operations.numpy.traversal.walking import Run, is_unrolled, walk
-from typeinfer.types import ADDRESS, INT, Array
+from typeinfer.types import ADDRESS, INT, OWNER, Array
 
 _memmove = NativeFunction("memmove", (ADDRESS, ADDRESS, INT), ADDRESS)
 
@@ -61,8 +61,8 @@ def assign(m: Machine, target: ArrayValue, source: Expression) -> None:
         kind, clashes = _spare_type(target.type), _clashes(m, target, source)
         spare = m.choose(
             clashes,
-            lambda: _retyped(memory.new_array(m, kind, target.shape), target),
-            lambda: _retyped(target, target),
+            lambda: convert(m, memory.new_array(m, kind, target.shape), target.type),
+            lambda: _unowned(target),
         )
         fill(m, spare, source)
         with m.when(clashes):
@@ -94,8 +94,9 @@ def _spare_type(kind: Array) -> Array:
     return memory.fresh_type(kind.item, kind.ndim, kind.layout, swapped=kind.swapped)
 
 
-def _retyped(array: ArrayValue, like: ArrayValue) -> ArrayValue:
-    return ArrayValue.of(like.type, array.owner, array.data, like.flags, like.shape, array.strides)
+def _unowned(array: ArrayValue) -> ArrayValue:
+    """An operand outlives its operation, so there is no reference to count."""
+    return ArrayValue(array.type, (array.machine.constant(OWNER, 0), *array.fields[1:]))
 
 
 def _cast_for(m: Machine, target: ArrayValue, source: Expression) -> Expression:

@@ -15,7 +15,7 @@ def test_shapes():
 def test_ways_to_name_a_dtype():
     names = "int", "float", "bool", "complex", "None", "'u1'", "'>f4'", "np.int16", "b.dtype"
     agrees(", ".join(f"np.zeros(a, {name})" for name in names), (2, ramp(1, dtype="f4")))
-    agrees("np.ones(a, dtype=b), np.ones(a, np.dtype('>i2'))", (2, np.uint32))
+    agrees("np.ones(a, dtype=b), np.ones(a, np.dtype('>i2'))", (2, "u4"))
     agrees("np.zeros(a, 'no such type')", (2,))
 
 

@@ -12,14 +12,28 @@ from hooplc.shadowing import require_our_packages
 
 if TYPE_CHECKING:
     from cfg import CompileError
+    from hooplc.bisecting import bisect
     from hooplc.compiling.compilation import Compilation
+    from hooplc.explaining import explain
+    from hooplc.exporting import c_function, vectorize
 
-__all__ = ["Compilation", "CompileError", "JitFunction", "__version__", "jit"]
+__all__ = [
+    "Compilation",
+    "CompileError",
+    "JitFunction",
+    "__version__",
+    "bisect",
+    "c_function",
+    "explain",
+    "jit",
+    "vectorize",
+]
 
 _LAZY = {
     "Compilation": "hooplc.compiling.compilation",
     "CompileError": "cfg",
     "bisect": "hooplc.bisecting",
+    "c_function": "hooplc.exporting",
     "explain": "hooplc.explaining",
     "vectorize": "hooplc.exporting",
 }

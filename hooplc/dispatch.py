@@ -152,11 +152,14 @@ def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
     fuel:     the most rewrites to make; None for no limit.
     rules:    rewrites of your own, which see each node before the built-in ones do.
-    backend:  "llvm", or "interpreter" to run the optimised graph in Python.
+    backend:  "llvm", "mlir", "interpreter" to run the optimised graph in Python, or your own.
     promote:  widen numbers of different types at a join, which is otherwise an error.
     nogil:    release the GIL while native code runs.
     cache:    keep machine code on disk, for later processes.
     fastmath: allow float sums to be reordered, so that they vectorise.
+    verify:   check the graph after each stage.
+    pipeline: the stages to run; see `hooplc.extend`.
+    tables:   tables of operations, which are asked before the built-in one.
     """
     checked = checked_options(**options)
     return partial(_decorate, checked) if function is None else _decorate(checked, function)

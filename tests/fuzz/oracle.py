@@ -3,10 +3,11 @@
 import ast
 import linecache
 import random
+from functools import partial
 from itertools import count
 
 import hooplc
-from cfg import Const
+from cfg import Const, interpret
 from tests.fuzz.values import random_arguments
 from tests.support import difference, outcome
 from typeinfer import type_of
@@ -75,11 +76,11 @@ def load(source):
 def check(program, seed, cases=8):
     """Raises `AssertionError` at a difference. Gives how many calls were compared."""
     main, reference = load(program.source), Reference(program.source)
-    ways = {
-        "interpreted": hooplc.jit(main, backend="interpreter"),
-        "short of fuel": hooplc.jit(main, backend="interpreter", fuel=seed % 60),
-        "native": hooplc.jit(main),
-    }
+    native = hooplc.jit(main)
+    ways = {"interpreted": partial(_interpret, native), "native": native}
+    starved = hooplc.jit(main, backend="interpreter", fuel=seed // 4 % 60)
+    if seed % 4 == 0:
+        ways["short of fuel"] = starved
     compared, signature = 0, None
     for case in range(cases):
 
@@ -95,15 +96,25 @@ def check(program, seed, cases=8):
             beyond = reference.run(arguments(), bits=999) if type(want[0]) is LeftInt64 else None
         except TooLong:
             continue
-        for way, compiled in ways.items():
-            got = outcome(compiled, arguments())
+        is_endless = beyond and type(beyond[0]) is LeftInt64
+        for way, function in ways.items():
+            compiled = starved if function is starved else native
+            is_unlimited = beyond and _may_pass_64_bits(compiled, arguments())
+            if is_unlimited and is_endless:
+                continue
+            got = outcome(function, arguments())
             fault = difference(got, want)
-            if fault and beyond and _may_pass_64_bits(compiled, arguments()):
-                is_allowed = isinstance(got[0], OverflowError) or type(beyond[0]) is LeftInt64
-                fault = None if is_allowed else difference(got, beyond)
+            if fault and is_unlimited:
+                fault = None if isinstance(got[0], OverflowError) else difference(got, beyond)
             assert not fault, f"{way}: {fault}\non {arguments()!r}\n{program.source}"
         compared += 1
     return compared
+
+
+def _interpret(compiled, *arguments):
+    """The very graph that the native code was made from."""
+    compilation = compiled.compile_for(*arguments)
+    return compilation.result_type.admit(interpret(compilation.graph, arguments))
 
 
 def _types(arguments):

@@ -35,13 +35,16 @@ def random_program(rng):
         dtype = rng.choice(DTYPES) if overlaps is None else specs[overlaps].dtype
         specs.append(ArraySpec(dtype, rng.choice([1, 1, 1, 2]), rng.choice(LAYOUTS), overlaps))
     writer = _Writer(rng)
-    writer.function("main", [_sample(spec) for spec in specs], rng.randint(2, 6))
+    writer.function("main", [_sample(spec) for spec in specs], rng.randint(1, 4))
     return Program(PRELUDE + "\n".join(writer.definitions), tuple(specs))
 
 
 def _sample(spec):
     if isinstance(spec, ArraySpec):
-        return np.ones((6,) * spec.ndim, getattr(np, spec.dtype))
+        dtype = np.dtype(getattr(np, spec.dtype))
+        return np.ones(
+            (6,) * spec.ndim, dtype.newbyteorder() if spec.layout == "swapped" else dtype
+        )
     return eval(spec, vars(np) | {"bool": bool})(2)
 
 
@@ -59,6 +62,8 @@ def _is_supported(value):
 class _Writer:
     def __init__(self, rng):
         self.rng, self.definitions, self.names = rng, [], 0
+        self.room = rng.randint(3, 7)
+        """Statements left before no more blocks are opened. Many small programs find more."""
         self.globals = {"math": math, "np": np}
         self.scope, self.lines, self.counters, self.depth, self.nesting = {}, [], [], 0, 0
 
@@ -188,13 +193,13 @@ class _Writer:
             # A float sum may be rounded otherwise, and either zero may win a tie.
             is_exact = self.evaluate(whole).dtype.kind != "f"
             return f"({whole}.{rng.choice(['min', 'max', *['sum'] * 2 * is_exact])}() + 0)"
-        return self.call(left) if self.nesting < 3 and len(self.definitions) < 3 else left
+        return self.call(left) if self.nesting < 3 and len(self.definitions) < 2 else left
 
     def call(self, first):
         arguments = [first, *self.rng.sample(list(self.scope), min(2, len(self.scope)))]
         samples = [self.tamed(self.evaluate(argument)) for argument in arguments]
         name = self.fresh("helper")
-        self.function(name, samples, self.rng.randint(0, 2))
+        self.function(name, samples, self.rng.randint(0, 1))
         return f"{name}({', '.join(arguments)})"
 
     def tamed(self, value):
@@ -245,11 +250,13 @@ class _Writer:
 
     def statement(self):
         kinds = [self.assignment] * 3 + [self.update] * 3
-        if self.depth < 4:
-            kinds += [self.branch, self.range_loop, self.range_loop, self.while_loop]
+        self.room -= 1
+        may_nest = self.depth < 4 and self.room > 0
+        if may_nest:
+            kinds += [self.branch, *[self.range_loop] * 6, self.while_loop]
         if self.arrays():
             kinds += [self.store] * 4 + [self.array_assignment, self.slice_assignment]
-            kinds += [self.array_loop] * (self.depth < 3)
+            kinds += [self.array_loop] * may_nest
         if self.counters:
             kinds.append(self.jump)
         self.rng.choice(kinds)()
@@ -260,7 +267,7 @@ class _Writer:
         self.scope |= bound
         self.counters = [*self.counters, counter] if counter else self.counters
         self.depth += 1
-        for _ in range(self.rng.randint(1, 3)):
+        for _ in range(self.rng.randint(1, 2 + (self.room > 2))):
             self.statement()
         self.depth -= 1
         self.scope, self.counters = outer

@@ -20,6 +20,10 @@ def span_of(node: Any) -> Span:
     return getattr(node, "span", NOWHERE)
 
 
+def writes_of(node: Any) -> tuple[str, ...]:
+    return node.writes() if isinstance(node, Instruction) else ()
+
+
 class LabelNames(dict[Label, str]):
     """The given names, and for any other label a new one."""
 
@@ -30,8 +34,8 @@ class LabelNames(dict[Label, str]):
     def get(self, label: Label, _default: Any = None, /) -> Any:
         if label not in self:
             stem = label.name or "block"
-            self[label] = stem + "'" * self._uses[stem]
             self._uses[stem] += 1
+            self[label] = f"{stem}.{self._uses[stem]}" if self._uses[stem] > 1 else stem
         return self[label]
 
 

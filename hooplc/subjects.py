@@ -10,7 +10,7 @@ from hooplc.options import Options, checked_options
 
 
 class Subject(NamedTuple):
-    function: FunctionType
+    function: Any
     arguments: tuple[Any, ...]
     """One for each parameter, defaults included."""
     options: Options

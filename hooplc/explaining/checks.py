@@ -36,8 +36,8 @@ def checks_of(recording: Recording) -> list[RunTimeCheck]:
     for (span, operation, name, raises), states in sorted(kept.items()):
         status: Status = "in some copies" if len(states) > 1 else "removed"
         status = "remains" if states == {True} else status
-        place = span.filename, span.lineno
-        checks.append(RunTimeCheck(name, raises, status, *place, _excerpt(span), operation))
+        line = span.filename, span.lineno
+        checks.append(RunTimeCheck(name, raises, status, *line, _excerpt(span), operation))
     return sorted(checks, key=lambda check: (check.filename, check.lineno))
 
 

@@ -1,12 +1,13 @@
 """A graph as boxes and arrows. Facts stand beside the nodes, and only where they change."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cfg import Branch, FunctionGraph, Goto
 from cfg.printer import format_node, label_names
 from hoopl import HooplError, Label, Loop, Result, loop_nest
-from hooplc.describing import environment_in, known_of, span_of
+from hooplc.describing import environment_in, known_of, span_of, writes_of
 from hooplc.explaining.layout import Edge, lay_out
 from hooplc.explaining.places import Places
 from hooplc.explaining.solutions import BlockFacts, FailedJoin, block_facts
@@ -15,6 +16,7 @@ from hooplc.explaining.solutions import BlockFacts, FailedJoin, block_facts
 _CHARACTER, _ROW, _PADDING = 7.3, 17, 20
 _WIDEST_CODE, _WIDEST_FACT = 54, 34
 _MOST_FACTS = 8
+_REMOVED_CHECKS = re.compile(r"\[no [^\]]*\](\(.*)$")
 
 
 class Row(NamedTuple):
@@ -23,6 +25,8 @@ class Row(NamedTuple):
     keys: str = ""
     kind: str = "node"
     """Or "fact", for what holds at the start of the block; or "mismatch"."""
+    whole: str = ""
+    """The text, if it is shown shortened."""
 
 
 class Box(NamedTuple):
@@ -62,9 +66,11 @@ def draw(
         failed = {join.variable for join in joins if join.label is label}
         rows = list(_opening_rows(facts, news, failed))
         for index, node in enumerate(blocks[label]):
-            if index and type(node) is not Goto:
-                fact = _written(node, afters[index] if afters else None)
-                rows.append(Row(_text(node, names), fact, places.keys(span_of(node))))
+            if index == 1 or (index and type(node) is not Goto):  # arrows show the other jumps
+                fact, whole = _written(node, afters[index] if afters else None), _text(node, names)
+                text = _REMOVED_CHECKS.sub(r"\1 ✓", whole)
+                keys = places.keys(span_of(node))
+                rows.append(Row(text, fact, keys, whole=whole * (text != whole)))
         contents.append((rows, facts))
 
     numbers = {label: number for number, label in enumerate(names)}
@@ -103,7 +109,7 @@ def _text(node: Any, names: Mapping[Label, str]) -> str:
 
 
 def _written(node: Any, after: Any) -> str:
-    written = getattr(node, "writes", tuple)()
+    written = writes_of(node)
     if environment_in(after) is not None:
         return "; ".join(known_of(name, after) for name in written)
     operation = getattr(getattr(node, "value", None), "operation", None)

@@ -96,7 +96,8 @@ def _with_locations(emitter: Emitter) -> tuple[str, list[Span | None]]:
     )
     kind = node("!DISubroutineType(types: !{})")
     version = node('!{i32 2, !"Debug Info Version", i32 3}')
-    rows, scope = [], ""
+    rows: list[str] = []
+    scope = ""
     for text, span in emitter.lines:
         if text.startswith("define "):
             scope = node(

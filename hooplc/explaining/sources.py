@@ -2,14 +2,15 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from cfg import CompileError, FunctionGraph, Span
 from cfg.diagnostics import source_line
 from cfg.ir.nodes import RETURN
+from cfg.ir.spans import NOWHERE
 from hoopl import First
-from hooplc.describing import environment_in, span_of, type_text
+from hooplc.describing import environment_in, span_of, type_text, writes_of
 from hooplc.explaining.places import Places
 from hooplc.explaining.recording import Recording
 from hooplc.explaining.solutions import typed_step
@@ -37,12 +38,13 @@ class Source(NamedTuple):
 def sources_of(recording: Recording, places: Places) -> list[Source]:
     types: dict[str, dict[str, dict[str, None]]] = {}
     written, reached = set(), set()
+    definitions = {function.name: function.span for function in recording.translated}
     for steps in recording.steps.values():
         if typed := typed_step(steps):
             step, solution = typed
             written |= _lines_of(steps[0].graph, places)
             reached |= _lines_of(step.graph, places)
-            for span, name, kind in _assignments(step.graph, solution):
+            for span, name, kind in _assignments(step.graph, solution, definitions):
                 line = types.setdefault(places.key(span.filename, span.lineno), {})
                 line.setdefault(name, {})[kind] = None
     remarks = _remarks(recording.error, places)
@@ -74,31 +76,31 @@ def _is_nested(span: Span, others: list[Span]) -> bool:
 
 
 def _lines_of(function: FunctionGraph, places: Places) -> set[str]:
-    """Jumps are left out: they are placed at the statement that they end."""
     blocks = function.graph.blocks.values()
     nodes = (n for block in blocks for n in block if not isinstance(n, First))
     spans = (span_of(node) for node in nodes)
     return {key for span in spans for key in places.keys(span).split()}
 
 
-def _assignments(function: FunctionGraph, solution: Any) -> Iterator[tuple[Span, str, str]]:
+def _assignments(
+    function: FunctionGraph, solution: Any, definitions: Mapping[str, Span]
+) -> Iterator[tuple[Span, str, str]]:
     at_entry = environment_in(solution.facts[function.entry])
     assert at_entry is not None
     for name in filter(str.isidentifier, function.parameters):
         yield function.span, name, str(at_entry.get(name))
     for node, _before, after in solution.walk_all():
-        span, types = span_of(node), environment_in(after)
-        for name in node.writes() if types is not None else ():
-            assert types is not None
-            inlined = _INLINED.fullmatch(name)
-            shown = inlined[2] if inlined and inlined[1] == span.function else name
-            fact = types.get(name)
-            if shown.isidentifier() and fact.typed_atoms and not _is_implicit(shown, span):
-                yield (
-                    span,
-                    shown,
-                    type_text(fact) if fact.constant or not fact.type else str(fact.type),
-                )
+        if (types := environment_in(after)) is None:
+            continue
+        for name in writes_of(node):
+            span, fact = span_of(node), types.get(name)
+            if inlined := _INLINED.fullmatch(name):
+                callee, name = inlined.groups()
+                if callee != span.function:  # the call passes an argument
+                    span = definitions.get(callee, NOWHERE)
+            if name.isidentifier() and fact.typed_atoms and not _is_implicit(name, span):
+                is_plain = fact.type and not fact.constant
+                yield span, name, str(fact.type) if is_plain else type_text(fact)
 
 
 def _is_implicit(name: str, span: Span) -> bool:

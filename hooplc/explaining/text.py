@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
 from cfg import format_graph
-from hooplc.describing import change_of, known_of, span_of
+from hooplc.describing import change_of, known_of, span_of, writes_of
 from hooplc.explaining.checks import checks_of
 from hooplc.explaining.places import Places
 from hooplc.explaining.recording import Recording, Step
@@ -51,8 +51,7 @@ def _graphs(signature: Signature, steps: list[Step]) -> Iterator[tuple[str, list
         for label, (facts, news, afters) in block_facts(step.graph, solution).items():
             block = step.graph.graph.blocks[label]
             for node, after in zip(block, afters, strict=True):
-                written = getattr(node, "writes", tuple)()
-                comments[id(node)] = "; ".join(known_of(name, after) for name in written)
+                comments[id(node)] = "; ".join(known_of(name, after) for name in writes_of(node))
             comments[id(block.first)] = "; ".join(f"{n}: {text}" for n, text in facts if n in news)
         text = format_graph(step.graph, lambda node: comments.get(id(node), ""))
         yield f"Graph of {signature} after {step.name}, with facts", text.splitlines()

@@ -24,8 +24,8 @@ const KEYWORDS =
 const TOKENS = new RegExp(
   [
     String.raw`(?<comment>(?:^|(?<=\s))#(?!\d).*)`,
-    String.raw`(?<proved>\[no [^\]]*\])`,
-    String.raw`(?<hidden>[%$][\w.$]+)`,
+    String.raw`(?<proved>\[no [^\]]*\]|✓)`,
+    String.raw`(?<hidden>%"[^"]*"|[%$][\w.$%]+)`,
     String.raw`(?<number>"[^"]*"|'[^']*'|(?<![\w.])\d[\w.]*)`,
     String.raw`(?<keyword>(?<![\w.])(?:${KEYWORDS.replaceAll(" ", "|")})(?![\w.]))`,
   ].join("|"),
@@ -62,8 +62,9 @@ function chooser(label, names, chosen, choose) {
 function reveal(target) {
   const pane = target.closest(".scroll");
   const [outer, inner] = [pane.getBoundingClientRect(), target.getBoundingClientRect()];
-  if (inner.top < outer.top + 30 || inner.bottom > outer.bottom - 30) {
-    pane.scrollTop += inner.top - outer.top - Math.max(40, (outer.height - inner.height) / 3);
+  const room = pane.matches(".column") ? outer.height / 2 : 30; // for the rows that follow
+  if (inner.top < outer.top + 30 || inner.bottom > outer.bottom - room) {
+    pane.scrollTop += inner.top - outer.top - Math.max(40, (outer.height - inner.height) / 4);
   }
   if (pane.matches(".canvas") && (inner.left < outer.left || inner.right > outer.right)) {
     pane.scrollLeft += inner.left - outer.left - Math.max(0, (outer.width - inner.width) / 2);

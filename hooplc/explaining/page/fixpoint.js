@@ -4,10 +4,12 @@ function changeElement(change) {
   const after = change.after.length ? change.after : ["nothing"];
   return element(
     "div.change",
-    { "data-keys": change.keys, title: change.reason },
-    element("div", null, element("b", null, change.rule), element("small", null, `line ${change.lineno}`)),
-    element("div.faint", null, change.before),
+    { "data-keys": change.keys },
+    element("b", null, change.rule),
+    element("span.faint", null, `line ${change.lineno}`),
+    element("div.before", null, change.before),
     after.map((text) => element("div.after", null, highlighted(text))),
+    change.reason && element("div.reason", null, change.reason),
   );
 }
 

@@ -34,7 +34,7 @@ function boxElement(box, click) {
   const rows = box.rows.map((row) =>
     element(
       `div.row.${row.kind}`,
-      { "data-keys": row.keys, title: [row.text, row.fact].filter(Boolean).join("\n") },
+      { "data-keys": row.keys, title: [row.whole || row.text, row.fact].filter(Boolean).join("\n") },
       element("span", null, row.kind === "node" ? highlighted(row.text) : row.text),
       row.fact && element("span.known", null, row.fact),
     ),
@@ -100,6 +100,7 @@ function graphView(whenShown) {
     "small.end",
     null,
     "Click a block for all its facts",
+    element("span.chip.good", null, "✓ checks removed"),
     element("span.chip.good", null, "true"),
     element("span.chip.bad", null, "false"),
   );

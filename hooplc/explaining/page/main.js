@@ -60,6 +60,6 @@ addTab("Stages", null, stagesView);
 addTab("Graph", null, graphView);
 addTab("Fixpoint", null, fixpointView);
 addTab("Rewrites", data.rewrites.length, rewritesView);
-addTab("Checks", data.checks.filter((check) => check.status === "remains").length, checksView);
+addTab("Checks", data.checks.filter((check) => check.status !== "removed").length, checksView);
 addTab("Time", `${totalTime.toFixed(0)} ms`, timeView);
 showTab(error ? "Graph" : "Stages");

@@ -16,18 +16,20 @@ function showSource(pane) {
 }
 
 function sourceRow(line) {
-  const checks = data.checks.filter((each) => each.keys === line.key && each.status === "remains");
+  const checks = data.checks.filter((each) => each.keys === line.key && each.status !== "removed");
+  const mark = checks.some((check) => check.status === "remains") ? "●" : "○";
   const names = [...new Set(checks.map((check) => check.name))].join(", ");
+  const hang = line.text.search(/\S|$/) + 4;
   const types = line.is_unreachable ? "unreachable" : line.types.join(", ");
   return element(
     `div.row${line.is_unreachable ? ".unreachable" : ""}${line.remarks.length ? ".wrong" : ""}`,
     { "data-keys": line.key },
     element("span.lineno", null, String(line.lineno)),
-    element("span.mark", { title: names && `Checked at run time: ${names}` }, names && "●"),
+    element("span.mark", { title: names && `Checked at run time: ${names}` }, names && mark),
     element(
       "span.line",
       null,
-      element("span.text", null, highlighted(line.text)),
+      element("span.text", { style: `--hang: ${hang}ch` }, highlighted(line.text)),
       line.remarks.length
         ? element("span.remark", null, line.remarks.join("; "))
         : types && element("span.types", null, types),

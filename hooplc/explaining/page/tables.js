@@ -11,23 +11,15 @@ function table(name, headings, rows) {
 
 function rewritesView() {
   if (!data.rewrites.length) return [element("p.empty", null, "No rewrite was made.")];
-  const rows = data.rewrites.map(({ stage, change }, index) => [
-    change.keys,
-    String(index + 1),
-    String(change.lineno),
-    [change.rule, element("div.faint", null, stage)],
-    [
-      element("div.faint", null, change.before),
-      (change.after.length ? change.after : ["nothing"]).map((text) =>
-        element("div", null, highlighted(text)),
-      ),
-    ],
-    element("span.known", null, change.reason),
+  const stages = Map.groupBy(data.rewrites, (rewrite) => rewrite.stage);
+  const sections = [...stages].map(([stage, rewrites]) => [
+    element("h2.heading", null, stage, element("small", null, plural(rewrites.length, "rewrite"))),
+    element("div.changes.good", null, rewrites.map(({ change }) => changeElement(change))),
   ]);
-  return [table("rewrites", ["Fuel", "Line", "Rule and stage", "Before and after", "Fact"], rows)];
+  return [element("div.scroll", null, sections)];
 }
 
-const TONES = { remains: "warn", "in some copies": "", removed: "good" };
+const TONES = { remains: "warn", "in some copies": "partly", removed: "good" };
 
 function checksView() {
   if (!data.checks.length) {
@@ -43,7 +35,7 @@ function checksView() {
         String(check.lineno),
         highlighted(check.expression),
         check.name,
-        check.raises || element("span.faint", null, "takes a slower path"),
+        check.raises || element("span.faint", null, "slower path"),
         element("span.faint", null, check.operation),
       ]),
   );

@@ -2,7 +2,7 @@
 
 import ast
 
-from cfg.frontend import closures, escapes, expressions
+from cfg.frontend import closures, escapes, expressions, reductions
 from cfg.frontend.context import Context
 from cfg.frontend.scope import is_namespace
 from cfg.ir import intrinsics
@@ -17,13 +17,15 @@ def call(context: Context, node: ast.Call) -> Value:
     if len(keywords) < len(node.keywords):
         return context.refuse(node, "`**` in a call", "pass each keyword argument by itself")
     if any(isinstance(each, ast.Starred) for each in nodes):
-        return context.refuse(node, "`*` in a call", "pass each argument by itself")
+        return _call_spread(context, node, keywords)
 
     callee, receiver = _callee(context, node.func, nodes)
     if isinstance(callee, Const):
         if any(callee.value is function for function in _READ_THEIR_CALLERS_FRAME):
             way_out = "compiled code has no Python frame, so do this outside the function"
             return context.refuse(node, f"`{callee}()`", way_out)
+        if reduced := reductions.reduction(context, callee.value, node):
+            return reduced
         if nodes and isinstance(nodes[0], ast.GeneratorExp):
             way_out = "write a `for` loop that accumulates the result"
             return context.refuse(node, f"`{callee}` of a generator expression", way_out)
@@ -40,6 +42,18 @@ def call(context: Context, node: ast.Call) -> Value:
         closure = closures.function_value(context, node.func, is_brief=True)
         callee = context.as_operand(closure, node.func)
     return Call(callee, (*receiver, *arguments), keywords)
+
+
+def _call_spread(context: Context, node: ast.Call, keywords: tuple[str, ...]) -> Value:
+    """`f(*a, b)` gathers its positional arguments in one tuple."""
+    named = [keyword.value for keyword in node.keywords]
+    callee, receiver = _callee(context, node.func, [*node.args, *named])
+    gathered = expressions.display(context, node.args, node, receiver)
+    arguments = context.as_operand(gathered, node), *expressions.operands(context, named)
+    if callee is None:
+        closure = closures.function_value(context, node.func, is_brief=True)
+        callee = context.as_operand(closure, node.func)
+    return Call(Const(intrinsics.call_spread), (callee, *arguments), keywords)
 
 
 def _callee(

@@ -61,7 +61,7 @@ def operands(
 
 def operand_or_list(context: Context, node: ast.expr) -> Operand:
     """An operand in a place where a list display is used up at once, and so cannot change."""
-    if not isinstance(node, (ast.List, ast.Tuple)):
+    if not isinstance(node, (ast.List, ast.Tuple)) or _has_star(node):
         return operand(context, node)
     context.descend(node)
     items = operands(context, node.elts, operand_or_list)
@@ -92,9 +92,32 @@ def tuple_of(items: Sequence[Operand]) -> Value:
     return call_to(intrinsics.make_tuple, *items)
 
 
+def _has_star(node: ast.Tuple | ast.List) -> bool:
+    return any(isinstance(item, ast.Starred) for item in node.elts)
+
+
+def display(
+    context: Context, items: Sequence[ast.expr], node: ast.expr, before: Sequence[Operand] = ()
+) -> Value:
+    """A tuple with `*` in it, as the sum of its pieces."""
+    whole, is_call = tuple_of(before), isinstance(node, ast.Call)
+    for item in items:
+        so_far = context.as_operand(whole, node)
+        if isinstance(item, ast.Starred):
+            piece: Value = call_to(intrinsics.spread, operand_or_list(context, item.value))
+        else:
+            piece = tuple_of(
+                [operand_or_list(context, item) if is_call else operand(context, item)]
+            )
+        whole = BinOp("+", so_far, context.as_operand(piece, item))
+    return whole
+
+
 def subscript(context: Context, node: ast.Subscript) -> Subscript:
     index = node.slice
-    indices = index.elts if isinstance(index, ast.Tuple) and len(index.elts) > 1 else [index]
+    indices = [index]
+    if isinstance(index, ast.Tuple) and len(index.elts) > 1 and not _has_star(index):
+        indices = index.elts
     container = context.hold(operand(context, node.value), node.value, index)
     return Subscript(container, operands(context, indices, operand_or_list))
 
@@ -134,6 +157,8 @@ def _value(context: Context, node: ast.expr) -> Value:
             return UnaryOp(OPERATORS[type(unary)], operand(context, inner))
         case ast.Attribute():
             return attribute(context, operand(context, node.value), node)
+        case ast.Tuple(items) if _has_star(node):
+            return display(context, items, node)
         case ast.Tuple(items):
             return tuple_of(operands(context, items))
         case ast.Slice():

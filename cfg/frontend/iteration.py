@@ -5,10 +5,8 @@ import operator
 from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
-from cfg.frontend import expressions
-from cfg.frontend.assignments import Packed
+from cfg.frontend import assignments, expressions
 from cfg.frontend.context import Context
-from cfg.frontend.expressions import call_to
 from cfg.ir import intrinsics
 from cfg.ir.nodes import Raise
 from cfg.ir.values import BinOp, Const, Opaque, Operand, Subscript, UnaryOp, Value, Var
@@ -20,7 +18,18 @@ class Cursor(NamedTuple):
 
     test: Callable[[Label, Label], None]
     """Ends the block by going to the first label if there is an item, or else to the second."""
-    item: Packed
+    item: "assignments.Packed"
+
+
+def builtin_called(context: Context, node: ast.expr) -> str | None:
+    """The name of the built-in that the node calls, if it is one that a loop takes apart."""
+    if isinstance(node, ast.Call) and (callee := context.scope.constant(node.func)):
+        if callee.value is range and any(isinstance(each, ast.Starred) for each in node.args):
+            return None  # it is made as a value
+        for builtin in (range, enumerate, zip, reversed):
+            if callee.value is builtin:
+                return str(callee)
+    return None
 
 
 class Iteration:
@@ -35,12 +44,12 @@ class Iteration:
 
     def advance(self) -> None:
         for counter, step in self._steps.items():
-            following = call_to(intrinsics.advance, counter, step)
+            following = expressions.call_to(intrinsics.advance, counter, step)
             self._context.assign(counter.name, following, self._span)
 
     def _cursor(self, node: ast.expr) -> Cursor:
         if isinstance(node, ast.Call):
-            match self._builtin(node):
+            match builtin_called(self._context, node):
                 case "range":
                     bounds = self._range_bounds(node)
                     return self._count(*bounds) if bounds else self._refuse(node, "range")
@@ -54,13 +63,6 @@ class Iteration:
         position = self._shared_position()
         return Cursor(self._test(BinOp("<", position, length)), Subscript(sequence, (position,)))
 
-    def _builtin(self, node: ast.expr) -> str | None:
-        if isinstance(node, ast.Call) and (callee := self._context.scope.constant(node.func)):
-            for builtin in (range, enumerate, zip, reversed):
-                if callee.value is builtin:
-                    return str(callee)
-        return None
-
     def _sequence(self, node: ast.expr) -> tuple[Operand, Operand]:
         """An iterable that is read by index, and its length."""
         context = self._context
@@ -70,7 +72,9 @@ class Iteration:
             kind = type(value.value).__name__
             value = context.refuse(node, f"a loop over a {kind}", "use a tuple or an array")
         sequence = self._keep(value, node)
-        return sequence, self._keep(call_to(intrinsics.iteration_length, sequence), node)
+        return sequence, self._keep(
+            expressions.call_to(intrinsics.iteration_length, sequence), node
+        )
 
     def _range_bounds(self, node: ast.Call) -> tuple[Operand, Operand, Operand] | None:
         if node.keywords or not 1 <= len(node.args) <= 3:
@@ -79,7 +83,7 @@ class Iteration:
         bounds = [self._integer(bound, node) for bound in given[:2]]
         step = given[2] if len(given) == 3 else Const(1)
         if not _literal(step):
-            step = self._keep(call_to(intrinsics.range_step, step), node)
+            step = self._keep(expressions.call_to(intrinsics.range_step, step), node)
         return bounds[0] if len(bounds) == 2 else Const(0), bounds[-1], step
 
     def _count(self, start: Operand, stop: Operand, step: Operand) -> Cursor:
@@ -88,7 +92,9 @@ class Iteration:
         self._steps[counter] = step
         if known := _literal(step):
             return Cursor(self._test(BinOp("<" if known > 0 else ">", counter, stop)), counter)
-        return Cursor(self._test(call_to(intrinsics.in_range, counter, stop, step)), counter)
+        return Cursor(
+            self._test(expressions.call_to(intrinsics.in_range, counter, stop, step)), counter
+        )
 
     def _enumerate(self, node: ast.Call) -> Cursor:
         names = [None] * len(node.args) + [keyword.arg or "**" for keyword in node.keywords]
@@ -139,7 +145,7 @@ class Iteration:
         if node.keywords or len(node.args) != 1:
             return self._refuse(node, "reversed")
         inner = node.args[0]
-        if (builtin := self._builtin(inner)) is None:
+        if (builtin := builtin_called(self._context, inner)) is None:
             sequence, length = self._sequence(inner)
             last = self._new_state(BinOp("-", length, Const(1)))
             return self._count(last, Const(-1), Const(-1))._replace(
@@ -180,7 +186,7 @@ class Iteration:
     def _integer(self, operand: Operand, node: ast.expr) -> Operand:
         if _literal(operand) is not None:
             return operand
-        return self._keep(call_to(operator.index, operand), node)
+        return self._keep(expressions.call_to(operator.index, operand), node)
 
     def _keep(self, value: Value, node: ast.expr) -> Operand:
         """An operand that keeps its value whatever the loop's body assigns."""

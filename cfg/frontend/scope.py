@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import sys
 from functools import cached_property
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -29,6 +30,11 @@ class Scope:
         code = self.source.code
         self.locals = {*code.co_varnames, *code.co_cellvars}
         self.parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        if sys.version_info >= (3, 12):  # which lists a comprehension's variables among ours
+            declared = {
+                each.arg for each in ast.walk(self.source.tree.args) if type(each) is ast.arg
+            }
+            self.locals &= {*map(self.mangle, declared), *self.bindings}
         self.cells: dict[str, Cell] = {}
         """The locals that name a nested function or are read by one."""
         self.captured: dict[Cell, str] = {}
@@ -40,6 +46,14 @@ class Scope:
                 name += "'"
             taken.add(name)
             self.captured[cell] = name
+
+    def new_local(self, like: str) -> str:
+        """A variable that no name in the source means."""
+        name = f"{like.lstrip('_') or like[:1]}'"
+        while name in self.locals or name in self.captured.values():
+            name += "'"
+        self.locals.add(name)
+        return name
 
     def mangle(self, name: str) -> str:
         """In `class C`, the name `__x` means `_C__x`."""

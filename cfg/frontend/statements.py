@@ -1,6 +1,7 @@
 """Statements become blocks and the edges between them."""
 
 import ast
+import sys
 from collections.abc import Sequence
 
 from cfg.frontend import assignments, closures, conditions, expressions, unsupported
@@ -58,11 +59,25 @@ def _statement(context: Context, node: ast.stmt) -> None:
             _assert(context, node)
         case ast.Raise():
             _raise(context, node)
+        case ast.With(items, body) if all(_only_silences_numpy(context, each) for each in items):
+            suite(context, body)
         case ast.FunctionDef(name):
             closures.bind(context, ast.copy_location(ast.Name(name, ast.Store()), node), node)
         case _:
             unsupported.construct(context, node)
             _look_inside(context, node)
+
+
+def _only_silences_numpy(context: Context, item: ast.withitem) -> bool:
+    """`with np.errstate(divide="ignore")` asks for what compiled code does anyway."""
+    call, errstate = item.context_expr, getattr(sys.modules.get("numpy"), "errstate", None)
+    if not errstate or item.optional_vars or not isinstance(call, ast.Call) or call.args:
+        return False
+    return context.scope.constant(call.func) == Const(errstate) and all(
+        keyword.arg in ("all", "divide", "over", "under", "invalid")
+        and getattr(keyword.value, "value", None) == "ignore"
+        for keyword in call.keywords
+    )
 
 
 def _discard(context: Context, node: ast.expr) -> None:

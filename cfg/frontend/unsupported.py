@@ -19,7 +19,7 @@ _CONSTRUCTS = {
     "ListComp": ("a list comprehension", _FILL),
     "SetComp": ("a set comprehension", _FILL),
     "DictComp": ("a dict comprehension", _FILL),
-    "GeneratorExp": ("a generator expression", "write a `for` loop"),
+    "GeneratorExp": ("a generator expression", "write a `for` loop, or pass it straight to `sum`"),
     "Starred": ("unpacking with `*`", "name each item, or take a slice"),
     "Try": ("`try`", "test for the condition with `if`, or catch the error in the caller"),
     "TryStar": ("`try`", "test for the condition with `if`, or catch the error in the caller"),

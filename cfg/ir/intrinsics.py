@@ -4,7 +4,9 @@ The front end calls these from the graph, the interpreter runs them as they are,
 inference specialises them like any other function.
 """
 
+import math
 import operator
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -73,6 +75,43 @@ def in_range(counter: int, stop: int, step: int) -> bool:
 def advance(counter: int, step: int) -> int:
     """A range loop's next counter. Past the last item it need only fail the loop's test."""
     return counter + step
+
+
+def spread(items: Any) -> tuple[Any, ...]:
+    """`*items`, in a call or a tuple."""
+    return (*items,)
+
+
+def call_spread(function: Any, arguments: tuple[Any, ...], /, **keywords: Any) -> Any:
+    return function(*arguments, **keywords)
+
+
+SUM_COMPENSATES = sys.version_info >= (3, 12)
+"""Whether `sum` keeps track of the rounding errors in adding Python's own floats."""
+
+
+def start_total(start: int) -> int:
+    """What a `sum` or product starts from, which takes the type of the items."""
+    return start
+
+
+def rounding_error(error: float, total: Any, item: Any) -> float:
+    """The error of a `sum` so far, once `item` has been added to `total`."""
+    if type(total) is not float or type(item) is not float:
+        return error
+    larger, smaller = (total, item) if abs(total) >= abs(item) else (item, total)
+    return error + ((larger - (total + item)) + smaller)
+
+
+def finish_total(total: Any, error: float) -> Any:
+    return total + error if type(total) is float and error and math.isfinite(error) else total
+
+
+def empty_message(extreme: Callable[..., Any]) -> str:
+    """What this version of Python says of `min` or `max` of nothing."""
+    is_older = sys.version_info < (3, 12)
+    fault = "arg is an empty sequence" if is_older else "iterable argument is empty"
+    return f"{extreme.__name__}() {fault}"
 
 
 def format_field(value: Any, conversion: str, specification: str) -> str:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, Self, TypeAlias
 
 from attrs import field, frozen
@@ -53,6 +54,26 @@ class Var(Value):
         return self.name
 
 
+MAX_TUPLE_ITEMS = 1000
+"""Counting those of the tuples inside it. Each item of a tuple is a variable to the compiler."""
+MAX_TUPLE_DEPTH = 20
+
+
+def is_small_tuple(whole: Any, items_of: Callable[[Any], Any] | None = None) -> bool:
+    """Whether it is within the limits. `items_of` opens something that stands for a tuple."""
+    level, count = [whole], 0
+    for _ in range(MAX_TUPLE_DEPTH + 1):
+        opened = (
+            list(map(items_of, level)) if items_of else [t for t in level if isinstance(t, tuple)]
+        )
+        if (count := count + sum(map(len, opened))) > MAX_TUPLE_ITEMS:
+            return False
+        if not (level := [item for items in opened for item in items]):
+            return True
+    return False
+
+
+@lru_cache(maxsize=256)
 def is_named_tuple(kind: type) -> bool:
     """Whether the class adds only names to a tuple: no state, and no operator of its own."""
     if not issubclass(kind, tuple) or not hasattr(kind, "_fields") or kind.__dictoffset__:
@@ -72,8 +93,9 @@ def constant_key(value: object) -> object:
     """What tells constants apart: 1, True and 1.0 differ, as do 0.0 and -0.0."""
     if type(value) in (int, bool, str, bytes):
         return type(value), value
-    if type(value) is tuple or (isinstance(value, tuple) and is_named_tuple(type(value))):
-        return type(value), *map(constant_key, value)
+    if isinstance(value, tuple):
+        is_plain = (type(value) is tuple or is_named_tuple(type(value))) and is_small_tuple(value)
+        return (type(value), *map(constant_key, value)) if is_plain else id(value)
     if isinstance(value, (slice, range)):
         return type(value), constant_key((value.start, value.stop, value.step))
     if type(value) is float or type(value) is complex:

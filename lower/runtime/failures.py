@@ -5,6 +5,9 @@ from typing import Any, NamedTuple, NoReturn
 
 from hoopl._frames import drop_our_frames, with_frames
 
+MOST_FRAMES = 1000
+"""In a traceback. A native stack holds hundreds of times as many as CPython's."""
+
 
 class Failure(NamedTuple):
     error: type[BaseException] | None
@@ -18,6 +21,8 @@ class Failure(NamedTuple):
 class FailureTable:
     def __init__(self) -> None:
         self.sites: list[Failure] = []
+        self._unwound = 0
+        """How many native calls the latest exception has left."""
 
     def add(self, failure: Failure) -> int:
         self.sites.append(failure)
@@ -28,9 +33,12 @@ class FailureTable:
         if error is None:
             assert pending is not None
             # Walking the whole traceback at each frame of a deep recursion would be quadratic.
-            if (top := pending.__traceback__) and top.tb_frame.f_globals.get("__name__"):
+            if not (top := pending.__traceback__) or top.tb_frame.f_globals:
                 drop_our_frames(pending)
-            return with_frames(pending, frames)
+                self._unwound = 0
+            self._unwound += 1
+            return with_frames(pending, frames) if self._unwound < MOST_FRAMES else pending
+        self._unwound = 0
         return with_frames(
             error(arguments[0].format(a, b)) if is_template else error(*arguments), frames
         )
@@ -43,12 +51,13 @@ def raise_exception(error: Callable[..., BaseException], *arguments: Any) -> NoR
 class WrongResult(NamedTuple):
     """Raises when a call into Python gives another type than it was compiled for."""
 
-    function: Any
+    name: str
     expected: str
 
     def __call__(self, result: Any) -> NoReturn:
-        name = getattr(self.function, "__name__", "a call")
         found = type(result).__name__
-        if hasattr(result, "dtype") and result.ndim:
+        if getattr(result, "ndim", 0):
             found = f"a {result.ndim}-dimensional array of {result.dtype}"
-        raise TypeError(f"{name} gave {found} this time, but was compiled to give {self.expected}")
+        raise TypeError(
+            f"{self.name} gave {found} this time, but was compiled to give {self.expected}"
+        )

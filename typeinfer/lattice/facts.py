@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from cfg import Const, Span
 from cfg.ir.spans import NOWHERE
 from typeinfer.types import (
+    INT,
     NUMPY_SCALARS,
     Compound,
     List,
     Scalar,
     Static,
     Type,
-    numpy_scalar,
     type_of,
 )
 
@@ -96,6 +96,11 @@ UNBOUND = Fact(frozenset({UNBOUND_ATOM}), None)
 UNKNOWN = Fact(frozenset({UNKNOWN_ATOM}), None)
 
 
+EMPTY_SUM_ATOM = Atom("empty sum", INT)
+"""The 0 that `sum` starts from. It takes the type of any number that it joins."""
+EMPTY_SUM = Fact(frozenset({EMPTY_SUM_ATOM}), INT)
+
+
 def fact_of_atom(atom: Atom) -> Fact:
     return Fact(frozenset((atom,)), atom.type, atom.constant)
 
@@ -104,8 +109,7 @@ def fact_of_atom(atom: Atom) -> Fact:
 def fact_of_type(kind: Type) -> Fact:
     if isinstance(kind, Compound):
         return fact_of_items(kind, map(fact_of_type, kind.items))
-    if isinstance(kind, Scalar) and not kind.is_numpy:
-        twin = numpy_scalar(kind.kind, kind.bits)
+    if isinstance(kind, Scalar) and (twin := kind.twin):
         return fact_of_atom(Atom(kind, kind, holders=frozenset({twin})))
     return fact_of_atom(Atom(kind.family, kind, kind.constant if type(kind) is Static else None))
 

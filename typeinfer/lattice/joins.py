@@ -11,8 +11,8 @@ from typing import cast
 
 from cfg import Span
 from hoopl import Lattice
-from typeinfer.lattice.facts import NOTHING, UNKNOWN_ATOM, Atom, Fact, fact_of_items
-from typeinfer.types import INT, Array, Compound, Scalar, Type, scalar_for
+from typeinfer.lattice.facts import EMPTY_SUM_ATOM, NOTHING, UNKNOWN_ATOM, Atom, Fact, fact_of_items
+from typeinfer.types import INT, Array, Compound, Object, Scalar, Type, scalar_for
 
 
 class StrictTypes(Lattice[Fact]):
@@ -49,12 +49,17 @@ class StrictTypes(Lattice[Fact]):
             return merged
         if isinstance(one.type, Array) and isinstance(other.type, Array):
             return Atom(one.family, _either_layout(one.type, other.type))
+        if isinstance(one.family, Object):
+            return Atom(one.family, one.family)
         return Atom(one.family, one.type, holders=one.holders & other.holders)
 
     def resolve(self, atoms: Sequence[Atom]) -> Type | None:
         """The machine type that holds the values of all these atoms."""
         if len(atoms) == 1:
             return atoms[0].type
+        if EMPTY_SUM_ATOM in atoms:
+            kind = self.resolve([atom for atom in atoms if atom != EMPTY_SUM_ATOM])
+            return kind if isinstance(kind, Scalar) and kind.kind != "b" else None
         if len(atoms) == 2:
             for python, numpy in (atoms, atoms[::-1]):
                 if numpy.type in python.holders:

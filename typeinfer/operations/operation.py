@@ -1,6 +1,6 @@
 """A typed operation, and the value that applies one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import Any, Self
 
@@ -75,6 +75,11 @@ class Operation:
     def __repr__(self) -> str:
         removed = ", ".join(check.name for check in self.removed)
         return f"{self.name}[no {removed}]" if removed else self.name
+
+
+def checks_of(parts: Iterable[Operation]) -> list[Check]:
+    """The checks of an operation that expands into these."""
+    return list(dict.fromkeys(check for part in parts for check in (*part.checks, *part.removed)))
 
 
 @frozen

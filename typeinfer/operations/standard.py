@@ -7,10 +7,21 @@ from typeinfer.operations.python import (
     builtins,
     calls,
     comparisons,
+    complexes,
+    enums,
     floats,
     integers,
+    introspection,
     maths,
+    members,
+    named_tuples,
+    number_theory,
+    objects,
+    range_values,
     ranges,
+    reductions,
+    refusals,
+    strings,
     tuples,
 )
 from typeinfer.operations.table import Table
@@ -23,10 +34,12 @@ def standard_table() -> Table:
 
 @cache
 def _table(with_numpy: bool) -> Table:
-    python = (integers, floats, comparisons, builtins, maths, ranges, tuples, calls)
-    tables = [module.table for module in python]
+    numbers = integers, floats, complexes, comparisons, builtins, maths, number_theory, members
+    sequences = ranges, range_values, tuples, named_tuples, reductions, strings
+    others = introspection, enums, calls, objects
+    tables = [module.table for module in (*numbers, *sequences, *others)]
     if with_numpy:
         from typeinfer.operations import delegation, numpy
 
         tables += [numpy.table, delegation.table]
-    return Table(*tables)
+    return Table(*tables, refusals.table)

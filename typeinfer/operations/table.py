@@ -13,7 +13,8 @@ from typeinfer.lattice.facts import Fact, fact_of_constant, fact_of_type
 from typeinfer.lattice.joins import StrictTypes
 from typeinfer.machine import Check, Machine
 from typeinfer.operations.operation import Effect, Operation
-from typeinfer.types import Scalar, Type, has_type, type_of
+from typeinfer.operations.python_calls import PythonCall
+from typeinfer.types import Array, Closure, Scalar, Static, Type, leaves, type_of
 
 
 class Unsupported(Exception):
@@ -122,26 +123,33 @@ class Request:
         """An operation whose result the types decide."""
         return self.operation(type_of(value), lambda m, *_: m.literal(value), known=Const(value))
 
+    def evaluated(self, *constants: Any) -> Operation:
+        """For a pure function of constants that cannot change."""
+        try:
+            return self.known(self.meaning(*constants))
+        except Exception as error:
+            raise AlwaysRaises(error) from None
+
     def in_python(
-        self, result: Type, effect: Effect = Effect.NONE, function: Any = None
+        self, result: Type, effect: Effect = Effect.NONE, *, numpy_name: str = ""
     ) -> Operation:
         """An operation that native code leaves to the interpreter, and whose result it checks.
 
-        `function` is called in place of the request's own, with every operand by position.
+        A call of NumPy's gives the name to use for it in messages.
         """
-        function = function or self.meaning
-        name = getattr(function, "__name__", self.name)
-
-        def meaning(*values: Any) -> Any:
-            if has_type(value := function(*values), result):
-                return value
-            found = type_of(value)
-            raise TypeError(f"{name} gave {found} this time, but was compiled to give {result}")
+        parts = list(leaves(self.types))
+        if any(isinstance(part, Closure) for part in parts):
+            message = f"a nested function cannot be passed to {self.name}()"
+            raise Unsupported(message, "call it here, and pass its result")
+        if not all(map(_cannot_change, parts)):
+            effect = max(effect, Effect.READS)
+        name, is_numpy = numpy_name or self.name, bool(numpy_name)
+        call = PythonCall(name, self.function, self.types, self.keywords, result, is_numpy=is_numpy)
 
         def expand(m: Machine, *operands: Any) -> Any:
-            return m.call_python(function, operands, result)
+            return m.call_python(call, operands, result)
 
-        return evolve(self.operation(result, expand, ANY_ERROR, effect=effect), meaning=meaning)
+        return evolve(self.operation(result, expand, ANY_ERROR, effect=effect), meaning=call)
 
     def part(self, function: Any, *operands: Fact | Type | Const) -> Operation:
         """Another operation, for this one to expand into."""
@@ -156,6 +164,12 @@ class Request:
 
 
 ANY_ERROR = Check("Python call", Exception)
+
+
+def _cannot_change(kind: Type) -> bool:
+    if isinstance(kind, Static):
+        return kind.value is None or type(kind.value) is str
+    return not isinstance(kind, Array)
 
 
 def by_position(function: Any, keywords: Sequence[str]) -> Any:

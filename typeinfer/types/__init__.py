@@ -30,6 +30,7 @@ from typeinfer.types.model import (
     Static,
     Tuple,
     Type,
+    leaves,
     numpy_scalar,
 )
 from typeinfer.types.of_values import UnsupportedValue, argument_type, has_type, scalar_for, type_of
@@ -67,6 +68,7 @@ __all__ = [
     "UnsupportedValue",
     "argument_type",
     "has_type",
+    "leaves",
     "numpy_scalar",
     "scalar_for",
     "type_of",

@@ -1,7 +1,8 @@
 """Each type says how it prints, what its values are made of, and how to convert a value to it."""
 
 import builtins
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from enum import Enum
 from typing import Any, Literal, Self
 
 from attrs import field, frozen
@@ -49,6 +50,11 @@ class Scalar(Type):
     @property
     def size(self) -> int:
         return self.bits // 8
+
+    @property
+    def twin(self) -> "Scalar | None":
+        """For one of Python's numbers, NumPy's type of the same values."""
+        return None if self.is_numpy else NUMPY_SCALARS.get((self.kind, self.bits))
 
     @property
     def is_integer(self) -> bool:
@@ -219,6 +225,12 @@ class Compound(Type):
         return f"{self.python_class.__name__}[{', '.join(map(str, self.items))}]"
 
 
+def leaves(types: Iterable[Type]) -> Iterator[Type]:
+    """The types, with each compound replaced by its items."""
+    for kind in types:
+        yield from leaves(kind.items) if isinstance(kind, Compound) else [kind]
+
+
 class Tuple(Compound):
     __slots__ = ()
 
@@ -296,6 +308,12 @@ class Static(Type):
     def value(self) -> Any:
         return self.constant.value
 
+    @property
+    def family(self) -> Hashable:
+        """Two strings can join, as can two members of an enum."""
+        value = self.value
+        return Object(type(value)) if type(value) is str or isinstance(value, Enum) else self
+
     def coerce(self, value: Any) -> Any:
         return self.value
 
@@ -304,6 +322,8 @@ class Static(Type):
             return str(self.constant)
         if callable(self.value):
             return f"function {self.constant}"
+        if isinstance(self.value, Enum):
+            return f"{type(self.value).__name__}.{self.value.name}"
         if isinstance(self.value, str) or type(self.value).__module__ == "numpy.dtypes":
             return repr(self.value)
         return type(self.value).__name__

@@ -2,11 +2,12 @@
 
 import sys
 from enum import Enum
+from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, Literal
 
 from cfg import Const
-from cfg.ir.values import is_named_tuple
+from cfg.ir.values import MAX_TUPLE_DEPTH, MAX_TUPLE_ITEMS, is_named_tuple, is_small_tuple
 from typeinfer.types.model import (
     INT,
     NONE,
@@ -24,8 +25,6 @@ from typeinfer.types.model import (
     Type,
 )
 
-MAX_TUPLE_LENGTH = 1000
-
 
 class UnsupportedValue(TypeError):
     """Compiled code cannot take this value. The message says what it is."""
@@ -37,14 +36,14 @@ def type_of(value: Any) -> Type:
         return scalar
     if value is None:
         return NONE
-    if isinstance(value, tuple) and len(value) <= MAX_TUPLE_LENGTH:
+    if isinstance(value, tuple) and is_small_tuple(value):
         if type(value) is tuple:
             return Tuple(tuple(map(type_of, value)))
         if is_named_tuple(type(value)):
             return NamedTuple(tuple(map(type_of, value)), type(value))
     if type(value) is slice:
         return Slice((type_of(value.start), type_of(value.stop), type_of(value.step)))
-    if type(value) is range:
+    if type(value) is range and max(map(abs, (value.start, value.stop, value.step))) <= INT.max:
         return Range((INT, INT, INT))
     if numpy := sys.modules.get("numpy"):
         if isinstance(value, numpy.generic) and type(value) is value.dtype.type:
@@ -69,16 +68,19 @@ def _layout(array: Any) -> Literal["C", "F", "A"]:
     return "F" if array.strides[0] == array.itemsize else "A"
 
 
-def has_type(value: Any, kind: Type) -> bool:
-    """Whether native code would take the value for one of this type. Layout aside, it is exact."""
+def has_type(value: Any, kind: Type, *, or_twin: bool = False) -> bool:
+    """Layout aside, it is exact. `or_twin` lets a `float` pass for a `float64`, and so on."""
     if isinstance(kind, Object):
         return type(value) is kind.python_class
     if isinstance(kind, Compound):
         if type(value) is not kind.python_class:
             return False
-        items = kind.take_apart(value)
-        return len(items) == len(kind.items) and all(map(has_type, items, kind.items))
-    return type_of(value).family == kind.family
+        items, has = kind.take_apart(value), partial(has_type, or_twin=or_twin)
+        return len(items) == len(kind.items) and all(map(has, items, kind.items))
+    found = type_of(value)
+    if or_twin and isinstance(found, Scalar) and found.twin is kind:
+        return True
+    return found.family == kind.family if isinstance(kind, Array) else found == kind
 
 
 def argument_type(value: Any) -> Type:
@@ -111,6 +113,6 @@ def describe(value: Any) -> str:
     if numpy and type(value) in (numpy.ndarray, numpy.memmap):
         return f"an array of dtype {value.dtype}"
     if type(value) is tuple:
-        return f"a tuple of more than {MAX_TUPLE_LENGTH} items"
+        return f"a tuple of over {MAX_TUPLE_ITEMS:,} items or {MAX_TUPLE_DEPTH} levels"
     name = type(value).__name__
     return f"{'an' if name[0].lower() in 'aeio' else 'a'} {name}"

@@ -1,8 +1,8 @@
 """Calling NumPy itself for whatever has no native operation. Importing this imports NumPy.
 
 `purity` says which calls may be tried when compiling, `samples` makes small operands to try them
-on, `prediction` reads the result's type from the trials, and `calling` makes the real call.
-Native code checks each result against the prediction, so a wrong one is an error, never misread.
+on, and `prediction` reads the result's type from the trials. Native code checks each result
+against the prediction, so a wrong one is an error, and is never misread.
 """
 
 from typeinfer.operations.delegation.resolver import table

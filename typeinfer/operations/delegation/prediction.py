@@ -9,7 +9,6 @@ import numpy as np
 
 from cfg import Const
 from typeinfer.lattice.facts import Fact
-from typeinfer.operations.delegation.calling import numpy_twin
 from typeinfer.operations.delegation.samples import ARRANGEMENTS, Sample, rounds_of_recipes
 from typeinfer.operations.table import Unsupported
 from typeinfer.types import NEVER, Array, Compound, List, Object, Slice, Static, Type, type_of
@@ -74,7 +73,9 @@ def result_type(name: str, trials: Sequence[Trial], keeps_layout: bool, writable
     """`keeps_layout` and `writable` say what can be trusted of a result that is a view."""
     kinds = [_type_of(trial.result) for trial in trials]
     families = {kind.family: kind for kind in kinds}
-    if len(families) == 2 and (twins := families.keys() & map(numpy_twin, kinds)):
+    if len(families) == 2 and (
+        twins := families.keys() & {getattr(k, "twin", None) for k in kinds}
+    ):
         return cast(Type, twins.pop())  # as at a join
     if len(families) > 1:
         one, other, *_ = families.values()

@@ -3,7 +3,6 @@
 import math
 import operator
 import sys
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE, UNARY
 from typeinfer.operations.table import Request, Unsupported
-from typeinfer.types import Array, Closure, Compound, Object, Scalar, Static, Type
+from typeinfer.types import Array, Closure, Object, Scalar, Static, Type, leaves
 from typeinfer.types.of_values import describe
 
 _PURE_MODULES = (
@@ -104,11 +103,6 @@ def require_pure(request: Request) -> None:
         elif isinstance(kind, Object):
             message = f"{name} is given a {kind} that is not known when compiling"
             raise Unsupported(message, "pass a constant")
-
-
-def leaves(types: Sequence[Type]) -> Iterator[Type]:
-    for kind in types:
-        yield from leaves(kind.items) if isinstance(kind, Compound) else [kind]
 
 
 def _require_pure_function(function: Any) -> None:

@@ -10,12 +10,11 @@ from cfg import Const
 from cfg.ir.intrinsics import get_item, method
 from cfg.ir.values import BINARY
 from typeinfer.lattice.facts import Fact
-from typeinfer.operations.delegation.calling import Delegate
 from typeinfer.operations.delegation.prediction import failure_type, result_type, run_trials
-from typeinfer.operations.delegation.purity import is_for_numpy, leaves, name_of, require_pure
+from typeinfer.operations.delegation.purity import is_for_numpy, name_of, require_pure
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table, Unsupported, by_position
-from typeinfer.types import NONE, Array, Slice, Static, Tuple, Type
+from typeinfer.types import NONE, Array, Slice, Static, Tuple, Type, leaves
 
 table = Table()
 
@@ -42,8 +41,8 @@ def resolve_in_numpy(request: Request) -> Operation | None:
         return request.known(prediction.value)
     has_arrays = any(isinstance(kind, Array) for kind in leaves(request.types))
     only_reads = not has_arrays or (function in _ONLY_READ and len(request.types) == 2)
-    delegate = Delegate(name_of(function), request.meaning, prediction)
-    return request.in_python(prediction, Effect.READS if only_reads else Effect.WRITES, delegate)
+    effect = Effect.READS if only_reads else Effect.WRITES
+    return request.in_python(prediction, effect, numpy_name=name_of(function))
 
 
 @lru_cache(maxsize=4096)

@@ -14,7 +14,7 @@ import numpy as np
 
 from cfg import Const
 from typeinfer.lattice.facts import Fact, fact_of_constant
-from typeinfer.types import INT, Array, Compound, List, Scalar, Static
+from typeinfer.types import INT, Array, Compound, List, Range, Scalar, Static
 
 MOST_ITEMS = 2**22
 """No call is tried if a generous guess at the size of its result is larger."""
@@ -69,6 +69,9 @@ class Sample:
     def _plan(self, fact: Fact) -> Any:
         """The value, but with types in place of arrays, whose size is yet to be settled."""
         kind = fact.type
+        if isinstance(kind, Range):
+            self.is_exact = False
+            return range(self._recipe.extent or 2)
         if isinstance(kind, Compound):
             return _Parts(kind, [self._plan(item) for item in fact.items])
         if isinstance(kind, Static) and type(kind.value) not in (list, tuple):

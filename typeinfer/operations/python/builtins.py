@@ -1,14 +1,13 @@
-"""The built-in functions of numbers: conversions, truth, `min`, `max`, `round`."""
+"""The built-in functions of numbers: conversions, truth and `round`."""
 
 import operator
-from typing import Any
 
 from typeinfer.machine import Machine, Record, Word, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import fit, truncate, truth
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.comparisons import is_plain
-from typeinfer.operations.table import AlwaysRaises, Request, Table
+from typeinfer.operations.table import Request, Table
 from typeinfer.types import BOOL, FLOAT, INT, NONE, UINT64, List, Scalar, Static, Tuple
 
 table = Table()
@@ -20,7 +19,7 @@ def resolve_truth(request: Request) -> Operation | None:
     match request.types:
         case [Scalar()]:
             return request.operation(BOOL, lambda m, x: ~truth(m, x) if negated else truth(m, x))
-        case [Tuple(items)]:
+        case [Tuple(items) | List(items)]:
             return request.known(bool(items) != negated)
         case [Static() as static] if is_plain(static.value):
             return request.known(bool(static.value) != negated)
@@ -48,37 +47,8 @@ def resolve_float(request: Request) -> Operation | None:
 
 
 @table.resolves(int, float, bool)
-def resolve_constant_conversion(request: Request) -> Operation | None:
-    """`float("inf")`, and the like with no argument."""
-    texts = [request.constant(i) for i in range(len(request.types))]
-    if len(texts) > 1 or not all(type(text) is str for text in texts):
-        return None
-    try:
-        return request.known(request.function(*texts))
-    except ValueError as error:
-        raise AlwaysRaises(error) from None
-
-
-@table.resolves(min, max)
-def resolve_extreme(request: Request) -> Operation | None:
-    is_packed = len(request.types) == 1 and isinstance(request.types[0], (Tuple, List))
-    facts = request.facts[0].items if is_packed else request.facts
-    if len(facts) < 2 - is_packed:
-        return None
-    if not all(type(fact.type) is Scalar and fact.type.kind != "c" for fact in facts):
-        return None
-    kind = request.common_type(facts, f"{request.name}()")
-    beats = operator.lt if request.function is min else operator.gt
-
-    def expand(m: Machine, *operands: Any) -> Any:
-        best, *rest = operands[0].fields if is_packed else operands
-        for other in rest:
-            best = beats(other, best).select(other, best)  # the first of equals wins, as does NaN
-        return best
-
-    operands = [kind] * len(facts)
-    packed = [request.types[0].with_items(operands)] if is_packed else None
-    return request.operation(kind, expand, operands=packed or operands)
+def resolve_zero(request: Request) -> Operation | None:
+    return None if request.types else request.known(request.function())
 
 
 @table.resolves(round, keywords=True)
@@ -97,8 +67,3 @@ def resolve_round(request: Request) -> Operation | None:
         case [Scalar() as kind, Scalar(kind="b" | "i" | "u")]:
             return request.in_python(INT if kind is BOOL else kind)
     return None
-
-
-@table.resolves(pow)
-def resolve_modular_power(request: Request) -> Operation | None:
-    return request.in_python(INT) if request.are_scalars("bi", 3, numpy=False) else None

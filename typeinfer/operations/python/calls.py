@@ -3,26 +3,22 @@
 import inspect
 import operator
 from collections.abc import Sequence
-from types import FunctionType
-from typing import Any, NamedTuple
+from functools import partial
+from types import FunctionType, MethodType
+from typing import Any
 
 from cfg import Const
 from cfg.interpreter import Activation
+from cfg.ir.intrinsics import Member, call_spread
 from typeinfer.machine import Datum, Machine, Record
 from typeinfer.operations.operation import Effect, Operation
+from typeinfer.operations.python.forwarding import Invocation, forwarded
 from typeinfer.operations.table import ANY_ERROR, Request, Signature, Table, Unsupported
-from typeinfer.types import Closure, Type, type_of
+from typeinfer.types import Closure, Static, Type, type_of
+
+__all__ = ["Invocation", "bind", "make_closure", "python_function", "table"]
 
 table = Table()
-
-
-class Invocation(NamedTuple):
-    """The detail of a call's operation."""
-
-    callee: Signature
-    sources: tuple[int | Const, ...]
-    """For each parameter, the position of its argument, or its default."""
-    can_be_inlined: bool
 
 
 def python_function(callee: Any) -> FunctionType | None:
@@ -43,7 +39,7 @@ _LIBRARIES = frozenset({"cfg", "numpy", "scipy"})
 def resolve_function(request: Request) -> Operation | None:
     if not (function := python_function(request.function)):
         return None
-    sources = _bind(function, len(request.types), request.keywords)
+    sources = bind(function, len(request.types), request.keywords)
     return _call(request, function, sources, request.types, is_closure=False)
 
 
@@ -60,7 +56,56 @@ def resolve_closure(request: Request) -> Operation | None:
     return _call(request, definition, sources, (*arguments, *closure.captured), is_closure=True)
 
 
-def _bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[int | Const]:
+@table.fallback
+def resolve_bound(request: Request) -> Operation | None:
+    """Bound methods, callable objects and `functools.partial`, which all supply some arguments."""
+    callee, given = request.function, range(len(request.types))
+    if type(callee) is MethodType and python_function(callee.__func__):
+        return forwarded(request, callee.__func__, [Const(callee.__self__), *given])
+    if type(callee) is partial:
+        preset = {k: Const(v) for k, v in callee.keywords.items() if k not in request.keywords}
+        sources = [*map(Const, callee.args), *given, *preset.values()]
+        return forwarded(request, callee.func, sources, (*request.keywords, *preset))
+    if not isinstance(callee, (type, Member)) and python_function(
+        own := _in_class(type(callee), "__call__")
+    ):
+        return forwarded(request, own, [Const(callee), *given])
+    return None
+
+
+@table.fallback
+def resolve_method(request: Request) -> Operation | None:
+    """The methods and properties of named tuples, and of objects from outside the function."""
+    if type(member := request.function) is not Member:
+        return None
+    kind, given = request.types[0], range(len(request.types))
+    owner = kind.value if isinstance(kind, Static) else None
+    if member.name in getattr(owner, "__dict__", ()) or isinstance(owner, type):
+        return None
+    found = _in_class(
+        type(owner) if owner is not None else getattr(kind, "python_class", object), member.name
+    )
+    if not member.is_method:
+        found = found.fget if isinstance(found, property) else None
+    elif isinstance(found, staticmethod):
+        found, given = found.__func__, given[1:]
+    return forwarded(request, found, given) if python_function(found) else None
+
+
+def _in_class(owner: type, name: str) -> Any:
+    return next((vars(base)[name] for base in owner.__mro__ if name in vars(base)), None)
+
+
+@table.resolves(call_spread, keywords=True)
+def resolve_spread(request: Request) -> Operation | None:
+    callee, arguments = request.types[:2]
+    sources = [*((1, i) for i in range(len(arguments.items))), *range(2, len(request.types))]
+    if isinstance(callee, Static):
+        return forwarded(request, callee.value, sources)
+    return forwarded(request, operator.call, [0, *sources])
+
+
+def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[int | Const]:
     split = count - len(keywords)
     signature = inspect.signature(function, follow_wrapped=False)
     try:

@@ -8,7 +8,7 @@ from typeinfer.machine import Machine, Word, convert
 from typeinfer.machine.folding import is_too_large
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.table import Request, Table
-from typeinfer.types import BOOL, FLOAT, INT, UINT64, Scalar, Static, Tuple
+from typeinfer.types import BOOL, FLOAT, INT, UINT64, Object, Scalar, Static, Tuple
 
 table = Table()
 
@@ -82,15 +82,20 @@ def resolve_static_equality(request: Request) -> Operation | None:
         return request.known(bool(request.function(*statics)))
     if statics and (statics[0] is None or isinstance(statics[0], str)):
         other = next(kind for kind in request.types if type(kind) is not Static)
-        if isinstance(other, (Scalar, Tuple)):
+        if isinstance(other, (Scalar, Tuple)) or (type(other) is Object and statics[0] is None):
             return request.known(request.function is operator.ne)
     return None
+
+
+def is_library_function(value: object) -> bool:
+    """One of NumPy's, or one of ours that wraps a user's."""
+    return callable(value) and type(value).__module__.partition(".")[0] in ("numpy", "hooplc")
 
 
 def is_plain(value: object) -> bool:
     """Whether a constant never changes, and comparing it runs none of the user's code."""
     is_dtype = type(value).__module__ == "numpy.dtypes"
-    is_function = type(value) in (type, type(len), type(is_plain))
+    is_function = type(value) in (type, type(len), type(is_plain)) or is_library_function(value)
     return value is None or type(value) in (str, bytes) or is_dtype or is_function
 
 
@@ -99,6 +104,8 @@ def resolve_identity(request: Request) -> Operation | None:
     if len(request.types) != 2:
         return None
     (left, right), if_same = request.types, request.function is operator.is_
+    if Object in (type(left), type(right)) and left.family == right.family:
+        return None
     if type(left) is Static or type(right) is Static:
         return request.known((left == right) == if_same)
     if left is BOOL and right is BOOL:

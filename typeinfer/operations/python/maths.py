@@ -1,16 +1,18 @@
 """The `math` module, with CPython's errors."""
 
 import math
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
-from typeinfer.machine import Check, Machine, Word
+from typeinfer.machine import Check, Machine, NativeFunction, Record, Word
 from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
-from typeinfer.machine.conversions import fit, truncate
+from typeinfer.machine.conversions import truncate
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.floats import c_power, divide, libm
-from typeinfer.operations.table import Request, Table
-from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, Tuple, Type
+from typeinfer.operations.table import ANY_ERROR, Request, Table
+from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, INT32, Scalar, Tuple, Type
 
 table = Table()
 DOMAIN_ERROR, RANGE_ERROR = "math domain error", "math range error"
@@ -110,34 +112,97 @@ def resolve_rounding(request: Request) -> Operation | None:
     )
 
 
-@table.resolves(math.gcd)
-def resolve_gcd(request: Request) -> Operation | None:
-    if not request.are_scalars("biu") or any(t.kind == "b" and t.is_numpy for t in request.types):
+@table.resolves(math.hypot, math.dist)
+def resolve_length(request: Request) -> Operation | None:
+    """CPython rounds these correctly unless it is a very close call, and is then asked."""
+    is_distance, types = request.function is math.dist, request.types
+    sides = [getattr(kind, "items", ()) for kind in types] if is_distance else [types]
+    if len(sides) != 1 + is_distance or len(sides[0]) != len(sides[-1]) or not sides[0]:
+        return None
+    if not all(type(kind) is Scalar and kind.kind != "c" for side in sides for kind in side):
+        return None
+    point = Tuple((FLOAT,) * len(sides[0]))
+
+    def expand(m: Machine, *operands: Any) -> Any:
+        legs = list(map(operator.sub, *(p.fields for p in operands))) if is_distance else operands
+        length, is_sure = _euclidean_length(legs)
+        return m.choose(
+            ~is_sure, lambda: m.call_python(math.hypot, legs, FLOAT), lambda: length, rarely=True
+        )
+
+    operands = (point, point) if is_distance else point.items
+    return request.operation(FLOAT, expand, ANY_ERROR, operands=operands)
+
+
+def _euclidean_length(legs: Sequence[Word]) -> tuple[Word, Word]:
+    """Sums the squares in twice the precision, and improves their root by a step of Newton's."""
+    high = low = legs[0].like(0)
+    for leg in legs:
+        square = leg * leg
+        total = high + square
+        added = total - high
+        low += leg.intrinsic("fma", leg, -square) + ((high - (total - added)) + (square - added))
+        high = total
+    root = high.intrinsic("sqrt")
+    step = ((-root).intrinsic("fma", root, high) + low) / (root + root)
+    length, doubt = root + step, root * 2.0**-70
+    is_clear = (root + (step - doubt)).equals(root + (step + doubt))
+    is_zero = reduce(operator.and_, (leg.equals(0) for leg in legs))
+    return is_zero.select(0, length), is_zero | (is_clear & (high > 2.0**-800) & (high < 2.0**800))
+
+
+@table.resolves(math.ldexp)
+def resolve_ldexp(request: Request) -> Operation | None:
+    if not request.are_scalars("biuf", 2) or request.types[1] is not INT:
         return None
 
-    def expand(m: Machine, *numbers: Word) -> Word:
-        result = m.constant(INT, 0).unsigned()
-        for number in numbers:
-            magnitude = abs(number.cast(INT)) if number.type.kind != "u" else number
-            a, b = m.cell(magnitude.cast(result.type)), m.cell(result)
-            with m.while_(lambda: b.get().differs(0), small=True):  # noqa: B023
-                remainder = a.get().remainder(b.get())
-                a.set(b.get())
-                b.set(remainder)
-            result = a.get()
-        return fit(m, result, INT)
+    def expand(m: Machine, x: Word, exponent: Word) -> Any:
+        scaled = m.call(_LDEXP, x, exponent.at_least(-9999).at_most(9999).cast(INT32))
+        m.check(OVERFLOW, lambda: scaled.is_infinite() & x.is_finite(), RANGE_ERROR)
+        return scaled
 
-    return request.operation(INT, expand, OVERFLOW)
+    return request.operation(FLOAT, expand, OVERFLOW, operands=(FLOAT, INT))
 
 
-# CPython has algorithms of its own for these, so it is asked.
+def _modf(m: Machine, x: Word) -> Record:
+    whole = x.intrinsic("trunc")
+    fraction = x.is_infinite().select(0, x - whole).intrinsic("copysign", x)
+    return Record(Tuple((FLOAT, FLOAT)), (fraction, whole))
+
+
+def _isclose(m: Machine, a: Word, b: Word, relative: Word, absolute: Word) -> Word:
+    m.check(DOMAIN, lambda: (relative < 0) | (absolute < 0), "tolerances must be non-negative")
+    gap = abs(b - a)
+    is_near = (gap <= abs(relative * b)) | (gap <= abs(relative * a)) | (gap <= absolute)
+    return a.equals(b) | (is_near & ~a.is_infinite() & ~b.is_infinite())
+
+
+@table.resolves(math.isclose, keywords=True)
+def resolve_isclose(request: Request) -> Operation | None:
+    count, defaults = len(request.keywords) + 2, {"rel_tol": 1e-9, "abs_tol": 0.0}
+    if not request.are_scalars("biuf", count) or not defaults.keys() >= set(request.keywords):
+        return None
+
+    def expand(m: Machine, a: Word, b: Word, *given: Word) -> Word:
+        tolerances = {**defaults, **dict(zip(request.keywords, given, strict=True))}
+        return _isclose(m, a, b, *map(a.like, tolerances.values()))  # type: ignore[arg-type]
+
+    return request.operation(BOOL, expand, DOMAIN, operands=[FLOAT] * count)
+
+
+declare("modf", _modf, result=Tuple((FLOAT, FLOAT)))
+_LDEXP = NativeFunction("ldexp", (FLOAT, INT32), FLOAT, pure=True)
+
+# CPython has algorithms of its own for these, so it is asked. Some are new in 3.12 or 3.13.
 _RESULTS: dict[Any, Type] = {
-    **dict.fromkeys([math.gamma, math.lgamma, math.hypot, math.ldexp, math.remainder], FLOAT),
-    **dict.fromkeys([math.nextafter, math.ulp, math.fsum, math.dist], FLOAT),
-    **dict.fromkeys([math.factorial, math.comb, math.perm, math.lcm, math.isqrt], INT),
-    math.isclose: BOOL,
-    math.modf: Tuple((FLOAT, FLOAT)),
-    math.frexp: Tuple((FLOAT, INT)),
+    getattr(math, name): result
+    for names, result in [
+        ("dist fma fsum gamma hypot ldexp lgamma nextafter remainder ulp", FLOAT),
+        ("comb factorial lcm perm", INT),
+        ("frexp", Tuple((FLOAT, INT))),
+    ]
+    for name in names.split()
+    if hasattr(math, name)
 }
 
 

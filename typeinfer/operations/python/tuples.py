@@ -1,17 +1,25 @@
 """Tuples, and the slices and list displays that are built like them."""
 
 import operator
+import struct
+from collections.abc import Sequence
 from typing import Any
 
+from attrs import evolve
+
+from cfg import Const
 from cfg.ir import intrinsics
+from cfg.ir.values import MAX_TUPLE_DEPTH, MAX_TUPLE_ITEMS, is_small_tuple
 from typeinfer.lattice.facts import Fact, fact_of_items
 from typeinfer.machine import Check, Datum, Machine, Record, Word
 from typeinfer.machine.conversions import truth
-from typeinfer.operations.operation import Operation
+from typeinfer.machine.folding import is_too_large
+from typeinfer.operations.operation import Operation, checks_of
 from typeinfer.operations.python.comparisons import RELATIONS
 from typeinfer.operations.python.declaring import spelled
-from typeinfer.operations.table import AlwaysRaises, Request, Table
-from typeinfer.types import BOOL, BOOL_, INT, Compound, List, NamedTuple, Scalar, Slice, Tuple
+from typeinfer.operations.python.forwarding import forwarded
+from typeinfer.operations.table import AlwaysRaises, Request, Table, Unsupported
+from typeinfer.types import BOOL, BOOL_, INT, Compound, List, Scalar, Slice, Tuple
 
 table = Table()
 
@@ -23,7 +31,7 @@ _MADE_BY: dict[Any, Compound] = {
 }
 
 
-def _rearrangement(request: Request, like: Compound, pick: Any) -> Operation:
+def rearrangement(request: Request, like: Compound, pick: Any) -> Operation:
     """An operation that only moves items about. `pick` does so to facts and to data alike."""
 
     def refine(*facts: Fact) -> Fact:
@@ -31,6 +39,9 @@ def _rearrangement(request: Request, like: Compound, pick: Any) -> Operation:
 
     kind = refine(*request.facts).type
     assert kind
+    if not is_small_tuple(kind, lambda part: getattr(part, "items", ())):
+        limits = f"{MAX_TUPLE_ITEMS:,} items and {MAX_TUPLE_DEPTH} levels"
+        raise Unsupported(f"this tuple is too large: the limit is {limits}", "use an array")
 
     def expand(m: Machine, *data: Datum) -> Record:
         return Record(kind, pick(*data, items=lambda record: record.fields))
@@ -49,28 +60,53 @@ def _are_tuples(request: Request) -> bool:
 @table.resolves(*_MADE_BY)
 def resolve_display(request: Request) -> Operation | None:
     if request.function is slice and len(request.types) != 3:
-        return None
-    return _rearrangement(request, _MADE_BY[request.function], lambda *parts, items: parts)
-
-
-@table.fallback
-def resolve_field(request: Request) -> Operation | None:
-    member = request.function
-    if type(member) is not intrinsics.Member or member.is_method:
-        return None
-    if type(kind := request.types[0]) is not NamedTuple:
-        return None
-    fields, getter = kind.python_class._fields, getattr(kind.python_class, member.name, None)
-    if member.name not in fields or type(getter) is not type(Check.name):
-        return None
-    return _item_at(request, fields.index(member.name))
+        gap = Const(None)
+        sources: Any = {1: [gap, 0, gap], 2: [0, 1, gap]}.get(len(request.types))
+        return forwarded(request, slice, sources) if sources else None
+    return rearrangement(request, _MADE_BY[request.function], lambda *parts, items: parts)
 
 
 @table.resolves(*spelled("+"))
 def resolve_concatenation(request: Request) -> Operation | None:
     if not _are_tuples(request):
         return None
-    return _rearrangement(request, Tuple(()), lambda a, b, items: items(a) + items(b))
+    return rearrangement(request, Tuple(()), lambda a, b, items: items(a) + items(b))
+
+
+@table.resolves(*spelled("*"))
+def resolve_repetition(request: Request) -> Operation | None:
+    for whole, count in ((0, 1), (1, 0)):
+        if isinstance(request.types[whole], Tuple) and type(request.constant(count)) is int:
+            times = min(request.constant(count), MAX_TUPLE_ITEMS + 1)
+            break
+    else:
+        return None
+    return rearrangement(request, Tuple(()), lambda *both, items: items(both[whole]) * times)
+
+
+@table.resolves(tuple, intrinsics.spread)
+def resolve_conversion(request: Request) -> Operation | None:
+    if not request.types:
+        return request.known(())
+    if len(request.types) > 1 or not is_sequence(request.types[0]):
+        return None
+    return rearrangement(request, Tuple(()), lambda whole, items: items(whole))
+
+
+@table.resolves(intrinsics.method("count"), intrinsics.method("index"))
+def resolve_search(request: Request) -> Operation | None:
+    return request.in_python(INT) if is_sequence(request.types[0]) else None
+
+
+@table.resolves(sorted, keywords=True)
+def resolve_sorted(request: Request) -> Operation | None:
+    if not request.types or not is_sequence(request.types[0]) or "key" in request.keywords:
+        return None
+    if not (items := request.facts[0].items):
+        return None
+    kind = List((request.common_type(items, "sorted()"),) * len(items))
+    operation = request.in_python(kind)
+    return evolve(operation, operands=(request.types[0].with_items(kind.items), *request.types[1:]))
 
 
 @table.resolves(len, intrinsics.iteration_length)
@@ -88,7 +124,7 @@ def resolve_unpack(request: Request) -> Operation | None:
         intrinsics.unpack(request.types[0].items, request.constant(1))
     except ValueError as error:
         raise AlwaysRaises(error) from None
-    return _rearrangement(request, Tuple(()), lambda whole, _count, items: items(whole))
+    return rearrangement(request, Tuple(()), lambda whole, _count, items: items(whole))
 
 
 @table.resolves(intrinsics.get_item)
@@ -102,7 +138,7 @@ def resolve_item(request: Request) -> Operation | None:
         except (TypeError, ValueError) as error:
             raise AlwaysRaises(error) from None
         like = sequence if type(sequence) is List else Tuple(())
-        return _rearrangement(request, like, lambda whole, _, items: items(whole)[index])
+        return rearrangement(request, like, lambda whole, _, items: items(whole)[index])
     if type(index_type) is not Scalar or index_type.kind not in "biu" or index_type is BOOL_:
         return None
     length = len(sequence.items)
@@ -110,10 +146,10 @@ def resolve_item(request: Request) -> Operation | None:
         return _item_at_any_index(request)
     if index is None or not -length <= index < length:
         raise AlwaysRaises(IndexError("tuple index out of range"))
-    return _item_at(request, index)
+    return item_at(request, index)
 
 
-def _item_at(request: Request, index: int) -> Operation:
+def item_at(request: Request, index: int) -> Operation:
     return request.operation(
         request.types[0].items[index],
         lambda m, whole, *_: whole.fields[index],
@@ -130,6 +166,8 @@ def _item_at_any_index(request: Request) -> Operation:
         index = index.cast(INT)
         position = (index < 0).select(index + length, index) if signed else index
         m.check(TUPLE_BOUNDS, lambda: position.unsigned() >= length, "tuple index out of range")
+        if length > 4 and all(type(item) is Word for item in whole.fields):
+            return _look_up(m, whole.fields, position)
         chosen = m.cell(whole.fields[0])
         for i, item in enumerate(whole.fields[1:], 1):
             with m.when(position.equals(i)):
@@ -141,8 +179,18 @@ def _item_at_any_index(request: Request) -> Operation:
     return request.operation(kind, expand, TUPLE_BOUNDS, operands=operands)
 
 
-def _checks_of(parts: list[Operation]) -> list[Check]:
-    return list(dict.fromkeys(check for part in parts for check in part.checks))
+def _look_up(m: Machine, items: Sequence[Word], position: Word) -> Word:
+    """Read from a table in memory, which is laid down once if the items are constants."""
+    kind, values = items[0].type, [item.constant for item in items]
+    if None in values or any(map(is_too_large, items)):
+        address = m.stack(kind.size * len(items))
+        for i, item in enumerate(items):
+            m.store(item, m.offset(address, i * kind.size))
+    else:
+        code = {"f": "..fd", "i": "bhiq"}.get(kind.kind, "BHIQ")[kind.size.bit_length() - 1]
+        packed = struct.pack(f"{len(values)}{code}", *values)
+        address = m.offset(m.address_of(packed), bytes.__basicsize__ - 1)
+    return m.load(kind, address, [(position, position.like(kind.size))])
 
 
 @table.resolves(*RELATIONS)
@@ -167,7 +215,7 @@ def resolve_comparison(request: Request) -> Operation | None:
             result = differs.select(holds, result)
         return result
 
-    return request.operation(BOOL, expand, *_checks_of(differ + decide))
+    return request.operation(BOOL, expand, *checks_of(differ + decide))
 
 
 @table.resolves(intrinsics.is_in, intrinsics.is_not_in)
@@ -187,4 +235,4 @@ def resolve_membership(request: Request) -> Operation | None:
             found |= truth(m, test.apply(m, item, wanted))
         return ~found if negated else found
 
-    return request.operation(BOOL, expand, *_checks_of(tests))
+    return request.operation(BOOL, expand, *checks_of(tests))

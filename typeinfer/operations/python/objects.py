@@ -1,0 +1,121 @@
+"""Objects from outside the function: modules, enums, settings, and global lists and dicts.
+
+What cannot change is read when compiling. What can is read by the interpreter each time, and
+only its type is taken from the value that it has now.
+"""
+
+import operator
+from contextlib import suppress
+from enum import Enum
+from inspect import getattr_static
+from types import MemberDescriptorType, ModuleType
+from typing import Any
+
+from cfg.ir import intrinsics
+from typeinfer.operations.operation import Operation
+from typeinfer.operations.python.forwarding import forwarded
+from typeinfer.operations.table import Request, Table, Unsupported
+from typeinfer.types import (
+    BOOL,
+    INT,
+    PYTHON_SCALARS,
+    Array,
+    Object,
+    Slice,
+    Static,
+    Tuple,
+    Type,
+    type_of,
+)
+
+table = Table()
+
+_MISSING = object()
+_CONTAINERS = list, tuple, dict, set, frozenset, bytes, bytearray
+
+
+def _static(kind: Type) -> Any:
+    return kind.value if type(kind) is Static else _MISSING
+
+
+def guardable(value: Any) -> Type:
+    kind = Object(type(value)) if isinstance(value, (str, Enum)) else type_of(value)
+    if isinstance(kind, Array):
+        return Array(kind.item, kind.ndim, swapped=kind.swapped)
+    return kind
+
+
+@table.fallback
+def resolve_attribute(request: Request) -> Operation | None:
+    member = request.function
+    if type(member) is not intrinsics.Member or (owner := _static(request.types[0])) is _MISSING:
+        return None
+    if isinstance(owner, (ModuleType, type)):
+        if not hasattr(owner, member.name):
+            return None
+        value, arguments = getattr(owner, member.name), range(1, len(request.types))
+        return forwarded(request, value, arguments) if member.is_method else request.known(value)
+    if member.is_method or type(owner).__module__.startswith("numpy"):
+        return None
+    found = getattr_static(owner, member.name, _MISSING)
+    is_stored = type(found) is MemberDescriptorType or not hasattr(type(found), "__get__")
+    is_own = member.name in getattr(owner, "__dict__", ())
+    if found is _MISSING or not (is_stored or is_own) or not hasattr(owner, member.name):
+        return None
+    value = getattr(owner, member.name)
+    if getattr(getattr(type(owner), "__dataclass_params__", None), "frozen", False):
+        return request.known(value)
+    return request.in_python(guardable(value))
+
+
+@table.resolves(intrinsics.get_item)
+def resolve_item(request: Request) -> Operation | None:
+    container = _static(request.types[0])
+    if type(container) not in _CONTAINERS or isinstance(container, (set, frozenset)):
+        return None
+    if any(isinstance(kind, (Array, Slice)) for kind in request.types):
+        return None
+    items = list(container.values() if isinstance(container, dict) else container)
+    if all(fact.constant for fact in request.facts) and not has_one_type(items):
+        with suppress(LookupError, TypeError):
+            items = [intrinsics.get_item(*map(request.constant, range(len(request.facts))))]
+    name = type(container).__name__
+    if not has_one_type(items):
+        what = "items of different types" if items else "no items to take a type from"
+        raise Unsupported(f"this {name} has {what}", "use an array, or a tuple")
+    return request.in_python(guardable(items[0]))
+
+
+def has_one_type(items: list[Any]) -> bool:
+    classes = set(map(type, items))
+    return len(classes if classes <= PYTHON_SCALARS.keys() else set(map(guardable, items))) == 1
+
+
+@table.resolves(len, intrinsics.iteration_length, bool, operator.not_)
+def resolve_size(request: Request) -> Operation | None:
+    if len(request.types) != 1 or type(container := _static(request.types[0])) not in _CONTAINERS:
+        return None
+    if request.function is intrinsics.iteration_length and isinstance(
+        container, (dict, set, frozenset)
+    ):
+        return None
+    return request.in_python(BOOL if request.function in (bool, operator.not_) else INT)
+
+
+@table.resolves(intrinsics.is_in, intrinsics.is_not_in)
+def resolve_membership(request: Request) -> Operation | None:
+    return request.in_python(BOOL) if type(_static(request.types[1])) in _CONTAINERS else None
+
+
+@table.resolves(sum, min, max, intrinsics.unpack)
+def resolve_of_numbers(request: Request) -> Operation | None:
+    is_unpack = request.function is intrinsics.unpack
+    if len(request.types) != 1 + is_unpack:
+        return None
+    if type(items := _static(request.types[0])) not in (list, tuple) or not items:
+        return None
+    if is_unpack:
+        kinds = [guardable(items[min(i, len(items) - 1)]) for i in range(request.constant(1))]
+        return request.in_python(Tuple(tuple(kinds)))
+    is_uniform = has_one_type(list(items)) and type(items[0]) in (int, float)
+    return request.in_python(type_of(items[0])) if is_uniform else None

@@ -1,0 +1,51 @@
+"""Ways out of the things that numeric code often has and that do not compile. Asked last."""
+
+import operator
+from typing import Any
+
+from cfg.ir import intrinsics
+from cfg.ir.values import IN_PLACE
+from typeinfer.operations.operation import Operation
+from typeinfer.operations.table import Request, Table, Unsupported
+from typeinfer.types import List, Slice, Static, Tuple
+
+table = Table()
+
+_IN_A_LOOP = "use it directly in the header of a `for` loop"
+_WAYS_OUT: dict[Any, str] = {
+    **dict.fromkeys([list, dict, set, frozenset, bytearray], "use a tuple or an array"),
+    **dict.fromkeys([enumerate, zip, reversed], _IN_A_LOOP),
+    **dict.fromkeys([map, filter, iter, next], "write a `for` loop"),
+    **dict.fromkeys([open, input], "do this outside the compiled function"),
+    sorted: "use `np.sort`",
+    tuple: "a tuple's length must be known when compiling: name each item, as in `(a[0], a[1])`",
+    intrinsics.spread: "`*` needs a tuple: name each item, as in `f(a[0], a[1])`",
+    operator.is_: "compare values with `==`, or test for None",
+}
+_WAYS_OUT[operator.is_not] = _WAYS_OUT[operator.is_]
+_CHANGES = "add append clear extend insert pop remove reverse setdefault sort update"
+
+
+@table.fallback
+def explain(request: Request) -> Operation | None:
+    function, first = request.function, request.types[0] if request.types else None
+    if way_out := next((text for known, text in _WAYS_OUT.items() if known is function), None):
+        raise Unsupported("", way_out)
+    owner = getattr(function, "__self__", None)
+    if type(owner).__module__ == "random":
+        message = f"random.{request.name} is not supported: it has a side effect"
+        raise Unsupported(message, "draw the numbers outside, and pass them in as an array")
+    is_change = function is intrinsics.set_item or function in IN_PLACE.values()
+    is_change |= type(function) is intrinsics.Member and function.name in _CHANGES.split()
+    is_global = isinstance(first, Static) and isinstance(first.value, (list, dict, set))
+    if is_change and (is_global or isinstance(first, List)):
+        name = type(first.value).__name__ if isinstance(first, Static) else "list"
+        raise Unsupported(f"changing a {name} is not supported", "use an array")
+    if (
+        function is intrinsics.get_item
+        and isinstance(first, Tuple)
+        and type(request.types[1]) is Slice
+    ):
+        message = "a slice of a tuple needs bounds that are known when compiling"
+        raise Unsupported(message, "use constant bounds, or an array")
+    return None

@@ -1,0 +1,36 @@
+"""A call that compiled code leaves to the interpreter."""
+
+from typing import Any
+
+from cfg.ir.intrinsics import call_with_keywords
+from typeinfer.types import Type, has_type, type_of
+
+
+class PythonCall:
+    """Takes every operand by position, and checks the result's type as native code does."""
+
+    __slots__ = ("__name__", "function", "is_numpy", "keywords", "result", "types")
+
+    def __init__(
+        self,
+        name: str,
+        function: Any,
+        types: tuple[Type, ...],
+        keywords: tuple[str, ...],
+        result: Type,
+        *,
+        is_numpy: bool,
+    ) -> None:
+        self.__name__, self.function, self.keywords = name, function, keywords
+        self.types, self.result = types, result
+        self.is_numpy = is_numpy
+        """Whether to silence NumPy's warnings, and to put its result in the promised form."""
+
+    def __call__(self, *values: Any) -> Any:
+        value = call_with_keywords(self.function, values, self.keywords)
+        if not has_type(value, self.result, or_twin=self.is_numpy):
+            found, name = type_of(value), self.__name__
+            raise TypeError(
+                f"{name} gave {found} this time, but was compiled to give {self.result}"
+            )
+        return value

@@ -28,15 +28,6 @@ class Options(NamedTuple):
         dialect = Dialect(self.promote, self.rules, self.pipeline, self.tables)
         return None if dialect == Dialect() else dialect
 
-    def speaking(self, dialect: "Dialect") -> "Options":
-        """The options for a callee that has a decorator of its own."""
-        return self._replace(
-            promote=self.promote or dialect.promote,
-            rules=_merged(dialect.rules, self.rules),
-            tables=_merged(dialect.tables, self.tables),
-            pipeline=self.pipeline if dialect.pipeline is None else dialect.pipeline,
-        )
-
 
 class Dialect(NamedTuple):
     """The options that can change what a function means, so that it keeps them as a callee."""
@@ -48,10 +39,6 @@ class Dialect(NamedTuple):
 
     def __hash__(self) -> int:
         return hash((self.promote, len(self.rules)))  # a rule need not be hashable
-
-
-def _merged(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
-    return *first, *(each for each in second if each not in first)
 
 
 def checked_options(**given: Any) -> Options:

@@ -1,6 +1,6 @@
 """A function and everything that it calls, each specialised for the types that it is given."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from cfg import CompileError, FunctionGraph
@@ -12,6 +12,7 @@ from hooplc.compiling.resolving import table_with
 from hooplc.compiling.results import ResultTypes
 from hooplc.compiling.stages import STAGES
 from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
+from hooplc.dispatch import JitFunction
 from hooplc.options import Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.lattice.joins import PromotingTypes, StrictTypes
@@ -73,38 +74,22 @@ class Program:
                 raise CompileError([why_untyped(history)])
             self.is_typed = False
         result = promised if isinstance(promised, Type) else NEVER
-        self.functions[signature] = TypedFunction(function, result, self.is_recursive(signature))
+        self.functions[signature] = TypedFunction(
+            function, result, signature in self._results.recursive
+        )
 
     def _job(self, signature: Signature, fuel: Fuel, *, is_trial: bool = False) -> Job:
         options = self.options
         if isinstance(signature.dialect, Dialect):
-            options = options.speaking(signature.dialect)
+            options = options._replace(**signature.dialect._asdict())
         lattice = PromotingTypes() if options.promote else StrictTypes()
-        context = Context(table_with(options.tables), lattice, self)
+        context = Context(table_with(options.tables), lattice, _Calls(self, signature.dialect))
         return Job(signature, context, options, fuel, is_trial=is_trial)
 
     def _translation(self, function: Any) -> tuple[FunctionGraph, list[Diagnostic]]:
         if function not in self._translations:
             self._translations[function] = translate(function)
         return self._translations[function]
-
-    # What a call asks
-
-    def generic_graph(self, function: Any) -> FunctionGraph:
-        return self._translation(function)[0]
-
-    def final_graph(self, callee: Signature) -> FunctionGraph:
-        return self.functions[callee].graph
-
-    def is_recursive(self, callee: Signature) -> bool:
-        return callee in self._results.recursive
-
-    def may_inline(self, callee: Signature) -> bool:
-        """A copy is made of the source's graph, so it would miss what an early stage did."""
-        return not self.is_recursive(callee) and callee not in self._changed_early
-
-    def result_type(self, callee: Signature) -> Type:
-        return self._results.of(callee)
 
     def _try_out(self, callee: Signature) -> Type:
         """Run the stages only as far as the one that infers types."""
@@ -121,6 +106,37 @@ class Program:
                 return job.result
         message = f"{source.name} cannot be called, since its pipeline infers no types"
         raise CompileError([Diagnostic(message, source.span, help="keep the stage 'specialise'")])
+
+
+class _Calls:
+    """The rest of the program, as the calls in one function see it."""
+
+    def __init__(self, program: Program, dialect: Hashable) -> None:
+        self._program, self._dialect = program, dialect
+
+    def signature(self, called: Any, function: Any, types: tuple[Type, ...]) -> Signature:
+        """A callee is in its caller's dialect, unless its own decorator gives it one."""
+        own = called._options.dialect if isinstance(called, JitFunction) else None
+        if own is None:
+            return Signature(function, types, self._dialect)
+        return Signature(function, types, None if own == self._program.options.dialect else own)
+
+    def result_type(self, callee: Signature) -> Type:
+        return self._program._results.of(callee)
+
+    def generic_graph(self, function: Any) -> FunctionGraph:
+        return self._program._translation(function)[0]
+
+    def final_graph(self, callee: Signature) -> FunctionGraph:
+        return self._program.functions[callee].graph
+
+    def is_recursive(self, callee: Signature) -> bool:
+        return callee in self._program._results.recursive
+
+    def may_inline(self, callee: Signature) -> bool:
+        """A copy is made of the source's graph, so it would miss what an early stage did."""
+        is_alike = callee.dialect == self._dialect and callee not in self._program._changed_early
+        return is_alike and not self.is_recursive(callee)
 
 
 def stages_of(options: Options) -> Sequence[Stage]:

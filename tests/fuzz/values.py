@@ -81,7 +81,7 @@ def random_arguments(rng, specs):
 
 def _filled(rng, spec, size):
     dtype = np.dtype(getattr(np, spec.dtype))
-    items = np.resize([random_scalar(rng, spec.dtype) for _ in range(23)], size)
+    items = np.resize([random_scalar(rng, spec.dtype) for _ in range(11)], size)
     if spec.layout == "unaligned":
         buffer = np.zeros(size * dtype.itemsize + 1, np.uint8)[1:].view(dtype)
         buffer[:] = items

@@ -1,0 +1,1 @@
+"""The compiler beside CPython and Numba: `python -m benchmarks.compiler --help`."""

@@ -1,0 +1,53 @@
+"""Measure the compiler beside Numba, in one run, and print Markdown tables."""
+
+import argparse
+
+from benchmarks.compiler import latency, report
+from benchmarks.compiler.contenders import CONTENDERS, kernels
+from benchmarks.compiler.kernel_runs import measure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.compiler", description=__doc__)
+    parser.add_argument("names", nargs="*", help="kernels, or modules of them (default: all)")
+    parser.add_argument(
+        "--full",
+        action="store_true",
+        help="add CPython, checked Numba, the MLIR back end, peak memory and latency",
+    )
+    parser.add_argument("--chart", metavar="FILE", help="also draw the run times")
+    args = parser.parse_args()
+    chosen = [each for each in kernels() if not args.names or set(each[:2]) & set(args.names)]
+    if not chosen:
+        parser.error(f"no kernel is named {' or '.join(args.names)}")
+
+    latency.warm_up()
+    rows = []
+    for kernel in chosen:
+        contenders = list(CONTENDERS) if args.full else ["hooplc", "numba"]
+        rows.append(row := measure(*kernel, contenders, with_memory=args.full))
+        if len(rows) == 1:
+            print(report.heading(row))
+        print(report.line(row), flush=True)
+    print(report.summary(rows))
+    if args.chart:
+        report.draw(rows, args.chart)
+    if args.full:
+        _print_latency()
+
+
+def _print_latency() -> None:
+    print("\n| | hooplc | Numba | Ratio |\n| --- | ---: | ---: | ---: |")
+    for title, unit, scale, measured in [
+        ("A script with one small loop", "ms", 1e3, lambda: latency.whole_process(cache=False)),
+        ("The same with `cache=True`", "ms", 1e3, lambda: latency.whole_process(cache=True)),
+        ("One call with an array", "ns", 1e9, latency.one_call),
+        ("Compiling 1,000 if/else statements", "ms", 1e3, lambda: latency.long_function(1000)),
+    ]:
+        ours, numba = measured()
+        times = (f"{time * scale:,.0f} {unit}" for time in (ours, numba))
+        print(report.table_line(title, *times, f"{ours / numba:.2f}"), flush=True)
+
+
+if __name__ == "__main__":
+    main()

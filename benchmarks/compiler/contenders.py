@@ -1,0 +1,52 @@
+"""The kernels, and the ways to compile one.
+
+Each module in `benchmarks/kernels` has a table `KERNELS`, from a function to (a function that makes
+its arguments for a size, a size small enough for CPython, the size to time).
+"""
+
+import importlib.util
+import inspect
+import sys
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parent.parent / "kernels"
+
+
+def load(module: str):
+    """A fresh copy, since Numba needs every callee in it decorated."""
+    spec = importlib.util.spec_from_file_location(f"kernels_{module}", FOLDER / f"{module}.py")
+    loaded = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(loaded)
+    return loaded
+
+
+def kernels():
+    for path in sorted(FOLDER.glob("[!_]*.py")):
+        for function, spec in getattr(load(path.stem), "KERNELS", {}).items():
+            yield path.stem, function.__name__, spec
+
+
+def _hooplc(module: str, name: str, **options):
+    import hooplc
+
+    return hooplc.jit(getattr(load(module), name), **options)
+
+
+def _numba(module: str, name: str, **options):
+    import numba
+
+    loaded = load(module)
+    for key, value in list(vars(loaded).items()):
+        is_own = inspect.isfunction(value) and value.__module__ == loaded.__name__
+        if is_own and not key.startswith("_"):
+            setattr(loaded, key, numba.njit(value, **options))
+    return getattr(loaded, name)
+
+
+CONTENDERS = {
+    "hooplc": _hooplc,
+    "mlir": lambda *kernel: _hooplc(*kernel, backend="mlir"),
+    "numba": _numba,
+    "numba checked": lambda *kernel: _numba(*kernel, boundscheck=True),
+    "cpython": lambda module, name: getattr(load(module), name),
+}

@@ -63,7 +63,17 @@ def main() -> None:
             set_up("lock")
             groups = ["--group", "dev", "--group", "bench", "--group", "lock"]
             bare = ["--no-annotate", "--no-header", "--quiet", "--output-file", LOCK.name]
-            run("-m", "uv", "pip", "compile", PROJECT.name, "--universal", "--python-version=3.11", *groups, *bare)
+            run(
+                "-m",
+                "uv",
+                "pip",
+                "compile",
+                PROJECT.name,
+                "--universal",
+                "--python-version=3.11",
+                *groups,
+                *bare,
+            )
         case _:
             sys.exit(__doc__)
 

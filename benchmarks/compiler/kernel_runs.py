@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from benchmarks.compiler.contenders import CONTENDERS, kernels
 
-
 ROUNDS = 7
 
 

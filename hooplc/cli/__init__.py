@@ -48,7 +48,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
         require_our_packages()
-        args = _parser(words[0] if words else None).parse_args(words, argparse.Namespace(words=words))
+        args = _parser(words[0] if words else None).parse_args(
+            words, argparse.Namespace(words=words)
+        )
         return _dispatch(args)
     except (BadInput, HiddenPackage) as error:
         print(f"hooplc: error: {error}", file=sys.stderr)

@@ -66,7 +66,7 @@ class NumPyCall:
             return value if self._is_view(value, operands) else value.copy("C" if promise else "F")
         if type(promise) is list and isinstance(value, (tuple, list)) and len(value) == len(promise):
             items = [self._as_promised(*pair, operands) for pair in zip(value, promise, strict=True)]
-            return items if type(value) is list else tuple.__new__(type(value), items)
+            return items if type(value) is list else tuple.__new__(type(value), items)  # type: ignore[type-var]
         if isinstance(promise, type) and type(value) in (bool, int, float, complex):
             is_twin = type(self._array((), type(value))[()]) is promise
             return promise(value) if is_twin else value

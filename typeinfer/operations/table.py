@@ -62,6 +62,9 @@ class Callees(Protocol):
 
     def is_recursive(self, callee: Signature) -> bool: ...
 
+    def signature(self, called: Any, function: Any, types: tuple[Type, ...]) -> Signature:
+        """What to compile for a call of `called`, which is `function` or decorates it."""
+
     def may_inline(self, callee: Signature) -> bool: ...
 
 

@@ -320,7 +320,7 @@ class Static(Type):
     def __str__(self) -> str:
         if self.value is None or isinstance(self.value, type):
             return str(self.constant)
-        if callable(self.value):
+        if callable(self.value) and hasattr(self.value, "__name__"):
             return f"function {self.constant}"
         if isinstance(self.value, Enum):
             return f"{type(self.value).__name__}.{self.value.name}"

@@ -29,6 +29,7 @@ _REASONS = {
         get_printoptions get_workers getbufsize geterr geterrcall printoptions register_backend
         set_backend set_default_printstyle set_global_backend set_printoptions set_workers
         setbufsize seterr seterrcall skip_backend""",
+    ("draws random numbers", _OUTSIDE): "clarkson_woodruff_transform",
     ("changes an array's layout in place", "make a new array instead"): ".resize .setflags",
     ("exposes how an array is stored", _OUTSIDE): ".base .ctypes .data .flags ndarray",
     ("is an iterator", "use `.ravel()`"): ".flat",
@@ -118,7 +119,8 @@ def _require_pure_function(function: Any) -> None:
     elif module.partition(".")[0] in ("numpy", "scipy"):
         # Anything can claim a module, as a wrapper of one of NumPy's functions does.
         is_genuine = getattr(sys.modules.get(module), own_name, None) is function
-        if not is_genuine or not (module == "numpy" or module.startswith(_PURE_MODULES)):
+        is_pure = module == "numpy" or module.startswith(_PURE_MODULES)
+        if not is_genuine or not is_pure or module.endswith("interpolative"):
             raise Unsupported(f"{name} is not supported: it is not known to be pure", _OUTSIDE)
 
 

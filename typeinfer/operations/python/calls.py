@@ -2,6 +2,8 @@
 
 import inspect
 import operator
+import os
+import sys
 from collections.abc import Sequence
 from functools import partial
 from types import FunctionType, MethodType
@@ -12,8 +14,8 @@ from cfg.interpreter import Activation
 from cfg.ir.intrinsics import Member, call_spread
 from typeinfer.machine import Datum, Machine, Record
 from typeinfer.operations.operation import Effect, Operation
-from typeinfer.operations.python.forwarding import Invocation, forwarded
-from typeinfer.operations.table import ANY_ERROR, Request, Signature, Table, Unsupported
+from typeinfer.operations.python.forwarding import Invocation, Source, forwarded
+from typeinfer.operations.table import ANY_ERROR, Request, Table, Unsupported
 from typeinfer.types import Closure, Static, Type, type_of
 
 __all__ = ["Invocation", "bind", "make_closure", "python_function", "table"]
@@ -29,10 +31,13 @@ def python_function(callee: Any) -> FunctionType | None:
         return None
     # A library's own Python is no numeric code, and would only give errors about its insides.
     package = callee.__globals__.get("__name__", "").partition(".")[0]
-    return None if package in _LIBRARIES else callee
+    is_standard = callee.__code__.co_filename.startswith((_STANDARD_LIBRARY, "<frozen"))
+    is_standard &= package in sys.stdlib_module_names  # a user's module can have such a name
+    return None if is_standard or package in _LIBRARIES else callee
 
 
 _LIBRARIES = frozenset({"cfg", "numpy", "scipy"})
+_STANDARD_LIBRARY = os.path.dirname(inspect.__file__)
 
 
 @table.fallback
@@ -78,17 +83,19 @@ def resolve_method(request: Request) -> Operation | None:
     """The methods and properties of named tuples, and of objects from outside the function."""
     if type(member := request.function) is not Member:
         return None
-    kind, given = request.types[0], range(len(request.types))
+    kind = request.types[0]
+    given: Sequence[Source] = range(len(request.types))
     owner = kind.value if isinstance(kind, Static) else None
     if member.name in getattr(owner, "__dict__", ()) or isinstance(owner, type):
         return None
-    found = _in_class(
-        type(owner) if owner is not None else getattr(kind, "python_class", object), member.name
-    )
+    owner_class = type(owner) if isinstance(kind, Static) else getattr(kind, "python_class", object)
+    found = _in_class(owner_class, member.name)
     if not member.is_method:
         found = found.fget if isinstance(found, property) else None
     elif isinstance(found, staticmethod):
         found, given = found.__func__, given[1:]
+    elif isinstance(found, classmethod):
+        found, given = found.__func__, [Const(owner_class), *given[1:]]
     return forwarded(request, found, given) if python_function(found) else None
 
 
@@ -130,8 +137,8 @@ def _call(
     is_closure: bool,
 ) -> Operation:
     types = [type_of(s.value) if isinstance(s, Const) else available[s] for s in sources]
-    dialect = getattr(getattr(request.function, "_options", None), "dialect", None)
-    callee, callees = Signature(function, tuple(types), dialect), request.context.callees
+    callees = request.context.callees
+    callee = callees.signature(request.function, function, tuple(types))
     result = callees.result_type(callee)
 
     def meaning(*values: Any) -> Activation:
@@ -152,7 +159,7 @@ def _call(
         expand,
         checks=(ANY_ERROR,),
         effect=Effect.WRITES,
-        detail=Invocation(callee, tuple(sources), not is_closure and not dialect),
+        detail=Invocation(callee, tuple(sources), not is_closure),
     )
 
 

@@ -19,7 +19,6 @@ _WAYS_OUT: dict[Any, str] = {
     **dict.fromkeys([open, input], "do this outside the compiled function"),
     sorted: "use `np.sort`",
     tuple: "a tuple's length must be known when compiling: name each item, as in `(a[0], a[1])`",
-    intrinsics.spread: "`*` needs a tuple: name each item, as in `f(a[0], a[1])`",
     operator.is_: "compare values with `==`, or test for None",
 }
 _WAYS_OUT[operator.is_not] = _WAYS_OUT[operator.is_]
@@ -31,6 +30,9 @@ def explain(request: Request) -> Operation | None:
     function, first = request.function, request.types[0] if request.types else None
     if way_out := next((text for known, text in _WAYS_OUT.items() if known is function), None):
         raise Unsupported("", way_out)
+    if function is intrinsics.spread:
+        message = f"unpacking {first} with `*` is not supported: it needs a tuple"
+        raise Unsupported(message, "name each item, as in `f(a[0], a[1])`")
     owner = getattr(function, "__self__", None)
     if type(owner).__module__ == "random":
         message = f"random.{request.name} is not supported: it has a side effect"

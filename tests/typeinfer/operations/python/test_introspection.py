@@ -1,0 +1,21 @@
+import numbers
+
+import numpy as np
+
+from tests.typeinfer.snippets import assert_agrees, one_liner, refusal
+
+
+def test_every_answer_is_cpythons():
+    classes = "int", "float", "(bool, str)", "int | None", "np.ndarray", "np.floating", "Real"
+    text = ", ".join([*(f"isinstance(x, {each})" for each in classes), "type(x)", "callable(x)"])
+    values = True, 1, 1.0, np.float64(1), np.int64(1), np.ones(1), (1,), None, "s", abs
+    function = one_liner(text, "x", Real=numbers.Real)
+    assert_agrees(function, *((value,) for value in values), backends=["interpreter"])
+
+
+def test_the_other_side_of_the_test_is_not_compiled():
+    assert_agrees(one_liner("x[0] if type(x) is tuple else x", "x"), ((1,),), (2.5,))
+
+
+def test_what_is_no_class_is_refused():
+    assert "isinstance() needs a class" in refusal(one_liner("isinstance(x, 3)", "x"), 1)

@@ -1,0 +1,64 @@
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import hooplc
+from tests.typeinfer.snippets import assert_agrees, define, one_liner, refusal
+
+
+@pytest.mark.parametrize("backend", ["llvm", "interpreter"])
+def test_what_can_change_is_read_each_time(backend):
+    settings, items, named = SimpleNamespace(inner=SimpleNamespace(step=1.0)), [1, 2], {"k": "a"}
+    text = 'S.inner.step, L[-1], len(L), sum(x for x in L), max(L), 3 in L, D["k"], np.array(L)[-1]'
+    compiled = hooplc.jit(one_liner(text, "", S=settings, L=items, D=named), backend=backend)
+    assert compiled() == (1.0, 2, 2, 3, 2, False, "a", 2)
+    settings.inner.step, named["k"] = 0.5, "b"
+    items.append(3)
+    assert compiled() == (0.5, 3, 3, 6, 3, True, "b", 3)
+    settings.inner.step = 1
+    with pytest.raises(
+        TypeError, match=r"\.step gave int this time, but was compiled to give float"
+    ):
+        compiled()
+
+
+def test_a_missing_item_raises_as_it_would():
+    assert_agrees(one_liner("L[i], D[i]", "i", L=[1.0, 2.0], D={0: 5}), (0,), (1,), (2,))
+
+
+def test_items_of_different_types_need_a_constant_index():
+    assert_agrees(
+        one_liner('a, b = L; a, b, L[1], D["n"]', "", L=[1, 2.0], D={"n": 1, "x": 0.5}), ()
+    )
+    assert "this list has items of different types" in refusal(
+        one_liner("L[i]", "i", L=[1, 2.0]), 0
+    )
+
+
+def test_a_module_in_a_variable():
+    assert_agrees(one_liner("xp = M; xp.sqrt(x) * xp.pi", "x", M=math), (2.0,))
+
+
+def test_a_property_is_compiled_and_never_run_by_the_compiler():
+    function = define("""
+        class Meter:
+            @property
+            def reading(self):
+                COUNT[0] += 1
+                return COUNT[0]
+        COUNT, METER = np.zeros(1), Meter()
+        def read():
+            return METER.reading
+    """)
+    compiled = hooplc.jit(function)
+    assert [compiled(), compiled()] == [1, 2]
+
+
+@pytest.mark.parametrize("text", ["G[0]", "G + 1", "len(G)", "np.sum(G)", "G.shape", "sum(G)"])
+@pytest.mark.parametrize("make", [np.ma.array, lambda a: a.view(np.matrix)])
+def test_a_subclass_of_ndarray_is_refused_by_name(text, make):
+    value = make(np.ones((2, 2)))
+    assert type(value).__name__ in refusal(one_liner(text, "", G=value)).splitlines()[0]
+    assert type(value).__name__ in refusal(one_liner(text, "G"), value).splitlines()[0]

@@ -97,6 +97,12 @@ def replace(m: Machine, slot: Word, owner: Word) -> None:
     m.call(release, previous)
 
 
+@routine(ADDRESS, INT, hot=True)
+def release_all(m: Machine, slots: Word, count: Word) -> None:
+    with m.count(count, small=True) as i:
+        m.call(release, m.load(OWNER, m.offset(slots, i, 8)))
+
+
 def _is_small(m: Machine, owner: Word) -> Word:
     return field(m, INT, owner, CAPACITY) <= REUSED_UP_TO
 

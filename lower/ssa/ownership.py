@@ -13,7 +13,7 @@ from typing import Any
 
 from hoopl import Backward, First, Graph, Label, Last
 from hoopl.lattices import SetUnion
-from lower.boundary import owners
+from lower.boundary import capi, owners
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.ir import Block, Function, Leave
 from lower.ssa.stacking import move_to_stack
@@ -79,14 +79,13 @@ class _Slots:
         self.m, self.function, self.owned = m, function, owned
         self.rank = {word: i for i, word in enumerate(owned)}
         self.slots: dict[Word, Word] = {}
-        self.cells: list[Word] = []
-        """The slots and their spares."""
         self.allocations = {
             each.results[0]
             for block in function.blocks
             for each in block.instructions
             if each.detail is owners.allocate
         }
+        self.size = 8 * len(owned) + owners.SPARE * len(self.allocations)
         labels, tracked = {block: Label() for block in function.blocks}, set(owned)
         graph = Graph.of_blocks(
             (_Start(label), _Summary(block, labels, tracked)) for block, label in labels.items()
@@ -105,9 +104,8 @@ class _Slots:
         for block in self.function.blocks:
             original, block.instructions, m.block = block.instructions, [], block
             m.span = original[0].span if original else block.terminator.span
-            if block is self.function.blocks[0]:
-                for word in self.owned:
-                    self._reserve(word)
+            if block is self.function.blocks[0] and self.owned:
+                self._reserve()
             merged = [word for word in block.parameters if word in self.slots]
             for word in merged:  # all before any is released: one may be another's old value
                 m.call(owners.retain, word)
@@ -134,12 +132,14 @@ class _Slots:
             if isinstance(block.terminator, Leave):
                 self._leave(block.terminator)
 
-    def _reserve(self, word: Word) -> None:
-        m, has_spare = self.m, word in self.allocations
-        slot = self.slots[word] = m.stack(8 + owners.SPARE * has_spare)
-        for cell in (slot, m.offset(slot, owners.SPARE)) if has_spare else (slot,):
-            m.store(m.constant(OWNER, 0), cell)
-            self.cells.append(cell)
+    def _reserve(self) -> None:
+        """The slots are side by side, so that one call empties them all."""
+        m, offset = self.m, 0
+        self.frame = m.stack(self.size)
+        m.call(capi.memset, self.frame, 0, self.size)
+        for word in self.owned:
+            self.slots[word] = m.offset(self.frame, offset)
+            offset += 8 + owners.SPARE * (word in self.allocations)
 
     def _copy(self, instruction: Any) -> None:
         m = self.m
@@ -165,5 +165,5 @@ class _Slots:
         for word in leave.results:
             if word.type is OWNER and word.constant is None:
                 self.m.call(owners.retain, word)
-        for cell in self.cells:
-            self.m.call(owners.replace, cell, 0)
+        if self.owned:
+            self.m.call(owners.release_all, self.frame, self.size // 8)

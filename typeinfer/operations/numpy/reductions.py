@@ -19,18 +19,14 @@ from typeinfer.operations.numpy.traversal.shapes import any_of
 from typeinfer.operations.numpy.traversal.walking import Run, walk
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table
-from typeinfer.types import FLOAT64, INT64, UINT64, Array, Scalar, numpy_scalar
+from typeinfer.types import BOOL, FLOAT64, INT, INT64, UINT64, Array, Scalar, numpy_scalar
 
 table = Table()
 
 _CHAIN = 16
 """The most floats that are added one after another, as in NumPy's pairwise sum."""
 _LANES = 8
-
-
-def _each_run(m: Machine, source: Expression, visit: Callable[[Run], None]) -> None:
-    axes = axes_outwards(source.type)
-    walk(m, source.shape, axes, source.fields, lambda run: run.pieces(source.longest_run, visit))
+"""The fewest such chains that a vectorised loop has."""
 
 
 def _fold(m: Machine, source: Expression, start: Word, step: Callable[[Word, Word], Word]) -> Word:
@@ -40,7 +36,8 @@ def _fold(m: Machine, source: Expression, start: Word, step: Callable[[Word, Wor
         read = source.reader(run)
         run.each(lambda i: total.set(step(total.get(), read(i))))
 
-    _each_run(m, source, visit)
+    axes = axes_outwards(source.type)
+    walk(m, source.shape, axes, source.fields, lambda run: run.pieces(source.longest_run, visit))
     return total.get()
 
 
@@ -49,12 +46,27 @@ def _integer_sum(m: Machine, source: Expression, result: Scalar) -> Word:
 
 
 def _float_sum(m: Machine, source: Expression, result: Scalar) -> Datum:
-    """Short blocks are added up in any order, and the blocks with no loss to rounding."""
-    zero, parts = m.constant(FLOAT64, 0), word_types(result)
-    totals = [_CompensatedSum(m.cell(zero), m.cell(zero)) for _ in parts]
+    """The items of a short block are added in any order, and the blocks with no loss to rounding.
 
-    def add_block(run: Run) -> None:
-        read, blocks = source.reader(run), [m.cell(zero) for _ in parts]
+    A block is closed only when the next is needed, so a short sum pays nothing for this.
+    """
+    zero, parts = m.constant(FLOAT64, 0), word_types(result)
+    blocks = [m.cell(zero) for _ in parts]
+    totals = [_CompensatedSum(m.cell(zero), m.cell(zero)) for _ in parts]
+    in_block, is_long = m.cell(m.constant(INT, 0)), m.cell(m.constant(BOOL, False))
+
+    def close_block() -> None:
+        for total, block in zip(totals, blocks, strict=True):
+            total.add(block.get())
+            block.set(zero)
+
+    def add_piece(run: Run) -> None:
+        in_block.set(in_block.get().plus(run.length))
+        with m.when(in_block.get() > _block_size(run), rarely=True):
+            close_block()
+            in_block.set(run.length)
+            is_long.set(m.constant(BOOL, True))
+        read = source.reader(run)
 
         def add_item(i: Word) -> None:
             for block, word in zip(blocks, words_of(read(i)), strict=True):
@@ -62,14 +74,18 @@ def _float_sum(m: Machine, source: Expression, result: Scalar) -> Datum:
                 block.set(m.compute(Primitive.ADD, FLOAT64, *terms, detail=REASSOCIATE))
 
         run.each(add_item)
+
+    axes = axes_outwards(source.type)
+    walk(m, source.shape, axes, source.fields, lambda run: run.pieces(_block_size(run), add_piece))
+    with m.when(is_long.get(), rarely=True):
+        close_block()
         for total, block in zip(totals, blocks, strict=True):
-            total.add(block.get())
+            block.set(total.value())
+    return assemble(result, (block.get().cast(parts[0]) for block in blocks))
 
-    def visit(run: Run) -> None:
-        run.pieces(_CHAIN * _LANES if run.is_dense else _CHAIN, add_block)
 
-    walk(m, source.shape, axes_outwards(source.type), source.fields, visit)
-    return assemble(result, (total.value().cast(parts[0]) for total in totals))
+def _block_size(run: Run) -> int:
+    return _CHAIN * _LANES if run.is_dense else _CHAIN
 
 
 class _CompensatedSum:

@@ -6,13 +6,14 @@ from typing import Any
 
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word
 from typeinfer.operations.numpy.traversal.shapes import Shape
-from typeinfer.operations.numpy.traversal.walking import Run
+from typeinfer.operations.numpy.traversal.walking import Run, is_unrolled
 from typeinfer.types import INT, OWNER, Array, Scalar
 
 Reader = Callable[[Word], Any]
 """Gives the item at an index of a run."""
 
 BATCH = 256
+_WORK_PER_CALLED_ITEM = 16
 
 
 class Expression(Record):
@@ -114,6 +115,8 @@ class Batched(Expression):
         if (self, "line") not in run.readers:
             output = run.readers[self, "line"] = _buffer(run, self.type.item)
             self._fill(run.length, [*(each.line(run) for each in self._operands), output])
+            if not is_unrolled(run.length):
+                run.m.work(run.length.times(_WORK_PER_CALLED_ITEM))
         line: ArrayValue = run.readers[self, "line"]
         return line
 

@@ -58,7 +58,7 @@ def resolve_assignment(request: Request) -> Operation | None:
     array, source, *_ = request.types
     if type(array) is not Array or not (selection := Selection.of(array, request.facts[2:], 2)):
         return None
-    if selection.is_item and getattr(source, "ndim", 0):
+    if selection.is_item and type(source) is Array and source.ndim:
         return None  # whether one item may come from an array depends on NumPy's version
     if not (storing := _storing(source, selection.result)):
         return None

@@ -18,6 +18,7 @@ from typeinfer.operations.numpy.traversal.expressions import (
     expression_of,
 )
 from typeinfer.operations.numpy.traversal.memory import fresh_type, new_array
+from typeinfer.operations.numpy.traversal.shapes import any_of
 from typeinfer.operations.numpy.traversal.storing import fill, producer
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table
@@ -72,12 +73,11 @@ def _shape_from(m: Machine, datum: Datum) -> Sequence[Word]:
     if isinstance(datum, ArrayValue):
         return datum.shape
     shape = [each.cast(INT) for each in (datum.fields if isinstance(datum, Record) else [datum])]
-    for length in shape:
-        m.check(SHAPE, lambda n=length: n < 0, "negative dimensions are not allowed")  # type: ignore[misc]
+    m.check(SHAPE, lambda: any_of(m, [n < 0 for n in shape]), "negative dimensions are not allowed")
     return shape
 
 
-_FILLED_WITH = {
+_FILLED_WITH: dict[Any, int | None] = {
     np.empty: None, np.empty_like: None, np.zeros: 0, np.zeros_like: 0, np.ones: 1, np.ones_like: 1,
 }  # fmt: skip
 

@@ -13,14 +13,14 @@ from typeinfer.types import Array, Scalar, Static, Type, scalar_for
 table = Table()
 
 
-@cache
 def dtype_of(kind: Array | Scalar) -> Any:
     """The same object every time, since constants are told apart by identity."""
-    return kind.dtype if type(kind) is Scalar or not kind.ndim else dtype_of(_no_axes(kind))
+    return _dtype(kind.item, kind.swapped) if isinstance(kind, Array) else kind.dtype
 
 
-def _no_axes(kind: Any) -> Array:
-    return Array(kind.item, 0, swapped=kind.swapped)
+@cache
+def _dtype(item: Scalar, swapped: bool) -> Any:
+    return Array(item, 0, swapped=swapped).dtype
 
 
 def named_dtype(kind: Type) -> Array | None:

@@ -84,14 +84,14 @@ def _identity(m: Machine, a: Word) -> Word:
     return a
 
 
-_ANY = {
+_ANY: dict[Any, Kernel] = {
     np.logical_and: lambda m, a, b: truth(m, a) & truth(m, b),
     np.logical_or: lambda m, a, b: truth(m, a) | truth(m, b),
     np.logical_xor: lambda m, a, b: truth(m, a) ^ truth(m, b),
     np.logical_not: lambda m, a: ~truth(m, a),
 }
 
-_REAL = {
+_REAL: dict[Any, Kernel] = {
     **_ANY,
     **{ufunc: _comparison(function) for ufunc, function in COMPARISONS.items()},
     np.add: lambda m, a, b: a + b,
@@ -110,7 +110,7 @@ _REAL = {
     np.minimum: _extreme(operator.lt),
 }
 
-_INTEGRAL = {
+_INTEGRAL: dict[Any, Kernel] = {
     **_REAL,
     **dict.fromkeys((np.floor, np.ceil, np.trunc), _identity),
     **dict.fromkeys((np.isnan, np.isinf), lambda m, a: m.constant(BOOL, False)),
@@ -126,7 +126,7 @@ _INTEGRAL = {
 
 _BOOLEAN = {**_INTEGRAL, np.add: _ANY[np.logical_or], np.multiply: _ANY[np.logical_and]}
 
-_FLOATING = {
+_FLOATING: dict[Any, Kernel] = {
     **_REAL,
     **{f: _intrinsic(f.__name__) for f in (np.sqrt, np.fabs, np.floor, np.ceil, np.trunc)},
     np.rint: _intrinsic("roundeven"),
@@ -166,3 +166,18 @@ def operator_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
 def array_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
     rounded = complex_kernels.ROUNDED.get(ufunc) if item.kind == "c" else None
     return exact_kernel(ufunc, item) or rounded
+
+
+_IN_LIBM = {
+    getattr(np, name.replace("a", "arc", 1) if name[0] == "a" else name): name
+    for name in (
+        "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan",
+        "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2", "pow",
+    )
+}  # fmt: skip
+
+
+def libm_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+    """On one item it is quicker than NumPy's vector code, but the last bit may differ."""
+    name = _IN_LIBM.get(ufunc) if item.kind == "f" else None
+    return (lambda m, *items: floats.libm(name, *items)) if name else None

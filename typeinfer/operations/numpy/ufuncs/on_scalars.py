@@ -7,7 +7,7 @@ import numpy as np
 from cfg.ir.intrinsics import method
 from cfg.ir.values import IN_PLACE
 from typeinfer.machine import ArrayValue, Machine, Record, convert
-from typeinfer.operations.numpy.ufuncs.kernels import exact_kernel, operator_kernel
+from typeinfer.operations.numpy.ufuncs.kernels import exact_kernel, libm_kernel, operator_kernel
 from typeinfer.operations.numpy.ufuncs.promotion import (
     UFUNC_OF_OPERATOR,
     UFUNCS,
@@ -74,8 +74,8 @@ def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operat
     def expand(m: Machine, *operands: Any) -> Any:
         values = [each.load([]) if isinstance(each, ArrayValue) else each for each in operands]
         inputs = [convert(m, *pair) for pair in zip(values, loop.inputs, strict=False)]
-        if kernel:
-            outputs = [kernel(m, *inputs)] if ufunc.nout == 1 else kernel(m, *inputs)
+        if chosen := kernel or (libm_kernel(ufunc, loop.inputs[0]) if m.fastmath else None):
+            outputs = [chosen(m, *inputs)] if ufunc.nout == 1 else chosen(m, *inputs)
         else:
             assert loop.inner
             outputs = loop.inner.once(m, inputs, loop.outputs)

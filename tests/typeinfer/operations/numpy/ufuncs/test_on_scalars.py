@@ -1,8 +1,11 @@
 """Scalars agree with NumPy to the bit."""
 
+import math
+
 import numpy as np
 import pytest
 
+import hooplc
 from tests.typeinfer.operations.numpy.samples import DTYPES, agrees, awkward
 from tests.typeinfer.snippets import one_liner, refusal
 from typeinfer.operations.numpy.ufuncs.promotion import UFUNCS
@@ -71,3 +74,9 @@ def test_arrays_with_no_axes_give_scalars():
 
 def test_half_precision_is_refused():
     assert "float16" in refusal(one_liner("np.sqrt(a)", "a"), np.uint8(4))
+
+
+def test_fastmath_takes_the_c_librarys_functions():
+    compiled = hooplc.jit(one_liner("np.exp(a), np.arctan2(a, 2)", "a"), fastmath=True)
+    for x in np.linspace(-3, 3, 200):
+        assert compiled(x) == (math.exp(x), math.atan2(x, 2))

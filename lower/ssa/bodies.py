@@ -11,8 +11,9 @@ from typing import Any, Protocol
 
 from lower.boundary import capi, owners, routines
 from lower.boundary.boxing import box, box_all, unbox
+from lower.boundary.calling import callable_and_complaint
 from lower.boundary.matching import matches
-from lower.runtime.failures import Failure, FailureTable, WrongResult
+from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.ir import Edge, Fork, Function
 from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
@@ -159,6 +160,7 @@ class BodyBuilder(BlockBuilder):
     def call_python(
         self, function: Callable[..., Any], arguments: Sequence[Datum], result: Type
     ) -> Any:
+        function, complaint = callable_and_complaint(function, result)
         for argument in arguments:
             self.in_registers(words_of(argument))  # raise now, before there is anything to free
         gil = self.call(capi.PyGILState_Ensure) if self.unit.nogil else None
@@ -166,7 +168,7 @@ class BodyBuilder(BlockBuilder):
         returned = self.call(routines.call_object, self.address_of(function), boxed)
 
         def reject() -> Datum:
-            complain = self.address_of(WrongResult(function, str(result)))
+            complain = self.address_of(complaint)
             self.call(routines.reject_result, complain, returned)
             return self.zero(result)
 

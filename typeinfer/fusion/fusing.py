@@ -25,6 +25,7 @@ from typeinfer.operations.operation import Apply, Effect
 STAGE = "fuse"
 MOST_FUSED = 48
 """Operations in one loop. More would run out of registers."""
+_SAME_VIEW = "the value is the very view that it is stored to"
 
 
 def fuse_arrays(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
@@ -40,7 +41,7 @@ def fuse_arrays(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
             dropped = {
                 index
                 for index in _write_backs(nodes, uses)
-                if fuel.draw("drop_write_back", nodes[index], Graph.of(), stage=STAGE)
+                if fuel.draw("drop_write_back", nodes[index], Graph.of(), _SAME_VIEW, stage=STAGE)
             }
             nodes = [node for index, node in enumerate(nodes) if index not in dropped]
         blocks.append(nodes)
@@ -59,7 +60,8 @@ def _defer_producers(nodes: list[Any], uses: Uses, fuel: Fuel) -> None:
             # With two loops, the items would be computed twice.
             if len(loops) <= 1 and loop <= next_write and sizes[loop] < MOST_FUSED:
                 replacement = _deferred(node)
-                if fuel.draw("fuse", node, replacement, stage=STAGE):
+                reason = _reason(original[loop]) if loops else "nothing reads it"
+                if fuel.draw("fuse", node, replacement, reason, stage=STAGE):
                     nodes[index], loop_of[index] = replacement, loop
                     sizes[loop] += 1
         if _may_write(node):
@@ -76,6 +78,10 @@ def _can_wait(index: int, nodes: Sequence[Any], uses: Uses) -> bool:
         reader and position in reader.streamed and reader.ndim <= producer.ndim
         for reader, position in readers
     )
+
+
+def _reason(loop: Any) -> str:
+    return f"read only by the loop on line {loop.span.lineno}, with no store in between"
 
 
 def _deferred(node: Any) -> Any:

@@ -28,8 +28,8 @@ class InnerLoop(NamedTuple):
         kinds = *(item.type for item in inputs), *outputs
         if len(outputs) > 1 or any(kind.kind == "c" for kind in kinds):
             return _once(m, *self._pointers(m), inputs, outputs)
-        arguments = m.address_of(self.ufunc), self.position, *inputs
-        return [m.call(_as_function(kinds, self.has_data), *arguments)]
+        function = _as_function(kinds, self.has_data)
+        return [m.call(function, m.address_of(self.ufunc), self.position, *inputs)]
 
     def _pointers(self, m: Machine) -> tuple[Word, Word]:
         return _pointers(m, m.address_of(self.ufunc), self.position, self.has_data)

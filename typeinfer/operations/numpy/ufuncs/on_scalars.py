@@ -17,7 +17,7 @@ from typeinfer.operations.numpy.ufuncs.promotion import (
 )
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table
-from typeinfer.types import COMPLEX, FLOAT64, Array, Scalar, Tuple
+from typeinfer.types import Array, Scalar, Tuple
 
 table = Table()
 
@@ -31,14 +31,7 @@ def resolve_operator(request: Request) -> Operation | None:
         return _apply(request, ufunc) if has_array and not is_store else None
     if not any(each.is_numpy for each in types):
         return None
-    if types == (COMPLEX, FLOAT64) and ufunc in _OF_PYTHONS_COMPLEX:
-        return None  # to Python's complex, a float64 is a float
     return _apply(request, ufunc, is_operator=True)
-
-
-_OF_PYTHONS_COMPLEX = {
-    np.add, np.subtract, np.multiply, np.true_divide, np.power, np.equal, np.not_equal,
-}  # fmt: skip
 
 
 @table.resolves(*UFUNCS)

@@ -30,7 +30,8 @@ def c_function(
     function, checked = function_and_options("c_function", function, options)
     kinds, count = tuple(map(scalar, types)), len(parameters_of(function))
     if len(kinds) != count:
-        raise TypeError(f"give a type for each of {function.__name__}'s {count} parameters")
+        has = f"{function.__name__} has {count} parameter{'s' * (count != 1)}"
+        raise TypeError(f"{has}, so it needs as many types, not {len(kinds)}")
     for kind in kinds:
         if not _is_real(kind) or (packed and c_type(kind) is not ctypes.c_double):
             raise TypeError(f"a {'packed ' * packed}C function cannot take {kind}")

@@ -8,6 +8,7 @@ from cfg.diagnostics import CompileError, Diagnostic
 from hooplc.compiling.compilation import Compilation
 from hooplc.dispatch import JitFunction
 from hooplc.options import Options, checked_options
+from typeinfer.types import NEVER
 
 
 def function_and_options(
@@ -22,6 +23,7 @@ def function_and_options(
 
 
 def refuse_result(exporter: str, compilation: Compilation, wanted: str) -> NoReturn:
-    function = compilation.graph
-    message = f"{function.name} returns {compilation.result_type}, and {exporter} needs {wanted}"
+    function, result = compilation.graph, compilation.result_type
+    gives = "never returns" if result is NEVER else f"returns {result or 'no known type'}"
+    message = f"{function.name} {gives}, and {exporter} needs {wanted}"
     raise CompileError([Diagnostic(message, function.span, help="use jit for such a function")])

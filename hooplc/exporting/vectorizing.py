@@ -162,7 +162,7 @@ def _as_input(value: Any) -> Any:
 def _checked_outputs(out: Any, dtypes: Sequence[Any]) -> list[Any]:
     given = list(out) if type(out) is tuple else [out]
     if len(given) != len(dtypes):
-        raise ValueError(f"out must be {len(dtypes)} arrays, and is {len(given)}")
+        raise ValueError(f"out needs one array for each result: {len(dtypes)}, not {len(given)}")
     for target, dtype in zip(given, dtypes, strict=True):
         if type(target) not in (np.ndarray, np.memmap):
             raise TypeError(f"out must be a NumPy array, not {type(target).__name__}")

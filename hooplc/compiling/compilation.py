@@ -1,5 +1,6 @@
 """One function, compiled for one combination of argument types."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import FunctionType
@@ -43,16 +44,7 @@ class Compilation:
         self._root = self._program.functions[self._program.root]
         self._code: LoadedCode | None = None
         if self._program.is_typed and options.backend != "interpreter":
-            self._code = self._load()
-
-    def _load(self) -> LoadedCode:
-        module = self._module
-        try:
-            return LoadedCode(build_image(module, self.llvm_ir))
-        except Exception as error:
-            failure = error
-        _verify_words(module)  # what LLVM rejects is best explained at the line that it came from
-        raise failure
+            self._code = LoadedCode(build_image(self._module, self.llvm_ir))
 
     @property
     def is_native(self) -> bool:
@@ -120,8 +112,10 @@ class Compilation:
         nogil, fastmath = self._options.nogil, self._options.fastmath
         functions = self._program.functions
         module = lower_program(functions, nogil=nogil, fastmath=fastmath, entry=self._entry)
-        if self._options.verify:
-            _verify_words(module)
+        if self._options.verify or "hooplc.extend" in sys.modules:  # an expansion may be a user's
+            from lower.ssa.verifier import verify_words
+
+            verify_words(module.functions)
         return module
 
     def _run(self, arguments: Sequence[Any]) -> Any:
@@ -138,9 +132,3 @@ class Compilation:
 
     def __repr__(self) -> str:
         return f"<Compilation of {self._program.root}>"
-
-
-def _verify_words(module: Module) -> None:
-    from lower.ssa.verifier import verify_words
-
-    verify_words(module.functions)

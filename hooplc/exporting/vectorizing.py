@@ -48,14 +48,11 @@ class Vectorized(SelfResolving):
             raise TypeError(f"{function.__name__} has a parameter 'out', which vectorize needs")
         self._scalar = JitFunction(function, options)
         update_wrapper(self, self._scalar, updated=())
+        self.py_func = function
+        """The scalar function as it was written."""
         self._bind = forwarder(function, lambda *values: values)
         self._results: dict[tuple[Type, ...], Type] = {}
         self._loops: dict[Plan, JitFunction] = {}
-
-    @property
-    def py_func(self) -> Callable[..., Any]:
-        """The scalar function as it was written."""
-        return self._scalar.py_func
 
     def __call__(self, /, *arguments: Any, out: Any = None, **keywords: Any) -> Any:
         try:
@@ -68,7 +65,7 @@ class Vectorized(SelfResolving):
             raise
 
     def _over_arrays(self, inputs: list[Any], out: Any) -> Any:
-        result = self._result_for(actual_types(self._scalar.py_func, inputs))
+        result = self._result_for(actual_types(self.py_func, inputs))
         is_tuple = isinstance(result, Tuple)
         dtypes = [kind.dtype for kind in _scalars_of(result)]
         arrays = [each for each in inputs if isinstance(each, np.ndarray)]
@@ -95,7 +92,7 @@ class Vectorized(SelfResolving):
         items = tuple(kind.item if isinstance(kind, Array) else kind for kind in types)
         if items not in self._results:
             options = self._scalar._options._replace(fuel=None, backend="interpreter")
-            typed = exclusively(lambda: Compilation(self._scalar.py_func, items, options))
+            typed = exclusively(lambda: Compilation(self.py_func, items, options))
             result = FLOAT if typed.result_type is NEVER else typed.result_type
             if result is None or not _scalars_of(result):
                 refuse_result("vectorize", typed, "a number or a tuple of numbers")
@@ -121,7 +118,7 @@ class Vectorized(SelfResolving):
         out = named.pop("out", None)
         try:
             bound = self._bind(*request.types[:split], **named)
-            result = self._result_for(declared_types(self._scalar.py_func, bound))
+            result = self._result_for(declared_types(self.py_func, bound))
         except TypeError as error:
             raise Unsupported(f"this call of {self.__name__}() is wrong: {error}") from None
         except CompileError as error:
@@ -138,7 +135,7 @@ class Vectorized(SelfResolving):
         """By name if it can be found by name, as a function is."""
         if getattr(sys.modules.get(self.__module__), self.__qualname__, None) is self:
             return self.__qualname__
-        return type(self), (self._scalar.py_func, self._scalar._options)
+        return type(self), (self.py_func, self._scalar._options)
 
     def __repr__(self) -> str:
         return f"<vectorized function {self.__qualname__}>"

@@ -128,11 +128,8 @@ class DeclaredOperation(SelfResolving):
     def __init__(self, cases: tuple[_Case, ...]) -> None:
         update_wrapper(self, cases[0].function, updated=())
         self.__name__, self._cases = cases[0].name, cases
-
-    @property
-    def py_func(self) -> Callable[..., Any]:
+        self.py_func = cases[0].function
         """The meaning as it was written."""
-        return self._cases[0].function
 
     def __call__(self, *operands: Any) -> Any:
         types = tuple(map(type_of, operands))

@@ -39,9 +39,9 @@ def test_a_result_that_rests_on_a_guess_through_another_is_withdrawn_with_it():
 
 
 def nest(x, n):
-    return n if n == 0 else nest((x,), n - 1)
+    return n if n == 0 else nest(x + (1,), n - 1)  # noqa: RUF005
 
 
 def test_a_recursion_whose_types_keep_growing_is_refused():
     with pytest.raises(hooplc.CompileError, match="more than 40 specialisations"):
-        hooplc.jit(nest)(1, 3)
+        hooplc.jit(nest)((), 3)

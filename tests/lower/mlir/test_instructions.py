@@ -16,6 +16,6 @@ def test_what_has_no_spelling_is_refused_at_its_line(monkeypatch):
         return -y
 
     monkeypatch.delitem(instructions._SPELLERS, Primitive.NEGATE)
-    with pytest.raises(hooplc.CompileError, match='(?s)cannot lower `negate`.*"llvm"') as raised:
+    with pytest.raises(hooplc.CompileError, match=r'(?s)cannot lower `negate`.*"llvm"') as raised:
         hooplc.jit(negated, backend="mlir")(1.0)
     assert raised.value.lineno == negated.__code__.co_firstlineno + 2

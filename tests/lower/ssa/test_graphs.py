@@ -20,7 +20,7 @@ def phis(function, *arguments):
 
 
 def gap_plus_first(x, y):
-    if y < x:
+    if y < x:  # noqa: SIM108
         gap = x - y
     else:
         gap = y - x
@@ -45,10 +45,9 @@ def test_no_phi_for_a_value_that_is_the_same_on_all_paths():
 
 def test_no_phi_for_a_dead_value():
     def dead(x, flag):
+        unused = x * x  # these may overflow, so they stay
         if flag:
-            unused = 1 // x
-        else:
-            unused = 2 // x
+            unused = x * 3
         unused = x + 1
         return unused
 

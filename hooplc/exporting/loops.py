@@ -3,7 +3,7 @@
 import linecache
 from collections.abc import Sequence
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from hooplc.binding import parameters_of
 from hooplc.dispatch import JitFunction
 
+Order = Literal["C", "F"]
 Axes = tuple[int, ...] | None
 """The loops whose indices an argument takes, or None if it is no array."""
 
@@ -24,17 +25,22 @@ class Plan(NamedTuple):
     """How many arrays a tuple is unpacked into, or None if the result is a number."""
 
 
+def order_of(arrays: Sequence[Any]) -> Order:
+    is_fortran = all(each.flags.f_contiguous for each in arrays)
+    return "F" if is_fortran and not all(each.flags.c_contiguous for each in arrays) else "C"
+
+
 def planned(
-    inputs: Sequence[Any], outputs: Sequence[Any], *, is_tuple: bool
+    inputs: Sequence[Any], outputs: Sequence[Any], order: Order, *, is_tuple: bool
 ) -> tuple[Plan, list[Any]]:
-    """A plan that visits the items in C order, and the arguments of its loop.
+    """A plan that visits the items in this order, and the arguments of its loop.
 
     Axes are merged where the strides allow, so that inner loops are long. An axis that an input
     is broadcast along is dropped from it, so that its load leaves that loop.
     """
     arrays = [each for each in inputs if isinstance(each, np.ndarray)]
     access: Any = [["writeonly"]] * len(outputs) + [["readonly"]] * len(arrays)
-    views = iter(np.nditer([*outputs, *arrays], op_flags=access, order="C").itviews)
+    views = iter(np.nditer([*outputs, *arrays], op_flags=access, order=order).itviews)
     arguments: list[Any] = [np.atleast_1d(next(views)) for _ in outputs]
     axes: list[Axes] = []
     for value in inputs:

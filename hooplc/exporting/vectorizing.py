@@ -14,7 +14,7 @@ from hooplc.compiling.arguments import actual_types, declared_types
 from hooplc.compiling.compilation import Compilation
 from hooplc.compiling.resolving import SelfResolving
 from hooplc.dispatch import JitFunction
-from hooplc.exporting.loops import Plan, loop_for, planned
+from hooplc.exporting.loops import Plan, loop_for, order_of, planned
 from hooplc.exporting.scalars import function_and_options, refuse_result
 from hooplc.options import Dialect, Options, checked_options
 from hooplc.threads import exclusively
@@ -30,8 +30,8 @@ def vectorize(**options: Any) -> Callable[[Callable[..., Any]], "Vectorized"]: .
 def vectorize(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Apply a scalar function over arrays, with broadcasting and `out=`.
 
-    The options are those of `jit`. Items are computed in C order, and the first that raises ends
-    the call with its exception.
+    The options are those of `jit`. Items are computed in C order, or in Fortran's if all the arrays
+    are laid out so, and the first that raises ends the call with its exception.
     """
     if function is None:
         checked_options(**options)
@@ -74,11 +74,12 @@ class Vectorized(SelfResolving):
         if wrong := [each.shape for each in given if each.shape != shape]:
             raise ValueError(f"out has the shape {wrong[0]}, and the result has {shape}")
 
+        order = order_of([*arrays, *given])
         direct = bool(given) and [each.dtype for each in given] == dtypes
-        outputs = given if direct else [np.empty(shape, dtype) for dtype in dtypes]
+        outputs = given if direct else [np.empty(shape, dtype, order) for dtype in dtypes]
         if outputs[0].size:
             inputs = [_apart_from(outputs, each) for each in inputs] if direct else inputs
-            plan, arguments = planned(inputs, outputs, is_tuple=is_tuple)
+            plan, arguments = planned(inputs, outputs, order, is_tuple=is_tuple)
             self._loop(plan)(*arguments)
         if given and not direct:
             with np.errstate(all="ignore"):

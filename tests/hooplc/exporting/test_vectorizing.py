@@ -33,6 +33,8 @@ CUBE = np.random.default_rng(0).normal(size=(3, 4, 5))
     [
         (CUBE, CUBE[::-1]),
         (CUBE.T, CUBE.T[0]),
+        (CUBE.T, CUBE[0, 0, :3]),
+        (CUBE.T, -CUBE.T),
         (CUBE[0, :, :1], CUBE[1, 0]),
         (CUBE[:, :1, ::-2], CUBE[:1, :, :1]),
         (CUBE[0, 0, :1], CUBE[:1, :1, 1]),
@@ -53,6 +55,10 @@ def test_scalars_empty_arrays_and_keywords():
     assert_identical(shifted(np.uint8([1, 255])), np.uint8([2, 0]))
     assert_identical(shifted(-3, by=np.arange(2)), np.array([3, 2]))
     assert (blend.__name__, blend.__doc__) == ("blend", "Part of the way from x to y.")
+
+
+def test_fortran_arrays_give_one():
+    assert blend(CUBE.T, 1.0).flags.f_contiguous and blend(CUBE, 1.0).flags.c_contiguous
 
 
 def test_the_dtype_is_that_of_the_scalar_result():

@@ -71,12 +71,14 @@ def _drop_needless(trials: Trials, kept: list[Identity]) -> list[Identity]:
 
 
 def culprits_among(trials: Trials, minimal: Sequence[Identity]) -> list[Identity]:
-    """The rewrites that are not enablers. Without an enabler, another is not even offered."""
-    leaves = _leaves(minimal)
+    """The rewrites that are not enablers. Without an enabler, another is not even offered, or
+    is made only as a speculation."""
+    leaves, whole = _leaves(minimal), trials.allowing(minimal)
     lost = {}
     for leaf in leaves:
         others = set(minimal) - {leaf}
-        lost[leaf] = others - trials.allowing(others).offered
+        without = trials.allowing(others)
+        lost[leaf] = (others - without.offered) | (others & whole.kept - without.kept)
     # In a loop two rewrites can enable each other, and then neither is the more innocent.
     guilty = [leaf for leaf in leaves if all(leaf in lost.get(other, ()) for other in lost[leaf])]
     return guilty or leaves

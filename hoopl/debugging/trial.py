@@ -24,6 +24,8 @@ class Trial(NamedTuple):
     refused: tuple[Identity, ...] = ()
     amount: int = 0
     """Enough fuel to repeat it."""
+    kept: frozenset[Identity] = frozenset()
+    """Those of `made` that survived."""
 
     @staticmethod
     def of(fuel: Fuel, failed: bool, detail: str = "") -> Trial:
@@ -31,7 +33,8 @@ class Trial(NamedTuple):
         made = {offer.identity: None for offer in fuel._offers if offer._granted}
         refused = {offer.identity: None for offer in fuel._offers if not offer._granted}
         amount = len(made) if fuel._interrupted else fuel.spent
-        return Trial(bool(failed), detail, tuple(made), tuple(refused), amount)
+        kept = frozenset(rewrite.identity for rewrite in fuel.rewrites)
+        return Trial(bool(failed), detail, tuple(made), tuple(refused), amount, kept)
 
     @property
     def offered(self) -> frozenset[Identity]:

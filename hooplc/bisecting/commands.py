@@ -61,7 +61,7 @@ class Command:
             (folder / "plan").write_bytes(pickle.dumps(plan))
             start = time.monotonic()
             ending = self._run(folder)
-            if not ending and plan.mode is not Mode.NATIVE:
+            if not ending and not plan.mode.is_native:
                 self._slowest_pass = max(self._slowest_pass or 0, time.monotonic() - start)
             notes = [note for path in _oldest_first(folder) for note in _read(path)]
             output = (folder / "output").read_text(errors="replace")

@@ -31,7 +31,7 @@ class Experiment:
         plan = self._plan
         if plan.mode is Mode.CONTRACT:
             return Compilation(function, types, self._contract.options_for(options))
-        if plan.mode is not Mode.NATIVE:
+        if not plan.mode.is_native:
             options = options._replace(backend="interpreter")
         limits = [limit for limit in (self._remaining, options.fuel) if limit is not None]
         fuel = Fuel(min(limits, default=None), only=plan.only)
@@ -40,7 +40,7 @@ class Experiment:
         if self._send:
             self._send(Compiling())
         try:
-            return Compilation(function, types, options, fuel, run_stage=stages.run)
+            compilation = Compilation(function, types, options, fuel, run_stage=stages.run)
         except CompileError as error:
             stages.errors.update(dict.fromkeys(map(str, error.diagnostics)))
             raise
@@ -49,6 +49,10 @@ class Experiment:
                 self._remaining -= fuel.spent
             if self._send:
                 self._send(stages.note(fuel))
+        if not plan.mode.is_native:
+            # Or the last node to get a type would be blamed for the conversion of the result.
+            compilation._program.is_typed = False
+        return compilation
 
 
 class _Stages:
@@ -62,8 +66,10 @@ class _Stages:
 
     def run(self, stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
         self.users_rules.update(map(rule_name, job.options.rules))
-        first = len(job.fuel.offers)
-        function = run_stage(stage, function, job)
+        fuel, first = job.fuel, len(job.fuel.offers)
+        if self.plan.mode is Mode.TYPED and not job.is_inferred:
+            job.fuel = Fuel()
+        before, function, job.fuel = function, run_stage(stage, function, job), fuel
         if job.is_trial:
             return function
         self.errors.update(dict.fromkeys(map(str, job.errors)))
@@ -71,7 +77,7 @@ class _Stages:
             # A stage may give its passes any names, and a rewrite knows only those.
             for name in {offer.stage for offer in job.fuel.offers[first:]}:
                 self.graphs[str(job.signature), name] = str(function)
-        if self.plan.mode is not Mode.NATIVE:
+        if not self.plan.mode.is_native and function is not before:
             try:
                 verify(function)
             except (InvalidGraph, HooplError) as fault:

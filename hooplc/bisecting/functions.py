@@ -85,7 +85,7 @@ class Call:
     def observe(self, plan: Plan) -> Observation:
         def work(parent: Parent) -> None:
             run_as_python(self._jitted)
-            parent.allow(self._timeout or SECONDS_TO_COMPILE)
+            parent.allow(self._timeout + 5 if self._timeout else SECONDS_TO_COMPILE)
             arguments = private_copies(self._arguments)
             try:
                 types = actual_types(self._function, arguments)
@@ -101,7 +101,7 @@ class Call:
                     self._judge(lambda *values: compiled._run(values), arguments, parent)
 
         observation, seconds = self._observe(work)
-        if plan.mode is not Mode.NATIVE and not plan.describe and not observation.failed:
+        if not plan.mode.is_native and not plan.describe and not observation.failed:
             self._slowest_pass = max(self._slowest_pass or 0, seconds)
         return observation
 

@@ -1,16 +1,20 @@
 """Running something in a forked process, which may crash or hang without harm to this one."""
 
 import faulthandler
+import gc
 import os
 import resource
 import signal
+import sys
 import time
 import traceback
 import warnings
 from collections.abc import Callable
+from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NamedTuple
 
+_COMPILER = ("hoopl", "cfg", "typeinfer", "lower", "hooplc")
 _PATIENCE = 5
 """A limit is on processor time, so that a busy machine makes no trial fail. One that sleeps
 uses none, and is given this many times as long by the clock."""
@@ -18,6 +22,12 @@ uses none, and is given this many times as long by the clock."""
 
 class _Limit(NamedTuple):
     seconds: float | None
+
+
+class _Imported(NamedTuple):
+    """What a child had to import. The parent does so too, to spare the next child."""
+
+    modules: list[str]
 
 
 class Parent:
@@ -44,6 +54,7 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
         _live(work, Parent(sending))
     sending.close()
     messages: list[Any] = []
+    imported: list[str] = []
     limit, deadline, has_ended = None, None, False
     try:
         while receiving.poll(deadline and max(deadline - time.monotonic(), 0)):
@@ -51,6 +62,8 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
             if type(message) is _Limit:
                 limit = message.seconds
                 deadline = limit and time.monotonic() + _PATIENCE * limit
+            elif type(message) is _Imported:
+                imported = message.modules
             else:
                 messages.append(message)
     except (EOFError, OSError):
@@ -60,6 +73,8 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
             os.kill(child, signal.SIGKILL)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         receiving.close()
+    for module in imported:
+        import_module(module)
     if not has_ended or status == -signal.SIGPROF:
         return messages, f"did not finish in {limit:.3g} s"
     return messages, describe_status(status) if status else ""
@@ -80,7 +95,11 @@ def _live(work: Callable[[Parent], object], parent: Parent) -> None:
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and kills us
         warnings.simplefilter("ignore")
+        gc.freeze()  # a collection would make the child copy all of the parent's pages
+        known = set(sys.modules)
         work(parent)
+        new = [name for name in sys.modules if name not in known]
+        parent.send(_Imported([name for name in new if name.partition(".")[0] in _COMPILER]))
         status = 0
     except Exception:
         traceback.print_exc()

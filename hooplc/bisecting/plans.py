@@ -10,10 +10,12 @@ from hooplc.bisecting.report import Finding
 
 class Mode(Enum):
     """A graph with one generic operation left has no native code. A search that let each trial
-    run as it could would judge two back ends at once, so all modes but the first interpret."""
+    run as it could would judge two back ends at once, so each mode keeps to one."""
 
     NATIVE = auto()
     """As the user's options say."""
+    TYPED = auto()
+    """Native too. Inferring types is free, and the plan limits only the stages after it."""
     INTERPRETED = auto()
     """The graph is also verified after each stage."""
     LIMITED = auto()
@@ -22,6 +24,10 @@ class Mode(Enum):
     """A graph runs although it has type errors."""
     CONTRACT = auto()
     """No rewrites: the source, with the departures from CPython that the manual lists."""
+
+    @property
+    def is_native(self) -> bool:
+        return self in (Mode.NATIVE, Mode.TYPED)
 
 
 class Plan(NamedTuple):
@@ -95,4 +101,5 @@ class Observation:
         made = dict.fromkeys(identity for trial in trials for identity in trial.made or ())
         refused = dict.fromkeys(identity for trial in trials for identity in trial.refused)
         amount = sum(trial.amount for trial in trials)
-        return Trial(failed, self.detail if failed else "", tuple(made), tuple(refused), amount)
+        kept = frozenset(identity for trial in trials for identity in trial.kept)
+        return Trial(failed, self.detail * failed, tuple(made), tuple(refused), amount, kept)

@@ -1,7 +1,7 @@
 """What to try, and what follows from it. The search among rewrites itself is the engine's.
 
-The user's own configuration is tried first. All later trials interpret, so a failure that the
-search cannot find is one that only native code has.
+The user's own configuration is tried first. The search then interprets, since that works with
+any set of rewrites. Only if the interpreter is right does it go back to native code.
 """
 
 import math
@@ -14,7 +14,9 @@ from hooplc.bisecting.findings import finding_from
 from hooplc.bisecting.plans import Departure, Mode, Observation, Plan
 from hooplc.bisecting.report import Finding, Report, Verdict
 
-_REPEATS = 2
+_ONLY_NATIVE = (
+    "the interpreter is right, so the fault is in the rewrite or in the back end's code for it"
+)
 _NAMES = {Mode.NATIVE: "as compiled", Mode.CONTRACT: "the source with the stated differences"}
 
 
@@ -38,15 +40,11 @@ class Search:
         native = self._observe(Plan(Mode.NATIVE))
         if native.is_refused:
             return self._refusal(native)
-        if not native.failed:
-            # The interpreter still sees more: a broken graph, or a removed check that fails.
-            return self._conclude(self._bisect(Mode.INTERPRETED), Mode.INTERPRETED)
-
         model = self._observe(Plan(Mode.CONTRACT))
         changes = [each for each in model.departures if not each.only_rounds]
         roundings = [each for each in model.departures if each.only_rounds]
         is_past_limit = any(message in native.detail for message in LIMIT_MESSAGES)
-        if model.failed and model.outcome == native.outcome:
+        if native.failed and model.failed and model.outcome == native.outcome:
             bare = self._observe(Plan(Mode.INTERPRETED, 0))
             if changes and not bare.failed:
                 return self._stated(native, changes)
@@ -59,19 +57,24 @@ class Search:
             is_modelled = bool(changes) and seen.outcome == model.outcome != native.outcome
             return seen.failed and not is_rounding and not is_modelled
 
+        # Even if native code passed: a broken graph or a removed check may have done no harm.
         mode = Mode.LIMITED if is_past_limit else Mode.INTERPRETED
         found = self._bisect(mode, fails)
-        if found.verdict == "nothing fails" or (
-            found.verdict == "found" and not _by(native.users_rules, found.culprits)
-        ):
-            if roundings and native.is_slight:
-                return self._stated(native, roundings)
-            if found.verdict == "nothing fails":
-                again = (self._observe(Plan(Mode.NATIVE)) for _ in range(_REPEATS))
-                is_steady = all(each.failed for each in again)
-                verdict: Verdict = "back end" if is_steady else "flaky"
-                return self.report(verdict, native.detail, self._trialled.reproduction(None))
+        is_users = bool(_by(native.users_rules, found.culprits))
+        if roundings and native.is_slight and found.verdict != "flaky" and not is_users:
+            return self._stated(native, roundings)
+        if found.verdict == "nothing fails" and native.failed:
+            return self._native_fault(native, fails)
         return self._conclude(found, mode)
+
+    def _native_fault(self, native: Observation, fails: Callable[[Observation], bool]) -> Report:
+        """Some rewrites, such as fusion, change the machine code but not a node's meaning."""
+        found = self._bisect(Mode.TYPED, fails)
+        if found.verdict == "found":
+            report = self._conclude(found, Mode.TYPED)
+            return report._replace(detail=f"{report.detail}\n{_ONLY_NATIVE}")
+        verdict: Verdict = "back end" if found.verdict == "fails without rewrites" else "flaky"
+        return self.report(verdict, native.detail, self._trialled.reproduction(None))
 
     def report(self, verdict: Verdict, detail: str = "", reproduction: str = "") -> Report:
         """A report that blames no rewrite."""
@@ -175,8 +178,8 @@ def _graphs(seen: Observation, culprits: Iterable[Identity]) -> str:
 def _describe(plan: Plan) -> str:
     if plan.mode in _NAMES:
         return _NAMES[plan.mode]
-    if plan.only:
-        return f"{len(plan.only)} chosen rewrite{'s' * (len(plan.only) != 1)}"
-    if plan.only is not None:
-        return "fuel 0"
-    return "all rewrites, interpreted" if plan.amount is None else f"fuel {plan.amount}"
+    if plan.only is not None and plan.amount is None:
+        allowed = f"{len(plan.only)} chosen rewrite{'s' * (len(plan.only) != 1)}"
+    else:
+        allowed = "all rewrites" if plan.amount is None else f"fuel {plan.amount}"
+    return f"{allowed} after typing, native" if plan.mode is Mode.TYPED else allowed

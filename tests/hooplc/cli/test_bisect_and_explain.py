@@ -1,0 +1,91 @@
+import sys
+
+import pytest
+
+KERNELS = """
+    import hooplc
+    from cfg import Assign, BinOp, Const
+
+    def bad_shift(node, _facts):
+        match node:
+            case Assign(value=BinOp("//", left, Const(4))):
+                return node.with_value(BinOp(">>", left, Const(3)))
+
+    def quarter(x, *, extra=0):
+        return x // 4 + extra
+
+    def unsure(c):
+        return 1 if c else 2.5
+
+    def double(x):
+        return x * 2
+"""
+SCRIPT = """
+    from kernels import *
+    assert hooplc.jit(double, backend="interpreter")(4) == 8
+    assert hooplc.jit(quarter, rules=[bad_shift])(40) == 10, "wrong quarter"
+"""
+
+
+@pytest.fixture
+def folder(folder):
+    folder.write("kernels.py", KERNELS)
+    return folder
+
+
+def test_bisecting_a_function(folder):
+    rule = "--rule=kernels.py:bad_shift"
+    done = folder.hooplc("bisect", rule, "kernels.py:quarter", "-40", "extra=1")
+    assert done.returncode == 1
+    assert done.stderr.startswith("trial 1: as compiled: fails\n")
+    assert done.stdout.startswith("Found one bad rewrite")
+    assert "the result is -4, but in CPython it is -9" in done.stdout
+    assert "culprit: bad_shift" in done.stdout and "kernels.py:11\n" in done.stdout
+
+    done = folder.hooplc("bisect", "-q", "kernels.py:quarter", "--", "-40")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("Nothing fails")
+
+
+def test_bisecting_a_command(folder):
+    folder.write("script.py", SCRIPT)
+    done = folder.hooplc("bisect", "--", sys.executable, "-S", "-c", "pass")
+    assert done.returncode == 2
+    assert "the command compiled nothing with hooplc, and succeeded" in done.stderr
+
+    done = folder.hooplc("bisect", "--", sys.executable, "script.py")
+    assert done.returncode == 1, done.stderr
+    assert "culprit: bad_shift\n  pass     specialise, on quarter(int, int)" in done.stdout
+    assert "AssertionError: wrong quarter" in done.stdout
+    assert "+     %1 = x >> 3" in done.stdout
+    settings = dict(word.split("=") for word in done.stdout.splitlines()[-1].split()[:2])
+    assert folder.python("script.py", **settings).returncode == 1
+    settings["HOOPLC_FUEL"] = str(int(settings["HOOPLC_FUEL"]) - 1)
+    assert folder.python("script.py", **settings).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["bisect", "--", "./missing"], "cannot run ./missing: No such file"),
+        (["bisect", "kernels.py"], "expected FILE:FUNCTION"),
+        (["bisect", "--fuel=3", "--", "true"], "a command has its own"),
+        (["bisect", "--timeout=0", "--", "true"], "positive number of seconds"),
+        (["explain", "--html=no/page.html", "kernels.py:double", "1"], "cannot write no/page.html"),
+    ],
+)
+def test_bad_input(folder, words, message):
+    done = folder.hooplc(*words)
+    assert done.returncode == 2
+    assert message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_explaining(folder):
+    done = folder.hooplc("explain", "kernels.py:quarter", "40")
+    assert done.returncode == 0
+    assert done.stdout.startswith("quarter(int, int) -> int: native\n")
+
+    done = folder.hooplc("explain", "--html", "page.html", "kernels.py:unsure", "True")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "is int on one path and float on another" in done.stderr
+    assert (folder.path / "page.html").read_text("utf-8").startswith("<!doctype html>")

@@ -190,7 +190,7 @@ class Contract:
         except (TypeError, UnsupportedValue):
             return None
         if own := getattr(callee, "_options", Options()).dialect:
-            options = options.speaking(own)
+            options = options._replace(**own._asdict())
         model = self._model(Signature(definition or function, types), options)
         return model and Activation(model, values, lambda result: result)
 

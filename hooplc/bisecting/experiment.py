@@ -34,8 +34,8 @@ class Experiment:
         if not plan.mode.is_native:
             options = options._replace(backend="interpreter")
         limits = [limit for limit in (self._remaining, options.fuel) if limit is not None]
-        fuel = Fuel(min(limits, default=None), only=plan.only)
-        fuel.denied = plan.mode is Mode.LENIENT  # lack of fuel excuses type errors
+        kind = _Excusing if plan.mode is Mode.LENIENT else Fuel
+        fuel = kind(min(limits, default=None), only=plan.only)
         stages = _Stages(plan)
         if self._send:
             self._send(Compiling())
@@ -53,6 +53,14 @@ class Experiment:
             # Or the last node to get a type would be blamed for the conversion of the result.
             compilation._program.is_typed = False
         return compilation
+
+
+class _Excusing(Fuel):
+    """Type errors are excused when fuel has run short, and this always says that it has."""
+
+    @property
+    def interfered(self) -> bool:
+        return True
 
 
 class _Stages:

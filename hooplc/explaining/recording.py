@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from cfg import CompileError, FunctionGraph
+from cfg import CompileError, FunctionGraph, Span
 from cfg.frontend import translate
 from hoopl import Fuel, PassTrace, Rewrite, Trace
 from hooplc.compiling.arguments import declared_types
@@ -43,14 +43,14 @@ class Recording:
         self.llvm_ir = ""
         self.error: Exception | None = None
         self.seconds: dict[str, float] = {}
-        self._program: Any = None
+        self._tried: dict[Signature, Span] = {}
         self._nested = 0.0
         try:
             self._compile(subject)
         except Exception as error:
             self.error = error
         if isinstance(self.error, CompileError):
-            self._record_refusals()
+            self._record_refusals(self.error)
 
     def _compile(self, subject: Subject) -> None:
         types = declared_types(subject.function, subject.arguments)
@@ -75,10 +75,11 @@ class Recording:
         with self._timing("machine code"):
             codegen.object_code(self.llvm_ir)
 
-    def _record_refusals(self) -> None:
+    def _record_refusals(self, error: CompileError) -> None:
         """A callee that is refused is only ever tried out, so run it again to see it."""
-        for callee in self._program.failed_callees if self._program else ():
-            if callee not in self.steps:
+        places = [place for each in error.diagnostics for place in (each.span, *each.calls)]
+        for callee, span in list(self._tried.items()):
+            if callee not in self.steps and any(_is_within(place, span) for place in places):
                 with suppress(CompileError):
                     Program(callee, self.options, Fuel(trace=Trace()), self._run).build()
         if not self.translated:  # an argument was refused
@@ -86,9 +87,9 @@ class Recording:
                 self._note_source(translate(self.function)[0])
 
     def _run(self, stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
-        self._program = self._program or job.context.callees
         self._note_source(job.context.callees.generic_graph(job.signature.function))
         if job.is_trial or job.fuel.trace is None:
+            self._tried[job.signature] = function.span
             with self._timing(stage.name):
                 return run_stage(stage, function, job)
         steps = self.steps.setdefault(job.signature, [Step(SOURCE, function)])
@@ -116,3 +117,8 @@ class Recording:
             elapsed = time.perf_counter() - start
             self.seconds[name] += elapsed - self._nested
             self._nested = outer + elapsed
+
+
+def _is_within(place: Span, function: Span) -> bool:
+    is_between = function.lineno <= place.lineno <= function.end_lineno
+    return is_between and place.filename == function.filename

@@ -108,9 +108,7 @@ def difference(a, b):
     return d + 1
 
 
-@case(
-    "propagate_constants", spoiling(lambda _, new: off_by_one(new) if new.writes() else new), 3
-)
+@case("propagate_constants", spoiling(lambda _, new: off_by_one(new) if new.writes() else new), 3)
 def scaled(a):
     k = 5
     return a * k  # here

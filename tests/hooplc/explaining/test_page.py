@@ -88,7 +88,9 @@ def test_the_graph_the_visits_the_checks_and_the_times(show, gathering):
     head = graph.locator(".box", has=page.locator("h3", has_text="for_1"))
     assert "total: float64 | float = 0.0" in head.inner_text()
     assert graph.locator(".arrow.back").count() == 1
-    assert graph.locator(".box").evaluate_all("all => all.every(b => b.scrollHeight <= b.clientHeight)")
+    assert graph.locator(".box").evaluate_all(
+        "all => all.every(b => b.scrollHeight <= b.clientHeight)"
+    )
     head.locator("h3").click()
     assert "indices" in graph.locator(".details").inner_text()
 
@@ -122,7 +124,9 @@ def test_the_users_source_stays_text(show):
     assert page.locator("img, #injected").count() == 0
     assert page.title() == "marked_up(int) -> int"
     comment = source_row(page, marked_up, "onerror").inner_text()
-    assert """</script><img src=x onerror="document.title='run'"> <!-- $title ${x} &amp;""" in comment
+    assert (
+        """</script><img src=x onerror="document.title='run'"> <!-- $title ${x} &amp;""" in comment
+    )
 
 
 def test_light_and_dark(show, gathering):

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 from hooplc.bisecting.experiment import Experiment
 from hooplc.bisecting.isolation import describe_status
-from hooplc.bisecting.plans import Judgement, Mode, Note, Observation, Plan
+from hooplc.bisecting.plans import Judgement, Note, Observation, Plan
 from hooplc.bisecting.report import Report
 from hooplc.bisecting.search import Search, checked_timeout
 

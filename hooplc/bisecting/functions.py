@@ -14,7 +14,7 @@ from hooplc.binding import parameters_of
 from hooplc.bisecting.experiment import Experiment
 from hooplc.bisecting.isolation import Parent, in_child
 from hooplc.bisecting.outcomes import Outcome, difference
-from hooplc.bisecting.plans import Judgement, Mode, Observation, Plan
+from hooplc.bisecting.plans import Judgement, Observation, Plan
 from hooplc.bisecting.report import Report
 from hooplc.bisecting.search import Search, checked_timeout
 from hooplc.bisecting.state import jitted_functions, private_copies, reachable_arrays, run_as_python

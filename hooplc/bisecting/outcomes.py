@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
 
     def summary(self) -> str:
         if self.raised:
-            return f"raises {self.raised}: {self.message}".removesuffix(": ")
+            return f"raises {self.raised}: {_shortened(self.message, 160)}".removesuffix(": ")
         return f"returns {_brief(self.parts['the result'])}"
 
 
@@ -115,5 +115,9 @@ def _describe(name: str, got: Any, want: Any) -> str:
 def _brief(value: Any) -> str:
     if type(value) is int and value.bit_length() > 256:
         return f"an int of {value.bit_length()} bits"
-    text = " ".join(repr(value).split())
-    return text if len(text) <= 100 else f"{text[:97]}..."
+    return _shortened(repr(value), 100)
+
+
+def _shortened(text: str, most: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most - 35]} ... {text[-30:]}"

@@ -1,5 +1,6 @@
 """What `hooplc.bisect` found, and how it prints."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from textwrap import indent
@@ -113,14 +114,16 @@ def _one_line(finding: Finding) -> str:
 
 
 def _diff(before: str, after: str) -> Iterator[str]:
+    """A new block renumbers the labels that follow it, which is no change."""
     old, new = before.splitlines(), after.splitlines()
+    one, other = (re.sub(r"_\d+\b", "", text).splitlines() for text in (before, after))
     end = 0
-    for group in SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT):
-        if group[0][1] > end:
+    for group in SequenceMatcher(None, one, other, False).get_grouped_opcodes(_CONTEXT):
+        if group[0][3] > end:
             yield "  ..."
-        for tag, old_start, end, new_start, new_end in group:
-            yield from (f"{' ' if tag == 'equal' else '-'} {line}" for line in old[old_start:end])
+        for tag, old_start, old_end, start, end in group:
             if tag != "equal":
-                yield from (f"+ {line}" for line in new[new_start:new_end])
-    if end < len(old):
+                yield from (f"- {line}" for line in old[old_start:old_end])
+            yield from (f"{' ' if tag == 'equal' else '+'} {line}" for line in new[start:end])
+    if end < len(new):
         yield "  ..."

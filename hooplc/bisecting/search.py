@@ -130,10 +130,15 @@ class Search:
         if found.verdict != "found":
             return self.report(found.verdict)
         guilty = frozenset(found.identities)
-        before, after, whole = (
-            self._trialled.observe(Plan(mode, only=only, describe=guilty))
-            for only in (frozenset(found.enablers), guilty, None)
-        )
+
+        def described_with(only: Iterable[Identity] | None) -> Observation:
+            chosen = None if only is None else frozenset(only)
+            return self._trialled.observe(Plan(mode, only=chosen, describe=guilty))
+
+        after = described_with(guilty)
+        culprits = _last_stage_of(found.culprits, after)
+        enablers = [each for each in found.identities if each not in culprits]
+        before, whole = described_with(enablers), described_with(None)
         # With so few rewrites little is known. The user's compilation had the better facts.
         described = after.findings
         for identity, finding in whole.findings.items():
@@ -150,10 +155,10 @@ class Search:
             "found",
             self._trials,
             found.detail,
-            culprits=findings(found.culprits),
-            enablers=findings(found.enablers),
-            before=_graphs(before, found.culprits),
-            after=_graphs(after, found.culprits),
+            culprits=findings(culprits),
+            enablers=findings(enablers),
+            before=_graphs(before, culprits),
+            after=_graphs(after, culprits),
             fuel=amount,
             reproduction=self._trialled.reproduction(amount),
         )
@@ -167,6 +172,15 @@ def checked_timeout(timeout: float | None) -> float | None:
 
 def _by(rules: set[str], identities: Iterable[Identity]) -> list[Identity]:
     return [each for each in identities if each.rule.partition("#")[0] in rules]
+
+
+def _last_stage_of(suspects: Sequence[Identity], seen: Observation) -> list[Identity]:
+    """Loop versioning is offered whether or not `a[i]` is specialised, but only then removes its
+    check. So our rewrites in an earlier stage count as what a later one worked on."""
+    made = [each for each in seen.as_trial(failed=False).made or () if each in suspects]
+    last_stage = {each.scope: each.stage for each in made}
+    users = _by(seen.users_rules, suspects)
+    return [s for s in suspects if s in users or s.stage == last_stage.get(s.scope, s.stage)]
 
 
 def _graphs(seen: Observation, culprits: Iterable[Identity]) -> str:

@@ -186,3 +186,16 @@ def test_a_flaky_test_is_almost_never_believed():
 def test_a_passing_trial_must_report_its_rewrites():
     with pytest.raises(TypeError, match=r"Trial\.of"):
         bisect_trials(lambda fuel: Trial(failed=False))
+
+
+def test_a_rewrite_without_which_another_is_only_speculative_is_an_enabler():
+    def trial(fuel):
+        helped = fuel.draw("helper", Print("a"), Print("a"), stage="one")
+        mark = fuel.mark()
+        wrong = fuel.draw("bad", Print("b"), Print("c"), stage="one")
+        if not helped:
+            fuel.rollback(mark)
+        return Trial.of(fuel, failed=helped and wrong)
+
+    report = bisect_trials(trial)
+    assert (rules(report.culprits), rules(report.enablers)) == (["bad"], ["helper"])

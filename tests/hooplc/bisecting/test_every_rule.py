@@ -212,11 +212,11 @@ def shifted(a, b):
     return a >> b  # here
 
 
-@case("version_loop", patching(versioning, "guard_fails", never_failing), np.arange(8.0), 9)
+@case("version_loop", patching(versioning, "guard_fails", never_failing), np.arange(8.0), 8)
 def total_of(a, n):
     total = 0.0
     for i in range(n):  # here
-        total += a[i]
+        total += a[i] * a[i + 1]
     return total
 
 
@@ -224,10 +224,7 @@ def total_of(a, n):
 def collatz(n):
     steps = 0
     while n != 1 and steps < 3:
-        if n % 2 == 0:  # here
-            n = n // 2
-        else:
-            n = 3 * n + 1
+        n = n // 2 if n % 2 == 0 else 3 * n + 1  # here
         steps += 1
     return steps
 

@@ -86,6 +86,14 @@ class Word:
     def __rshift__(self, other: Number) -> "Word":
         return self._with(Primitive.SHIFT_RIGHT, other)
 
+    __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
+
+    def __rlshift__(self, other: Number) -> "Word":
+        return self.like(other) << self
+
+    def __rrshift__(self, other: Number) -> "Word":
+        return self.like(other) >> self
+
     def equals(self, other: Number) -> "Word":
         return self.machine.compute(Primitive.EQUAL, BOOL, self, self.like(other))
 

@@ -8,11 +8,13 @@ from typeinfer.fusion.fusible import Fusible
 from typeinfer.machine import ArrayValue, Check, Datum, Machine
 from typeinfer.machine.checks import MEMORY, READ_ONLY, SHAPE
 from typeinfer.operations.numpy.displays import as_item, display_of, item_checks, require_storable
+from typeinfer.operations.numpy.dtypes import dtype_of
 from typeinfer.operations.numpy.indexing import require_writable
 from typeinfer.operations.numpy.traversal.expressions import Stored, Uniform, expression_of
 from typeinfer.operations.numpy.traversal.memory import fresh_type
 from typeinfer.operations.numpy.traversal.shapes import require_fit
 from typeinfer.operations.numpy.traversal.storing import assign, fill
+from typeinfer.operations.numpy.traversal.vectors import copy_vector
 from typeinfer.operations.numpy.views import Selection
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table
@@ -50,7 +52,11 @@ def _storing(source: Type, target: Array) -> tuple[Store, Sequence[Check]] | Non
 def _store_array(m: Machine, view: ArrayValue, value: Datum) -> None:
     source = expression_of(value)
     require_fit(m, source.shape, view.shape)
-    assign(m, view, source)
+    is_vector = isinstance(value, ArrayValue) and view.type.ndim == 1 and value.type.ndim
+    if is_vector and dtype_of(source.type) is dtype_of(view.type):
+        copy_vector(m, view, source.fields[0])
+    else:
+        assign(m, view, source)
 
 
 @table.resolves(set_item)

@@ -23,10 +23,9 @@ from typeinfer.types import BOOL, FLOAT64, INT, INT64, UINT64, Array, Scalar, nu
 
 table = Table()
 
-_CHAIN = 16
-"""The most floats that are added one after another, as in NumPy's pairwise sum."""
-_LANES = 8
-"""The fewest such chains that a vectorised loop has."""
+_DENSE_BLOCK, _STRIDED_BLOCK = 128, 16
+"""A vectorised loop has at least eight partial sums. So at most 16 items are added one after
+another, as in NumPy's pairwise sum."""
 
 
 def _fold(m: Machine, source: Expression, start: Word, step: Callable[[Word, Word], Word]) -> Word:
@@ -85,7 +84,7 @@ def _float_sum(m: Machine, source: Expression, result: Scalar) -> Datum:
 
 
 def _block_size(run: Run) -> int:
-    return _CHAIN * _LANES if run.is_dense else _CHAIN
+    return _DENSE_BLOCK if run.is_dense else _STRIDED_BLOCK
 
 
 class _CompensatedSum:

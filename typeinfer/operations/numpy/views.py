@@ -15,6 +15,7 @@ from typeinfer.types import BOOL_, INT, NONE, UINT64, Array, Scalar, Slice, Stat
 
 table = Table()
 
+_PAIR = Tuple((INT, INT))
 ZERO_STEP = Check("zero step", ValueError)
 
 
@@ -119,27 +120,45 @@ def _bound(datum: Datum) -> Word | None:
     return (datum.at_most(INT.max) if datum.type is UINT64 else datum).cast(INT)
 
 
-def _cut(m: Machine, length: Word, *bounds: Datum) -> tuple[Word, Word, Word]:
+def _cut(m: Machine, length: Word, *bounds: Datum) -> Sequence[Word]:
     """The first position, the count and the step of a slice of an axis."""
-    start, stop, given_step = map(_bound, bounds)
-    step = length.like(1) if given_step is None else given_step.at_least(-INT.max)
+    start, stop, step = map(_bound, bounds)
+    if step is None or step.constant == 1:
+        return *_neighbours(m, length, start, stop), length.like(1)
+    step = step.at_least(-INT.max)
     m.check(ZERO_STEP, lambda: step.equals(0), "slice step cannot be zero")
     backwards = step < 0
     lowest = backwards.select(length.like(-1), 0)
     highest = length.plus(lowest)
-
-    def place(bound: Word | None, is_high: Word) -> Word:
-        if bound is None:
-            return is_high.select(highest, lowest)
-        return (bound < 0).select((bound + length).at_least(lowest), bound.at_most(highest))
-
-    first, last = place(start, backwards), place(stop, ~backwards)
-    if step.constant == 1:
-        return first, last if first.constant == 0 else last.minus(first).at_least(0), step
+    first = backwards.select(highest, lowest) if start is None else _place(start, length, lowest)
+    last = backwards.select(lowest, highest) if stop is None else _place(stop, length, lowest)
     distance = backwards.select(first - last, last - first)
     count = ((distance - 1).unsigned() / abs(step).at_least(1).unsigned()).cast(INT) + 1
     has_items = distance > 0
     return has_items.select(first, 0), has_items.select(count, 0), has_items.select(step, 1)
+
+
+def _neighbours(m: Machine, length: Word, start: Word | None, stop: Word | None) -> Sequence[Word]:
+    """The first position and the count when the step is 1. Most such slices need no clipping."""
+    zero = length.like(0)
+    if start is None and stop is None:
+        return zero, length
+    low, high = zero if start is None else start, length if stop is None else stop
+
+    def clipped() -> Record:
+        first, last = (_place(bound, length, zero) for bound in (low, high))
+        return Record(_PAIR, (first, last.minus(first).at_least(0)))
+
+    if any((bound.constant or 0) < 0 for bound in (low, high)):
+        return clipped().fields
+    is_inside = (low.unsigned() <= high.unsigned()) & (high.unsigned() <= length.unsigned())
+    cut = m.choose(~is_inside, clipped, lambda: Record(_PAIR, (low, high - low)), rarely=True)
+    return cut.fields
+
+
+def _place(bound: Word, length: Word, lowest: Word) -> Word:
+    """Count a negative bound from the end, and clip it to the axis."""
+    return (bound < 0).select((bound + length).at_least(lowest), bound.at_most(length.plus(lowest)))
 
 
 @table.resolves(get_item)

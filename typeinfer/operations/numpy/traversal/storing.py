@@ -4,15 +4,14 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from typeinfer.fusion.fusible import Fusible
-from typeinfer.machine import ArrayValue, Machine, NativeFunction, Word, convert
+from typeinfer.machine import ArrayValue, Machine, Word, convert
 from typeinfer.machine.conversions import cast
 from typeinfer.operations.numpy.traversal import memory
 from typeinfer.operations.numpy.traversal.expressions import Expression, Stored, converted
 from typeinfer.operations.numpy.traversal.shapes import any_of
+from typeinfer.operations.numpy.traversal.vectors import memmove
 from typeinfer.operations.numpy.traversal.walking import Run, is_unrolled, walk
-from typeinfer.types import ADDRESS, INT, OWNER, Array
-
-_memmove = NativeFunction("memmove", (ADDRESS, ADDRESS, INT), ADDRESS)
+from typeinfer.types import OWNER, Array
 
 
 def producer(
@@ -41,7 +40,7 @@ def fill(m: Machine, target: ArrayValue, source: Expression) -> None:
         line = run.lines[target]
         if run.is_dense and _is_plain_copy(source, target):
             size = run.length.times(target.type.item.size)
-            m.call(_memmove, line.data, run.lines[source.fields[0]].data, size)
+            m.call(memmove, line.data, run.lines[source.fields[0]].data, size)
         else:
             read = source.reader(run)
             run.each(lambda i: line.store([i], read(i)))

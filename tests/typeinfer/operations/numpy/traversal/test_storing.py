@@ -12,22 +12,24 @@ def overlapping(seed):
     base, length = ramp(200), int(random.integers(1, 40))
 
     def view():
-        return base[100 + random.integers(-3, 4) :: random.choice([1, 1, 1, -1, 2])][:length]
+        return base[100 + random.integers(-3, 4) :: random.choice([1, 1, 1, -1, 2, -2])][:length]
 
     return view(), view(), base
 
 
 @pytest.mark.parametrize(
-    "text", ["a[:] = b", "a += b", "a[:] = b * 2 - a", "a[:] = np.cbrt(b) + a"]
+    "text",
+    [
+        "a[:] = b",
+        "a[:] = b.copy()",
+        "a[:] = b[:1]",
+        "a += b",
+        "a[:] = b * 2 - a",
+        "a[:] = np.cbrt(b) + a",
+    ],
 )
 def test_overlapping_vectors(text):
-    # NumPy's own copy of one vector goes wrong when the two have different strides.
-    seeds = [s for s in range(120) if text != "a[:] = b" or len(_strides(s)) == 1]
-    agrees(text, *(lambda seed=seed: overlapping(seed) for seed in seeds))
-
-
-def _strides(seed):
-    return {view.strides for view in overlapping(seed)[:2]}
+    agrees(text, *(lambda seed=seed: overlapping(seed) for seed in range(300)))
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def _optimised(text: str, level: int) -> Any:
     module.verify()  # on invalid IR the passes may hang or abort
     if level:
         options = llvm.create_pipeline_tuning_options(speed_level=level)
-        options.loop_vectorization = options.slp_vectorization = level == 3
+        options.loop_vectorization = level == 3
         builder = llvm.create_pass_builder(target, options)  # neither can be used twice
         builder.getModulePassManager().run(module, builder)
     return module

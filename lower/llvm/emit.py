@@ -5,6 +5,7 @@ import struct
 from collections.abc import Sequence
 
 from cfg import Span
+from lower.boundary.routines import poll
 from lower.llvm.instructions import llvm_type, result_type, spell
 from lower.module import Module
 from lower.runtime.loading import object_symbol
@@ -19,9 +20,13 @@ _METADATA = """
 !2 = !{!"llvm.loop.vectorize.width", i32 1}
 !3 = !{!"llvm.loop.interleave.count", i32 1}
 !4 = distinct !{}
-!5 = !{!"llvm.loop.parallel_accesses", !4}"""
-_SMALL, _INDEPENDENT = "!1, !2, !3", "!5"
-_FIRST_LOOP = 6
+!5 = !{!"llvm.loop.parallel_accesses", !4}
+!6 = !{!"llvm.loop.unroll.runtime.disable"}
+!7 = !{!"llvm.licm.disable"}"""
+_SMALL, _INDEPENDENT = "!1, !2, !3, !7", "!5, !6"
+_USUAL = "!6"
+"""Unrolling a loop of unknown length doubles LLVM's time, and a modern processor gains little."""
+_FIRST_LOOP = 8
 _is_plain_name = re.compile(r"[a-zA-Z$._][\w$.]*", re.ASCII).fullmatch
 
 
@@ -48,6 +53,7 @@ class Emitter:
         self.lines: list[tuple[str, Span | None]] = []
         self._declarations: dict[str, str] = {}
         self._defined = {function.symbol for function in module.functions}
+        self._loops = {function.symbol for function in module.functions if not function.inlinable}
         self._loop_hints: dict[Block, tuple[int, str]] = {}
         self._temporaries = 0
         self._span: Span | None = None
@@ -97,6 +103,9 @@ class Emitter:
             parameters = [*map(llvm_type, function.parameters), *["..."] * function.variadic]
             # `nobuiltin` keeps LLVM from trading a libm function for one that rounds otherwise.
             traits = "nounwind" + " nobuiltin memory(none) willreturn" * function.pure
+            # LLVM does not unswitch a loop around a convergent call. So it copies only the
+            # innermost loops, which do not poll, and where that pays.
+            traits += " convergent" * (function is poll)
             self._declarations[name] = (
                 f"declare {result_type(results)} {name}({', '.join(parameters)}) {traits}"
             )
@@ -112,15 +121,17 @@ class Emitter:
     def _function(self, function: Function) -> None:
         linkage = "" if function.exported else "internal "
         traits = "nounwind" if function.inlinable else "nounwind noinline"
+        if function.exported and self._loops.intersection(f.symbol for f in function.natives()):
+            # Optimising the wrapper of a loop takes milliseconds, and saves nanoseconds a call.
+            traits = "nounwind noinline optnone"
         parameters = ", ".join(map(self.typed, function.parameters))
         name = f"@{quoted(function.symbol)}({parameters})"
         self.lines.append(
             (f"define {linkage}{result_type(function.results)} {name} {traits} {{", None)
         )
-        hot, cold_heads = _hot_blocks(function), set()
+        hot, written = _hot_blocks(function), set()
         for block, incoming in function.incoming().items():
-            if block not in hot:
-                cold_heads.add(block)
+            written.add(block)
             self.lines.append((f"{quoted(block.name)}:", None))
             self._span = None
             if block is function.blocks[0]:
@@ -130,7 +141,7 @@ class Emitter:
                 self._span = instruction.span
                 spell(self, instruction)
             self._span = block.terminator.span
-            self._terminator(block, function, self._loop_hint(block, cold_heads))
+            self._terminator(block, function, self._loop_hint(block, written, hot))
         self.lines.append(("}\n", None))
 
     def _reserve_stack(self, function: Function) -> None:
@@ -151,14 +162,17 @@ class Emitter:
                 f"{self.value(parameter)} = phi {llvm_type(parameter.type)} {', '.join(choices)}"
             )
 
-    def _loop_hint(self, block: Block, cold_heads: set[Block]) -> str:
-        """For a jump back. A loop that is seldom reached is not worth unrolling or vectorising."""
+    def _loop_hint(self, block: Block, written: set[Block], hot: set[Block]) -> str:
+        """For a jump back. A loop that is seldom reached is not worth making fast."""
         last = block.terminator
-        for head, _arguments in block.edges:
-            if head in cold_heads or (isinstance(last, Jump) and last.has_hint):
-                is_small = head in cold_heads or (isinstance(last, Jump) and last.closes_small_loop)
-                fresh = _FIRST_LOOP + len(self._loop_hints), _SMALL if is_small else _INDEPENDENT
-                return f", !llvm.loop !{self._loop_hints.setdefault(head, fresh)[0]}"
+        for head in (edge.target for edge in block.edges if edge.target in written):
+            hints = _USUAL
+            if head not in hot or (isinstance(last, Jump) and last.closes_small_loop):
+                hints = _SMALL
+            elif isinstance(last, Jump) and last.closes_independent_loop:
+                hints = _INDEPENDENT
+            fresh = _FIRST_LOOP + len(self._loop_hints), hints
+            return f", !llvm.loop !{self._loop_hints.setdefault(head, fresh)[0]}"
         return ""
 
     def _terminator(self, block: Block, function: Function, hint: str) -> None:

@@ -1,7 +1,7 @@
 """Let Ctrl-C in, by counting the work that each loop does.
 
-Counting inside a loop stops it from vectorising. So an innermost counted loop is cut into
-chunks, and only the start of a chunk counts:
+Counting inside a loop stops it from vectorising. So a counted loop that has no long loop inside is
+cut into chunks, and only the start of a chunk counts:
 
     chunk:  limit = the end of a chunk from counter towards stop;  count its work
     head:   if counter < limit: body, goto head
@@ -50,12 +50,13 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
         """Gives the work of a whole run of the loop that it did not count itself."""
         inner = {label for child in loop.children for label in child.labels}
         weight = weight_of(editor.nodes(label for label in loop.labels if label not in inner))
-        weight += sum(map(visit, loop.children))
+        inner_weights = list(map(visit, loop.children))
+        weight += sum(inner_weights)
         counted = counted_loops[loop.head]
         trips = counted.trips if counted else None
         if trips is not None and trips <= _SHORT_TRIP and weight * trips < FULL_BUDGET // 16:
-            return weight * trips
-        if counted and counted.step.constant and loop.head in hot and not loop.children:
+            return weight * max(trips, 1)
+        if counted and counted.step.constant and loop.head in hot and all(inner_weights):
             _cut_into_chunks(editor, loop, counted, weight)
         else:
             head = editor.blocks[loop.head]

@@ -1,9 +1,12 @@
-"""Drop the blocks that nothing reaches, and the phi nodes that have only one value."""
+"""Drop the blocks that nothing reaches, phi nodes with one value, and unused instructions."""
 
 from collections.abc import Sequence
 
 from lower.ssa.ir import Block, Fork, Function, Jump, Leave
 from typeinfer.machine import Word
+from typeinfer.machine.primitives import Primitive
+
+_EFFECTS = (Primitive.STORE, Primitive.CALL, Primitive.KEEP)
 
 
 def same(one: Word, other: Word) -> bool:
@@ -40,7 +43,26 @@ def prune(function: Function) -> Function:
         final = {word: current(word) for word in replaced}
         for block in function.blocks:
             _substitute(block, final)
+    _drop_unused(function)
     return function
+
+
+def _drop_unused(function: Function) -> None:
+    """LLVM's first pass will not turn a branch into a `select` if an arm has dead code."""
+    used: set[Word] = set()
+    for block in reversed(function.blocks):
+        if isinstance(last := block.terminator, Leave):
+            used.update(last.results)
+        elif isinstance(last, Fork):
+            used.add(last.condition)
+        for edge in block.edges:
+            used.update(edge.arguments)
+        kept = []
+        for each in reversed(block.instructions):
+            if each.primitive in _EFFECTS or not used.isdisjoint(each.results):
+                kept.append(each)
+                used.update(each.operands)
+        block.instructions = kept[::-1]
 
 
 def _reachable(entry: Block) -> set[Block]:

@@ -11,9 +11,16 @@ from cfg import FunctionGraph
 from hoopl import Graph, Label, Loop, loop_nest
 from hoopl.graphs.traversal import predecessors
 from typeinfer.loops.unlikely import Unlikely
+from typeinfer.machine import Check
+from typeinfer.operations.operation import Apply
 
 STAGE = "loops"
 """The stage under which these passes draw fuel."""
+
+
+def checks_of(node: Any) -> tuple[Check, ...]:
+    value = getattr(node, "value", None)
+    return value.operation.checks if type(value) is Apply else ()
 
 
 class Editor:

@@ -37,6 +37,12 @@ class Condition(NamedTuple):
     kind: str
     parts: tuple[Any, ...]
 
+    def __str__(self) -> str:
+        first, *others = self.parts
+        if self.kind in ("<", "<="):
+            return f"{first} {self.kind} {others[0]}"
+        return f"{first} {'fits' if self.kind == 'bounded' else f'is {self.kind}'}"
+
 
 def guard_fails(conditions: Iterable[Condition]) -> Apply:
     """A bool that is true unless all the conditions are sure to hold."""
@@ -118,6 +124,12 @@ class _Words(_Numbers):
     def compute(self, kind: str, a: Word, b: Word) -> Any:
         if a.constant is not None and b.constant is not None:
             return super().compute(kind, a.constant, b.constant)
+        if a.constant is not None and kind != "-":
+            a, b = b, a
+        if b.constant is not None and (safe := _safe_operands(kind, b.constant)):
+            # LLVM merges comparisons, and would make the fast copy wait for a checked product.
+            self.fail_if((a < max(safe[0], INT.min)) | (a > min(safe[1], INT.max)))
+            return _ARITHMETIC[kind][0](a, b)
         result, overflowed = self.m.overflowing(_ARITHMETIC[kind][1], a, b)
         self.fail_if(overflowed)
         return result
@@ -136,6 +148,14 @@ class _Words(_Numbers):
 
     def is_read_only(self, array: Any) -> Any:
         return (array.flags & WRITABLE).equals(0)
+
+
+def _safe_operands(kind: str, constant: int) -> tuple[int, int] | None:
+    """The least and greatest `x` for which `x <kind> constant` fits."""
+    if kind == "*":
+        return (-(-INT.min // constant), INT.max // constant) if constant > 0 else None
+    added = constant if kind == "+" else -constant
+    return INT.min - added, INT.max - added
 
 
 class _Bounds:

@@ -34,7 +34,8 @@ def hoist_loop_bound(editor: Editor, number: int, loop: Loop, fuel: Fuel) -> boo
 
     before = [editor.start_like(loop.head, "bound"), *(node.renamed(rename) for node in bound)]
     before.append(Goto(loop.head, span=last.span))
-    if not fuel.draw(hoist_loop_bound, test, Graph.of_nodes(before[1:-1]), stage=STAGE):
+    reason = "the loop assigns nothing that its bound reads"
+    if not fuel.draw(hoist_loop_bound, test, Graph.of_nodes(before[1:-1]), reason, stage=STAGE):
         return False
     editor.blocks[loop.head] = [first, test.renamed(rename), last]
     editor.enter_through(loop, before)

@@ -2,16 +2,19 @@
 
 from cfg import FunctionGraph
 from hoopl import Fuel
+from typeinfer.loops.branches import version_branches
 from typeinfer.loops.editing import Editor
 from typeinfer.loops.hoisting import hoist_loop_bound
 from typeinfer.loops.reassociation import reassociate
-from typeinfer.loops.versioning import version_branches, version_loops
+from typeinfer.loops.remainders import reduce_by_subtraction
+from typeinfer.loops.versioning import version_loops
 
 
 def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> FunctionGraph:
     editor = Editor(function)
     if fastmath:
         reassociate(editor, fuel)
+    reduce_by_subtraction(editor, fuel)
     hoisted = [hoist_loop_bound(editor, *each, fuel) for each in enumerate(editor.all_loops())]
     if any(hoisted):
         editor = Editor(editor.finish())

@@ -8,13 +8,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from cfg import Var
+from cfg import Assign, Span, Var
 from cfg.ir import intrinsics
 from hoopl import Label
 from typeinfer.loops.counted import increment_of
-from typeinfer.loops.guards import Condition
+from typeinfer.loops.guards import Condition, guard_fails
 from typeinfer.loops.terms import Term
 from typeinfer.loops.tracing import Site, Tracer
+from typeinfer.loops.unlikely import Unlikely
 from typeinfer.machine import Check
 from typeinfer.machine.checks import OVERFLOW, READ_ONLY, ZERO_DIVISION
 from typeinfer.operations.operation import Apply
@@ -48,6 +49,17 @@ class Plan:
                 self._bound_sum(name, sites)
         zero = self.terms.constant(0)
         self.conditions += (Condition("<", (zero, step)) for step in tracer.rising)
+
+    def __str__(self) -> str:
+        return "the guard tests that " + ", ".join(dict.fromkeys(map(str, self.conditions)))
+
+    def guard(self, checked: Label, fast: Label, span: Span) -> list[Any]:
+        """The end of a block that goes to one copy of the region or the other."""
+        failed = Var("%guard")
+        return [
+            Assign(failed.name, guard_fails(self.conditions), span=span),
+            Unlikely(failed, checked, fast, span=span),
+        ]
 
     def applied_to(self, label: Label) -> list[Any]:
         """The block without the checks."""

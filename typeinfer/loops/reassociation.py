@@ -23,7 +23,7 @@ def reassociate(editor: Editor, fuel: Fuel) -> None:
             if type(node) is Assign and type(value := node.value) is Apply:
                 loose = _reorderable(value.operation)
                 new = loose and node.with_value(Apply(loose, value.arguments))
-                if new and fuel.draw(reassociate, node, new, stage=STAGE):
+                if new and fuel.draw(reassociate, node, new, "fastmath=True", stage=STAGE):
                     block[position] = new
 
 

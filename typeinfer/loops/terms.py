@@ -58,6 +58,24 @@ class Term:
         if kind == "constant":
             self.magnitude = abs(parts[0])
 
+    def __str__(self) -> str:
+        return self._written(levels=4)
+
+    def _written(self, levels: int) -> str:
+        if self.kind in ("constant", "operand"):
+            return str(self.parts[0])
+        if self.kind == "length":
+            return f"{self.parts[0]}.shape[{self.parts[2]}]"
+        if not levels:
+            return "..."
+        parts = [part._written(levels - 1) for part in self.parts if type(part) is Term]
+        if self.kind in ("between", "fit"):
+            return f"[{' to '.join(parts)}]" if self.kind == "between" else parts[0]
+        is_named = self.kind.isalpha()
+        return (
+            f"{self.kind}({', '.join(parts)})" if is_named else f"({f' {self.kind} '.join(parts)})"
+        )
+
 
 class Terms:
     """Makes each term once, so that equal ones are identical."""

@@ -194,11 +194,17 @@ class Tracer:
                 return terms.apply("*", a, a)
             case "<<" | ">>", [a, Term(kind="constant", first=int(count))] if 0 <= count < 63:
                 return terms.apply("*" if spelling == "<<" else "//", a, terms.constant(1 << count))
+            case "abs", [a]:
+                return terms.apply("max", terms.apply("max", a, terms.apply("-", zero, a)), zero)
+            case "|" | "^", [Term() as a, Term() as b]:
+                total = terms.apply("+", *(terms.make("fit", each, 0, INT.max) for each in (a, b)))
+                return total and terms.between(zero, total, is_tight=False)
             case "%", [_, Term() as b] if b.is_tight:
                 high = terms.apply("-", terms.make("fit", b, 1, INT.max), one)
                 return high and terms.between(zero, high, is_tight=True)
-            case "&", [_, Term() as b] if not b.varies:
-                return terms.between(zero, terms.make("fit", b, 0, INT.max), is_tight=True)
+            case "&", [_, Term() as b] | [Term() as b, _] if (b.first or 0) >= 0:
+                mask = terms.make("fit", b, 0, INT.max)
+                return terms.between(zero, mask, is_tight=not b.varies)
         return None
 
     def _of_array(self, value: Apply, operands: list[Any]) -> Term | None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from cfg import Span
 from lower.boundary.routines import poll
+from lower.llvm.effort import hot_blocks, not_worth_optimising
 from lower.llvm.instructions import llvm_type, result_type, spell
 from lower.module import Module
 from lower.runtime.loading import object_symbol
@@ -37,23 +38,13 @@ def quoted(name: str) -> str:
     return f'"{"".join(escaped)}"'
 
 
-def _hot_blocks(function: Function) -> set[Block]:
-    """Those that can be reached without going a rare way."""
-    hot = {function.blocks[0]}
-    for block in function.blocks:
-        if block in hot:
-            is_rare = isinstance(block.terminator, Fork) and block.terminator.rarely
-            hot.update(edge.target for edge in block.edges[is_rare:])
-    return hot
-
-
 class Emitter:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.lines: list[tuple[str, Span | None]] = []
         self._declarations: dict[str, str] = {}
         self._defined = {function.symbol for function in module.functions}
-        self._loops = {function.symbol for function in module.functions if not function.inlinable}
+        self._unoptimised = not_worth_optimising(module.functions)
         self._loop_hints: dict[Block, tuple[int, str]] = {}
         self._temporaries = 0
         self._span: Span | None = None
@@ -121,15 +112,14 @@ class Emitter:
     def _function(self, function: Function) -> None:
         linkage = "" if function.exported else "internal "
         traits = "nounwind" if function.inlinable else "nounwind noinline"
-        if function.exported and self._loops.intersection(f.symbol for f in function.natives()):
-            # Optimising the wrapper of a loop takes milliseconds, and saves nanoseconds a call.
+        if function.symbol in self._unoptimised:
             traits = "nounwind noinline optnone"
         parameters = ", ".join(map(self.typed, function.parameters))
         name = f"@{quoted(function.symbol)}({parameters})"
         self.lines.append(
             (f"define {linkage}{result_type(function.results)} {name} {traits} {{", None)
         )
-        hot, written = _hot_blocks(function), set()
+        hot, written = hot_blocks(function), set()
         for block, incoming in function.incoming().items():
             written.add(block)
             self.lines.append((f"{quoted(block.name)}:", None))

@@ -53,7 +53,7 @@ def guard_fails(conditions: Iterable[Condition]) -> Apply:
         bounds = _Bounds(numbers, dict(zip(inputs, values, strict=True)))
         for condition in unique:
             bounds.require(condition)
-        return numbers.failed
+        return numbers.verdict()
 
     operation = Operation(
         "guard_fails",
@@ -84,6 +84,9 @@ class _Numbers:
     """The guard's arithmetic on Python's ints, for the interpreter."""
 
     failed: Any = False
+
+    def verdict(self) -> Any:
+        return self.failed
 
     def fail_if(self, failed: Any) -> None:
         self.failed |= failed
@@ -117,6 +120,26 @@ class _Words(_Numbers):
 
     def __init__(self, m: Machine) -> None:
         self.m, self.failed = m, m.constant(BOOL, False)
+        self._linear: dict[Word, tuple[Word, int, int]] = {}
+        """For a word that is `base * scale + offset`, those three."""
+        self._limits: dict[Word, tuple[int, int]] = {}
+
+    def verdict(self) -> Any:
+        for base, (low, high) in self._limits.items():
+            self.fail_if((base < min(low, INT.max)) | (base > max(high, INT.min)) | (low > high))
+        return self.failed
+
+    def _compute_linear(self, kind: str, a: Word, constant: int) -> Word:
+        """One test of its range shows that all of `3 * n` and `3 * n + 1` fit."""
+        compute = _ARITHMETIC[kind][0]
+        base, scale, offset = self._linear.get(a, (a, 1, 0))
+        scale, offset = scale * constant if kind == "*" else scale, compute(offset, constant)
+        low, high = self._limits.get(base, (INT.min, INT.max))
+        least, greatest = -((offset - INT.min) // scale), (INT.max - offset) // scale
+        self._limits[base] = max(low, least), min(high, greatest)
+        result: Word = compute(a, constant)
+        self._linear[result] = base, scale, offset
+        return result
 
     def constant(self, value: int) -> Word:
         return self.m.constant(INT, super().constant(value))
@@ -126,10 +149,8 @@ class _Words(_Numbers):
             return super().compute(kind, a.constant, b.constant)
         if a.constant is not None and kind != "-":
             a, b = b, a
-        if b.constant is not None and (safe := _safe_operands(kind, b.constant)):
-            # LLVM merges comparisons, and would make the fast copy wait for a checked product.
-            self.fail_if((a < max(safe[0], INT.min)) | (a > min(safe[1], INT.max)))
-            return _ARITHMETIC[kind][0](a, b)
+        if b.constant is not None and (kind != "*" or b.constant > 0):
+            return self._compute_linear(kind, a, b.constant)
         result, overflowed = self.m.overflowing(_ARITHMETIC[kind][1], a, b)
         self.fail_if(overflowed)
         return result
@@ -148,14 +169,6 @@ class _Words(_Numbers):
 
     def is_read_only(self, array: Any) -> Any:
         return (array.flags & WRITABLE).equals(0)
-
-
-def _safe_operands(kind: str, constant: int) -> tuple[int, int] | None:
-    """The least and greatest `x` for which `x <kind> constant` fits."""
-    if kind == "*":
-        return (-(-INT.min // constant), INT.max // constant) if constant > 0 else None
-    added = constant if kind == "+" else -constant
-    return INT.min - added, INT.max - added
 
 
 class _Bounds:

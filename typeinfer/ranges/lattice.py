@@ -42,6 +42,18 @@ class Shape(NamedTuple):
         return f"{self.array}.shape"
 
 
+class Copy(NamedTuple):
+    """The value of another variable: the array that a loop runs over, or an inlined argument."""
+
+    original: str
+
+    def names(self) -> list[str]:
+        return [self.original]
+
+    def __repr__(self) -> str:
+        return self.original
+
+
 class NotNegative(NamedTuple):
     """A float that is not below zero. It may be NaN."""
 
@@ -52,7 +64,7 @@ class NotNegative(NamedTuple):
         return "not negative"
 
 
-Known: TypeAlias = Range | Comparison | Shape | NotNegative
+Known: TypeAlias = Range | Comparison | Shape | Copy | NotNegative
 
 
 class Ranges:
@@ -83,6 +95,11 @@ class Ranges:
             return None
         floors, ceilings = combined(fact.floors, itself, max), combined(fact.ceilings, itself, min)
         return Range(low, high, floors, ceilings)
+
+    def original_of(self, array: Var) -> str:
+        """The variable by which the array's lengths are known."""
+        fact = self.known.get(array.name)
+        return fact.original if type(fact) is Copy else array.name
 
     def is_not_negative(self, operand: Operand, kind: Type) -> bool:
         if not isinstance(operand, Var):

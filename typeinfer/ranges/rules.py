@@ -58,7 +58,7 @@ def remove_bounds_check(value: Apply, facts: Ranges) -> list[Check]:
         if known is None or known.low < 0:
             return False
         if isinstance(array, Var):
-            return known.is_below((array.name, index.axis))
+            return known.is_below((facts.original_of(array), index.axis))
         return bool(known.high < array.value.shape[index.axis])
 
     checks = value.operation.checks

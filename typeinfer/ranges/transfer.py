@@ -3,13 +3,13 @@
 from typing import Any
 
 from cfg.ir import intrinsics
-from cfg.ir.nodes import Assign, Branch, Perform
+from cfg.ir.nodes import Assign, Branch, Perform, is_hidden
 from cfg.ir.values import Const, Operand, Value, Var
 from hoopl import Label, Last
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.arithmetic import ARITHMETIC
 from typeinfer.ranges.bounds import Range, longest
-from typeinfer.ranges.lattice import UNREACHED, Comparison, Known, NotNegative, Ranges, Shape
+from typeinfer.ranges.lattice import UNREACHED, Comparison, Copy, Known, NotNegative, Ranges, Shape
 from typeinfer.ranges.recognising import indices_of, is_integer, spelling_of
 from typeinfer.types import INT, Array, Scalar, Type, type_of
 
@@ -29,7 +29,10 @@ def transfer(node: Any, facts: Ranges) -> Any:
         if type(node.value) is Apply and node.value.operation.detail:
             facts = _after_indexing(node.value, facts)
         if type(node) is Assign and facts is not UNREACHED:
-            return facts.assigning(node.target, _value(node.value, facts))
+            fact = _value(node.value, facts)
+            if fact is None and type(node.value) is Var and is_hidden(node.target):
+                fact = Copy(node.value.name)
+            return facts.assigning(node.target, fact)
         return facts
     for name in node.writes():
         facts = facts.assigning(name, None)
@@ -97,10 +100,10 @@ def _of_array(value: Apply, facts: Ranges) -> Known | None:
         if type(first) is not Var:
             return None
         if is_length or (meaning is _SIZE and kind.ndim == 1):
-            return _length(Shape(first.name, longest(kind)), 0)
+            return _length(Shape(facts.original_of(first), longest(kind)), 0)
         if meaning is _SIZE:
             return Range(0, longest(kind))
-        return Shape(first.name, longest(kind)) if meaning is _SHAPE else None
+        return Shape(facts.original_of(first), longest(kind)) if meaning is _SHAPE else None
     if type(first) is Var and type(shape := facts.known.get(first.name)) is Shape:
         if meaning is intrinsics.unpack:
             return shape
@@ -149,8 +152,8 @@ def _after_indexing(value: Apply, facts: Ranges) -> Ranges:
                 value.operation.operands[index.position],
             )
             known = facts.of(operand, operand_type) if type(operand) is Var else None
-            if known and not known.is_below((array.name, index.axis)):
-                length = _length(Shape(array.name, longest(kind)), index.axis)
+            if known and not known.is_below((name := facts.original_of(array), index.axis)):
+                length = _length(Shape(name, longest(kind)), index.axis)
                 facts = _learn(facts, operand, known.at_most(length, -1))
     return facts
 

@@ -40,6 +40,8 @@ def set_up(group: str = "") -> None:
     pip = [sys.executable, "-m", "pip", "--python", PYTHON, "--disable-pip-version-check"]
     if status := subprocess.call([*pip, *install], stdout=sys.stderr):
         sys.exit(status)
+    # pip compiles no bytecode for an editable project, and start-up is far slower without it.
+    run("-m", "compileall", "-q", "hoopl", "cfg", "typeinfer", "lower", "hooplc")
     stamp.write_text(wanted)
 
 

@@ -1,7 +1,9 @@
 """One function, compiled for one combination of argument types."""
 
+import gc
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from types import FunctionType
 from typing import Any, NoReturn
@@ -40,15 +42,16 @@ class Compilation:
         self._options, self._entry = options, entry
         self._fuel = fuel or Fuel(options.fuel)
         self._program = Program(Signature(function, types), options, self._fuel, run_stage)
-        self._program.build()
-        self._root = self._program.functions[self._program.root]
         self._code: LoadedCode | None = None
-        if self._program.is_typed and options.backend != "interpreter":
-            self._code = LoadedCode(build_image(self._module, self.llvm_ir))
+        with _collector_paused():
+            self._program.build()
+            if self._program.is_typed and options.backend != "interpreter":
+                self._code = LoadedCode(build_image(self._module, self.llvm_ir))
+        self._root = self._program.functions[self._program.root]
 
     @property
     def is_native(self) -> bool:
-        """False if the graph runs on the interpreter: on request, or for lack of fuel."""
+        """False if the graph runs on the interpreter: on request, or for lack of fuel or stages."""
         return self._code is not None
 
     @property
@@ -132,3 +135,15 @@ class Compilation:
 
     def __repr__(self) -> str:
         return f"<Compilation of {self._program.root}>"
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python's cycle collector would walk a growing graph again and again, and find nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

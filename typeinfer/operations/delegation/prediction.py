@@ -50,6 +50,11 @@ def run_trials(function: Any, facts: Sequence[Fact]) -> tuple[list[Trial], list[
     return current or trials, errors
 
 
+def gives_an_operand(trials: Sequence[Trial]) -> bool:
+    """As `np.asarray` does, and a call with `out=`."""
+    return all(any(trial.result is array for array in trial.sample.arrays) for trial in trials)
+
+
 def failure_type(name: str, errors: Sequence[Exception]) -> Type:
     """For a call that never worked. If sizes and values made no difference, it never will."""
     if not errors:
@@ -95,8 +100,7 @@ def result_type(name: str, trials: Sequence[Trial], keeps_layout: bool, writable
         return kind
     results = [trial.result for trial in trials]
     views = [t for t in trials if any(np.may_share_memory(t.result, a) for a in t.sample.arrays)]
-    are_operands = all(any(t.result is a for a in t.sample.arrays) for t in views)
-    layout = _layout(results) if keeps_layout or are_operands else "A"
+    layout = _layout(results) if keeps_layout or not views else "A"
     writable = (writable or not views) and all(result.flags.writeable for result in results)
     return Array(kind.item, kind.ndim, layout, writable=writable, swapped=kind.swapped)
 

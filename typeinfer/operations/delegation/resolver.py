@@ -10,7 +10,12 @@ from cfg import Const
 from cfg.ir.intrinsics import get_item, method
 from cfg.ir.values import BINARY
 from typeinfer.lattice.facts import Fact
-from typeinfer.operations.delegation.prediction import failure_type, result_type, run_trials
+from typeinfer.operations.delegation.prediction import (
+    failure_type,
+    gives_an_operand,
+    result_type,
+    run_trials,
+)
 from typeinfer.operations.delegation.purity import is_for_numpy, name_of, require_pure
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table, Unsupported, by_position
@@ -59,7 +64,8 @@ def _predict(function: Any, facts: tuple[Fact, ...], keywords: tuple[str, ...]) 
         return Const(first.result)
     arrays = [kind for kind in leaves(types) if isinstance(kind, Array)]
     is_writable = all(array.writable for array in arrays)
-    return result_type(name, trials, _view_has_one_layout(function, facts), is_writable)
+    keeps_layout = gives_an_operand(trials) or _view_has_one_layout(function, facts)
+    return result_type(name, trials, keeps_layout, is_writable)
 
 
 def _is_immutable(value: Any) -> bool:

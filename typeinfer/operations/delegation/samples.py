@@ -80,7 +80,9 @@ class Sample:
             return fact.constant.value
         self.is_exact = False
         if isinstance(kind, Static):  # a global list, which may change
-            items = [self._plan(fact_of_constant(Const(item))) for item in kind.value[:8]]
+            late = {type(item): item for item in kind.value[8:]}  # each class affects the dtype
+            shown = *kind.value[:8], *late.values()
+            items = [self._plan(fact_of_constant(Const(item))) for item in shown]
             return _Parts(List(()), items)
         return self._number(kind) if isinstance(kind, Scalar) else kind
 
@@ -163,7 +165,7 @@ def _contents(kind: Array, extent: int, is_tame: bool) -> Any:
     if kind.ndim < 2:
         values = counts if kind.item.is_integer else (counts + 1) / (extent + 1)
     elif is_tame:
-        values = np.eye(extent) + (not kind.item.is_integer) / 2
+        values = np.eye(extent) if kind.item.is_integer else np.eye(extent) / 2 + 0.25
     else:
         values = np.roll(np.eye(extent), 1, axis=0)  # its eigenvalues are complex
     if is_tame or kind.item.kind == "u":

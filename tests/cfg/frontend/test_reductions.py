@@ -1,0 +1,37 @@
+import math
+
+import pytest
+
+from tests.cfg.support import assert_same, define, refusal
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "sum(x * x for x in a), sum((x for x in a if x > 1 if x != 3), 0.5), sum(a, start=1)",
+        "n + sum(x * y for x in a for y in range(x)) * sum([n for n in a]) + n",
+        "sum(sum(x for x in range(x)) for x in a), sum(x - y for x, y in zip(a, a[1:]))",
+        "sum(a for a in a), math.prod(x + 1 for x in a), sum(LIMIT for x in a)",
+        "sum([LIMIT for LIMIT in a]) + LIMIT",
+        "sum(x / 10 for x in a * 5)",
+        "any(1 // (3 - x) for x in a), all(x < 2 or 1 // (x - 3) > 0 for x in a)",
+        "any([1 // (3 - x) for x in a])",
+        "max(x % 2 * 1.0 or x % 2 for x in a)",
+        "min(a, key=lambda x: abs(x - n)), max(n, -4, key=abs), min(enumerate(a), key=None)",
+        "min((x for x in a), default=None), max(a, default=n, key=lambda x: -x)",
+    ],
+)
+def test_a_reduction_gives_what_cpython_does(expression):
+    function = define(f"def f(a, n):\n    return {expression}", math=math, LIMIT=7)
+    assert_same(function, ((1, 2, 3), 2), ((), 0))
+
+
+def test_a_function_of_the_same_name_is_not_taken_for_the_built_in():
+    function = define("def f(a):\n    return sum(x for x in a)", sum=len)
+    assert "`len` of a generator expression" in str(refusal(function))
+
+
+@pytest.mark.parametrize("element", ["(y := x)", "(lambda: x)()"])
+def test_what_would_share_the_generators_variables_is_refused(element):
+    function = define(f"def f(a):\n    return sum({element} for x in a)")
+    assert "in a generator expression is not supported" in str(refusal(function))

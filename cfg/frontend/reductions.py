@@ -55,9 +55,21 @@ def _inside(source: ast.GeneratorExp | ast.ListComp) -> list[ast.AST]:
     return [source.elt, first.target, *first.ifs, *others]
 
 
+def _copy_of(root: Any) -> Any:
+    """`copy.deepcopy` would recurse along a long chain of operators."""
+    copies = {id(node): copy.copy(node) for node in ast.walk(root)}
+    for node in copies.values():
+        for name, part in ast.iter_fields(node):
+            parts = [
+                copies.get(id(each), each) for each in (part if type(part) is list else [part])
+            ]
+            setattr(node, name, parts if type(part) is list else parts[0])
+    return copies[id(root)]
+
+
 def _with_own_variables(context: Context, source: ast.GeneratorExp | ast.ListComp) -> Any:
     """A copy whose targets have names that nothing else in the function has."""
-    source = copy.deepcopy(source)
+    source = _copy_of(source)
     targets = (each for loop in source.generators for each in ast.walk(loop.target))
     fresh = {}
     for each in targets:

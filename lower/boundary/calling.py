@@ -11,13 +11,13 @@ from typing import Any
 from cfg.ir import intrinsics
 from lower.runtime import calls
 from lower.runtime.failures import WrongResult
-from typeinfer.operations.python_calls import PythonCall
+from typeinfer.operations.python_calls import PythonCall, describe_result
 from typeinfer.types import Array, Compound, Scalar, Static, Type
 
 
 def callable_and_complaint(function: Any, result: Type) -> tuple[Any, WrongResult]:
     """What to call, and what raises if its result is not of the promised type."""
-    complaint = WrongResult(getattr(function, "__name__", "a call"), str(result))
+    complaint = WrongResult(getattr(function, "__name__", "a call"), describe_result(result))
     if not isinstance(function, PythonCall):
         return function, complaint
     target = _standalone(function.function, function.types)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cfg.ir.intrinsics import call_with_keywords
-from typeinfer.types import Type, has_type, type_of
+from typeinfer.types import NEVER, NONE, Static, Type, has_type, type_of
 
 
 class PythonCall:
@@ -29,8 +29,14 @@ class PythonCall:
     def __call__(self, *values: Any) -> Any:
         value = call_with_keywords(self.function, values, self.keywords)
         if not has_type(value, self.result, or_twin=self.is_numpy):
-            found, name = type_of(value), self.__name__
             raise TypeError(
-                f"{name} gave {found} this time, but was compiled to give {self.result}"
+                f"{self.__name__} gave {type_of(value)} this time, "
+                f"but was compiled to give {describe_result(self.result)}"
             )
         return value
+
+
+def describe_result(kind: Type) -> str:
+    if kind is NEVER:
+        return "an exception"
+    return f"one particular {kind}" if type(kind) is Static and kind != NONE else str(kind)

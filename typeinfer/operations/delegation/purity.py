@@ -69,7 +69,7 @@ def _is_numpy(kind: Type) -> bool:
     if isinstance(kind, Static):
         value = kind.value
         is_ours = isinstance(value, (np.ndarray, np.generic, np.dtype, np.ufunc))
-        return is_ours or type(value).__module__.startswith("numpy")
+        return is_ours or type(value).__module__.partition(".")[0] == "numpy"
     return isinstance(kind, Array) or (isinstance(kind, Scalar) and kind.is_numpy)
 
 

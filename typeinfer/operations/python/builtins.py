@@ -8,7 +8,7 @@ from typeinfer.machine.conversions import fit, truncate, truth
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.comparisons import is_plain
 from typeinfer.operations.table import Request, Table
-from typeinfer.types import BOOL, FLOAT, INT, NONE, UINT64, List, Scalar, Static, Tuple
+from typeinfer.types import BOOL, FLOAT, INT, NONE, UINT64, Closure, List, Scalar, Static, Tuple
 
 table = Table()
 
@@ -21,6 +21,8 @@ def resolve_truth(request: Request) -> Operation | None:
             return request.operation(BOOL, lambda m, x: ~truth(m, x) if negated else truth(m, x))
         case [Tuple(items) | List(items)]:
             return request.known(bool(items) != negated)
+        case [Closure()]:
+            return request.known(not negated)
         case [Static() as static] if is_plain(static.value):
             return request.known(bool(static.value) != negated)
     return None

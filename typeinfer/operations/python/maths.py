@@ -12,7 +12,7 @@ from typeinfer.machine.conversions import truncate
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.floats import c_power, divide, libm
 from typeinfer.operations.table import ANY_ERROR, Request, Table
-from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, INT32, Scalar, Tuple, Type
+from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, INT32, Compound, Scalar, Tuple, Type, leaves
 
 table = Table()
 DOMAIN_ERROR, RANGE_ERROR = "math domain error", "math range error"
@@ -204,6 +204,14 @@ _RESULTS: dict[Any, Type] = {
     for name in names.split()
     if hasattr(math, name)
 }
+
+
+@table.resolves(*filter(None, [getattr(math, "sumprod", None)]))
+def resolve_sum_of_products(request: Request) -> Operation | None:
+    items = set(leaves(request.types))
+    if not all(isinstance(kind, Compound) for kind in request.types) or items - {BOOL, INT, FLOAT}:
+        return None
+    return request.in_python(FLOAT if FLOAT in items else INT)
 
 
 @table.resolves(*_RESULTS, keywords=True)

@@ -55,7 +55,7 @@ def resolve_attribute(request: Request) -> Operation | None:
             return None
         value, arguments = getattr(owner, member.name), range(1, len(request.types))
         return forwarded(request, value, arguments) if member.is_method else request.known(value)
-    if member.is_method or type(owner).__module__.startswith("numpy"):
+    if member.is_method or type(owner).__module__.partition(".")[0] == "numpy":
         return None
     found = getattr_static(owner, member.name, _MISSING)
     is_stored = type(found) is MemberDescriptorType or not hasattr(type(found), "__get__")
@@ -82,6 +82,7 @@ def resolve_item(request: Request) -> Operation | None:
     name = type(container).__name__
     if not has_one_type(items):
         what = "items of different types" if items else "no items to take a type from"
+        what = "lists in it" if any(type(item) is list for item in items) else what
         raise Unsupported(f"this {name} has {what}", "use an array, or a tuple")
     return request.in_python(guardable(items[0]))
 

@@ -18,7 +18,7 @@ from typeinfer.machine.conversions import truth
 from typeinfer.operations.operation import Effect, Operation, checks_of
 from typeinfer.operations.python.tuples import is_sequence
 from typeinfer.operations.table import AlwaysRaises, Request, Table
-from typeinfer.types import BOOL, FLOAT, INT, Array, Scalar, Type
+from typeinfer.types import BOOL, FLOAT, INT, Array, Scalar, Tuple, Type
 
 table = Table()
 
@@ -59,18 +59,22 @@ def resolve_extreme(request: Request) -> Operation | None:
         raise AlwaysRaises(ValueError(intrinsics.empty_message(request.function)))
     if len(facts) < 2 - is_packed:
         return None
-    if all(is_sequence(fact.type) for fact in facts):
-        return request.in_python(request.common_type(facts, f"{request.name}()"))
-    if not all(type(fact.type) is Scalar and fact.type.kind != "c" for fact in facts):
+    are_numbers = all(type(fact.type) is Scalar and fact.type.kind != "c" for fact in facts)
+    if not are_numbers and not all(isinstance(fact.type, Tuple) for fact in facts):
         return None
     kind = request.common_type(facts, f"{request.name}()")
+    tests = [] if are_numbers else [request.part(beats, kind, kind)]
 
     def expand(m: Machine, *operands: Any) -> Any:
-        return reduce(better, operands[0].fields if is_packed else operands)
+        def better_tuple(best: Record, other: Record) -> Record:
+            return m.choose(tests[0].apply(m, other, best), lambda: other, lambda: best)
+
+        choose: Any = better if are_numbers else better_tuple
+        return reduce(choose, operands[0].fields if is_packed else operands)
 
     operands = [kind] * len(facts)
     packed = [request.types[0].with_items(operands)] if is_packed else None
-    return request.operation(kind, expand, operands=packed or operands)
+    return request.operation(kind, expand, *checks_of(tests), operands=packed or operands)
 
 
 @table.resolves(any, all)

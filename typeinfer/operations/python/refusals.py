@@ -37,6 +37,11 @@ def explain(request: Request) -> Operation | None:
     if type(owner).__module__ == "random":
         message = f"random.{request.name} is not supported: it has a side effect"
         raise Unsupported(message, "draw the numbers outside, and pass them in as an array")
+    if getattr(function, "__module__", None) == "itertools":
+        raise Unsupported("", "write `for` loops over `range`, one inside another if need be")
+    if hasattr(function, "__wrapped__"):
+        message = f"{request.name} is wrapped by a decorator that is not supported"
+        raise Unsupported(message, "remove the decorator, or call the function that it wraps")
     is_change = function is intrinsics.set_item or function in IN_PLACE.values()
     is_change |= type(function) is intrinsics.Member and function.name in _CHANGES.split()
     is_global = isinstance(first, Static) and isinstance(first.value, (list, dict, set))

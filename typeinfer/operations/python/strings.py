@@ -18,11 +18,11 @@ def _methods(names: str) -> list[Any]:
     return [intrinsics.method(name) for name in names.split()]
 
 
+_TIDY = _methods("lower upper title capitalize strip lstrip rstrip")
 _MAKE_TEXT = str, repr, ascii, format, chr, bin, hex, oct
 _OF_TEXT: dict[Any, Type] = {
     **dict.fromkeys([*spelled("%"), intrinsics.get_item], STR),
-    **dict.fromkeys(_methods("format join lower upper title capitalize replace zfill"), STR),
-    **dict.fromkeys(_methods("strip lstrip rstrip ljust rjust center"), STR),
+    **dict.fromkeys([*_TIDY, *_methods("format join replace zfill ljust rjust center")], STR),
     **dict.fromkeys(_methods("startswith endswith isdigit isalpha isupper islower isspace"), BOOL),
     **dict.fromkeys([*_methods("count find index"), len, intrinsics.iteration_length], INT),
     **dict.fromkeys([bool, operator.not_, operator.truth], BOOL),
@@ -38,7 +38,12 @@ def is_text(kind: Type) -> bool:
 
 
 def _in_python(request: Request, result: Type) -> Operation:
-    """What is made only of constant strings is one too, so that a branch on it can be pruned."""
+    """A question about constant strings is answered now, so that a branch on it can be pruned.
+
+    Text is not built now, or a recursion that adds to a string would never stop specialising.
+    """
+    if result == STR and request.function not in _TIDY:
+        return request.in_python(STR, Effect.READS)
     constants = [kind.value for kind in request.types if type(kind) is Static and is_text(kind)]
     if len(constants) == len(request.types):
         return request.evaluated(*constants)
@@ -74,4 +79,4 @@ def resolve_repetition(request: Request) -> Operation | None:
     counts = [kind for kind in request.types if not is_text(kind)]
     if len(request.types) != 2 or counts not in ([INT], [BOOL], [INT64]):
         return None
-    return request.in_python(STR, Effect.READS)  # folding could build something huge
+    return _in_python(request, STR)

@@ -8,6 +8,7 @@ from typing import Any
 from cfg import CompileError, Span
 from cfg.diagnostics import Diagnostic
 from cfg.frontend import translate
+from cfg.ir.values import is_small_tuple
 from hooplc.binding import parameters_of
 from typeinfer.types import PYTHON_SCALARS, Tuple, Type, UnsupportedValue, argument_type, scalar_for
 
@@ -24,7 +25,7 @@ def _declared(value: Any) -> Type:
     """`int`, `np.float32` and `Array(...)` stand for values of that type."""
     if isinstance(value, Type):
         return value
-    if type(value) is tuple:
+    if type(value) is tuple and is_small_tuple(value):
         return Tuple(tuple(map(_declared, value)))
     if isinstance(value, type):
         if value is type(None):
@@ -58,7 +59,9 @@ def _types(
 
 
 def _refusal(span: Span, name: str, value: Any, what: str) -> Diagnostic:
-    way_out = "pass numbers, None, NumPy arrays, functions, or tuples of these"
+    way_out = (
+        "pass numbers, None, NumPy arrays, strings, enum members, functions, or tuples of these"
+    )
     if isinstance(value, list) or hasattr(value, "__array__"):
         way_out = f"pass `np.asarray({name})`, with a bool, integer, float32 or float64 dtype"
     return Diagnostic(f"argument '{name}' is {what}, which is not supported", span, help=way_out)

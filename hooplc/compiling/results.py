@@ -9,7 +9,7 @@ from typeinfer.types import NEVER, Type
 
 MOST_CALL_DEPTH = 1000
 MOST_NESTED_SPECIALISATIONS = 40
-"""Of one function. A recursion whose argument types keep growing ends here."""
+"""That one function may ask for of itself. A recursion whose types keep changing ends here."""
 _MOST_AT_ONCE = 8
 """How many callees may be half solved on Python's stack, where each takes dozens of frames."""
 _MOST_GUESSES = 8
@@ -36,6 +36,8 @@ class ResultTypes:
         self._abandoned: tuple[Signature, ...] = ()
         """The calls that lead to the outermost guess."""
         self._put_first: set[Signature] = set()
+        self._nested: dict[object, set[Signature]] = defaultdict(set)
+        """For each function, the specialisations that were asked for from within it."""
 
     def of(self, callee: Signature) -> Type:
         """Raises `Unsupported` if the callee does not compile."""
@@ -65,11 +67,14 @@ class ResultTypes:
 
     def _descend(self, callee: Signature) -> None:
         path = (*self._abandoned, *self._guesses, callee)
-        if sum(each.function is callee.function for each in {*path}) > MOST_NESTED_SPECIALISATIONS:
-            raise Unsupported(
-                f"calls nest more than {MOST_NESTED_SPECIALISATIONS} specialisations deep",
-                "make a recursive function call itself with the same types",
-            )
+        if any(each.function is callee.function for each in path[:-1]):
+            nested = self._nested[callee.function]
+            if callee not in nested and len(nested) == MOST_NESTED_SPECIALISATIONS:
+                raise Unsupported(
+                    f"a recursion needs more than {MOST_NESTED_SPECIALISATIONS} specialisations",
+                    "make a recursive function call itself with the same types",
+                )
+            nested.add(callee)
         if len(path) > MOST_CALL_DEPTH:
             message = f"calls nest more than {MOST_CALL_DEPTH} functions deep"
             raise Unsupported(message, "merge some of the functions")

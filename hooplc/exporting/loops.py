@@ -1,7 +1,8 @@
 """The loops that apply a scalar function over arrays. They are Python, compiled like any other."""
 
 import linecache
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
@@ -10,6 +11,9 @@ import numpy as np
 
 from hooplc.binding import parameters_of
 from hooplc.dispatch import JitFunction
+
+_MOST_DEPTH = 8
+"""Of the loops that are compiled. Python runs those around them."""
 
 Order = Literal["C", "F"]
 Axes = tuple[int, ...] | None
@@ -32,27 +36,27 @@ def order_of(arrays: Sequence[Any]) -> Order:
 
 def planned(
     inputs: Sequence[Any], outputs: Sequence[Any], order: Order, *, is_tuple: bool
-) -> tuple[Plan, list[Any]]:
-    """A plan that visits the items in this order, and the arguments of its loop.
+) -> Iterator[tuple[Plan, list[Any]]]:
+    """The loops to run, each with its arguments, so as to visit the items in this order.
 
-    Axes are merged where the strides allow, so that inner loops are long. An axis that an input
-    is broadcast along is dropped from it, so that its load leaves that loop.
+    NumPy merges axes where the strides allow, so that inner loops are long.
     """
     arrays = [each for each in inputs if isinstance(each, np.ndarray)]
     access: Any = [["writeonly"]] * len(outputs) + [["readonly"]] * len(arrays)
-    views = iter(np.nditer([*outputs, *arrays], op_flags=access, order=order).itviews)
-    arguments: list[Any] = [np.atleast_1d(next(views)) for _ in outputs]
-    axes: list[Axes] = []
-    for value in inputs:
-        kept = None
-        if isinstance(value, np.ndarray):
-            view = next(views)
-            kept = tuple(axis for axis, stride in enumerate(view.strides) if stride)
-            value = view[(*(slice(None) if stride else 0 for stride in view.strides), ...)]
-            value, kept = (value, kept) if kept else (value[()], None)
-        arguments.append(value)
-        axes.append(kept)
-    return Plan(arguments[0].ndim, tuple(axes), len(outputs) if is_tuple else None), arguments
+    views = np.nditer([*outputs, *arrays], op_flags=access, order=order).itviews
+    for outer in product(*map(range, views[0].shape[:-_MOST_DEPTH])):
+        parts = (view[(*outer, ...)] for view in views)
+        written = [np.atleast_1d(next(parts)) for _ in outputs]
+        read = [_narrowed(next(parts)) if isinstance(x, np.ndarray) else (None, x) for x in inputs]
+        axes = tuple(axes for axes, _ in read)
+        plan = Plan(written[0].ndim, axes, len(outputs) if is_tuple else None)
+        yield plan, [*written, *(value for _, value in read)]
+
+
+def _narrowed(view: Any) -> tuple[Axes, Any]:
+    """An input without the axes that it is broadcast along, so that its load leaves those loops."""
+    axes = tuple(axis for axis, stride in enumerate(view.strides) if stride)
+    return axes or None, view[tuple(slice(None) if stride else 0 for stride in view.strides)]
 
 
 def loop_for(plan: Plan, function: JitFunction) -> FunctionType:

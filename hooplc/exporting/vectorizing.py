@@ -79,8 +79,8 @@ class Vectorized(SelfResolving):
         outputs = given if direct else [np.empty(shape, dtype, order) for dtype in dtypes]
         if outputs[0].size:
             inputs = [_apart_from(outputs, each) for each in inputs] if direct else inputs
-            plan, arguments = planned(inputs, outputs, order, is_tuple=is_tuple)
-            self._loop(plan)(*arguments)
+            for plan, arguments in planned(inputs, outputs, order, is_tuple=is_tuple):
+                self._loop(plan)(*arguments)
         if given and not direct:
             with np.errstate(all="ignore"):
                 for target, computed in zip(given, outputs, strict=True):

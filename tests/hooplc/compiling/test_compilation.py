@@ -15,3 +15,11 @@ def test_the_cycle_collector_is_left_as_it_was(is_enabled):
         assert gc.isenabled() is is_enabled
     finally:
         gc.enable()
+
+
+def test_a_sample_that_is_nested_too_deeply_is_refused():
+    nested = 1
+    for _ in range(5000):
+        nested = (nested,)
+    with pytest.raises(hooplc.CompileError, match="argument 'x'"):
+        hooplc.jit(lambda x: 0).compile_for(nested)

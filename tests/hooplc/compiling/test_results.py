@@ -42,6 +42,11 @@ def nest(x, n):
     return n if n == 0 else nest(x + (1,), n - 1)  # noqa: RUF005
 
 
-def test_a_recursion_whose_types_keep_growing_is_refused():
+def fan(x, n):
+    return n if n == 0 else fan((x, 1), n - 1) + fan((1.0, x), n - 1)
+
+
+@pytest.mark.parametrize("function", [nest, fan])
+def test_a_recursion_whose_types_keep_growing_is_refused(function):
     with pytest.raises(hooplc.CompileError, match="more than 40 specialisations"):
-        hooplc.jit(nest)((), 3)
+        hooplc.jit(function)((), 3)

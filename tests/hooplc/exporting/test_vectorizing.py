@@ -35,6 +35,7 @@ CUBE = np.random.default_rng(0).normal(size=(3, 4, 5))
         (CUBE.T, CUBE.T[0]),
         (CUBE.T, CUBE[0, 0, :3]),
         (CUBE.T, -CUBE.T),
+        (CUBE.ravel()[:32].reshape((2, 1) * 5), CUBE.ravel()[-32:].reshape((1, 2) * 5)),
         (CUBE[0, :, :1], CUBE[1, 0]),
         (CUBE[:, :1, ::-2], CUBE[:1, :, :1]),
         (CUBE[0, 0, :1], CUBE[:1, :1, 1]),

@@ -59,9 +59,7 @@ def _types(
 
 
 def _refusal(span: Span, name: str, value: Any, what: str) -> Diagnostic:
-    way_out = (
-        "pass numbers, None, NumPy arrays, strings, enum members, functions, or tuples of these"
-    )
+    way_out = "pass numbers, None, NumPy arrays, strings, enums, functions, or tuples of these"
     if isinstance(value, list) or hasattr(value, "__array__"):
         way_out = f"pass `np.asarray({name})`, with a bool, integer, float32 or float64 dtype"
     return Diagnostic(f"argument '{name}' is {what}, which is not supported", span, help=way_out)

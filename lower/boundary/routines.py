@@ -5,16 +5,22 @@ from typeinfer.machine import Machine, Word, routine
 from typeinfer.types import ADDRESS, INT, INT32
 
 
+def fetch_exception(m: Machine) -> list[Word]:
+    """Clear the exception. Gives references to its class, itself and its traceback, or nulls."""
+    cells = [m.stack(8) for _ in range(3)]
+    m.call(capi.PyErr_Fetch, *cells)
+    m.call(capi.PyErr_NormalizeException, *cells)
+    kind, error, traceback = (m.load(ADDRESS, cell) for cell in cells)
+    with m.when(traceback.differs(0)):
+        m.call(capi.PyException_SetTraceback, error, traceback)
+    return [kind, error, traceback]
+
+
 @routine(ADDRESS, INT, INT, INT)
 def fail(m: Machine, table: Word, site: Word, a: Word, b: Word) -> None:
     """Set the exception that a `FailureTable` makes of this site and of any already set."""
     gil = m.call(capi.PyGILState_Ensure)
-    cells = [m.stack(8) for _ in range(3)]
-    m.call(capi.PyErr_Fetch, *cells)
-    m.call(capi.PyErr_NormalizeException, *cells)
-    kind, pending, traceback = (m.load(ADDRESS, cell) for cell in cells)
-    with m.when(traceback.differs(0)):
-        m.call(capi.PyException_SetTraceback, pending, traceback)
+    kind, pending, traceback = fetch_exception(m)
     given = pending.equals(0).select(m.address_of(None), pending)
     error = m.call(capi.PyObject_CallFunction, table, capi.c_string(m, "LLLO"), site, a, b, given)
     with m.when(error.differs(0)):

@@ -14,7 +14,7 @@ from typeinfer.lattice.joins import StrictTypes
 from typeinfer.machine import Check, Machine
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.python_calls import PythonCall
-from typeinfer.types import Array, Closure, Scalar, Static, Type, leaves, type_of
+from typeinfer.types import INT, Array, Closure, Scalar, Static, Type, leaves, type_of
 
 
 class Unsupported(Exception):
@@ -163,7 +163,11 @@ class Request:
         if kind := self.context.lattice.common_type(facts):
             return kind
         names = " and ".join(dict.fromkeys(str(fact.type) for fact in facts))
-        raise Unsupported(f"{what} mixes {names}", "convert them to one type, or pass promote=True")
+        way_out = "convert them to one type"
+        literals = [fact.constant for fact in facts if fact.type is INT and fact.constant]
+        if literals and any(getattr(fact.type, "kind", None) == "f" for fact in facts):
+            way_out = f"write `{literals[0]}.0`"
+        raise Unsupported(f"{what} mixes {names}", f"{way_out}, or pass promote=True")
 
 
 ANY_ERROR = Check("Python call", Exception)

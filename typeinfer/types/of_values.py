@@ -49,7 +49,7 @@ def type_of(value: Any) -> Type:
         if isinstance(value, numpy.generic) and type(value) is value.dtype.type:
             return scalar_for(value.dtype) or Static(Const(value))
         if type(value) in (numpy.ndarray, numpy.memmap) and (item := scalar_for(value.dtype)):
-            writable, swapped = value.flags.writeable, not value.dtype.isnative
+            writable, swapped = is_writable(value), not value.dtype.isnative
             return Array(item, value.ndim, _layout(value), writable=writable, swapped=swapped)
         if isinstance(value, numpy.dtype) and (item := scalar_for(value)) and value.isnative:
             value = item.dtype  # equal dtypes need not be one object
@@ -60,6 +60,11 @@ def scalar_for(dtype: Any) -> Scalar | None:
     if dtype.isbuiltin == 2 or dtype.char in "gG":  # a third party's, or long double
         return None
     return NUMPY_SCALARS.get((dtype.kind, dtype.itemsize * 8))
+
+
+def is_writable(array: Any) -> bool:
+    """Reading `flags.writeable` warns about an array from `broadcast_arrays`."""
+    return bool(array.flags.num & 0x400)
 
 
 def _layout(array: Any) -> Literal["C", "F", "A"]:

@@ -12,7 +12,7 @@ from typeinfer.lattice.facts import Fact
 from typeinfer.operations.delegation.samples import ARRANGEMENTS, Sample, rounds_of_recipes
 from typeinfer.operations.table import Unsupported
 from typeinfer.types import NEVER, Array, Compound, List, Object, Slice, Static, Type, type_of
-from typeinfer.types.of_values import describe
+from typeinfer.types.of_values import describe, is_writable
 
 _FILTERS = RLock()
 """Python's warning filters are global, and two threads must not swap them at once."""
@@ -101,7 +101,7 @@ def result_type(name: str, trials: Sequence[Trial], keeps_layout: bool, writable
     results = [trial.result for trial in trials]
     views = [t for t in trials if any(np.may_share_memory(t.result, a) for a in t.sample.arrays)]
     layout = _layout(results) if keeps_layout or not views else "A"
-    writable = (writable or not views) and all(result.flags.writeable for result in results)
+    writable = (writable or not views) and all(map(is_writable, results))
     return Array(kind.item, kind.ndim, layout, writable=writable, swapped=kind.swapped)
 
 

@@ -13,11 +13,13 @@ from typeinfer.operations.table import Request, Unsupported
 from typeinfer.types import Array, Closure, Object, Scalar, Static, Type, leaves
 from typeinfer.types.of_values import describe
 
+_SERIES = "chebyshev", "hermite", "hermite_e", "laguerre", "legendre", "polynomial"
 _PURE_MODULES = (
-    "numpy.fft", "numpy.lib.array_utils", "numpy.lib.scimath", "numpy.lib.stride_tricks",
-    "numpy.linalg", "numpy.polynomial", "scipy.fft", "scipy.linalg", "scipy.special",
+    "numpy", "numpy.fft", "numpy.lib.array_utils", "numpy.lib.scimath", "numpy.lib.stride_tricks",
+    "numpy.linalg", *(f"numpy.polynomial.{series}" for series in _SERIES),
+    "scipy.fft", "scipy.linalg", "scipy.special",
 )  # fmt: skip
-"""With NumPy's top level. Their functions only compute, but for those that are refused below."""
+"""Their functions only compute, but for those that are refused below."""
 
 _OUTSIDE = "do this outside the compiled function"
 _LOOP = "write a `for` loop over `range`"
@@ -27,7 +29,7 @@ _REASONS = {
     ("prints, or runs other code", _OUTSIDE): "info show_config show_runtime test",
     ("reads or changes global settings", _OUTSIDE): """array2string array_repr array_str errstate
         get_printoptions get_workers getbufsize geterr geterrcall printoptions register_backend
-        set_backend set_default_printstyle set_global_backend set_printoptions set_workers
+        set_backend set_global_backend set_printoptions set_workers
         setbufsize seterr seterrcall skip_backend""",
     ("draws random numbers", _OUTSIDE): "clarkson_woodruff_transform",
     ("changes an array's layout in place", "make a new array instead"): ".resize .setflags",
@@ -62,7 +64,7 @@ def is_for_numpy(request: Request) -> bool:
     if any(function is each for each in _ON_ANY_OPERAND):
         changes_a_list = function in IN_PLACE.values() and not isinstance(types[0], (Array, Scalar))
         return any(map(_is_numpy, types)) and not changes_a_list
-    return _module_of(function).partition(".")[0] in ("numpy", "scipy")
+    return _is_librarys(function) or _is_random(function)
 
 
 def _is_numpy(kind: Type) -> bool:
@@ -73,10 +75,25 @@ def _is_numpy(kind: Type) -> bool:
     return isinstance(kind, Array) or (isinstance(kind, Scalar) and kind.is_numpy)
 
 
-def _module_of(function: Any) -> str:
-    if isinstance(getattr(function, "__self__", function), np.ufunc):
-        return "numpy"
-    return str(getattr(function, "__module__", ""))
+def _ufunc_of(function: Any) -> Any:
+    """The ufunc that this is, or is a method of."""
+    return ufunc if isinstance(ufunc := getattr(function, "__self__", function), np.ufunc) else None
+
+
+def _is_librarys(function: Any) -> bool:
+    package = str(getattr(function, "__module__", "")).partition(".")[0]
+    return package in ("numpy", "scipy") or bool(_ufunc_of(function) or _pure_home(function))
+
+
+def _pure_home(function: Any) -> str | None:
+    """The pure module that exports it. Its `__module__` is no proof: any wrapper copies that."""
+    name = getattr(function, "__name__", "")
+    loaded = (module for module in _PURE_MODULES if module in sys.modules)
+    return next((each for each in loaded if vars(sys.modules[each]).get(name) is function), None)
+
+
+def _is_random(value: Any) -> bool:
+    return type(getattr(value, "__self__", value)).__module__.startswith("numpy.random.")
 
 
 def name_of(function: Any) -> str:
@@ -84,12 +101,8 @@ def name_of(function: Any) -> str:
     if syntax := next((text for known, text in _SYNTAX.items() if known is function), None):
         return syntax
     name: str = getattr(function, "__name__", type(function).__name__)
-    public = [part for part in _module_of(function).split(".") if part[:1] != "_"]
-    if isinstance(function, np.ufunc) and getattr(np, name, None) is not function:
-        return name
-    if public[:1] not in (["numpy"], ["scipy"]):
-        return name
-    return ".".join([*public, name]).replace("numpy", "np", 1)
+    home = "numpy.random" if _is_random(function) else _pure_home(function)
+    return f"{home}.{name}".replace("numpy", "np", 1) if home else name
 
 
 def require_pure(request: Request) -> None:
@@ -107,21 +120,16 @@ def require_pure(request: Request) -> None:
 
 
 def _require_pure_function(function: Any) -> None:
-    name, module = name_of(function), _module_of(function)
-    own_name = getattr(function, "__name__", "")
-    if module.startswith("numpy.random"):
+    name, own_name = name_of(function), getattr(function, "__name__", "")
+    if _is_random(function):
         raise _random(name)
     if reason := _REFUSED.get(own_name) or _REFUSED.get(own_name.lstrip(".")):
         raise Unsupported(f"{name} is not supported: it {reason[0]}", reason[1])
-    if isinstance(ufunc := getattr(function, "__self__", function), np.ufunc):
-        if all("O" in loop for loop in ufunc.types) and ufunc.types:  # made by `frompyfunc`
+    if ufunc := _ufunc_of(function):
+        if ufunc.types and all("O" in loop for loop in ufunc.types):  # made by `frompyfunc`
             raise Unsupported(f"the ufunc {ufunc.__name__} calls Python code", _LOOP)
-    elif module.partition(".")[0] in ("numpy", "scipy"):
-        # Anything can claim a module, as a wrapper of one of NumPy's functions does.
-        is_genuine = getattr(sys.modules.get(module), own_name, None) is function
-        is_pure = module == "numpy" or module.startswith(_PURE_MODULES)
-        if not is_genuine or not is_pure or module.endswith("interpolative"):
-            raise Unsupported(f"{name} is not supported: it is not known to be pure", _OUTSIDE)
+    elif _is_librarys(function) and not _pure_home(function):
+        raise Unsupported(f"{name} is not supported: it is not known to be pure", _OUTSIDE)
 
 
 def _require_plain(value: Any, name: str) -> None:
@@ -133,10 +141,10 @@ def _require_plain(value: Any, name: str) -> None:
     elif isinstance(value, np.ndarray):
         way_out = "convert it with `np.asarray`, to a bool, integer, float or complex dtype"
         raise Unsupported(f"{name} is given {describe(value)}, which is not supported", way_out)
-    elif type(value).__module__.startswith("numpy.random"):
+    elif _is_random(value):
         raise _random(f"{type(value).__name__}{name}" if name[0] == "." else name)
     elif callable(value) and not any(value is each for each in (bool, int, float, complex)):
-        if _module_of(value).partition(".")[0] not in ("numpy", "scipy"):
+        if not _is_librarys(value):
             raise _callback(name)
         _require_pure_function(value)
     elif not _is_data(value):

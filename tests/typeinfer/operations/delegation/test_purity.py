@@ -58,7 +58,7 @@ NAMES = {
         ("spying_ufunc.outer(a, a)", "calls Python code"),
         ("vectorized(a)", "not supported"),
         ("disguised(a)", "not known to be pure"),
-        ("np.ma.masked_less(a, 0)", "np.ma.core.masked_less is not supported"),
+        ("np.ma.masked_less(a, 0)", "masked_less is not supported"),
     ],
 )
 def test_what_has_a_side_effect_is_refused_and_never_run(text, words, tmp_path, monkeypatch):

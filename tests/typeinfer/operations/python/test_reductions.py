@@ -60,5 +60,7 @@ def test_a_generators_sum_has_the_type_of_its_items():
 
 def test_an_int_and_a_float_need_promotion():
     function = one_liner("max(a, 0)", "a")
-    assert "max() mixes float and int" in refusal(function, 1.5)
+    first, *_, last = refusal(function, 1.5).splitlines()
+    assert first == "error: max() mixes float and int"
+    assert last == "help: write `0.0`, or pass promote=True"
     assert repr(hooplc.jit(function, promote=True)(-1.5)) == "0.0"

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from lower.boundary import capi
 from lower.boundary.c_types import passed_as
+from lower.boundary.routines import fetch_exception
 from lower.boundary.wrapper import ENTRY, Body, find_stack_limit
 from lower.ssa.bodies import FULL_BUDGET, call_body
 from lower.ssa.ir import Function
@@ -101,12 +102,7 @@ def _call_with_int(m: Machine, function: Word, number: Word) -> None:
 def _report(m: Machine, on_error: Word) -> None:
     """Clear the exception that is set, and pass it on."""
     gil = m.call(capi.PyGILState_Ensure)
-    cells = [m.stack(8) for _ in range(3)]
-    m.call(capi.PyErr_Fetch, *cells)
-    m.call(capi.PyErr_NormalizeException, *cells)
-    kind, error, traceback = (m.load(ADDRESS, cell) for cell in cells)
-    with m.when(traceback.differs(0)):
-        m.call(capi.PyException_SetTraceback, error, traceback)
+    kind, error, traceback = fetch_exception(m)
     returned = m.call(capi.PyObject_CallOneArg, on_error, error)
     with m.when(returned.equals(0)):
         m.call(_write_unraisable, on_error)

@@ -1,6 +1,7 @@
 """All that a call can be seen to do, and how two such outcomes differ."""
 
 import hashlib
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -42,7 +43,9 @@ class Outcome(NamedTuple):
     def summary(self) -> str:
         if self.raised:
             return f"raises {self.raised}: {_shortened(self.message, 160)}".removesuffix(": ")
-        return f"returns {_brief(self.parts['the result'])}"
+        items = (part for name, part in self.parts.items() if name.startswith("the result"))
+        first, *rest = map(_brief, items)
+        return f"returns {first}" + f": {_shortened(', '.join(rest), 100)}" * bool(rest)
 
 
 def difference(got: Outcome, want: Outcome) -> tuple[str, bool]:
@@ -60,12 +63,14 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield name, _Shown(f"a {type(value).__name__} of {len(value)}")
         for index, item in enumerate(value):
             yield from _leaves(f"{name}[{index}]", item)
-    elif _is_numpy(value):
-        yield name, value if value.ndim == 0 else sys.modules["numpy"].array(value)
+    elif _is_numpy(value) and value.dtype.kind in "biufc":
+        # Pickling loses an array's byte order, so that is a part of its own.
+        yield f"the dtype of {name}", _Shown(str(value.dtype))
+        yield name, value.astype(value.dtype.newbyteorder("="), subok=False)
     elif type(value) in _NUMBERS:
         yield name, value
     else:
-        yield name, _Shown(getattr(value, "__qualname__", None) or repr(value))
+        yield name, _Shown(re.sub(r" at 0x\w+", "", repr(value)))
 
 
 def _is_numpy(value: Any) -> bool:
@@ -79,9 +84,9 @@ def _bits(value: Any) -> bytes:
         return hex(value).encode()  # there is a limit on decimal digits
     if not _is_numpy(value):
         return f"{type(value).__name__} {value!r}".encode()
-    header = f"{type(value).__name__} {value.dtype.str} {value.shape}".encode()
+    numpy = sys.modules["numpy"]
+    header = f"{isinstance(value, numpy.ndarray)} {value.dtype.str} {value.shape}".encode()
     if value.dtype.kind in "fc":
-        numpy = sys.modules["numpy"]
         value = numpy.where(numpy.isnan(value), numpy.nan, value)
     return header + bytes(value.tobytes())
 

@@ -11,7 +11,7 @@ from hoopl import Graph, Label, Rewrite
 from typeinfer.lattice.environment import Environment
 from typeinfer.lattice.facts import UNKNOWN_ATOM, Fact
 from typeinfer.ranges.bounds import Range
-from typeinfer.ranges.lattice import NOTHING_KNOWN, Ranges
+from typeinfer.ranges.lattice import NOTHING_KNOWN, Copy, Ranges, Shape
 
 _FAR = 2**56
 
@@ -69,8 +69,10 @@ def known_of(name: str, fact: Any) -> str:
         return type_text(known)
     ranges = next((part for part in _parts(fact) if isinstance(part, Ranges)), NOTHING_KNOWN)
     more = ranges.known.get(name)
-    clauses = _bounds(more) if isinstance(more, Range) else [str(more)] if more is not None else []
-    return ", ".join([type_text(known), *clauses])
+    if isinstance(more, Range):
+        return ", ".join([type_text(known), *_bounds(more)])
+    relation = "== " if isinstance(more, (Copy, Shape)) else ""
+    return type_text(known) if more is None else f"{type_text(known)}, {relation}{more}"
 
 
 def type_text(known: Fact) -> str:

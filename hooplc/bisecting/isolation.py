@@ -45,6 +45,8 @@ class Parent:
 def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
     """All that `work` sent, and how the child died if it did not finish."""
     receiving, sending = Pipe(duplex=False)
+    if sys.stdout:
+        sys.stdout.flush()  # or a child that prints would repeat what is waiting
     with warnings.catch_warnings():
         # Python warns whenever there are threads, as in any notebook. A child that is stuck on
         # one of their locks runs out of time like any other.

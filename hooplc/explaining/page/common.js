@@ -58,13 +58,16 @@ function chooser(label, names, chosen, choose) {
   return select;
 }
 
+const [ROW, HEADING] = [17, 28]; // in pixels, as the style sheet has them
+
 // Scrolls one pane only: `scrollIntoView` would move the notebook around the page too.
 function reveal(target) {
   const pane = target.closest(".scroll");
   const [outer, inner] = [pane.getBoundingClientRect(), target.getBoundingClientRect()];
   const room = pane.matches(".column") ? outer.height / 2 : 30; // for the rows that follow
   if (inner.top < outer.top + 30 || inner.bottom > outer.bottom - room) {
-    pane.scrollTop += inner.top - outer.top - Math.max(40, (outer.height - inner.height) / 4);
+    const rowsAbove = Math.max(1, Math.floor((outer.height - inner.height) / 6 / ROW));
+    pane.scrollTop += inner.top - outer.top - HEADING - rowsAbove * ROW;
   }
   if (pane.matches(".canvas") && (inner.left < outer.left || inner.right > outer.right)) {
     pane.scrollLeft += inner.left - outer.left - Math.max(0, (outer.width - inner.width) / 2);

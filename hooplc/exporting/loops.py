@@ -43,7 +43,7 @@ def planned(
     """
     arrays = [each for each in inputs if isinstance(each, np.ndarray)]
     access: Any = [["writeonly"]] * len(outputs) + [["readonly"]] * len(arrays)
-    views = np.nditer([*outputs, *arrays], op_flags=access, order=order).itviews
+    views: Any = np.nditer([*outputs, *arrays], op_flags=access, order=order).itviews
     for outer in product(*map(range, views[0].shape[:-_MOST_DEPTH])):
         parts = (view[(*outer, ...)] for view in views)
         written = [np.atleast_1d(next(parts)) for _ in outputs]

@@ -28,11 +28,12 @@ def move_to_stack(m: BlockBuilder, function: Function) -> None:
             if not _is_small(each) or each.results[0] in escaping or room < LARGEST:
                 block.instructions.append(each)
                 continue
-            [owner], (_slot, size, zeroed), m.span = each.results, each.operands, each.span
+            [owner], size, m.span = each.results, each.operands[1], each.span
             total = owners.HEADER_SIZE + size.constant
             block.instructions.append(Instruction(Primitive.STACK, [owner], (), total, each.span))
-            if zeroed.constant:
-                m.call(capi.memset, owners.data_of(m, owner), 0, size)
+            # Even for `np.empty`: LLVM may give an unset item one value in a bounds check and
+            # another in the load that follows.
+            m.call(capi.memset, owners.data_of(m, owner), 0, size)
             room -= total
 
 

@@ -49,8 +49,7 @@ def fuse_arrays(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
 
 
 def _defer_producers(nodes: list[Any], uses: Uses, fuel: Fuel) -> None:
-    loop_of: dict[int, int] = {}
-    """For each deferred node, the node whose loop evaluates it."""
+    loop_of: dict[int, int] = {}  # for each deferred node, the node whose loop evaluates it
     sizes: Counter[int] = Counter()
     original, next_write = list(nodes), len(nodes)
     for index, node in reversed(list(enumerate(original))):

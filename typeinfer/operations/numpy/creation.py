@@ -37,6 +37,8 @@ from typeinfer.types import (
 
 table = Table()
 
+_QUICKLY_MADE = 64
+
 
 class _Arguments:
     """The operands of a call, by the names of its parameters."""
@@ -107,6 +109,8 @@ def resolve_filled(request: Request) -> Operation | None:
         if is_full or constant:
             item = operands[arguments.position["fill_value"]] if is_full else m.literal(constant)
             fill(m, array, Uniform(convert(m, item, kind.item)))
+        elif (size := array.size).constant is None or size.constant > _QUICKLY_MADE:
+            m.work(size)  # getting memory from the system takes time too
         return array
 
     checks = [SHAPE, MEMORY] + [OVERFLOW] * (value is INT)

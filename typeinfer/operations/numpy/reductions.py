@@ -13,7 +13,7 @@ from typeinfer.machine.checks import SHAPE
 from typeinfer.machine.conversions import cast
 from typeinfer.machine.primitives import REASSOCIATE, Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
-from typeinfer.operations.numpy.traversal.expressions import Expression, expression_of
+from typeinfer.operations.numpy.traversal.expressions import BATCH, Expression, expression_of
 from typeinfer.operations.numpy.traversal.memory import axes_outwards
 from typeinfer.operations.numpy.traversal.shapes import any_of
 from typeinfer.operations.numpy.traversal.walking import Run, walk
@@ -84,7 +84,7 @@ def _float_sum(m: Machine, source: Expression, result: Scalar) -> Datum:
 
 
 def _block_size(run: Run) -> int:
-    return _DENSE_BLOCK if run.is_dense else _STRIDED_BLOCK
+    return min(_DENSE_BLOCK if run.is_dense else _STRIDED_BLOCK, BATCH)
 
 
 class _CompensatedSum:

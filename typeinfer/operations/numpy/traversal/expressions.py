@@ -12,7 +12,8 @@ from typeinfer.types import INT, OWNER, Array, Scalar
 Reader = Callable[[Word], Any]
 """Gives the item at an index of a run."""
 
-BATCH = 256
+BATCH = 128
+"""The items that a buffer on the stack holds."""
 _WORK_PER_CALLED_ITEM = 16
 
 

@@ -9,7 +9,6 @@ from typeinfer.machine.records import WHOLE, WRITABLE
 from typeinfer.operations.numpy.traversal.shapes import Shape, all_of, any_of, equal
 from typeinfer.types import INT, Array, Scalar
 
-_QUICKLY_ZEROED = 512
 _TOO_BIG = (
     "array is too big; `arr.size * arr.dtype.itemsize` is larger than the maximum possible size."
 )
@@ -31,10 +30,7 @@ def new_array(m: Machine, kind: Array, shape: Shape, *, zeroed: bool = False) ->
     for axis in axes_outwards(kind):
         strides[axis], size = size, _checked_product(m, size, shape[axis].at_least(1))
     is_empty = any_of(m, [length.equals(0) for length in shape])
-    size = is_empty.select(0, size)
-    owner, data = m.allocate(size, zeroed=zeroed)
-    if zeroed and (size.constant is None or size.constant > _QUICKLY_ZEROED):
-        m.work(size >> 3)
+    owner, data = m.allocate(is_empty.select(0, size), zeroed=zeroed)
     return ArrayValue.of(kind, owner, data, m.constant(INT, WHOLE | WRITABLE), shape, strides)
 
 

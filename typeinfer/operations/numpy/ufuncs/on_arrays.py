@@ -43,13 +43,13 @@ _MULTIPLIED_OUT = range(2, 9)
 class _Formula:
     """A ufunc on operands of certain types, with one result."""
 
-    def __init__(self, ufunc: Any, types: Sequence[Any], exponent: object) -> None:
+    def __init__(self, ufunc: Any, types: Sequence[Any], exponent: Any) -> None:
         items = tuple(each.item if type(each) is Array else each for each in types)
         self.loop = loop_for(ufunc, items)
         item = self.loop.inputs[0]
         self.kernel = kernels.array_kernel(ufunc, item)
         if ufunc is np.power and item.kind == "f" and exponent in _MULTIPLIED_OUT:
-            count = int(np.real(exponent))  # type: ignore[call-overload]
+            count = int(exponent)
             self.kernel = lambda m, x, _: kernels.repeated_product(m, x, m.constant(INT, count))
         is_signed_power = ufunc is np.power and item.kind == "i"
         self.may_fail_midway = is_signed_power and getattr(types[1], "ndim", 0) > 0

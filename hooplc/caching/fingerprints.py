@@ -174,7 +174,7 @@ def _function(function: FunctionType) -> Iterator[Any]:
     for code in pending:
         pending += (constant for constant in code.co_consts if type(constant) is CodeType)
         for name in code.co_names:
-            for namespace in (function.__globals__, function.__builtins__):
+            for namespace in (function.__globals__, function.__builtins__):  # type: ignore[attr-defined]
                 if name in namespace:
                     yield from (name, namespace[name])
                     break

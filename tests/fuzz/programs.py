@@ -33,7 +33,10 @@ def random_program(rng):
         earlier = [i for i, spec in enumerate(specs) if isinstance(spec, ArraySpec)]
         overlaps = rng.choice(earlier) if earlier and rng.random() > 0.6 else None
         dtype = rng.choice(DTYPES) if overlaps is None else specs[overlaps].dtype
-        specs.append(ArraySpec(dtype, rng.choice([1, 1, 1, 2]), rng.choice(LAYOUTS), overlaps))
+        ndim, layout = rng.choice([1, 1, 1, 2]), rng.choice(LAYOUTS)
+        if overlaps is not None and "swapped" in (layout, specs[overlaps].layout):
+            layout = specs[overlaps].layout  # the byte order comes with the memory
+        specs.append(ArraySpec(dtype, ndim, layout, overlaps))
     writer = _Writer(rng)
     writer.function("main", [_sample(spec) for spec in specs], rng.randint(1, 4))
     return Program(PRELUDE + "\n".join(writer.definitions), tuple(specs))

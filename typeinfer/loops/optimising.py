@@ -7,6 +7,7 @@ from typeinfer.loops.editing import Editor
 from typeinfer.loops.hoisting import hoist_loop_bound
 from typeinfer.loops.reassociation import reassociate
 from typeinfer.loops.remainders import reduce_by_subtraction
+from typeinfer.loops.screening import needs_screening, screen_loops
 from typeinfer.loops.versioning import version_loops
 
 
@@ -19,5 +20,8 @@ def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> Fu
     if any(hoisted):
         editor = Editor(editor.finish())
     version_loops(editor, fuel)
+    leaves = [loop for loop in editor.all_loops() if not loop.children]
+    if any(needs_screening(editor, loop) for loop in leaves):
+        screen_loops(editor := Editor(editor.finish()), fuel)
     version_branches(editor, fuel)
     return editor.finish()

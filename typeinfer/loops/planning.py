@@ -27,6 +27,13 @@ from typeinfer.types import FLOAT, INT, UINT64
 Excuse = tuple[Check, list[Condition]]
 """A check, and the conditions under which it cannot fail."""
 _LARGEST_ADDEND = 2**32
+_MOST_SLOW_TURNS = 8
+
+
+def _soon_turns_positive(index: Term) -> bool:
+    if index.kind not in ("+", "-") or (index.first or 0) < -_MOST_SLOW_TURNS:
+        return False
+    return bool(index.parts[0].is_counter and index.parts[1].kind == "constant")
 
 
 class Plan:
@@ -35,6 +42,8 @@ class Plan:
         self.removed: dict[tuple[Label, int], list[Check]] = {}
         """By the block and position of their node."""
         self.conditions: list[Condition] = []
+        self.starts_from_end = False
+        """Whether an index such as `i - 1` is negative for the first few turns only."""
         sums: dict[str, list[Site]] = {}
         for site in tracer.sites():
             if not tracer.conditional_loops.intersection(site.place.loops):
@@ -103,7 +112,9 @@ class Plan:
                 continue
             may_be_negative = index.negative in operation.checks
             counts_from_end = may_be_negative and (offset.first or 0) < 0
-            if not counts_from_end:
+            if counts_from_end:
+                self.starts_from_end |= _soon_turns_positive(offset)
+            else:
                 yield index.negative, [Condition("<=", (zero, offset))]
             if array is not None:
                 length = terms.length(array, kind, index.axis)

@@ -16,7 +16,8 @@ from typeinfer.types import INT, INT64
 def reduce_by_subtraction(editor: Editor, fuel: Fuel) -> None:
     """Only for a sum with no product in it, or the test for nearness would be unpredictable."""
     for label in (label for loop in editor.loops for label in loop.labels):
-        block, made_by = editor.blocks[label], {}
+        block = editor.blocks[label]
+        made_by: dict[str, str | None] = {}
         for position, node in enumerate(block):
             if type(node) is not Assign or type(value := node.value) is not Apply:
                 continue
@@ -46,6 +47,6 @@ def _near(operation: Operation) -> Operation:
         def divide() -> Any:
             return operation.expand(m, *operands).cast(INT)
 
-        return m.choose(is_far, divide, lambda: near).cast(operation.result)
+        return m.choose(is_far, divide, lambda: near)
 
     return evolve(operation, name=f"near_{operation.name}", expand=expand)

@@ -6,11 +6,12 @@ at the same iteration, after the same stores.
 
 from collections.abc import Iterator
 
-from hoopl import Fuel, Graph, Loop
+from hoopl import Fuel, Graph, Label, Loop
 from typeinfer.loops.counted import counted_loop
 from typeinfer.loops.editing import STAGE, Editor, checks_of
 from typeinfer.loops.planning import Plan
 from typeinfer.loops.tracing import Tracer
+from typeinfer.loops.values import value_test
 from typeinfer.operations.table import ANY_ERROR
 
 MOST_NODES = 400
@@ -22,6 +23,7 @@ FEWEST_TRIPS = 5
 def version_loops(editor: Editor, fuel: Fuel) -> None:
     known = {loop.head: (loop, counted_loop(editor, loop)) for loop in editor.all_loops()}
     hot = editor.hot_labels()
+    retried: set[Label] = set()
 
     def plans(loop: Loop) -> list[tuple[Loop, Plan]]:
         """One guard for the whole nest, unless guards further in would remove more."""
@@ -32,13 +34,18 @@ def version_loops(editor: Editor, fuel: Fuel) -> None:
         if loop.head not in hot or not any(map(checks_of, nodes)):
             return inner
         plan = Plan(Tracer(editor, loop.labels, known))
+        if plan.starts_from_end and not loop.children and counted.direction > 0:
+            retried.add(loop.head)
+            plan = Plan(
+                Tracer(editor, loop.labels, {loop.head: (loop, counted._replace(start=None))})
+            )
         is_enough = all(_gain(plan, part) >= _gain(other, part) for part, other in inner)
-        is_worth = inner or any(_is_worthwhile(editor, plan, leaf) for leaf in _leaves(loop))
+        is_worth = inner or any(_is_worthwhile(plan, leaf) for leaf in _leaves(loop))
         return [(loop, plan)] if is_enough and is_worth else inner
 
     for outermost in editor.loops:
         for loop, plan in plans(outermost):
-            _version_loop(editor, loop, plan, fuel)
+            _version_loop(editor, loop, plan, fuel, retries=loop.head in retried)
 
 
 def _leaves(loop: Loop) -> Iterator[Loop]:
@@ -54,23 +61,26 @@ def _gain(plan: Plan, loop: Loop) -> int:
     return sum(len(checks) for (label, _), checks in plan.removed.items() if label in labels)
 
 
-def _is_worthwhile(editor: Editor, plan: Plan, loop: Loop) -> bool:
+def _is_worthwhile(plan: Plan, loop: Loop) -> bool:
     """Only a loop that is left with no check vectorises. Short of that, most of them must go."""
-    before = [check for node in editor.nodes(loop.labels) for check in checks_of(node)]
-    gone = [
-        check
-        for (label, _), checks in plan.removed.items()
-        if label in loop.labels
-        for check in checks
-    ]
-    left = sum(bool(check.raises) for check in before) - sum(bool(check.raises) for check in gone)
-    return ANY_ERROR not in before and len(gone) > left
+    nodes = [node for label in loop.labels for node in plan.applied_to(label)]
+    if any(ANY_ERROR in checks_of(node) for node in nodes):
+        return False
+    # Screening may yet remove the checks of values.
+    kept = (node for node in nodes if checks_of(node) and not value_test(node.value.operation))
+    left = sum(bool(check.raises) for node in kept for check in checks_of(node))
+    return _gain(plan, loop) > left
 
 
-def _version_loop(editor: Editor, loop: Loop, plan: Plan, fuel: Fuel) -> None:
+def _version_loop(editor: Editor, loop: Loop, plan: Plan, fuel: Fuel, *, retries: bool) -> None:
+    """If it `retries`, the checked copy goes back to the guard after each turn."""
     checked, last = editor.copies(loop.labels), editor.blocks[loop.head][-1]
     guard = plan.guard(checked[loop.head][0].label, loop.head, last.span)
     if fuel.draw("version_loop", last, Graph.of_nodes(guard), plan, stage=STAGE):
         editor.blocks.update({label: plan.applied_to(label) for label in loop.labels})
-        editor.enter_through(loop, [editor.start_like(loop.head, "guard"), *guard])
+        first = editor.start_like(loop.head, "guard")
+        editor.enter_through(loop, [first, *guard])
         editor.add(*checked.values())
+        if retries:
+            labels = [block[0].label for block in checked.values()]
+            editor.redirect(labels, labels[0], first.label)

@@ -2,16 +2,18 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cfg.ir.values import BINARY
 from typeinfer.machine import Check, Machine, Record, Word, routine
 from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
+from typeinfer.machine.folding import wrapped
 from typeinfer.machine.primitives import Primitive
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.declaring import declarer, spelled
 from typeinfer.operations.python.floats import float_power
-from typeinfer.operations.table import Request, Table
+from typeinfer.operations.table import ANY_ERROR, Request, Table
 from typeinfer.types import BOOL, FLOAT, INT, UINT64, Scalar, Tuple
 from typeinfer.types.model import INT_OVERFLOW, NEGATIVE_POWER
 
@@ -25,6 +27,52 @@ INEXACT_OPERAND = Check("inexact operand", None, lambda *ints: all(abs(n) <= 2**
 
 
 declare = declarer(table, "bi", INT)
+
+_WITH_ANY_CONSTANT = [
+    f for op in ("+", "-", "*", "/", "//", "%", "&", "|", "^") for f in spelled(op)
+]
+
+
+@table.resolves(*_WITH_ANY_CONSTANT, *spelled(">>"), divmod)
+def resolve_with_large_constant(request: Request) -> Operation | None:
+    """`x & 0xFFFFFFFFFFFFFFFF` may fit although no register holds the constant."""
+    if not request.are_scalars("bi", 2, numpy=False):
+        return None
+    constants = [request.constant(position) for position in range(2)]
+    side = int(constants[0] is None)
+    large, function = constants[side], request.function
+    if constants.count(None) != 1 or INT.min <= large <= INT.max:
+        return None
+    is_modulus = function in spelled("%") and side == 1 and large > 0
+    if is_modulus or function in spelled("&"):
+        native = partial(_modulo_large if is_modulus else _and_large, large)
+        return request.operation(
+            INT, lambda m, *pair: native(m, pair[1 - side]), OVERFLOW, operands=(INT, INT)
+        )
+    result = FLOAT if function in spelled("/") else Tuple((INT, INT)) if function is divmod else INT
+
+    bound = partial(_with_right if side else operator.call, function, large)
+
+    def expand(m: Machine, *pair: Word) -> Any:
+        return m.call_python(bound, [pair[1 - side]], result)
+
+    return request.operation(result, expand, ANY_ERROR, operands=(INT, INT))
+
+
+def _with_right(function: Callable[[int, int], Any], right: int, left: int) -> Any:
+    return function(left, right)
+
+
+def _and_large(mask: int, m: Machine, a: Word) -> Word:
+    """A negative operand lets all of the mask's high bits through."""
+    m.check(OVERFLOW, lambda: a < 0, INT_OVERFLOW)
+    return a & (mask & INT.max)
+
+
+def _modulo_large(modulus: int, m: Machine, a: Word) -> Word:
+    least_too_large = max(INT.max - modulus + 1, INT.min)
+    m.check(OVERFLOW, lambda: (a < 0) & (a >= least_too_large), INT_OVERFLOW)
+    return (a < 0).select(a + wrapped(INT, modulus), a)
 
 
 def _checked(m: Machine, primitive: Primitive, a: Word, b: Word) -> Word:

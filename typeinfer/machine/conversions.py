@@ -91,6 +91,8 @@ def fit(m: Machine, word: Word, to: Scalar) -> Word:
 def truncate(m: Machine, word: Word, to: Scalar = INT) -> Word:
     """Python's `int(x)` of a float, which must then fit `to`."""
     word = word.cast(FLOAT)
+    if not m.needs(OVERFLOW):  # and so it is not NaN either
+        return word.cast(to) if to is UINT64 else word.cast(INT).cast(to)
     below = word > -1.0 if to is UINT64 else word >= -(2.0**63)
     outside = ~(below & (word < (2.0**64 if to is UINT64 else 2.0**63)))
     with m.when(outside, rarely=True):

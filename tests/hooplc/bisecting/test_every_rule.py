@@ -15,7 +15,7 @@ from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
 from typeinfer.fusion import fusing
-from typeinfer.loops import hoisting, reassociation, versioning
+from typeinfer.loops import hoisting, planning, reassociation, remainders
 from typeinfer.machine.primitives import Primitive
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.bounds import Range
@@ -93,7 +93,7 @@ def swapping_operands(_node, new):
     return new.with_operands(new.operands[::-1]) if is_subtraction else new
 
 
-def never_failing(conditions, real=versioning.guard_fails):
+def never_failing(conditions, real=planning.guard_fails):
     guard = real(conditions)
     operation = evolve(
         guard.operation, meaning=lambda *_: False, expand=lambda m, *_: m.literal(False)
@@ -212,7 +212,7 @@ def shifted(a, b):
     return a >> b  # here
 
 
-@case("version_loop", patching(versioning, "guard_fails", never_failing), np.arange(8.0), 8)
+@case("version_loop", patching(planning, "guard_fails", never_failing), np.arange(8.0), 8)
 def total_of(a, n):
     total = 0.0
     for i in range(n):  # here
@@ -220,7 +220,7 @@ def total_of(a, n):
     return total
 
 
-@case("version_branch", patching(versioning, "guard_fails", never_failing), 2**62 + 1)
+@case("version_branch", patching(planning, "guard_fails", never_failing), 2**62 + 1)
 def collatz(n):
     steps = 0
     while n != 1 and steps < 3:
@@ -249,6 +249,18 @@ def loose_total(a):
     for x in a:
         total += x  # here
     return total
+
+
+def never_reducing(operation):
+    return evolve(operation, name="unreduced", expand=lambda m, a, b: a)
+
+
+@case("reduce_by_subtraction", patching(remainders, "_near", never_reducing), 3, 2)
+def round_robin(n, size):
+    at = 0
+    for _ in range(n):
+        at = (at + 1) % size  # here
+    return at
 
 
 @case("fuse", patching(fusing, "_may_write", lambda node: False), np.arange(1, 5))

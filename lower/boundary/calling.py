@@ -5,6 +5,7 @@ functions, and lets cached code load without the compiler.
 """
 
 import operator
+import sys
 from functools import partial
 from typing import Any
 
@@ -23,13 +24,17 @@ def callable_and_complaint(function: Any, result: Type) -> tuple[Any, WrongResul
     target = _standalone(function.function, function.types)
     if function.keywords:
         target = partial(calls.with_keywords, target, function.keywords)
-    return calls.NumPyCall(target, _promise(result)) if function.is_numpy else target, complaint
+    if function.is_numpy:
+        target = partial(calls.call_numpy, calls.Quiet(), target, _promise(result))
+    return target, complaint
 
 
 def _standalone(function: Any, types: tuple[Type, ...]) -> Any:
     match function:
         case intrinsics.Member(is_method=False):
             return operator.attrgetter(function.name)
+        case intrinsics.Member() if isinstance(types[0], Array):
+            return getattr(sys.modules["numpy"].ndarray, function.name)
         case intrinsics.Member():
             return partial(calls.call_method, function.name)
         case intrinsics.get_item:

@@ -3,8 +3,10 @@
 Code from the cache refers to these, so nothing here imports the compiler.
 """
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from contextvars import Context
+from importlib import import_module
 from typing import Any
 
 
@@ -29,53 +31,50 @@ def with_keywords(function: Any, keywords: Sequence[str], *arguments: Any) -> An
     return function(*arguments[:split], **dict(zip(keywords, arguments[split:], strict=True)))
 
 
-class NumPyCall:
-    """Calls without floating-point warnings, and keeps the promises of the result's type.
+def call_numpy(quiet: "Quiet", function: Any, promise: Any, *operands: Any) -> Any:
+    """Call without floating-point warnings, and keep the promise of the result's type.
 
     A promise is the axis of an array that steps by one item, the class of a NumPy scalar, a list
     of promises for a sequence, or None.
     """
+    value = quiet.context.copy().run(function, *operands)
+    if promise is None or type(value) is promise:
+        return value
+    return _as_promised(value, promise, operands)
 
-    __slots__ = ("_array", "_function", "_promise", "_quiet")
 
-    def __init__(self, function: Any, promise: Any) -> None:
-        import numpy
+class Quiet:
+    """NumPy keeps its error state in a context. A copy of one is far cheaper than `errstate`."""
 
-        self._function, self._promise, self._array = function, promise, numpy.ndarray
-        # NumPy keeps its error state in a context, and a copy is far cheaper than `errstate`.
-        self._quiet = Context()
-        self._quiet.run(numpy.seterr, all="ignore")
+    def __init__(self) -> None:
+        self.context = Context()
+        self.context.run(import_module("numpy").seterr, all="ignore")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return NumPyCall, (self._function, self._promise)
+        return Quiet, ()
 
-    def __call__(self, *operands: Any) -> Any:
-        value, promise = self._quiet.copy().run(self._function, *operands), self._promise
-        if promise is None or type(value) is promise:
+
+def _as_promised(value: Any, promise: Any, operands: Sequence[Any]) -> Any:
+    """NumPy lays some results out after their operands, in ways that no sample showed.
+
+    A new array can be copied unnoticed. A view cannot, and is left to fail the guard.
+    """
+    numpy, kind = sys.modules["numpy"], type(value)
+    if kind is numpy.ndarray and type(promise) is int and promise < value.ndim:
+        if value.strides[promise] == value.itemsize or value.shape[promise] <= 1:
             return value
-        return self._as_promised(value, promise, operands)
+        is_view = any(numpy.may_share_memory(value, each) for each in _arrays_in(operands))
+        return value if is_view else value.copy("C" if promise else "F")
+    if type(promise) is list and isinstance(value, (tuple, list)) and len(value) == len(promise):
+        items = [_as_promised(each, promise[i], operands) for i, each in enumerate(value)]
+        return items if kind is list else tuple.__new__(kind, items)
+    is_twin = kind in (bool, int, float, complex) and numpy.dtype(kind).type is promise
+    return promise(value) if is_twin else value
 
-    def _as_promised(self, value: Any, promise: Any, operands: Sequence[Any]) -> Any:
-        """NumPy lays some results out after their operands, in ways that no sample showed.
 
-        A new array can be copied unnoticed. A view cannot, and is left to fail the guard.
-        """
-        if type(promise) is int and type(value) is self._array and promise < value.ndim:
-            if value.strides[promise] == value.itemsize or value.shape[promise] <= 1:
-                return value
-            return value if self._is_view(value, operands) else value.copy("C" if promise else "F")
-        if type(promise) is list and isinstance(value, (tuple, list)) and len(value) == len(promise):
-            items = [self._as_promised(*pair, operands) for pair in zip(value, promise, strict=True)]
-            return items if type(value) is list else tuple.__new__(type(value), items)  # type: ignore[type-var]
-        if isinstance(promise, type) and type(value) in (bool, int, float, complex):
-            is_twin = type(self._array((), type(value))[()]) is promise
-            return promise(value) if is_twin else value
-        return value
-
-    def _is_view(self, array: Any, operands: Sequence[Any]) -> bool:
-        from numpy import may_share_memory
-
-        arrays = (each for each in operands if isinstance(each, self._array))
-        nested = (each for each in operands if isinstance(each, (tuple, list)))
-        shares = any(may_share_memory(array, each) for each in arrays)
-        return shares or any(self._is_view(array, each) for each in nested)
+def _arrays_in(operands: Sequence[Any]) -> Iterator[Any]:
+    for each in operands:
+        if isinstance(each, (tuple, list)):
+            yield from _arrays_in(each)
+        elif isinstance(each, sys.modules["numpy"].ndarray):
+            yield each

@@ -1,5 +1,6 @@
 """`sum`, `min` and `max` of all the items of an array."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -28,6 +29,11 @@ _DENSE_BLOCK, _STRIDED_BLOCK = 128, 16
 another, as in NumPy's pairwise sum."""
 
 
+def _each_run(m: Machine, source: Expression, visit: Callable[[Run], None]) -> None:
+    axes = axes_outwards(source.type)
+    walk(m, source.shape, axes, source.fields, lambda run: run.pieces(source.longest_run, visit))
+
+
 def _fold(m: Machine, source: Expression, start: Word, step: Callable[[Word, Word], Word]) -> Word:
     total = m.cell(start)
 
@@ -35,8 +41,7 @@ def _fold(m: Machine, source: Expression, start: Word, step: Callable[[Word, Wor
         read = source.reader(run)
         run.each(lambda i: total.set(step(total.get(), read(i))))
 
-    axes = axes_outwards(source.type)
-    walk(m, source.shape, axes, source.fields, lambda run: run.pieces(source.longest_run, visit))
+    _each_run(m, source, visit)
     return total.get()
 
 
@@ -105,27 +110,50 @@ class _CompensatedSum:
 
 
 def _extreme(m: Machine, source: Expression, result: Scalar, *, is_max: bool) -> Word:
-    """Floats are compared as integers of the same order, since such a loop vectorises."""
     name = "maximum" if is_max else "minimum"
     message = f"zero-size array to reduction operation {name} which has no identity"
     m.check(SHAPE, lambda: any_of(m, [length.equals(0) for length in source.shape]), message)
-    key = numpy_scalar("i", result.bits) if result.kind == "f" else result
+    if result.kind == "f":
+        return _float_extreme(m, source, result, is_max=is_max)
+    worst = m.constant(result, result.min if is_max else result.max)
+    if result.kind == "b":
+        return _fold(m, source, worst, Word.__or__ if is_max else Word.__and__)
+    return _fold(m, source, worst, Word.at_least if is_max else Word.at_most)
+
+
+def _float_extreme(m: Machine, source: Expression, result: Scalar, *, is_max: bool) -> Word:
+    """Floats are compared as integers of the same order, since such a loop vectorises."""
+    key, better = numpy_scalar("i", result.bits), Word.at_least if is_max else Word.at_most
     worst, unbeaten = (key.min, key.max) if is_max else (key.max, key.min)
+    best = m.cell(m.constant(key, worst))
 
     def flip_negatives(bits: Word) -> Word:
         return bits ^ ((bits >> key.bits - 1) & key.max)
 
-    def step(best: Word, item: Word) -> Word:
-        if result.kind == "b":
-            return best | item if is_max else best & item
-        if result.kind == "f":
-            item = item.is_nan().select(unbeaten, flip_negatives(item.reinterpret(key)))
-        return best.at_least(item) if is_max else best.at_most(item)
+    def offer(item: Word) -> None:
+        rank = item.is_nan().select(unbeaten, flip_negatives(item.reinterpret(key)))
+        best.set(better(best.get(), rank))
 
-    best = _fold(m, source, m.constant(key, worst), step)
-    if result.kind != "f":
-        return best
-    return best.equals(unbeaten).select(float("nan"), flip_negatives(best).reinterpret(result))
+    def visit(run: Run) -> None:
+        read = source.reader(run)
+        if run.is_dense:
+            run.each(lambda i: offer(read(i)))
+            return
+        # One at a time, it is quicker to compare the floats themselves.
+        of_run = m.cell(m.constant(result, -math.inf if is_max else math.inf))
+
+        def compare(i: Word) -> None:
+            item = read(i)
+            of_run.set(better(of_run.get(), item))
+            with m.when(item.is_nan(), rarely=True):
+                best.set(m.constant(key, unbeaten))
+
+        run.each(compare)
+        offer(of_run.get())
+
+    _each_run(m, source, visit)
+    rank = best.get()
+    return rank.equals(unbeaten).select(math.nan, flip_negatives(rank).reinterpret(result))
 
 
 def _reduction(request: Request, result: Scalar, reduce: Any, *checks: Any) -> Operation:

@@ -31,7 +31,10 @@ def test_nan_wins_wherever_it_is():
         values[position] = nan
         return (values,)
 
-    agrees("a.min(), a.max(), a.sum()", *(case(i, n) for i in range(70) for n in (np.nan, -np.nan)))
+    agrees(
+        "a.min(), a.max(), a.sum(), a[::3].min(), a[::-1].max()",
+        *(case(i, n) for i in range(70) for n in (np.nan, -np.nan)),
+    )
 
 
 def test_infinite_sums():

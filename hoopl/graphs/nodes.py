@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar, final
 
 
@@ -69,7 +70,7 @@ class First(Node):
 
     if TYPE_CHECKING:  # At run time a property would get in the way of the subclass's field.
 
-        @property
+        @cached_property  # the one form that mypy lets a subclass assign or override at will
         def label(self) -> Label: ...
 
 

@@ -1,5 +1,6 @@
 """The interface of a lattice, with its laws. `hoopl.testing` checks them."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from hoopl.graphs.nodes import Label
@@ -18,7 +19,7 @@ class Lattice(Generic[F]):
 
     if TYPE_CHECKING:  # At run time a property would get in the way of a plain attribute.
 
-        @property
+        @cached_property  # the one form that mypy lets a subclass assign or override at will
         def bottom(self) -> F:
             """The least fact: `join(bottom, a)` is `a`."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from hoopl.errors import HooplError, LabelError, NoFixpoint, ShapeError
+from hoopl.errors import FactError, HooplError, LabelError, NoFixpoint, ShapeError
 from hoopl.fuel.identity import Identity, Run
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.block import Block
@@ -43,8 +43,21 @@ class Attempt:
         self.max_visits, self.max_depth = max_visits, max_depth
         self.limit, self.only, self.trace = limit, only, trace
         self.spent = 0
+        self.has_narrowed = False  # until then, what enters a loop has no reason to fall
         self.offers: list[Rewrite] = []
         self.label: Label | None = None  # of the input's block that is being visited
+
+    def extend(self, old: Any, new: Any, label: Label) -> tuple[Any, bool]:
+        joined, changed = self.lattice.extend(old, new, label)
+        if type(joined) is not type(old):
+            self.check_made(joined, "join")
+        return joined, changed
+
+    def check_made(self, fact: object, method: str) -> None:
+        """Without this, the transfer would get the blame for what a lattice's method gave."""
+        if not self.lattice.admits(fact):
+            name = type(self.lattice).__name__
+            raise self.error(FactError, f"{name}.{method}() gave {self.show(fact)}, not a fact")
 
     def rewrite(
         self,

@@ -1,6 +1,6 @@
 """The fact at a loop head."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from hoopl.graphs.nodes import Label
@@ -8,6 +8,9 @@ from hoopl.solver.attempt import Attempt
 
 NOTHING: Any = object()
 """No fact: nothing reaches this point. That is not the lattice's bottom, on which rules fire."""
+
+MOST_FUTILE_RESTARTS = 8
+"""How often a head takes back its widening only to rise again, which nests would multiply."""
 
 
 class Head:
@@ -17,11 +20,22 @@ class Head:
     small. It then rises again and is left there, or the two could alternate for ever.
     """
 
-    __slots__ = ("_attempt", "_label", "_may_narrow", "_narrowed", "fact")
+    __slots__ = (
+        "_attempt",
+        "_entered",
+        "_futile_restarts",
+        "_label",
+        "_may_narrow",
+        "_narrowed",
+        "_restarted",
+        "fact",
+    )
 
     def __init__(self, attempt: Attempt, label: Label | None, fact: Any = NOTHING) -> None:
         assert label is not None, "only a labelled block can be jumped back to"
         self._attempt, self._label, self.fact = attempt, label, fact
+        self._entered: Collection[Any] = ()
+        self._restarted, self._futile_restarts = False, 0
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -30,7 +44,7 @@ class Head:
         self._narrowed = False
 
     def _joined(self, facts: Iterable[Any]) -> Any:
-        extend, joined = self._attempt.lattice.extend, self.fact
+        extend, joined = self._attempt.extend, self.fact
         for fact in facts:
             if joined is NOTHING:
                 joined = fact
@@ -42,9 +56,29 @@ class Head:
 
     def join(self, facts: Iterable[Any]) -> None:
         """Take in what enters the loop. Widening that would lose an outer loop's counter."""
-        joined = self._joined(facts)
+        earlier, self._entered = self._entered, tuple(facts)
+        joined = self._joined(self._entered)
         if joined is not self.fact:
             self.fact = joined
+            self.start_afresh()
+        if earlier and self._attempt.has_narrowed and self._futile_restarts < MOST_FUTILE_RESTARTS:
+            self._restart_if_fallen(earlier)
+
+    def _restart_if_fallen(self, earlier: Iterable[Any]) -> None:
+        """Narrow toward what enters alone, if that has fallen, and let the loop rise from there.
+
+            i = 0
+            do: (an inner loop); i += 1; while i < 100
+
+        The inner loop gets `i` widened, and carries it round. Its back edge would then keep
+        `i` wide for ever, although the outer head has narrowed it.
+        """
+        attempt, lattice = self._attempt, self._attempt.lattice
+        entering = join_all(attempt, self._entered, self._label)
+        if entering is NOTHING or all(lattice.below(fact, entering) for fact in earlier):
+            return
+        if self._fall_toward(entering):
+            self._restarted = True
             self.start_afresh()
 
     def widen(self, facts: Iterable[Any]) -> bool:
@@ -54,8 +88,12 @@ class Head:
             return False
         if self._attempt.widens and self.fact is not NOTHING:
             joined = self._attempt.lattice.widen(self.fact, joined)
+            self._attempt.check_made(joined, "widen")
         if self._narrowed:
             self._may_narrow = False
+        if self._restarted:
+            self._restarted = False
+            self._futile_restarts += 1
         self.fact = joined
         return True
 
@@ -63,11 +101,21 @@ class Head:
         """Given all that reaches a settled head, say whether its fact fell."""
         if not self._may_narrow:
             return False
-        lattice, arriving = self._attempt.lattice, join_all(self._attempt, facts, self._label)
-        narrowed = self.fact if arriving is NOTHING else lattice.narrow(self.fact, arriving)
-        if narrowed is self.fact or lattice.equal(narrowed, self.fact):
+        arriving = join_all(self._attempt, facts, self._label)
+        if arriving is NOTHING or not self._fall_toward(arriving):
             return False
-        self.fact, self._narrowed = narrowed, True
+        self._narrowed = self._attempt.has_narrowed = True
+        return True
+
+    def _fall_toward(self, lower: Any) -> bool:
+        lattice = self._attempt.lattice
+        narrowed = lattice.narrow(self.fact, lower)
+        if narrowed is self.fact:
+            return False
+        self._attempt.check_made(narrowed, "narrow")
+        if lattice.equal(narrowed, self.fact):
+            return False
+        self.fact = narrowed
         return True
 
 
@@ -78,5 +126,5 @@ def join_all(attempt: Attempt, facts: Iterable[Any], label: Any) -> Any:
         if joined is NOTHING:
             joined = fact
         elif fact is not joined:
-            joined, _ = attempt.lattice.extend(joined, fact, label)
+            joined, _ = attempt.extend(joined, fact, label)
     return joined

@@ -19,6 +19,20 @@ class Stop(Last): ...
 class Maximum(Lattice[int]):
     bottom = 0
 
+class Assigning(Lattice[int], First):
+    def __init__(self) -> None:
+        self.bottom = 0
+        self.label = Label()
+
+class Computing(Lattice[int], First):
+    @property
+    def bottom(self) -> int: return 0
+    @property
+    def label(self) -> Label: return Label()
+
+class Mistyped(Lattice[int]):
+    bottom = "no int"  # wrong
+
 def transfer(node: Start | Step | Stop, fact: int) -> int | dict[Label, int]:
     return fact
 

@@ -92,3 +92,42 @@ def test_without_widening_divergence_names_the_block():
     graph = procedure(Move("i", 0), loop("n", Compute("i", "i", "+", 1)))
     with pytest.raises(NoFixpoint, match=r"L1_while is still changing after 30 visits"):
         Forward(MapOf(Unwidened()), ranges, max_visits=30).run(graph, START)
+
+
+def count_then_test(name, limit, *body):
+    """`do: body; name += 1; while name < limit`, whose body sees the widened counter."""
+    head, done = Label(), Label()
+    code = Graph.of(Move(name, 0), Jump(head)) | Graph.of(Start(head))
+    for part in (*body, Compute(name, name, "+", 1), Branch(f"{name}<{limit}", head, done)):
+        code += part if isinstance(part, Graph) else Graph.of(part)
+    return code | Graph.of(Start(done))
+
+
+def test_an_inner_loop_lets_go_of_a_bound_that_the_outer_one_narrows():
+    graph = procedure(count_then_test("i", 100, count("j", 10, Print("i"))), Print("i"))
+    assert at_prints(graph) == [Interval(0, 99), Interval(100, 100)]
+    graph = procedure(Move("k", 0), count("i", 100, count("j", 10, Print("k")), Move("k", "i")))
+    assert at_prints(graph) == [Interval(0, 99)]
+
+
+def test_an_inner_limit_follows_the_narrowed_outer_counter():
+    inner = count("j", "i", count("k", "j", Print("j"), Print("k")))
+    graph = procedure(count_then_test("i", 100, inner), Print("i"))
+    assert at_prints(graph) == [Interval(0, 98), Interval(0, 97), Interval(100, 100)]
+
+
+def test_restarts_do_not_multiply_with_depth():
+    def visits(code):
+        fuel = Fuel(trace=(trace := Trace()))
+        result = Forward(RANGES, ranges).run(procedure(code), START, fuel)
+        assert_fixpoint(result, RANGES, forward=True)
+        return len(trace.passes[0].visits), list(result.facts.values())[-1]
+
+    bounded = endless = Print(0)
+    for name in (f"i{depth}" for depth in range(20)):
+        bounded = count_then_test(name, 10, bounded)
+        endless = count_then_test(name, 10, count(f"m{name}", "n", endless))
+    number, last = visits(bounded)
+    assert number < 5 * 20**2
+    assert set(last.values()) == {Interval(10, 10)}
+    assert visits(endless)[0] < 15 * 40**2

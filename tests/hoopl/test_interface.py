@@ -88,3 +88,18 @@ def test_running_a_pass_needs_no_heavy_import(pytestconfig):
     )
     output = subprocess.check_output([sys.executable, "-c", script], cwd=pytestconfig.rootpath)
     assert output.strip() == b"set()"
+
+
+@pytest.mark.parametrize(
+    ("script", "words"), [("tiny/combining.py", "print 1"), ("python/intervals.py", "[100, 100]")]
+)
+def test_an_example_runs_as_a_script_from_anywhere(script, words, tmp_path, pytestconfig):
+    for package in ("hoopl", "cfg"):  # as if installed: the examples are not on the path
+        (tmp_path / package).symlink_to(pytestconfig.rootpath / package)
+    output = subprocess.check_output(
+        [sys.executable, pytestconfig.rootpath / "examples/engine" / script],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        text=True,
+    )
+    assert words in output

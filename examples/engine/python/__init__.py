@@ -1,1 +1,1 @@
-"""Analyses of Python functions. Run one with `python -m examples.engine.python.intervals`."""
+"""Analyses of Python functions. Run one with `python examples/engine/python/intervals.py`."""

@@ -1,6 +1,11 @@
 """The range of each variable, in a function whose values are all integers."""
 
 import operator
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
 
 from cfg import Assign, BinOp, Branch, Const, Var, build_graph
 from cfg.ir.nodes import is_temporary

@@ -1,5 +1,11 @@
 """For each use of a variable, the lines whose assignments may have given its value."""
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
+
 from cfg import build_graph
 from cfg.ir.nodes import RETURN, is_hidden
 from examples.engine.python.listing import listing

@@ -1,5 +1,11 @@
 """The signs that each integer variable may have. A fact is a subset of {-1, 0, 1}."""
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
+
 from cfg import Assign, BinOp, Const, UnaryOp, Var, build_graph
 from examples.engine.python.listing import assigned_values, listing
 from hoopl import Forward, Last

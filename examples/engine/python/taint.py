@@ -5,6 +5,11 @@ It follows values through variables, and not through branches or containers' con
 
 import os
 import shlex
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
 
 from cfg import Assign, Call, Const, Perform, build_graph
 from examples.engine.python.listing import listing

@@ -1,1 +1,1 @@
-"""A small IR with passes of its own. Run one with `python -m examples.engine.tiny.constants`."""
+"""A small IR with passes of its own. Run one with `python examples/engine/tiny/constants.py`."""

@@ -1,5 +1,11 @@
 """A block copy becomes a loop, and the same pass propagates constants through that loop."""
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
+
 from examples.engine.tiny.constants import CONSTANTS, constants, fold, substitute
 from examples.engine.tiny.ir import (
     ENTRY,

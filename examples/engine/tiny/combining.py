@@ -1,5 +1,11 @@
 """Two passes that know nothing of each other, and a program that only their pair optimises."""
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
+
 from examples.engine.tiny.constants import CONSTANTS, propagate
 from examples.engine.tiny.ir import ENTRY, Branch, Compute, Move, Print, Return, Start, build
 from hoopl import Forward, Graph, Last, pair

@@ -1,5 +1,11 @@
 """Liveness with removal of dead assignments. Interleaved, they also remove a useless counter."""
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
+
 from examples.engine.tiny.ir import ENTRY, Branch, Compute, Load, Move, Return, Start, build
 from hoopl import Backward, Graph, Last
 from hoopl.lattices import SetUnion

@@ -1,5 +1,11 @@
 """Inlining inside constant propagation. A recursion on a constant unfolds until it stops."""
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
+
 from attrs import evolve
 
 from examples.engine.tiny.constants import CONSTANTS, constants, fold, substitute

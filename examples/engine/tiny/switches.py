@@ -1,5 +1,11 @@
 """A switch becomes a balanced tree of branches, one halving at a time."""
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # a script finds its neighbours through the project's root
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
+
 from examples.engine.tiny.ir import ENTRY, Branch, Compute, Jump, Print, Return, Start, Switch
 from hoopl import Graph, Label, simplify
 

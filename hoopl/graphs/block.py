@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic
 
+from hoopl.errors import LabelError
 from hoopl.graphs.nodes import C, ClientNode, E, First, Label, Last, X
 
 
@@ -62,6 +63,17 @@ def label_of(block: Block[Any, Any]) -> Label | None:
     """The block's label, or None if it is open on entry."""
     nodes = block.nodes
     return nodes[0].label if nodes and isinstance(nodes[0], First) else None
+
+
+def checked_successors(block: Block[Any, Any]) -> Sequence[Label]:
+    """An iterator would be used up, and a set would order the blocks by their addresses."""
+    labels = block.successors()
+    if type(labels) is not tuple and not isinstance(labels, Sequence):
+        raise LabelError(
+            f"successors() of {block.nodes[-1]!r} in block {label_of(block)!r} gave {labels!r}, "
+            "where a tuple or list of labels was due"
+        )
+    return labels
 
 
 def split_into_blocks(nodes: Iterable[ClientNode]) -> list[Block[Any, Any]]:

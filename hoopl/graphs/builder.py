@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from hoopl.graphs.graph import Graph
+from hoopl.graphs.graph import AnyGraph, Graph
 from hoopl.graphs.nodes import C, First, Label, Last, Middle, O
 
-Code: TypeAlias = Middle | Graph[O, O]
+Code: TypeAlias = Middle | Last | Graph[O, O] | Graph[O, C]
+"""An arm or a body. It may end with a jump of its own, such as a return."""
 Test: TypeAlias = Callable[[Label, Label], Last | Graph[O, C]]
 """Given where to go if it holds and where if it does not, the code that branches."""
 
@@ -37,8 +38,9 @@ class Builder:
         )
 
     def _arm(self, label: Label, code: Code, to: Label) -> Graph[C, C]:
-        body = code if isinstance(code, Graph) else Graph.of(code)
-        return Graph.of(self._start(label)) + body + Graph.of(self._jump(to))
+        body: AnyGraph = code if isinstance(code, Graph) else Graph.of_nodes([code])
+        arm: AnyGraph = Graph.of(self._start(label)) + body
+        return arm if arm.shape[1] is C else arm + Graph.of(self._jump(to))
 
 
 def _branch(test: Test, yes: Label, no: Label) -> Graph[O, C]:

@@ -6,7 +6,7 @@ import networkx
 
 from hoopl.graphs.export import to_networkx
 from hoopl.graphs.graph import AnyGraph
-from hoopl.graphs.nodes import Label
+from hoopl.graphs.nodes import Label, list_of_entries
 from hoopl.graphs.traversal import reverse_postorder
 
 
@@ -40,7 +40,7 @@ def _rooted(
     graph: AnyGraph, entries: Iterable[Label]
 ) -> tuple["networkx.DiGraph[Label]", Label, list[Label]]:
     """The graph with one more vertex, which jumps to every entry; and the reachable labels."""
-    starts = list(entries)
+    starts = list_of_entries(entries)
     order = reverse_postorder(graph, starts)
     digraph = to_networkx(graph)
     root = digraph.graph.get("entry") or Label("root")

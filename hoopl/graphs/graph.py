@@ -123,7 +123,7 @@ class Graph(Generic[E, X]):
                     row += part._nodes
                 else:
                     pending += reversed(operands)
-            _check_unique(node.label for node in row if isinstance(node, First))
+            _check_labels(row)
             self._nodes, self._operands = tuple(row), None
         return self._nodes
 
@@ -133,7 +133,7 @@ class Graph(Generic[E, X]):
             pieces = split_into_blocks(self.nodes())
             if not pieces and self._ends == (O, O):
                 pieces = [Block(())]
-            _check_unique(filter(None, map(label_of, pieces)))
+            _check_labels(piece.nodes[0] for piece in pieces if piece.nodes)
             self._pieces = tuple(pieces)
         return self._pieces
 
@@ -222,9 +222,13 @@ def _concatenate(left: AnyGraph, right: AnyGraph, joint: type[O] | type[C]) -> A
     return graph
 
 
-def _check_unique(labels: Iterable[Label]) -> None:
-    seen = set()
-    for label in labels:
-        if label in seen:
-            raise LabelError(f"{label!r} starts two blocks of one graph")
-        seen.add(label)
+def _check_labels(nodes: Iterable[Node]) -> None:
+    numbers: dict[Label, int] = {}
+    for number, first in enumerate(node for node in nodes if isinstance(node, First)):
+        if not isinstance(label := getattr(first, "label", None), Label):
+            raise LabelError(f"the First node {first!r} needs a Label as `label`, not {label!r}")
+        if (earlier := numbers.setdefault(label, number)) != number:
+            raise LabelError(
+                f"{label!r} starts two blocks of one graph, numbers {earlier} and {number} "
+                f"(the second with {first!r}; clone() a graph to use it twice)"
+            )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar, final
@@ -100,3 +100,9 @@ class Last(Node):
 
 def describe_ends(ends: Ends) -> str:
     return "/".join("open" if end is O else "closed" for end in ends)
+
+
+def list_of_entries(entries: Iterable[Label]) -> list[Label]:
+    if isinstance(entries, Label):
+        raise TypeError(f"a list of entries is due: write [{entries!r}]")
+    return list(entries)

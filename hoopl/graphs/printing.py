@@ -15,6 +15,7 @@ def label_names(*graphs: AnyGraph) -> dict[Label, str]:
     return {
         label: f"L{number}_{label.name}" if label.name else f"L{number}"
         for number, label in enumerate(dict.fromkeys(labels))
+        if isinstance(label, Label)  # an error about one that is not must still be printable
     }
 
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from hoopl.errors import LabelError
-from hoopl.graphs.block import label_of
+from hoopl.graphs.block import checked_successors, label_of
 from hoopl.graphs.graph import AnyGraph
 from hoopl.graphs.nesting import Search, search
-from hoopl.graphs.nodes import Label, O
+from hoopl.graphs.nodes import Label, O, list_of_entries
 
 
 class Loop:
@@ -95,6 +95,9 @@ def _numbered(
     labels = [label_of(block) for block in blocks]
     number = {label: index for index, label in enumerate(labels)}
     roots = [0] if graph.shape[0] is O else []
+    entries = list_of_entries(entries)
+    if blocks and not roots and not entries:
+        raise LabelError("a graph that is closed on entry needs entries to start from")
     for entry in entries:
         if entry not in number:
             raise LabelError(f"the entry {entry!r} is not a block of the graph")
@@ -103,7 +106,7 @@ def _numbered(
     pending, seen = list(roots), set(roots)
     while pending:
         index = pending.pop()
-        for label in blocks[index].successors():
+        for label in checked_successors(blocks[index]):
             if (target := number.get(label)) is None:
                 raise LabelError(
                     f"{blocks[index].last!r} in block {labels[index]!r} "

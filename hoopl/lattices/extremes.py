@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Final, cast, final
 
 from hoopl.graphs.nodes import Label
-from hoopl.lattices.lattice import F, Lattice
+from hoopl.lattices.lattice import F, Lattice, check_is_lattice
 
 
 @final
@@ -38,6 +38,7 @@ class _WithExtreme(Lattice[F | Extreme]):
     _added: Extreme
 
     def __init__(self, inner: Lattice[F]) -> None:
+        check_is_lattice(inner, type(self).__name__)
         self.inner: Lattice[Any] = inner  # a test by `is` cannot narrow `F | Extreme` to `F`
 
     def _join_added(self, old: F | Extreme, new: F | Extreme) -> F | Extreme:

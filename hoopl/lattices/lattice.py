@@ -74,3 +74,10 @@ class Lattice(Generic[F]):
     def narrows(self) -> bool:
         """Whether `narrow` is defined."""
         return type(self).narrow is not Lattice.narrow
+
+
+def check_is_lattice(value: object, user: str) -> None:
+    if not isinstance(value, Lattice):
+        raise TypeError(f"{user} needs an instance of a Lattice, not {value!r}")
+    if not hasattr(value, "bottom"):
+        raise TypeError(f"{type(value).__name__} needs a `bottom` attribute or property")

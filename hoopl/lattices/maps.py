@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from hoopl.graphs.nodes import Label
-from hoopl.lattices.lattice import Lattice
-from hoopl.lattices.persistent_map import Map, map_of
+from hoopl.lattices.lattice import Lattice, check_is_lattice
+from hoopl.lattices.persistent_map import SMALL, Map, map_of, overlay
 
 V = TypeVar("V")
 
@@ -21,6 +21,7 @@ class MapOf(Lattice[Map[Any, V]]):
     """
 
     def __init__(self, values: Lattice[V], missing: V = _VALUES_BOTTOM) -> None:
+        check_is_lattice(values, "MapOf")
         least = values.bottom
         self.values = values
         self.missing = least if missing is _VALUES_BOTTOM else missing
@@ -34,7 +35,19 @@ class MapOf(Lattice[Map[Any, V]]):
         # Folding from `bottom` is the usual way to join a Last node's successors.
         if self._is_bottom(new):
             return old
-        return new if self._is_bottom(old) else self._pointwise(self.values.join, old, new)
+        if self._is_bottom(old):
+            return new
+        return self._pointwise(self.values.join, old, new, self._lopsided(old, new))
+
+    def _lopsided(self, old: Map[Any, V], new: Map[Any, V]) -> bool:
+        """Whether joining needs only the keys of one map, which are far fewer.
+
+        In liveness, each early return joins a few variables with thousands.
+        """
+        few, many = len(old), len(new)
+        if few > many:
+            few, many = many, few
+        return many > SMALL and 2 * few < many and old.missing is new.missing is self.bottom.missing
 
     def _is_bottom(self, facts: Map[Any, V]) -> bool:
         return facts.missing is self.bottom.missing and not facts
@@ -48,7 +61,8 @@ class MapOf(Lattice[Map[Any, V]]):
             fact, changed = extend(mine, theirs, label)
             return fact if changed else mine
 
-        merged = old.merge(new, combine)
+        lopsided = self._lopsided(old, new)
+        merged = overlay(old, new, combine) if lopsided else old.merge(new, combine)
         return merged, merged is not old
 
     def widen(self, old: Map[Any, V], new: Map[Any, V]) -> Map[Any, V]:
@@ -58,7 +72,11 @@ class MapOf(Lattice[Map[Any, V]]):
         return self._pointwise(self.values.narrow, old, new)
 
     def _pointwise(
-        self, operation: Callable[[V, V], V], old: Map[Any, V], new: Map[Any, V]
+        self,
+        operation: Callable[[V, V], V],
+        old: Map[Any, V],
+        new: Map[Any, V],
+        lopsided: bool = False,
     ) -> Map[Any, V]:
         equal = self.values.equal
 
@@ -66,7 +84,7 @@ class MapOf(Lattice[Map[Any, V]]):
             fact = operation(mine, theirs)
             return mine if fact is mine or equal(fact, mine) else fact
 
-        return old.merge(new, combine)
+        return overlay(old, new, combine) if lopsided else old.merge(new, combine)
 
     def equal(self, one: Map[Any, V], other: Map[Any, V]) -> bool:
         return one.matches(other, self.values.equal)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, ValuesView
+from itertools import chain
 from typing import Any, Generic, TypeVar, final, overload
 
 from hoopl.lattices import trie
@@ -121,6 +122,8 @@ class Map(Generic[K, V]):
             return True
         if self.missing is not other.missing and not equal(self.missing, other.missing):
             return False
+        if (self._large is None) != (other._large is None):
+            return self._matches_lopsided(other, equal)
         if self._large is None or other._large is None:
             return all(equal(mine, theirs) for _, mine, theirs in self._differences(other))
         absent = (0, self.missing)
@@ -128,6 +131,13 @@ class Map(Generic[K, V]):
             equal((entry or absent)[1], (other_entry or absent)[1])
             for _, entry, other_entry in trie.differences(self._large, other._large)
         )
+
+    def _matches_lopsided(self, other: Map[K, V], equal: Callable[[V, V], bool]) -> bool:
+        """A trie and a dict nearly always differ, so stop at the first key that shows it."""
+        keys = (
+            each._small if each._large is None else trie.keys(each._large) for each in (self, other)
+        )
+        return all(equal(self[key], other[key]) for key in chain.from_iterable(keys))
 
     def _differences(self, other: Map[K, V]) -> Iterator[tuple[K, V, V]]:
         mine, theirs = self._as_dict(), other._as_dict()
@@ -174,6 +184,14 @@ class Map(Generic[K, V]):
 
     def __repr__(self) -> str:
         return repr(self._as_dict())
+
+
+def overlay(old: Map[K, V], new: Map[K, V], combine: Callable[[V, V], V]) -> Map[K, V]:
+    """`old.merge(new, combine)` in the time of the smaller map, where `missing` is a unit."""
+    merged, smaller = (new, old) if len(old) < len(new) else (old, new)
+    for key in smaller:
+        merged = merged.set(key, combine(old[key], new[key]))
+    return merged
 
 
 def map_of(facts: Mapping[K, V], missing: V) -> Map[K, V]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hoopl.graphs.nodes import Label
-from hoopl.lattices.lattice import Lattice
+from hoopl.lattices.lattice import Lattice, check_is_lattice
 
 Facts = tuple[Any, ...]
 
@@ -12,6 +12,8 @@ class Product(Lattice[Facts]):
     """Tuples with one fact from each of `parts`, ordered part by part."""
 
     def __init__(self, *parts: Lattice[Any]) -> None:
+        for part in parts:
+            check_is_lattice(part, "Product")
         self.parts = parts
         self.bottom: Facts = tuple(part.bottom for part in parts)
 

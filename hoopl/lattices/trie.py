@@ -49,6 +49,11 @@ def put(trie: Trie, key: Any, entry: Entry | None) -> Trie:
     return trie
 
 
+def keys(trie: Trie) -> Iterator[Any]:
+    """The keys, in no order that a result may depend on."""
+    return (key for branch in trie for leaf in branch for key in leaf)
+
+
 def to_dict(trie: Trie) -> dict[Any, Any]:
     """The contents, oldest key first."""
     rows = [

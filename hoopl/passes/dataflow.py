@@ -10,8 +10,8 @@ from hoopl.fuel.fuel import Fuel
 from hoopl.fuel.rewrite import rule_name
 from hoopl.graphs.block import label_of
 from hoopl.graphs.graph import AnyGraph, Graph
-from hoopl.graphs.nodes import ClientNode, Label, O
-from hoopl.lattices.lattice import F, Lattice
+from hoopl.graphs.nodes import ClientNode, Label, O, list_of_entries
+from hoopl.lattices.lattice import F, Lattice, check_is_lattice
 from hoopl.passes.result import Result
 from hoopl.passes.rules import Rule, Rules, compile_rules
 from hoopl.solver.assembly import Solution
@@ -42,10 +42,9 @@ class Pass(Generic[F]):
 
         `max_visits` is for one block, and `max_depth` for replacements of replacements.
         """
-        if not isinstance(lattice, Lattice):
-            raise TypeError(f"a pass needs an instance of a Lattice, not {lattice!r}")
-        if not hasattr(lattice, "bottom"):
-            raise TypeError(f"{type(lattice).__name__} needs a `bottom` attribute or property")
+        check_is_lattice(lattice, "a pass")
+        if max_visits < 1:
+            raise ValueError(f"max_visits must be at least 1, not {max_visits}")
         if not callable(transfer):
             raise TypeError(f"a transfer is a function of a node and a fact, not {transfer!r}")
         self.lattice, self.transfer, self.rewrite = lattice, transfer, rewrite
@@ -161,6 +160,7 @@ class Forward(Pass[F]):
             start[region.index[label]] = fact
 
         def solve(attempt: Attempt) -> Solution:
+            attempt.guard_facts(start.values(), forward=True)
             solver = ForwardSolver(attempt, region, self._choices, None)
             run_steps(solver.solve(start))
             return Solution(solver, labels, at_entry, solver.at_exit)
@@ -185,13 +185,12 @@ class Backward(Pass[F]):
         at_exit: F = NOTHING,
     ) -> Result[F]:
         """Cover what `entries` or an open entry reach. An open exit has the fact `at_exit`."""
-        if isinstance(entries, Label):
-            raise TypeError(f"a backward pass takes a list of entries: write [{entries!r}]")
-        labels = list(entries)
+        labels = list_of_entries(entries)
         region = self._region(graph, labels)
         self._check_end(graph.shape[1] is O, at_exit, "at_exit")
 
         def solve(attempt: Attempt) -> Solution:
+            attempt.guard_facts([at_exit], forward=False)
             solver = BackwardSolver(attempt, region, self._choices, None)
             run_steps(solver.solve(at_exit))
             at_entry = solver.facts[0] if graph.shape[0] is O else NOTHING

@@ -8,7 +8,7 @@ from hoopl.fuel.rewrite import rule_name
 from hoopl.graphs.nodes import ClientNode, Label, Last
 from hoopl.lattices.product import Product
 from hoopl.passes.dataflow import Backward, Forward, Pass
-from hoopl.passes.rules import Rule, Rules, map_rules, then
+from hoopl.passes.rules import OneSided, Rule, Rules, map_rules, then
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -52,9 +52,11 @@ def pair(
 
 def _seeing_only(side: int, forward: bool) -> Callable[[Rule], Rule]:
     def wrap(rule: Rule) -> Rule:
+        if forward:
+            return OneSided(rule, side)
+
         def projected(node: ClientNode, fact: Any) -> Any:
-            per_edge = not forward and isinstance(node, Last)
-            return rule(node, _project(fact, side) if per_edge else fact[side])
+            return rule(node, _project(fact, side) if isinstance(node, Last) else fact[side])
 
         projected.__name__ = rule_name(rule)
         return projected
@@ -67,11 +69,21 @@ def _project(edges: Mapping[Label, Any], side: int) -> dict[Label, Any]:
 
 
 def _forward_transfer(a: Pass[Any], b: Pass[Any]) -> Callable[[ClientNode, Any], Any]:
+    transfer_a, transfer_b = a.transfer, b.transfer
+
     def transfer(node: ClientNode, facts: tuple[Any, Any]) -> Any:
-        if not isinstance(node, Last):
-            return _fact(a, node, facts[0]), _fact(b, node, facts[1])
-        of_a, of_b = _edges(a, node, facts[0]), _edges(b, node, facts[1])
-        return {label: (fact, of_b[label]) for label, fact in of_a.items() if label in of_b}
+        given_a, given_b = facts
+        of_a, of_b = transfer_a(node, given_a), transfer_b(node, given_b)
+        if isinstance(node, Last):
+            _check_edges(a, node, given_a, of_a)
+            _check_edges(b, node, given_b, of_b)
+            return {label: (fact, of_b[label]) for label, fact in of_a.items() if label in of_b}
+        if of_a is given_a and of_b is given_b:
+            return facts
+        if type(of_a) is not type(given_a) or type(of_b) is not type(given_b):
+            _checked(a, node, given_a, of_a)
+            _checked(b, node, given_b, of_b)
+        return of_a, of_b
 
     return transfer
 
@@ -80,14 +92,17 @@ def _backward_transfer(a: Pass[Any], b: Pass[Any]) -> Callable[[ClientNode, Any]
     def transfer(node: ClientNode, facts: Any) -> Any:
         if isinstance(node, Last):
             facts = _project(facts, 0), _project(facts, 1)
-        return _fact(a, node, facts[0]), _fact(b, node, facts[1])
+        given_a, given_b = facts
+        return (
+            _checked(a, node, given_a, a.transfer(node, given_a)),
+            _checked(b, node, given_b, b.transfer(node, given_b)),
+        )
 
     return transfer
 
 
 # The solver sees only well-formed pairs, so each half's form is checked here.
-def _fact(part: Pass[Any], node: ClientNode, given: Any) -> Any:
-    fact = part.transfer(node, given)
+def _checked(part: Pass[Any], node: ClientNode, given: Any, fact: Any) -> Any:
     if (fact is given and isinstance(node, Last)) or not part.lattice.admits(fact):
         raise FactError(
             f"the transfer of {part.name!r} gave {fact!r} for {node!r}, "
@@ -96,11 +111,10 @@ def _fact(part: Pass[Any], node: ClientNode, given: Any) -> Any:
     return fact
 
 
-def _edges(part: Pass[Any], node: Last, given: Any) -> Mapping[Label, Any]:
-    edges = part.transfer(node, given)
+def _check_edges(part: Pass[Any], node: Last, given: Any, edges: Any) -> None:
     if (
         edges is given
-        or not isinstance(edges, Mapping)
+        or not (type(edges) is dict or isinstance(edges, Mapping))
         or not edges.keys() <= set(node.successors())
         or not all(map(part.lattice.admits, edges.values()))
     ):
@@ -108,4 +122,3 @@ def _edges(part: Pass[Any], node: Last, given: Any) -> Mapping[Label, Any]:
             f"the transfer of {part.name!r} gave {edges!r} for the Last node {node!r}, "
             "where a dict from its successors to facts was due"
         )
-    return edges

@@ -51,6 +51,17 @@ def restart(rule: Rule | Rules) -> Rules:
     return Rules("restart", (rule,))
 
 
+@final
+class OneSided:
+    """A rule that sees one half of a pair of facts. The solver picks the half, to save a call."""
+
+    def __init__(self, rule: Rule, side: int) -> None:
+        self.rule, self.side, self.__name__ = rule, side, rule_name(rule)
+
+    def __call__(self, node: ClientNode, facts: Any) -> Node | Graph[Any, Any] | None:
+        return self.rule(node, facts[self.side])
+
+
 def map_rules(rewrite: Rule | Rules, wrap: Callable[[Rule], Rule]) -> Rule | Rules:
     """The same combination of `wrap(rule)` for each rule."""
     if isinstance(rewrite, Rules):
@@ -89,7 +100,8 @@ def compile_rules(rewrite: Rule | Rules | None) -> Choices:
                 numbers = namesakes.setdefault(name, {})
                 number = numbers.setdefault(id(rule), len(numbers) + 1)
                 key = name if number == 1 else f"{name}#{number}"
-                choices.append((rule, (name, key, state_of(rest))))
+                call, side = (rule.rule, rule.side) if isinstance(rule, OneSided) else (rule, None)
+                choices.append((call, side, (name, key, state_of(rest))))
     return start
 
 

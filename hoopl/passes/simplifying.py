@@ -5,7 +5,7 @@ from typing import Any
 
 from hoopl.fuel.fuel import Fuel
 from hoopl.graphs.graph import Graph
-from hoopl.graphs.nodes import ClientNode, E, Label, Last, O, X
+from hoopl.graphs.nodes import ClientNode, E, Label, Last, O, X, list_of_entries
 from hoopl.lattices.lattice import Lattice
 from hoopl.passes.dataflow import Forward
 from hoopl.passes.rules import Rule, Rules, deep
@@ -38,5 +38,6 @@ def simplify(
     if entries is None:
         entries = [block.label for block in graph.all_blocks()[graph.shape[0] is O :]]
     simplifier = Forward(_NoFacts(), _reach_everything, deep(rewrite), name=name)
+    start = dict.fromkeys(list_of_entries(entries))
     at_entry = None if graph.shape[0] is O else NOTHING
-    return simplifier.run(graph, dict.fromkeys(entries), fuel, at_entry=at_entry).graph
+    return simplifier.run(graph, start, fuel, at_entry=at_entry).graph

@@ -40,31 +40,60 @@ class Solution:
     def _assemble(self, solver: Solver, entries: Iterable[Label]) -> None:
         attempt = solver.attempt
         ends = attempt.run.graph.shape
-        tape: Tape = []
+        blocks: list[Block[Any, Any]] = []
+        offers: list[tuple[int, Rewrite]] = []  # each with the number of its node's block
         facts: dict[Label, Any] = {}
-        solver.write_out(tape, facts)
-        blocks, offers = _cut(tape, ends[1] is O)
+        region = solver.region
+        same_jumps = not region.jumps_out and len(region.reachable) == len(region.blocks)
+        for block, label, fact, visit in zip(
+            region.blocks, region.labels, solver.facts, solver.visits, strict=True
+        ):
+            if visit is None:
+                blocks.append(block)
+                continue
+            if label is not None:
+                facts[label] = fact
+            if not visit.spent and len(visit.tape) == len(block.nodes):
+                blocks.append(block)
+                continue
+            facts.update(visit.inner_facts)
+            before = len(blocks)
+            _cut(visit.tape, block, blocks, offers)
+            same_jumps = (
+                same_jumps
+                and len(blocks) == before + 1
+                and blocks[-1].successors() == block.successors()
+            )
+        if same_jumps:
+            self.graph, self.facts = graph_of_checked_blocks(ends, blocks), facts
+            self._list([offer for _, offer in offers])
+            return
+
         labels = [label_of(block) for block in blocks]
         reached = _reachable(attempt, blocks, labels, [None] * (ends[0] is O) + list(entries))
-
         kept = [block for number, block in enumerate(blocks) if reached[number]]
         if ends[1] is O and not reached[-1]:
             kept.append(Block(blocks[-1].nodes[:1]))  # the bare label keeps the graph's shape
-        standing = [offer for number, offer in offers if reached[number]]
         self.graph = graph_of_checked_blocks(ends, kept)
         self.facts = {
             label: facts[label]
             for number, label in enumerate(labels)
             if reached[number] and label in facts
         }
+        self._list([offer for number, offer in offers if reached[number]])
+
+    def _list(self, standing: list[Rewrite]) -> None:
         self.rewrites = [offer for offer in standing if offer._granted]
         self.denied = len(self.rewrites) < len(standing)
 
 
-def _cut(tape: Tape, open_exit: bool) -> tuple[list[Block[Any, Any]], list[tuple[int, Rewrite]]]:
-    """The blocks, and each rewrite with the number of the block in which its node stood."""
-    blocks: list[Block[Any, Any]] = []
-    offers = []
+def _cut(
+    tape: Tape,
+    original: Block[Any, Any],
+    blocks: list[Block[Any, Any]],
+    offers: list[tuple[int, Rewrite]],
+) -> None:
+    """Add the blocks and the rewrites on the tape of a visit to `original`."""
     line = []
     for item in tape:
         if type(item) is Rewrite:
@@ -74,9 +103,8 @@ def _cut(tape: Tape, open_exit: bool) -> tuple[list[Block[Any, Any]], list[tuple
         if isinstance(item, Last):
             blocks.append(Block(tuple(line)))
             line.clear()
-    if open_exit:
+    if not isinstance(original.nodes[-1], Last):
         blocks.append(Block(tuple(line)))
-    return blocks, offers
 
 
 def _reachable(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hoopl.errors import FactError, HooplError, LabelError, NoFixpoint, ShapeError
@@ -12,12 +12,14 @@ from hoopl.graphs.block import Block
 from hoopl.graphs.graph import Graph
 from hoopl.graphs.nodes import ClientNode, First, Label, Node, describe_ends
 from hoopl.lattices.lattice import Lattice
+from hoopl.solver.mutation import MUTABLE, guarded
 
 if TYPE_CHECKING:
     from hoopl.debugging.trace import PassTrace
 
-Choices: TypeAlias = list[tuple[Callable[[Any, Any], Any], tuple[str, str, "Choices"]]]
-"""The rules to try on a node. With each: its name, its key, and the choices for its replacement."""
+Choices: TypeAlias = list[tuple[Callable[[Any, Any], Any], int | None, tuple[str, str, "Choices"]]]
+"""The rules to try on a node. With each: which half of a pair of facts it sees, if just one; and
+its name, its key and the choices for its replacement."""
 
 Tape: TypeAlias = list[Any]
 """Output nodes in program order. Each `Rewrite`, granted or not, stands before its outcome."""
@@ -47,8 +49,22 @@ class Attempt:
         self.offers: list[Rewrite] = []
         self.label: Label | None = None  # of the input's block that is being visited
 
+    def guard_facts(self, samples: Iterable[Any], forward: bool) -> None:
+        """Watch the transfer, if the bottom or one of these facts could be changed in place."""
+
+        def complain(node: ClientNode) -> HooplError:
+            what = f"the transfer changed its fact in place on {self.show(node)}"
+            return self.error(FactError, f"{what} (return a new one)")
+
+        if any(type(fact) in MUTABLE for fact in (self.lattice.bottom, *samples)):
+            self.transfer = guarded(self.transfer, forward, complain)
+
     def extend(self, old: Any, new: Any, label: Label) -> tuple[Any, bool]:
+        copies = type(old) in MUTABLE and type(new) in MUTABLE and (old.copy(), new.copy())
         joined, changed = self.lattice.extend(old, new, label)
+        if copies and copies != (old, new):
+            name = type(self.lattice).__name__
+            raise self.error(FactError, f"{name}.join() changed a fact in place (return a new one)")
         if type(joined) is not type(old):
             self.check_made(joined, "join")
         return joined, changed
@@ -75,9 +91,9 @@ class Attempt:
         and the rewrite that made it.
         """
         while True:
-            for rule, on_firing in choices:
+            for rule, side, on_firing in choices:
                 try:
-                    replacement = rule(node, fact)
+                    replacement = rule(node, fact if side is None else fact[side])
                 except Exception as error:
                     error.add_note(f"raised by rule {on_firing[0]!r} on {self.show(node, parent)}")
                     raise
@@ -159,8 +175,11 @@ class Attempt:
 
     def undefined_label(self, label: Label, node: ClientNode) -> HooplError:
         made_by = self.maker_of(node)
-        message = f"{self.show(node, made_by)} jumps to {self.show(label)}, which no block defines"
-        return self.error(LabelError, message)
+        jump = f"{self.show(node, made_by)} jumps to {self.show(label)}"
+        if not isinstance(label, Label):
+            return self.error(LabelError, f"{jump}, which is not a Label")
+        where = "" if made_by is None else " in the input or in that replacement"
+        return self.error(LabelError, f"{jump}, which no block defines{where}")
 
     def duplicate_label(self, first: ClientNode, twin: ClientNode) -> HooplError:
         maker = root = self.maker_of(first) or self.maker_of(twin)

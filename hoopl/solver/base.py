@@ -72,7 +72,8 @@ class Solver:
                 f"changing after {attempt.max_visits} visits (give the lattice a widen() or "
                 f"raise max_visits); it was last {attempt.show(self.facts[block])}",
             )
-        self.discard_visit(block)
+        if self.visits[block] is not None:
+            self.discard_visit(block)
         visit = self.visits[block] = Visit()
         return visit
 

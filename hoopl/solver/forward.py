@@ -40,6 +40,7 @@ class ForwardSolver(Solver):
         self._edge_withdrawn = False
         self._side_entered: set[int] = set()
         self._pinned: set[int] = set()
+        self._strays: set[int] = set()  # blocks that have sent a fact to no block of the input
 
     def solve(self, entries: Mapping[int, Any]) -> Steps[None]:
         attempt, region = self.attempt, self.region
@@ -62,10 +63,27 @@ class ForwardSolver(Solver):
                 yield from self._visit(block, fact)
             if self._edge_withdrawn and not self._heap:
                 self._abandon_stranded_cycles(entries)
+        if self._strays:
+            self._refuse_stray_jumps()
+
+    def _refuse_stray_jumps(self) -> None:
+        """Such a jump may find its label in another node's replacement, but its fact is lost."""
+        for block in sorted(self._strays):
+            if (visit := self.visits[block]) is None:
+                continue
+            for label in visit.edges:
+                if label not in self.region.index:
+                    self.attempt.label = self.region.labels[block]
+                    lasts = (node for node in visit.tape if isinstance(node, Last))
+                    jump = next(node for node in lasts if label in node.successors())
+                    raise self.attempt.undefined_label(label, jump)
 
     def _fact_at_join(self, block: int) -> Any:
-        attempt, old = self.attempt, self.facts[block]
-        new = join_all(attempt, self.entering[block].values(), self.region.labels[block])
+        attempt, old, entering = self.attempt, self.facts[block], self.entering[block]
+        if len(entering) == 1:
+            (new,) = entering.values()
+        else:
+            new = join_all(attempt, entering.values(), self.region.labels[block])
         if old is NOTHING or new is NOTHING or new is old:
             return new
         return old if attempt.lattice.equal(old, new) else new
@@ -133,7 +151,10 @@ class ForwardSolver(Solver):
                 raise
             if isinstance(node, Last):
                 self._check_edges(after, fact, node, maker)
-                self._add_edges(visit, after)
+                if visit.edges:
+                    self._add_edges(visit, after)
+                else:
+                    visit.edges.update(after)
                 return NOTHING
             if type(after) is not type(fact):
                 self.check_fact(after, node, maker)
@@ -175,16 +196,20 @@ class ForwardSolver(Solver):
 
     def _add_edges(self, visit: Visit, edges: Mapping[Label, Any]) -> None:
         known = visit.edges
-        if not known:
-            known.update(edges)
-            return
         for label, fact in edges.items():
             known[label] = join_all(self.attempt, (known.get(label, fact), fact), label)
 
     def _send(self, source: int, edges: Mapping[Label, Any], previous: Visit | None) -> None:
         """Put a block's new outgoing facts in place of those of its previous visit."""
+        index, rank = self.region.index, self.region.rank
         for label, fact in edges.items():
-            if (target := self.region.index.get(label)) is not None:
+            if (target := index.get(label)) is None:
+                if self.parent is None:
+                    self._strays.add(source)
+            elif rank[source] < rank[target]:
+                self.entering[target][source] = fact
+                self.enqueue(2 * rank[target])
+            else:
                 self._set_edge(source, target, fact)
         if previous is not None:
             for label in previous.edges:

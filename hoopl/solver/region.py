@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
-from hoopl.graphs.block import Block, label_of
+from hoopl.graphs.block import Block, checked_successors, label_of
 from hoopl.graphs.nesting import search
 from hoopl.graphs.nodes import Label
 
@@ -45,7 +45,7 @@ class Region:
         successors = []
         for each in blocks:
             targets = []
-            for label in each.successors():
+            for label in checked_successors(each):
                 if (target := index.get(label)) is None:
                     self.jumps_out = True
                 else:

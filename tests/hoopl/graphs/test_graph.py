@@ -113,3 +113,9 @@ def test_printing_numbers_labels_in_order():
     expected = "L0_entry:\n    goto L1\nL1:  # 7\n    goto L2_a"
     assert format_graph(graph, {second: 7}) == expected
     assert repr(second) == "Label()"
+
+
+def test_an_arm_may_end_with_a_jump_of_its_own():
+    graph = procedure(when("x", Graph.of(Print(1), Return())), when("y", Return()), Print(2))
+    cases = ({"x": 1, "y": 0}, {"x": 0, "y": 1}, {"x": 0, "y": 0})
+    assert [printed(graph, variables) for variables in cases] == [[1], [], [2]]

@@ -83,3 +83,24 @@ def test_order_and_pickles_do_not_depend_on_the_hash_seed(seed, pytestconfig):
     joined = pickle.loads(output)
     assert list(joined) == [f"{side}{n}" for side in "ab" for n in range(100)]
     assert joined["b7"] == 7
+
+
+@pytest.mark.parametrize("small_first", [True, False])
+def test_a_small_map_joins_a_large_one_in_its_own_time(small_first):
+    class Counting(Flat):
+        calls = 0
+
+        def equal(self, one, other):
+            self.calls += 1
+            return super().equal(one, other)
+
+    lattice = MapOf(Counting())
+    many = {f"v{number}": number for number in range(5_000)}
+    small, large = lattice.of({"v1": -1, "v2": 2, "w": 0}), lattice.of(many)
+    old, new = (small, large) if small_first else (large, small)
+    joined, (extended, changed) = lattice.join(old, new), lattice.extend(old, new, None)
+    assert not lattice.equal(old, new)
+    assert lattice.values.calls < 10
+    assert dict(joined) == dict(extended) == many | {"v1": TOP, "w": 0}
+    assert changed
+    assert lattice.extend(joined, small, None) == (joined, False)

@@ -6,9 +6,22 @@ import pytest
 
 from examples.engine.tiny.constants import CONSTANTS, constants, propagate
 from examples.engine.tiny.dead_assignments import liveness, prune
-from examples.engine.tiny.ir import ENTRY, Jump, Print, Return, Start
-from hoopl import Backward, FactError, Forward, Graph, Label, LabelError, Lattice, ShapeError, then
-from hoopl.lattices import Flat, SetUnion
+from examples.engine.tiny.ir import ENTRY, Branch, Jump, Print, Return, Start
+from hoopl import (
+    Backward,
+    FactError,
+    Forward,
+    Graph,
+    Label,
+    LabelError,
+    Last,
+    Lattice,
+    ShapeError,
+    dominators,
+    loop_nest,
+    then,
+)
+from hoopl.lattices import Flat, MapOf, Product, SetUnion, WithTop
 from tests.hoopl.support import UNKNOWN, procedure, when
 
 GRAPH = procedure(when("x", Print(1)))
@@ -115,6 +128,12 @@ def test_undefined_labels(direction, lattice, transfer, entries):
     ("call", "error", "words"),
     [
         (lambda: Forward(Flat, constants), TypeError, "an instance of a Lattice"),
+        (lambda: MapOf(Flat), TypeError, "MapOf needs an instance of a Lattice"),
+        (lambda: Product([Flat()]), TypeError, "Product needs an instance of a Lattice"),
+        (lambda: WithTop(Flat), TypeError, "WithTop needs an instance of a Lattice"),
+        (lambda: Forward(Flat(), constants, max_visits=0), ValueError, "at least 1"),
+        (lambda: loop_nest(GRAPH), LabelError, "needs entries"),
+        (lambda: dominators(GRAPH, ENTRY), TypeError, "a list of entries"),
         (lambda: Forward(Lattice(), constants), TypeError, "bottom"),
         (lambda: Forward(Flat(), constants, [print]), TypeError, "a rule is a function"),
         (lambda: propagate.run(GRAPH, [ENTRY]), TypeError, "label: fact"),
@@ -129,3 +148,74 @@ def test_undefined_labels(direction, lattice, transfer, entries):
 def test_a_bad_call(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@BOTH_WAYS
+def test_a_jump_into_another_nodes_replacement(direction, lattice, transfer, entries):
+    shared = Label("shared")
+
+    def cross(node, _fact):
+        if node == Print(1):
+            return Graph.of(Branch("x", shared, rest := Label())) | Graph.of(Start(rest))
+        return Graph.of(Jump(shared)) | Graph.of(Start(shared)) if node == Print(2) else None
+
+    with pytest.raises(LabelError, match=r"'cross'.*in the input or in that replacement"):
+        direction(lattice, transfer, cross).run(procedure(Print(1), Print(2)), entries)
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("labels", [ENTRY, None, {ENTRY}, iter([ENTRY])])
+def test_successors_that_are_no_sequence(direction, lattice, transfer, entries, labels):
+    class Faulty(Return):
+        def successors(self):
+            return labels
+
+    with pytest.raises(LabelError, match=r"Faulty.*'entry'.*a tuple or list of labels"):
+        direction(lattice, transfer).run(Graph.of(Start(ENTRY), Faulty()), entries)
+
+
+@BOTH_WAYS
+def test_strings_for_labels(direction, lattice, transfer, entries):
+    with pytest.raises(LabelError, match="jumps to 'next', which is not a Label"):
+        direction(lattice, transfer).run(Graph.of(Start(ENTRY), Jump("next")), entries)
+    with pytest.raises(LabelError, match="needs a Label as `label`, not 'entry'"):
+        direction(lattice, transfer).run(Graph.of(Start("entry"), Return()), entries)
+
+
+class Sets(Lattice):
+    def __init__(self, join):
+        self.bottom, self.join = set(), join
+
+
+def printed_so_far(node, seen):
+    if isinstance(node, Last):
+        return dict.fromkeys(node.successors(), seen)
+    return seen | {node.value} if isinstance(node, Print) else seen
+
+
+def test_a_fact_that_is_changed_in_place():
+    def adding(node, seen):
+        if isinstance(node, Print):
+            seen.add(node.value)
+        return printed_so_far(node, seen)
+
+    def taking_the_first(node, after):
+        if not isinstance(node, Last):
+            return after
+        first = next(iter(after.values()), set())
+        first.add(node)
+        return first
+
+    with pytest.raises(FactError, match=r"in place on Print\(value=1\).*L1_then"):
+        Forward(SetUnion(), adding).run(GRAPH, {ENTRY: set()})
+    with pytest.raises(FactError, match="in place on Jump"):
+        Backward(Sets(set.union), taking_the_first).run(GRAPH, [ENTRY])
+    with pytest.raises(FactError, match=r"Sets.join\(\) changed a fact in place.*L2_endif"):
+        Forward(Sets(set.__ior__), printed_so_far).run(GRAPH, {ENTRY: set()})
+    result = Forward(Sets(set.union), printed_so_far).run(GRAPH, {ENTRY: set()})
+    assert list(result.facts.values()) == [set(), set(), {1}]
+
+
+def test_a_join_that_returns_nothing():
+    with pytest.raises(FactError, match=r"Sets.join\(\) gave None.*L2_endif"):
+        Forward(Sets(lambda old, new: None), printed_so_far).run(GRAPH, {ENTRY: set()})

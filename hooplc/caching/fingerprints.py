@@ -4,6 +4,7 @@ It is taken from code objects and values, with no parsing. It errs on the side o
 name in any reachable code may be an attribute that the compiler reads from any reachable module.
 """
 
+import copyreg
 import sys
 from collections.abc import Iterator
 from functools import cached_property
@@ -192,7 +193,8 @@ def _instance(value: Any) -> Iterator[Any]:
         yield value.__func__
     else:
         try:
-            state = value.__reduce_ex__(4)
+            reducer = copyreg.dispatch_table.get(type(value))  # which is how a ufunc pickles
+            state = reducer(value) if reducer else value.__reduce_ex__(4)
         except Exception:
             raise Uncacheable(f"the state of a {type(value).__name__} cannot be read") from None
         if isinstance(state, str):

@@ -36,8 +36,8 @@ def _our_files() -> list[tuple[str, int, int]]:
 
 def describe_argument(value: Any) -> Any:
     """What decides its type. The machine code tests its arguments all the same."""
-    if type(value) is tuple:
-        return [describe_argument(item) for item in value]
+    if isinstance(value, tuple):
+        return [type(value), *map(describe_argument, value)]
     numpy = sys.modules.get("numpy")
     if numpy and isinstance(value, numpy.ndarray):
         unit_axes = [stride == value.itemsize for stride in value.strides]

@@ -146,3 +146,18 @@ def test_the_command_shows_and_clears_only_our_files(folder, run):
     assert shown[0] == str(folder.cache) and shown[1].split()[:3] == ["f", "1", "entry,"]
     assert folder.hooplc("cache", "clear").stdout.startswith("removed 1 entry")
     assert [path.name for path in folder.cache.iterdir()] == ["notes.txt"]
+
+
+def test_code_that_calls_numpy_and_prints_is_cached(folder):
+    script = """
+        import sys, hooplc, numpy as np
+        from scipy.special import erf
+        @hooplc.jit(cache=True)
+        def f(a):
+            b = np.exp(a) + np.sin(a[0]) + erf(a)
+            print(f"{np.linalg.norm(b[b > 0]):.1f}", np.add.reduce(a), np.arange(3) @ np.arange(3))
+        f(np.zeros(4))
+        print("typeinfer" in sys.modules)
+    """
+    runs = [folder.output_of(script).splitlines() for _ in "12"]
+    assert runs == [["2.0 0.0 5", "True"], ["2.0 0.0 5", "False"]]

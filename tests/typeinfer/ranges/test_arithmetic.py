@@ -8,8 +8,11 @@ from typeinfer.ranges.arithmetic import ARITHMETIC
 from typeinfer.ranges.bounds import Range
 
 MEANINGS = {
-    **{spelling: BINARY[spelling] for spelling in ["+", "-", "*", "//", "%", "&", "|", "^", "<<", ">>", "**"]},
-    "min": min, "max": max, "abs": abs, "negate": operator.neg,
+    **{op: BINARY[op] for op in ["+", "-", "*", "//", "%", "&", "|", "^", "<<", ">>", "**"]},
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "negate": operator.neg,
 }
 INTERVALS = list(combinations_with_replacement([-4, -1, 0, 1, 2, 5], 2))
 SYMBOL, ITS_VALUE = ("n", None), 3

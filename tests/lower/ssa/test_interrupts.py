@@ -1,0 +1,65 @@
+import signal
+
+import numpy as np
+import pytest
+
+import hooplc
+from lower.ssa import interrupts
+from tests.typeinfer.snippets import assert_agrees, define
+
+MAX = 2**63 - 1
+LOOPS = {
+    "up": "for i in range(lo, hi):\n        t ^= i",
+    "down": "for i in range(hi, lo, -3):\n        t = t // 2 + i % 8",
+    "inclusive": "while lo <= hi - 1:\n        t ^= lo\n        lo += 1",
+    "any step": "for i in range(lo, hi, t + 1):\n        t ^= i",
+    "short inner": "for i in range(lo, hi):\n        for j in range(3):\n            t ^= i >> j",
+    "versioned": "for i in range(lo, hi):\n        t += i % 2",
+    "checked copy": "for i in range(lo, hi):\n        t += (i & 1) * 2**31 - 2**30",
+}
+
+
+def looping(name):
+    return define(f"def loop(lo, hi):\n    t = 0\n    {LOOPS[name]}\n    return t, lo")
+
+
+@pytest.mark.parametrize("name", LOOPS)
+def test_chunks_cover_the_range_exactly(name, monkeypatch):
+    monkeypatch.setattr(interrupts, "FULL_BUDGET", 200)
+    cases = [(0, n) for n in range(-1, 70)] + [(MAX - 50, MAX), (-MAX - 1, 49 - MAX), (MAX, -MAX)]
+    assert_agrees(looping(name), *cases, backends=["llvm"])
+
+
+class Alarm(Exception):
+    pass
+
+
+def assert_is_interrupted(compiled, *arguments):
+    def ring(*_):
+        raise Alarm
+
+    compiled.compile_for(*arguments)
+    before = signal.signal(signal.SIGALRM, ring)
+    try:
+        with pytest.raises(Alarm):
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            compiled(*arguments)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+@pytest.mark.parametrize("name", LOOPS)
+def test_a_signal_stops_a_loop_that_would_run_for_years(name):
+    assert_is_interrupted(hooplc.jit(looping(name)), 0, 2**60)
+
+
+def test_a_signal_stops_a_loop_over_an_array_that_takes_no_memory():
+    @hooplc.jit
+    def total(a):
+        t = 0.0
+        for x in a:
+            t += x
+        return t
+
+    assert_is_interrupted(total, np.broadcast_to(1.0, 2**55))

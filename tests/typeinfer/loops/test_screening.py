@@ -1,0 +1,92 @@
+import math
+
+import numpy as np
+import pytest
+
+import hooplc
+from tests.typeinfer.marks import marked
+from tests.typeinfer.snippets import assert_agrees
+
+A = np.arange(1.0, 71.0)
+
+
+def spoilt(value, array=A):
+    copy = array.copy()
+    copy[45] = value
+    return copy
+
+
+@marked(A, A)
+def test_which_loops_are_screened(a, b):
+    for i in range(len(a)):  # +screen_loop
+        b[i] = math.sqrt(a[i])
+    for i in range(len(a)):  # +screen_loop
+        a[i] = math.sqrt(a[i])
+    for i in range(1, len(a)):  # -screen_loop
+        a[i] = math.sqrt(a[i - 1])
+    for i in range(len(a)):  # -screen_loop
+        a[i] = -1.0
+        b[i] = math.sqrt(a[i])
+    x = 0.0
+    for i in range(len(a)):  # -screen_loop
+        x -= a[i]
+        b[i] = math.sqrt(x)
+
+
+def roots(a, out):
+    for i in range(len(a)):
+        out[i] = math.sqrt(a[i]) - 1.5
+
+
+def roots_of_some(a, out):
+    k = 0
+    for i in range(len(a)):
+        out[i] = math.sqrt(a[i]) if a[i] != -2 else k + 0.5
+        k += 3
+    return k
+
+
+def inverses(a, out):
+    for i in range(len(a)):
+        out[i] = 1 / float(a[i])
+
+
+def copy_items(a, out):
+    for i in range(len(a)):
+        out[i] = a[i]
+
+
+def quantise(a, out):
+    for i in range(len(a)):
+        out[i] = int(a[i] * 1.5)
+
+
+@pytest.mark.parametrize(
+    ("function", "inputs", "dtype"),
+    [
+        (roots, [spoilt(x) for x in (1, -1, -0.0, math.nan)], "f8"),
+        (roots_of_some, [spoilt(x) for x in (1, -1, -2)], "f8"),
+        (inverses, [spoilt(x) for x in (1, 0.0, -0.0, math.nan)], "f8"),
+        (copy_items, [spoilt(x, A.astype(int)) for x in (127, 128, -128, -129)], "i1"),
+        (copy_items, [spoilt(x, A.astype("f4")) for x in (2**31, -(2**31), math.inf)], "i4"),
+        (quantise, [spoilt(x) for x in (170, 171, -0.5, -1, math.nan, 1e300)], "u1"),
+        (quantise, [spoilt(x) for x in (-(2.0**62), 2.0**63, -math.inf)], "i8"),
+    ],
+)
+def test_an_exception_comes_after_the_same_stores(function, inputs, dtype):
+    out = np.zeros(len(A), dtype)
+    rewrites = hooplc.jit(function, backend="interpreter").compile_for(inputs[0], out).rewrites
+    assert "screen_loop" in {rewrite.rule for rewrite in rewrites}
+    assert_agrees(function, *((a, out) for a in inputs), verify=True)
+
+
+def test_a_store_that_spoils_a_later_operand():
+    def overlapping():
+        memory = np.ones(80)
+        return memory[:-1], memory[1:]
+
+    assert_agrees(roots, overlapping)
+
+
+def test_a_screened_loop_is_vectorised():
+    assert "llvm.sqrt.v" in hooplc.jit(roots).compile_for(A, A).optimised_llvm_ir

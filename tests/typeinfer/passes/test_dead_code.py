@@ -13,6 +13,6 @@ def test_only_what_can_neither_raise_nor_store_is_dead(a, x, n):
     for i in range(len(a)):
         first = first * 2  # +remove_dead_code
         unread = a[i]  # +remove_dead_code
-    unread = n + 1  # -remove_dead_code
+    unread = n * 2  # -remove_dead_code
     unread = x
     return unread

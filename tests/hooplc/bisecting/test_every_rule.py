@@ -3,6 +3,7 @@
 import ast
 import copy
 import inspect
+import math
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
 from typeinfer.fusion import fusing
-from typeinfer.loops import hoisting, planning, reassociation, remainders
+from typeinfer.loops import hoisting, planning, reassociation, remainders, screening
 from typeinfer.machine.primitives import Primitive
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.bounds import Range
@@ -261,6 +262,12 @@ def round_robin(n, size):
     for _ in range(n):
         at = (at + 1) % size  # here
     return at
+
+
+@case("screen_loop", patching(screening, "_rehearsed", lambda node: [node]), np.full(40, 4.0))
+def roots(a):
+    for i in range(len(a)):  # here
+        a[i] = math.sqrt(a[i])
 
 
 @case("fuse", patching(fusing, "_may_write", lambda node: False), np.arange(1, 5))

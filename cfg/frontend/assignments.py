@@ -32,6 +32,8 @@ def assign(context: Context, targets: Sequence[ast.expr], node: ast.expr) -> Non
             closures.bind(context, name, node)
         case [ast.Name() as name]:
             expressions.assign(context, variable(context, name), node, name)
+        case [ast.Subscript() as target] if isinstance(node, ast.List):
+            _store(context, target, expressions.operand_or_list(context, node))
         case [target]:
             _store_all(context, list(_pairs(context, target, _packed(context, target, node))))
         case _:
@@ -63,7 +65,7 @@ def augment(context: Context, node: ast.AugAssign) -> None:
                 [context.hold(each, target, node.value) for each in place.operands]
             )
             old = context.compute(place, context.span(target))
-            new = BinOp(op, old, expressions.operand(context, node.value), in_place=True)
+            new = BinOp(op, old, expressions.operand_or_list(context, node.value), in_place=True)
             _set_item(context, place, context.compute(new, context.span(node)), target)
         case _:
             unsupported.construct(context, target)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
@@ -96,6 +97,10 @@ def _has_star(node: ast.Tuple | ast.List) -> bool:
     return any(isinstance(item, ast.Starred) for item in node.elts)
 
 
+def _has_inner_list(node: ast.List) -> bool:
+    return any(isinstance(each, ast.List) for item in node.elts for each in ast.walk(item))
+
+
 def display(
     context: Context, items: Sequence[ast.expr], node: ast.expr, before: Sequence[Operand] = ()
 ) -> Value:
@@ -118,7 +123,10 @@ def subscript(context: Context, node: ast.Subscript) -> Subscript:
     indices = [index]
     if isinstance(index, ast.Tuple) and len(index.elts) > 1 and not _has_star(index):
         indices = index.elts
-    container = context.hold(operand(context, node.value), node.value, index)
+    is_read = isinstance(node.ctx, ast.Load) and not isinstance(index, ast.Slice)
+    is_flat_list = isinstance(node.value, ast.List) and not _has_inner_list(node.value)
+    whole = (operand_or_list if is_read and is_flat_list else operand)(context, node.value)
+    container = context.hold(whole, node.value, index)
     return Subscript(container, operands(context, indices, operand_or_list))
 
 
@@ -183,7 +191,12 @@ def _value(context: Context, node: ast.expr) -> Value:
 
 
 def comparand(context: Context, op: ast.cmpop, node: ast.expr) -> Operand:
-    return (operand_or_list if isinstance(op, (ast.In, ast.NotIn)) else operand)(context, node)
+    if not isinstance(op, (ast.In, ast.NotIn)):
+        return operand(context, node)
+    if isinstance(node, ast.Set):
+        with suppress(ValueError, TypeError):  # it is not made of literals
+            return Const(frozenset(ast.literal_eval(node)))
+    return operand_or_list(context, node)
 
 
 def attribute(context: Context, owner: Operand, node: ast.Attribute) -> Value:
@@ -222,8 +235,16 @@ def _binary_chain(context: Context, node: ast.BinOp) -> Value:
     chain = [node]
     while isinstance(chain[-1].left, ast.BinOp):
         chain.append(chain[-1].left)
-    result: Value = operand(context, chain[-1].left)
+    result: Value = _side(context, chain[-1], chain[-1].left)
     for link in reversed(chain):
         left = context.hold(context.as_operand(result, link.left), link.left, link.right)
-        result = BinOp(OPERATORS[type(link.op)], left, operand(context, link.right))
+        result = BinOp(OPERATORS[type(link.op)], left, _side(context, link, link.right))
     return result
+
+
+def _side(context: Context, operation: ast.BinOp, node: ast.expr) -> Operand:
+    """A list can be an array's other operand, but `[0] * n` and `[a] + [b]` would make a list."""
+    are_lists = isinstance(operation.left, ast.List), isinstance(operation.right, ast.List)
+    makes_a_list = all(are_lists) or (are_lists[0] and isinstance(operation.op, ast.Mult))
+    is_used_up = isinstance(node, ast.List) and not makes_a_list
+    return (operand_or_list if is_used_up else operand)(context, node)

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from types import BuiltinMethodType, MethodType
 from typing import Any, Self, TypeAlias
 
 from attrs import field, frozen
@@ -96,6 +97,10 @@ def constant_key(value: object) -> object:
     if isinstance(value, tuple):
         is_plain = (type(value) is tuple or is_named_tuple(type(value))) and is_small_tuple(value)
         return (type(value), *map(constant_key, value)) if is_plain else id(value)
+    if isinstance(value, (MethodType, BuiltinMethodType)):  # made afresh each time it is read
+        return id(value.__self__), id(value.__func__) if isinstance(
+            value, MethodType
+        ) else value.__qualname__
     if isinstance(value, (slice, range)):
         return type(value), constant_key((value.start, value.stop, value.step))
     if type(value) is float or type(value) is complex:

@@ -1,9 +1,10 @@
 import itertools
 import textwrap
 
+import numpy as np
 import pytest
 
-from tests.cfg.support import assert_same, define, run
+from tests.cfg.support import assert_same, define, refusal, run
 
 PAIRS = list(itertools.product([0, 1, 4, 7, -3], repeat=2))
 
@@ -83,3 +84,9 @@ def test_asserts_follow_the_level_of_optimisation(optimize):
 
 def test_every_kind_of_parameter_is_in_the_graph_in_order():
     assert run(define("def f(a, /, b=1, *, c): return a, b, c"), 1, 2, 3) == (1, 2, 3)
+
+
+def test_only_a_with_that_silences_numpy_is_taken():
+    source = "def f(a):\n    with np.errstate(divide={!r}):\n        return a / 0"
+    assert_same(define(source.format("ignore"), np=np), (np.ones(2),))
+    assert "`with` is not supported" in str(refusal(define(source.format("raise"), np=np)))

@@ -11,7 +11,7 @@ CASES = [
     ("x = [1]\nreturn x", "a list", "[1]"),
     ("return (a, [a])", "a list", "[a]"),
     ("return {a: 1}", "a dict", "{a: 1}"),
-    ("return a in {1, 2}", "a set", "{1, 2}"),
+    ("return a in {1, a}", "a set", "{1, a}"),
     ("[(y := x) for x in a]\nreturn y", "list comprehension", "[(y := x) for x in a]"),
     ("return tuple(x for x in a)", "`tuple` of a generator expression", "tuple(x for x in a)"),
     ("for y in (x for x in a): return y", "generator expression", "(x for x in a)"),

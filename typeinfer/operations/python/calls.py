@@ -14,7 +14,7 @@ from cfg.interpreter import Activation
 from cfg.ir.intrinsics import Member, call_spread
 from typeinfer.machine import Datum, Machine, Record
 from typeinfer.operations.operation import Effect, Operation
-from typeinfer.operations.python.forwarding import Invocation, Source, forwarded
+from typeinfer.operations.python.forwarding import Invocation, Source, forwarded, forwarded_call
 from typeinfer.operations.table import ANY_ERROR, Request, Table, Unsupported
 from typeinfer.types import Closure, Static, Type, type_of
 
@@ -106,10 +106,11 @@ def _in_class(owner: type, name: str) -> Any:
 @table.resolves(call_spread, keywords=True)
 def resolve_spread(request: Request) -> Operation | None:
     callee, arguments = request.types[:2]
-    sources = [*((1, i) for i in range(len(arguments.items))), *range(2, len(request.types))]
-    if isinstance(callee, Static):
-        return forwarded(request, callee.value, sources)
-    return forwarded(request, operator.call, [0, *sources])
+    sources: list[Source] = [
+        *((1, i) for i in range(len(arguments.items))),
+        *range(2, len(request.types)),
+    ]
+    return forwarded_call(request, callee, 0, sources)
 
 
 def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[int | Const]:

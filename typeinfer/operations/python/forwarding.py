@@ -1,5 +1,6 @@
 """Calls that stand for another call, with the operands rearranged."""
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -8,6 +9,7 @@ from typeinfer.lattice.facts import Fact, fact_of_constant
 from typeinfer.machine import Datum, Machine
 from typeinfer.operations.operation import Operation, checks_of
 from typeinfer.operations.table import Request, Signature
+from typeinfer.types import Static, Type
 
 Source: TypeAlias = int | Const | tuple[int, int]
 """The position of an operand, a constant, or the positions of a tuple and of an item in it."""
@@ -65,6 +67,15 @@ def forwarded(
         refine=lambda *facts: inner.result_fact(lambda: facts_of(facts)),
         detail=_redirected(inner.detail, listed) if type(inner.detail) is Invocation else None,
     )
+
+
+def forwarded_call(
+    request: Request, kind: Type, callee: Source, arguments: Iterable[Source]
+) -> Operation:
+    """Call a function that is itself among the operands, and has this type."""
+    if isinstance(kind, Static):
+        return forwarded(request, kind.value, arguments)
+    return forwarded(request, operator.call, [callee, *arguments])
 
 
 def _redirected(call: Invocation, sources: Sequence[Source]) -> Invocation:

@@ -7,7 +7,7 @@ from typing import Any
 
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.table import Request, Table, Unsupported
-from typeinfer.types import Array, Closure, Static, Type
+from typeinfer.types import Array, Closure, Compound, Scalar, Static, Type
 
 table = Table()
 
@@ -46,6 +46,16 @@ def resolve_of_classes(request: Request) -> Operation | None:
     if not isinstance(request.constant(0), (type, UnionType)):
         return None
     return request.evaluated(request.constant(0), request.constant(1))
+
+
+@table.resolves(hasattr)
+def resolve_hasattr(request: Request) -> Operation | None:
+    """Of numbers, tuples and arrays, whose attributes are all their class's."""
+    if len(request.types) != 2 or type(name := request.constant(1)) is not str:
+        return None
+    if not isinstance(kind := request.types[0], (Scalar, Compound, Array)):
+        return None
+    return request.known(name in dir(_class_of(kind)))
 
 
 @table.resolves(callable)

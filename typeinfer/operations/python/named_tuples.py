@@ -7,7 +7,7 @@ from cfg.ir.intrinsics import Member, method
 from cfg.ir.values import is_named_tuple
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.calls import bind
-from typeinfer.operations.python.forwarding import forwarded
+from typeinfer.operations.python.forwarding import forwarded, forwarded_call
 from typeinfer.operations.python.tuples import item_at, rearrangement
 from typeinfer.operations.table import Request, Signature, Table
 from typeinfer.types import NamedTuple
@@ -20,12 +20,16 @@ _FIELD_GETTER = type(Signature.types)  # a field of any named tuple
 @table.fallback
 def resolve_field(request: Request) -> Operation | None:
     member = request.function
-    if type(member) is not Member or member.is_method or type(request.types[0]) is not NamedTuple:
+    if type(member) is not Member or type(request.types[0]) is not NamedTuple:
         return None
     named = request.types[0].python_class
     if member.name not in named._fields or type(getattr(named, member.name)) is not _FIELD_GETTER:
         return None
-    return item_at(request, named._fields.index(member.name))
+    position = named._fields.index(member.name)
+    if not member.is_method:
+        return item_at(request, position)
+    callee = request.types[0].items[position]
+    return forwarded_call(request, callee, (0, position), range(1, len(request.types)))
 
 
 @table.fallback

@@ -5,19 +5,23 @@ only its type is taken from the value that it has now.
 """
 
 import operator
+import sys
 from contextlib import suppress
 from enum import Enum
 from inspect import getattr_static
 from types import MemberDescriptorType, ModuleType
 from typing import Any
 
+from cfg import Const
 from cfg.ir import intrinsics
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.forwarding import forwarded
+from typeinfer.operations.python.strings import is_text
 from typeinfer.operations.table import Request, Table, Unsupported
 from typeinfer.types import (
     BOOL,
     INT,
+    INT64,
     PYTHON_SCALARS,
     Array,
     Object,
@@ -31,6 +35,8 @@ from typeinfer.types import (
 table = Table()
 
 _MISSING = object()
+_MOST_COMPARED = 32
+"""A small set that cannot change is searched like a tuple."""
 _CONTAINERS = list, tuple, dict, set, frozenset, bytes, bytearray
 
 
@@ -50,12 +56,12 @@ def resolve_attribute(request: Request) -> Operation | None:
     member = request.function
     if type(member) is not intrinsics.Member or (owner := _static(request.types[0])) is _MISSING:
         return None
-    if isinstance(owner, (ModuleType, type)):
+    if isinstance(owner, (ModuleType, type)) or _is_ufunc_method(owner, member):
         if not hasattr(owner, member.name):
             return None
         value, arguments = getattr(owner, member.name), range(1, len(request.types))
         return forwarded(request, value, arguments) if member.is_method else request.known(value)
-    if member.is_method or type(owner).__module__.partition(".")[0] == "numpy":
+    if type(owner).__module__.partition(".")[0] == "numpy":
         return None
     found = getattr_static(owner, member.name, _MISSING)
     is_stored = type(found) is MemberDescriptorType or not hasattr(type(found), "__get__")
@@ -63,9 +69,18 @@ def resolve_attribute(request: Request) -> Operation | None:
     if found is _MISSING or not (is_stored or is_own) or not hasattr(owner, member.name):
         return None
     value = getattr(owner, member.name)
-    if getattr(getattr(type(owner), "__dataclass_params__", None), "frozen", False):
-        return request.known(value)
-    return request.in_python(guardable(value))
+    is_frozen = getattr(getattr(type(owner), "__dataclass_params__", None), "frozen", False)
+    if not member.is_method:
+        return request.known(value) if is_frozen else request.in_python(guardable(value))
+    if is_frozen:
+        return forwarded(request, value, range(1, len(request.types)))
+    message = f"calling the attribute .{member.name} is not supported: it may change"
+    raise Unsupported(message, "assign it to a variable, and call that")
+
+
+def _is_ufunc_method(owner: Any, member: intrinsics.Member) -> bool:
+    """`np.add.reduce`, taken as a value."""
+    return type(owner) is getattr(sys.modules.get("numpy"), "ufunc", None) and not member.is_method
 
 
 @table.resolves(intrinsics.get_item)
@@ -105,7 +120,12 @@ def resolve_size(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.is_in, intrinsics.is_not_in)
 def resolve_membership(request: Request) -> Operation | None:
-    return request.in_python(BOOL) if type(_static(request.types[1])) in _CONTAINERS else None
+    wanted, container = request.types[0], _static(request.types[1])
+    if type(container) is frozenset and len(container) <= _MOST_COMPARED:
+        classes = set(map(type, container))
+        if (classes == {int} and wanted in (INT, INT64)) or (classes == {str} and is_text(wanted)):
+            return forwarded(request, request.function, [0, Const(tuple(sorted(container)))])
+    return request.in_python(BOOL) if type(container) in _CONTAINERS else None
 
 
 @table.resolves(sum, min, max, intrinsics.unpack)

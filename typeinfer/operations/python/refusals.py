@@ -4,7 +4,7 @@ import operator
 from typing import Any
 
 from cfg.ir import intrinsics
-from cfg.ir.values import IN_PLACE
+from cfg.ir.values import BINARY, IN_PLACE
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.table import Request, Table, Unsupported
 from typeinfer.types import List, Slice, Static, Tuple
@@ -48,6 +48,8 @@ def explain(request: Request) -> Operation | None:
     if is_change and (is_global or isinstance(first, List)):
         name = type(first.value).__name__ if isinstance(first, Static) else "list"
         raise Unsupported(f"changing a {name} is not supported", "use an array")
+    if function in BINARY.values() and any(isinstance(kind, List) for kind in request.types):
+        raise Unsupported("", "lists are not supported: use a tuple, or `np.array([...])`")
     if (
         function is intrinsics.get_item
         and isinstance(first, Tuple)

@@ -13,6 +13,10 @@ def test_every_answer_is_cpythons():
     assert_agrees(function, *((value,) for value in values), backends=["interpreter"])
 
 
+def test_attributes_of_numbers_and_arrays():
+    assert_agrees(one_liner('hasattr(x, "shape")', "x"), (1.0,), (np.float64(1),), (np.ones(1),))
+
+
 def test_the_other_side_of_the_test_is_not_compiled():
     assert_agrees(one_liner("x[0] if type(x) is tuple else x", "x"), ((1,),), (2.5,))
 

@@ -21,6 +21,7 @@ class Scaled(Point):
     [
         "p.x, p[1], p[:1], p + (1,), p == (p.x, 2.0), isinstance(p, Point)",
         "repr((Point(p.y), Point(y=p.x, x=1), Point(*p), p._replace(y=None)))",
+        "Point(abs, lambda v: v * 2).y(Point(abs).x(-p.y))",
         "x, y = p if p.x else Point(7, 1.0); x + y",
     ],
 )

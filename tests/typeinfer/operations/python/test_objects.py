@@ -1,4 +1,5 @@
 import math
+from dataclasses import make_dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -39,6 +40,14 @@ def test_items_of_different_types_need_a_constant_index():
 
 def test_a_module_in_a_variable():
     assert_agrees(one_liner("xp = M; xp.sqrt(x) * xp.pi", "x", M=math), (2.0,))
+    assert_agrees(one_liner("total = np.add.reduce; total(a)", "a"), (np.ones(2),))
+
+
+def test_a_function_in_an_attribute():
+    frozen = make_dataclass("Model", ["f"], frozen=True)(math.sin)
+    names = {"FROZEN": frozen, "OPEN": SimpleNamespace(f=math.cos)}
+    assert_agrees(one_liner("f = OPEN.f; FROZEN.f(x) + f(x)", "x", **names), (2.0,))
+    assert "assign it to a variable" in refusal(one_liner("OPEN.f(x)", "x", **names), 2.0)
 
 
 def test_a_property_is_compiled_and_never_run_by_the_compiler():

@@ -16,6 +16,8 @@ from tests.typeinfer.snippets import one_liner, refusal
         ("L.append(i)", "changing a list", "use an array"),
         ("items = L; items += a", "changing a list", "use an array"),
         ("L[0] = i", "changing a list", "use an array"),
+        ("[0.0] * i", "a list", "np.array"),
+        ("i * [0.0]", "int and list[float]", "np.array"),
         ("(1, 2)[:i]", "a slice of a tuple", "constant bounds"),
         ("random.random()", "random.random", "pass them in"),
         ("random.randint(0, i)", "random.randint", "pass them in"),

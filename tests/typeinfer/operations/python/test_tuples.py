@@ -15,6 +15,8 @@ from tests.typeinfer.snippets import assert_agrees, define, one_liner, refusal
         "t.index(i), t.count(i)",
         "sorted(t), sorted(t, reverse=True)[0]",
         "i in t, i not in t, i in [1.0, 7]",
+        "i in {1, -2}, i not in {1.0, None}, [7, 8, 9, 10, 11][i]",
+        "m = np.zeros((2, 2)); m[0] = [i, 2]; m[1] += [3, i]; m @ [1, i] - [0.5, 1]",
         "np.arange(5)[slice(i)], slice(i, 4).stop",
     ],
 )

@@ -35,18 +35,17 @@ def constants(node, known):
 
 
 def substitute(node, known):
-    for name in node.reads():
-        if name in known:
+    for field in node.operands:
+        if getattr(node, field) in known:
             return node.map_operands(lambda operand: known.get(operand, operand))
     return None
 
 
 def fold(node, _known):
-    match node:
-        case Compute(target, int(left), op, int(right)):
-            return Move(target, int(OPERATORS[op](left, right)))
-        case Branch(int(test), if_true, if_false):
-            return Jump(if_true if test else if_false)
+    if isinstance(node, Compute) and isinstance(node.left, int) and isinstance(node.right, int):
+        return Move(node.target, int(OPERATORS[node.op](node.left, node.right)))
+    if isinstance(node, Branch) and isinstance(node.test, int):
+        return Jump(node.if_true if node.test else node.if_false)
     return None
 
 

@@ -59,12 +59,9 @@ class Solution:
             facts.update(visit.inner_facts)
             before = len(blocks)
             _cut(visit.tape, block, blocks, offers)
-            same_jumps = (
-                same_jumps
-                and len(blocks) == before + 1
-                and blocks[-1].successors() == block.successors()
-            )
-        if same_jumps:
+            if len(blocks) > before + 1 or blocks[-1].successors() != block.successors():
+                same_jumps = False
+        if same_jumps:  # so every block is still reached, and no label is new
             self.graph, self.facts = graph_of_checked_blocks(ends, blocks), facts
             self._list([offer for _, offer in offers])
             return

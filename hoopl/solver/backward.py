@@ -36,6 +36,7 @@ class BackwardSolver(Solver):
         self.bottom: Any = attempt.lattice.bottom if outer is None else outer.bottom
         self.readers: list[list[int]] = [[] for _ in region.blocks]  # since the fact last changed
         self._current = 0
+        self._settled: set[int] = set()  # heads that their latest visit did not change
 
     def solve(self, at_exit: Any) -> Steps[None]:
         attempt, region = self.attempt, self.region
@@ -58,9 +59,18 @@ class BackwardSolver(Solver):
             self._publish(block, fact)
 
     def _fact_at_head(self, block: int, computed: Any) -> Any:
-        head = self.heads[block]
-        if (head.widen([computed]) or head.narrow([computed])) and self.attempt.narrows:
-            self.enqueue(-self.region.rank[block])  # to narrow once the body has settled
+        """Once a loop has settled, its next rise comes from outside, and is not widened."""
+        attempt, head = self.attempt, self.heads[block]
+        old = head.fact
+        if block in self._settled:
+            head.join([computed])
+        else:
+            head.widen([computed])
+        if head.fact is old and not head.narrow([computed]):
+            self._settled.add(block)
+        elif attempt.widens or attempt.narrows:
+            self._settled.discard(block)
+            self.enqueue(-self.region.rank[block])  # to see it settle, and then to narrow
             for inner in self.region.inner_heads.get(block, ()):
                 self.heads[inner].start_afresh()
         return head.fact

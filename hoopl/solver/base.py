@@ -78,7 +78,7 @@ class Solver:
         return visit
 
     def write_out(self, tape: Tape, facts: dict[Label, Any]) -> None:
-        """Add the solution to `tape` and `facts`. A block never reached stays as it was."""
+        """Add a replacement's solution to `tape` and `facts`. Unreached blocks stay unchanged."""
         for block, label, fact, visit in zip(
             self.region.blocks, self.region.labels, self.facts, self.visits, strict=True
         ):

@@ -1,9 +1,20 @@
+from functools import reduce
+from operator import or_
+
 import pytest
 
 from examples.engine.tiny.ir import ENTRY, Branch, Compute, Jump, Move, Print, Return, Start
 from hoopl import Backward, Forward, Fuel, Graph, Label, Last, NoFixpoint, Trace
 from hoopl.lattices import Interval, Intervals, MapOf
-from tests.hoopl.support import RANGES, assert_fixpoint, loop, procedure, ranges
+from tests.hoopl.support import (
+    RANGES,
+    assert_fixpoint,
+    loop,
+    procedure,
+    random_program,
+    ranges,
+    when,
+)
 
 START = {ENTRY: RANGES.of()}
 
@@ -71,18 +82,32 @@ def test_narrowing_gives_up_when_it_would_alternate_with_widening():
     assert_fixpoint(result, Intervals(), forward=True)
 
 
-def test_widening_and_narrowing_going_backward():
-    def prints_to_come(node, after):
-        """How many more lines may be printed, where a buffer holds at most 20."""
-        if isinstance(node, Return):
-            return Interval(0, 0)
-        if isinstance(node, Last):
-            first, *others = after.values()
-            return first | others[0] if others else first
-        return (after + Interval(1, 1)) & Interval(0, 20) if isinstance(node, Print) else after
+def prints_to_come(node, after):
+    """How many more lines may be printed, where a buffer holds at most 20."""
+    if isinstance(node, Return):
+        return Interval(0, 0)
+    if isinstance(node, Last):
+        return reduce(or_, after.values())
+    return (after + Interval(1, 1)) & Interval(0, 20) if isinstance(node, Print) else after
 
-    result = Backward(Intervals(), prints_to_come).run(procedure(loop("n", Print(0))), [ENTRY])
+
+@pytest.mark.parametrize("inner", [Graph.of(), loop("m"), loop("m", loop("k"))])
+def test_widening_and_narrowing_going_backward(inner):
+    graph = procedure(loop("n", inner, Print(0)))
+    result = Backward(Intervals(), prints_to_come).run(graph, [ENTRY])
     assert result.facts[ENTRY] == Interval(0, 20)
+
+
+def test_going_backward_widening_ends_every_random_loop():
+    def endless(node, after):
+        if isinstance(node, Compute):
+            return after + Interval(1, 1) if node.op == "+" else after - Interval(1, 1)
+        return prints_to_come(node, after)
+
+    for seed in range(300):
+        analysis = Backward(Intervals(), endless, max_visits=100)
+        result = analysis.run(random_program(seed, blocks=12), [ENTRY])
+        assert_fixpoint(result, Intervals(), forward=False)
 
 
 def test_without_widening_divergence_names_the_block():
@@ -131,3 +156,9 @@ def test_restarts_do_not_multiply_with_depth():
     assert number < 5 * 20**2
     assert set(last.values()) == {Interval(10, 10)}
     assert visits(endless)[0] < 15 * 40**2
+
+
+def test_a_threshold_keeps_a_bound_that_narrowing_cannot_take_back():
+    graph = procedure(Move("i", 0), loop("c", when("i<50", Compute("i", "i", "+", 1))), Print("i"))
+    assert at_prints(graph) == [Interval(low=0)]
+    assert at_prints(graph, MapOf(Intervals([50]), missing=Interval())) == [Interval(0, 50)]

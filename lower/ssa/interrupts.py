@@ -1,29 +1,24 @@
 """Let Ctrl-C in, by counting the work that each loop does.
 
 Counting inside a loop stops it from vectorising. So a counted loop that has no long loop inside is
-cut into chunks, and only the start of a chunk counts:
-
-    chunk:  limit = the end of a chunk from counter towards stop;  count its work
-    head:   if counter < limit: body, goto head
-    more:   if counter < stop: goto chunk
+cut into chunks, and only the start of a chunk counts.
 """
 
 from collections.abc import Iterable
 from typing import Any
 
-from attrs import evolve
-
 from cfg import FunctionGraph
-from cfg.ir.nodes import Assign, Enter, Goto, Perform
-from cfg.ir.values import BINARY, Var
-from hoopl import Label, Loop
+from cfg.ir.nodes import Perform
+from cfg.ir.values import Var
+from hoopl import Loop
 from lower.ssa.bodies import FULL_BUDGET
 from typeinfer.loops.counted import CountedLoop, counted_loop
+from typeinfer.loops.cutting import cut
 from typeinfer.loops.editing import Editor
 from typeinfer.machine import Machine, Word
 from typeinfer.operations.operation import Apply, Effect, Operation
 from typeinfer.operations.table import ANY_ERROR
-from typeinfer.types import BOOL, INT, NONE, UINT64
+from typeinfer.types import INT, NONE, UINT64
 
 _SHORT_TRIP = 256
 """A loop known to run no more often is left alone, so that LLVM can unroll it."""
@@ -57,7 +52,8 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
         if trips is not None and trips <= _SHORT_TRIP and weight * trips < FULL_BUDGET // 16:
             return weight * max(trips, 1)
         if counted and counted.step.constant and loop.head in hot and all(inner_weights):
-            _cut_into_chunks(editor, loop, counted, weight)
+            end = Apply(_chunk_end(counted, weight), (Var(counted.counter), counted.stop))
+            cut(editor, loop, counted, "chunk", end)
         else:
             head = editor.blocks[loop.head]
             head.insert(1, Perform(Apply(_poll(weight), ()), span=head[0].span))
@@ -70,21 +66,6 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
 
 def _poll(weight: int) -> Operation:
     return Operation("poll", (), NONE, lambda: None, lambda m: m.work(weight), effect=Effect.WRITES)
-
-
-def _cut_into_chunks(editor: Editor, loop: Loop, counted: CountedLoop, weight: int) -> None:
-    first, test, branch = editor.blocks[loop.head]
-    chunk, more, span = editor.start_like(loop.head, "chunk"), Label("more"), branch.span
-    counter, limit = Var(counted.counter), Var("$limit")
-    end = Apply(_chunk_end(counted, weight), (counter, counted.stop))
-    relation = BINARY["<>"[counted.direction < 0] + "=" * counted.is_inclusive]
-    compare = Operation("within", (INT, INT), BOOL, relation, lambda m, a, b: relation(a, b))
-    within = Apply(compare, (counter, limit))
-    editor.enter_through(
-        loop, [chunk, Assign(limit.name, end, span=span), Goto(loop.head, span=span)]
-    )
-    editor.blocks[loop.head] = [first, test.with_value(within), evolve(branch, if_false=more)]
-    editor.add([Enter(more, span=span), test, evolve(branch, if_true=chunk.label)])
 
 
 def _chunk_end(loop: CountedLoop, weight: int) -> Operation:

@@ -38,7 +38,7 @@ def _version_branch(editor: Editor, label: Label, arms: Sequence[Label], fuel: F
         return
     guard = plan.guard(checked[split][0].label, split, branch.span)
     if fuel.draw("version_branch", branch, Graph.of_nodes(guard), plan, stage=STAGE):
-        editor.blocks[label][-1:] = guard
+        editor.add(editor.blocks[label][:-1] + guard)
         # LLVM looks for a block that just the two ways lead to.
         join = fast[arms[0]][-1]
         meeting = editor.start_like(join.target, "meet")

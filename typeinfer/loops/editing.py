@@ -23,6 +23,10 @@ def checks_of(node: Any) -> tuple[Check, ...]:
     return value.operation.checks if type(value) is Apply else ()
 
 
+def may_raise(node: Any) -> bool:
+    return any(check.raises for check in checks_of(node))
+
+
 class Editor:
     """`loops` are those of the function as it was given. `sources` may list too many blocks."""
 
@@ -87,15 +91,17 @@ class Editor:
         return copies
 
     def add(self, *blocks: list[Any]) -> None:
-        self.blocks.update((block[0].label, block) for block in blocks)
+        """Add blocks, or put them in place of those with their labels."""
         for block in blocks:
+            self.blocks[label := block[0].label] = block
             for target in block[-1].successors():
-                self.sources.setdefault(target, []).append(block[0].label)
+                if label not in (sources := self.sources.setdefault(target, [])):
+                    sources.append(label)
 
     def redirect(self, sources: Iterable[Label], old: Label, new: Label) -> None:
         for label in sources:
-            block = self.blocks[label]
-            block[-1] = block[-1].map_labels(lambda to: new if to is old else to)
+            *nodes, last = self.blocks[label]
+            self.add([*nodes, last.map_labels(lambda to: new if to is old else to)])
 
     def enter_through(self, loop: Loop, block: list[Any]) -> None:
         """Add a block, and send to it all that came to the loop's head from outside."""

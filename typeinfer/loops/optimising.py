@@ -3,11 +3,13 @@
 from cfg import FunctionGraph
 from hoopl import Fuel
 from typeinfer.loops.branches import version_branches
+from typeinfer.loops.counted import counted_loop
 from typeinfer.loops.editing import Editor
 from typeinfer.loops.hoisting import hoist_loop_bound
 from typeinfer.loops.reassociation import reassociate
 from typeinfer.loops.remainders import reduce_by_subtraction
 from typeinfer.loops.screening import needs_screening, screen_loops
+from typeinfer.loops.splitting import split_loop
 from typeinfer.loops.versioning import version_loops
 
 
@@ -19,9 +21,15 @@ def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> Fu
     hoisted = [hoist_loop_bound(editor, *each, fuel) for each in enumerate(editor.all_loops())]
     if any(hoisted):
         editor = Editor(editor.finish())
-    version_loops(editor, fuel)
-    leaves = [loop for loop in editor.all_loops() if not loop.children]
-    if any(needs_screening(editor, loop) for loop in leaves):
-        screen_loops(editor := Editor(editor.finish()), fuel)
+    known = {loop.head: (loop, counted_loop(editor, loop)) for loop in editor.all_loops()}
+    version_loops(editor, known, fuel)
+    innermost = [
+        (loop, counted) for loop, counted in known.values() if counted and not loop.children
+    ]
+    for loop, counted in innermost:
+        split_loop(editor, loop, counted, fuel)
+    if any(needs_screening(editor, loop) for loop, _counted in innermost):
+        editor = Editor(editor.finish())
+        screen_loops(editor, fuel)
     version_branches(editor, fuel)
     return editor.finish()

@@ -13,11 +13,10 @@ from functools import cached_property
 from typing import Any
 
 from cfg import Assign, Const, Goto, Perform, Var, live_variables
-from cfg.ir import intrinsics
 from hoopl import Fuel, Graph, Label, Loop
+from typeinfer.loops.accesses import accesses_in, is_store, walks_items
 from typeinfer.loops.counted import CountedLoop, counted_loop
-from typeinfer.loops.editing import STAGE, Editor, checks_of
-from typeinfer.loops.tracing import Site, Tracer
+from typeinfer.loops.editing import STAGE, Editor, checks_of, may_raise
 from typeinfer.loops.unlikely import Unlikely
 from typeinfer.loops.values import value_test
 from typeinfer.operations.operation import Apply, Operation
@@ -45,27 +44,18 @@ def needs_screening(editor: Editor, loop: Loop) -> bool:
     if len(nodes) > MOST_NODES or not all(map(_is_plain, nodes)):
         return False
     is_closed = all(targets and set(targets) <= set(loop.labels) for targets in exits)
-    return is_closed and any(map(_may_raise, nodes)) and any(map(_is_store, nodes))
-
-
-def _may_raise(node: Any) -> bool:
-    return any(check.raises for check in checks_of(node))
-
-
-def _is_store(node: Any) -> bool:
-    value = getattr(node, "value", None)
-    return type(value) is Apply and value.operation.meaning is intrinsics.set_item
+    return is_closed and any(map(may_raise, nodes)) and any(map(is_store, nodes))
 
 
 def _is_plain(node: Any) -> bool:
     if type(node) not in (Assign, Perform) or type(node.value) is not Apply:
         return type(node) is Assign and type(node.value) in (Var, Const)
     operation = node.value.operation
-    if _may_raise(node) and not value_test(operation):
+    if may_raise(node) and not value_test(operation):
         return False
     if indices := indices_of(operation):
         kind: Any = operation.operands[0]
-        is_item = len(indices) == kind.ndim == len(operation.operands) - 1 - _is_store(node)
+        is_item = len(indices) == kind.ndim == len(operation.operands) - 1 - is_store(node)
         return is_item and type(operation.operands[1]) is Scalar
     spelling = spelling_of(operation)
     by_constant = spelling in ("//", "%") and type(node.value.arguments[1]) is Const
@@ -114,60 +104,51 @@ class _Screener:
 
 
 def _unchecked(node: Any) -> Any:
-    if not _may_raise(node):
+    if not may_raise(node):
         return node
     raising = [check for check in checks_of(node) if check.raises]
     return node.with_value(Apply(node.value.operation.without(*raising), node.value.arguments))
 
 
 def _rehearsed(node: Any) -> Iterator[Any]:
-    if _may_raise(node) and (test := value_test(node.value.operation)):
+    if may_raise(node) and (test := value_test(node.value.operation)):
         operands = list(node.operands)
         operand, operands[test.position] = operands[test.position], Var("%harmless")
         yield Assign(_SUSPECT.name, Apply(test.noting(), (_SUSPECT, operand)), span=node.span)
         yield Assign("%harmless", Apply(test.replacing(), (operand,)), span=node.span)
         node = _unchecked(node).with_operands(operands)
-    if not _is_store(node):
+    if not is_store(node):
         yield node
 
 
 def _overlap_tests(editor: Editor, loop: Loop, counted: CountedLoop) -> list[Apply] | None:
     """What must be false at run time for the rehearsal to be faithful. None if it cannot be."""
-    sites = list(Tracer(editor, loop.labels, {loop.head: (loop, counted)}).sites())
-    accesses = [site for site in sites if indices_of(site.node.value.operation)]
+    accesses = accesses_in(editor, loop, counted)
     writers = editor.writers(loop)
     if any(getattr(site.node.operands[0], "name", None) in writers for site in accesses):
         return None
-    stores = [site for site in accesses if _is_store(site.node)]
-    if not all(map(_walks_items, stores)):
+    stores = [site for site in accesses if is_store(site.node)]
+    if not all(map(walks_items, stores)):
         return None
     relevant, tests = _deciding(editor, loop, writers), {}
     for load in accesses:
-        if _is_store(load.node) or relevant.isdisjoint(load.node.writes()):
+        if is_store(load.node) or relevant.isdisjoint(load.node.writes()):
             continue
         for store in stores:
             arrays = load.node.operands[0], store.node.operands[0]
+            is_later = accesses.index(load) > accesses.index(store)
             if arrays[0] != arrays[1]:
                 kinds = (site.node.value.operation.operands[0] for site in (load, store))
                 tests[arrays] = Apply(_noting_overlap(*kinds), (_SUSPECT, *arrays))
-            elif load.operands[1:] != store.operands[2:] or sites.index(load) > sites.index(store):
+            elif load.operands[1:] != store.operands[2:] or is_later:
                 return None
     return list(tests.values())
-
-
-def _walks_items(store: Site) -> bool:
-    """Whether each turn stores in the next item in memory, and so never in one item twice."""
-    axis = store.node.value.operation.operands[0].unit_axis
-    return axis is not None and all(
-        term is not None and (term.is_counter if position == axis else not term.varies)
-        for position, term in enumerate(store.operands[2:])
-    )
 
 
 def _deciding(editor: Editor, loop: Loop, writers: Mapping[str, list[Any]]) -> set[str]:
     """The variables on which a check or a branch of the loop depends."""
     pending = [name for label in loop.labels for name in editor.blocks[label][-1].reads()]
-    for node in filter(_may_raise, editor.nodes(loop.labels)):
+    for node in filter(may_raise, editor.nodes(loop.labels)):
         pending += node.reads()
     found = set(pending)
     for name in pending:

@@ -18,6 +18,9 @@ from typeinfer.operations.operation import Apply
 from typeinfer.ranges.recognising import is_integer, spelling_of
 from typeinfer.types import BOOL, INT, UINT64, Array, Scalar, Type, type_of
 
+Loops = Mapping[Label, tuple[Loop, CountedLoop | None]]
+"""By their heads."""
+
 _SHAPE = intrinsics.attribute("shape")
 _RELATIONS = ("<", "<=", ">", ">=", "==", "!=", "not")
 
@@ -45,12 +48,7 @@ class Site(NamedTuple):
 
 
 class Tracer:
-    def __init__(
-        self,
-        editor: Editor,
-        labels: Sequence[Label],
-        loops: Mapping[Label, tuple[Loop, CountedLoop | None]],
-    ) -> None:
+    def __init__(self, editor: Editor, labels: Sequence[Label], loops: Loops) -> None:
         """`labels` start with the region's one entry, and are in reverse postorder."""
         self.editor, self.labels, self.loops, self.terms = editor, labels, loops, Terms()
         self.rising: list[Term] = []

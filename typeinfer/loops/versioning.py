@@ -7,10 +7,9 @@ at the same iteration, after the same stores.
 from collections.abc import Iterator
 
 from hoopl import Fuel, Graph, Label, Loop
-from typeinfer.loops.counted import counted_loop
 from typeinfer.loops.editing import STAGE, Editor, checks_of
 from typeinfer.loops.planning import Plan
-from typeinfer.loops.tracing import Tracer
+from typeinfer.loops.tracing import Loops, Tracer
 from typeinfer.loops.values import value_test
 from typeinfer.operations.table import ANY_ERROR
 
@@ -20,8 +19,7 @@ FEWEST_TRIPS = 5
 """A loop known to run less often has no more checks than its guard would."""
 
 
-def version_loops(editor: Editor, fuel: Fuel) -> None:
-    known = {loop.head: (loop, counted_loop(editor, loop)) for loop in editor.all_loops()}
+def version_loops(editor: Editor, known: Loops, fuel: Fuel) -> None:
     hot = editor.hot_labels()
     retried: set[Label] = set()
 

@@ -16,7 +16,7 @@ from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
 from typeinfer.fusion import fusing
-from typeinfer.loops import hoisting, planning, reassociation, remainders, screening
+from typeinfer.loops import hoisting, planning, reassociation, remainders, screening, splitting
 from typeinfer.machine.primitives import Primitive
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.bounds import Range
@@ -264,10 +264,21 @@ def round_robin(n, size):
     return at
 
 
+def skipping_loop(editor, loop, *_):
+    branch = editor.blocks[loop.head][-1]
+    editor.blocks[loop.head][-1] = Goto(branch.if_false, span=branch.span)
+
+
 @case("screen_loop", patching(screening, "_rehearsed", lambda node: [node]), np.full(40, 4.0))
 def roots(a):
     for i in range(len(a)):  # here
         a[i] = math.sqrt(a[i])
+
+
+@case("split_loop", patching(splitting, "cut", skipping_loop), np.arange(1, 41), 3)
+def less_one_item(a, k):
+    for i in range(len(a)):  # here
+        a[i] -= a[k]
 
 
 @case("fuse", patching(fusing, "_may_write", lambda node: False), np.arange(1, 5))

@@ -1,0 +1,33 @@
+"""The loads and stores of an innermost loop."""
+
+from typing import Any
+
+from cfg.ir import intrinsics
+from hoopl import Loop
+from typeinfer.loops.counted import CountedLoop
+from typeinfer.loops.editing import Editor
+from typeinfer.loops.tracing import Site, Tracer
+from typeinfer.operations.operation import Apply
+from typeinfer.ranges.recognising import indices_of
+
+
+def accesses_in(editor: Editor, loop: Loop, counted: CountedLoop) -> list[Site]:
+    """In an order that any one turn keeps."""
+    sites = Tracer(editor, loop.labels, {loop.head: (loop, counted)}).sites()
+    return [site for site in sites if indices_of(site.node.value.operation)]
+
+
+def is_store(node: Any) -> bool:
+    value = getattr(node, "value", None)
+    return type(value) is Apply and value.operation.meaning is intrinsics.set_item
+
+
+def walks_items(store: Site) -> bool:
+    """Whether each turn stores in another item of one row in memory."""
+    kind, indices = store.node.value.operation.operands[0], store.operands[2:]
+    if kind.unit_axis is None or len(indices) != kind.ndim:
+        return False
+    return all(
+        term is not None and (term.is_counter if axis == kind.unit_axis else not term.varies)
+        for axis, term in enumerate(indices)
+    )

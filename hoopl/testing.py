@@ -5,6 +5,8 @@ A broken law raises `LawViolation` with a shrunk counterexample. The examples de
 """
 
 from collections.abc import Callable, Mapping
+from copy import copy
+from itertools import permutations
 from typing import Any, TypeVar
 
 try:
@@ -17,6 +19,7 @@ except ImportError as error:
 from hoopl.graphs.nodes import ClientNode, Label, Last
 from hoopl.lattices.lattice import Lattice
 from hoopl.passes.dataflow import Backward, Forward
+from hoopl.solver.mutation import MUTABLE
 
 __all__ = ["LawViolation", "check_lattice", "check_transfer", "check_widening"]
 
@@ -44,6 +47,11 @@ def check_lattice(
 
     def check(a: F, b: F, c: F) -> None:
         _require(lattice.admits(a), "every fact is admitted", a=a)
+        for old, new in permutations((lattice.bottom, a, b, c), 2):
+            if type(old) in MUTABLE and type(new) in MUTABLE:  # first, or it spoils the bottom
+                copies = copy(old), copy(new)
+                join(*copies)
+                _require(copies == (old, new), "join(a, b) changes neither a nor b", a=old, b=new)
         _require(equal(a, a), "a fact equals itself", a=a)
         _require(equal(join(a, a), a), "join(a, a) == a", a=a)
         _require(equal(join(lattice.bottom, a), a), "join(bottom, a) == a", a=a)

@@ -9,7 +9,7 @@ from typing import Any
 
 from hoopl.graphs.nodes import ClientNode, Last
 
-MUTABLE = frozenset({set, dict, list})
+MUTABLE: frozenset[type] = frozenset({set, dict, list})
 
 
 def guarded(

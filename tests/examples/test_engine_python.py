@@ -44,3 +44,18 @@ def test_facts_beside_source_lines(example, capsys):
     runpy.run_path(example.__file__, run_name="__main__")
     noted = (line[4:].split("  # ") for line in capsys.readouterr().out.splitlines() if "#" in line)
     assert {code.strip(): note for code, note in noted} == EXPECTED[example]
+
+
+def test_intervals_of_range_loops_inside_a_loop_that_tests_last():
+    def nested():
+        i = 0
+        while True:
+            for j in range(10):
+                for k in range(j, 0, -2):
+                    _ = k
+            i += 1
+            if i >= 100:
+                return i
+
+    notes = [note for _, note in intervals.assigned_values(intervals.analyse(nested))]
+    assert {"j: [0, 9]", "k: [1, 9]", "i: [1, 100]", "return: [100, 100]"} <= set(notes)

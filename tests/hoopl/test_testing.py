@@ -83,3 +83,17 @@ def test_transfers_that_are_not_monotone():
     for analysis in (Backward(SetUnion(), complement), Forward(SetUnion(), losing_an_edge)):
         with pytest.raises(LawViolation, match="monotone"):
             check_transfer(analysis, st.just(Branch("a", YES, NO)), SETS)
+
+
+def test_a_join_that_works_in_place():
+    class InPlace(Lattice):
+        def __init__(self):
+            self.bottom = set()
+
+        def join(self, old, new):
+            old |= new
+            return old
+
+    with pytest.raises(LawViolation, match="changes neither") as caught:
+        check_lattice(InPlace(), st.sets(st.integers(0, 3)))
+    assert caught.value.counterexample == {"a": set(), "b": {0}}

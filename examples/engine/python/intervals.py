@@ -7,7 +7,8 @@ from pathlib import Path
 if __name__ == "__main__":  # a script finds its neighbours through the project's root
     sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
 
-from cfg import Assign, BinOp, Branch, Const, Var, build_graph
+from cfg import Assign, BinOp, Branch, Call, Const, Var, build_graph
+from cfg.ir.intrinsics import advance
 from cfg.ir.nodes import is_temporary
 from examples.engine.python.listing import assigned_values, listing
 from hoopl import Forward, Last
@@ -26,6 +27,10 @@ def evaluate(value, ranges):
             return ranges[name]
         case BinOp(op, left, right) if op in ARITHMETIC:
             return ARITHMETIC[op](evaluate(left, ranges), evaluate(right, ranges))
+        case Call(Const(callee), (bound,)) if callee is operator.index:  # these two run a `range`
+            return evaluate(bound, ranges)
+        case Call(Const(callee), (counter, step)) if callee is advance:
+            return evaluate(counter, ranges) + evaluate(step, ranges)
     return Interval()
 
 

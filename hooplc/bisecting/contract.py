@@ -5,12 +5,26 @@ the difference is a stated one, and there is nothing to search for.
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from attrs import evolve, frozen
 
-from cfg import Assign, BinOp, Call, CompileError, FunctionGraph, Perform, Span, UnaryOp, Value, Var
+from cfg import (
+    Assign,
+    BinOp,
+    Call,
+    CompileError,
+    Const,
+    FunctionGraph,
+    Perform,
+    Span,
+    Subscript,
+    UnaryOp,
+    Value,
+    Var,
+)
 from cfg.interpreter import Activation
 from cfg.ir.nodes import RETURN, is_hidden
 from cfg.ir.values import Generic, Operand
@@ -20,12 +34,16 @@ from hooplc.compiling.pipeline import SOURCE, Job, Pipeline, Stage
 from hooplc.compiling.program import Program
 from hooplc.options import Options
 from typeinfer.lattice.facts import Fact
+from typeinfer.operations.operation import Apply
 from typeinfer.operations.python.calls import python_function
 from typeinfer.operations.table import Signature
-from typeinfer.types import INT, Type, UnsupportedValue, argument_type
+from typeinfer.types import INT, Type, UnsupportedValue, argument_type, type_of
 from typeinfer.types.model import COMPLEX_POWER, INT_OVERFLOW, NEGATIVE_POWER
 
 LIMIT_MESSAGES = (INT_OVERFLOW, NEGATIVE_POWER, COMPLEX_POWER)
+CHANGED_TYPE = "but was compiled to give"
+"""Part of the message when a call into NumPy gives another type than it did on samples."""
+_NAN = "a NaN has no identity, so in a tuple it is not equal to itself"
 _ROUNDING = "whole-array float operations may round differently from NumPy's"
 _FASTMATH = "fastmath=True allows float operations to be reordered"
 
@@ -125,11 +143,11 @@ class Contract:
     def _acting(
         self, source: FunctionGraph, typed: FunctionGraph, options: Options
     ) -> FunctionGraph:
-        blocks = []
+        blocks, results = [], _result_types(typed)
         for label, block in source.graph.blocks.items():
             reached = typed.graph.blocks.get(label)
             conversions = self._conversions(reached.first) if reached else ()
-            middles = [self._watched(node, options) for node in block.middles]
+            middles = [self._watched(node, options, results) for node in block.middles]
             blocks.append((block.first, *conversions, *middles, block.last))
         return source.with_graph(Graph.of_blocks(blocks))
 
@@ -152,7 +170,7 @@ class Contract:
 
         return convert
 
-    def _watched(self, node: Any, options: Options) -> Any:
+    def _watched(self, node: Any, options: Options, results: Mapping[Any, Type]) -> Any:
         def compute(value: Any, arguments: Sequence[Any]) -> Any:
             if type(value) is Call and (call := self._activation(value, arguments, options)):
                 return call
@@ -164,6 +182,12 @@ class Contract:
                 raise
             if _is_whole_array_float(value, arguments, result):
                 self._depart(Departure(_ROUNDING, only_rounds=True))
+            if _compares_tuples(value, arguments) and type(result) is bool:
+                if (apart := value.compute(*map(_without_identity, arguments))) != result:
+                    self._depart(Departure(f"{node.span.filename}:{node.span.lineno}: {_NAN}"))
+                return apart
+            if _joins(value, arguments) and (kind := results.get((node.span, node.writes()))):
+                return self._converter("%", kind, node.span)(value, [result])
             return result
 
         return node.with_value(_Observed(node.value, compute)) if _is_generic(node) else node
@@ -193,6 +217,35 @@ class Contract:
             options = options._replace(**own._asdict())
         model = self._model(Signature(definition or function, types), options)
         return model and Activation(model, values, lambda result: result)
+
+
+def _result_types(typed: FunctionGraph) -> dict[Any, Type]:
+    """By each node's span and targets, which rewrites keep."""
+    results = {}
+    for node in typed.graph.nodes():
+        if type(node) is Assign and type(node.value) is Apply:
+            results[node.span, node.writes()] = node.value.operation.result
+        elif type(node) is Assign and type(node.value) is Const:
+            results[node.span, node.writes()] = type_of(node.value.value)
+    return results
+
+
+def _joins(value: Generic, arguments: Sequence[Any]) -> bool:
+    """Whether it picks one of several values, which must then have one type."""
+    if type(value) is Subscript:
+        return isinstance(arguments[0], tuple)
+    return any(_calls(value, arguments, each) for each in (min, max, sum, math.prod))
+
+
+def _compares_tuples(value: Generic, arguments: Sequence[Any]) -> bool:
+    is_comparison = type(value) is BinOp and not value.op.startswith("is")
+    return is_comparison and tuple in map(type, arguments)
+
+
+def _without_identity(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_without_identity, value))
+    return value * 1 if isinstance(value, (float, complex)) and value != value else value
 
 
 def _is_mixed(fact: Fact) -> bool:

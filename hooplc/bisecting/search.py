@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from hoopl import Bisection, Fuel, Identity, Trial, bisect_trials
-from hooplc.bisecting.contract import LIMIT_MESSAGES
+from hooplc.bisecting.contract import CHANGED_TYPE, LIMIT_MESSAGES
 from hooplc.bisecting.findings import finding_from
 from hooplc.bisecting.plans import Departure, Mode, Observation, Plan
 from hooplc.bisecting.report import Finding, Report, Verdict
@@ -63,6 +63,10 @@ class Search:
         is_users = bool(_by(native.users_rules, found.culprits))
         if roundings and native.is_slight and found.verdict != "flaky" and not is_users:
             return self._stated(native, roundings)
+        if CHANGED_TYPE in found.detail and {each.rule for each in found.culprits} == {
+            "specialise"
+        }:
+            return self._stated(native, [Departure("a call into NumPy must keep to one type")])
         if found.verdict == "nothing fails" and native.failed:
             return self._native_fault(native, fails)
         return self._conclude(found, mode)

@@ -290,6 +290,9 @@ def depth(n):
         (wrapping, (np.ones(1, "u1"),), {}, "'h' goes from int to uint8 at a join"),
         (lambda c: 1 if c else 2.5, (True,), {"promote": True}, "goes from int to float"),
         (float32_total, (1 / np.arange(1.0, 999),), {"fastmath": True}, "fastmath"),
+        (lambda x, a: min(x, a[0]), (0.5, np.ones(1)), {}, "goes from float to float64"),
+        (lambda x: x in (x,), (float("nan"),), {}, "a NaN has no identity"),
+        (lambda a: float(np.cov(a)), (np.ones((1, 2)),), {}, "must keep to one type"),
         (depth, (5000,), {}, "recursion limit"),
     ],
 )

@@ -1,7 +1,9 @@
 """Compiling safely from any thread."""
 
+import gc
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from lower.runtime.locking import LOCK
@@ -13,11 +15,23 @@ _ENOUGH_STACK = 4 * 1024 * 1024
 _resizing = threading.Lock()
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Python's cycle collector would walk the compiler's modules and graphs, and find nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def exclusively(work: Callable[[], T]) -> T:
     """Do it while no other thread compiles, and on a stack that LLVM cannot overflow."""
 
     def locked() -> T:
-        with LOCK:
+        with LOCK, collector_paused():
             return work()
 
     if threading.current_thread() is threading.main_thread() or stack_size() >= _ENOUGH_STACK:

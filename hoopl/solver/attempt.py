@@ -95,8 +95,7 @@ class Attempt:
                 try:
                     replacement = rule(node, fact if side is None else fact[side])
                 except Exception as error:
-                    error.add_note(f"raised by rule {on_firing[0]!r} on {self.show(node, parent)}")
-                    raise
+                    replacement = error  # raising takes fuel too, so that bisecting can name it
                 if replacement is None:
                     continue
                 name, key, following = on_firing
@@ -129,7 +128,12 @@ class Attempt:
                 return node, choices, parent
 
     def _check(self, rewrite: Rewrite) -> None:
-        node, replacement = rewrite.node, rewrite._replacement
+        node = rewrite.node
+        replacement: Any = rewrite._replacement
+        if isinstance(replacement, Exception):
+            shown = self.show(node, rewrite._parent)
+            replacement.add_note(f"raised by rule {rewrite.rule!r} on {shown}")
+            raise replacement
         if not isinstance(replacement, (Node, Graph)):
             raise self.error(
                 ShapeError,

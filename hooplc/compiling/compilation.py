@@ -1,9 +1,7 @@
 """One function, compiled for one combination of argument types."""
 
-import gc
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import FunctionType
 from typing import Any, NoReturn
@@ -14,6 +12,7 @@ from hooplc.compiling.backends import backend_for
 from hooplc.compiling.pipeline import StageRunner, run_stage
 from hooplc.compiling.program import Program
 from hooplc.options import Options
+from hooplc.threads import collector_paused
 from lower.boundary.wrapper import Body, build_wrapper
 from lower.images import build_image
 from lower.llvm import codegen
@@ -43,7 +42,7 @@ class Compilation:
         self._fuel = fuel or Fuel(options.fuel)
         self._program = Program(Signature(function, types), options, self._fuel, run_stage)
         self._code: LoadedCode | None = None
-        with _collector_paused():
+        with collector_paused():
             self._program.build()
             if self._program.is_typed and options.backend != "interpreter":
                 self._code = LoadedCode(build_image(self._module, self.llvm_ir))
@@ -135,15 +134,3 @@ class Compilation:
 
     def __repr__(self) -> str:
         return f"<Compilation of {self._program.root}>"
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Python's cycle collector would walk a growing graph again and again, and find nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

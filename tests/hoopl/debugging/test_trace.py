@@ -52,7 +52,7 @@ def test_refusals_rollbacks_and_errors_are_recorded():
     fuel.rollback(mark)
     with pytest.raises(ZeroDivisionError):
         fragile = rewriting(lambda node, _: 1 // 0 if isinstance(node, Print) else None)
-        fragile.run(procedure(when("x", Print(1))), UNKNOWN, fuel)
+        fragile.run(procedure(when("x", Print(1))), UNKNOWN, Fuel(trace=trace))
     pruning, failed = trace.passes
     ((refused,),) = (visit.refused for visit in pruning.visits)
     assert (refused.rule, pruning.rolled_back, failed.rolled_back) == ("drop_dead", True, False)

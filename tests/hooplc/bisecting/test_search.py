@@ -188,6 +188,20 @@ def test_a_replacement_that_stops_the_compiler_is_named():
     assert "ShapeError" in report.detail
 
 
+def test_a_rule_that_raises_is_named_and_not_what_gave_it_the_fact():
+    def invert(node, facts):
+        if Const(0) in map(facts.constant_of, node.reads()):
+            raise ZeroDivisionError
+
+    def offset(a):
+        k = 2 - 2
+        return a + k
+
+    report = hooplc.bisect(offset, (1,), rules=[invert])
+    assert blamed(report) == [("invert", line_of(offset, "a + k"))]
+    assert "ZeroDivisionError" in report.detail
+
+
 # Who is not to blame
 
 

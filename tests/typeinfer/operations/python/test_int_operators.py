@@ -24,3 +24,8 @@ def test_shifts_and_powers_overflow_exactly_when_they_must():
     assert_agrees_on("a << b", INTS, [-1, *counts])
     assert_agrees_on("a ** b", INTS, counts)
     assert_agrees_on("a ** -2", INTS)
+
+
+@pytest.mark.parametrize("text", ["(2**64) ** a", "(1, 2**64)[a]", "max((1, 0), (a, 2**64))"])
+def test_a_constant_beyond_64_bits_never_wraps(text):
+    assert_agrees_on(text, [1])

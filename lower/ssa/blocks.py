@@ -67,6 +67,10 @@ class BlockBuilder(Machine):
     def object_of(self, owner: Word) -> Word:
         return owners.object_of(self, owner)
 
+    def in_registers(self, words: Sequence[Word]) -> Sequence[Word]:
+        """Called before words are used or can meet others, when constants must fit their types."""
+        return words
+
     # Blocks and edges
 
     def start(self, block: Block) -> None:
@@ -160,6 +164,7 @@ class BlockBuilder(Machine):
             self.start(side)
             self.cells = dict(before)
             result = expand()
+            self.in_registers(words_of(result))
             arrivals.append(self.jump(after, {**self.cells, after: result}))
         self.cells = self.start_join(after, arrivals)
         chosen: D = self.cells.pop(after)
@@ -193,4 +198,5 @@ class _Cell(Cell[Any]):
         return self._builder.cells[self]
 
     def set(self, datum: Any) -> None:
+        self._builder.in_registers(words_of(datum))
         self._builder.cells[self] = datum

@@ -1,14 +1,18 @@
-"""The loads and stores of an innermost loop."""
+"""The loads and stores of an innermost loop, and what else would let it vectorise."""
 
 from typing import Any
 
+from cfg import Assign, Const, Perform, Var
 from cfg.ir import intrinsics
 from hoopl import Loop
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import Editor
 from typeinfer.loops.tracing import Site, Tracer
 from typeinfer.operations.operation import Apply
-from typeinfer.ranges.recognising import indices_of
+from typeinfer.ranges.recognising import indices_of, spelling_of
+from typeinfer.types import Scalar
+
+_SCALAR_ONLY = ("exp", "**", "//", "%", "divmod")
 
 
 def accesses_in(editor: Editor, loop: Loop, counted: CountedLoop) -> list[Site]:
@@ -20,6 +24,20 @@ def accesses_in(editor: Editor, loop: Loop, counted: CountedLoop) -> list[Site]:
 def is_store(node: Any) -> bool:
     value = getattr(node, "value", None)
     return type(value) is Apply and value.operation.meaning is intrinsics.set_item
+
+
+def is_plain(node: Any) -> bool:
+    """Whether vector instructions could do it, were it not for its checks."""
+    if type(node) not in (Assign, Perform) or type(node.value) is not Apply:
+        return type(node) is Assign and type(node.value) in (Var, Const)
+    operation = node.value.operation
+    if indices := indices_of(operation):
+        kind: Any = operation.operands[0]
+        is_item = len(indices) == kind.ndim == len(operation.operands) - 1 - is_store(node)
+        return is_item and type(operation.operands[1]) is Scalar
+    spelling = spelling_of(operation)
+    by_constant = spelling in ("//", "%") and type(node.value.arguments[1]) is Const
+    return bool(spelling) and (spelling not in _SCALAR_ONLY or by_constant)
 
 
 def walks_items(store: Site) -> bool:

@@ -16,12 +16,15 @@ from typeinfer.operations.operation import Apply, Effect
 from typeinfer.ranges.recognising import spelling_of
 
 MOST_ARM_NODES = 6
+MOST_BLOCKS = 100
+"""Of the loop. In a larger one, a jump matters less than the time to compile two copies."""
 _CHEAP = ("+", "-", "*", "&", "|", "^", "<<", ">>", "negate", "copy", "abs", "min", "max")
 
 
 def version_branches(editor: Editor, fuel: Fuel) -> None:
     hot = editor.hot_labels()
-    for label in [label for loop in editor.loops for label in loop.labels if label in hot]:
+    tight = (loop for loop in editor.all_loops() if len(loop.labels) <= MOST_BLOCKS)
+    for label in dict.fromkeys(label for loop in tight for label in loop.labels if label in hot):
         branch = editor.blocks[label][-1]
         if type(branch) is Branch and (arms := _small_arms(editor, branch)):
             _version_branch(editor, label, arms, fuel)

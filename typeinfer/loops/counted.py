@@ -47,6 +47,11 @@ class CountedLoop(NamedTuple):
         return self.steps[self.counter]
 
     @property
+    def is_short(self) -> bool:
+        """Whether it is known to be too short for vector instructions."""
+        return self.trips is not None and self.trips < 16
+
+    @property
     def trips(self) -> int | None:
         """How often it runs at most, if that is known."""
         if self.start is None or not isinstance(self.stop, Const) or not self.step.constant:

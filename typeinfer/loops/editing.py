@@ -1,13 +1,13 @@
 """A function's blocks as lists that a region pass can change."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from attrs import evolve
 
-from cfg import FunctionGraph
+from cfg import FunctionGraph, live_variables
 from hoopl import Graph, Label, Loop, loop_nest
 from hoopl.graphs.traversal import predecessors
 from typeinfer.loops.unlikely import Unlikely
@@ -16,6 +16,7 @@ from typeinfer.operations.operation import Apply
 
 STAGE = "loops"
 """The stage under which these passes draw fuel."""
+_MOST_BODY_NODES = 100
 
 
 def checks_of(node: Any) -> tuple[Check, ...]:
@@ -60,6 +61,19 @@ class Editor:
     def reads(self) -> Counter[str]:
         """How often each variable is read."""
         return Counter(name for node in self.function.graph.nodes() for name in node.reads())
+
+    @cached_property
+    def live(self) -> Mapping[Label, frozenset[str]]:
+        """In the function as it was given."""
+        return live_variables(self.function)
+
+    def straight_body(self, loop: Loop) -> list[Any]:
+        """The middle nodes of a small innermost loop that only its head leaves. Otherwise none."""
+        nodes = [node for label in loop.labels for node in self.blocks[label][1:-1]]
+        inside = set(loop.labels)
+        exits = (self.blocks[label][-1].successors() for label in loop.labels[1:])
+        is_closed = all(targets and inside.issuperset(targets) for targets in exits)
+        return nodes if is_closed and not loop.children and len(nodes) <= _MOST_BODY_NODES else []
 
     def entries(self, loop: Loop) -> list[Label]:
         """The blocks outside the loop that lead to its head."""

@@ -8,8 +8,9 @@ from typeinfer.loops.editing import Editor
 from typeinfer.loops.hoisting import hoist_loop_bound
 from typeinfer.loops.reassociation import reassociate
 from typeinfer.loops.remainders import reduce_by_subtraction
-from typeinfer.loops.screening import needs_screening, screen_loops
+from typeinfer.loops.screening import only_values_are_checked, screen_loop
 from typeinfer.loops.splitting import split_loop
+from typeinfer.loops.sums import only_sums_are_checked, try_sums
 from typeinfer.loops.versioning import version_loops
 
 
@@ -28,8 +29,14 @@ def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> Fu
     ]
     for loop, counted in innermost:
         split_loop(editor, loop, counted, fuel)
-    if any(needs_screening(editor, loop) for loop, _counted in innermost):
-        editor = Editor(editor.finish())
-        screen_loops(editor, fuel)
+    for applies, rewrite in (
+        (only_values_are_checked, screen_loop),
+        (only_sums_are_checked, try_sums),
+    ):
+        if heads := {loop.head for loop, _counted in innermost if applies(editor, loop)}:
+            editor = Editor(editor.finish())  # these two need to know what is live now
+            for loop in editor.all_loops():
+                if loop.head in heads:
+                    rewrite(editor, loop, fuel)
     version_branches(editor, fuel)
     return editor.finish()

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from cfg import Assign, Var
 from cfg.ir import intrinsics
+from typeinfer.loops.editing import checks_of, may_raise
 from typeinfer.machine import Check, Word
 from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
-from typeinfer.operations.operation import Operation
+from typeinfer.operations.operation import Apply, Operation
 from typeinfer.ranges.recognising import is_integer, spelling_of
-from typeinfer.types import BOOL, FLOAT, Scalar
+from typeinfer.types import BOOL, FLOAT, UINT64, Scalar
+
+SUSPECT = Var("$suspect")
 
 
 class ValueTest(NamedTuple):
@@ -43,6 +47,26 @@ class ValueTest(NamedTuple):
         return Operation("unless_suspect", (self.kind,), self.kind, meaning, expand)
 
 
+def unchecked(node: Any) -> Any:
+    if not may_raise(node):
+        return node
+    raising = [check for check in checks_of(node) if check.raises]
+    return node.with_value(Apply(node.value.operation.without(*raising), node.value.arguments))
+
+
+def rehearsed(node: Any, test_of: Callable[[Operation], ValueTest | None]) -> list[Any]:
+    """In place of raising, the node sets `SUSPECT` and goes on with a harmless operand."""
+    if not may_raise(node) or not (test := test_of(node.value.operation)):
+        return [node]
+    operands = list(node.operands)
+    operand, operands[test.position] = operands[test.position], Var("%harmless")
+    return [
+        Assign(SUSPECT.name, Apply(test.noting(), (SUSPECT, operand)), span=node.span),
+        Assign("%harmless", Apply(test.replacing(), (operand,)), span=node.span),
+        unchecked(node).with_operands(operands),
+    ]
+
+
 def value_test(operation: Operation) -> ValueTest | None:
     """The test that stands for all of the operation's checks that raise, if there is one."""
     spelling, test = spelling_of(operation), None
@@ -51,7 +75,7 @@ def value_test(operation: Operation) -> ValueTest | None:
         test = ValueTest((DOMAIN,), 0, FLOAT, lambda x: x < 0)
     elif spelling == "/" and types == (FLOAT, FLOAT):
         test = ValueTest((ZERO_DIVISION,), 1, FLOAT, lambda x: abs(x) <= 0)
-    elif spelling == "copy":
+    elif spelling == "copy" and types[0] is not UINT64:  # ranges follow that one, and 1 may not fit
         test = _of_conversion(0, types[0], operation.result)
     elif operation.meaning is intrinsics.set_item and all(map(_is_plain_index, types[2:])):
         test = _of_conversion(1, types[1], getattr(types[0], "item", None))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from hoopl import Fuel, Graph, Label, Loop
 from typeinfer.loops.editing import STAGE, Editor, checks_of
 from typeinfer.loops.planning import Plan
+from typeinfer.loops.sums import is_checked_sum
 from typeinfer.loops.tracing import Loops, Tracer
 from typeinfer.loops.values import value_test
 from typeinfer.operations.table import ANY_ERROR
@@ -64,8 +65,10 @@ def _is_worthwhile(plan: Plan, loop: Loop) -> bool:
     nodes = [node for label in loop.labels for node in plan.applied_to(label)]
     if any(ANY_ERROR in checks_of(node) for node in nodes):
         return False
-    # Screening may yet remove the checks of values.
-    kept = (node for node in nodes if checks_of(node) and not value_test(node.value.operation))
+    # Later rewrites may yet remove the checks of values and of sums.
+    kept = [node for node in nodes if checks_of(node) and not value_test(node.value.operation)]
+    if all(map(is_checked_sum, kept)):
+        kept = []
     left = sum(bool(check.raises) for node in kept for check in checks_of(node))
     return _gain(plan, loop) > left
 

@@ -16,7 +16,15 @@ from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
 from typeinfer.fusion import fusing
-from typeinfer.loops import hoisting, planning, reassociation, remainders, screening, splitting
+from typeinfer.loops import (
+    hoisting,
+    planning,
+    reassociation,
+    remainders,
+    screening,
+    splitting,
+    sums,
+)
 from typeinfer.machine.primitives import Primitive
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.bounds import Range
@@ -279,6 +287,18 @@ def roots(a):
 def less_one_item(a, k):
     for i in range(len(a)):  # here
         a[i] -= a[k]
+
+
+def dropping_sums(node, _test_of):
+    return [] if sums.is_checked_sum(node) else [node]
+
+
+@case("try_sums", patching(sums, "rehearsed", dropping_sums), np.arange(5))
+def exact_total(a):
+    total = 0
+    for x in a:  # here
+        total += int(x)
+    return total
 
 
 @case("fuse", patching(fusing, "_may_write", lambda node: False), np.arange(1, 5))

@@ -74,14 +74,14 @@ def load(source):
 
 
 def check(program, seed, cases=8):
-    """Raises `AssertionError` at a difference. Gives how many calls were compared."""
+    """Raises `AssertionError` at a difference. Gives the calls compared, and the rules used."""
     main, reference = load(program.source), Reference(program.source)
     native = hooplc.jit(main)
     ways = {"interpreted": partial(_interpret, native), "native": native}
     starved = hooplc.jit(main, backend="interpreter", fuel=seed // 4 % 60)
     if seed % 4 == 0:
         ways["short of fuel"] = starved
-    compared, signature = 0, None
+    compared, signature, rules = 0, None, set()
     for case in range(cases):
 
         def arguments(case=case):
@@ -108,7 +108,8 @@ def check(program, seed, cases=8):
                 fault = None if isinstance(got[0], OverflowError) else difference(got, beyond)
             assert not fault, f"{way}: {fault}\non {arguments()!r}\n{program.source}"
         compared += 1
-    return compared
+        rules = rules or {rewrite.rule for rewrite in native.compile_for(*arguments()).rewrites}
+    return compared, rules
 
 
 def _interpret(compiled, *arguments):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tests.fuzz.kernels import random_kernel
 from tests.fuzz.values import DTYPES, EDGE_INTS, LAYOUTS, ArraySpec
 
 PRELUDE = "import math\nimport numpy as np\n"
@@ -28,6 +29,9 @@ class Program(NamedTuple):
 
 
 def random_program(rng):
+    if rng.random() < 0.5:
+        source, specs = random_kernel(rng)
+        return Program(PRELUDE + source, specs)
     specs = ["int", "int", *(rng.choice(["float", "bool", *DTYPES]) for _ in range(2))]
     for _ in range(rng.choice([0, 1, 2, 2, 3])):
         earlier = [i for i, spec in enumerate(specs) if isinstance(spec, ArraySpec)]

@@ -20,7 +20,7 @@ def check_batch(seeds, current, calls, faults):
         faulthandler.dump_traceback_later(120, exit=True)
         program = random_program(random.Random(current.value))
         try:
-            calls.value += check(program, current.value)
+            calls.value += check(program, current.value)[0]
         except Exception as error:
             faults.value += 1
             source = "" if isinstance(error, AssertionError) else program.source

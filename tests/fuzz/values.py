@@ -60,23 +60,53 @@ class ArraySpec(NamedTuple):
     layout: str
     overlaps: int | None
     """The position of an earlier argument whose memory this one shares."""
+    is_tame: bool = False
+    """Whether most items are small and positive, so that a loop gets far before one fails."""
 
 
 def random_arguments(rng, specs):
     """Specs are names of scalar types, or `ArraySpec`s. One seed gives equal, fresh values."""
-    length = rng.choice([0, 1, 3, 5, 5, 8, 8, 8, 37, 70])
+    is_kernel = "length" in specs
+    length = rng.choice(
+        [1, 5, 8, 20, 37, 37, 70] if is_kernel else [0, 1, 3, 5, 5, 8, 8, 8, 37, 70]
+    )
     memory, arguments = {}, []
     for position, spec in enumerate(specs):
         if isinstance(spec, str):
-            arguments.append(random_scalar(rng, spec))
+            arguments.append(_argument(rng, spec, length))
             continue
         shape = [max(0, length + rng.choice([0] * 6 + [1, -1])) for _ in range(spec.ndim)]
-        shape[:-1] = [min(rows, 6) for rows in shape[:-1]]
+        shape[:-1] = [min(rows, 3 if is_kernel else 6) for rows in shape[:-1]]
         if spec.overlaps is None:
-            memory[position] = _filled(rng, spec, 900)
+            memory[position] = _tame(rng, spec, length) if spec.is_tame else _filled(rng, spec, 900)
         buffer = memory[position] = memory[position if spec.overlaps is None else spec.overlaps]
+        if spec.is_tame:
+            buffer = buffer.view(spec.dtype)
         arguments.append(_view(buffer[rng.randint(0, 3) :], shape, spec.layout))
     return tuple(arguments)
+
+
+def _argument(rng, kind, length):
+    if kind == "length":
+        return length + rng.choice([0, 0, 0, -1, -1, -2, 1, -length])
+    if kind == "step":
+        return rng.choice([-1, 0, 1, 1, 1, 2, 2, 3])
+    if kind == "far":
+        room = rng.choice([0, 1, 2, length - 1, length, length + 1, 5 * length, 2**33, 2**62])
+        return rng.choice([0, 27, 2**63 - 1 - room, room - 2**63])
+    return random_scalar(rng, kind)
+
+
+def _tame(rng, spec, length):
+    items = np.resize([rng.randint(1, 7) for _ in range(11)], 2400).astype(spec.dtype)
+    for _ in range(rng.choice([0, 0, 1, 4])):
+        odd = [
+            random_scalar(rng, spec.dtype),
+            0,
+            np.array(rng.choice(EDGE_INTS)).astype(spec.dtype),
+        ]
+        items[rng.randint(0, length + 2)] = rng.choice(odd)
+    return items
 
 
 def _filled(rng, spec, size):
@@ -94,6 +124,8 @@ def _view(buffer, shape, layout):
     if layout == "strided":
         buffer = buffer[::2]
     view = buffer[:size].reshape(shape, order="F" if layout == "fortran" else "C")
+    if layout == "repeated":
+        return np.lib.stride_tricks.as_strided(view, strides=(0, *view.strides[1:]))
     if layout == "read-only":
         view.flags.writeable = False
     return view[..., ::-1] if layout == "reversed" else view

@@ -1,0 +1,232 @@
+"""Random loops of the shapes that the optimiser rewrites, each close to where that is unsound.
+
+Every variable keeps one type. `a` and `b` are vectors that may overlap, `c` holds indices and `g`
+is a matrix. `n` is near their length, `m` is small and `big` is near an end of the ints. `t`, `k`
+and `p` are Python ints, `w` is an `np.int64` and `x` is a float.
+"""
+
+from tests.fuzz.values import ArraySpec
+
+HEADER = """
+def bump(v, i):
+    v[i] -= 1
+    return i
+
+
+def main(a, b, c, g, n, m, big, x):
+    t, k, p, w = big, 0, m, np.int64(big)
+"""
+FLOATS = ["float64", "float64", "float32"]
+INTEGERS = ["int64", "int64", "int64", "int32", "int8", "uint8", "uint32", "uint64"]
+LAYOUTS = ["plain"] * 14 + ["reversed", "strided", "repeated", "fortran", "read-only"]
+RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
+
+
+def random_kernel(rng):
+    """The source of a function `main`, and the specs of its arguments."""
+    first = rng.choice(rng.choice([FLOATS, INTEGERS]))
+    second = rng.choice([first, first, rng.choice(FLOATS + INTEGERS)])
+    overlaps = rng.choice([None, 0]) if second == first or rng.random() < 0.2 else None
+    specs = (
+        ArraySpec(first, 1, rng.choice(LAYOUTS), None, is_tame=True),
+        ArraySpec(second, 1, rng.choice(LAYOUTS), overlaps, is_tame=True),
+        ArraySpec(rng.choice([*INTEGERS, *["int64"] * 8]), 1, "plain", None, is_tame=True),
+        ArraySpec(first, 2, rng.choice(LAYOUTS), rng.choice([None, None, 0]), is_tame=True),
+        *("length", "step", "far", "float"),
+    )
+    writer = _Writer(rng)
+    shapes = [writer.free] * 5 + [writer.screened] * 3 + [writer.summed] * 2
+    shapes += [writer.pivoted, writer.flat, writer.branching, writer.at_the_ends]
+    rng.choice(shapes)()
+    writer.line("return t, k, p, w, x")
+    return HEADER + "\n".join(writer.lines), specs
+
+
+class _Writer:
+    def __init__(self, rng):
+        self.rng, self.lines, self.counters, self.depth = rng, [], [], 1
+
+    def pick(self, *choices):
+        return self.rng.choice(choices)
+
+    def chance(self, share):
+        return self.rng.random() < share
+
+    def line(self, text):
+        self.lines.append("    " * self.depth + text)
+
+    def block(self, header, body):
+        self.line(header)
+        self.depth += 1
+        body()
+        self.depth -= 1
+
+    # Expressions
+
+    def atom(self):
+        return self.pick(*self.counters * 6, "n", "m", "k", "p", "1", "2", "len(a)", "g.shape[1]")
+
+    def integer(self, depth=1):
+        if depth == 0 or self.chance(0.3):
+            return self.atom()
+        forms = ["{} + {}", "{} - {}"] * 5 + ["{} * {}", "{} // {}", "{} % {}", "{} & {}"]
+        forms += ["{} | {}", "{} ^ {}", "min({}, {})", "max({}, {})", "abs({} - {})", "-{} - {}"]
+        forms += ["{} >> ({} & 1)", "{} << 1", "{} ** 2", "n - 1 - {}", "({} + {}) % n"]
+        right = self.pick(self.atom(), "1", "2")
+        return f"({self.pick(*forms).format(self.integer(depth - 1), right)})"
+
+    def index(self):
+        i = self.counters[-1] if self.counters else "k"
+        if self.chance(0.6):
+            return self.pick(i, i, i, i, f"{i} - 1", f"{i} + 1", f"{i} + m", f"-{i}", "k")
+        wrapped = f"np.{self.pick('int8', 'uint8', 'int64')}({i}) {self.pick(*'+-*')} {self.atom()}"
+        near = f"({i} {self.pick(*'+-')} {self.atom()}) % {self.pick('n', 'len(a)', 'm')}"
+        return self.pick(self.integer(), self.integer(2), f"c[{i}]", "w", wrapped, near, near)
+
+    def item(self):
+        if self.chance(0.15):
+            return f"g[{self.pick(*self.counters[:-1] * 3, '0', 'm')}, {self.index()}]"
+        return f"{self.pick(*'ab')}[{self.index()}]"
+
+    def test(self):
+        if self.chance(0.2):
+            return f"{self.item()} {self.pick(*RELATIONS)} 3"
+        return f"{self.integer()} {self.pick(*RELATIONS)} {self.atom()}"
+
+    # Loops
+
+    def loop(self, body, stop=None):
+        name = f"i{len(self.lines)}"
+        lengths = ["n", "n", "n - 1", "len(a)", "len(a) - 1", "len(b)", "min(len(a), len(b))"]
+        low = self.pick("0", "0", "0", "1", "m", *self.counters)
+        high = stop or self.pick(*lengths, *self.counters, "20")
+        up, down, end = f"{low}, {high}", f"{high} - 1, {low} - 1", None
+        ranges = [up] * 12 + [f"{up}, 2", f"{up}, m", f"{down}, -1", f"{down}, -3", f"{down}, -m"]
+        ranges += [f"{up}, abs(m)", f"{down}, min(m, -1)"]
+        if self.chance(0.75):
+            header = f"for {name} in range({self.pick(*ranges)}):"
+        else:
+            start, test, end = self.pick(
+                (low, f"< {high} - 1", "+= 1"),
+                (low, f"<= {high} - 1", "+= 2"),
+                (low, f"< {high}", "+= max(m, 1)"),
+                (f"{high} - 1", f">= {low}", "-= 1"),
+            )
+            self.line(f"{name} = {start}")
+            header = f"while {name} {test}:"
+        self.counters.append(name)
+        self.block(header, body)
+        self.counters.pop()
+        if end:
+            self.line(f"    {name} {end}")
+        if self.chance(0.1):
+            self.block("else:", self.statement)
+
+    def free(self):
+        self.loop(self.statements)
+
+    def statements(self):
+        for _ in range(self.pick(1, 1, 2, 2, 3) if len(self.lines) < 6 else 1):
+            if len(self.counters) < 2 and self.chance(0.2):
+                self.loop(self.statements, self.pick(None, "len(g)", "3"))
+            elif self.depth < 4 and self.chance(0.2):
+                self.block(f"if {self.test()}:", self.statement_or_jump)
+            else:
+                self.statement()
+
+    def statement_or_jump(self):
+        if self.chance(0.4):
+            self.line(self.pick("break", "continue", "return t, k, p, w, x"))
+        else:
+            self.statement()
+
+    def statement(self):
+        i, target, source = self.integer(), self.item(), self.item()
+        stores = [f"{target} += 1", f"{target} = {i}", f"{target} = {source} + {self.item()}"]
+        sums = [f"t += {i}", f"t -= {i}", f"t += int({source})", f"t = big + {i}", "k += 1"]
+        sums += ["k += m", "k -= 1", "w += 1", f"w -= {i}", f"t = big // 4 * {i}", f"p = {i}"]
+        divisions = [f"x += {i} / {self.atom()}", f"p = 60 // {i}", f"x += math.sqrt({i})"]
+        divisions += [f"x += ({i} & 63) / ({self.atom()} % 7)", f"p = abs({i}) // len(a)"]
+        rebindings = ["a = a[1:]", "n -= 1", f"p = bump(b, {self.index()})", "b = b[::-1]"]
+        self.line(self.pick(*stores * 5, *sums, *divisions * 2, *rebindings))
+
+    def screened(self):
+        """Checks of data, which the loop's own stores may change."""
+
+        def body():
+            i = self.counters[-1]
+            for _ in range(self.pick(1, 1, 2)):
+                item = f"{self.pick(*'aaab')}[{self.pick(*[i] * 6, f'{i} - 1', f'{i} + 1', 'm')}]"
+                forms = ["math.sqrt({}) - 2", "7.0 / float({}) - 1", "int({}) >> 1", "{}"]
+                forms += ["float({}) * x", "math.sqrt(float({}) + x * x)", "math.sqrt({})"]
+                store = f"{self.pick(*'bbba')}[{i}] = {self.pick(*forms).format(item)}"
+                self.line(f"if {item} != 2: {store}" if self.chance(0.2) else store)
+            if self.chance(0.2):
+                self.line(self.pick("k += 1", "t += 1", "w += 1", f"p = {i}", "t += m"))
+
+        self.loop(body)
+
+    def summed(self):
+        def body():
+            i = self.counters[-1]
+            for _ in range(self.pick(1, 1, 2)):
+                addend = self.pick(*[f"int(c[{i}])"] * 6, f"int(a[{i}])", f"int(w ^ {i})", "big")
+                update = f"{self.pick(*'ttp')} {self.pick('+=', '+=', '-=')} {addend}"
+                self.line(f"if b[{i}] > 2: {update}" if self.chance(0.2) else update)
+            if self.chance(0.2):
+                self.line(self.pick("k += 1", "k += m", "w += 1", "p += big"))
+
+        self.loop(body)
+
+    def pivoted(self):
+        """Every turn reads an item that one of them stores."""
+        pivot = self.pick("m", "3", "n - 2", "i")
+        self.line(f"for i in range({self.pick('len(g)', 'len(g)', 'm')}):")
+        self.line(f"    p = {pivot}")
+        self.line(f"    for j in range({self.pick('n', 'g.shape[1]', 'len(a) - 1')}):")
+        forms = ["g[i, j] = min(g[i, j], g[i, p] + g[m, j])", "g[i, j] += g[i, p]", "a[j] -= a[p]"]
+        self.line(f"        {self.pick(*forms, 'a[j] = a[p] + b[j]')}")
+
+    def flat(self):
+        """A matrix kept in a vector."""
+
+        def body():
+            i, j = self.counters
+            forms = [f"{i} * m + {j}", f"{j} * m + {i}", f"{i} * 3 - {j}", f"({i} + 1) * m + {j}"]
+            self.line(f"{self.pick(*'ab')}[{self.pick(*forms, 'k')}] += a[{self.pick(*forms)}]")
+            if self.chance(0.4):
+                self.line(self.pick("k += 1", "t += 1", f"t -= {j}"))
+
+        self.loop(lambda: self.loop(body, self.pick("m", "3", None)), self.pick("n // 3", "m"))
+
+    def branching(self):
+        """Small arms whose arithmetic may overflow."""
+
+        def arm():
+            forms = ["t = 3 * t + 1", "t //= 2", "t += m", "t = -t", "t -= big", "t = abs(t) - 1"]
+            self.line(self.pick(*forms, "t <<= 1", "p = t + p", "w += t", "t = t * t"))
+
+        def body():
+            self.block(f"if {self.pick('t % 2', 't > p', 't & 2', self.test())}:", arm)
+            if self.chance(0.7):
+                self.block("else:", arm)
+            if self.chance(0.5):
+                self.line(self.pick("t ^= p", "t = (t + p) % big", "p = (p - t) % n"))
+
+        self.loop(body)
+
+    def at_the_ends(self):
+        """A counter that starts near an end of the ints."""
+        sign, relation = self.pick(("+", "<"), ("-", ">"))
+        step = self.pick("1", "1", "2", "7", "m", str(2**61))
+        stop = self.pick(f"big {sign} n", f"{sign}{2**63 - 1}", f"big {sign} 20")
+        if is_for := self.chance(0.6):
+            self.line(f"for i in range(big, {stop}, {sign}{step}):")
+        else:
+            self.line("i = big")
+            self.line(f"while i {relation}{self.pick('', '=')} {stop}:")
+        for _ in range(self.pick(1, 2)):
+            forms = ["a[i - big] += 1", "b[big - i] += 1", "p = i + m", "k += 1", "p = i - 1"]
+            self.line(f"    {self.pick(*forms, 'a[i % n] += 1', 'w += i', 'x += i / 3', 't -= i')}")
+        if not is_for:
+            self.line(f"    i {sign}= {step}")

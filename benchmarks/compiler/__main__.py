@@ -45,8 +45,9 @@ def _print_latency() -> None:
         ("Compiling 1,000 if/else statements", "ms", 1e3, lambda: latency.long_function(1000)),
     ]:
         ours, numba = measured()
-        times = (f"{time * scale:,.0f} {unit}" for time in (ours, numba))
-        print(report.table_line(title, *times, f"{ours / numba:.2f}"), flush=True)
+        over, under = ("over ", "under ") if numba == latency.PATIENCE else ("", "")
+        times = f"{ours * scale:,.0f} {unit}", f"{over}{numba * scale:,.0f} {unit}"
+        print(report.table_line(title, *times, f"{under}{ours / numba:.2f}"), flush=True)
 
 
 if __name__ == "__main__":

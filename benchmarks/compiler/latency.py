@@ -1,5 +1,6 @@
 """Start-up, call overhead and the compile time of a long function: ours and Numba's, in seconds."""
 
+import multiprocessing
 import os
 import runpy
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+PATIENCE = 40
 SCRIPT = """\
 from {} as jit
 
@@ -60,13 +62,26 @@ def one_call() -> list[float]:
 
 
 def long_function(statements: int) -> list[float]:
+    """Numba is stopped after `PATIENCE` seconds, and is then said to have taken that long."""
     branch = "    if x % {0} == 1:\n        total += x\n    else:\n        total -= {0}\n"
     body = "".join(branch.format(k + 2) for k in range(statements))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "long.py")
         path.write_text(f"def f(x):\n    total = 0\n{body}    return total\n")
-        plain = runpy.run_path(str(path))["f"]
-        return [timeit.timeit(lambda jit=jit: jit(plain)(7), number=1) for jit in _decorators()]
+        times = []
+        for contender in range(2):
+            with multiprocessing.get_context("spawn").Pool(1, warm_up) as child:
+                child.apply(int)  # waits for the warm-up
+                try:
+                    times.append(child.apply_async(_first_call, (contender, path)).get(PATIENCE))
+                except multiprocessing.TimeoutError:
+                    times.append(PATIENCE)
+        return times
+
+
+def _first_call(contender: int, path: Path) -> float:
+    compiled = _decorators()[contender](runpy.run_path(str(path))["f"])
+    return timeit.timeit(lambda: compiled(7), number=1)
 
 
 def warm_up() -> None:

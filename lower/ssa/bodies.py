@@ -133,7 +133,7 @@ class BodyBuilder(BlockBuilder):
         self.start(passed)
 
     def work(self, amount: Number) -> None:
-        self.budget.set(self.budget.get().minus(amount))
+        self.budget.set(self.budget.get() - amount)
         with self.when(self.budget.get() < 0, rarely=True):
             self.propagate_if(self.call(routines.poll).differs(0))
             self.budget.set(self.constant(INT, FULL_BUDGET))

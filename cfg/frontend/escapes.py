@@ -4,6 +4,7 @@ import ast
 from types import FunctionType
 
 from cfg.diagnostics import CompileError
+from cfg.frontend.decorated import undecorated
 from cfg.frontend.scope import Scope
 from cfg.ir.closures import LocalFunction
 
@@ -51,8 +52,7 @@ def is_only_called(
 
 def _callee(scope: Scope, node: ast.expr) -> FunctionType | LocalFunction | None:
     if constant := scope.constant(node):
-        function = getattr(constant.value, "py_func", constant.value)
-        return function if isinstance(function, FunctionType) else None
+        return undecorated(constant.value)
     return scope.function_named(node)
 
 

@@ -47,7 +47,7 @@ class Vectorized(SelfResolving):
         if "out" in parameters_of(function):
             raise TypeError(f"{function.__name__} has a parameter 'out', which vectorize needs")
         self._scalar = JitFunction(function, options)
-        update_wrapper(self, self._scalar, updated=())
+        update_wrapper(self, function, updated=())
         self.py_func = function
         """The scalar function as it was written."""
         self._bind = forwarder(function, lambda *values: values)

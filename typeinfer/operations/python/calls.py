@@ -10,6 +10,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from cfg import Const
+from cfg.frontend.decorated import undecorated
 from cfg.interpreter import Activation
 from cfg.ir.intrinsics import Member, call_spread
 from typeinfer.machine import Datum, Machine, Record
@@ -25,15 +26,13 @@ table = Table()
 
 def python_function(callee: Any) -> FunctionType | None:
     """The function to compile for a call of `callee`, which may be decorated with `jit`."""
-    if type(callee) is not FunctionType:
-        callee = getattr(callee, "__dict__", {}).get("py_func")
-    if type(callee) is not FunctionType:
+    if (function := undecorated(callee)) is None:
         return None
     # A library's own Python is no numeric code, and would only give errors about its insides.
-    package = callee.__globals__.get("__name__", "").partition(".")[0]
-    is_standard = callee.__code__.co_filename.startswith((_STANDARD_LIBRARY, "<frozen"))
+    package = function.__globals__.get("__name__", "").partition(".")[0]
+    is_standard = function.__code__.co_filename.startswith((_STANDARD_LIBRARY, "<frozen"))
     is_standard &= package in sys.stdlib_module_names  # a user's module can have such a name
-    return None if is_standard or package in _LIBRARIES else callee
+    return None if is_standard or package in _LIBRARIES else function
 
 
 _LIBRARIES = frozenset({"cfg", "numpy", "scipy"})

@@ -110,3 +110,18 @@ def test_types_that_grow_with_each_call_are_refused():
     assert "error:" in refusal(
         define("def grow(t, n):\n return grow(t + (n,), n - 1) if n else 0"), (), 3
     )
+
+
+def test_a_wrapper_of_a_jitted_function_is_not_skipped():
+    class Twice:
+        def __init__(self, function):
+            functools.update_wrapper(self, function)
+
+        def __call__(self, x):
+            function = self.__wrapped__
+            return 2 * function(x)
+
+    twice = Twice(NAMES["jitted"])
+    assert hooplc.jit(one_liner("twice(x)", "x", twice=twice))(5) == 20
+    cached = functools.lru_cache(NAMES["jitted"])
+    assert "wrapped by a decorator" in refusal(one_liner("cached(x)", "x", cached=cached), 5)

@@ -120,4 +120,6 @@ def describe(value: Any) -> str:
     if type(value) is tuple:
         return f"a tuple of over {MAX_TUPLE_ITEMS:,} items or {MAX_TUPLE_DEPTH} levels"
     name = type(value).__name__
+    if isinstance(value, tuple) and hasattr(value, "_fields") and not is_named_tuple(type(value)):
+        name += " (a named tuple with operators of its own, or without `__slots__ = ()`)"
     return f"{'an' if name[0].lower() in 'aeio' else 'a'} {name}"

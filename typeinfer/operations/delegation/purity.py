@@ -125,6 +125,9 @@ def _require_pure_function(function: Any) -> None:
         raise _random(name)
     if reason := _REFUSED.get(own_name) or _REFUSED.get(own_name.lstrip(".")):
         raise Unsupported(f"{name} is not supported: it {reason[0]}", reason[1])
+    if own_name.startswith("._"):  # `__setattr__` and `__setstate__` change an array's layout
+        way_out = "use the operator or function that it stands for"
+        raise Unsupported(f"the special attribute {name} is not supported", way_out)
     if ufunc := _ufunc_of(function):
         if ufunc.types and all("O" in loop for loop in ufunc.types):  # made by `frompyfunc`
             raise Unsupported(f"the ufunc {ufunc.__name__} calls Python code", _LOOP)

@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from enum import Enum
 from inspect import getattr_static
-from types import MemberDescriptorType, ModuleType
+from types import MemberDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 from cfg import Const
@@ -63,12 +63,8 @@ def resolve_attribute(request: Request) -> Operation | None:
         return forwarded(request, value, arguments) if member.is_method else request.known(value)
     if type(owner).__module__.partition(".")[0] == "numpy":
         return None
-    found = getattr_static(owner, member.name, _MISSING)
-    is_stored = type(found) is MemberDescriptorType or not hasattr(type(found), "__get__")
-    is_own = member.name in getattr(owner, "__dict__", ())
-    if found is _MISSING or not (is_stored or is_own) or not hasattr(owner, member.name):
+    if (value := _stored_attribute(owner, member.name)) is _MISSING:
         return None
-    value = getattr(owner, member.name)
     is_frozen = getattr(getattr(type(owner), "__dataclass_params__", None), "frozen", False)
     if not member.is_method:
         return request.known(value) if is_frozen else request.in_python(guardable(value))
@@ -76,6 +72,18 @@ def resolve_attribute(request: Request) -> Operation | None:
         return forwarded(request, value, range(1, len(request.types)))
     message = f"calling the attribute .{member.name} is not supported: it may change"
     raise Unsupported(message, "assign it to a variable, and call that")
+
+
+def _stored_attribute(owner: Any, name: str) -> Any:
+    """Its value, if reading that runs no code of the user's."""
+    if type(type(owner).__getattribute__) is not WrapperDescriptorType:
+        return _MISSING
+    found = getattr_static(owner, name, _MISSING)
+    if type(found) is MemberDescriptorType:
+        with suppress(AttributeError):  # a slot can be empty
+            return found.__get__(owner)
+    is_own = getattr(owner, "__dict__", {}).get(name, _MISSING) is found
+    return found if is_own or not hasattr(type(found), "__get__") else _MISSING
 
 
 def _is_ufunc_method(owner: Any, member: intrinsics.Member) -> bool:

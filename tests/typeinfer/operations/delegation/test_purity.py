@@ -48,6 +48,8 @@ NAMES = {
         ('a.tofile("saved")', ".tofile is not supported"),
         ('np.seterr(all="raise")', "np.seterr is not supported"),
         ("a.resize(n)", ".resize is not supported"),
+        ('a.__setattr__("shape", (3, 4))', "the special attribute .__setattr__"),
+        ('a.__setstate__((1, (1,), a.dtype, False, b"12345678"))', "attribute .__setstate__"),
         ("np.apply_along_axis(spy, 0, m)", "np.apply_along_axis is given a function"),
         ("np.fromfunction(lambda j: j, (n,))", "np.fromfunction is given a function"),
         ("np.apply_along_axis(np.random.shuffle, 0, m)", "random"),

@@ -36,7 +36,9 @@ def test_one_comes_back_as_its_own_class_and_is_not_confused_with_a_tuple():
 
 
 def test_a_class_with_operators_of_its_own_is_refused():
-    assert "is a Scaled" in refusal(one_liner("p[0]", "p"), Scaled(1, 2))
+    assert "is a Scaled (a named tuple with operators" in refusal(
+        one_liner("p[0]", "p"), Scaled(1, 2)
+    )
     assert "Scaled" in refusal(one_liner("P[0]", "", P=Scaled(1, 2)))
 
 

@@ -71,3 +71,27 @@ def test_a_subclass_of_ndarray_is_refused_by_name(text, make):
     value = make(np.ones((2, 2)))
     assert type(value).__name__ in refusal(one_liner(text, "", G=value)).splitlines()[0]
     assert type(value).__name__ in refusal(one_liner(text, "G"), value).splitlines()[0]
+
+
+def test_no_hook_on_attributes_is_run_by_the_compiler():
+    reads = []
+
+    class Logged:
+        __set__ = None
+
+        def __get__(self, instance, owner):
+            reads.append(instance)
+            return 1
+
+    class Described:
+        step = Logged()
+
+    class Intercepted:
+        def __getattribute__(self, name):
+            reads.extend([name] * (name == "step"))
+            return object.__getattribute__(self, name)
+
+    for settings in (Described(), Intercepted()):
+        vars(settings)["step"] = 1
+        assert "the attribute .step" in refusal(one_liner("S.step", "", S=settings))
+    assert not reads

@@ -3,6 +3,7 @@
 import ast
 import copy
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -41,12 +42,47 @@ def reduction(context: Context, function: Any, node: ast.Call) -> Value | None:
     if odd := next((each for each in inner if isinstance(each, (ast.Lambda, ast.NamedExpr))), None):
         construct = "`lambda`" if isinstance(odd, ast.Lambda) else "`:=`"
         return context.refuse(odd, f"{construct} in a generator expression", "write a `for` loop")
+    if isinstance(source, ast.ListComp) and _order_may_show(context, source, options):
+        construct = f"`{function.__name__}` of a list comprehension, with calls that may store,"
+        return context.refuse(source, construct, "write a generator expression, with `(` and `)`")
     loops = _Loops(context, source, node)
     if function in (any, all):
         return loops.quantifier(function is any)
     if function in (min, max):
         return loops.extreme(function, options)
     return loops.total(function is sum, options.get("start"))
+
+
+def _order_may_show(context: Context, source: ast.ListComp, options: dict[str, ast.expr]) -> bool:
+    """CPython makes the whole list before it looks at the options, and our loop does not.
+
+    So in `sum([step(state) for _ in range(n)], np.zeros(3))`, which may list one array many
+    times, that array would be added before its last change.
+    """
+
+    def is_plain(node: ast.expr) -> bool:
+        node = node.operand if isinstance(node, ast.UnaryOp) else node
+        known = context.scope.constant(node)
+        return isinstance(node, ast.Constant) or bool(known and type(known.value) in (int, float))
+
+    def only_computes(callee: ast.expr) -> bool:
+        known = context.scope.constant(callee)
+        home = getattr(known.value, "__module__", None) if known else None
+        return home in ("builtins", "cmath", "math") and not (known and known.value is print)
+
+    if all(map(is_plain, options.values())):
+        return False
+    nodes = [each for part in (*_inside(source), *options.values()) for each in ast.walk(part)]
+    callees = [each.func for each in nodes if isinstance(each, ast.Call)]
+    if (key := options.get("key")) and not isinstance(key, (ast.Lambda, ast.Constant)):
+        callees.append(key)
+    return not all(only_computes(each) or _allocates(context, each) for each in callees)
+
+
+def _allocates(context: Context, callee: ast.expr) -> bool:
+    known, numpy = context.scope.constant(callee), sys.modules.get("numpy")
+    names = "zeros", "zeros_like", "ones", "ones_like", "array"
+    return bool(known and numpy and any(known.value is getattr(numpy, name) for name in names))
 
 
 def _inside(source: ast.GeneratorExp | ast.ListComp) -> list[ast.AST]:

@@ -35,3 +35,22 @@ def test_a_function_of_the_same_name_is_not_taken_for_the_built_in():
 def test_what_would_share_the_generators_variables_is_refused(element):
     function = define(f"def f(a):\n    return sum({element} for x in a)")
     assert "in a generator expression is not supported" in str(refusal(function))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "sum([step(a) for _ in range(2)], a * 0)",
+        "sum([x for x in a], step(a))",
+        "max([a[0] for _ in range(2)], key=step)",
+        "min([a.pop() for _ in range(2)], key=lambda i: a[i])",
+    ],
+)
+def test_a_list_is_refused_where_using_it_up_at_once_could_show(expression):
+    function = define(f"def f(a):\n    return {expression}", step=lambda a: a)
+    assert "of a list comprehension, with calls that may store" in str(refusal(function))
+
+
+def test_a_list_is_used_up_at_once_where_that_cannot_show():
+    text = "sum([step(x) for x in a], -1), max([abs(x) for x in a], key=lambda x: -x, default=n)"
+    assert_same(define(f"def f(a, n):\n    return {text}", step=lambda x: x + 1), ((1, -2), 0))

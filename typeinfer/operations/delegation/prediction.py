@@ -3,13 +3,19 @@
 import warnings
 from collections.abc import Sequence
 from threading import RLock
+from types import BuiltinMethodType
 from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
 from cfg import Const
 from typeinfer.lattice.facts import Fact
-from typeinfer.operations.delegation.samples import ARRANGEMENTS, Sample, rounds_of_recipes
+from typeinfer.operations.delegation.samples import (
+    ARRANGEMENTS,
+    LARGEST_CONSTANT,
+    Sample,
+    rounds_of_recipes,
+)
 from typeinfer.operations.table import Unsupported
 from typeinfer.types import NEVER, Array, Compound, List, Object, Slice, Static, Type, type_of
 from typeinfer.types.of_values import describe, is_writable
@@ -39,7 +45,9 @@ def run_trials(function: Any, facts: Sequence[Fact]) -> tuple[list[Trial], list[
                     try:
                         result = function(*sample.operands)
                     except Exception as error:
-                        errors.append(error)
+                        # Once its own constants have given way, the fault may be ours.
+                        if errors or recipe.largest_constant == LARGEST_CONSTANT:
+                            errors.append(error)
                         break
                     trials.append(Trial(sample, result, {each.category for each in issued}))
                     if not sample.arrays:
@@ -93,6 +101,8 @@ def result_type(name: str, trials: Sequence[Trial], keeps_layout: bool, writable
         columns = zip(*(kind.take_apart(trial.result) for trial in trials), strict=True)
         parts = ([t._replace(result=r) for t, r in zip(trials, c, strict=True)] for c in columns)
         return kind.with_items(result_type(name, part, keeps_layout, writable) for part in parts)
+    if isinstance(kind, Static) and isinstance(kind.value, BuiltinMethodType):
+        raise Unsupported(f"the method {name} is not supported as a value", "call it at once")
     if isinstance(kind, Static) and kind.value is not None:
         way_out = "keep to bool, integer, float32, float64 and complex arrays and scalars"
         raise Unsupported(f"{name} gives {describe(kind.value)}, which is not supported", way_out)

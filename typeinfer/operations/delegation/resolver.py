@@ -39,6 +39,8 @@ def resolve_in_numpy(request: Request) -> Operation | None:
     if function in (np.squeeze, method("squeeze")) and request.types[1:] in ((), (NONE,)):
         message = f"the type that {name_of(function)} gives depends on which axes have length 1"
         raise Unsupported(message, "name the axes, as in `a.squeeze(axis=0)`")
+    if function in (min, max):
+        _require_one_family(request)
     may_change = any(type(t) is Static and type(t.value) is list for t in leaves(request.types))
     predict = _predict.__wrapped__ if may_change else _predict
     prediction = predict(function, tuple(request.facts), request.keywords)
@@ -48,6 +50,15 @@ def resolve_in_numpy(request: Request) -> Operation | None:
     only_reads = not has_arrays or (function in _ONLY_READ and len(request.types) == 2)
     effect = Effect.READS if only_reads else Effect.WRITES
     return request.in_python(prediction, effect, numpy_name=name_of(function))
+
+
+def _require_one_family(request: Request) -> None:
+    """The result is one of the operands, whichever of them won in the trials."""
+    given = request.types[: len(request.types) - len(request.keywords)]
+    if len({kind.family for kind in given}) > 1:
+        names = " and ".join(dict.fromkeys(map(str, given)))
+        way_out = f"use `np.{request.name}imum`, or convert them to one type"
+        raise Unsupported(f"{request.name}() mixes {names}", way_out)
 
 
 @lru_cache(maxsize=4096)

@@ -53,6 +53,9 @@ def test_a_promise_holds_for_layouts_that_no_sample_has(text):
         ("np.split(a, n)", "depends on values or sizes"),
         ("a.tolist()", "depends on values or sizes"),
         ("np.linspace(0, 1, dtype=np.float16)", "gives an array of dtype float16"),
+        ("max(a, 0)", "max() mixes float64[::1] and int"),
+        ("min(np.array(n), i)", "min() mixes int64[()] and int"),
+        ("f = a.sum; f()", "the method .sum is not supported as a value"),
         ("a.mistake()", "no attribute 'mistake'"),
     ],
 )
@@ -69,3 +72,8 @@ def test_a_wrong_prediction_fails_the_guard(backend):
         TypeError, match=r"np.cov gave .* but was compiled to give float64\[:, ::1\]"
     ):
         compiled(np.ones((1, 3)))
+
+
+def test_a_call_that_was_only_tried_with_other_constants_is_not_taken_to_fail():
+    function = one_liner("a.transpose(6, 5, 4, 3, 2, 1, 0)", "a")
+    assert "too many operands to be tried" in refusal(function, np.ones((1,) * 7))

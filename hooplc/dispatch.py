@@ -68,13 +68,21 @@ class JitFunction(entries.Chain):
 
     def _prepare(self, arguments: Sequence[Any]) -> Callable[..., Any]:
         """What to call with these arguments, which no code in the chain has taken."""
-        slot = self._cache_slot(arguments)
+        slot = None if self._has_compiled(arguments) else self._cache_slot(arguments)
         if slot and slot.key not in self._loaded_keys and (code := slot.load()):
             self._loaded_keys.add(slot.key)
             self._link(code)
             return self._bound
         compilation = self._compilation(arguments, slot)
         return lambda *values: compilation._run(values)
+
+    def _has_compiled(self, arguments: Sequence[Any]) -> bool:
+        """A function that is interpreted comes here at each call, and a key takes milliseconds."""
+        if not (self._options.cache and self._compilations):
+            return False
+        from hooplc.compiling.arguments import actual_types
+
+        return actual_types(self.py_func, arguments) in self._compilations
 
     def _cache_slot(self, arguments: Sequence[Any]) -> "Slot | None":
         options = self._options

@@ -2,9 +2,13 @@
 
 It is taken from code objects and values, with no parsing. It errs on the side of too much: any
 name in any reachable code may be an attribute that the compiler reads from any reachable module.
+
+A user's extensions are run by the compiler, and not compiled, so they can read more: the items of
+an array, an attribute named by a string, a module that they import.
 """
 
 import copyreg
+import os
 import sys
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,12 +19,14 @@ from types import (
     CodeType,
     FunctionType,
     GetSetDescriptorType,
+    MappingProxyType,
     MemberDescriptorType,
     ModuleType,
 )
 from typing import Any
 
 from hooplc.dispatch import JitFunction
+from hooplc.options import Options
 
 MOST_OBJECTS = 200_000
 _LIBRARIES = sys.stdlib_module_names - {"__main__"} | {
@@ -33,6 +39,8 @@ _CODE_FIELDS = (
     *("co_filename", "co_qualname", "co_firstlineno", "co_linetable"),  # for tracebacks
 )
 _NO_STATE = (MemberDescriptorType, GetSetDescriptorType)
+_CLASS_CACHES = ("__slotnames__", "_abc_impl")
+_IMMUTABLE_TYPE = 1 << 8
 
 
 class Uncacheable(Exception):
@@ -40,7 +48,7 @@ class Uncacheable(Exception):
 
 
 class Fingerprint:
-    def __init__(self, *roots: Any) -> None:
+    def __init__(self, *roots: Any, are_extensions: bool = False) -> None:
         self.objects: list[Any] = []
         """All that was reached, in an order that any process with the same digest repeats."""
         self._positions: dict[int, int] = {}
@@ -48,6 +56,9 @@ class Fingerprint:
         self._names: dict[str, None] = {}
         self._modules: dict[ModuleType, int] = {}
         """How many of the names have been looked up in each."""
+        self._are_extensions = are_extensions
+        self._extensions: list[Any] = []
+        self._memories: dict[str, int] = {}
         self._described = 0
         self._obstacle: Uncacheable | None = None
         self._refer(*roots)
@@ -61,7 +72,10 @@ class Fingerprint:
             raise Uncacheable(f"it can reach more than {MOST_OBJECTS} objects")
         if self._obstacle:
             raise self._obstacle
-        return sha256(ascii(self._tokens).encode()).hexdigest()
+        digests = []
+        if self._extensions and not self._are_extensions:
+            digests.append(Fingerprint(*self._extensions, are_extensions=True).digest)
+        return sha256(ascii((self._tokens, digests)).encode()).hexdigest()
 
     def _refer(self, *values: Any) -> None:
         self._tokens.append(len(values))
@@ -89,6 +103,9 @@ class Fingerprint:
                 self._refer(*self._parts(value))
             except Uncacheable as obstacle:
                 self._obstacle = obstacle
+            except Exception:  # describing an object runs its class's code
+                kind = type(value).__name__
+                self._obstacle = Uncacheable(f"the state of a {kind} cannot be read")
 
     def _read_modules(self) -> None:
         for module, done in self._modules.items():
@@ -104,10 +121,10 @@ class Fingerprint:
             yield from value
         elif kind in (set, frozenset):
             yield from sorted(value, key=repr)
-        elif kind is dict:
+        elif kind in (dict, MappingProxyType):
             yield from (part for item in value.items() for part in item)
         elif kind is CodeType:
-            self._names.update(dict.fromkeys(value.co_names))
+            self._names.update(dict.fromkeys(self._names_in(value)))
             yield from (*(getattr(value, name) for name in _CODE_FIELDS), *value.co_consts)
         elif kind is CellType:
             yield from _contents(value)
@@ -118,13 +135,44 @@ class Fingerprint:
         elif name := _library_name(value):
             yield from name
         elif kind is FunctionType:
-            yield from _function(value)
+            yield from self._function(value)
         elif isinstance(value, type):
-            yield from (value.__module__, value.__qualname__, *value.__bases__)
-            members = vars(value).items()
-            yield from (part for m in members if not isinstance(m[1], _NO_STATE) for part in m)
+            yield from (value.__module__, value.__qualname__, kind, *value.__bases__)
+            for member in list(vars(value).items()):
+                if not isinstance(member[1], _NO_STATE) and member[0] not in _CLASS_CACHES:
+                    yield from member
+        elif isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ())):
+            yield from self._array(value)
         else:
+            self._extensions += _extensions_in(value)
             yield from _instance(value)
+
+    def _names_in(self, code: CodeType) -> tuple[str, ...]:
+        if not self._are_extensions:
+            return code.co_names
+        _require_only_library_imports(code)
+        return *code.co_names, *(each for each in code.co_consts if type(each) is str)
+
+    def _function(self, function: FunctionType) -> Iterator[Any]:
+        yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
+        yield from (function.__closure__, function.__dict__ or None)
+        pending = [function.__code__]
+        for code in pending:
+            pending += (constant for constant in code.co_consts if type(constant) is CodeType)
+            for name in self._names_in(code):
+                for namespace in (function.__globals__, function.__builtins__):  # type: ignore[attr-defined]
+                    if name in namespace:
+                        yield from (name, namespace[name])
+                        break
+
+    def _array(self, array: Any) -> Iterator[Any]:
+        """Code refers to the array itself, and reads its items when it runs."""
+        yield from (type(array), array.dtype, array.ndim, *array.shape, *array.strides)
+        yield from (bool(array.flags.writeable), bool(array.flags.aligned))
+        # A stored image finds an array by its memory, so it matters which ones share theirs.
+        yield self._memories.setdefault(memory_of(array), len(self._memories))
+        if self._are_extensions:
+            yield array.tolist() if array.dtype.hasobject else sha256(array.tobytes()).digest()
 
     def _module(self, module: ModuleType) -> Iterator[Any]:
         self._modules[module] = 0
@@ -132,6 +180,25 @@ class Fingerprint:
         is_lazy = "__getattr__" in vars(module) or type(module) is not ModuleType
         if is_lazy and not _is_library(module.__name__):
             raise Uncacheable(f"the module {module.__name__} computes its attributes")
+
+
+def memory_of(array: Any) -> str:
+    return repr(array.__array_interface__)
+
+
+def _extensions_in(value: Any) -> list[Any]:
+    if type(value) is Options:
+        has_any = value.rules or value.tables or value.pipeline or callable(value.backend)
+        return [value] if has_any else []
+    return [value] if type(value).__module__ == "hooplc.extend.operations" else []
+
+
+def _require_only_library_imports(code: CodeType) -> None:
+    from dis import get_instructions
+
+    for instruction in get_instructions(code):
+        if instruction.opname == "IMPORT_NAME" and not _is_library(instruction.argval):
+            raise Uncacheable(f"{code.co_qualname} imports a module as it runs")
 
 
 def _contents(cell: CellType) -> list[Any]:
@@ -147,7 +214,8 @@ def _is_library(module: object) -> bool:
     if package not in sys.stdlib_module_names:
         return package in _LIBRARIES
     path = getattr(sys.modules.get(package), "__file__", None)
-    return package in _LIBRARIES and (path is None or path.startswith(sys.base_prefix))
+    standard = os.path.dirname(os.__file__) + os.sep
+    return package in _LIBRARIES and (path is None or path.startswith(standard))
 
 
 def _version_of(module: str) -> str:
@@ -164,41 +232,39 @@ def _library_name(value: Any) -> tuple[Any, ...] | None:
         is_named = _is_library(module) and not value.__closure__
     else:
         module = getattr(value, "__module__", None) if isinstance(value, type) else None
-        is_named = _is_library(module)
+        is_named = _is_library(module) and _is_defined_in(value, str(module))
     return (module, value.__qualname__, _version_of(str(module))) if is_named else None
 
 
-def _function(function: FunctionType) -> Iterator[Any]:
-    yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
-    yield from (function.__closure__, function.__dict__ or None)
-    pending = [function.__code__]
-    for code in pending:
-        pending += (constant for constant in code.co_consts if type(constant) is CodeType)
-        for name in code.co_names:
-            for namespace in (function.__globals__, function.__builtins__):  # type: ignore[attr-defined]
-                if name in namespace:
-                    yield from (name, namespace[name])
-                    break
+def _is_defined_in(kind: type, module: str) -> bool:
+    """`make_dataclass` and its like give a user's class their own `__module__`."""
+    if kind.__flags__ & _IMMUTABLE_TYPE:
+        return True
+    found: Any = sys.modules.get(module)
+    for name in kind.__qualname__.split("."):
+        found = getattr(found, "__dict__", {}).get(name)
+    return found is kind
 
 
 def _instance(value: Any) -> Iterator[Any]:
-    numpy = sys.modules.get("numpy")
-    yield type(value)
-    if numpy and isinstance(value, numpy.ndarray):
-        # Code refers to the array itself. Its items are read when the code runs.
-        yield from (value.dtype, *value.shape, *value.strides, bool(value.flags.writeable))
-    elif isinstance(value, property):
+    kind = type(value)
+    yield kind
+    if isinstance(value, property):
         yield value.fget
     elif isinstance(value, (staticmethod, classmethod)):
         yield value.__func__
+    elif isinstance(value, cached_property):
+        yield value.func
     else:
-        try:
-            reducer = copyreg.dispatch_table.get(type(value))  # which is how a ufunc pickles
-            state = reducer(value) if reducer else value.__reduce_ex__(4)
-        except Exception:
-            raise Uncacheable(f"the state of a {type(value).__name__} cannot be read") from None
+        reducer = copyreg.dispatch_table.get(kind)  # which is how a ufunc pickles
+        state = reducer(value) if reducer else value.__reduce_ex__(4)
         if isinstance(state, str):
             module = getattr(value, "__module__", None)
             yield from (state, module, getattr(value, "__wrapped__", None))
         else:
             yield from (list(part) if isinstance(part, Iterator) else part for part in state)
+        if not _library_name(kind):  # its pickle may leave out attributes that the compiler reads
+            yield getattr(value, "__dict__", None)
+            members = (member for base in kind.__mro__ for member in vars(base).items())
+            slots = [name for name, member in members if type(member) is MemberDescriptorType]
+            yield from (getattr(value, name, None) for name in slots)

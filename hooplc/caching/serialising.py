@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from hooplc.caching.fingerprints import Uncacheable
+from hooplc.caching.fingerprints import Uncacheable, memory_of
 from lower.runtime.loading import Image
 
 
@@ -18,7 +18,9 @@ def dump_image(image: Image, reachable: Sequence[Any]) -> bytes:
     file = io.BytesIO()
     try:
         _Pickler(file, reachable).dump(image)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
+    except Uncacheable:
+        raise
+    except Exception as error:  # pickling runs the code of each object's class
         raise Uncacheable(f"its code refers to something that cannot be stored ({error})") from None
     return file.getvalue()
 
@@ -30,10 +32,6 @@ def load_image(payload: bytes, reachable: Sequence[Any]) -> Image:
 
 def _numpy_api() -> Any:
     return sys.modules["numpy._core._multiarray_umath"]._ARRAY_API
-
-
-def _memory_of(array: Any) -> str:
-    return repr(array.__array_interface__)
 
 
 class _Pickler(pickle.Pickler):
@@ -53,7 +51,7 @@ class _Pickler(pickle.Pickler):
             return "dtype", value.char
         if isinstance(value, numpy.ndarray):
             for position, other in enumerate(self._reachable):
-                if isinstance(other, numpy.ndarray) and _memory_of(other) == _memory_of(value):
+                if isinstance(other, numpy.ndarray) and memory_of(other) == memory_of(value):
                     return "view", position
             raise Uncacheable("its code refers to an array that another process could not find")
         return None

@@ -12,7 +12,7 @@ _ENTRY = re.compile(r"(?P<function>\w*)-[0-9a-f]{32}\.hooplc(?P<unfinished>\.[0-
 
 def folder() -> Path:
     if chosen := os.environ.get("HOOPLC_CACHE_DIR"):
-        return Path(chosen).expanduser()
+        return Path(os.path.expanduser(chosen))
     from platformdirs import user_cache_path
 
     return user_cache_path("hooplc", appauthor=False)

@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+import hooplc
+
 LIBRARY = """
 OFFSET = 1
 class Settings:
@@ -161,3 +163,11 @@ def test_code_that_calls_numpy_and_prints_is_cached(folder):
     """
     runs = [folder.output_of(script).splitlines() for _ in "12"]
     assert runs == [["2.0 0.0 5", "True"], ["2.0 0.0 5", "False"]]
+
+
+def test_an_interpreted_function_makes_its_key_once(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOOPLC_CACHE_DIR", str(tmp_path))
+    function = hooplc.jit(lambda x: x + 1, cache=True, fuel=0)
+    assert function(1) == 2
+    monkeypatch.delattr("hooplc.caching.Slot")
+    assert function(2) == 3

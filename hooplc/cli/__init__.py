@@ -4,9 +4,11 @@ import argparse
 import os
 import re
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
+from hoopl._frames import drop_our_frames
 from hoopl.version import __version__
 from hooplc.cli.status import BadInput, Status
 from hooplc.shadowing import HiddenPackage, require_our_packages
@@ -26,7 +28,7 @@ _EXIT_CODES = """exit status:
   130  interrupted"""
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
+def _parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="hooplc",
         description="Compile Python functions to native code.",
@@ -39,19 +41,19 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         # Any negative literal is an argument, and not only those that argparse knows.
         command._negative_number_matcher = re.compile(r"-(\.?\d|inf$)")
-        if name == chosen:
+        if words[:1] == [name]:
             import_module(f"hooplc.cli.{name}").configure(command)
-    return parser
+            # Options may stand among the arguments, but not among the words of a command.
+            parse = command.parse_args if "--" in words else command.parse_intermixed_args
+            return parse(words[1:], argparse.Namespace(words=words, subcommand=name))
+    return parser.parse_args(words)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
         require_our_packages()
-        args = _parser(words[0] if words else None).parse_args(
-            words, argparse.Namespace(words=words)
-        )
-        return _dispatch(args)
+        return _dispatch(_parse(words))
     except (BadInput, HiddenPackage) as error:
         print(f"hooplc: error: {error}", file=sys.stderr)
         return Status.BAD_INPUT
@@ -68,8 +70,18 @@ def _dispatch(args: argparse.Namespace) -> int:
         sys.stdout.flush()
     except Exception as error:
         # `cfg` is looked up late, since the user's folder has to be on the path before it is.
-        if not isinstance(error, getattr(sys.modules.get("cfg"), "CompileError", ())):
+        if isinstance(error, getattr(sys.modules.get("cfg"), "CompileError", ())):
+            print(error, file=sys.stderr)
+        elif args.subcommand in ("run", "show") and _is_from_a_rule(error):
+            drop_our_frames(error)
+            traceback.print_exception(error)
+        else:
             raise
-        print(error, file=sys.stderr)
         return Status.REFUSED
     return status
+
+
+def _is_from_a_rule(error: Exception) -> bool:
+    """Whether the user's rule raised it, or gave something that the engine refuses."""
+    is_noted = any(note.startswith("raised by rule") for note in getattr(error, "__notes__", ()))
+    return is_noted or isinstance(error, import_module("hoopl").HooplError)

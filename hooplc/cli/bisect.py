@@ -2,8 +2,10 @@
 
 import argparse
 import math
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from hooplc.cli.status import BadInput, Status
@@ -62,6 +64,18 @@ def _function(args: argparse.Namespace, progress: Progress) -> "Report":
         raise BadInput(str(error)) from None
 
 
+@contextmanager
+def _interrupted_by(number: signal.Signals) -> Iterator[None]:
+    """A trial has a session of its own, so one that hangs would outlive us unless we stop it."""
+    usual = signal.getsignal(number)
+    if usual is signal.SIG_DFL:  # and not ignored, as under nohup
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, usual)
+
+
 def _command(args: argparse.Namespace, words: list[str], progress: Progress) -> "Report":
     from hooplc.bisecting.commands import NothingCompiled, bisect_command
     from hooplc.options import Options
@@ -69,7 +83,8 @@ def _command(args: argparse.Namespace, words: list[str], progress: Progress) -> 
     if any(getattr(args, name, None) is not None for name in Options._fields):
         raise BadInput("the options of jit go with FILE:FUNCTION; a command has its own")
     try:
-        return bisect_command(words, timeout=args.timeout, progress=progress)
+        with _interrupted_by(signal.SIGTERM), _interrupted_by(signal.SIGHUP):
+            return bisect_command(words, timeout=args.timeout, progress=progress)
     except NothingCompiled as error:
         raise BadInput(str(error)) from None
     except OSError as error:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import redirect_stdout
 
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
@@ -19,7 +20,8 @@ def main(args: argparse.Namespace) -> int:
     from hooplc.explaining import explain
     from hooplc.subjects import by_position
 
-    explanation = explain(function, by_position(function.py_func, arguments, keywords))
+    with redirect_stdout(sys.stderr):
+        explanation = explain(function, by_position(function.py_func, arguments, keywords))
     if args.html is None:
         print(explanation)
     else:

@@ -15,14 +15,14 @@ configure = add_target
 
 def main(args: argparse.Namespace) -> int:
     function, arguments, keywords = load_target(args)
-    function.compile_for(*arguments, **keywords)
-    try:
-        with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr):
+        function.compile_for(*arguments, **keywords)
+        try:
             result = function(*arguments, **keywords)
-    except Exception as error:
-        drop_our_frames(error)
-        traceback.print_exception(error)
-        return Status.FAILED
+        except (Exception, SystemExit) as error:
+            drop_our_frames(error)
+            traceback.print_exception(error)
+            return Status.FAILED
     print(repr(_plain(result)))
     return Status.SUCCESS
 

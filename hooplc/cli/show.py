@@ -1,7 +1,9 @@
 """`hooplc show`: compile without running, and print one form of the function."""
 
 import argparse
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
 from hooplc.cli.status import BadInput, Status
@@ -50,7 +52,8 @@ def main(args: argparse.Namespace) -> int:
 
         print(build_graph(function.py_func))
         return Status.SUCCESS
-    compilation = function.compile_for(*arguments, **keywords)
+    with redirect_stdout(sys.stderr):
+        compilation = function.compile_for(*arguments, **keywords)
     if args.stage in _NATIVE and compilation.result_type is None:
         raise BadInput("the fuel runs out before the function is specialised, so it has no code")
     print(_STAGES[args.stage](compilation))

@@ -3,6 +3,7 @@
 import argparse
 import ast
 import inspect
+import os
 import re
 import sys
 import traceback
@@ -55,6 +56,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def load_target(args: argparse.Namespace) -> Target:
+    if (fuel := os.environ.get("HOOPLC_FUEL", "").strip()) and not fuel.isdecimal():
+        raise BadInput(f"HOOPLC_FUEL must be a whole number of rewrites, not {fuel!r}")
     files = _Files()
     found = files.find(args.target)
     function = found.py_func if isinstance(found, JitFunction) else found
@@ -132,7 +135,7 @@ def _parse_arguments(words: list[str]) -> tuple[list[Any], dict[str, Any]]:
     arguments, keywords = [], {}
     for word in words:
         named = re.fullmatch(r"([^\W\d]\w*)=(.*)", word, re.DOTALL)
-        if not named or Path(word).is_file():
+        if not named or os.path.isfile(word):
             arguments.append(_parse_value(word))
         elif named[1] in keywords:
             raise BadInput(f"the argument {named[1]} is given twice")
@@ -141,13 +144,18 @@ def _parse_arguments(words: list[str]) -> tuple[list[Any], dict[str, Any]]:
     return arguments, keywords
 
 
+class _NamedFloats(ast.NodeTransformer):
+    """`inf` and `nan` are not literals, but a result is printed with them."""
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(float(node.id)) if node.id in ("inf", "nan") else node
+
+
 def _parse_value(word: str) -> Any:
     if word.lower().endswith(".npy"):
         return _load_array(word)
-    if word in ("inf", "-inf", "nan"):
-        return float(word)
     try:
-        value = ast.literal_eval(word)
+        value = ast.literal_eval(_NamedFloats().visit(ast.parse(word.strip(), mode="eval")))
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
         raise BadInput(
             f"the argument {word!r} is neither a Python literal nor a .npy file"

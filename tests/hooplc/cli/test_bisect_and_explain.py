@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -89,3 +90,17 @@ def test_explaining(folder):
     assert (done.returncode, done.stdout) == (3, "")
     assert "is int on one path and float on another" in done.stderr
     assert (folder.path / "page.html").read_text("utf-8").startswith("<!doctype html>")
+
+
+def test_a_search_that_is_terminated_stops_its_trial(folder):
+    trial = """
+        import os, pathlib, signal, time
+        pathlib.Path("pid").write_text(str(os.getpid()))
+        time.sleep(0.2)
+        os.kill(os.getppid(), signal.SIGTERM)
+        time.sleep(30)
+    """
+    folder.write("trial.py", trial)
+    assert folder.hooplc("bisect", "--", sys.executable, "trial.py").returncode == 130
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((folder.path / "pid").read_text()), 0)

@@ -28,6 +28,18 @@ def negate(node, facts):
     match node:
         case Assign(target, BinOp("/", left, right)):
             return Assign(target, BinOp("-", left, right))
+
+def chatter(node, facts):
+    print(end="chatter")
+
+def fail(node, facts):
+    raise KeyError("setting")
+
+def misshape(node, facts):
+    return 42
+
+def leave():
+    raise SystemExit(0)
 """
 
 
@@ -63,6 +75,9 @@ def command(folder, monkeypatch, capsys):
         ("k.py:ratio 7 --fuel 0", "3.5"),
         ("--backend interpreter k.py:ratio 7", "3.5"),
         ("k.py:ratio 7 --rule k.py:negate", "5"),
+        ("k.py:ratio --fuel 0 7 --promote b=1", "7.0"),
+        ("k.py:ends [-inf,nan]", "(-inf, nan, [-inf, nan])"),
+        pytest.param(f"k.py:ratio a={'0' * 300}", "0.0", id="longer than a file's name"),
         ("k.py:ends a.npy", "(0.0, 1.0, [0.0, 0.5, 1.0])"),
         ("k.py:ends [4,5]", "(4, 5, [4, 5])"),
         ("k.py:decorated True", "1.0"),
@@ -79,6 +94,9 @@ def test_standard_output_is_the_result_alone(command, line, result):
         ("k.py:ratio 1 0", 1, 'k.py", line 6, in ratio'),
         ("k.py:mixed True", 3, "error: the return value is int on one path and float"),
         ("k.py:ratio {}", 3, "argument 'a' is a dict"),
+        ("k.py:leave", 1, "SystemExit: 0"),
+        ("k.py:ratio 1 --rule k.py:fail", 3, "raised by rule 'fail'"),
+        ("k.py:ratio 1 --rule k.py:misshape", 3, "rule 'misshape' returned 42"),
         ("k.py", 2, "expected FILE:FUNCTION"),
         ("missing.py:f", 2, "cannot read missing.py"),
         ("k.py:nothing", 2, "k.py has no function 'nothing'; it has ratio, ends"),
@@ -116,6 +134,18 @@ def test_a_failure_has_its_own_status_and_message(command, line, status, words):
 def test_show_prints_each_stage_without_running(command, stage, words):
     status, out, _ = command(f"show --stage {stage} k.py:ratio 1.0 0.0")
     assert status == 0 and words in out
+
+
+@pytest.mark.parametrize("name", ["run", "show", "explain"])
+def test_what_a_rule_prints_goes_to_standard_error(command, name):
+    status, out, err = command(f"{name} k.py:ratio 1 --rule k.py:chatter")
+    assert (status, "chatter" in out, "chatter" in err) == (0, False, True)
+
+
+def test_bad_process_fuel_is_bad_input(command, monkeypatch):
+    monkeypatch.setenv("HOOPLC_FUEL", "lots")
+    status, _, err = command("run k.py:ratio 1")
+    assert status == 2 and "HOOPLC_FUEL must be a whole number" in err
 
 
 def test_show_says_when_there_is_no_native_code(command):

@@ -10,6 +10,8 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from hooplc.dispatch import JitFunction
+from hooplc.options import Options
+from lower.runtime.locking import LOCK
 
 _TWIN = "._twin"
 _MOST_REMEMBERED = 128
@@ -20,8 +22,7 @@ _arrived: OrderedDict[str, JitFunction] = OrderedDict()
 def reduced(function: JitFunction) -> Any:
     """By name if the other side can import it. A script's function may have to go by value,
     which only cloudpickle can do, so the choice for those is left to the pickler."""
-    is_named = _find(function.__module__, function.__qualname__) is function
-    if is_named and function.__module__ != "__main__":
+    if is_importable(function):
         return function.__qualname__
     # The import is here, since most functions go by name.
     from hooplc.caching.fingerprints import Fingerprint, Uncacheable
@@ -34,8 +35,15 @@ def reduced(function: JitFunction) -> Any:
             token = fingerprint.digest
     files = {_identity(c): c.co_filename for c in fingerprint.objects if type(c) is CodeType}
     sources = {name: linecache.getlines(name) for name in files.values()}
+    named = _find(function.__module__, function.__qualname__)
+    is_named = function is named or function is getattr(named, "_scalar", None)  # vectorized
     python = function._twin if is_named else function.py_func
     return _blank, (token,), (python, function._options, files, sources)
+
+
+def is_importable(function: Any) -> bool:
+    module = function.__module__
+    return module != "__main__" and _find(module, function.__qualname__) is function
 
 
 def twin_of(function: JitFunction) -> FunctionType:
@@ -44,11 +52,21 @@ def twin_of(function: JitFunction) -> FunctionType:
 
 
 def restore(function: JitFunction, state: Any) -> None:
+    """Two threads may be given the same blank, and neither may see it half made."""
+    with LOCK:
+        if not hasattr(function, "py_func"):
+            _fill(function, *state)
+
+
+def _fill(
+    function: JitFunction,
+    python: FunctionType,
+    options: Options,
+    files: dict[tuple[Any, ...], str],
+    sources: dict[str, list[str]],
+) -> None:
     from hooplc.caching.fingerprints import Fingerprint
 
-    python, options, files, sources = state
-    if hasattr(function, "py_func"):
-        return
     for name, lines in sources.items():
         # With no time stamp, linecache never drops it. The front end checks it against the code.
         if lines and linecache.getlines(name) != lines:
@@ -64,10 +82,11 @@ def restore(function: JitFunction, state: Any) -> None:
 
 def _blank(token: str) -> JitFunction:
     """Made before its state is read, since a recursive function's state refers to it."""
-    function = _arrived.pop(token, None) or JitFunction.__new__(JitFunction)
-    _arrived[token] = function
-    if len(_arrived) > _MOST_REMEMBERED:
-        _arrived.popitem(last=False)
+    with LOCK:
+        function = _arrived.pop(token, None) or JitFunction.__new__(JitFunction)
+        _arrived[token] = function
+        if len(_arrived) > _MOST_REMEMBERED:
+            _arrived.popitem(last=False)
     return function
 
 

@@ -27,6 +27,14 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _has_enough_stack() -> bool:
+    """Even the main thread may not: a forked child's is whichever thread forked."""
+    try:
+        return stack_size() >= _ENOUGH_STACK
+    except OSError:
+        return False
+
+
 def exclusively(work: Callable[[], T]) -> T:
     """Do it while no other thread compiles, and on a stack that LLVM cannot overflow."""
 
@@ -34,7 +42,7 @@ def exclusively(work: Callable[[], T]) -> T:
         with LOCK, collector_paused():
             return work()
 
-    if threading.current_thread() is threading.main_thread() or stack_size() >= _ENOUGH_STACK:
+    if _has_enough_stack():
         return locked()
     outcome: dict[str, Any] = {}
 

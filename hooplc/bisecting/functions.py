@@ -14,7 +14,7 @@ from hooplc.binding import parameters_of
 from hooplc.bisecting.experiment import Experiment
 from hooplc.bisecting.isolation import Parent, in_child
 from hooplc.bisecting.outcomes import Outcome, difference
-from hooplc.bisecting.plans import Judgement, Observation, Plan
+from hooplc.bisecting.plans import Compiling, Judgement, Observation, Plan
 from hooplc.bisecting.report import Report
 from hooplc.bisecting.search import Search, checked_timeout
 from hooplc.bisecting.state import jitted_functions, private_copies, reachable_arrays, run_as_python
@@ -134,9 +134,16 @@ class Call:
             if isinstance(message, TypeError):
                 raise message
         last = messages[-1] if messages else None
-        judgement = last if type(last) is Judgement else Judgement(True, f"it {death}", death)
+        detail = (
+            f"compiling {death}{self._suspects()}" if type(last) is Compiling else f"it {death}"
+        )
+        judgement = last if type(last) is Judgement else Judgement(True, detail, death)
         seconds = sum(message for message in messages if type(message) is float)
         return Observation(judgement, messages), seconds
+
+    def _suspects(self) -> str:
+        names = ", ".join(map(rule_name, self._options.rules))
+        return names and f"\na rule is asked even when there is no fuel, so suspect {names}"
 
     def _in_cpython(self) -> tuple[Outcome, float]:
         def work(parent: Parent) -> None:

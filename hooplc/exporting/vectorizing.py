@@ -1,6 +1,5 @@
 """`vectorize`: a scalar function, applied to each item of arrays that broadcast together."""
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial, update_wrapper
 from typing import Any, overload
@@ -133,10 +132,20 @@ class Vectorized(SelfResolving):
         return request.in_python(made, Effect.WRITES)
 
     def __reduce__(self) -> Any:
-        """By name if it can be found by name, as a function is."""
-        if getattr(sys.modules.get(self.__module__), self.__qualname__, None) is self:
+        """As a jitted function is: by name if the other side can import it."""
+        from hooplc.pickling import is_importable
+
+        if is_importable(self):
             return self.__qualname__
-        return type(self), (self.py_func, self._scalar._options)
+        return object.__new__, (type(self),), self._scalar
+
+    def __setstate__(self, scalar: JitFunction) -> None:
+        Vectorized.__init__(self, scalar.py_func, scalar._options)
+        self._scalar = scalar  # it may have been sent, and compiled, before
+
+    @property
+    def _twin(self) -> Any:
+        return self._scalar._twin
 
     def __repr__(self) -> str:
         return f"<vectorized function {self.__qualname__}>"

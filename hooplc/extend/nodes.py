@@ -67,6 +67,9 @@ class Statement(_Declared, Middle):
 
     def writes(self) -> tuple[str, ...]:
         target = getattr(self, "target", None)
+        if not isinstance(target, str | None):
+            name = type(self).__name__
+            raise TypeError(f"the target of {name} must be a variable's name, not {target!r}")
         return () if target is None else (target,)
 
     def renamed(self, rename: Callable[[str], str]) -> Self:

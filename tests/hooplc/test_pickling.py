@@ -69,3 +69,16 @@ if __name__ == "__main__":
         print(type(client.submit(steps, [1]).exception()).__name__)
 """
     assert folder.output_of(script).splitlines() == ["[0, 3, 10, 3]", "CompileError"]
+
+
+def test_a_scripts_vectorized_function_goes_by_value_or_by_name(folder):
+    script = """
+        import pickle, subprocess, sys, cloudpickle, hooplc
+        @hooplc.vectorize
+        def halvings(n):
+            return 0 if n <= 1 else 1 + halvings(n // 2)
+        print(pickle.loads(pickle.dumps(halvings))([2, 8]), flush=True)
+        receiver = "import pickle, sys; print(pickle.load(sys.stdin.buffer)([4, 16]))"
+        subprocess.run([sys.executable, "-c", receiver], input=cloudpickle.dumps(halvings))
+    """
+    assert folder.output_of(script).splitlines() == ["[1 3]", "[2 4]"]

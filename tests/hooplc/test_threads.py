@@ -114,3 +114,22 @@ def test_ctrl_c_stops_a_loop_that_would_never_end(folder, kind):
         print(traceback.extract_tb(error.__traceback__)[1].name)
     """
     assert folder.output_of(script) == "endless"
+
+
+def test_a_child_forked_from_a_small_stack_compiles_on_a_larger_one(folder):
+    script = """
+        import os, threading, hooplc
+        from lower.runtime.stack import stack_size
+        sizes = []
+        def fork():
+            if os.fork() == 0:
+                rules = [lambda *_: sizes.append(stack_size())]
+                result = hooplc.jit(lambda x: x + 1, rules=rules)(1)
+                print(result, min(sizes) > 1 << 20, flush=True)
+                os._exit(0)
+            os.wait()
+        threading.stack_size(1 << 16)
+        threading.Thread(target=fork).start()
+    """
+    folder.write("script.py", script)
+    assert folder.python("-W", "ignore", "script.py").stdout == "2 True\n"

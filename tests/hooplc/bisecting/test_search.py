@@ -202,6 +202,15 @@ def test_a_rule_that_raises_is_named_and_not_what_gave_it_the_fact():
     assert "ZeroDivisionError" in report.detail
 
 
+def test_a_rule_that_kills_the_compiler_is_a_suspect():
+    def abort(_node, _facts):
+        os.abort()
+
+    report = hooplc.bisect(lambda a: a + 1, (1,), rules=[abort])
+    assert report.verdict == "fails without rewrites"
+    assert "compiling crashed" in report.detail and "suspect abort" in report.detail
+
+
 # Who is not to blame
 
 

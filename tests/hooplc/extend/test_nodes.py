@@ -214,3 +214,12 @@ def test_a_loop_with_two_ways_in():
     pipeline = PIPELINE.insert_before("specialise", Stage("gotos", with_gotos))
     compiled = hooplc.jit(lambda n, skips: 0, pipeline=pipeline, verify=True)
     assert [compiled(3, False), compiled(3, True), compiled(0, False)] == [3, 90, 0]
+
+
+def test_a_target_must_be_a_name():
+    @attrs.frozen
+    class Clear(Statement):
+        target: Var
+
+    with pytest.raises(TypeError, match="the target of Clear must be a variable's name"):
+        Clear(Var("x")).writes()

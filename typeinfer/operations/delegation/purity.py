@@ -32,6 +32,7 @@ _REASONS = {
         set_backend set_global_backend set_printoptions set_workers
         setbufsize seterr seterrcall skip_backend""",
     ("draws random numbers", _OUTSIDE): "clarkson_woodruff_transform",
+    ("cannot be tried safely on samples", _OUTSIDE): "ellip_harm_2 ellip_normal jnjnp_zeros",
     ("changes an array's layout in place", "make a new array instead"): ".resize .setflags",
     ("exposes how an array is stored", _OUTSIDE): ".base .ctypes .data .flags ndarray",
     ("is an iterator", "use `.ravel()`"): ".flat",

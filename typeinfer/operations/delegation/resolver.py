@@ -17,6 +17,7 @@ from typeinfer.operations.delegation.prediction import (
     run_trials,
 )
 from typeinfer.operations.delegation.purity import is_for_numpy, name_of, require_pure
+from typeinfer.operations.delegation.samples import safe_on_samples
 from typeinfer.operations.operation import Effect, Operation
 from typeinfer.operations.table import Request, Table, Unsupported, by_position
 from typeinfer.types import NONE, Array, Slice, Static, Tuple, Type, leaves
@@ -65,7 +66,7 @@ def _require_one_family(request: Request) -> None:
 def _predict(function: Any, facts: tuple[Fact, ...], keywords: tuple[str, ...]) -> Type | Const:
     """The result's type, or the result itself. Each visit of a loop asks again."""
     name = name_of(function)
-    trials, errors = run_trials(by_position(function, keywords), facts)
+    trials, errors = run_trials(by_position(safe_on_samples(function), keywords), facts)
     if not trials:
         return failure_type(name, errors)
     types = [fact.type for fact in facts if fact.type]

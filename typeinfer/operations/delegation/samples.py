@@ -7,6 +7,7 @@ ignored. They also differ on purpose, to show up a type that depends on sizes or
 
 import math
 import random
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -48,6 +49,19 @@ def rounds_of_recipes(facts: Sequence[Fact]) -> Iterator[list[Recipe]]:
     for largest in (LARGEST_CONSTANT, 1):
         for recipes in (usual, longer, mixed, least):
             yield [recipe._replace(largest_constant=largest) for recipe in recipes]
+
+
+def safe_on_samples(function: Any) -> Any:
+    """The function to try. LAPACK writes wherever a pivot points, so it gets no made-up ones."""
+    if not (linalg := sys.modules.get("scipy.linalg")) or function is not linalg.lu_solve:
+        return function
+
+    def with_valid_pivots(lu_and_piv: Any, *operands: Any, **options: Any) -> Any:
+        lu, pivots = lu_and_piv
+        valid = np.zeros_like(pivots, shape=np.shape(lu)[:-1])
+        return function((lu, valid), *operands, **options)
+
+    return with_valid_pivots
 
 
 class Sample:

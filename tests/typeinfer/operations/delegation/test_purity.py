@@ -47,6 +47,7 @@ NAMES = {
         ('np.save("saved", a)', "np.save is not supported: it reads or writes a file"),
         ('a.tofile("saved")', ".tofile is not supported"),
         ('np.seterr(all="raise")', "np.seterr is not supported"),
+        ("special.jnjnp_zeros(n)", "cannot be tried safely"),
         ("a.resize(n)", ".resize is not supported"),
         ('a.__setattr__("shape", (3, 4))', "the special attribute .__setattr__"),
         ('a.__setstate__((1, (1,), a.dtype, False, b"12345678"))', "attribute .__setstate__"),

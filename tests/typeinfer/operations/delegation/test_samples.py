@@ -1,8 +1,15 @@
 import tracemalloc
 
+import numpy as np
 import pytest
+import scipy.linalg
 
-from tests.typeinfer.operations.delegation.values import result_type
+from tests.typeinfer.operations.delegation.values import program, result_type
+from tests.typeinfer.snippets import assert_agrees
+from typeinfer.lattice.facts import fact_of_type
+from typeinfer.operations.delegation.prediction import run_trials
+from typeinfer.operations.delegation.samples import safe_on_samples
+from typeinfer.types import type_of
 
 
 @pytest.mark.parametrize(
@@ -42,3 +49,17 @@ def test_nothing_huge_is_tried(text, ndim):
 )
 def test_operands_are_found_for_particular_functions(text, dtype):
     assert str(result_type(text).item) == dtype
+
+
+def test_lapack_is_never_given_a_pivot_that_is_out_of_range(monkeypatch):
+    solve, pivots = scipy.linalg.lu_solve, []
+
+    def checked(factors, b):
+        pivots.append(np.isin(factors[1], range(len(b))).all())
+        return solve(factors, b)
+
+    assert_agrees(*program("linalg.lu_solve(linalg.lu_factor(spd), v)"))
+    monkeypatch.setattr(scipy.linalg, "lu_solve", checked)
+    facts = [fact_of_type(type_of(each)) for each in ((np.eye(2), np.arange(2)), np.ones(2))]
+    assert run_trials(safe_on_samples(checked), facts)[0]
+    assert all(pivots)

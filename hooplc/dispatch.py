@@ -7,7 +7,7 @@ on the calls that are not its own, and at the end of the chain a new signature i
 import os
 import sys
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial, update_wrapper
+from functools import partial, update_wrapper
 from importlib import import_module
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, overload
@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 class JitFunction(entries.Chain):
     """A function that is compiled at its first call with each combination of argument types."""
 
-    __slots__ = ()
+    # Not in `__dict__`, which `functools.wraps` copies to whatever decorates this.
+    __slots__ = ("_bound", "_code", "_compilations", "_loaded_keys", "_options", "_twins", "_whole")
     __name__: str
     __qualname__: str
 
@@ -42,6 +43,7 @@ class JitFunction(entries.Chain):
         self._options = options
         self._compilations: dict[Any, Compilation] = {}
         self._loaded_keys: set[str | None] = set()
+        self._twins: list[FunctionType] = []
         # Keywords and defaults are bound, and then go down a second chain of the same code.
         self._bound = entries.Link(self._call_slowly)
         entries.Chain.__init__(self, forwarder(function, self._bound))
@@ -127,9 +129,11 @@ class JitFunction(entries.Chain):
     def __setstate__(self, state: Any) -> None:
         import_module("hooplc.pickling").restore(self, state)
 
-    @cached_property
+    @property
     def _twin(self) -> Any:
-        return import_module("hooplc.pickling").twin_of(self)
+        if not self._twins:
+            self._twins.append(import_module("hooplc.pickling").twin_of(self))
+        return self._twins[0]
 
     def __copy__(self) -> "JitFunction":
         return self

@@ -131,7 +131,8 @@ class Fingerprint:
         elif isinstance(value, ModuleType):
             yield from self._module(value)
         elif kind is JitFunction:
-            yield from map(vars(value).get, ("py_func", "_options"))  # none while it is unpickled
+            # It has neither while it is being unpickled.
+            yield from (getattr(value, name, None) for name in ("py_func", "_options"))
         elif name := _library_name(value):
             yield from name
         elif kind is FunctionType:

@@ -1,3 +1,4 @@
+import functools
 import pickle
 
 import cloudpickle
@@ -82,3 +83,15 @@ def test_a_scripts_vectorized_function_goes_by_value_or_by_name(folder):
         subprocess.run([sys.executable, "-c", receiver], input=cloudpickle.dumps(halvings))
     """
     assert folder.output_of(script).splitlines() == ["[1 3]", "[2 4]"]
+
+
+def test_a_decorator_over_a_jitted_function_takes_none_of_its_state():
+    inner = hooplc.jit(plain)
+    assert inner(9) == 4 and inner._twin
+
+    @functools.wraps(inner)
+    def outer(x):
+        return inner(x) * 10
+
+    assert pickle.loads(cloudpickle.dumps(outer))(9) == 40
+    assert hooplc.jit(outer)._twin(9) == 40

@@ -99,6 +99,7 @@ class _Writer:
         name = f"i{len(self.lines)}"
         lengths = ["n", "n", "n - 1", "len(a)", "len(a) - 1", "len(b)", "min(len(a), len(b))"]
         low = self.pick("0", "0", "0", "1", "m", *self.counters)
+        low = self.pick("-20", "-n", "-3") if self.chance(0.12) else low
         high = stop or self.pick(*lengths, *self.counters, "20")
         up, down, end = f"{low}, {high}", f"{high} - 1, {low} - 1", None
         ranges = [up] * 12 + [f"{up}, 2", f"{up}, m", f"{down}, -1", f"{down}, -3", f"{down}, -m"]

@@ -16,9 +16,11 @@ from hoopl import Fuel, Graph, Loop
 from typeinfer.loops.accesses import accesses_in, is_plain, is_store, walks_items
 from typeinfer.loops.counted import CountedLoop, counted_loop
 from typeinfer.loops.editing import STAGE, Editor, may_raise
+from typeinfer.loops.tracing import Site
 from typeinfer.loops.unlikely import Unlikely
 from typeinfer.loops.values import SUSPECT, rehearsed, unchecked, value_test
 from typeinfer.operations.operation import Apply, Operation
+from typeinfer.ranges.recognising import indices_of
 from typeinfer.types import BOOL, Array
 
 
@@ -83,7 +85,15 @@ def _overlap_tests(editor: Editor, loop: Loop, counted: CountedLoop) -> list[App
                 tests[arrays] = Apply(_noting_overlap(*kinds), (SUSPECT, *arrays))
             elif load.operands[1:] != store.operands[2:] or is_later:
                 return None
+            elif _may_count_from_end(load) or _may_count_from_end(store):
+                return None  # `a[-1]` and `a[n - 1]` are one item, met in two turns
     return list(tests.values())
+
+
+def _may_count_from_end(access: Site) -> bool:
+    operation = access.node.value.operation
+    along_row = indices_of(operation)[operation.operands[0].unit_axis]
+    return along_row.negative in operation.checks
 
 
 def _deciding(editor: Editor, loop: Loop, writers: Mapping[str, list[Any]]) -> set[str]:

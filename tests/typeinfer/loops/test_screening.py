@@ -88,5 +88,18 @@ def test_a_store_that_spoils_a_later_operand():
     assert_agrees(roots, overlapping)
 
 
+def test_a_counter_that_meets_an_item_from_both_ends():
+    def twice_over(a):
+        for i in range(-20, 40):
+            a[i] = math.sqrt(a[i]) - 2
+
+    def along_a_row(g):
+        for i in range(-20, 40):
+            g[-1, i] = math.sqrt(g[-1, i]) - 2
+
+    assert_agrees(twice_over, (np.ones(40),), (np.full(40, 9.0),))
+    assert_agrees(along_a_row, (np.ones((2, 40)),))
+
+
 def test_a_screened_loop_is_vectorised():
     assert "llvm.sqrt.v" in hooplc.jit(roots).compile_for(A, A).optimised_llvm_ir

@@ -22,6 +22,9 @@ from typeinfer.types import INT, NONE, UINT64
 
 _SHORT_TRIP = 256
 """A loop known to run no more often is left alone, so that LLVM can unroll it."""
+_CALL = 100
+_MOST_UNCOUNTED = 4 * _CALL
+"""Short loops that come to more are counted as their function starts: no caller can see them."""
 
 
 def weight_of(nodes: Iterable[Any]) -> int:
@@ -30,7 +33,7 @@ def weight_of(nodes: Iterable[Any]) -> int:
     for node in nodes:
         if isinstance(value := getattr(node, "value", None), Apply):
             operation = value.operation
-            weight += 100 if ANY_ERROR in operation.checks else 8 if operation.effect else 2
+            weight += _CALL if ANY_ERROR in operation.checks else 8 if operation.effect else 2
     return weight
 
 
@@ -55,13 +58,16 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
             end = Apply(_chunk_end(counted, weight), (Var(counted.counter), counted.stop))
             cut(editor, loop, counted, "chunk", end)
         else:
-            head = editor.blocks[loop.head]
-            head.insert(1, Perform(Apply(_poll(weight), ()), span=head[0].span))
+            _count_at(editor.blocks[loop.head], weight)
         return 0
 
-    for loop in editor.loops:
-        visit(loop)
+    if (uncounted := sum(map(visit, editor.loops))) > _MOST_UNCOUNTED:
+        _count_at(editor.blocks[function.entry], uncounted)
     return editor.finish()
+
+
+def _count_at(block: list[Any], weight: int) -> None:
+    block.insert(1, Perform(Apply(_poll(weight), ()), span=block[0].span))
 
 
 def _poll(weight: int) -> Operation:

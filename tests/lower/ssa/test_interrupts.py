@@ -63,3 +63,22 @@ def test_a_signal_stops_a_loop_over_an_array_that_takes_no_memory():
         return t
 
     assert_is_interrupted(total, np.broadcast_to(1.0, 2**55))
+
+
+def short_loops(x):
+    for i in range(200):
+        for j in range(200):
+            x = x * 0.5 + i - j
+    return x
+
+
+def test_the_short_loops_of_a_callee_are_counted():
+    @hooplc.jit
+    def repeat(n):
+        x = 0.0
+        for _ in range(n):
+            x = short_loops(x)
+        return x
+
+    # Were each call to count as one step, these would all run before the first look.
+    assert_is_interrupted(repeat, 20_000)

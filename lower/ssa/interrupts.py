@@ -17,6 +17,7 @@ from typeinfer.loops.cutting import cut
 from typeinfer.loops.editing import Editor
 from typeinfer.machine import Machine, Word
 from typeinfer.operations.operation import Apply, Effect, Operation
+from typeinfer.operations.python.integers import INEXACT_OPERAND
 from typeinfer.operations.table import ANY_ERROR
 from typeinfer.types import INT, NONE, UINT64
 
@@ -25,16 +26,28 @@ _SHORT_TRIP = 256
 _CALL = 100
 _MOST_UNCOUNTED = 4 * _CALL
 """Short loops that come to more are counted as their function starts: no caller can see them."""
+_REMAINDERS = {
+    *("mod", "imod", "fmod", "remainder", "divmod", "floordiv", "ifloordiv", "floor_divide"),
+}
+"""Of floats, these take a step for each bit between the operands' exponents."""
 
 
 def weight_of(nodes: Iterable[Any]) -> int:
-    """A guess at the time that one pass over the nodes takes. Memory can be slow."""
-    weight = 1
-    for node in nodes:
-        if isinstance(value := getattr(node, "value", None), Apply):
-            operation = value.operation
-            weight += _CALL if ANY_ERROR in operation.checks else 8 if operation.effect else 2
-    return weight
+    """A guess at the time that one pass over the nodes takes."""
+    values = (getattr(node, "value", None) for node in nodes)
+    return 1 + sum(_weight(value.operation) for value in values if isinstance(value, Apply))
+
+
+def _weight(operation: Operation) -> int:
+    """Memory can be slow, and so can an operation that has a loop of its own."""
+    name = getattr(operation.meaning, "__name__", "")
+    if name in _REMAINDERS and any(getattr(kind, "kind", "") == "f" for kind in operation.operands):
+        return 2 * _CALL
+    if ANY_ERROR in operation.checks:
+        return _CALL
+    if name in ("gcd", "lcm") or INEXACT_OPERAND in operation.checks:
+        return 16
+    return 8 if operation.effect else 2
 
 
 def add_polls(function: FunctionGraph) -> FunctionGraph:

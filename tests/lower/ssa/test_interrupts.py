@@ -1,3 +1,4 @@
+import math
 import signal
 
 import numpy as np
@@ -82,3 +83,10 @@ def test_the_short_loops_of_a_callee_are_counted():
 
     # Were each call to count as one step, these would all run before the first look.
     assert_is_interrupted(repeat, 20_000)
+
+
+@pytest.mark.parametrize("step", ["x % y", "x // y", "math.fmod(x, y)", "np.float64(x) % y"])
+def test_a_remainder_of_floats_counts_as_much_work(step):
+    text = f"def slow(x, y):\n    return {step}"
+    graph = hooplc.jit(define(text, math=math, np=np)).compile_for(1e308, 3e-300).graph
+    assert interrupts.weight_of(graph.graph.nodes()) > 200

@@ -12,8 +12,10 @@ from hooplc.shadowing import require_our_packages
 
 
 def _rewrites(compilation: Any) -> str:
+    from hooplc.describing import change_of, span_of
+
     return "\n".join(
-        f"{number:>4}  line {each.node.span.lineno}  {each.rule}: {each.change()}"
+        f"{number:>4}  line {span_of(each.node).lineno}  {each.rule}: {change_of(each)}"
         for number, each in enumerate(compilation.rewrites, 1)
     )
 

@@ -22,7 +22,9 @@ def stack_limit() -> int:
 
 
 def stack_size() -> int:
-    return _stack_of_this_thread()[1]
+    if not hasattr(_known, "size"):  # the main thread's takes a millisecond to find
+        _known.size = _stack_of_this_thread()[1]
+    return int(_known.size)
 
 
 def _stack_of_this_thread() -> tuple[int, int]:

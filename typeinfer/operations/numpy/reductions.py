@@ -85,7 +85,8 @@ def _float_sum(m: Machine, source: Expression, result: Scalar) -> Datum:
         close_block()
         for total, block in zip(totals, blocks, strict=True):
             block.set(total.value())
-    return assemble(result, (block.get().cast(parts[0]) for block in blocks))
+    # NumPy's sum starts from +0.0, so it is never -0.0. Reordering may have dropped that term.
+    return assemble(result, ((block.get() + zero).cast(parts[0]) for block in blocks))
 
 
 def _block_size(run: Run) -> int:

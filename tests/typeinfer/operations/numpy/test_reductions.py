@@ -51,3 +51,9 @@ def test_long_sums_are_as_accurate_as_pairwise_ones(dtype, step):
         exact = math.fsum(values.tolist())
         allowed = max(abs(float(values.sum()) - exact), 2 * np.finfo(dtype).eps * exact)
         assert abs(float(total(values)) - exact) <= allowed
+
+
+@pytest.mark.parametrize("length", [1, 3, 40])
+def test_a_sum_is_never_a_negative_zero(length):
+    function = one_liner(f"np.full({length}, x).sum()", "x")
+    assert repr(hooplc.jit(function)(-0.0)) == repr(function(-0.0)) == "np.float64(0.0)"

@@ -1,5 +1,6 @@
 """Ways out of the things that numeric code often has and that do not compile. Asked last."""
 
+import functools
 import operator
 from typing import Any
 
@@ -15,8 +16,9 @@ _IN_A_LOOP = "use it directly in the header of a `for` loop"
 _WAYS_OUT: dict[Any, str] = {
     **dict.fromkeys([list, dict, set, frozenset, bytearray], "use a tuple or an array"),
     **dict.fromkeys([enumerate, zip, reversed], _IN_A_LOOP),
-    **dict.fromkeys([map, filter, iter, next], "write a `for` loop"),
+    **dict.fromkeys([map, filter, iter, next, functools.reduce], "write a `for` loop"),
     **dict.fromkeys([open, input], "do this outside the compiled function"),
+    operator.index: "divide with `//`, or convert it with `int()`",
     sorted: "use `np.sort`",
     tuple: "a tuple's length must be known when compiling: name each item, as in `(a[0], a[1])`",
     operator.is_: "compare values with `==`, or test for None",

@@ -12,6 +12,7 @@ from tests.typeinfer.snippets import one_liner, refusal
         ("list(a)", "list(float64[::1]) is not supported", "use a tuple or an array"),
         ("sorted(a)", "sorted(float64[::1])", "np.sort"),
         ("pairs = zip(a, a); 0", "zip(", "header of a `for` loop"),
+        ("sum(j for j in range(i / 2))", "float as an integer", "divide with `//`"),
         ("max(*a)", "*", "name each item"),
         ("L.append(i)", "changing a list", "use an array"),
         ("items = L; items += a", "changing a list", "use an array"),

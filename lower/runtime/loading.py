@@ -1,5 +1,7 @@
 """Linking object code into this process."""
 
+import ctypes
+from contextlib import suppress
 from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
@@ -75,4 +77,7 @@ def host() -> tuple[str, str, str]:
 @cache
 def _linker() -> Any:
     host()
+    # LLVM may call a helper, such as 128-bit division, for the closed form of a loop's sum.
+    with suppress(OSError):  # elsewhere they are in the C library
+        ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
     return llvm.create_lljit_compiler(use_jit_link=True)

@@ -10,7 +10,7 @@ from tests.fuzz.values import ArraySpec
 HEADER = """
 def bump(v, i):
     v[i] -= 1
-    return i
+    return int(i)
 
 
 def main(a, b, c, g, n, m, big, x):

@@ -47,7 +47,7 @@ class Reference:
     """The program under CPython, stopped if it runs long or an int leaves `bits` bits."""
 
     def __init__(self, source):
-        namespace = {"watch": self._watch}
+        namespace = {"watch": self._watch, "reversed": self._reversed}
         tree = ast.fix_missing_locations(_Watching().visit(ast.parse(source)))
         exec(compile(ast.unparse(tree), "<reference>", "exec"), namespace)
         self._main = namespace["main"]
@@ -55,6 +55,12 @@ class Reference:
     def run(self, arguments, bits):
         self._steps, self._limit = 0, 2 ** (bits - 1)
         return outcome(self._main, arguments)
+
+    def _reversed(self, items):
+        """Compiled code computes where a reversed range starts and stops."""
+        if isinstance(items, range):
+            self._watch(items.start - items.step), self._watch(items.stop - items.step)
+        return reversed(items)
 
     def _watch(self, value):
         self._steps += 1

@@ -1,8 +1,13 @@
+import random
+
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.fuzz.oracle import check
-from tests.fuzz.programs import random_program
+import hooplc
+from tests.fuzz.kernels import random_kernel
+from tests.fuzz.oracle import check, load
+from tests.fuzz.programs import PRELUDE, random_program
+from tests.fuzz.values import random_arguments
 
 
 @settings(
@@ -11,3 +16,20 @@ from tests.fuzz.programs import random_program
 @given(st.randoms(use_true_random=False).map(random_program), st.integers(0, 1000))
 def test_cpython_the_interpreter_and_native_code_agree(program, seed):
     check(program, seed)
+
+
+def test_the_kernels_reach_every_rewrite_of_checks_and_loops():
+    unseen = {
+        *(f"remove_{name}_check" for name in ("negative_index", "bounds", "overflow", "zero")),
+        *("remove_sign_check", "remove_saturation", "divide_unsigned", "divide_as_floats"),
+        *("settle_direction", "hoist_loop_bound", "version_loop", "screen_loop", "try_sums"),
+        *("split_loop", "version_branch", "reduce_by_subtraction"),
+    }
+    for rng in map(random.Random, range(200)):
+        source, specs = random_kernel(rng)
+        compiled = hooplc.jit(load(PRELUDE + source), backend="interpreter")
+        rewrites = compiled.compile_for(*random_arguments(rng, specs)).rewrites
+        unseen -= {rewrite.rule for rewrite in rewrites}
+        if not unseen:
+            break
+    assert not unseen

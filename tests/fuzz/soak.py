@@ -17,7 +17,7 @@ BATCH = 200
 
 def check_batch(seeds, current, calls, faults):
     for current.value in seeds:
-        faulthandler.dump_traceback_later(120, exit=True)
+        faulthandler.dump_traceback_later(30, exit=True)
         program = random_program(random.Random(current.value))
         try:
             calls.value += check(program, current.value)[0]

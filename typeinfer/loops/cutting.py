@@ -20,7 +20,8 @@ def cut(editor: Editor, loop: Loop, counted: CountedLoop, name: str, end: Apply)
     """`end` gives the limit: the stop, or a value between the counter and the stop."""
     first, test, branch = editor.blocks[loop.head]
     piece, more, span = editor.start_like(loop.head, name), Label("more"), branch.span
-    limit = Assign(f"${name}_end", end, span=span)
+    # One loop in pieces can be inside another, so each has a limit of its own.
+    limit = Assign(f"${name}_end{len(editor.blocks)}", end, span=span)
     relation = BINARY["<>"[counted.direction < 0] + "=" * counted.is_inclusive]
     within = Operation(
         f"{relation.__name__}.int", (INT, INT), BOOL, relation, lambda m, a, b: relation(a, b)

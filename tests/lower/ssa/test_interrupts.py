@@ -6,6 +6,7 @@ import pytest
 
 import hooplc
 from lower.ssa import interrupts
+from tests.support import assert_same_as_cpython
 from tests.typeinfer.snippets import assert_agrees, define
 
 MAX = 2**63 - 1
@@ -90,3 +91,16 @@ def test_a_remainder_of_floats_counts_as_much_work(step):
     text = f"def slow(x, y):\n    return {step}"
     graph = hooplc.jit(define(text, math=math, np=np)).compile_for(1e308, 3e-300).graph
     assert interrupts.weight_of(graph.graph.nodes()) > 200
+
+
+def long_loop_in_a_short_one_in_a_long_one(n, m):
+    total = 0
+    for i in range(n):
+        for _ in range(2):
+            for j in range(m):
+                total ^= i * 8 + j + total // 2
+    return total, i
+
+
+def test_a_loop_in_chunks_inside_another_keeps_its_own_limit():
+    assert_same_as_cpython(long_loop_in_a_short_one_in_a_long_one, (3, 7), (7, 3), (5, 0))

@@ -23,11 +23,13 @@ _METADATA = """
 !4 = distinct !{}
 !5 = !{!"llvm.loop.parallel_accesses", !4}
 !6 = !{!"llvm.loop.unroll.runtime.disable"}
-!7 = !{!"llvm.licm.disable"}"""
-_SMALL, _INDEPENDENT = "!1, !2, !3, !7", "!5, !6"
-_USUAL = "!6"
-"""Unrolling a loop of unknown length doubles LLVM's time, and a modern processor gains little."""
-_FIRST_LOOP = 8
+!7 = !{!"llvm.licm.disable"}
+!8 = !{!"llvm.loop.align", i32 32}"""
+_SMALL, _INDEPENDENT = "!1, !2, !3, !7", "!5, !6, !8"
+_USUAL = "!6, !8"
+"""Unrolling a loop of unknown length doubles LLVM's time, and a modern processor gains little.
+It does gain when a tight loop is aligned, and so lies in one fetch window."""
+_FIRST_LOOP = 9
 _is_plain_name = re.compile(r"[a-zA-Z$._][\w$.]*", re.ASCII).fullmatch
 
 

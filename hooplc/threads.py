@@ -1,6 +1,7 @@
 """Compiling safely from any thread."""
 
 import gc
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,18 +13,23 @@ from lower.runtime.stack import stack_size
 T = TypeVar("T")
 
 _ENOUGH_STACK = 4 * 1024 * 1024
+_MANY_MODULES = 30
+"""As many as only loading the compiler imports. What those make lives as long as the process."""
 _resizing = threading.Lock()
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Python's cycle collector would walk the compiler's modules and graphs, and find nothing."""
-    was_enabled = gc.isenabled()
+    was_enabled, modules = gc.isenabled(), len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
         if was_enabled:
+            if len(sys.modules) - modules > _MANY_MODULES and not gc.get_freeze_count():
+                gc.freeze()  # there and back makes every object old, with no walk over them
+                gc.unfreeze()
             gc.enable()
 
 

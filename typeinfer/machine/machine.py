@@ -38,7 +38,7 @@ class Machine(ABC):
 
     def constant(self, kind: Scalar, value: Any) -> Word:
         """A Python int stays as large as it is. It raises only if an instruction needs it."""
-        return Word(self, kind, "", value if kind is INT else wrapped(kind, value))
+        return Word(self, kind, "", int(value) if kind is INT else wrapped(kind, value))
 
     @abstractmethod
     def emit(

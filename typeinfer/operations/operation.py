@@ -11,7 +11,7 @@ from cfg.interpreter import Activation
 from cfg.ir.values import Operand, Value
 from typeinfer.lattice.facts import Fact, fact_of_constant, fact_of_type
 from typeinfer.machine import Check, Machine, convert
-from typeinfer.types import Type
+from typeinfer.types import INT, Type
 
 
 class Effect(IntEnum):
@@ -93,7 +93,11 @@ class Apply(Value):
 
     @property
     def removable(self) -> bool:
-        return self.operation.effect < Effect.WRITES and not self.operation.may_raise
+        if self.operation.effect is Effect.WRITES or self.operation.may_raise:
+            return False
+        # An operation's checks are for ints of 64 bits. A larger constant can fail to convert.
+        values = (each.value for each in self.arguments if type(each) is Const)
+        return all(INT.min <= value <= INT.max for value in values if type(value) is int)
 
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return type(self)(self.operation, tuple(operands))

@@ -161,7 +161,7 @@ class Fingerprint:
         for code in pending:
             pending += (constant for constant in code.co_consts if type(constant) is CodeType)
             for name in self._names_in(code):
-                for namespace in (function.__globals__, function.__builtins__):  # type: ignore[attr-defined]
+                for namespace in (function.__globals__, function.__builtins__):
                     if name in namespace:
                         yield from (name, namespace[name])
                         break

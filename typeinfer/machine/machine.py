@@ -38,6 +38,8 @@ class Machine(ABC):
 
     def constant(self, kind: Scalar, value: Any) -> Word:
         """A Python int stays as large as it is. It raises only if an instruction needs it."""
+        if kind.is_integer and isinstance(value, float) and not value.is_integer():
+            return Word(self, kind, "", value)  # a mistake, which the verifier will locate
         return Word(self, kind, "", int(value) if kind is INT else wrapped(kind, value))
 
     @abstractmethod

@@ -14,6 +14,7 @@ SIN = NativeFunction("sin", (scalar(float),), scalar(float))
     [
         (lambda m, n, x: x + n, r"`add\(float, int\)`"),
         (lambda m, n, x: (n + 0.5).cast(x.type), r"`add\(int, 0.5\)`"),
+        (lambda m, n, x: (n.unsigned() * 1.5).cast(x.type), r"`multiply\(uint64, 1.5\)`"),
         (lambda m, n, x: x & x, r"`and\(float, float\)`"),
         (lambda m, n, x: x.intrinsic("sine"), r"`sine\(float\)`"),
         (lambda m, n, x: n.select(x, 0.0), r"`select\(int, float, 0.0\)`"),

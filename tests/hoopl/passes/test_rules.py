@@ -36,7 +36,7 @@ def decrement(node, _fact):
         (then(step(4, 5), deep(restart(step(3, 4))), step(5, 6)), [6]),
         (deep(deep(decrement)), [0]),
     ],
-    ids=repr,
+    ids=lambda value: getattr(value, "__name__", repr(value)),
 )
 def test_which_rule_sees_which_replacement(rewrite, expected):
     assert printed(rewriting(rewrite).run(procedure(Print(3)), UNKNOWN).graph) == expected

@@ -1,16 +1,18 @@
 """Let Ctrl-C in, by counting the work that each loop does.
 
 Counting inside a loop stops it from vectorising. So a counted loop that has no long loop inside is
-cut into chunks, and only the start of a chunk counts.
+cut into chunks, and only the start of a chunk counts. A loop whose every turn runs one that counts
+leaves its own counting to that one.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from cfg import FunctionGraph
 from cfg.ir.nodes import Perform
 from cfg.ir.values import Var
-from hoopl import Loop
+from hoopl import Label, Loop
 from lower.ssa.bodies import FULL_BUDGET
 from typeinfer.loops.counted import CountedLoop, counted_loop
 from typeinfer.loops.cutting import cut
@@ -54,29 +56,62 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
     editor = Editor(function)
     if not editor.loops:
         return function
-    hot = editor.hot_labels()
     counted_loops = {loop.head: counted_loop(editor, loop) for loop in editor.all_loops()}
+    per_turn: dict[Label, int] = {}
+    """The work that each loop must count. Short loops are not listed."""
 
-    def visit(loop: Loop) -> int:
-        """Gives the work of a whole run of the loop that it did not count itself."""
+    def weigh(loop: Loop) -> int:
+        """Gives the work of a whole run of the loop that it does not count itself."""
         inner = {label for child in loop.children for label in child.labels}
         weight = weight_of(editor.nodes(label for label in loop.labels if label not in inner))
-        inner_weights = list(map(visit, loop.children))
-        weight += sum(inner_weights)
+        weight += sum(map(weigh, loop.children))
         counted = counted_loops[loop.head]
         trips = counted.trips if counted else None
         if trips is not None and trips <= _SHORT_TRIP and weight * trips < FULL_BUDGET // 16:
             return weight * max(trips, 1)
-        if counted and counted.step.constant and loop.head in hot and all(inner_weights):
-            end = Apply(_chunk_end(counted, weight), (Var(counted.counter), counted.stop))
-            cut(editor, loop, counted, "chunk", end)
-        else:
-            _count_at(editor.blocks[loop.head], weight)
+        per_turn[loop.head] = weight
         return 0
 
-    if (uncounted := sum(map(visit, editor.loops))) > _MOST_UNCOUNTED:
+    if (uncounted := sum(map(weigh, editor.loops))) > _MOST_UNCOUNTED:
         _count_at(editor.blocks[function.entry], uncounted)
+    long_loops = [loop for loop in editor.all_loops() if loop.head in per_turn]
+    per_run = _hand_down(editor, long_loops[::-1], per_turn)
+    hot = editor.hot_labels()
+    for loop in (loop for loop in long_loops[::-1] if loop.head in per_run):
+        counted, weights = counted_loops[loop.head], (per_turn[loop.head], per_run[loop.head])
+        is_tight = per_turn.keys().isdisjoint(loop.labels[1:])
+        if counted and counted.step.constant and loop.head in hot and is_tight:
+            cut(editor, loop, counted, "chunk", *_chunk_ends(counted, *weights))
+        else:
+            _count_at(editor.blocks[loop.head], sum(weights))
     return editor.finish()
+
+
+def _hand_down(editor: Editor, loops: list[Loop], per_turn: dict[Label, int]) -> dict[Label, int]:
+    """The loops that count, each with the work that it counts for a turn of its parent.
+
+    Inner loops must come first. One that counts does so even if it makes no turn.
+    """
+    per_run: dict[Label, int] = {}
+    for loop in loops:
+        if (child := _child_of_every_turn(editor, loop)) in per_run:
+            per_run[child] = per_turn[loop.head]
+        else:
+            per_run[loop.head] = 0
+    return per_run
+
+
+def _child_of_every_turn(editor: Editor, loop: Loop) -> Any:
+    """The head of an inner loop that the one way on from the loop's own head leads to."""
+    heads, inside = {child.head for child in loop.children}, set(loop.labels)
+    label = loop.head
+    while label in inside and label not in heads:
+        ways = set(loop.labels).intersection(editor.blocks[label][-1].successors())
+        if len(ways) != 1:
+            return None
+        inside.remove(label)
+        [label] = ways
+    return label if label in heads else None
 
 
 def _count_at(block: list[Any], weight: int) -> None:
@@ -87,14 +122,23 @@ def _poll(weight: int) -> Operation:
     return Operation("poll", (), NONE, lambda: None, lambda m: m.work(weight), effect=Effect.WRITES)
 
 
-def _chunk_end(loop: CountedLoop, weight: int) -> Operation:
+def _chunk_ends(loop: CountedLoop, per_turn: int, per_run: int) -> list[Apply]:
+    """Of the first chunk and of any other. Each counts its work before it starts."""
     stride = abs(loop.step.constant or 1)
-    longest = min(max(FULL_BUDGET // 2 // weight, 1) * stride, 2**62)
+    longest = min(max(FULL_BUDGET // 2 // per_turn, 1) * stride, 2**62)
 
-    def expand(m: Machine, counter: Word, stop: Word) -> Word:
+    def expand(m: Machine, counter: Word, stop: Word, *, is_first: bool) -> Word:
         low, high = (counter, stop)[:: loop.direction]
         distance = (high.at_least(low) - low).cast(UINT64)
-        m.work((distance.at_most(longest) / stride).cast(INT).times(weight))
+        turns = (distance.at_most(longest) / stride).cast(INT)
+        m.work(turns.times(per_turn).plus(per_run + per_turn) if is_first else FULL_BUDGET // 2)
         return (distance > longest).select(counter + loop.direction * longest, stop)
 
-    return Operation("chunk", (INT, INT), INT, lambda _, stop: stop, expand, effect=Effect.WRITES)
+    expansions = (partial(expand, is_first=is_first) for is_first in (True, False))
+    return [
+        Apply(
+            Operation("chunk", (INT, INT), INT, lambda _, stop: stop, each, effect=Effect.WRITES),
+            (Var(loop.counter), loop.stop),
+        )
+        for each in expansions
+    ]

@@ -1,9 +1,14 @@
 """Run a counted loop in pieces:
 
-piece:  limit = where the piece from counter towards stop ends
+start:  limit = where the first piece ends
+piece:  goto head
 head:   if counter < limit: body, goto head
-more:   if counter < stop: goto piece
+more:   if limit != stop: limit = where the next piece ends, goto piece
+
+The first limit is found outside, so that it can be hoisted from the loops around this one.
 """
+
+import operator
 
 from attrs import evolve
 
@@ -11,24 +16,32 @@ from cfg import Assign, Enter, Goto, Var
 from cfg.ir.values import BINARY
 from hoopl import Label, Loop
 from typeinfer.loops.counted import CountedLoop
-from typeinfer.loops.editing import Editor
-from typeinfer.operations.operation import Apply, Operation
-from typeinfer.types import BOOL, INT
+from typeinfer.loops.editing import Editor, int_test
+from typeinfer.loops.unlikely import Unlikely
+from typeinfer.operations.operation import Apply
 
 
-def cut(editor: Editor, loop: Loop, counted: CountedLoop, name: str, end: Apply) -> None:
-    """`end` gives the limit: the stop, or a value between the counter and the stop."""
+def cut(
+    editor: Editor, loop: Loop, counted: CountedLoop, name: str, first_end: Apply, next_end: Apply
+) -> None:
+    """Each end is the stop, or a value between the counter and the stop."""
     first, test, branch = editor.blocks[loop.head]
-    piece, more, span = editor.start_like(loop.head, name), Label("more"), branch.span
+    start, piece, again = (editor.start_like(loop.head, each) for each in ("start", name, "again"))
+    more, span = Enter(Label("more"), span=branch.span), branch.span
     # One loop in pieces can be inside another, so each has a limit of its own.
-    limit = Assign(f"${name}_end{len(editor.blocks)}", end, span=span)
+    limit = Var(f"${name}_end{len(editor.blocks)}")
     relation = BINARY["<>"[counted.direction < 0] + "=" * counted.is_inclusive]
-    within = Operation(
-        f"{relation.__name__}.int", (INT, INT), BOOL, relation, lambda m, a, b: relation(a, b)
-    )
-    editor.enter_through(loop, [piece, limit, Goto(loop.head, span=span)])
-    inner_test = test.with_value(Apply(within, (Var(counted.counter), Var(limit.target))))
+    within = int_test(relation, Var(counted.counter), limit)
+    is_short = int_test(operator.ne, limit, counted.stop)
+    go_on = Goto(piece.label, span=span)
+    editor.enter_through(loop, [start, Assign(limit.name, first_end, span=span), go_on])
     editor.add(
-        [first, inner_test, evolve(branch, if_false=more)],
-        [Enter(more, span=span), test, evolve(branch, if_true=piece.label)],
+        [piece, Goto(loop.head, span=span)],
+        [first, test.with_value(within), evolve(branch, if_false=more.label)],
+        [
+            more,
+            test.with_value(is_short),
+            Unlikely(branch.condition, again.label, branch.if_false, span=span),
+        ],
+        [again, Assign(limit.name, next_end, span=span), go_on],
     )

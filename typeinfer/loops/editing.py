@@ -1,18 +1,21 @@
 """A function's blocks as lists that a region pass can change."""
 
+import operator
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from attrs import evolve
 
 from cfg import FunctionGraph, live_variables
+from cfg.ir.values import Operand
 from hoopl import Graph, Label, Loop, loop_nest
 from hoopl.graphs.traversal import predecessors
 from typeinfer.loops.unlikely import Unlikely
-from typeinfer.machine import Check
-from typeinfer.operations.operation import Apply
+from typeinfer.machine import Check, Word
+from typeinfer.operations.operation import Apply, Operation
+from typeinfer.types import BOOL, INT
 
 STAGE = "loops"
 """The stage under which these passes draw fuel."""
@@ -26,6 +29,17 @@ def checks_of(node: Any) -> tuple[Check, ...]:
 
 def may_raise(node: Any) -> bool:
     return any(check.raises for check in checks_of(node))
+
+
+def int_test(relation: Callable[[Any, Any], Any], left: Operand, right: Operand) -> Apply:
+    """A comparison of a pass's own, by one of `operator`'s functions."""
+    name = f"{relation.__name__}.int"
+    test = Operation(name, (INT, INT), BOOL, relation, lambda m, a, b: _compared(relation, a, b))
+    return Apply(test, (left, right))
+
+
+def _compared(relation: Callable[[Any, Any], Any], a: Word, b: Word) -> Any:
+    return a.differs(b) if relation is operator.ne else relation(a, b)
 
 
 class Editor:

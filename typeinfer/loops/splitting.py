@@ -46,7 +46,7 @@ def split_loop(editor: Editor, loop: Loop, counted: CountedLoop, fuel: Fuel) -> 
         _first, test, branch = editor.blocks[loop.head]
         reason = f"every turn reads the item at {pivot}, and one stores it"
         if fuel.draw(split_loop, branch, test.with_value(end), reason, stage=STAGE):
-            cut(editor, loop, counted, "piece", end)
+            cut(editor, loop, counted, "piece", end, end)
 
 
 def _pivot(editor: Editor, loop: Loop, counted: CountedLoop) -> Operand | None:

@@ -149,10 +149,10 @@ def scratch_line(m: Machine, item: Scalar, room: int, stride: int) -> ArrayValue
     return ArrayValue.of(kind, owner, data, zero, [zero.like(room)], [zero.like(stride)])
 
 
-def line_holding(m: Machine, item: Datum) -> ArrayValue:
-    """One item, at every index."""
+def line_holding(m: Machine, item: Datum, *, is_dense: bool = False) -> ArrayValue:
+    """One item: at every index, unless the line is dense."""
     assert isinstance(item.type, Scalar)
-    line = scratch_line(m, item.type, 1, 0)
+    line = scratch_line(m, item.type, 1, item.type.size * is_dense)
     line.store([m.constant(INT, 0)], item)
     return line
 

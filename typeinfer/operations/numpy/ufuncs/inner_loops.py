@@ -56,9 +56,14 @@ def _run(m: Machine, loop: Word, data: Word, count: Word, lines: Sequence[ArrayV
 def _once(
     m: Machine, loop: Word, data: Word, inputs: Sequence[Datum], outputs: Sequence[Scalar]
 ) -> list[Datum]:
-    """With the strides that NumPy gives scalars, since a loop may pick its method by them."""
+    """With the strides that NumPy gives scalars, since a loop may pick its method by them.
+
+    A function of one float picks by them only how it loads, and a dense load is quicker.
+    """
+    is_dense = [getattr(each.type, "kind", "") for each in inputs] == ["f"]
+    operands = [line_holding(m, each, is_dense=is_dense) for each in inputs]
     results = [scratch_line(m, item, 1, item.size) for item in outputs]
-    _run(m, loop, data, m.constant(INT, 1), [*(line_holding(m, x) for x in inputs), *results])
+    _run(m, loop, data, m.constant(INT, 1), [*operands, *results])
     return [line.load([m.constant(INT, 0)]) for line in results]
 
 

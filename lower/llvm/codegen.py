@@ -11,6 +11,9 @@ from lower.runtime.loading import LOCK, host
 @cache
 def _target(level: int) -> Any:
     triple, cpu, features = host()
+    if triple.startswith("x86"):
+        # LLVM takes these instructions to be far quicker than separate loads and stores are.
+        features += ",+prefer-no-gather,+prefer-no-scatter"
     return llvm.Target.from_triple(triple).create_target_machine(
         cpu, features, opt=level, reloc="pic", codemodel="small"
     )
@@ -24,7 +27,7 @@ def _optimised(text: str, level: int) -> Any:
     module.verify()  # on invalid IR the passes may hang or abort
     if level:
         options = llvm.create_pipeline_tuning_options(speed_level=level)
-        options.loop_vectorization = level == 3
+        options.loop_vectorization = options.slp_vectorization = level == 3
         builder = llvm.create_pass_builder(target, options)  # neither can be used twice
         builder.getModulePassManager().run(module, builder)
     return module

@@ -37,6 +37,7 @@ def random_kernel(rng):
     writer = _Writer(rng)
     shapes = [writer.free] * 5 + [writer.screened] * 3 + [writer.summed] * 2
     shapes += [writer.pivoted, writer.flat, writer.branching, writer.at_the_ends]
+    shapes += [writer.jammed] * 3
     rng.choice(shapes)()
     writer.line("return t, k, p, w, x")
     return HEADER + "\n".join(writer.lines), specs
@@ -187,6 +188,53 @@ class _Writer:
         self.line(f"    for j in range({self.pick('n', 'g.shape[1]', 'len(a) - 1')}):")
         forms = ["g[i, j] = min(g[i, j], g[i, p] + g[m, j])", "g[i, j] += g[i, p]", "a[j] -= a[p]"]
         self.line(f"        {self.pick(*forms, 'a[j] = a[p] + b[j]')}")
+
+    def jammed(self):
+        """A float sum for each turn of an outer loop, which may depend on an earlier turn."""
+        kind = self.pick("float", "np.float32", "np.float64")
+
+        def place(*more):
+            i, j = self.counters[0], self.counters[-1]
+            index = self.pick(i, i, j, j, j, "1", f"({i} + {j}) // 2", *more)
+            return self.pick(
+                f"a[{index}]", f"a[{index}]", f"g[0, {index}]", *more and [f"b[{index}]"]
+            )
+
+        def item():
+            return f"{kind}({place() if self.chance(0.9) else place('0')})"
+
+        def plain_loop(body, *stops):
+            if self.chance(0.15):
+                return self.loop(body, self.pick(*stops))
+            name, stop = f"i{len(self.lines)}", self.pick(*stops)
+            ends = self.pick(stop, stop, f"1, {stop}", f"0, {stop}, 2", f"{stop} - 1, -1, -1")
+            self.counters.append(name)
+            self.block(f"for {name} in range({ends}):", body)
+            self.counters.pop()
+
+        def inner():
+            i = self.counters[0]
+            addend = f"{item()} * {self.pick(item(), item(), item(), 'q', 'q', i, i, 'p', 'x')}"
+            if self.chance(0.15):
+                self.line(f"if {self.pick(*self.counters)} != {self.pick('2', 'm')}: s *= 0.5")
+            forms = [f"s += {addend}"] * 5 + [f"s = s * 0.5 - {addend}", f"q += {addend}"]
+            forms += [f"b[{i}] += {addend}"] * 2 + [f"g[0, {self.pick(i, '1')}] -= {addend}"]
+            self.line(self.pick(*forms))
+
+        def outer():
+            i = self.counters[0]
+            self.line(f"s, q = {self.pick('0.0', '0.0', item())}, {self.pick('1.0', '0.5')}")
+            if self.chance(0.2):
+                self.line(f"p = {self.pick(i, 'm + 1')}")
+            for _ in range(self.pick(1, 1, 1, 2)):
+                body = inner if self.chance(0.8) else lambda: plain_loop(inner, "m")
+                plain_loop(body, "n", "len(a)", "m", "n - 1")
+            forms = [f"b[{i}] = s"] * 4 + [f"{place(f'{i} - 1', 'k')} = s + q", "x += float(s)"]
+            forms += [f"if float(s) > x: x, k = float(s), {i}", "x += math.sqrt(s)", "k += 1"]
+            for _ in range(self.pick(1, 1, 2)):
+                self.line(self.pick(*forms, "if s > 40: break", "x += 1.0 / float(q - 1)"))
+
+        plain_loop(outer, "n", "len(b)", "n - 1")
 
     def flat(self):
         """A matrix kept in a vector."""

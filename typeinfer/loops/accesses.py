@@ -8,9 +8,9 @@ from hoopl import Loop
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import Editor
 from typeinfer.loops.tracing import Site, Tracer
-from typeinfer.operations.operation import Apply
+from typeinfer.operations.operation import Apply, Operation
 from typeinfer.ranges.recognising import indices_of, spelling_of
-from typeinfer.types import Scalar
+from typeinfer.types import BOOL, Array, Scalar
 
 _SCALAR_ONLY = ("exp", "**", "//", "%", "divmod")
 
@@ -48,4 +48,32 @@ def walks_items(store: Site) -> bool:
     return all(
         term is not None and (term.is_counter if axis == kind.unit_axis else not term.varies)
         for axis, term in enumerate(indices)
+    )
+
+
+def noting_overlap(one: Array, other: Array) -> Operation:
+    """From a flag and two arrays, whether it is set or they may share memory."""
+    import numpy
+
+    from typeinfer.operations.numpy.traversal.memory import may_overlap
+
+    return Operation(
+        "note_overlap",
+        (BOOL, one, other),
+        BOOL,
+        lambda flag, a, b: flag or numpy.may_share_memory(a, b),
+        lambda m, flag, a, b: flag | may_overlap(a, b),
+    )
+
+
+def noting_shared_items(kind: Array) -> Operation:
+    """From a flag and an array, whether it is set or two of the items may share memory."""
+    from typeinfer.operations.numpy.traversal.memory import has_distinct_items
+
+    return Operation(
+        "note_shared_items",
+        (BOOL, kind),
+        BOOL,
+        lambda flag, a: flag or not a.flags.forc,
+        lambda m, flag, a: flag | ~has_distinct_items(a),
     )

@@ -31,6 +31,14 @@ def may_raise(node: Any) -> bool:
     return any(check.raises for check in checks_of(node))
 
 
+def leaves_of(loop: Loop) -> Iterator[Loop]:
+    """The innermost loops of a nest."""
+    if not loop.children:
+        yield loop
+    for child in loop.children:
+        yield from leaves_of(child)
+
+
 def int_test(relation: Callable[[Any, Any], Any], left: Operand, right: Operand) -> Apply:
     """A comparison of a pass's own, by one of `operator`'s functions."""
     name = f"{relation.__name__}.int"

@@ -4,8 +4,9 @@ from cfg import FunctionGraph
 from hoopl import Fuel
 from typeinfer.loops.branches import version_branches
 from typeinfer.loops.counted import counted_loop
-from typeinfer.loops.editing import Editor
+from typeinfer.loops.editing import Editor, leaves_of
 from typeinfer.loops.hoisting import hoist_loop_bound
+from typeinfer.loops.jamming import jam_loops, waits_for_floats
 from typeinfer.loops.reassociation import reassociate
 from typeinfer.loops.remainders import reduce_by_subtraction
 from typeinfer.loops.screening import only_values_are_checked, screen_loop
@@ -23,7 +24,7 @@ def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> Fu
     if any(hoisted):
         editor = Editor(editor.finish())
     known = {loop.head: (loop, counted_loop(editor, loop)) for loop in editor.all_loops()}
-    version_loops(editor, known, fuel)
+    version_loops(editor, known, fuel, may_jam=not fastmath)
     innermost = [
         (loop, counted) for loop, counted in known.values() if counted and not loop.children
     ]
@@ -38,5 +39,9 @@ def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> Fu
             for loop in editor.all_loops():
                 if loop.head in heads:
                     rewrite(editor, loop, fuel)
+    nested = [leaf for top in editor.loops if top.children for leaf in leaves_of(top)]
+    if not fastmath and any(waits_for_floats(editor, leaf) for leaf in nested):
+        editor = Editor(editor.finish())
+        jam_loops(editor, fuel)
     version_branches(editor, fuel)
     return editor.finish()

@@ -13,15 +13,14 @@ from typing import Any
 
 from cfg import Assign, Const, Goto, Var
 from hoopl import Fuel, Graph, Loop
-from typeinfer.loops.accesses import accesses_in, is_plain, is_store, walks_items
+from typeinfer.loops.accesses import accesses_in, is_plain, is_store, noting_overlap, walks_items
 from typeinfer.loops.counted import CountedLoop, counted_loop
 from typeinfer.loops.editing import STAGE, Editor, may_raise
 from typeinfer.loops.tracing import Site
 from typeinfer.loops.unlikely import Unlikely
 from typeinfer.loops.values import SUSPECT, rehearsed, unchecked, value_test
-from typeinfer.operations.operation import Apply, Operation
+from typeinfer.operations.operation import Apply
 from typeinfer.ranges.recognising import indices_of
-from typeinfer.types import BOOL, Array
 
 
 def only_values_are_checked(editor: Editor, loop: Loop) -> bool:
@@ -82,7 +81,7 @@ def _overlap_tests(editor: Editor, loop: Loop, counted: CountedLoop) -> list[App
             is_later = accesses.index(load) > accesses.index(store)
             if arrays[0] != arrays[1]:
                 kinds = (site.node.value.operation.operands[0] for site in (load, store))
-                tests[arrays] = Apply(_noting_overlap(*kinds), (SUSPECT, *arrays))
+                tests[arrays] = Apply(noting_overlap(*kinds), (SUSPECT, *arrays))
             elif load.operands[1:] != store.operands[2:] or is_later:
                 return None
             elif _may_count_from_end(load) or _may_count_from_end(store):
@@ -107,17 +106,3 @@ def _deciding(editor: Editor, loop: Loop, writers: Mapping[str, list[Any]]) -> s
         found |= new
         pending += new
     return found
-
-
-def _noting_overlap(one: Array, other: Array) -> Operation:
-    import numpy
-
-    from typeinfer.operations.numpy.traversal.memory import may_overlap
-
-    return Operation(
-        "note_overlap",
-        (BOOL, one, other),
-        BOOL,
-        lambda flag, a, b: flag or numpy.may_share_memory(a, b),
-        lambda m, flag, a, b: flag | may_overlap(a, b),
-    )

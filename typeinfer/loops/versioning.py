@@ -4,10 +4,10 @@ The guard has no effect and the checked copy is the loop as it was, so an except
 at the same iteration, after the same stores.
 """
 
-from collections.abc import Iterator
-
 from hoopl import Fuel, Graph, Label, Loop
-from typeinfer.loops.editing import STAGE, Editor, checks_of
+from typeinfer.loops.counted import CountedLoop
+from typeinfer.loops.editing import STAGE, Editor, checks_of, leaves_of
+from typeinfer.loops.jamming import lanes_for
 from typeinfer.loops.planning import Plan
 from typeinfer.loops.sums import is_checked_sum
 from typeinfer.loops.tracing import Loops, Tracer
@@ -20,7 +20,7 @@ FEWEST_TRIPS = 5
 """A loop known to run less often has no more checks than its guard would."""
 
 
-def version_loops(editor: Editor, known: Loops, fuel: Fuel) -> None:
+def version_loops(editor: Editor, known: Loops, fuel: Fuel, *, may_jam: bool) -> None:
     hot = editor.hot_labels()
     retried: set[Label] = set()
 
@@ -39,7 +39,8 @@ def version_loops(editor: Editor, known: Loops, fuel: Fuel) -> None:
                 Tracer(editor, loop.labels, {loop.head: (loop, counted._replace(start=None))})
             )
         is_enough = all(_gain(plan, part) >= _gain(other, part) for part, other in inner)
-        is_worth = inner or any(_is_worthwhile(plan, leaf) for leaf in _leaves(loop))
+        is_worth = inner or any(_is_worthwhile(plan, leaf) for leaf in leaves_of(loop))
+        is_worth = is_worth or (may_jam and _allows_jamming(editor, loop, counted, plan))
         return [(loop, plan)] if is_enough and is_worth else inner
 
     for outermost in editor.loops:
@@ -47,16 +48,9 @@ def version_loops(editor: Editor, known: Loops, fuel: Fuel) -> None:
             _version_loop(editor, loop, plan, fuel, retries=loop.head in retried)
 
 
-def _leaves(loop: Loop) -> Iterator[Loop]:
-    if not loop.children:
-        yield loop
-    for child in loop.children:
-        yield from _leaves(child)
-
-
 def _gain(plan: Plan, loop: Loop) -> int:
     """How many checks it removes from the innermost loops, where the time goes."""
-    labels = {label for leaf in _leaves(loop) for label in leaf.labels}
+    labels = {label for leaf in leaves_of(loop) for label in leaf.labels}
     return sum(len(checks) for (label, _), checks in plan.removed.items() if label in labels)
 
 
@@ -71,6 +65,16 @@ def _is_worthwhile(plan: Plan, loop: Loop) -> bool:
         kept = []
     left = sum(bool(check.raises) for node in kept for check in checks_of(node))
     return _gain(plan, loop) > left
+
+
+def _allows_jamming(editor: Editor, loop: Loop, counted: CountedLoop, plan: Plan) -> bool:
+    if not (loop.children and plan.removed):
+        return False
+    checked = editor.blocks
+    editor.blocks = checked | {label: plan.applied_to(label) for label in loop.labels}
+    is_allowed = lanes_for(editor, loop, counted) is not None
+    editor.blocks = checked
+    return is_allowed
 
 
 def _version_loop(editor: Editor, loop: Loop, plan: Plan, fuel: Fuel, *, retries: bool) -> None:

@@ -18,6 +18,7 @@ from hoopl.passes.rules import compile_rules, map_rules
 from typeinfer.fusion import fusing
 from typeinfer.loops import (
     hoisting,
+    lockstep,
     planning,
     reassociation,
     remainders,
@@ -287,6 +288,15 @@ def roots(a):
 def less_one_item(a, k):
     for i in range(len(a)):  # here
         a[i] -= a[k]
+
+
+@case("jam_loop", patching(lockstep, "_hazards", lambda *_: []), np.arange(8.0))
+def spread_total(a):
+    for i in range(len(a)):  # here
+        total = 0.0
+        for j in range(len(a)):
+            total += a[j]
+        a[i] = total
 
 
 def dropping_sums(node, _test_of):

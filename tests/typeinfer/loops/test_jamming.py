@@ -1,0 +1,136 @@
+import math
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import as_strided
+
+import hooplc
+from tests.typeinfer.marks import marked
+from tests.typeinfer.snippets import assert_agrees
+
+MAX = 2**63 - 1
+
+
+def reals(*shape, dtype=float):
+    return np.random.default_rng(shape).random(shape).astype(dtype)
+
+
+def is_jammed(function, *arguments):
+    compiled = hooplc.jit(function, backend="interpreter").compile_for(*arguments)
+    return any(rewrite.rule == "jam_loop" for rewrite in compiled.rewrites)
+
+
+@marked(np.ones((3, 3)), np.ones(3), np.ones(3), 3)
+def test_only_independent_float_sums_are_jammed(a, x, y, n):
+    for i in range(n):  # +jam_loop
+        total = 0.0
+        for j in range(n):
+            total += a[i, j] * x[j]
+        y[i] = total
+    for i in range(n):  # -jam_loop: the inner loops differ in length
+        total = 0.0
+        for j in range(i):
+            total += a[i, j]
+        y[i] = total
+    total = 0.0
+    for i in range(n):  # -jam_loop: one sum runs through all the rows
+        for j in range(n):
+            total += a[i, j]
+    for i in range(n):  # -jam_loop: a turn reads what an earlier one stored
+        total = 0.0
+        for j in range(n):
+            total += a[i, j] * y[j]
+        y[i] = total
+    for i in range(n):  # -jam_loop: a later turn may never come
+        total = 0.0
+        for j in range(n):
+            total += a[i, j]
+        if total > 9:
+            break
+    for i in range(n):  # -jam_loop: this sum vectorises as it is
+        count = 0
+        for j in range(n):
+            count += a[i, j] > 0
+        y[i] = count
+
+
+def row_products(a, x, y):
+    for i in range(a.shape[0]):
+        total = 0.0
+        for j in range(a.shape[1]):
+            total += a[i, j] * x[j]
+        y[i] = total
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_every_row_keeps_its_order_of_addition(dtype):
+    shapes = [(n, m) for n in (0, 1, 3, 4, 5, 8, 11) for m in (0, 1, 40)]
+    cases = [
+        (reals(n, m, dtype=dtype), reals(m, dtype=dtype), np.zeros(n, dtype)) for n, m in shapes
+    ]
+    assert is_jammed(row_products, *cases[0])
+    assert_agrees(row_products, *cases, verify=True)
+
+
+def test_arrays_that_overlap_or_are_too_short_get_the_loop_as_written():
+    a, x = reals(9, 9), reals(9)
+    assert_agrees(row_products, (a, x, x), (a, x, a[5]), (a, x, np.zeros(6)), (a, x[:8], reals(9)))
+
+
+def product(a, b, c):
+    for i in range(a.shape[0]):
+        for j in range(b.shape[1]):
+            for k in range(a.shape[1]):
+                c[i, j] += a[i, k] * b[k, j]
+
+
+def test_sums_that_are_kept_in_an_array():
+    a, b = reals(3, 9), reals(9, 9)
+    assert is_jammed(product, a, b, a)
+    assert_agrees(product, (a, b, reals(3, 9)), (a, b, a), (a, b, b), verify=True)
+
+
+def test_an_array_whose_items_share_memory():
+    results = []
+    for function in (product, hooplc.jit(product)):
+        memory = np.zeros(3)
+        function(reals(3, 9), reals(9, 9), as_strided(memory, (3, 9), (8, 0)))
+        results.append(memory.tolist())
+    assert results[0] == results[1]
+
+
+def nearest(points, centre, roots):
+    best, at = math.inf, -1
+    for i in range(len(points)):
+        total = 0.0
+        for j in range(points.shape[1]):
+            total += points[i, j] - centre[j]
+        roots[i] = math.sqrt(total)
+        if total < best:
+            best, at = float(total), i
+    return best, at
+
+
+def test_what_follows_the_sums_runs_and_raises_in_order():
+    points = reals(11, 5) + 1
+    cases = [(points, reals(5), np.zeros(11))]
+    cases += [(points - 9 * (np.arange(11) == bad)[:, None], *cases[0][1:]) for bad in range(11)]
+    assert is_jammed(nearest, *cases[0])
+    assert_agrees(nearest, *cases, verify=True)
+
+
+def downwards(start, stop, a):
+    check = 0.0
+    for i in range(start, stop, -3):
+        x = float(i & 255)
+        for j in range(len(a)):
+            x = x * 0.5 + float(a[j])
+        check = check * 0.75 + x
+    return check
+
+
+def test_a_counter_near_the_ends_of_the_ints():
+    ranges = [(MAX, MAX - n) for n in range(0, 30, 4)] + [(n - MAX, -MAX - 1) for n in range(15)]
+    cases = [(*ends, reals(3)) for ends in (*ranges, (-MAX, MAX))]
+    assert is_jammed(downwards, *cases[0])
+    assert_agrees(downwards, *cases, verify=True)

@@ -17,6 +17,7 @@ from typeinfer.operations.python import (
     named_tuples,
     number_theory,
     objects,
+    powers,
     range_values,
     ranges,
     reductions,
@@ -34,10 +35,11 @@ def standard_table() -> Table:
 
 @cache
 def _table(with_numpy: bool) -> Table:
-    numbers = integers, floats, complexes, comparisons, builtins, maths, number_theory, members
+    numbers = integers, floats, powers, complexes, comparisons
+    functions = builtins, maths, number_theory, members
     sequences = ranges, range_values, tuples, named_tuples, reductions, strings
     others = introspection, enums, calls, objects
-    tables = [module.table for module in (*numbers, *sequences, *others)]
+    tables = [module.table for module in (*numbers, *functions, *sequences, *others)]
     if with_numpy:
         from typeinfer.operations import delegation, numpy
 

@@ -1,14 +1,12 @@
 """Python's float, to the bit."""
 
 import operator
-from typing import Any
 
 from typeinfer.machine import Machine, NativeFunction, Record, Word
-from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
+from typeinfer.machine.checks import ZERO_DIVISION
 from typeinfer.operations.python.declaring import declarer, spelled
 from typeinfer.operations.table import Table
-from typeinfer.types import BOOL, FLOAT, Tuple
-from typeinfer.types.model import COMPLEX_POWER
+from typeinfer.types import FLOAT, Tuple
 
 table = Table()
 declare = declarer(table, "bif", FLOAT)
@@ -67,30 +65,3 @@ def modulo(m: Machine, a: Word, b: Word) -> Word:
 def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float divmod()")
     return Record(Tuple((FLOAT, FLOAT)), floor_divmod(a, b))
-
-
-def c_power(m: Machine, base: Word, exponent: Word) -> Any:
-    """C's `pow`, to the bit.
-
-    `pow(x, 2)` is not always `x * x`: the library is only within 0.515 of a unit in the last
-    place. So the product stands in for it only where it was not a close call to round.
-    """
-    if exponent.constant != 2 or (base.type.bits != 64 and not m.fastmath):
-        return libm("pow", base, exponent)
-    square = base * base
-    if m.fastmath:
-        return square
-    error = base.intrinsic("fma", base, -square)
-    is_moderate = (square < 2.0**90) & ((square > 2.0**-90) | base.equals(0))
-    close_call = ~(is_moderate & (square + error * 1.032).equals(square))
-    return m.choose(close_call, lambda: libm("pow", base, exponent), lambda: square, rarely=True)
-
-
-@declare((*spelled("**"), pow), ZERO_DIVISION, DOMAIN, OVERFLOW)
-def float_power(m: Machine, base: Word, exponent: Word) -> Any:
-    power = c_power(m, base, exponent)
-    with m.when(~power.is_finite(), rarely=True), m.when(base.is_finite() & exponent.is_finite()):
-        m.fail_if(base.equals(0), ZeroDivisionError, "0.0 cannot be raised to a negative power")
-        m.fail_if(power.is_nan(), ValueError, COMPLEX_POWER)
-        m.fail_if(m.constant(BOOL, True), OverflowError, "Numerical result out of range")
-    return power

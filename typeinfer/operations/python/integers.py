@@ -12,7 +12,7 @@ from typeinfer.machine.folding import wrapped
 from typeinfer.machine.primitives import Primitive
 from typeinfer.operations.operation import Operation
 from typeinfer.operations.python.declaring import declarer, spelled
-from typeinfer.operations.python.floats import float_power
+from typeinfer.operations.python.powers import float_power
 from typeinfer.operations.table import ANY_ERROR, Request, Table
 from typeinfer.types import BOOL, FLOAT, INT, UINT64, Scalar, Tuple
 from typeinfer.types.model import INT_OVERFLOW, NEGATIVE_POWER

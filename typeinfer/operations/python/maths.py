@@ -10,7 +10,8 @@ from typeinfer.machine import Check, Machine, NativeFunction, Record, Word
 from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
 from typeinfer.machine.conversions import truncate
 from typeinfer.operations.operation import Operation
-from typeinfer.operations.python.floats import c_power, divide, libm
+from typeinfer.operations.python.floats import divide, libm
+from typeinfer.operations.python.powers import c_power
 from typeinfer.operations.table import ANY_ERROR, Request, Table
 from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, INT32, Compound, Scalar, Tuple, Type, leaves
 
@@ -78,11 +79,13 @@ def _fmod(m: Machine, x: Word, y: Word) -> Word:
 
 
 def _pow(m: Machine, x: Word, y: Word) -> Any:
-    power = c_power(m, x, y)
-    with m.when(~power.is_finite(), rarely=True), m.when(x.is_finite() & y.is_finite()):
-        m.fail_if(power.is_nan() | x.equals(0), ValueError, DOMAIN_ERROR)
-        m.fail_if(m.constant(BOOL, True), OverflowError, RANGE_ERROR)
-    return power
+    def checked(power: Word) -> Word:
+        with m.when(~power.is_finite(), rarely=True), m.when(x.is_finite() & y.is_finite()):
+            m.fail_if(power.is_nan() | x.equals(0), ValueError, DOMAIN_ERROR)
+            m.fail_if(m.constant(BOOL, True), OverflowError, RANGE_ERROR)
+        return power
+
+    return c_power(m, x, y, checked)
 
 
 declare("log", _log_to_base, DOMAIN, ZERO_DIVISION, arity=2)

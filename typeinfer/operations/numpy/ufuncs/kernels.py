@@ -9,7 +9,7 @@ import numpy as np
 from typeinfer.machine import Machine, Word
 from typeinfer.machine.conversions import truth
 from typeinfer.operations.numpy.ufuncs import complex_kernels
-from typeinfer.operations.python import floats, integers
+from typeinfer.operations.python import floats, integers, powers
 from typeinfer.operations.python.comparisons import RELATIONS, compare
 from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
 
@@ -148,7 +148,7 @@ _EXACT: dict[str, dict[Any, Any]] = {
 }
 
 _OF_SCALAR_OPERATORS: dict[str, dict[Any, Any]] = {
-    "f": {np.power: floats.c_power},
+    "f": {np.power: powers.c_power},
     "c": complex_kernels.OF_SCALARS,
 }
 

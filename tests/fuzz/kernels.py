@@ -82,7 +82,8 @@ class _Writer:
             return self.pick(i, i, i, i, f"{i} - 1", f"{i} + 1", f"{i} + m", f"-{i}", "k")
         wrapped = f"np.{self.pick('int8', 'uint8', 'int64')}({i}) {self.pick(*'+-*')} {self.atom()}"
         near = f"({i} {self.pick(*'+-')} {self.atom()}) % {self.pick('n', 'len(a)', 'm')}"
-        return self.pick(self.integer(), self.integer(2), f"c[{i}]", "w", wrapped, near, near)
+        ring = f"({i} {self.pick(*'+-')} {self.pick(*'112')}) % {self.pick('n', 'len(a)')}"
+        return self.pick(self.integer(), self.integer(2), f"c[{i}]", "w", wrapped, near, near, ring)
 
     def item(self):
         if self.chance(0.15):

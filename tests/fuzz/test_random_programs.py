@@ -23,7 +23,7 @@ def test_the_kernels_reach_every_rewrite_of_checks_and_loops():
         *(f"remove_{name}_check" for name in ("negative_index", "bounds", "overflow", "zero")),
         *("remove_sign_check", "remove_saturation", "divide_unsigned", "divide_as_floats"),
         *("settle_direction", "hoist_loop_bound", "version_loop", "screen_loop", "try_sums"),
-        *("split_loop", "jam_loop", "version_branch", "reduce_by_subtraction"),
+        *("split_loop", "jam_loop", "remove_division", "version_branch", "reduce_by_subtraction"),
     }
     for rng in map(random.Random, range(200)):
         source, specs = random_kernel(rng)

@@ -9,6 +9,7 @@ from hoopl import Fuel
 from typeinfer.loops.editing import STAGE, Editor
 from typeinfer.machine import Machine, Word
 from typeinfer.operations.operation import Apply, Operation
+from typeinfer.operations.python.integers import FAR_OPERAND, near_remainder
 from typeinfer.ranges.recognising import spelling_of
 from typeinfer.types import INT, INT64
 
@@ -35,13 +36,14 @@ def reduce_by_subtraction(editor: Editor, fuel: Fuel) -> None:
 def _is_by_variable(value: Apply) -> bool:
     """LLVM divides by a constant with a multiplication."""
     is_wide = all(kind in (INT, INT64) for kind in value.operation.operands)
-    return is_wide and all(type(operand) is Var for operand in value.arguments)
+    divides = FAR_OPERAND not in value.operation.removed
+    return is_wide and divides and all(type(operand) is Var for operand in value.arguments)
 
 
 def _near(operation: Operation) -> Operation:
     def expand(m: Machine, *operands: Word) -> Any:
         a, b = (word.cast(INT) for word in operands)
-        near = (a < 0).select(a + b, (a >= b).select(a - b, a))
+        near = near_remainder(a, b)
         is_far = (near < 0) | (near >= b)  # always, unless the modulus is positive
 
         def divide() -> Any:

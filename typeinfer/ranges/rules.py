@@ -11,8 +11,14 @@ from hoopl import Forward, Rule, then
 from typeinfer.machine import Check
 from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
 from typeinfer.operations.operation import Apply
-from typeinfer.operations.python.integers import INEXACT_OPERAND, NEGATIVE_OPERAND, NEGATIVE_SHIFT
+from typeinfer.operations.python.integers import (
+    FAR_OPERAND,
+    INEXACT_OPERAND,
+    NEGATIVE_OPERAND,
+    NEGATIVE_SHIFT,
+)
 from typeinfer.operations.python.ranges import COUNTING_DOWN, COUNTING_UP, SATURATION
+from typeinfer.ranges.arithmetic import ARITHMETIC
 from typeinfer.ranges.bounds import Range
 from typeinfer.ranges.lattice import UNREACHED, RangeLattice, Ranges
 from typeinfer.ranges.recognising import indices_of, is_integer, spelling_of
@@ -136,6 +142,21 @@ def divide_unsigned(value: Apply, facts: Ranges) -> list[Check]:
 
 
 @_removing
+def remove_division(value: Apply, facts: Ranges) -> list[Check]:
+    """`(i + 1) % n` only has to add or subtract `n`, if `i` is below it."""
+    operation = value.operation
+    if operation.operands != (INT, INT) or spelling_of(operation) != "%":
+        return []
+    operands = operand_ranges(value, facts) if type(value.arguments[1]) is Var else None
+    if not operands or FAR_OPERAND in operation.removed:
+        return []
+    a, b = operands
+    excess = ARITHMETIC["-"](a, b)
+    is_near = b.low > 0 and a.low >= -b.low and excess and excess.high < b.low
+    return [FAR_OPERAND] if is_near else []
+
+
+@_removing
 def divide_as_floats(value: Apply, facts: Ranges) -> list[Check]:
     """`int / int` rounds only once if floats hold both operands."""
     operands = operand_ranges(value, facts) if INEXACT_OPERAND in value.operation.checks else None
@@ -168,6 +189,7 @@ RANGES = Forward(
         remove_zero_check,
         remove_sign_check,
         divide_unsigned,
+        remove_division,
         divide_as_floats,
         settle_direction,
     ),

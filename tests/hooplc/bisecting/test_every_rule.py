@@ -217,6 +217,11 @@ def quotient(a, b):
     return a // b  # here
 
 
+@case("remove_division", credulous, 9, 2)
+def remainder(a, b):
+    return a % b  # here
+
+
 @case("remove_sign_check", credulous, 8, -1)
 def shifted(a, b):
     return a >> b  # here

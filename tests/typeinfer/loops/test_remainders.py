@@ -15,6 +15,28 @@ def test_only_a_sum_is_taken_to_be_near(x, n):
         x = (i + x) % 7  # -reduce_by_subtraction
 
 
+@marked(np.ones(3), 1)
+def test_a_neighbour_on_a_ring_needs_no_division(a, k):
+    n = len(a)
+    for i in range(n):
+        a[i] = a[(i + 1) % n]  # +remove_division -reduce_by_subtraction
+        a[i] = a[(i - 1) % n]  # +remove_division
+        a[i] = a[(i + 2) % n]  # -remove_division: `n` may be 1
+        a[i] = a[(i - 2) % n]  # -remove_division
+        a[i] = a[(i + k) % n]  # -remove_division
+
+
+def test_the_neighbours_on_the_smallest_rings():
+    def neighbours(n):
+        digits = 0
+        for i in range(n):
+            for step in range(-1, 2):
+                digits = digits * 5 + (i + step) % n
+        return digits
+
+    assert_agrees(neighbours, *((n,) for n in range(-1, 6)))
+
+
 @pytest.mark.parametrize("kind", [int, np.int64])
 def test_any_operands_give_the_usual_remainder(kind):
     def remainder(a, zero, b):

@@ -21,6 +21,8 @@ table = Table()
 
 NEGATIVE_OPERAND = Check("negative operand", None, lambda a, b: bool(a >= 0 and b >= 0))
 """Without it, floor division and modulo are the machine's own."""
+FAR_OPERAND = Check("far operand", None, lambda a, b: bool(-int(b) <= a < 2 * int(b)))
+"""Without it, modulo needs no division."""
 NEGATIVE_SHIFT = Check("negative shift", ValueError)
 INEXACT_OPERAND = Check("inexact operand", None, lambda *ints: all(abs(n) <= 2**53 for n in ints))
 """Without it, true division is a division of floats."""
@@ -154,10 +156,15 @@ def floor_divide(m: Machine, a: Word, b: Word) -> Any:
     return quotient_and_remainder(m, a, b).fields[0]
 
 
+def near_remainder(a: Word, b: Word) -> Word:
+    """`a % b`, if `-b <= a < 2 * b`."""
+    return (a < 0).select(a + b, (a >= b).select(a - b, a))
+
+
 @declare(spelled("%"), ZERO_DIVISION, NEGATIVE_OPERAND)
 def modulo(m: Machine, a: Word, b: Word) -> Word:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "integer modulo by zero")
-    return floor_divmod(m, a, b)[1]
+    return floor_divmod(m, a, b)[1] if m.needs(FAR_OPERAND) else near_remainder(a, b)
 
 
 @declare(spelled("/"), ZERO_DIVISION, INEXACT_OPERAND, result=FLOAT)

@@ -46,6 +46,7 @@ def random_kernel(rng):
 class _Writer:
     def __init__(self, rng):
         self.rng, self.lines, self.counters, self.depth = rng, [], [], 1
+        self.stop = "n"
 
     def pick(self, *choices):
         return self.rng.choice(choices)
@@ -82,8 +83,10 @@ class _Writer:
             return self.pick(i, i, i, i, f"{i} - 1", f"{i} + 1", f"{i} + m", f"-{i}", "k")
         wrapped = f"np.{self.pick('int8', 'uint8', 'int64')}({i}) {self.pick(*'+-*')} {self.atom()}"
         near = f"({i} {self.pick(*'+-')} {self.atom()}) % {self.pick('n', 'len(a)', 'm')}"
-        ring = f"({i} {self.pick(*'+-')} {self.pick(*'112')}) % {self.pick('n', 'len(a)')}"
-        return self.pick(self.integer(), self.integer(2), f"c[{i}]", "w", wrapped, near, near, ring)
+        ring = f"({i} {self.pick(*'+-')} {self.pick(*'112')}) % ({self.stop})"
+        return self.pick(
+            self.integer(), self.integer(2), f"c[{i}]", "w", wrapped, near, near, ring, ring
+        )
 
     def item(self):
         if self.chance(0.15):
@@ -103,6 +106,7 @@ class _Writer:
         low = self.pick("0", "0", "0", "1", "m", *self.counters)
         low = self.pick("-20", "-n", "-3") if self.chance(0.12) else low
         high = stop or self.pick(*lengths, *self.counters, "20")
+        self.stop = high
         up, down, end = f"{low}, {high}", f"{high} - 1, {low} - 1", None
         ranges = [up] * 12 + [f"{up}, 2", f"{up}, m", f"{down}, -1", f"{down}, -3", f"{down}, -m"]
         ranges += [f"{up}, abs(m)", f"{down}, min(m, -1)"]

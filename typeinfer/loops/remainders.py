@@ -43,7 +43,7 @@ def _is_by_variable(value: Apply) -> bool:
 def _near(operation: Operation) -> Operation:
     def expand(m: Machine, *operands: Word) -> Any:
         a, b = (word.cast(INT) for word in operands)
-        near = near_remainder(a, b)
+        near = near_remainder(m, a, b)
         is_far = (near < 0) | (near >= b)  # always, unless the modulus is positive
 
         def divide() -> Any:

@@ -93,12 +93,12 @@ def truncate(m: Machine, word: Word, to: Scalar = INT) -> Word:
     word = word.cast(FLOAT)
     if not m.needs(OVERFLOW):  # and so it is not NaN either
         return word.cast(to) if to is UINT64 else word.cast(INT).cast(to)
-    below = word > -1.0 if to is UINT64 else word >= -(2.0**63)
-    outside = ~(below & (word < (2.0**64 if to is UINT64 else 2.0**63)))
-    with m.when(outside, rarely=True):
+    # One comparison lets through all the floats that fit an int but the least.
+    is_usual = (word > -1.0) & (word < 2.0**64) if to is UINT64 else abs(word) < 2.0**63
+    with m.when(~is_usual, rarely=True):
         m.fail_if(word.is_nan(), ValueError, "cannot convert float NaN to integer")
         m.fail_if(word.is_infinite(), OverflowError, "cannot convert float infinity to integer")
-        m.fail_if(m.constant(BOOL, True), OverflowError, INT_OVERFLOW)
+        m.fail_if(word.differs(INT.min) | (to is UINT64), OverflowError, INT_OVERFLOW)
     return word.cast(to) if to is UINT64 else fit(m, word.cast(INT), to)
 
 

@@ -34,9 +34,27 @@ def divide(m: Machine, a: Word, b: Word) -> Word:
     return a / b
 
 
+def c_remainder(a: Word, b: Word) -> Word:
+    """C's `fmod`, which takes a step for each bit of the quotient.
+
+    A quotient below `2 ** 52` is exact or one too large, and `fma` then subtracts without loss.
+    """
+    if a.type.bits != 64:
+        return libm("fmod", a, b)
+    x, y = abs(a), abs(b)
+    quotient = (x / y).intrinsic("trunc")
+
+    def by_subtraction() -> Word:
+        rest = (-quotient).intrinsic("fma", y, x)
+        return (rest < 0).select(rest + y, rest).intrinsic("copysign", a)
+
+    is_usual = (quotient < 2.0**52) & y.is_finite()
+    return a.machine.choose(~is_usual, lambda: libm("fmod", a, b), by_subtraction, rarely=True)
+
+
 def floor_divmod(a: Word, b: Word) -> tuple[Word, Word]:
     """Floor division and modulo by anything but zero. The remainder takes the divisor's sign."""
-    truncated = libm("fmod", a, b)
+    truncated = c_remainder(a, b)
     wrong_side = truncated.differs(0) & ((b < 0) ^ (truncated < 0))
     remainder = wrong_side.select(truncated + b, truncated)
     remainder = truncated.differs(0).select(remainder, a.like(0).intrinsic("copysign", b))

@@ -156,15 +156,16 @@ def floor_divide(m: Machine, a: Word, b: Word) -> Any:
     return quotient_and_remainder(m, a, b).fields[0]
 
 
-def near_remainder(a: Word, b: Word) -> Word:
+def near_remainder(m: Machine, a: Word, b: Word) -> Word:
     """`a % b`, if `-b <= a < 2 * b`."""
-    return (a < 0).select(a + b, (a >= b).select(a - b, a))
+    lowered = (a >= b).select(a - b, a)
+    return (a < 0).select(a + b, lowered) if m.needs(NEGATIVE_OPERAND) else lowered
 
 
 @declare(spelled("%"), ZERO_DIVISION, NEGATIVE_OPERAND)
 def modulo(m: Machine, a: Word, b: Word) -> Word:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "integer modulo by zero")
-    return floor_divmod(m, a, b)[1] if m.needs(FAR_OPERAND) else near_remainder(a, b)
+    return floor_divmod(m, a, b)[1] if m.needs(FAR_OPERAND) else near_remainder(m, a, b)
 
 
 @declare(spelled("/"), ZERO_DIVISION, INEXACT_OPERAND, result=FLOAT)
@@ -250,6 +251,11 @@ def _power(m: Machine, base: Word, exponent: Word) -> Word:
     with m.when(exponent < 0, rarely=True):
         m.fail_if(base.equals(0), ZeroDivisionError, "0.0 cannot be raised to a negative power")
         m.fail_if(m.constant(BOOL, True), ValueError, NEGATIVE_POWER)
+    if base.constant == -1:
+        return 1 - ((exponent & 1) << 1)
+    if base.constant == 2:
+        m.check(OVERFLOW, lambda: exponent > 62, INT_OVERFLOW)
+        return 1 << exponent.at_most(62)
     return power_by_squaring(m, base, exponent, lambda a, b: multiply(m, a, b))
 
 

@@ -10,7 +10,7 @@ from typeinfer.machine import Check, Machine, NativeFunction, Record, Word
 from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
 from typeinfer.machine.conversions import truncate
 from typeinfer.operations.operation import Operation
-from typeinfer.operations.python.floats import divide, libm
+from typeinfer.operations.python.floats import c_remainder, divide, libm
 from typeinfer.operations.python.powers import c_power
 from typeinfer.operations.table import ANY_ERROR, Request, Table
 from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, INT32, Compound, Scalar, Tuple, Type, leaves
@@ -73,7 +73,7 @@ def _log_to_base(m: Machine, x: Word, base: Word) -> Word:
 
 
 def _fmod(m: Machine, x: Word, y: Word) -> Word:
-    result = libm("fmod", x, y)
+    result = c_remainder(x, y)
     m.check(DOMAIN, lambda: result.is_nan() & ~x.is_nan() & ~y.is_nan(), DOMAIN_ERROR)
     return result
 

@@ -24,12 +24,22 @@ def _magnitude(number: Word) -> Word:
 
 
 def _gcd(m: Machine, first: Word, second: Word) -> Word:
-    a, b = m.cell(first), m.cell(second)
-    with m.while_(lambda: b.get().differs(0), small=True):
-        remainder = a.get().remainder(b.get())
-        a.set(b.get())
-        b.set(remainder)
-    return a.get()
+    """One step of Euclid's brings the two to one size. Stein's, which only subtracts, goes on."""
+
+    def of_positives(x: Word, y: Word) -> Word:
+        a, b = (m.cell(each >> each.intrinsic("cttz")) for each in (x, y))
+        with m.while_(lambda: a.get().differs(b.get()), small=True):
+            low, high = a.get().at_most(b.get()), a.get().at_least(b.get())
+            a.set((high - low) >> (a.get() - b.get()).intrinsic("cttz"))
+            b.set(low)
+        return a.get() << (x | y).intrinsic("cttz")
+
+    if second.constant == 0:
+        return first
+    small, large = first.at_most(second), first.at_least(second)
+    rest = large.remainder(small.at_least(1))
+    divisor = small.equals(0).select(large, small)
+    return m.choose(rest.equals(0), lambda: divisor, lambda: of_positives(small, rest))
 
 
 @table.resolves(math.gcd)

@@ -24,6 +24,8 @@ def test_shifts_and_powers_overflow_exactly_when_they_must():
     assert_agrees_on("a << b", INTS, [-1, *counts])
     assert_agrees_on("a ** b", INTS, counts)
     assert_agrees_on("a ** -2", INTS)
+    assert_agrees_on("(-1) ** a", [n for n in INTS if n >= 0])
+    assert_agrees_on("2 ** a", [0, 1, 62, 63, 64, 65, 1024])
 
 
 @pytest.mark.parametrize("text", ["(2**64) ** a", "(1, 2**64)[a]", "max((1, 0), (a, 2**64))"])

@@ -11,6 +11,13 @@ def test_divisors_and_multiples(text):
     assert_agrees_on(text, INTS, [*INTS, np.uint64(2**64 - 2)])
 
 
+def test_divisors_of_numbers_with_common_factors():
+    source = random.Random(0)
+    factors = [source.getrandbits(source.randint(1, 20)) for _ in range(3000)]
+    cases = [(a * c, -b * c) for a, b, c in zip(*[iter(factors)] * 3, strict=True)]
+    assert_agrees_on("math.gcd(a, b)", cases=cases)
+
+
 def test_square_roots_around_squares():
     roots = [1, 2, 94906265, 94906267, 2**31 - 1, 3037000499]
     assert_agrees_on("math.isqrt(a)", INTS + [n * n + d for n in roots for d in (-1, 0, 1)])

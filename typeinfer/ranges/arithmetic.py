@@ -17,7 +17,7 @@ def _add(a: Range, b: Range) -> Range:
     )
 
 
-def _subtract(a: Range, b: Range) -> Range:
+def subtract(a: Range, b: Range) -> Range:
     """A symbol that bounds one operand from below and the other from above cancels."""
     lows = [a.floors[key] - offset for key, offset in b.ceilings.items() if key in a.floors]
     highs = [a.ceilings[key] - offset for key, offset in b.floors.items() if key in a.ceilings]
@@ -102,7 +102,7 @@ ARITHMETIC: dict[str | None, Callable[..., Range | None]] = {
     "copy": lambda a: a,
     "+": _add,
     "advance": _add,
-    "-": _subtract,
+    "-": subtract,
     "negate": _negate,
     "abs": _absolute,
     "*": _multiply,

@@ -18,7 +18,7 @@ from typeinfer.operations.python.integers import (
     NEGATIVE_SHIFT,
 )
 from typeinfer.operations.python.ranges import COUNTING_DOWN, COUNTING_UP, SATURATION
-from typeinfer.ranges.arithmetic import ARITHMETIC
+from typeinfer.ranges.arithmetic import subtract
 from typeinfer.ranges.bounds import Range
 from typeinfer.ranges.lattice import UNREACHED, RangeLattice, Ranges
 from typeinfer.ranges.recognising import indices_of, is_integer, spelling_of
@@ -151,9 +151,11 @@ def remove_division(value: Apply, facts: Ranges) -> list[Check]:
     if not operands or FAR_OPERAND in operation.removed:
         return []
     a, b = operands
-    excess = ARITHMETIC["-"](a, b)
-    is_near = b.low > 0 and a.low >= -b.low and excess and excess.high < b.low
-    return [FAR_OPERAND] if is_near else []
+    excess = subtract(a, b).high
+    least_modulus = max(b.low, a.low - excess)
+    if least_modulus > 0 and a.low >= -least_modulus and excess < least_modulus:
+        return [FAR_OPERAND, *{ZERO_DIVISION}.intersection(operation.checks)]
+    return []
 
 
 @_removing

@@ -24,6 +24,9 @@ def test_a_neighbour_on_a_ring_needs_no_division(a, k):
         a[i] = a[(i + 2) % n]  # -remove_division: `n` may be 1
         a[i] = a[(i - 2) % n]  # -remove_division
         a[i] = a[(i + k) % n]  # -remove_division
+    for i in range(k):
+        a[i] = (i + 1) % k  # +remove_division
+        a[i] = (i - 1) % len(a)  # +remove_division: `a[i]` did not raise
 
 
 def test_the_neighbours_on_the_smallest_rings():

@@ -167,6 +167,31 @@ def number_items(out, repeats):
             out[i] = i + turn
 
 
+def matrix_times_vector(matrix, vector, out):
+    for row in range(matrix.shape[0]):
+        total = 0.0
+        for column in range(matrix.shape[1]):
+            total += matrix[row, column] * vector[column]
+        out[row] = total
+
+
+def filter_image(image, weights, out):
+    for y in range(out.shape[0]):
+        for x in range(out.shape[1]):
+            total = 0.0
+            for dy in range(weights.shape[0]):
+                for dx in range(weights.shape[1]):
+                    total += image[y + dy, x + dx] * weights[dy, dx]
+            out[y, x] = total
+
+
+def squared_deviation(items, mean):
+    total = 0.0
+    for item in items:
+        total += (item - mean) ** 2
+    return total
+
+
 def uniform(*shape, seed=1):
     return np.random.default_rng(seed).random(shape)
 
@@ -209,4 +234,7 @@ KERNELS = {
     knapsack: (lambda n: (1 + whole(50, n), whole(99, n), np.zeros(5 * n, np.int64)), 20, 1_200),
     square_roots: (lambda n: (uniform(n), np.zeros(n), n), 30, 2_000),
     number_items: (lambda n: (np.zeros(n, np.int32), n), 30, 6_000),
+    matrix_times_vector: (lambda n: (uniform(n, n), uniform(n), np.zeros(n)), 9, 1_500),
+    filter_image: (lambda n: (uniform(n + 4, n + 4), uniform(5, 5), np.zeros((n, n))), 9, 500),
+    squared_deviation: (lambda n: (uniform(n), 0.5), 30, 2_000_000),
 }

@@ -32,7 +32,7 @@ def cut(
     limit = Var(f"${name}_end{len(editor.blocks)}")
     relation = BINARY["<>"[counted.direction < 0] + "=" * counted.is_inclusive]
     within = int_test(relation, Var(counted.counter), limit)
-    is_short = int_test(operator.ne, limit, counted.stop)
+    is_early = int_test(operator.ne, limit, counted.stop)
     go_on = Goto(piece.label, span=span)
     editor.enter_through(loop, [start, Assign(limit.name, first_end, span=span), go_on])
     editor.add(
@@ -40,7 +40,7 @@ def cut(
         [first, test.with_value(within), evolve(branch, if_false=more.label)],
         [
             more,
-            test.with_value(is_short),
+            test.with_value(is_early),
             Unlikely(branch.condition, again.label, branch.if_false, span=span),
         ],
         [again, Assign(limit.name, next_end, span=span), go_on],

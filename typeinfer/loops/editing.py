@@ -3,6 +3,7 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -133,6 +134,15 @@ class Editor:
             for target in block[-1].successors():
                 if label not in (sources := self.sources.setdefault(target, [])):
                     sources.append(label)
+
+    @contextmanager
+    def supposing(self, blocks: Iterable[list[Any]]) -> Iterator[None]:
+        """For a while, put blocks in place of those with their labels and successors."""
+        trial = {block[0].label: block for block in blocks}
+        real = {label: self.blocks[label] for label in trial}
+        self.blocks.update(trial)
+        yield
+        self.blocks.update(real)
 
     def redirect(self, sources: Iterable[Label], old: Label, new: Label) -> None:
         for label in sources:

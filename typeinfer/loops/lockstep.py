@@ -15,7 +15,7 @@ from typeinfer.loops.accesses import is_plain, is_store, noting_overlap, noting_
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import Editor, may_raise
 from typeinfer.loops.tracing import Site, Tracer
-from typeinfer.loops.values import value_test
+from typeinfer.loops.values import SUSPECT, value_test
 from typeinfer.operations.operation import Apply, Effect
 from typeinfer.ranges.recognising import indices_of
 
@@ -27,7 +27,7 @@ class Lockstep(NamedTuple):
     varying: set[str]
     """The variables of the front that differ between turns."""
     hazards: list[Apply]
-    """Tests of memory, all of which must be false when the loop starts."""
+    """Tests of memory, to be made when the loop starts. Each that fails sets `SUSPECT`."""
 
 
 def lockstep_of(editor: Editor, loop: Loop, counted: CountedLoop) -> Lockstep | None:
@@ -109,22 +109,23 @@ def _hazards(
         if any(type(array) is Var and array.name in writers for array in arrays):
             return None
         if arrays[0] != arrays[1]:
-            hazards[frozenset(arrays)] = Apply(noting_overlap(*kinds), arrays)
-        elif _axes_of_counter(early, counted) & _axes_of_counter(other, counted):
-            hazards[frozenset(arrays)] = Apply(noting_shared_items(kinds[0]), arrays[:1])
+            hazards[frozenset(arrays)] = Apply(noting_overlap(*kinds), (SUSPECT, *arrays))
+        elif _axes_of_counter(early) & _axes_of_counter(other):
+            hazards[frozenset(arrays)] = Apply(noting_shared_items(kinds[0]), (SUSPECT, arrays[0]))
         else:
             return None
     return list(hazards.values())
 
 
 def _with_inner_loops(loop: Loop, counted: CountedLoop) -> dict[Label, Any]:
+    """The inner ones as if they were not counted, so that only this loop has a counter."""
     loops: list[tuple[Loop, CountedLoop | None]] = [(loop, counted)]
     for outer, _ in loops:
         loops += ((inner, None) for inner in outer.children)
     return {each[0].head: each for each in loops}
 
 
-def _axes_of_counter(access: Site, counted: CountedLoop) -> set[int]:
+def _axes_of_counter(access: Site) -> set[int]:
     """Where the index is this turn's counter, and does not count from the end."""
     operation = access.node.value.operation
     return {

@@ -7,7 +7,7 @@ at the same iteration, after the same stores.
 from hoopl import Fuel, Graph, Label, Loop
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import STAGE, Editor, checks_of, leaves_of
-from typeinfer.loops.jamming import lanes_for
+from typeinfer.loops.jamming import lockstep_to_jam
 from typeinfer.loops.planning import Plan
 from typeinfer.loops.sums import is_checked_sum
 from typeinfer.loops.tracing import Loops, Tracer
@@ -70,11 +70,8 @@ def _is_worthwhile(plan: Plan, loop: Loop) -> bool:
 def _allows_jamming(editor: Editor, loop: Loop, counted: CountedLoop, plan: Plan) -> bool:
     if not (loop.children and plan.removed):
         return False
-    checked = editor.blocks
-    editor.blocks = checked | {label: plan.applied_to(label) for label in loop.labels}
-    is_allowed = lanes_for(editor, loop, counted) is not None
-    editor.blocks = checked
-    return is_allowed
+    with editor.supposing(map(plan.applied_to, loop.labels)):
+        return lockstep_to_jam(editor, loop, counted) is not None
 
 
 def _version_loop(editor: Editor, loop: Loop, plan: Plan, fuel: Fuel, *, retries: bool) -> None:

@@ -2,17 +2,17 @@
 
 from cfg import FunctionGraph
 from hoopl import Fuel
-from typeinfer.loops.branches import version_branches
 from typeinfer.loops.counted import counted_loop
 from typeinfer.loops.editing import Editor, leaves_of
+from typeinfer.loops.guarding.branches import version_branches
+from typeinfer.loops.guarding.versioning import version_loops
 from typeinfer.loops.hoisting import hoist_loop_bound
-from typeinfer.loops.jamming import jam_loops, waits_for_floats
+from typeinfer.loops.jamming.choosing import jam_loops, waits_for_floats
 from typeinfer.loops.reassociation import reassociate
+from typeinfer.loops.rehearsing.screening import only_values_are_checked, screen_loop
+from typeinfer.loops.rehearsing.sums import only_sums_are_checked, try_sums
 from typeinfer.loops.remainders import reduce_by_subtraction
-from typeinfer.loops.screening import only_values_are_checked, screen_loop
 from typeinfer.loops.splitting import split_loop
-from typeinfer.loops.sums import only_sums_are_checked, try_sums
-from typeinfer.loops.versioning import version_loops
 
 
 def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> FunctionGraph:

@@ -10,10 +10,10 @@ turns before `j == k`, nor in those after it.
 from cfg import Const, Var
 from cfg.ir.values import Operand
 from hoopl import Fuel, Loop
-from typeinfer.loops.accesses import accesses_in, is_store, walks_items
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.cutting import cut
 from typeinfer.loops.editing import STAGE, Editor, may_raise
+from typeinfer.loops.symbolic.accesses import accesses_in, is_store, walks_items
 from typeinfer.machine import Machine, Word
 from typeinfer.operations.operation import Apply, Operation
 from typeinfer.types import INT

@@ -16,16 +16,10 @@ from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
 from typeinfer.fusion import fusing
-from typeinfer.loops import (
-    hoisting,
-    lockstep,
-    planning,
-    reassociation,
-    remainders,
-    screening,
-    splitting,
-    sums,
-)
+from typeinfer.loops import hoisting, reassociation, remainders, splitting
+from typeinfer.loops.guarding import planning
+from typeinfer.loops.jamming import lockstep
+from typeinfer.loops.rehearsing import screening, sums
 from typeinfer.machine.primitives import Primitive
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.bounds import Range

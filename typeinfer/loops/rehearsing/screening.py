@@ -13,12 +13,18 @@ from typing import Any
 
 from cfg import Assign, Const, Goto, Var
 from hoopl import Fuel, Graph, Loop
-from typeinfer.loops.accesses import accesses_in, is_plain, is_store, noting_overlap, walks_items
 from typeinfer.loops.counted import CountedLoop, counted_loop
 from typeinfer.loops.editing import STAGE, Editor, may_raise
-from typeinfer.loops.tracing import Site
+from typeinfer.loops.rehearsing.values import SUSPECT, rehearsed, unchecked, value_test
+from typeinfer.loops.symbolic.accesses import (
+    accesses_in,
+    is_plain,
+    is_store,
+    noting_overlap,
+    walks_items,
+)
+from typeinfer.loops.symbolic.tracing import Site
 from typeinfer.loops.unlikely import Unlikely
-from typeinfer.loops.values import SUSPECT, rehearsed, unchecked, value_test
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.recognising import indices_of
 

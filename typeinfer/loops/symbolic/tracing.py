@@ -13,7 +13,7 @@ from cfg.ir.values import Operand, Value
 from hoopl import Label, Loop
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import Editor
-from typeinfer.loops.terms import Term, Terms
+from typeinfer.loops.symbolic.terms import Term, Terms
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.recognising import is_integer, spelling_of
 from typeinfer.types import BOOL, INT, UINT64, Array, Scalar, Type, type_of

@@ -15,12 +15,12 @@ from typing import Any
 
 from cfg import Assign, Branch, Const
 from hoopl import Fuel, Graph, Loop
-from typeinfer.loops.accesses import is_plain, is_store
 from typeinfer.loops.counted import CountedLoop, counted_loop
 from typeinfer.loops.editing import STAGE, Editor, leaves_of, may_raise
-from typeinfer.loops.lanes import LANES, LaneLoop
-from typeinfer.loops.lockstep import Lockstep, lockstep_of
-from typeinfer.loops.values import SUSPECT
+from typeinfer.loops.jamming.lanes import LANES, LaneLoop
+from typeinfer.loops.jamming.lockstep import Lockstep, lockstep_of
+from typeinfer.loops.rehearsing.values import SUSPECT
+from typeinfer.loops.symbolic.accesses import is_plain, is_store
 from typeinfer.operations.operation import Apply
 from typeinfer.ranges.recognising import spelling_of
 from typeinfer.types import Scalar

@@ -11,11 +11,16 @@ from typing import Any, NamedTuple
 
 from cfg import Assign, Branch, Const, Goto, Perform, Var
 from hoopl import Label, Loop
-from typeinfer.loops.accesses import is_plain, is_store, noting_overlap, noting_shared_items
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import Editor, may_raise
-from typeinfer.loops.tracing import Site, Tracer
-from typeinfer.loops.values import SUSPECT, value_test
+from typeinfer.loops.rehearsing.values import SUSPECT, value_test
+from typeinfer.loops.symbolic.accesses import (
+    is_plain,
+    is_store,
+    noting_overlap,
+    noting_shared_items,
+)
+from typeinfer.loops.symbolic.tracing import Site, Tracer
 from typeinfer.operations.operation import Apply, Effect
 from typeinfer.ranges.recognising import indices_of
 

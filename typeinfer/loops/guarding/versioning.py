@@ -7,11 +7,11 @@ at the same iteration, after the same stores.
 from hoopl import Fuel, Graph, Label, Loop
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import STAGE, Editor, checks_of, leaves_of
-from typeinfer.loops.jamming import lockstep_to_jam
-from typeinfer.loops.planning import Plan
-from typeinfer.loops.sums import is_checked_sum
-from typeinfer.loops.tracing import Loops, Tracer
-from typeinfer.loops.values import value_test
+from typeinfer.loops.guarding.planning import Plan
+from typeinfer.loops.jamming.choosing import lockstep_to_jam
+from typeinfer.loops.rehearsing.sums import is_checked_sum
+from typeinfer.loops.rehearsing.values import value_test
+from typeinfer.loops.symbolic.tracing import Loops, Tracer
 from typeinfer.operations.table import ANY_ERROR
 
 MOST_NODES = 400

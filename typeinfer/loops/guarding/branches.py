@@ -10,8 +10,8 @@ from typing import Any
 from cfg import Assign, Branch, Const, Enter, Goto, Var
 from hoopl import Fuel, Graph, Label
 from typeinfer.loops.editing import STAGE, Editor, checks_of
-from typeinfer.loops.planning import Plan
-from typeinfer.loops.tracing import Tracer
+from typeinfer.loops.guarding.planning import Plan
+from typeinfer.loops.symbolic.tracing import Tracer
 from typeinfer.operations.operation import Apply, Effect
 from typeinfer.ranges.recognising import spelling_of
 

@@ -12,9 +12,9 @@ from cfg import Assign, Span, Var
 from cfg.ir import intrinsics
 from hoopl import Label
 from typeinfer.loops.counted import increment_of
-from typeinfer.loops.guards import Condition, guard_fails
-from typeinfer.loops.terms import Term
-from typeinfer.loops.tracing import Site, Tracer
+from typeinfer.loops.guarding.guards import Condition, guard_fails
+from typeinfer.loops.symbolic.terms import Term
+from typeinfer.loops.symbolic.tracing import Site, Tracer
 from typeinfer.loops.unlikely import Unlikely
 from typeinfer.machine import Check
 from typeinfer.machine.checks import OVERFLOW, READ_ONLY, ZERO_DIVISION

@@ -18,7 +18,7 @@ from cfg import Assign, Const, Goto, Var
 from hoopl import Label
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import Editor
-from typeinfer.loops.lockstep import Lockstep
+from typeinfer.loops.jamming.lockstep import Lockstep
 from typeinfer.machine import Machine, Word
 from typeinfer.operations.operation import Apply, Operation
 from typeinfer.types import BOOL, INT

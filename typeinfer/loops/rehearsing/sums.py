@@ -8,13 +8,13 @@ from typing import Any
 
 from cfg import Assign, Const, Goto, Var
 from hoopl import Fuel, Graph, Loop
-from typeinfer.loops.accesses import is_plain, is_store
 from typeinfer.loops.counted import CountedLoop, counted_loop, increment_of
 from typeinfer.loops.editing import STAGE, Editor, may_raise
-from typeinfer.loops.guards import Condition, guard_fails
-from typeinfer.loops.terms import Terms
+from typeinfer.loops.guarding.guards import Condition, guard_fails
+from typeinfer.loops.rehearsing.values import SUSPECT, ValueTest, rehearsed
+from typeinfer.loops.symbolic.accesses import is_plain, is_store
+from typeinfer.loops.symbolic.terms import Terms
 from typeinfer.loops.unlikely import Unlikely
-from typeinfer.loops.values import SUSPECT, ValueTest, rehearsed
 from typeinfer.machine.checks import OVERFLOW
 from typeinfer.types import INT
 

@@ -10,7 +10,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from cfg.ir.values import Operand
-from typeinfer.loops.terms import Term
+from typeinfer.loops.symbolic.terms import Term
 from typeinfer.machine import Machine, Word
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import WRITABLE

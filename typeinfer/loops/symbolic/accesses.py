@@ -7,7 +7,7 @@ from cfg.ir import intrinsics
 from hoopl import Loop
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import Editor
-from typeinfer.loops.tracing import Site, Tracer
+from typeinfer.loops.symbolic.tracing import Site, Tracer
 from typeinfer.operations.operation import Apply, Operation
 from typeinfer.ranges.recognising import indices_of, spelling_of
 from typeinfer.types import BOOL, Array, Scalar

@@ -6,7 +6,7 @@ import hooplc
 from tests.support import assert_same_as_cpython
 from tests.typeinfer.marks import marked
 from tests.typeinfer.snippets import assert_agrees
-from typeinfer.loops import planning
+from typeinfer.loops.guarding import planning
 from typeinfer.operations.operation import Apply, RemovedCheckFailed
 
 A, MAX = np.arange(10.0), 2**63 - 1

@@ -1,0 +1,1 @@
+"""Copies without checks, and the guards that choose them."""

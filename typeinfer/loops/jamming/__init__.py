@@ -1,0 +1,1 @@
+"""Unroll-and-jam: several turns of an outer loop at once."""

@@ -1,0 +1,1 @@
+"""What a loop computes and touches, in terms of the values with which it is entered."""

@@ -94,24 +94,22 @@ def _hand_down(editor: Editor, loops: list[Loop], per_turn: dict[Label, int]) ->
     """
     per_run: dict[Label, int] = {}
     for loop in loops:
-        if (child := _child_of_every_turn(editor, loop)) in per_run:
+        if (child := _child_of_every_turn(editor, loop)) and child in per_run:
             per_run[child] = per_turn[loop.head]
         else:
             per_run[loop.head] = 0
     return per_run
 
 
-def _child_of_every_turn(editor: Editor, loop: Loop) -> Any:
+def _child_of_every_turn(editor: Editor, loop: Loop) -> Label | None:
     """The head of an inner loop that the one way on from the loop's own head leads to."""
     heads, inside = {child.head for child in loop.children}, set(loop.labels)
     label = loop.head
-    while label in inside and label not in heads:
-        ways = set(loop.labels).intersection(editor.blocks[label][-1].successors())
-        if len(ways) != 1:
+    while label not in heads:  # every other cycle goes through the loop's head
+        ways = inside.intersection(editor.blocks[label][-1].successors())
+        if len(ways) != 1 or (label := ways.pop()) is loop.head:
             return None
-        inside.remove(label)
-        [label] = ways
-    return label if label in heads else None
+    return label
 
 
 def _count_at(block: list[Any], weight: int) -> None:

@@ -137,7 +137,7 @@ class Editor:
 
     @contextmanager
     def supposing(self, blocks: Iterable[list[Any]]) -> Iterator[None]:
-        """For a while, put blocks in place of those with their labels and successors."""
+        """For a while, put blocks in place of those that have their labels, jumps and variables."""
         trial = {block[0].label: block for block in blocks}
         real = {label: self.blocks[label] for label in trial}
         self.blocks.update(trial)

@@ -79,7 +79,8 @@ def jam_loops(editor: Editor, fuel: Fuel) -> None:
 
     def jams(loop: Loop) -> bool:
         """Whether this loop or one inside it can be jammed. The innermost such loop is."""
-        if sum(map(jams, loop.children)):
+        inner = [jams(child) for child in loop.children]  # each of them, whatever the first gives
+        if any(inner):
             return True
         counted = counted_loop(editor, loop) if loop.children and loop.head in hot else None
         if counted and (lockstep := lockstep_to_jam(editor, loop, counted)):

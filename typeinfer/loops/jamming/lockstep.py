@@ -38,26 +38,27 @@ class Lockstep(NamedTuple):
 def lockstep_of(editor: Editor, loop: Loop, counted: CountedLoop) -> Lockstep | None:
     if (parts := _parts(editor, loop)) is None:
         return None
-    front, back = ([n for at in part for n in editor.blocks[at][1:-1]] for part in parts)
-    if not all(_is_simple(node) and not may_raise(node) for node in front):
+    front, back = parts
+    early, late = ([n for at in part for n in editor.blocks[at][1:-1]] for part in parts)
+    if not all(map(_is_simple, early + late)) or any(map(may_raise, early)):
         return None
     # A back that raises must find no store of a later turn. Nor may it be an index that raises,
     # since the ranges of later turns rest on its having passed.
-    raising = [node for node in back if may_raise(node)]
-    if not all(map(_is_simple, back)) or (raising and any(map(is_store, front))):
-        return None
-    if not all(value_test(node.value.operation) for node in raising):
+    raising = [node.value.operation for node in late if may_raise(node)]
+    if not all(map(value_test, raising)) or (raising and any(map(is_store, early))):
         return None
 
+    if editor.live[front[0]].intersection(editor.blocks[loop.head][1].writes()):
+        return None  # `while going := i < n` would be assigned once for all the lanes
     carried = editor.live[loop.head].intersection(editor.writers(loop)) - {counted.counter}
-    branches = [editor.blocks[label][-1] for label in parts[0]]
-    if any(carried.intersection((*node.reads(), *node.writes())) for node in front + branches):
+    branches = [editor.blocks[label][-1] for label in front]
+    if any(carried.intersection((*node.reads(), *node.writes())) for node in early + branches):
         return None
-    varying = _depending_on(counted.counter, front)
+    varying = _depending_on(counted.counter, early)
     if any(varying.intersection(branch.reads()) for branch in branches):
         return None
-    hazards = _hazards(editor, loop, counted, parts[0])
-    return None if hazards is None else Lockstep(*parts, varying, hazards)
+    hazards = _hazards(editor, loop, counted, front)
+    return None if hazards is None else Lockstep(front, back, varying, hazards)
 
 
 def _parts(editor: Editor, loop: Loop) -> tuple[list[Label], list[Label]] | None:

@@ -134,3 +134,17 @@ def test_a_counter_near_the_ends_of_the_ints():
     cases = [(*ends, reals(3)) for ends in (*ranges, (-MAX, MAX))]
     assert is_jammed(downwards, *cases[0])
     assert_agrees(downwards, *cases, verify=True)
+
+
+def test_a_loop_that_assigns_its_own_test():
+    def flagged(a, y):
+        i, n = 0, len(a)
+        while going := i < n:
+            total = 0.0
+            for j in range(a.shape[1]):
+                total += a[i, j]
+            y[i] = total if going else -1.0
+            going = False
+            i += 1
+
+    assert_agrees(flagged, (reals(5, 2), np.zeros(5)), verify=True)

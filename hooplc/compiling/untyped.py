@@ -7,6 +7,7 @@ from typing import Any
 from cfg import Assign, Const, FunctionGraph, MakeClosure, Var
 from cfg.diagnostics import Diagnostic
 from cfg.ir.values import Generic
+from cfg.verifier import InvalidGraph, verify
 from lower.ssa.graphs import no_lowering
 from typeinfer.operations.operation import Apply
 
@@ -32,6 +33,11 @@ def why_untyped(history: Mapping[str, FunctionGraph]) -> Diagnostic:
     *_, function = history.values()
     if writers := untyped_writers(function):
         return no_lowering(writers[0])
+    try:
+        verify(function)
+    except InvalidGraph as fault:
+        way_out = "a rule or a stage did this; `hooplc.bisect` names it"
+        return Diagnostic(str(fault), function.span, help=way_out)
     for (_, before), (name, after) in reversed(list(pairwise(history.items()))):
         if (left := generic_nodes(after)) and not generic_nodes(before):
             return Diagnostic(

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from hooplc.compiling.resolving import SelfResolving
 from hooplc.extend.natives import native_call
-from hooplc.extend.types import accepts, as_result, declared_type
+from hooplc.extend.types import accepts, as_declared, as_result, declared_type
 from typeinfer.machine import Check, Machine
 from typeinfer.machine.checks import OVERFLOW
 from typeinfer.operations.operation import Effect, Operation
@@ -101,7 +101,8 @@ class _Case:
     def expand(self, m: Machine, *operands: Any) -> Any:
         if self.expansion is None:
             return m.call_python(self, operands, self.result)
-        return as_result(m, self.expansion(m, *operands), self.result, self.name)
+        given = self.expansion(m, *map(as_declared, operands, self.operands))
+        return as_result(m, given, self.result, self.name)
 
     def applied_to(self, types: Sequence[Type]) -> Operation:
         narrows = any(map(_may_overflow, types, self.operands))

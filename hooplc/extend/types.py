@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from typeinfer.machine import Datum, Machine, Record, Word, convert
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.types import (
     ADDRESS,
     NONE,
@@ -74,6 +74,22 @@ def accepts(declared: Type, actual: Type) -> bool:
     if isinstance(declared, Tuple) and declared.family == actual.family:
         return all(map(accepts, declared.fields, actual.fields))
     return False
+
+
+class _ReadOnlyArray(ArrayValue):
+    __slots__ = ()
+
+    def store(self, indices: Any, item: Any) -> None:
+        raise TypeError("an expansion stores into an array that is not declared `writable=True`")
+
+
+def as_declared(datum: Datum, declared: Type) -> Datum:
+    """An operand, allowing only what its declaration does."""
+    if isinstance(datum, ArrayValue) and not getattr(declared, "writable", True):
+        return _ReadOnlyArray(datum.type, datum.fields)
+    if isinstance(datum, Record) and isinstance(declared, Tuple):
+        return Record(datum.type, list(map(as_declared, datum.fields, declared.fields)))
+    return datum
 
 
 def as_result(m: Machine, given: Any, declared: Type, owner: str) -> Datum:

@@ -98,7 +98,7 @@ class BlockBuilder(Machine):
             data = [arrival.values.get(key) for arrival in arrivals]
             if all(datum is first for datum in data):
                 joined[key] = first
-            elif None not in data:
+            elif all(datum is not None for datum in data):
                 columns = zip(*map(words_of, data), strict=True)  # type: ignore[arg-type]
                 words = [self._meet(key, column, arrivals) for column in columns]
                 joined[key] = assemble(first.type, iter(words))

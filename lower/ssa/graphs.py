@@ -71,7 +71,12 @@ class _Walk:
             self.variables.enter(label)
             for node in (*block.middles, block.last):
                 self.m.span = node.span
-                self._lower(node)
+                try:
+                    self._lower(node)
+                except Exception as error:  # a mistake in an expansion, which may be a user's
+                    if not isinstance(error, CompileError):
+                        error.add_note(f"in `{node}`, at {node.span.filename}:{node.span.lineno}")
+                    raise
 
     def _lower(self, node: Any) -> None:
         m, variables = self.m, self.variables

@@ -1,9 +1,13 @@
-"""Find the instruction whose words do not fit its primitive: a mistake in some expansion."""
+"""Find a word of the wrong type, or one used where it was not made: an expansion's mistake."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import chain
+from operator import and_
 
+from cfg import Span
 from cfg.diagnostics import CompileError, Diagnostic
-from lower.ssa.ir import Function, Instruction
+from lower.ssa.ir import Block, Fork, Function, Instruction
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import INTRINSICS, Primitive
 from typeinfer.types import ADDRESS, BOOL, INT, Scalar
@@ -23,7 +27,35 @@ _HELP = "words never convert by themselves: use `.cast(type)` in the expansion"
 
 def verify_words(functions: Iterable[Function]) -> None:
     """Raises `CompileError` at the source of the first such instruction."""
-    for block in (block for function in functions for block in function.blocks):
+    for function in functions:
+        _verify_types(function)
+        _verify_scopes(function)
+
+
+def _verify_scopes(function: Function) -> None:
+    """Each word is made on every path to its uses. Sets of blocks are the bits of an int."""
+    home = dict.fromkeys(function.parameters, 1)
+    dominators: dict[Block, int] = {}
+
+    def require(words: Iterable[Word], passed: int, span: Span) -> None:
+        if not all(word.constant is not None or home.get(word, 0) & passed for word in words):
+            message = "an expansion uses a word outside the branch or loop that made it"
+            raise CompileError([Diagnostic(message, span, help="carry it out in an `m.cell`")])
+
+    for position, (block, incoming) in enumerate(function.incoming().items()):
+        before = (dominators[source] for source, _edge in incoming if source in dominators)
+        passed = dominators[block] = reduce(and_, before, -1 if position else 0) | 1 << position
+        home.update(dict.fromkeys(block.parameters, 1 << position))
+        for each in block.instructions:
+            require(each.operands, passed, each.span)
+            home.update(dict.fromkeys(each.results, 1 << position))
+        last = block.terminator
+        tested = [last.condition] if isinstance(last, Fork) else getattr(last, "results", ())
+        require(chain(tested, *(edge.arguments for edge in block.edges)), passed, last.span)
+
+
+def _verify_types(function: Function) -> None:
+    for block in function.blocks:
         for each in block.instructions:
             if not _is_well_typed(each):
                 name = each.detail if each.primitive is P.INTRINSIC else each.primitive.name.lower()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from typeinfer.machine.words import Word
+from typeinfer.machine.words import Number, Word
 from typeinfer.types import INT, OWNER, Array, Scalar, Type, numpy_scalar
 
 if TYPE_CHECKING:
@@ -116,9 +116,9 @@ class ArrayValue(Record):
             address = self.machine.offset(address, index, stride)
         return address
 
-    def load(self, indices: Sequence[Word]) -> Datum:
+    def load(self, indices: Sequence[Number]) -> Datum:
         """The item at these indices, which must be in bounds and not negative."""
-        item, steps = self.type.item, list(zip(indices, self.strides, strict=True))
+        item, steps = self.type.item, self._steps(indices)
         parts = []
         for part, address in self._parts():
             if self.type.swapped:
@@ -128,12 +128,19 @@ class ArrayValue(Record):
                 parts.append(self.machine.load(part, address, steps))
         return assemble(item, iter(parts))
 
-    def store(self, indices: Sequence[Word], item: Datum) -> None:
-        steps = list(zip(indices, self.strides, strict=True))
+    def store(self, indices: Sequence[Number], item: Datum | float) -> None:
+        steps = self._steps(indices)
+        if not isinstance(item, (Word, Record)):
+            item = self.machine.constant(self.type.item, item)
         for word, (part, address) in zip(words_of(item), self._parts(), strict=True):
             if self.type.swapped:
                 word = word.reinterpret(numpy_scalar("u", part.bits)).intrinsic("bswap")
             self.machine.store(word, address, steps)
+
+    def _steps(self, indices: Sequence[Number]) -> list[tuple[Word, Word]]:
+        if len(indices) != self.type.ndim:
+            raise TypeError(f"an item of {self.type} takes one index for each of its axes")
+        return [(step.like(at), step) for at, step in zip(indices, self.strides, strict=True)]
 
     def _parts(self) -> list[tuple[Scalar, Word]]:
         """The words of an item, each with where it is in the first item."""

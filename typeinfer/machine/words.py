@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from typeinfer.machine.primitives import EXACT, Primitive
-from typeinfer.types import BOOL, Scalar, numpy_scalar
+from typeinfer.types import BOOL, PYTHON_SCALARS, Scalar, numpy_scalar
 
 if TYPE_CHECKING:
     from typeinfer.machine.machine import Machine
@@ -13,7 +13,7 @@ Number: TypeAlias = "Word | int | float"
 
 
 class Word:
-    """Arithmetic wraps, and `==` is identity: compare with `equals` and `differs`."""
+    """Arithmetic wraps. A comparison gives a word too, so tell two words apart with `is`."""
 
     __slots__ = ("constant", "machine", "name", "type")
 
@@ -100,6 +100,14 @@ class Word:
     def differs(self, other: Number) -> "Word":
         return self.machine.compute(Primitive.NOT_EQUAL, BOOL, self, self.like(other))
 
+    def __eq__(self, other: Any) -> Any:
+        return self.equals(other) if isinstance(other, (Word, int, float)) else NotImplemented
+
+    def __ne__(self, other: Any) -> Any:
+        return self.differs(other) if isinstance(other, (Word, int, float)) else NotImplemented
+
+    __hash__ = object.__hash__
+
     def __lt__(self, other: Number) -> "Word":
         return self.machine.compute(Primitive.LESS, BOOL, self, self.like(other))
 
@@ -122,9 +130,11 @@ class Word:
         return abs(self) < float("inf")
 
     def select(self, if_true: Number, if_false: Number) -> "Word":
-        """One of two words, of which at least one must not be a Python number."""
+        """One of two words. Two Python numbers give a word of the wider one's type."""
         typed = if_true if isinstance(if_true, Word) else if_false
-        assert isinstance(typed, Word)
+        if not isinstance(typed, Word):
+            wider = max(type(if_true), type(if_false), key=[bool, int, float].index)
+            typed = self.machine.constant(PYTHON_SCALARS[wider], 0)
         choices = typed.like(if_true), typed.like(if_false)
         return self.machine.compute(Primitive.SELECT, typed.type, self, *choices)
 

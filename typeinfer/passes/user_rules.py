@@ -42,13 +42,28 @@ def _as_operand(operand: Operand | str) -> Operand:
     return Var(operand) if isinstance(operand, str) else operand
 
 
+def _require_well_formed(node: Instruction) -> None:
+    """Here the error can still name the rule that made the node."""
+    name = type(node).__name__
+    if not hasattr(node, "span"):
+        raise TypeError(f"the node class {name} must be declared with `attrs.frozen`")
+    for operand in node.operands:
+        if type(operand) not in (Var, Const):
+            raise TypeError(f"an operand of {name} must be a Var or a Const, not {operand!r}")
+    for variable in (*node.reads(), *node.writes()):
+        if not isinstance(variable, str):
+            raise TypeError(f"{name} must name each variable with a str, not {variable!r}")
+
+
 def adapted(rule: Rule) -> Rule:
     """The rule, shown only the public view, and with its new nodes placed at the old one's span."""
 
     def apply(node: Instruction, facts: tuple[Environment, Ranges]) -> Any:
         def placed(new: Any) -> Any:
-            is_adrift = isinstance(new, Instruction) and new.span is NOWHERE
-            return evolve(new, span=node.span) if is_adrift else new
+            if not isinstance(new, Instruction):
+                return new
+            _require_well_formed(new)
+            return evolve(new, span=node.span) if new.span is NOWHERE else new
 
         replacement = rule(node, Facts(*facts))
         return (

@@ -272,3 +272,43 @@ def test_a_broken_promise_is_an_error(options, message):
     broken = operation(int, result=int, **options)(lambda n: n / 2)
     with pytest.raises(TypeError, match=message):
         hooplc.jit(lambda n: broken(n))(3)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_an_expansion_compares_selects_and_indexes_as_python_spells_it(backend):
+    def expand(m, a, n):
+        a.store([1], 2.5)
+        return (n == 0).select(1, 0), (a.load([0]) != a.load([1])).select(0.5, 2)
+
+    @operation(array(float), int, result=(int, float), expand=expand)
+    def undeclared(a, n):
+        raise NotImplementedError
+
+    @operation(array(float, writable=True), int, result=(int, float), expand=expand)
+    def probe(a, n):
+        a[1] = 2.5
+        return int(n == 0), 0.5 if a[0] != a[1] else 2.0
+
+    def caller(n):
+        return probe(np.full(2, n + 0.5), n)
+
+    assert [hooplc.jit(caller, backend=backend)(n) for n in (0, 2)] == [(1, 0.5), (0, 2.0)]
+    with pytest.raises(TypeError, match="writable=True"):
+        hooplc.jit(lambda a: undeclared(a, 0))(np.ones(2))
+
+
+@pytest.mark.parametrize(
+    ("expand", "message"),
+    [
+        (lambda m, a: 1.0 if a.shape[0] == 0 else 2.0, "no value until the code runs"),
+        (lambda m, a: a.load([0, 0]), "one index for each of its axes"),
+    ],
+)
+def test_an_error_in_an_expansion_names_the_call(expand, message):
+    @operation(array(float), result=float, expand=expand)
+    def faulty(a):
+        return 1.0
+
+    with pytest.raises(TypeError, match=message) as raised:
+        hooplc.jit(lambda a: faulty(a))(np.ones(2))
+    assert "faulty(a)" in raised.value.__notes__[0] and __file__ in raised.value.__notes__[0]

@@ -9,6 +9,11 @@ from hooplc.extend import NativeFunction, operation, scalar
 SIN = NativeFunction("sin", (scalar(float),), scalar(float))
 
 
+def made_in_a_branch(m, n, x):
+    with m.when(n > 0):
+        return x + x
+
+
 @pytest.mark.parametrize(
     ("expand", "message"),
     [
@@ -21,6 +26,7 @@ SIN = NativeFunction("sin", (scalar(float),), scalar(float))
         (lambda m, n, x: m.call(SIN, n), r"`call\(int\)`"),
         (lambda m, n, x: m.choose(n, lambda: x, lambda: -x), "tests int"),
         (lambda m, n, x: m.choose(n > 0, lambda: x, lambda: n), "different types"),
+        (lambda m, n, x: made_in_a_branch(m, n, x) * x, "outside the branch or loop"),
     ],
 )
 def test_words_of_the_wrong_type(expand, message):

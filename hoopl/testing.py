@@ -45,7 +45,7 @@ def check_lattice(
     join, equal, below = lattice.join, lattice.equal, lattice.below
     label = Label("join")
 
-    def check(a: F, b: F, c: F) -> None:
+    def check_join(a: F, b: F, c: F) -> None:
         _require(lattice.admits(a), "every fact is admitted", a=a)
         for old, new in permutations((lattice.bottom, a, b, c), 2):
             if type(old) in MUTABLE and type(new) in MUTABLE:  # first, or it spoils the bottom
@@ -59,6 +59,9 @@ def check_lattice(
         _require(equal(both, join(b, a)), "join(a, b) == join(b, a)", a=a, b=b)
         associative = equal(join(both, c), join(a, join(b, c)))
         _require(associative, "join(join(a, b), c) == join(a, join(b, c))", a=a, b=b, c=c)
+
+    def check_the_rest(a: F, b: F) -> None:
+        both = join(a, b)
         extended, changed = lattice.extend(a, b, label)
         _require(equal(extended, both), "extend(a, b) gives join(a, b)", a=a, b=b)
         _require(changed != equal(both, a), "extend(a, b) says whether a changed", a=a, b=b)
@@ -68,7 +71,9 @@ def check_lattice(
         _require(between, "narrow(a, b) is between b and a", a=both, b=a)
 
     facts |= strategies.just(lattice.bottom)
-    _for_all(strategies.tuples(facts, facts, facts), check, examples, seed)
+    # The other laws rest on those of the join, so they would only hide a fault in it.
+    _for_all(strategies.tuples(facts, facts, facts), check_join, examples, seed)
+    _for_all(strategies.tuples(facts, facts), check_the_rest, examples, seed)
 
 
 def check_widening(

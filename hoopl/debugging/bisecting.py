@@ -49,10 +49,13 @@ def bisect(
     found = bisect_trials(trial, progress=progress)
     if gave_no_answer:
         raise TypeError("the test returned None: it must return whether the result is right")
+    details = [found.detail]
+    if found.verdict == "fails without rewrites" and not records:
+        details.append("No rewrite drew on the fuel. Does `run` give it to each pass?")
     return Bisection(
         found.verdict,
         found.trials,
-        found.detail,
+        "\n".join(filter(None, details)),
         found.amount,
         [records[identity] for identity in found.culprits],
         [records[identity] for identity in found.enablers],

@@ -15,6 +15,7 @@ class Interval:
     """The integers from `low` to `high` inclusive. A missing bound is an infinity.
 
     `Interval()` holds every integer. An interval with `low > high` is empty, and false.
+    In arithmetic and in `where`, an int stands for the interval of itself alone.
     """
 
     __slots__ = ("high", "low")
@@ -40,23 +41,30 @@ class Interval:
     def __neg__(self) -> Interval:
         return Interval(-self.high, -self.low)
 
-    def __add__(self, other: Interval) -> Interval:
+    def __add__(self, other: Interval | int) -> Interval:
+        other = _as_interval(other)
         if not (self and other):
             return EMPTY
         return Interval(_sum(self.low, other.low), _sum(self.high, other.high))
 
-    def __sub__(self, other: Interval) -> Interval:
+    def __sub__(self, other: Interval | int) -> Interval:
         return self + -other
 
-    def __mul__(self, other: Interval) -> Interval:
+    def __mul__(self, other: Interval | int) -> Interval:
+        other = _as_interval(other)
         if not (self and other):
             return EMPTY
         corners = [_product(a, b) for a in (self.low, self.high) for b in (other.low, other.high)]
         return Interval(min(corners), max(corners))
 
-    def where(self, comparison: str, other: Interval) -> Interval:
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __rsub__(self, other: int) -> Interval:
+        return -self + other
+
+    def where(self, comparison: str, other: Interval | int) -> Interval:
         """The part of this interval in which `x <comparison> y` can hold, for a y in `other`."""
-        if not other:
+        if not (other := _as_interval(other)):
             return EMPTY
         match comparison:
             case "<":
@@ -86,6 +94,10 @@ class Interval:
 
 
 EMPTY = Interval(1, 0)
+
+
+def _as_interval(value: Interval | int) -> Interval:
+    return value if isinstance(value, Interval) else Interval(value, value)
 
 
 # Mixing an infinity with an int converts the int to a float, which a large one does not survive.

@@ -97,3 +97,12 @@ def test_a_join_that_works_in_place():
     with pytest.raises(LawViolation, match="changes neither") as caught:
         check_lattice(InPlace(), st.sets(st.integers(0, 3)))
     assert caught.value.counterexample == {"a": set(), "b": {0}}
+
+
+def test_a_fault_of_the_join_is_not_blamed_on_what_rests_on_it():
+    class Sum(Maximum):
+        def join(self, old, new):
+            return old + new
+
+    with pytest.raises(LawViolation, match=r"join\(a, a\) == a"):
+        check_lattice(Sum(), st.integers(0, 9))

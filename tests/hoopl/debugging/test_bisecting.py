@@ -199,3 +199,7 @@ def test_a_rewrite_without_which_another_is_only_speculative_is_an_enabler():
 
     report = bisect_trials(trial)
     assert (rules(report.culprits), rules(report.enablers)) == (["bad"], ["helper"])
+
+
+def test_a_run_that_ignores_its_fuel_is_told_so():
+    assert "Does `run` give it to each pass?" in str(bisect(lambda _fuel: 1, lambda one: one == 2))

@@ -50,3 +50,13 @@ def test_widening_stops_at_thresholds():
     lattice = Intervals([0, 255])
     assert lattice.widen(Interval(3, 4), Interval(2, 5)) == Interval(0, 255)
     assert lattice.widen(Interval(0, 255), Interval(0, 256)) == Interval(0, INF)
+
+
+def test_an_int_stands_for_its_own_interval():
+    digits = Interval(0, 9)
+    assert (digits + 1, 2 * digits, 1 - digits) == (
+        Interval(1, 10),
+        Interval(0, 18),
+        Interval(-8, 1),
+    )
+    assert (digits - 1, digits.where(">", 0)) == (Interval(-1, 8), Interval(1, 9))

@@ -11,6 +11,7 @@ from contextlib import redirect_stdout
 from functools import reduce
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
+from itertools import takewhile
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -115,12 +116,15 @@ def _run_file(path: Path, shown: str) -> ModuleType:
         source = path.read_bytes()
     except OSError as error:
         raise BadInput(f"cannot read {shown}: {error.strerror}") from None
-    name = path.stem if path.stem not in sys.modules else f"{path.stem}_file"
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents))
+    name = ".".join([*(folder.name for folder in reversed(packages)), path.stem])
+    name = name if name not in sys.modules else f"{name}_file"
     loader = SourceFileLoader(name, str(path))
     spec = spec_from_loader(name, loader)
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
-    sys.path.insert(0, str(path.parent))
+    # Both its neighbours and its package can be imported, as with `python FILE` and `python -m`.
+    sys.path[:0] = dict.fromkeys([str(path.parent), str(path.parents[len(packages)])])
     try:
         with redirect_stdout(sys.stderr):
             exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))

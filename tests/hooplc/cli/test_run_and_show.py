@@ -163,3 +163,11 @@ def test_help_and_version(command):
 def test_it_runs_as_a_process(folder):
     folder.write("k.py", KERNELS)
     assert folder.hooplc("run", "k.py:ratio", "1").stdout == "0.5\n"
+
+
+def test_a_file_in_a_package_imports_its_neighbours(folder):
+    (folder.path / "shapes").mkdir()
+    folder.write("shapes/__init__.py", "")
+    folder.write("shapes/units.py", "SCALE = 3")
+    folder.write("shapes/area.py", "from .units import SCALE\ndef f(x): return SCALE * x")
+    assert folder.hooplc("run", "shapes/area.py:f", "2").stdout == "6\n"

@@ -23,7 +23,7 @@ from types import (
     MemberDescriptorType,
     ModuleType,
 )
-from typing import Any
+from typing import Any, cast
 
 from hooplc.dispatch import JitFunction
 from hooplc.options import Options
@@ -161,7 +161,7 @@ class Fingerprint:
         for code in pending:
             pending += (constant for constant in code.co_consts if type(constant) is CodeType)
             for name in self._names_in(code):
-                for namespace in (function.__globals__, function.__builtins__):
+                for namespace in (function.__globals__, cast(Any, function).__builtins__):
                     if name in namespace:
                         yield from (name, namespace[name])
                         break

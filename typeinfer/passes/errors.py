@@ -11,7 +11,7 @@ from cfg.ir.nodes import RETURN, Assign, Instruction, Perform, Raise, Return, is
 from cfg.ir.values import Attribute, BinOp, Call, Const, Generic, SetItem, Subscript, UnaryOp, Var
 from hoopl import Result
 from typeinfer.lattice.environment import Environment
-from typeinfer.lattice.facts import Atom, Fact
+from typeinfer.lattice.facts import EMPTY_SUM_ATOM, Atom, Fact
 from typeinfer.operations.operation import Apply
 from typeinfer.operations.table import AlwaysRaises, Context, Unsupported
 from typeinfer.passes.specialising import typed
@@ -121,6 +121,8 @@ def _way_out(name: str, atoms: list[Atom]) -> str:
         if name == RETURN:
             return "return a value on every path; a function that reaches its end returns None"
         return "use a value of the same type in place of None"
+    if EMPTY_SUM_ATOM in atoms:
+        return "give `sum` a value of that type to start from, as in `sum(rows, np.zeros(n))`"
     scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
     if len(scalars) < len(atoms):
         return "give it one type on every path, or use two variables"

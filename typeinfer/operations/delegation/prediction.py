@@ -45,8 +45,9 @@ def run_trials(function: Any, facts: Sequence[Fact]) -> tuple[list[Trial], list[
                     try:
                         result = function(*sample.operands)
                     except Exception as error:
-                        # Once its own constants have given way, the fault may be ours.
-                        if errors or recipe.largest_constant == LARGEST_CONSTANT:
+                        # With uneven arrays, or its constants replaced, the fault may be ours.
+                        keeps_constants = recipe.largest_constant == LARGEST_CONSTANT
+                        if (errors or keeps_constants) and not any(recipe.stagger):
                             errors.append(error)
                         break
                     trials.append(Trial(sample, result, {each.category for each in issued}))
@@ -73,7 +74,7 @@ def failure_type(name: str, errors: Sequence[Exception]) -> Type:
     if any(all(map(same, errors)) for same in (_is_type_error, lambda e: str(e) == str(first))):
         return NEVER
     raise Unsupported(
-        f"{name} failed on every sample of these types: {type(first).__name__}: {first}",
+        f"{name} failed on each made-up sample of its operands: {type(first).__name__}: {first}",
         "check its operands, or call it outside the compiled function",
     )
 

@@ -129,6 +129,9 @@ def _require_pure_function(function: Any) -> None:
     if own_name.startswith("._"):  # `__setattr__` and `__setstate__` change an array's layout
         way_out = "use the operator or function that it stands for"
         raise Unsupported(f"the special attribute {name} is not supported", way_out)
+    if isinstance(function, np.vectorize):
+        way_out = f"{_LOOP} that calls the function, or use `hooplc.vectorize` outside"
+        raise Unsupported(f"{name} is not supported: np.vectorize calls Python code", way_out)
     if ufunc := _ufunc_of(function):
         if ufunc.types and all("O" in loop for loop in ufunc.types):  # made by `frompyfunc`
             raise Unsupported(f"the ufunc {ufunc.__name__} calls Python code", _LOOP)

@@ -32,6 +32,8 @@ class Recipe(NamedTuple):
     is_tame: bool = True
     """Whether arrays hold increasing fractions or positive definite matrices."""
     largest_constant: int = LARGEST_CONSTANT
+    stagger: Sequence[int] = (0,)
+    """What to add to the extent for each array in turn, as a diagonal and its neighbour need."""
 
 
 def rounds_of_recipes(facts: Sequence[Fact]) -> Iterator[list[Recipe]]:
@@ -45,9 +47,10 @@ def rounds_of_recipes(facts: Sequence[Fact]) -> Iterator[list[Recipe]]:
     shuffler = random.Random(0)
     mixed = [Recipe(3, shuffler.choices(range(4), k=5), 1.0) for _ in range(24)]
     mixed += [Recipe(2, range(64), 1.0)]
+    uneven = [Recipe(3, [1], 1.0, stagger=each) for each in [(0, -1), (-1, 0), (0, 1), (0, 0, -1)]]
     least = [Recipe(1, [1], 1.0), Recipe(1, [0], 1.0)]
     for largest in (LARGEST_CONSTANT, 1):
-        for recipes in (usual, longer, mixed, least):
+        for recipes in (usual, longer, mixed, uneven, least):
             yield [recipe._replace(largest_constant=largest) for recipe in recipes]
 
 
@@ -125,8 +128,10 @@ class Sample:
             return plan.kind.put_together(map(self._built, plan.items))
         if not isinstance(plan, Array):
             return plan
-        array = _arranged(plan, self._extent, self._arrangement)
-        array[...] = _contents(plan, self._extent, self._recipe.is_tame)
+        stagger = self._recipe.stagger
+        extent = self._extent + stagger[len(self.arrays) % len(stagger)]
+        array = _arranged(plan, extent, self._arrangement)
+        array[...] = _contents(plan, extent, self._recipe.is_tame)
         self.arrays.append(array)
         return array
 

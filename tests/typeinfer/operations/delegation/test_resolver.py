@@ -102,3 +102,9 @@ def test_cached_code_calls_numpy_without_loading_the_compiler(tmp_path, monkeypa
     monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
     outputs = [subprocess.check_output([sys.executable, script], text=True) for _ in range(2)]
     assert outputs == [" 0.75|5.0|2\nTrue True\n", " 0.75|5.0|2\nFalse False\n"]
+
+
+def test_operands_whose_lengths_must_differ():
+    from scipy.linalg import eigvalsh_tridiagonal
+
+    assert_agrees(lambda d, e: eigvalsh_tridiagonal(d, e), (np.arange(5.0), np.ones(4)))

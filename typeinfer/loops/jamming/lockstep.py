@@ -10,6 +10,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from cfg import Assign, Branch, Const, Goto, Perform, Var
+from cfg.ir.values import Operand
 from hoopl import Label, Loop
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import Editor, may_raise
@@ -106,13 +107,13 @@ def _hazards(
     """None if a front may touch an item that another turn touches, and either stores."""
     sites = Tracer(editor, loop.labels, _with_inner_loops(loop, counted)).sites()
     accesses = [site for site in sites if site.node.value.operation.effect]
-    writers, hazards = editor.writers(loop), {}
+    hazards = {}
     for early, other in product([site for site in accesses if site.label in front], accesses):
         if not (is_store(early.node) or is_store(other.node)):
             continue
-        arrays = early.node.operands[0], other.node.operands[0]
+        arrays = [_on_entry(site.node.operands[0], editor, loop) for site in (early, other)]
         kinds = [site.node.value.operation.operands[0] for site in (early, other)]
-        if any(type(array) is Var and array.name in writers for array in arrays):
+        if None in arrays:
             return None
         if arrays[0] != arrays[1]:
             hazards[frozenset(arrays)] = Apply(noting_overlap(*kinds), (SUSPECT, *arrays))
@@ -121,6 +122,16 @@ def _hazards(
         else:
             return None
     return list(hazards.values())
+
+
+def _on_entry(array: Operand, editor: Editor, loop: Loop) -> Any:
+    """An operand for it before the loop, or None. `for x in array` reads a copy of the variable."""
+    if type(array) is not Var or array.name not in (writers := editor.writers(loop)):
+        return array
+    match writers[array.name]:
+        case [Assign(_, Var(name) as original)] if name not in writers:
+            return None if array.name in editor.live[loop.head] else original
+    return None
 
 
 def _with_inner_loops(loop: Loop, counted: CountedLoop) -> dict[Label, Any]:

@@ -148,3 +148,16 @@ def test_a_loop_that_assigns_its_own_test():
             i += 1
 
     assert_agrees(flagged, (reals(5, 2), np.zeros(5)), verify=True)
+
+
+def test_a_loop_over_the_items_of_an_array():
+    def potentials(x, y):
+        for i, here in enumerate(x):
+            total = 0.0
+            for there in x:
+                total += abs(here - there)
+            y[i] = total
+
+    x = reals(9)
+    assert is_jammed(potentials, x, x)
+    assert_agrees(potentials, (x, np.zeros(9)), (x, x), verify=True)

@@ -24,11 +24,11 @@ _METADATA = """
 !5 = !{!"llvm.loop.parallel_accesses", !4}
 !6 = !{!"llvm.loop.unroll.runtime.disable"}
 !7 = !{!"llvm.licm.disable"}
-!8 = !{!"llvm.loop.align", i32 32}"""
+!8 = !{!"llvm.loop.align", i32 64}"""
 _SMALL, _INDEPENDENT = "!1, !2, !3, !7", "!5, !6, !8"
 _USUAL = "!6, !8"
 """Unrolling a loop of unknown length doubles LLVM's time, and a modern processor gains little.
-It does gain when a tight loop is aligned, and so lies in one fetch window."""
+It does gain when a tight loop is aligned, and so lies in one cache line."""
 _FIRST_LOOP = 9
 _is_plain_name = re.compile(r"[a-zA-Z$._][\w$.]*", re.ASCII).fullmatch
 

@@ -13,6 +13,7 @@ from typeinfer.loops.editing import STAGE, Editor, checks_of
 from typeinfer.loops.guarding.planning import Plan
 from typeinfer.loops.symbolic.tracing import Tracer
 from typeinfer.operations.operation import Apply, Effect
+from typeinfer.operations.python.integers import NEGATIVE_OPERAND
 from typeinfer.ranges.recognising import spelling_of
 
 MOST_ARM_NODES = 6
@@ -39,6 +40,7 @@ def _version_branch(editor: Editor, label: Label, arms: Sequence[Label], fuel: F
     del editor.blocks[split]
     if not plan.removed or not all(_is_free(node) for arm in arms for node in fast[arm][1:-1]):
         return
+    plan.require_natural(_known_naturals(editor.blocks[label]))
     guard = plan.guard(checked[split][0].label, split, branch.span)
     if fuel.draw("version_branch", branch, Graph.of_nodes(guard), plan, stage=STAGE):
         editor.add(editor.blocks[label][:-1] + guard)
@@ -47,6 +49,17 @@ def _version_branch(editor: Editor, label: Label, arms: Sequence[Label], fuel: F
         meeting = editor.start_like(join.target, "meet")
         editor.add(*fast.values(), *checked.values(), [meeting, join])
         editor.redirect(region, join.target, meeting.label)
+
+
+def _known_naturals(block: Sequence[Any]) -> set[str]:
+    """The variables that a division in the block shows not to be negative at its end."""
+    naturals: set[str] = set()
+    for node in block:
+        value = getattr(node, "value", None)
+        if type(value) is Apply and NEGATIVE_OPERAND in value.operation.removed:
+            naturals.update(node.reads())
+        naturals.difference_update(node.writes())
+    return naturals
 
 
 def _small_arms(editor: Editor, branch: Branch) -> Sequence[Label]:

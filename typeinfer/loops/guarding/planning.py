@@ -5,7 +5,7 @@ runs without error, since that sends the whole region to its slow copy.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from cfg import Assign, Span, Var
@@ -69,6 +69,13 @@ class Plan:
             Assign(failed.name, guard_fails(self.conditions), span=span),
             Unlikely(failed, checked, fast, span=span),
         ]
+
+    def require_natural(self, names: Container[str]) -> None:
+        """Of those that the guard reads. A range from zero takes one comparison, and others two."""
+        test, zero = guard_fails(self.conditions), self.terms.constant(0)
+        for operand, kind in zip(test.arguments, test.operation.operands, strict=True):
+            if kind is INT and type(operand) is Var and operand.name in names:
+                self.conditions.append(Condition("<=", (zero, self.terms.operand(operand))))
 
     def applied_to(self, label: Label) -> list[Any]:
         """The block without the checks."""

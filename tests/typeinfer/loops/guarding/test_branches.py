@@ -27,3 +27,17 @@ def test_only_the_arm_that_is_taken_raises(backend):
     for n in (last + 1, -last - 1):
         with pytest.raises(OverflowError):
             step(n, 1)
+
+
+def test_the_guard_of_a_natural_number_starts_from_zero():
+    def steps_from(n):
+        steps = 0
+        while n > 1:
+            n = n // 2 if n % 2 == 0 else 3 * n + 1
+            steps += 1
+        return steps
+
+    rewrites = hooplc.jit(steps_from).compile_for(int).rewrites
+    [plan] = (rewrite.fact for rewrite in rewrites if rewrite.rule == "version_branch")
+    assert "0 <= n" in str(plan)
+    assert_agrees(steps_from, (-5,), (27,), (2**62,))

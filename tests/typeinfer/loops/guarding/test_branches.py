@@ -2,6 +2,7 @@ import pytest
 
 import hooplc
 from tests.typeinfer.marks import marked
+from tests.typeinfer.snippets import assert_agrees
 
 
 @marked(1, 1)

@@ -46,7 +46,7 @@ def test_a_promise_holds_for_layouts_that_no_sample_has(text):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("np.linalg.eigvals(m)", "it can be float64[:] or complex128[:]"),
+        ("np.emath.sqrt(a)", "it can be float64[:] or complex128[:]"),
         ("np.emath.sqrt(a)", "depends on values or sizes"),
         ("np.squeeze(wide)", "which axes have length 1"),
         ("wide.sum(axis=0, keepdims=flag)", "depends on values or sizes"),

@@ -74,10 +74,10 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
 
     if (uncounted := sum(map(weigh, editor.loops))) > _MOST_UNCOUNTED:
         _count_at(editor.blocks[function.entry], uncounted)
-    long_loops = [loop for loop in editor.all_loops() if loop.head in per_turn]
-    per_run = _hand_down(editor, long_loops[::-1], per_turn)
+    long_loops = [loop for loop in reversed(editor.all_loops()) if loop.head in per_turn]
+    per_run = _hand_down(editor, long_loops, per_turn)
     hot = editor.hot_labels()
-    for loop in (loop for loop in long_loops[::-1] if loop.head in per_run):
+    for loop in (loop for loop in long_loops if loop.head in per_run):
         counted, weights = counted_loops[loop.head], (per_turn[loop.head], per_run[loop.head])
         is_tight = per_turn.keys().isdisjoint(loop.labels[1:])
         if counted and counted.step.constant and loop.head in hot and is_tight:
@@ -128,8 +128,11 @@ def _chunk_ends(loop: CountedLoop, per_turn: int, per_run: int) -> list[Apply]:
     def expand(m: Machine, counter: Word, stop: Word, *, is_first: bool) -> Word:
         low, high = (counter, stop)[:: loop.direction]
         distance = (high.at_least(low) - low).cast(UINT64)
-        turns = (distance.at_most(longest) / stride).cast(INT)
-        m.work(turns.times(per_turn).plus(per_run + per_turn) if is_first else FULL_BUDGET // 2)
+        if is_first:
+            turns = (distance.at_most(longest) / stride).cast(INT)
+            m.work(turns.times(per_turn).plus(per_run + per_turn))
+        else:
+            m.work(FULL_BUDGET // 2)
         return (distance > longest).select(counter + loop.direction * longest, stop)
 
     expansions = (partial(expand, is_first=is_first) for is_first in (True, False))

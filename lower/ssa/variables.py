@@ -4,7 +4,7 @@ Liveness keeps the SSA pruned: a dead variable crosses no edge, so it never gets
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 
 from cfg import FunctionGraph, RequireBound, live_variables
 from cfg.ir.nodes import is_hidden
@@ -13,6 +13,7 @@ from lower.ssa.blocks import Arrival, Values
 from lower.ssa.bodies import BodyBuilder
 from lower.ssa.ir import Block
 from typeinfer.lattice.facts import UNBOUND
+from typeinfer.loops.editing import loops_within
 from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.records import words_of
 from typeinfer.types import BOOL, Type
@@ -33,7 +34,7 @@ class Variables:
         self._edge_counts = Counter(s for at in self._live for s in self._graph[at].successors())
         self._changing = {
             loop.head: self._changed_by(loop)
-            for loop in _all_of(loop_nest(function.graph, [function.entry]))
+            for loop in loops_within(loop_nest(function.graph, [function.entry]))
         }
         """For each loop's head, the variables that a back edge may bring other words for."""
         self._blocks = {label: m.new_block(label.name or "block") for label in self._graph}
@@ -158,9 +159,3 @@ class Variables:
         m.block.name = f"before.{m.block.name}"
         self._carried[label], self._blocks[label] = carried, m.new_block(label.name or "loop")
         self._values = m.start_loop(self._blocks[label], self._values, carried)
-
-
-def _all_of(loops: Sequence[Loop]) -> Iterator[Loop]:
-    for loop in loops:
-        yield loop
-        yield from _all_of(loop.children)

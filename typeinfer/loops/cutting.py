@@ -9,16 +9,18 @@ The first limit is found outside, so that it can be hoisted from the loops aroun
 """
 
 import operator
+from typing import Any
 
 from attrs import evolve
 
 from cfg import Assign, Enter, Goto, Var
-from cfg.ir.values import BINARY
+from cfg.ir.values import BINARY, Operand
 from hoopl import Label, Loop
 from typeinfer.loops.counted import CountedLoop
-from typeinfer.loops.editing import Editor, int_test
+from typeinfer.loops.editing import Editor
 from typeinfer.loops.unlikely import Unlikely
-from typeinfer.operations.operation import Apply
+from typeinfer.operations.operation import Apply, Operation
+from typeinfer.types import BOOL, INT
 
 
 def cut(
@@ -31,8 +33,8 @@ def cut(
     # One loop in pieces can be inside another, so each has a limit of its own.
     limit = Var(f"${name}_end{len(editor.blocks)}")
     relation = BINARY["<>"[counted.direction < 0] + "=" * counted.is_inclusive]
-    within = int_test(relation, Var(counted.counter), limit)
-    is_early = int_test(operator.ne, limit, counted.stop)
+    within = _test(relation, Var(counted.counter), limit)
+    is_early = _test(operator.ne, limit, counted.stop)
     go_on = Goto(piece.label, span=span)
     editor.enter_through(loop, [start, Assign(limit.name, first_end, span=span), go_on])
     editor.add(
@@ -44,4 +46,11 @@ def cut(
             Unlikely(branch.condition, again.label, branch.if_false, span=span),
         ],
         [again, Assign(limit.name, next_end, span=span), go_on],
+    )
+
+
+def _test(relation: Any, left: Operand, right: Operand) -> Apply:
+    name = f"{relation.__name__}.int"
+    return Apply(
+        Operation(name, (INT, INT), BOOL, relation, lambda m, a, b: relation(a, b)), (left, right)
     )

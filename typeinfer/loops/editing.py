@@ -1,8 +1,7 @@
 """A function's blocks as lists that a region pass can change."""
 
-import operator
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -10,13 +9,11 @@ from typing import Any
 from attrs import evolve
 
 from cfg import FunctionGraph, live_variables
-from cfg.ir.values import Operand
 from hoopl import Graph, Label, Loop, loop_nest
 from hoopl.graphs.traversal import predecessors
 from typeinfer.loops.unlikely import Unlikely
-from typeinfer.machine import Check, Word
-from typeinfer.operations.operation import Apply, Operation
-from typeinfer.types import BOOL, INT
+from typeinfer.machine import Check
+from typeinfer.operations.operation import Apply
 
 STAGE = "loops"
 """The stage under which these passes draw fuel."""
@@ -32,23 +29,17 @@ def may_raise(node: Any) -> bool:
     return any(check.raises for check in checks_of(node))
 
 
-def leaves_of(loop: Loop) -> Iterator[Loop]:
+def loops_within(outermost: Iterable[Loop]) -> list[Loop]:
+    """These loops and all that they hold, each before those inside it."""
+    loops = list(outermost)
+    for loop in loops:
+        loops += loop.children
+    return loops
+
+
+def leaves_of(loop: Loop) -> list[Loop]:
     """The innermost loops of a nest."""
-    if not loop.children:
-        yield loop
-    for child in loop.children:
-        yield from leaves_of(child)
-
-
-def int_test(relation: Callable[[Any, Any], Any], left: Operand, right: Operand) -> Apply:
-    """A comparison of a pass's own, by one of `operator`'s functions."""
-    name = f"{relation.__name__}.int"
-    test = Operation(name, (INT, INT), BOOL, relation, lambda m, a, b: _compared(relation, a, b))
-    return Apply(test, (left, right))
-
-
-def _compared(relation: Callable[[Any, Any], Any], a: Word, b: Word) -> Any:
-    return a.differs(b) if relation is operator.ne else relation(a, b)
+    return [each for each in loops_within([loop]) if not each.children]
 
 
 class Editor:
@@ -63,11 +54,7 @@ class Editor:
         self.sources = predecessors(function.graph) if self.loops else {}
 
     def all_loops(self) -> list[Loop]:
-        """Each before those inside it."""
-        loops = list(self.loops)
-        for loop in loops:
-            loops += loop.children
-        return loops
+        return loops_within(self.loops)
 
     def nodes(self, labels: Iterable[Label]) -> Iterator[Any]:
         return (node for label in labels for node in self.blocks[label])

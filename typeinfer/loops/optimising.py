@@ -7,7 +7,6 @@ from typeinfer.loops.editing import Editor, leaves_of
 from typeinfer.loops.guarding.branches import version_branches
 from typeinfer.loops.guarding.versioning import version_loops
 from typeinfer.loops.hoisting import hoist_loop_bound
-from typeinfer.loops.jamming.choosing import jam_loops, waits_for_floats
 from typeinfer.loops.reassociation import reassociate
 from typeinfer.loops.rehearsing.screening import only_values_are_checked, screen_loop
 from typeinfer.loops.rehearsing.sums import only_sums_are_checked, try_sums
@@ -40,8 +39,11 @@ def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> Fu
                 if loop.head in heads:
                     rewrite(editor, loop, fuel)
     nested = [leaf for top in editor.loops if top.children for leaf in leaves_of(top)]
-    if not fastmath and any(waits_for_floats(editor, leaf) for leaf in nested):
-        editor = Editor(editor.finish())
-        jam_loops(editor, fuel)
+    if nested and not fastmath:
+        from typeinfer.loops.jamming.choosing import jam_loops, waits_for_floats  # spares start-up
+
+        if any(waits_for_floats(editor, leaf) for leaf in nested):
+            editor = Editor(editor.finish())
+            jam_loops(editor, fuel)
     version_branches(editor, fuel)
     return editor.finish()

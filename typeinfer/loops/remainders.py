@@ -24,7 +24,7 @@ def reduce_by_subtraction(editor: Editor, fuel: Fuel) -> None:
                 continue
             spelling = spelling_of(value.operation)
             inputs = [made_by.get(name) for name in node.reads()]
-            if spelling == "%" and _is_by_variable(value) and inputs[0] == "sum":
+            if spelling == "%" and _needs_division(value) and inputs[0] == "sum":
                 new = node.with_value(Apply(_near(value.operation), value.arguments))
                 if fuel.draw(reduce_by_subtraction, node, new, "the operand is a sum", stage=STAGE):
                     block[position] = new
@@ -33,8 +33,8 @@ def reduce_by_subtraction(editor: Editor, fuel: Fuel) -> None:
             made_by[node.target] = "product" if is_large else "sum" if is_sum else None
 
 
-def _is_by_variable(value: Apply) -> bool:
-    """LLVM divides by a constant with a multiplication."""
+def _needs_division(value: Apply) -> bool:
+    """Not if ranges have removed it, nor by a constant, where LLVM multiplies."""
     is_wide = all(kind in (INT, INT64) for kind in value.operation.operands)
     divides = FAR_OPERAND not in value.operation.removed
     return is_wide and divides and all(type(operand) is Var for operand in value.arguments)

@@ -47,7 +47,7 @@ class Condition(NamedTuple):
 def guard_fails(conditions: Iterable[Condition]) -> Apply:
     """A bool that is true unless all the conditions are sure to hold."""
     unique = list(dict.fromkeys(conditions))
-    inputs = _inputs(unique)
+    inputs = inputs_of(unique)
 
     def fails(numbers: "_Numbers", values: Sequence[Any]) -> Any:
         bounds = _Bounds(numbers, dict(zip(inputs, values, strict=True)))
@@ -65,7 +65,7 @@ def guard_fails(conditions: Iterable[Condition]) -> Apply:
     return Apply(operation, tuple(operand for operand, _ in inputs))
 
 
-def _inputs(conditions: list[Condition]) -> list[tuple[Operand, Type]]:
+def inputs_of(conditions: list[Condition]) -> list[tuple[Operand, Type]]:
     inputs: dict[tuple[Operand, Type], None] = {}
     seen: set[Term] = set()
     pending: list[Term | Condition] = [*conditions]

@@ -12,7 +12,7 @@ from cfg import Assign, Span, Var
 from cfg.ir import intrinsics
 from hoopl import Label
 from typeinfer.loops.counted import increment_of
-from typeinfer.loops.guarding.guards import Condition, guard_fails
+from typeinfer.loops.guarding.guards import Condition, guard_fails, inputs_of
 from typeinfer.loops.symbolic.terms import Term
 from typeinfer.loops.symbolic.tracing import Site, Tracer
 from typeinfer.loops.unlikely import Unlikely
@@ -72,8 +72,8 @@ class Plan:
 
     def require_natural(self, names: Container[str]) -> None:
         """Of those that the guard reads. A range from zero takes one comparison, and others two."""
-        test, zero = guard_fails(self.conditions), self.terms.constant(0)
-        for operand, kind in zip(test.arguments, test.operation.operands, strict=True):
+        zero = self.terms.constant(0)
+        for operand, kind in inputs_of(self.conditions):
             if kind is INT and type(operand) is Var and operand.name in names:
                 self.conditions.append(Condition("<=", (zero, self.terms.operand(operand))))
 

@@ -8,7 +8,6 @@ from hoopl import Fuel, Graph, Label, Loop
 from typeinfer.loops.counted import CountedLoop
 from typeinfer.loops.editing import STAGE, Editor, checks_of, leaves_of
 from typeinfer.loops.guarding.planning import Plan
-from typeinfer.loops.jamming.choosing import lockstep_to_jam
 from typeinfer.loops.rehearsing.sums import is_checked_sum
 from typeinfer.loops.rehearsing.values import value_test
 from typeinfer.loops.symbolic.tracing import Loops, Tracer
@@ -70,6 +69,8 @@ def _is_worthwhile(plan: Plan, loop: Loop) -> bool:
 def _allows_jamming(editor: Editor, loop: Loop, counted: CountedLoop, plan: Plan) -> bool:
     if not (loop.children and plan.removed):
         return False
+    from typeinfer.loops.jamming.choosing import lockstep_to_jam  # only a nest needs it
+
     with editor.supposing(map(plan.applied_to, loop.labels)):
         return lockstep_to_jam(editor, loop, counted) is not None
 

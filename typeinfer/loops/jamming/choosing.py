@@ -41,11 +41,11 @@ def waits_for_floats(editor: Editor, loop: Loop) -> bool:
 
 def _is_quick(node: Any) -> bool:
     """Arithmetic with no call, an item, or a look at a shape or a tuple."""
-    if type(value := getattr(node, "value", None)) is not Apply or may_raise(node):
-        return is_plain(node) and not may_raise(node)
+    if type(value := getattr(node, "value", None)) is not Apply:
+        return is_plain(node)
     is_square = spelling_of(value.operation) == "**" and value.arguments[1] == Const(2)
     is_of_scalar = any(type(kind) is Scalar for kind in value.operation.operands[:1])
-    return is_plain(node) or is_square or not is_of_scalar
+    return not may_raise(node) and (is_plain(node) or is_square or not is_of_scalar)
 
 
 def _is_float_recurrence(body: list[Any], at: int, written: set[str]) -> bool:

@@ -13,7 +13,7 @@ from cfg import Assign, Branch, Const, Goto, Perform, Var
 from cfg.ir.values import Operand
 from hoopl import Label, Loop
 from typeinfer.loops.counted import CountedLoop
-from typeinfer.loops.editing import Editor, may_raise
+from typeinfer.loops.editing import Editor, loops_within, may_raise
 from typeinfer.loops.rehearsing.values import SUSPECT, value_test
 from typeinfer.loops.symbolic.accesses import (
     is_plain,
@@ -105,7 +105,9 @@ def _hazards(
     editor: Editor, loop: Loop, counted: CountedLoop, front: Sequence[Label]
 ) -> list[Apply] | None:
     """None if a front may touch an item that another turn touches, and either stores."""
-    sites = Tracer(editor, loop.labels, _with_inner_loops(loop, counted)).sites()
+    # The inner loops pass as uncounted, so that only this one has a counter.
+    loops = {each.head: (each, counted if each is loop else None) for each in loops_within([loop])}
+    sites = Tracer(editor, loop.labels, loops).sites()
     accesses = [site for site in sites if site.node.value.operation.effect]
     hazards = {}
     for early, other in product([site for site in accesses if site.label in front], accesses):
@@ -132,14 +134,6 @@ def _on_entry(array: Operand, editor: Editor, loop: Loop) -> Any:
         case [Assign(_, Var(name) as original)] if name not in writers:
             return None if array.name in editor.live[loop.head] else original
     return None
-
-
-def _with_inner_loops(loop: Loop, counted: CountedLoop) -> dict[Label, Any]:
-    """The inner ones as if they were not counted, so that only this loop has a counter."""
-    loops: list[tuple[Loop, CountedLoop | None]] = [(loop, counted)]
-    for outer, _ in loops:
-        loops += ((inner, None) for inner in outer.children)
-    return {each[0].head: each for each in loops}
 
 
 def _axes_of_counter(access: Site) -> set[int]:

@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hoopl.version import __version__
-from hooplc.dispatch import JitFunction, jit
-from hooplc.shadowing import require_our_packages
+from hooplc.dispatch.function import JitFunction, jit
+from hooplc.dispatch.shadowing import require_our_packages
 
 if TYPE_CHECKING:
     from cfg import CompileError
-    from hooplc.bisecting import bisect
     from hooplc.compiling.compilation import Compilation
-    from hooplc.explaining import explain
+    from hooplc.debugging.bisecting import bisect
+    from hooplc.debugging.explaining import explain
     from hooplc.exporting import c_function, vectorize
 
 __all__ = [
@@ -32,9 +32,9 @@ __all__ = [
 _LAZY = {
     "Compilation": "hooplc.compiling.compilation",
     "CompileError": "cfg",
-    "bisect": "hooplc.bisecting",
+    "bisect": "hooplc.debugging.bisecting",
     "c_function": "hooplc.exporting",
-    "explain": "hooplc.explaining",
+    "explain": "hooplc.debugging.explaining",
     "vectorize": "hooplc.exporting",
 }
 

@@ -10,7 +10,7 @@ from lower.runtime.failures import FailureTable
 from lower.ssa.graphs import lower_graph
 from lower.ssa.ir import Function
 from lower.ssa.straightening import straighten
-from typeinfer.operations.table import Signature
+from typeinfer.ir.table import Signature
 from typeinfer.types import Type
 
 

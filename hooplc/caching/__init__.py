@@ -9,7 +9,7 @@ from hooplc.caching import store
 from hooplc.caching.fingerprints import Fingerprint, Uncacheable
 from hooplc.caching.keys import describe_argument, describe_installation
 from hooplc.caching.serialising import dump_image, load_image
-from hooplc.options import Options
+from hooplc.dispatch.options import Options
 from lower.runtime.loading import Image, LoadedCode
 
 

@@ -25,8 +25,8 @@ from types import (
 )
 from typing import Any, cast
 
-from hooplc.dispatch import JitFunction
-from hooplc.options import Options
+from hooplc.dispatch.function import JitFunction
+from hooplc.dispatch.options import Options
 
 MOST_OBJECTS = 200_000
 _LIBRARIES = sys.stdlib_module_names - {"__main__"} | {

@@ -8,7 +8,7 @@ from typing import Any
 import llvmlite
 
 from hoopl.version import __version__
-from hooplc.shadowing import ROOT
+from hooplc.dispatch.shadowing import ROOT
 from lower.runtime.loading import host
 
 

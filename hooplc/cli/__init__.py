@@ -11,7 +11,7 @@ from importlib import import_module
 from hoopl._frames import drop_our_frames
 from hoopl.version import __version__
 from hooplc.cli.status import BadInput, Status
-from hooplc.shadowing import HiddenPackage, require_our_packages
+from hooplc.dispatch.shadowing import HiddenPackage, require_our_packages
 
 _COMMANDS = {
     "run": "compile a function, call it, and print the result",

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
-from hooplc.shadowing import require_our_packages
+from hooplc.dispatch.shadowing import require_our_packages
 
 if TYPE_CHECKING:
-    from hooplc.bisecting.report import Report
+    from hooplc.debugging.bisecting.report import Report
 
 _USAGE = """%(prog)s [options] FILE:FUNCTION [ARG ...]
        %(prog)s [--timeout SECONDS] [--quiet] -- COMMAND ..."""
@@ -53,9 +53,9 @@ def _show_progress(line: str) -> None:
 def _function(args: argparse.Namespace, progress: Progress) -> "Report":
     function, arguments, keywords = load_target(args)
     require_our_packages()
-    from hooplc.bisecting import bisect
-    from hooplc.bisecting.functions import NoReference
-    from hooplc.subjects import by_position
+    from hooplc.debugging.bisecting import bisect
+    from hooplc.debugging.bisecting.functions import NoReference
+    from hooplc.debugging.subjects import by_position
 
     values = by_position(function.py_func, arguments, keywords)
     try:
@@ -77,8 +77,8 @@ def _interrupted_by(number: signal.Signals) -> Iterator[None]:
 
 
 def _command(args: argparse.Namespace, words: list[str], progress: Progress) -> "Report":
-    from hooplc.bisecting.commands import NothingCompiled, bisect_command
-    from hooplc.options import Options
+    from hooplc.debugging.bisecting.commands import NothingCompiled, bisect_command
+    from hooplc.dispatch.options import Options
 
     if any(getattr(args, name, None) is not None for name in Options._fields):
         raise BadInput("the options of jit go with FILE:FUNCTION; a command has its own")

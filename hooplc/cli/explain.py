@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
-from hooplc.shadowing import require_our_packages
+from hooplc.dispatch.shadowing import require_our_packages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,8 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     function, arguments, keywords = load_target(args)
     require_our_packages()
-    from hooplc.explaining import explain
-    from hooplc.subjects import by_position
+    from hooplc.debugging.explaining import explain
+    from hooplc.debugging.subjects import by_position
 
     with redirect_stdout(sys.stderr):
         explanation = explain(function, by_position(function.py_func, arguments, keywords))

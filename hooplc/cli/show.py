@@ -8,11 +8,11 @@ from typing import Any
 
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
-from hooplc.shadowing import require_our_packages
+from hooplc.dispatch.shadowing import require_our_packages
 
 
 def _rewrites(compilation: Any) -> str:
-    from hooplc.describing import change_of, span_of
+    from hooplc.debugging.describing import change_of, span_of
 
     return "\n".join(
         f"{number:>4}  line {span_of(each.node).lineno}  {each.rule}: {change_of(each)}"

@@ -9,7 +9,7 @@ from cfg import CompileError, Span
 from cfg.diagnostics import Diagnostic
 from cfg.frontend import translate
 from cfg.ir.values import is_small_tuple
-from hooplc.binding import parameters_of
+from hooplc.dispatch.binding import parameters_of
 from typeinfer.types import PYTHON_SCALARS, Tuple, Type, UnsupportedValue, argument_type, scalar_for
 
 

@@ -11,8 +11,8 @@ from hoopl import Fuel, Rewrite
 from hooplc.compiling.backends import backend_for
 from hooplc.compiling.pipeline import StageRunner, run_stage
 from hooplc.compiling.program import Program
-from hooplc.options import Options
-from hooplc.threads import collector_paused
+from hooplc.dispatch.options import Options
+from hooplc.dispatch.threads import collector_paused
 from lower.boundary.wrapper import Body, build_wrapper
 from lower.images import build_image
 from lower.llvm import codegen
@@ -20,7 +20,7 @@ from lower.module import Module, lower_program
 from lower.runtime.entries import entry_to
 from lower.runtime.loading import LoadedCode
 from lower.ssa.ir import Function
-from typeinfer.operations.table import Signature
+from typeinfer.ir.table import Signature
 from typeinfer.types import Type
 
 

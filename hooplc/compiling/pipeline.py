@@ -7,8 +7,8 @@ from cfg import FunctionGraph, verify
 from cfg.diagnostics import Diagnostic
 from cfg.verifier import InvalidGraph
 from hoopl import Fuel, HooplError
-from hooplc.options import Options
-from typeinfer.operations.table import Context, Signature
+from hooplc.dispatch.options import Options
+from typeinfer.ir.table import Context, Signature
 from typeinfer.types import Type
 
 SOURCE = "source"

@@ -12,13 +12,13 @@ from hooplc.compiling.resolving import table_with
 from hooplc.compiling.results import ResultTypes
 from hooplc.compiling.stages import STAGES
 from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
-from hooplc.dispatch import JitFunction
-from hooplc.options import Dialect, Options
+from hooplc.dispatch.function import JitFunction
+from hooplc.dispatch.options import Dialect, Options
 from lower.module import TypedFunction
-from typeinfer.lattice.joins import PromotingTypes, StrictTypes
-from typeinfer.operations.operation import Apply
-from typeinfer.operations.python.calls import Invocation
-from typeinfer.operations.table import Context, Signature, Unsupported
+from typeinfer.inference.joins import PromotingTypes, StrictTypes
+from typeinfer.ir.operation import Apply
+from typeinfer.ir.table import Context, Signature, Unsupported
+from typeinfer.library.python.calls import Invocation
 from typeinfer.types import NEVER, Type
 
 

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from functools import lru_cache
 
-from typeinfer.operations.operation import Operation
-from typeinfer.operations.standard import standard_table
-from typeinfer.operations.table import Request, Table
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request, Table
+from typeinfer.library.standard import standard_table
 
 
 class SelfResolving(ABC):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from cfg import CompileError
-from typeinfer.operations.table import Signature, Unsupported
+from typeinfer.ir.table import Signature, Unsupported
 from typeinfer.types import NEVER, Type
 
 MOST_CALL_DEPTH = 1000

@@ -3,9 +3,9 @@
 from cfg import FunctionGraph
 from hoopl import loop_nest
 from hooplc.compiling.pipeline import Job, Stage
-from typeinfer.fusion import fuse_arrays
-from typeinfer.passes.combined import infer
-from typeinfer.passes.dead_code import without_dead_code
+from typeinfer.optimise.combined import infer
+from typeinfer.optimise.dead_code import without_dead_code
+from typeinfer.optimise.fusion import fuse_arrays
 
 
 def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
@@ -21,7 +21,9 @@ def clean_up(function: FunctionGraph, job: Job) -> FunctionGraph:
 def loops(function: FunctionGraph, job: Job) -> FunctionGraph:
     if job.errors or not loop_nest(function.graph, [function.entry]):
         return function
-    from typeinfer.loops.optimising import optimise_loops  # not on the path of every first call
+    from typeinfer.optimise.loops.optimising import (
+        optimise_loops,  # not on the path of every first call
+    )
 
     return optimise_loops(function, job.fuel, fastmath=job.options.fastmath)
 

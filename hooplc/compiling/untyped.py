@@ -9,7 +9,7 @@ from cfg.diagnostics import Diagnostic
 from cfg.ir.values import Generic
 from cfg.verifier import InvalidGraph, verify
 from lower.ssa.graphs import no_lowering
-from typeinfer.operations.operation import Apply
+from typeinfer.ir.operation import Apply
 
 
 def generic_nodes(function: FunctionGraph) -> list[Any]:

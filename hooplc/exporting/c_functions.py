@@ -7,11 +7,11 @@ from typing import Any
 
 from cfg import CompileError
 from hoopl._frames import drop_our_frames
-from hooplc.binding import parameters_of
 from hooplc.compiling.compilation import Compilation
+from hooplc.dispatch.binding import parameters_of
+from hooplc.dispatch.threads import exclusively
 from hooplc.exporting.scalars import function_and_options, refuse_result
 from hooplc.extend.types import scalar
-from hooplc.threads import exclusively
 from lower.boundary.c_entry import CEntry
 from lower.boundary.c_types import c_type
 from typeinfer.types import NONE, Scalar, Type

@@ -9,8 +9,8 @@ from zlib import crc32
 
 import numpy as np
 
-from hooplc.binding import parameters_of
-from hooplc.dispatch import JitFunction
+from hooplc.dispatch.binding import parameters_of
+from hooplc.dispatch.function import JitFunction
 
 _MOST_DEPTH = 8
 """Of the loops that are compiled. Python runs those around them."""

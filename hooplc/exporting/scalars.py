@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 
 from cfg.diagnostics import CompileError, Diagnostic
 from hooplc.compiling.compilation import Compilation
-from hooplc.dispatch import JitFunction
-from hooplc.options import Options, checked_options
+from hooplc.dispatch.function import JitFunction
+from hooplc.dispatch.options import Options, checked_options
 from typeinfer.types import NEVER
 
 

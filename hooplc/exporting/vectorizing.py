@@ -8,17 +8,17 @@ import numpy as np
 
 from cfg import CompileError
 from hoopl._frames import drop_our_frames
-from hooplc.binding import forwarder, parameters_of
 from hooplc.compiling.arguments import actual_types, declared_types
 from hooplc.compiling.compilation import Compilation
 from hooplc.compiling.resolving import SelfResolving
-from hooplc.dispatch import JitFunction
+from hooplc.dispatch.binding import forwarder, parameters_of
+from hooplc.dispatch.function import JitFunction
+from hooplc.dispatch.options import Dialect, Options, checked_options
+from hooplc.dispatch.threads import exclusively
 from hooplc.exporting.loops import Plan, loop_for, order_of, planned
 from hooplc.exporting.scalars import function_and_options, refuse_result
-from hooplc.options import Dialect, Options, checked_options
-from hooplc.threads import exclusively
-from typeinfer.operations.operation import Effect, Operation
-from typeinfer.operations.table import Request, Unsupported
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import Request, Unsupported
 from typeinfer.types import FLOAT, NEVER, Array, Scalar, Tuple, Type, scalar_for
 
 
@@ -133,7 +133,7 @@ class Vectorized(SelfResolving):
 
     def __reduce__(self) -> Any:
         """As a jitted function is: by name if the other side can import it."""
-        from hooplc.pickling import is_importable
+        from hooplc.dispatch.pickling import is_importable
 
         if is_importable(self):
             return self.__qualname__

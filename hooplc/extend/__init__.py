@@ -11,9 +11,9 @@ from hooplc.extend.nodes import Statement, Terminator
 from hooplc.extend.operations import DeclaredOperation, operation
 from hooplc.extend.types import array, scalar
 from lower.mlir.backend import MLIR
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.machine import Check, Machine, NativeFunction, Word
-from typeinfer.operations.operation import Effect, Operation
-from typeinfer.operations.table import Request, Table, Unsupported
 
 PIPELINE = Pipeline(_STAGES)
 """The stages that `jit` runs unless it is given others."""

@@ -13,7 +13,7 @@ from cfg import Const, Instruction, Var
 from cfg.ir.values import Operand
 from hoopl import Label, Last, Middle
 from hooplc.extend.types import as_result, declared_type
-from typeinfer.lattice.environment import Environment
+from typeinfer.inference.environment import Environment
 from typeinfer.machine import Machine, Word
 from typeinfer.types import Type
 

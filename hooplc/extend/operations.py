@@ -10,10 +10,10 @@ from attrs import frozen
 from hooplc.compiling.resolving import SelfResolving
 from hooplc.extend.natives import native_call
 from hooplc.extend.types import accepts, as_declared, as_result, declared_type
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import ANY_ERROR, Request, Unsupported
 from typeinfer.machine import Check, Machine
 from typeinfer.machine.checks import OVERFLOW
-from typeinfer.operations.operation import Effect, Operation
-from typeinfer.operations.table import ANY_ERROR, Request, Unsupported
 from typeinfer.types import INT, NONE, Array, Scalar, Tuple, Type, type_of
 
 

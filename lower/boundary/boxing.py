@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lower.boundary import capi, owners
+from lower.boundary import capi
 from lower.boundary.capi import field, new_reference, set_field
 from lower.boundary.matching import item_of
+from lower.memory import owners
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.machine.records import WHOLE, WRITABLE, assemble, word_types, words_of
 from typeinfer.types import (

@@ -12,7 +12,7 @@ from typing import Any
 from cfg.ir import intrinsics
 from lower.runtime import calls
 from lower.runtime.failures import WrongResult
-from typeinfer.operations.python_calls import PythonCall, describe_result
+from typeinfer.ir.python_calls import PythonCall, describe_result
 from typeinfer.types import Array, Compound, Scalar, Static, Type
 
 

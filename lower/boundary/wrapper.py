@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from lower.boundary import capi, owners
+from lower.boundary import capi
 from lower.boundary.boxing import box, unbox
 from lower.boundary.matching import matches
+from lower.memory import owners
 from lower.runtime.entries import FALLBACK_OFFSET
 from lower.runtime.stack import stack_limit
 from lower.ssa.bodies import FULL_BUDGET, call_body

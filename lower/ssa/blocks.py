@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from cfg.ir.spans import NOWHERE
-from lower.boundary import owners
+from lower.memory import owners
 from lower.ssa.ir import Block, Edge, Fork, Function, Instruction, Jump, Leave
 from lower.ssa.pruning import prune, same
 from typeinfer.machine import Cell, Datum, Machine, Word

@@ -9,19 +9,20 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from lower.boundary import capi, owners, routines
+from lower.boundary import capi, routines
 from lower.boundary.boxing import box, box_all, unbox
 from lower.boundary.calling import callable_and_complaint
 from lower.boundary.matching import matches
+from lower.memory import owners
 from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.ir import Edge, Fork, Function
+from typeinfer.ir.operation import Operation
 from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
 from typeinfer.machine.folding import is_too_large
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
 from typeinfer.machine.words import Number
-from typeinfer.operations.operation import Operation
 from typeinfer.types import ADDRESS, BOOL, INT, OWNER, Array, Compound, Scalar, Type, type_of
 from typeinfer.types.model import INT_OVERFLOW
 

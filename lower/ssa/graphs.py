@@ -7,17 +7,17 @@ from cfg import Assign, Branch, Const, FunctionGraph, Goto, Perform, Raise, Requ
 from cfg.diagnostics import CompileError, Diagnostic
 from cfg.ir.values import Var
 from hoopl import Label, Last, reverse_postorder
+from lower.memory.ownership import count_references
 from lower.runtime.failures import raise_exception
 from lower.ssa.bodies import BodyBuilder, Unit
 from lower.ssa.interrupts import add_polls, weight_of
 from lower.ssa.ir import Function
-from lower.ssa.ownership import count_references
 from lower.ssa.variables import Variables
-from typeinfer.loops.unlikely import Unlikely
+from typeinfer.ir.operation import Apply
+from typeinfer.ir.unlikely import Unlikely
 from typeinfer.machine import convert
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import words_of
-from typeinfer.operations.operation import Apply
 from typeinfer.types import NONE, Static, Type
 
 

@@ -14,13 +14,13 @@ from cfg.ir.nodes import Perform
 from cfg.ir.values import Var
 from hoopl import Label, Loop
 from lower.ssa.bodies import FULL_BUDGET
-from typeinfer.loops.counted import CountedLoop, counted_loop
-from typeinfer.loops.cutting import cut
-from typeinfer.loops.editing import Editor
+from typeinfer.ir.operation import Apply, Effect, Operation
+from typeinfer.ir.table import ANY_ERROR
+from typeinfer.library.python.integers import INEXACT_OPERAND
 from typeinfer.machine import Machine, Word
-from typeinfer.operations.operation import Apply, Effect, Operation
-from typeinfer.operations.python.integers import INEXACT_OPERAND
-from typeinfer.operations.table import ANY_ERROR
+from typeinfer.optimise.loops.counted import CountedLoop, counted_loop
+from typeinfer.optimise.loops.cutting import cut
+from typeinfer.optimise.loops.editing import Editor
 from typeinfer.types import INT, NONE, UINT64
 
 _SHORT_TRIP = 256

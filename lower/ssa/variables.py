@@ -12,10 +12,10 @@ from hoopl import Label, Loop, loop_nest
 from lower.ssa.blocks import Arrival, Values
 from lower.ssa.bodies import BodyBuilder
 from lower.ssa.ir import Block
-from typeinfer.lattice.facts import UNBOUND
-from typeinfer.loops.editing import loops_within
+from typeinfer.inference.facts import UNBOUND
 from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.records import words_of
+from typeinfer.optimise.loops.editing import loops_within
 from typeinfer.types import BOOL, Type
 
 

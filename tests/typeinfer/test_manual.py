@@ -12,7 +12,7 @@ from lower.runtime.failures import MOST_FRAMES
 from tests.conftest import ROOT
 from tests.support import fresh, outcome
 from tests.typeinfer.snippets import assert_agrees, define, over, refusal
-from typeinfer.operations.python_calls import PythonCall
+from typeinfer.ir.python_calls import PythonCall
 
 
 class Page:

@@ -1,0 +1,1 @@
+"""Finding out what the compiler did: `bisect` and `explain`."""

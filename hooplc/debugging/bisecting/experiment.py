@@ -1,0 +1,107 @@
+"""The side of a trial that compiles: it follows a `Plan`, and sends notes on what it did."""
+
+from collections.abc import Callable, Hashable
+from types import FunctionType
+
+from cfg import CompileError, FunctionGraph, verify
+from cfg.verifier import InvalidGraph
+from hoopl import Fuel, HooplError, Trial
+from hoopl.fuel.rewrite import rule_name
+from hooplc.compiling.compilation import Compilation
+from hooplc.compiling.pipeline import Job, Stage, run_stage
+from hooplc.compiling.program import stages_of
+from hooplc.debugging.bisecting.contract import Contract, with_limits
+from hooplc.debugging.bisecting.findings import finding_of
+from hooplc.debugging.bisecting.plans import Compiled, Compiling, Mode, Note, Plan
+from hooplc.dispatch.options import Options
+from typeinfer.types import Type
+
+
+class Experiment:
+    """All of its compilations share the plan's amount of fuel."""
+
+    def __init__(self, plan: Plan, send: Callable[[Note], object] | None = None) -> None:
+        self._plan, self._send = plan, send
+        self._remaining = plan.amount
+        self._contract = Contract(send or (lambda note: None))
+
+    def compile(
+        self, function: FunctionType, types: tuple[Type, ...], options: Options
+    ) -> Compilation:
+        plan = self._plan
+        if plan.mode is Mode.CONTRACT:
+            return Compilation(function, types, self._contract.options_for(options))
+        if not plan.mode.is_native:
+            options = options._replace(backend="interpreter")
+        limits = [limit for limit in (self._remaining, options.fuel) if limit is not None]
+        kind = _Excusing if plan.mode is Mode.LENIENT else Fuel
+        fuel = kind(min(limits, default=None), only=plan.only)
+        stages = _Stages(plan)
+        if self._send:
+            self._send(Compiling())
+        try:
+            compilation = Compilation(function, types, options, fuel, run_stage=stages.run)
+        except CompileError as error:
+            stages.errors.update(dict.fromkeys(map(str, error.diagnostics)))
+            raise
+        finally:
+            if self._remaining is not None:
+                self._remaining -= fuel.spent
+            if self._send:
+                self._send(stages.note(fuel))
+        if not plan.mode.is_native:
+            # Or the last node to get a type would be blamed for the conversion of the result.
+            compilation._program.is_typed = False
+        return compilation
+
+
+class _Excusing(Fuel):
+    """Type errors are excused when fuel has run short, and this always says that it has."""
+
+    @property
+    def interfered(self) -> bool:
+        return True
+
+
+class _Stages:
+    """Runs the stages of one compilation, and watches them."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.users_rules: set[str] = set()
+        self.errors: dict[str, None] = {}
+        self.graphs: dict[tuple[Hashable, ...], str] = {}
+
+    def run(self, stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
+        self.users_rules.update(map(rule_name, job.options.rules))
+        fuel, first = job.fuel, len(job.fuel.offers)
+        if self.plan.mode is Mode.TYPED and not job.is_inferred:
+            job.fuel = Fuel()
+        before, function, job.fuel = function, run_stage(stage, function, job), fuel
+        if job.is_trial:
+            return function
+        self.errors.update(dict.fromkeys(map(str, job.errors)))
+        if self.plan.describe:
+            # A stage may give its passes any names, and a rewrite knows only those.
+            for name in {offer.stage for offer in job.fuel.offers[first:]}:
+                self.graphs[str(job.signature), name] = str(function)
+        if not self.plan.mode.is_native and function is not before:
+            try:
+                verify(function)
+            except (InvalidGraph, HooplError) as fault:
+                raise InvalidGraph(f"after stage {stage.name!r}, {fault}") from None
+        if self.plan.mode is Mode.LIMITED and stage is stages_of(job.options)[-1]:
+            return with_limits(function)
+        return function
+
+    def note(self, fuel: Fuel) -> Compiled:
+        # Of several rewrites with one identity the last is the one that survived, if any did.
+        wanted = self.plan.describe
+        made = [offer for offer in fuel.offers if offer.granted and offer.identity in wanted]
+        return Compiled(
+            Trial.of(fuel, failed=False),
+            frozenset(self.users_rules),
+            tuple(self.errors),
+            {rewrite.identity: finding_of(rewrite) for rewrite in made},
+            self.graphs,
+        )

@@ -1,0 +1,105 @@
+"""What the search asks of one trial, and what it learns. All of it crosses between processes."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from hoopl import Identity, Trial
+from hooplc.debugging.bisecting.report import Finding
+
+
+class Mode(Enum):
+    """A graph with one generic operation left has no native code. A search that let each trial
+    run as it could would judge two back ends at once, so each mode keeps to one."""
+
+    NATIVE = auto()
+    """As the user's options say."""
+    TYPED = auto()
+    """Native too. Inferring types is free, and the plan limits only the stages after it."""
+    INTERPRETED = auto()
+    """The graph is also verified after each stage."""
+    LIMITED = auto()
+    """Generic operations overflow as typed ones do, so specialising one is not what fails."""
+    LENIENT = auto()
+    """A graph runs although it has type errors."""
+    CONTRACT = auto()
+    """No rewrites: the source, with the departures from CPython that the manual lists."""
+
+    @property
+    def is_native(self) -> bool:
+        return self in (Mode.NATIVE, Mode.TYPED)
+
+
+class Plan(NamedTuple):
+    mode: Mode
+    amount: int | None = None
+    only: frozenset[Identity] | None = None
+    describe: frozenset[Identity] = frozenset()
+    """If there are any, these rewrites and the graphs are wanted as text, and no judgement."""
+
+
+class Compiling(NamedTuple):
+    """A compilation has begun. If no `Compiled` follows, the compiler died or hung."""
+
+
+class Compiled(NamedTuple):
+    trial: Trial
+    users_rules: frozenset[str]
+    errors: tuple[str, ...]
+    """The compile errors, even those that lack of fuel excuses."""
+    findings: Mapping[Identity, Finding]
+    graphs: Mapping[tuple[Hashable, ...], str]
+    """By the scope of the function and the name of the stage that they came out of."""
+
+
+class Departure(NamedTuple):
+    """Something happened for which the manual allows a difference from CPython."""
+
+    text: str
+    only_rounds: bool = False
+
+
+Note = Compiling | Compiled | Departure
+
+
+class Judgement(NamedTuple):
+    failed: bool
+    detail: str = ""
+    outcome: Hashable = None
+    """Equal for two runs that did the same."""
+    is_slight: bool = False
+    """Whether only the last digits of some floats are wrong."""
+    is_refused: bool = False
+
+
+class Observation:
+    """The judgement of a trial, and the notes that it sent while it lived."""
+
+    def __init__(self, judgement: Judgement, notes: Iterable[Note]) -> None:
+        self.failed, self.detail, self.outcome, self.is_slight, self.is_refused = judgement
+        notes = list(notes)
+        self.compiled = [note for note in notes if type(note) is Compiled]
+        self.departures = list(dict.fromkeys(note for note in notes if type(note) is Departure))
+        self._is_complete = len(self.compiled) == sum(type(note) is Compiling for note in notes)
+
+    @property
+    def users_rules(self) -> set[str]:
+        return {rule for each in self.compiled for rule in each.users_rules}
+
+    @property
+    def errors(self) -> set[str]:
+        return {error for each in self.compiled for error in each.errors}
+
+    @property
+    def findings(self) -> dict[Identity, Finding]:
+        return {key: text for each in self.compiled for key, text in each.findings.items()}
+
+    def as_trial(self, failed: bool) -> Trial:
+        if failed and not self._is_complete:
+            return Trial(True, self.detail)
+        trials = [each.trial for each in self.compiled]
+        made = dict.fromkeys(identity for trial in trials for identity in trial.made or ())
+        refused = dict.fromkeys(identity for trial in trials for identity in trial.refused)
+        amount = sum(trial.amount for trial in trials)
+        kept = frozenset(identity for trial in trials for identity in trial.kept)
+        return Trial(failed, self.detail * failed, tuple(made), tuple(refused), amount, kept)

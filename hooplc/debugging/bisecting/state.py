@@ -1,0 +1,100 @@
+"""Making a forked process a fair place for a trial.
+
+Forking gives it a copy of every argument and global, with all aliasing kept. That leaves two
+things to do by hand: memory that is shared between processes, and code that is already compiled.
+"""
+
+import ctypes
+import gc
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from types import CodeType, FunctionType, SimpleNamespace
+from typing import Any
+
+from hooplc.dispatch.function import JitFunction
+
+
+def private_copies(arguments: Sequence[Any]) -> tuple[Any, ...]:
+    """Arrays over foreign memory, such as a mapped file, move. Those that overlap still do."""
+    foreign = {id(array): array for array in _arrays_in(tuple(arguments)) if _is_foreign(array)}
+    if not foreign:
+        return tuple(arguments)
+    import numpy
+    from numpy.lib.array_utils import byte_bounds
+
+    regions: list[tuple[int, int, list[Any]]] = []
+    for array in sorted(foreign.values(), key=byte_bounds):
+        low, high = byte_bounds(array)
+        if regions and low < regions[-1][1]:
+            low, end, members = regions.pop()
+            regions.append((low, max(end, high), [*members, array]))
+        else:
+            regions.append((low, high, [array]))
+    copies = {}
+    for low, high, members in regions:
+        memory = bytearray((ctypes.c_char * (high - low)).from_address(low))
+        for array in members:
+            offset = array.ctypes.data - low
+            copy = numpy.ndarray(array.shape, array.dtype, memory, offset, array.strides)
+            copy.flags.writeable = array.flags.writeable
+            copies[id(array)] = copy
+
+    def moved(value: Any) -> Any:
+        if not any(id(array) in copies for array in _arrays_in(value)):
+            return value
+        if not isinstance(value, tuple):
+            return copies[id(value)]
+        return getattr(value, "_make", tuple)(map(moved, value))
+
+    return tuple(map(moved, arguments))
+
+
+def _arrays_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _arrays_in(item)
+    elif "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].ndarray):
+        yield value
+
+
+def _is_foreign(array: Any) -> bool:
+    owner = array
+    while getattr(owner, "base", None) is not None:
+        owner = owner.base
+    return array.size > 0 and not getattr(getattr(owner, "flags", None), "owndata", False)
+
+
+def reachable_arrays(function: FunctionType) -> dict[str, Any]:
+    """The arrays that the function, or one that it calls, names without being given them."""
+    arrays: dict[str, Any] = {}
+    functions = [function]
+    for each in functions:
+        for name, value in _surroundings(each):
+            value = value.py_func if isinstance(value, JitFunction) else value
+            if isinstance(value, FunctionType) and value not in functions:
+                functions += [value] * (not (value.__module__ or "").startswith("numpy"))
+            elif any(True for _ in _arrays_in(value)):
+                arrays[name if each is function else f"{each.__name__}'s {name}"] = value
+    return arrays
+
+
+def _surroundings(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        yield from ((name, function.__globals__.get(name)) for name in code.co_names)
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # the cell is empty
+            yield name, cell.cell_contents
+
+
+def jitted_functions() -> list[JitFunction]:
+    return [each for each in gc.get_objects() if type(each) is JitFunction]
+
+
+def run_as_python(functions: Sequence[JitFunction]) -> None:
+    """Or CPython's run, and any call left generic, would go through the suspect rewrites."""
+    for function in functions:
+        function._fallback = function.py_func
+        function._point_at(SimpleNamespace(address=None))

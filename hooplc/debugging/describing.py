@@ -1,0 +1,124 @@
+"""Facts and rewrites in words, for the reports of `bisect` and `explain`."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from cfg import Instruction, Span
+from cfg.ir.spans import NOWHERE
+from cfg.printer import format_node
+from hoopl import Graph, Label, Rewrite
+from typeinfer.analysis.ranges.bounds import Range
+from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, Copy, Ranges, Shape
+from typeinfer.inference.environment import Environment
+from typeinfer.inference.facts import UNKNOWN_ATOM, Fact
+
+_FAR = 2**56
+
+
+def span_of(node: Any) -> Span:
+    return getattr(node, "span", NOWHERE)
+
+
+def writes_of(node: Any) -> tuple[str, ...]:
+    return node.writes() if isinstance(node, Instruction) else ()
+
+
+class LabelNames(dict[Label, str]):
+    """The given names, and for any other label a new one."""
+
+    def __init__(self, known: Mapping[Label, str] | None = None) -> None:
+        super().__init__(known or {})
+        self._uses: dict[str, int] = defaultdict(int)
+
+    def get(self, label: Label, _default: Any = None, /) -> Any:
+        if label not in self:
+            stem = label.name or "block"
+            self._uses[stem] += 1
+            self[label] = f"{stem}.{self._uses[stem]}" if self._uses[stem] > 1 else stem
+        return self[label]
+
+
+def sides_of(rewrite: Rewrite, names: Mapping[Label, str] | None = None) -> tuple[str, list[str]]:
+    """The node, and the nodes that replace it."""
+    names = LabelNames(names)
+    before = format_node(rewrite.node, names)
+    replacement: object = rewrite.replacement  # a faulty rule may have given anything
+    if not isinstance(replacement, Graph):
+        return before, [repr(replacement)]
+    return before, [format_node(node, names) for node in replacement.nodes()]
+
+
+def change_of(rewrite: Rewrite) -> str:
+    before, after = sides_of(rewrite)
+    return f"{before}  ->  {'; '.join(after) or 'nothing'}"
+
+
+def environment_in(fact: Any) -> Environment | None:
+    """The types, if they are part of the fact."""
+    return next((part for part in _parts(fact) if isinstance(part, Environment)), None)
+
+
+def known_of(name: str, fact: Any) -> str:
+    """What a forward fact says of a variable: its type or constant, and then its range."""
+    types = environment_in(fact)
+    if types is None:
+        return ""
+    known = types.get(name)
+    if known.constant or known.type is None:
+        return type_text(known)
+    ranges = next((part for part in _parts(fact) if isinstance(part, Ranges)), NOTHING_KNOWN)
+    more = ranges.known.get(name)
+    if isinstance(more, Range):
+        return ", ".join([type_text(known), *_bounds(more)])
+    relation = "== " if isinstance(more, (Copy, Shape)) else ""
+    return type_text(known) if more is None else f"{type_text(known)}, {relation}{more}"
+
+
+def type_text(known: Fact) -> str:
+    """The type that the atoms resolve to comes first. A mismatch spreads "unknown" round a loop,
+    which says nothing more."""
+    atoms = known.atoms - {UNKNOWN_ATOM} if len(known.typed_atoms) > 1 else known.atoms
+    ordered = sorted(atoms, key=lambda atom: (atom.type != known.type, str(atom)))
+    if known.type and len(known.typed_atoms) > 1 and ordered[0].type != known.type:
+        return f"{known.type}, from {' | '.join(map(str, ordered))}"
+    return " | ".join(map(str, ordered)) or "nothing"
+
+
+def _bounds(known: Range) -> list[str]:
+    """A bound so far out that it only comes from the size of memory is left out."""
+    low, high = (bound if abs(bound) < _FAR else None for bound in (known.low, known.high))
+    if low is not None and high is not None:
+        clauses = [f"{low}..{high}"]
+    else:
+        clauses = [f">= {low}"] * (low is not None) + [f"<= {high}"] * (high is not None)
+    for symbol in dict.fromkeys([*known.ceilings, *known.floors]):
+        floor, ceiling = known.floors.get(symbol), known.ceilings.get(symbol)
+        term = symbol[0] if symbol[1] is None else f"{symbol[0]}.shape[{symbol[1]}]"
+        relations = {"==": floor} if floor == ceiling else {">=": floor, "<=": ceiling}
+        for sign, offset in relations.items():
+            if offset is not None:
+                clauses.append(f"{sign} {term}{offset:+}" if offset else f"{sign} {term}")
+    return clauses
+
+
+def fact_text(fact: Any) -> str:
+    """A set of names is sorted, since its order changes from one process to the next."""
+    if isinstance(fact, (set, frozenset)):
+        return "{" + ", ".join(sorted(map(str, fact))) + "}"
+    return str(fact)
+
+
+def reason_for(rewrite: Rewrite) -> str:
+    """The part of the rule's fact that is about the node."""
+    node, fact = rewrite.node, rewrite.fact
+    if isinstance(fact, frozenset) and isinstance(node, Instruction):
+        return f"live after it: {fact_text(fact)}"
+    if environment_in(fact) is None or not isinstance(node, Instruction):
+        return "" if fact is None else fact_text(fact)
+    return "; ".join(f"{name}: {known_of(name, fact)}" for name in dict.fromkeys(node.reads()))
+
+
+def _parts(fact: Any) -> list[Any]:
+    """Passes that run together have a tuple of facts."""
+    return [leaf for part in fact for leaf in _parts(part)] if type(fact) is tuple else [fact]

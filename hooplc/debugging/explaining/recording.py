@@ -1,0 +1,124 @@
+"""One compilation, with every graph, visit and time kept, whether or not it succeeds."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from cfg import CompileError, FunctionGraph, Span
+from cfg.frontend import translate
+from hoopl import Fuel, PassTrace, Rewrite, Trace
+from hooplc.compiling.arguments import declared_types
+from hooplc.compiling.backends import backend_for
+from hooplc.compiling.compilation import Compilation
+from hooplc.compiling.pipeline import SOURCE, Job, Stage, run_stage
+from hooplc.compiling.program import Program
+from hooplc.debugging.subjects import Subject
+from lower.llvm import codegen
+from lower.module import Module
+from typeinfer.ir.table import Signature
+from typeinfer.types import Type
+
+
+class Step(NamedTuple):
+    """A stage at work on one function."""
+
+    name: str
+    graph: FunctionGraph
+    """What came out; or what went in, if the stage raised."""
+    passes: Sequence[PassTrace] = ()
+    rewrites: Sequence[Rewrite] = ()
+
+
+class Recording:
+    def __init__(self, subject: Subject) -> None:
+        self.function, self.options = subject.function, subject.options
+        self.signature: Signature | None = None
+        self.steps: dict[Signature, list[Step]] = {}
+        """For each function that went through the stages, its source and then each stage."""
+        self.translated: list[FunctionGraph] = []
+        """All the functions whose source took part, inlined ones too."""
+        self.result: Type | None = None
+        self.module: Module | None = None
+        self.llvm_ir = ""
+        self.error: Exception | None = None
+        self.seconds: dict[str, float] = {}
+        self._tried: dict[Signature, Span] = {}
+        self._nested = 0.0
+        try:
+            self._compile(subject)
+        except Exception as error:
+            self.error = error
+        if isinstance(self.error, CompileError):
+            self._record_refusals(self.error)
+
+    def _compile(self, subject: Subject) -> None:
+        types = declared_types(subject.function, subject.arguments)
+        self.signature = Signature(subject.function, types)
+        backend, options = self.options.backend, self.options._replace(backend="interpreter")
+        with suppress(Exception):  # a rehearsal, so that the times leave out imports
+            Compilation(subject.function, types, options)
+            codegen.object_code("")
+        fuel = Fuel(options.fuel, trace=Trace())
+        with self._timing("front end"):
+            compilation = Compilation(subject.function, types, options, fuel, run_stage=self._run)
+        if not self.steps:  # the pipeline is empty
+            self.steps[self.signature] = [Step(SOURCE, compilation.graph)]
+            self._note_source(compilation.graph)
+        self.result = compilation.result_type
+        if self.result is None:
+            return
+        with self._timing("SSA"):
+            self.module = compilation._module
+        with self._timing("LLVM IR"):
+            self.llvm_ir = backend_for("llvm" if backend == "interpreter" else backend)(self.module)
+        with self._timing("machine code"):
+            codegen.object_code(self.llvm_ir)
+
+    def _record_refusals(self, error: CompileError) -> None:
+        """A callee that is refused is only ever tried out, so run it again to see it."""
+        places = [place for each in error.diagnostics for place in (each.span, *each.calls)]
+        for callee, span in list(self._tried.items()):
+            if callee not in self.steps and any(_is_within(place, span) for place in places):
+                with suppress(CompileError):
+                    Program(callee, self.options, Fuel(trace=Trace()), self._run).build()
+        if not self.translated:  # an argument was refused
+            with suppress(CompileError):
+                self._note_source(translate(self.function)[0])
+
+    def _run(self, stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
+        self._note_source(job.context.callees.generic_graph(job.signature.function))
+        if job.is_trial or job.fuel.trace is None:
+            self._tried[job.signature] = function.span
+            with self._timing(stage.name):
+                return run_stage(stage, function, job)
+        steps = self.steps.setdefault(job.signature, [Step(SOURCE, function)])
+        passes, rewrites = job.fuel.trace.passes, job.fuel.rewrites
+        first_pass, first_rewrite = len(passes), len(rewrites)
+        try:
+            with self._timing(stage.name):
+                function = run_stage(stage, function, job)
+            return function
+        finally:
+            steps.append(Step(stage.name, function, passes[first_pass:], rewrites[first_rewrite:]))
+
+    def _note_source(self, function: FunctionGraph) -> None:
+        if all(known.span != function.span for known in self.translated):
+            self.translated.append(function)
+
+    @contextmanager
+    def _timing(self, name: str) -> Iterator[None]:
+        """What is timed within this counts under its own name only."""
+        self.seconds.setdefault(name, 0.0)
+        outer, self._nested, start = self._nested, 0.0, time.perf_counter()
+        try:
+            yield
+        finally:
+            elapsed = time.perf_counter() - start
+            self.seconds[name] += elapsed - self._nested
+            self._nested = outer + elapsed
+
+
+def _is_within(place: Span, function: Span) -> bool:
+    is_between = function.lineno <= place.lineno <= function.end_lineno
+    return is_between and place.filename == function.filename

@@ -1,0 +1,117 @@
+"""Reading the facts that a stage found."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from cfg import FunctionGraph, Span, live_variables
+from cfg.ir.nodes import RETURN, is_hidden
+from cfg.printer import label_names
+from hoopl import HooplError, Label, Result
+from hooplc.debugging.describing import environment_in, fact_text, known_of, span_of
+from hooplc.debugging.explaining.recording import Step
+from typeinfer.inference.facts import Fact
+
+
+class FailedJoin(NamedTuple):
+    variable: str
+    label: Label
+    block: str
+    sides: list[tuple[str, Span]]
+    """Each type that arrives, and where it was assigned."""
+
+    def __str__(self) -> str:
+        subject = "the result" if self.variable == RETURN else f"'{self.variable}'"
+        sides = " with ".join(f"{kind} (line {span.lineno})" for kind, span in self.sides)
+        return (
+            f"at {self.block}: {'a value' if is_hidden(self.variable) else subject} joins {sides}"
+        )
+
+
+class BlockFacts(NamedTuple):
+    at_start: list[tuple[str, str]]
+    news: set[str]
+    """The names of which a join or a branch has changed what is known."""
+    after_each_node: list[Any]
+
+
+def solution_of(step: Step) -> Result[Any] | None:
+    """That of the stage's last pass, if the stage's graph is that pass's output."""
+    results = [each.result for each in step.passes if each.result and not each.rolled_back]
+    blocks = step.graph.graph.blocks
+    if not results or results[-1].graph.blocks.keys() != blocks.keys():
+        return None
+    is_same = all(
+        len(list(block)) == len(list(blocks[label]))
+        for label, block in results[-1].graph.blocks.items()
+    )
+    return results[-1] if is_same else None
+
+
+def typed_step(steps: list[Step]) -> tuple[Step, Result[Any]] | None:
+    """The first stage that inferred types."""
+    for step in steps:
+        solution = solution_of(step)
+        if solution and environment_in(solution.facts.get(step.graph.entry)) is not None:
+            return step, solution
+    return None
+
+
+def live_in(function: FunctionGraph) -> Mapping[Label, frozenset[str]]:
+    try:
+        return live_variables(function)
+    except HooplError:  # a faulty stage broke the graph, which is all the more reason to show it
+        return {}
+
+
+def facts_at(fact: Any, live: frozenset[str] | None) -> list[tuple[str, str]]:
+    """A fact as rows of a name and what is known of it."""
+    if (types := environment_in(fact)) is not None:
+        names = [name for name, _ in types.items()] if live is None else live
+        ordered = sorted(names, key=lambda name: (not name.isidentifier(), name))
+        return [(name, known_of(name, fact)) for name in ordered]
+    if isinstance(fact, frozenset):
+        return [("live", ", ".join(sorted(map(str, fact))) or "nothing")]
+    return [] if fact is None else [("fact", fact_text(fact))]
+
+
+def block_facts(function: FunctionGraph, solution: Result[Any]) -> dict[Label, BlockFacts]:
+    blocks, live = function.graph.blocks, live_in(function)
+    walks = {label: list(solution.walk(label)) for label in blocks if label in solution.facts}
+    leaving: dict[Label, list[Any]] = {}
+    for label, walk in walks.items():
+        for target in blocks[label].last.successors():
+            leaving.setdefault(target, []).append(walk[-1][1])
+    known = {}
+    for label, walk in walks.items():
+        rows, earlier = facts_at(solution.facts[label], live.get(label)), leaving.get(label, [None])
+        news = {name for name, text in rows if any(known_of(name, f) != text for f in earlier)}
+        known[label] = BlockFacts(rows, news, [after for _node, _before, after in walk])
+    return known
+
+
+def is_mismatch(fact: Fact) -> bool:
+    atoms = fact.typed_atoms
+    if fact.type is not None:
+        return False
+    return len(atoms) > 1 or any(is_mismatch(item) for atom in atoms for item in atom.items)
+
+
+def failed_joins(function: FunctionGraph, solution: Result[Any]) -> Iterator[FailedJoin]:
+    """Where a mismatch that is later read first appears."""
+    names, live = label_names(function), live_in(function)
+    arriving: dict[Label, list[Any]] = {}
+    for label in solution.facts:
+        for _node, _before, edges in list(solution.walk(label))[-1:]:
+            for target, fact in edges.items():
+                arriving.setdefault(target, []).append(environment_in(fact))
+    for label, block in names.items():
+        types = environment_in(solution.facts.get(label))
+        for name in sorted(live.get(label, ())) if types is not None else ():
+            assert types is not None
+            fact, incoming = types.get(name), [each.get(name) for each in arriving.get(label, ())]
+            if is_mismatch(fact) and any(each.type is not None for each in incoming):
+                start = span_of(function.graph.blocks[label].first)
+                sides = [(str(a.type or a), fact.place_of(a)) for a in fact.typed_atoms]
+                sides = [(kind, span if span.lineno else start) for kind, span in sides]
+                sides.sort(key=lambda side: (side[1].lineno, side[0]))
+                yield FailedJoin(name, label, block, sides)

@@ -1,0 +1,44 @@
+"""The `function, arguments, **options` that `bisect` and `explain` both take."""
+
+from collections.abc import Mapping, Sequence
+from types import FunctionType, MethodType
+from typing import Any, NamedTuple
+
+from hooplc.dispatch.binding import forwarder
+from hooplc.dispatch.function import JitFunction
+from hooplc.dispatch.options import Options, checked_options
+
+
+class Subject(NamedTuple):
+    function: Any
+    arguments: tuple[Any, ...]
+    """One for each parameter, defaults included."""
+    options: Options
+
+
+def subject_of(
+    caller: str, function: Any, arguments: Sequence[Any], options: Mapping[str, Any]
+) -> Subject:
+    """The options of a decorated function count, unless `options` gives others."""
+    if not isinstance(arguments, (tuple, list)):
+        kind = type(arguments).__name__
+        raise TypeError(f"{caller} takes the arguments as a tuple, such as (x,), not as {kind}")
+    if isinstance(function, MethodType):
+        function, arguments = function.__func__, (function.__self__, *arguments)
+    if isinstance(function, JitFunction):
+        function, options = function.py_func, {**function._options._asdict(), **options}
+    if not isinstance(function, FunctionType):
+        raise TypeError(f"{caller} needs a function written in Python, not {function!r}")
+    code = function.__code__
+    # Those beyond the positional parameters are for the keyword-only ones, in order.
+    names = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+    split = code.co_argcount if len(arguments) <= code.co_argcount + len(names) else len(arguments)
+    keywords = dict(zip(names, arguments[split:], strict=False))
+    values = by_position(function, arguments[:split], keywords)
+    return Subject(function, values, checked_options(**options))
+
+
+def by_position(
+    function: FunctionType, arguments: Sequence[Any], keywords: Mapping[str, Any]
+) -> tuple[Any, ...]:
+    return tuple(forwarder(function, lambda *values: values)(*arguments, **keywords))

@@ -1,0 +1,115 @@
+"""Sending a jitted function to another process. It travels as Python, and is compiled there."""
+
+import linecache
+import os
+import sys
+from collections import OrderedDict
+from contextlib import suppress
+from functools import reduce
+from types import CodeType, FunctionType
+from typing import Any
+
+from hooplc.dispatch.function import JitFunction
+from hooplc.dispatch.options import Options
+from lower.runtime.locking import LOCK
+
+_TWIN = "._twin"
+_MOST_REMEMBERED = 128
+_arrived: OrderedDict[str, JitFunction] = OrderedDict()
+"""A worker is sent the same function with every task, and should compile it once."""
+
+
+def reduced(function: JitFunction) -> Any:
+    """By name if the other side can import it. A script's function may have to go by value,
+    which only cloudpickle can do, so the choice for those is left to the pickler."""
+    if is_importable(function):
+        return function.__qualname__
+    # The import is here, since most functions go by name.
+    from hooplc.caching.fingerprints import Fingerprint, Uncacheable
+
+    fingerprint = Fingerprint(function)
+    # The items of a captured array travel by value, and the digest leaves them out.
+    token = os.urandom(16).hex()
+    if not any(hasattr(type(value), "__array_interface__") for value in fingerprint.objects):
+        with suppress(Uncacheable):
+            token = fingerprint.digest
+    files = {_identity(c): c.co_filename for c in fingerprint.objects if type(c) is CodeType}
+    sources = {name: linecache.getlines(name) for name in files.values()}
+    named = _find(function.__module__, function.__qualname__)
+    is_named = function is named or function is getattr(named, "_scalar", None)  # vectorized
+    python = function._twin if is_named else function.py_func
+    return _blank, (token,), (python, function._options, files, sources)
+
+
+def is_importable(function: Any) -> bool:
+    module = function.__module__
+    return module != "__main__" and _find(module, function.__qualname__) is function
+
+
+def twin_of(function: JitFunction) -> FunctionType:
+    """The decorator took the Python function's name, so plain pickle could not find it."""
+    return _renamed(function.py_func, function.__qualname__ + _TWIN)
+
+
+def restore(function: JitFunction, state: Any) -> None:
+    """Two threads may be given the same blank, and neither may see it half made."""
+    with LOCK:
+        if not hasattr(function, "py_func"):
+            _fill(function, *state)
+
+
+def _fill(
+    function: JitFunction,
+    python: FunctionType,
+    options: Options,
+    files: dict[tuple[Any, ...], str],
+    sources: dict[str, list[str]],
+) -> None:
+    from hooplc.caching.fingerprints import Fingerprint
+
+    for name, lines in sources.items():
+        # With no time stamp, linecache never drops it. The front end checks it against the code.
+        if lines and linecache.getlines(name) != lines:
+            linecache.cache[name] = sum(map(len, lines)), None, lines, name
+    for each in Fingerprint(python, options).objects:
+        # cloudpickle drops the file's name from code that it sends by value.
+        if type(each) is FunctionType and each.__code__.co_filename not in sources:
+            each.__code__ = _in_file(each.__code__, files.get(_identity(each.__code__)))
+    if python.__qualname__.endswith(_TWIN):
+        python = _renamed(python, python.__qualname__.removesuffix(_TWIN))
+    JitFunction.__init__(function, python, options)
+
+
+def _blank(token: str) -> JitFunction:
+    """Made before its state is read, since a recursive function's state refers to it."""
+    with LOCK:
+        function = _arrived.pop(token, None) or JitFunction.__new__(JitFunction)
+        _arrived[token] = function
+        if len(_arrived) > _MOST_REMEMBERED:
+            _arrived.popitem(last=False)
+    return function
+
+
+def _find(module: str, qualified_name: str) -> object:
+    names = qualified_name.split(".")
+    return reduce(lambda owner, name: getattr(owner, name, None), names, sys.modules.get(module))
+
+
+def _renamed(original: FunctionType, qualified_name: str) -> FunctionType:
+    copy = FunctionType(
+        original.__code__, original.__globals__, None, original.__defaults__, original.__closure__
+    )
+    copy.__kwdefaults__, copy.__doc__ = original.__kwdefaults__, original.__doc__
+    copy.__module__, copy.__qualname__ = original.__module__, qualified_name
+    return copy
+
+
+def _identity(code: CodeType) -> tuple[Any, ...]:
+    return code.co_qualname, code.co_firstlineno, code.co_code, code.co_linetable
+
+
+def _in_file(code: CodeType, filename: str | None) -> CodeType:
+    if filename is None:
+        return code
+    constants = (_in_file(c, filename) if type(c) is CodeType else c for c in code.co_consts)
+    return code.replace(co_filename=filename, co_consts=tuple(constants))

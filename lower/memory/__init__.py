@@ -1,0 +1,1 @@
+"""The lifetime of arrays and objects in native code."""

@@ -1,0 +1,356 @@
+"""Each built-in rule is corrupted in turn, and bisecting must name it and nothing else."""
+
+import ast
+import copy
+import inspect
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from attrs import evolve
+
+import hooplc
+from cfg import Assign, Branch, Const, Goto, RequireBound
+from hoopl import Backward, Forward, Graph
+from hoopl.fuel.rewrite import rule_name
+from hoopl.passes.rules import compile_rules, map_rules
+from typeinfer.analysis.ranges.bounds import Range
+from typeinfer.analysis.ranges.lattice import Ranges
+from typeinfer.ir.operation import Apply
+from typeinfer.machine.primitives import Primitive
+from typeinfer.optimise.fusion import fusing
+from typeinfer.optimise.loops import hoisting, reassociation, remainders, splitting
+from typeinfer.optimise.loops.guarding import planning
+from typeinfer.optimise.loops.jamming import lockstep
+from typeinfer.optimise.loops.rehearsing import screening, sums
+
+ROOT = Path(hooplc.__file__).parents[1]
+CASES = {}
+
+
+def case(rule, corrupt, *arguments, **options):
+    """The function has a comment `# here` on the line that must be blamed."""
+
+    def add(function):
+        CASES[rule] = function, arguments, options, corrupt
+        return function
+
+    return add
+
+
+def wrap_rules(monkeypatch, wrap):
+    """Every pass that runs has `wrap(rule)` for each of its rules."""
+    for kind in (Forward, Backward):
+
+        def run(self, *arguments, original=kind.run, **keywords):
+            if self.rewrite is not None:
+                self = copy.copy(self)
+                self._choices = compile_rules(map_rules(self.rewrite, wrap))
+            return original(self, *arguments, **keywords)
+
+        monkeypatch.setattr(kind, "run", run)
+
+
+def replaced_by(faulty):
+    """`faulty(rule, node, facts)` stands in for the rule."""
+
+    def corrupt(monkeypatch, name):
+        def wrap(rule):
+            def corrupted(node, facts):
+                return faulty(rule, node, facts)
+
+            corrupted.__name__ = name
+            return corrupted if rule_name(rule) == name else rule
+
+        wrap_rules(monkeypatch, wrap)
+
+    return corrupt
+
+
+def spoiling(spoil):
+    """The rule fires when it should, and `spoil(node, replacement)` is what it gives."""
+    return replaced_by(lambda rule, node, facts: (new := rule(node, facts)) and spoil(node, new))
+
+
+def patching(module, attribute, value):
+    return lambda monkeypatch, _name: monkeypatch.setattr(module, attribute, value)
+
+
+@replaced_by
+def credulous(rule, node, facts):
+    """It believes that every variable is 1, and inside any array."""
+    names = node.reads()
+    one = Range(1, 1, {}, {(name, 0): -1 for name in names})
+    return rule(node, (facts[0], Ranges(dict.fromkeys(names, one))))
+
+
+def off_by_one(node):
+    def more(x):
+        return Const(x.value + 1) if type(x) is Const and type(x.value) is int else x
+
+    return node.with_operands([*map(more, node.operands)])
+
+
+def swapping_operands(_node, new):
+    is_subtraction = type(new) is Assign and new.value.operation.name.startswith("sub")
+    return new.with_operands(new.operands[::-1]) if is_subtraction else new
+
+
+def never_failing(conditions, real=planning.guard_fails):
+    guard = real(conditions)
+    operation = evolve(
+        guard.operation, meaning=lambda *_: False, expand=lambda m, *_: m.literal(False)
+    )
+    return Apply(operation, guard.arguments)
+
+
+@case("specialise", spoiling(swapping_operands), 9, 4)
+def difference(a, b):
+    c = a * 2
+    d = c - b  # here
+    return d + 1
+
+
+@case("propagate_constants", spoiling(lambda _, new: off_by_one(new) if new.writes() else new), 3)
+def scaled(a):
+    k = 5
+    return a * k  # here
+
+
+@case("fold", spoiling(lambda _, new: new.with_value(Const(new.value.value + 1))), 3)
+def folded(a):
+    k = 2 * 3  # here
+    return a * k
+
+
+def other_way(branch: Branch, goto: Goto):
+    taken = branch.if_false if goto.target is branch.if_true else branch.if_true
+    return evolve(goto, target=taken)
+
+
+@case("prune_branch", spoiling(other_way), 3)
+def pruned(a):
+    k = 2
+    if k > 1:  # here
+        a += 1
+    return a
+
+
+@case(
+    "settle_bound_check",
+    replaced_by(lambda _rule, node, _: Graph.of() if type(node) is RequireBound else None),
+    0,
+)
+def maybe_bound(a):
+    if a:
+        b = a
+    return b  # here
+
+
+def minus(a, b):
+    return a - b
+
+
+@case(
+    "inline",
+    replaced_by(
+        lambda rule, node, facts: (
+            rule(node, facts) and rule(node.with_operands(node.operands[::-1]), facts)
+        )
+    ),
+    7,
+    2,
+)
+def calling(a, b):
+    c = minus(a, b)  # here
+    return c * 3
+
+
+@replaced_by
+def forgetful(rule, node, live):
+    return rule(node, live - {"b"} if type(node) is Assign else live)
+
+
+@case("remove_dead_code", forgetful, 4)
+def overwritten(a, b=1):
+    b = a  # here
+    return b * a
+
+
+@case("remove_negative_index_check", credulous, np.arange(4), -1)
+@case("remove_bounds_check", credulous, np.arange(4), 2**44)  # native code crashes
+def item(a, i):
+    return a[i]  # here
+
+
+@case("remove_overflow_check", credulous, 2**40, 2**40)
+def product(a, b):
+    return a * b  # here
+
+
+@case("remove_saturation", credulous, 2**63 - 2, 2**63 - 1, 5)
+@case("settle_direction", credulous, 5, 0, -1)
+def first_steps(start, stop, step):
+    count = 0
+    for _ in range(start, stop, step):  # here
+        count += 1
+        if count > 9:
+            break
+    return count
+
+
+@case("remove_zero_check", credulous, 1, 0)
+@case("divide_as_floats", credulous, 2**53 + 1, 3)
+def ratio(a, b):
+    return a / b  # here
+
+
+@case("divide_unsigned", credulous, -7, 2)
+def quotient(a, b):
+    return a // b  # here
+
+
+@case("remove_division", credulous, 9, 2)
+def remainder(a, b):
+    return a % b  # here
+
+
+@case("remove_sign_check", credulous, 8, -1)
+def shifted(a, b):
+    return a >> b  # here
+
+
+@case("version_loop", patching(planning, "guard_fails", never_failing), np.arange(8.0), 8)
+def total_of(a, n):
+    total = 0.0
+    for i in range(n):  # here
+        total += a[i] * a[i + 1]
+    return total
+
+
+@case("version_branch", patching(planning, "guard_fails", never_failing), 2**62 + 1)
+def collatz(n):
+    steps = 0
+    while n != 1 and steps < 3:
+        n = n // 2 if n % 2 == 0 else 3 * n + 1  # here
+        steps += 1
+    return steps
+
+
+@case("hoist_loop_bound", patching(hoisting, "_is_pure", lambda node: True), np.array([5]))
+def shrinking_bound(a):
+    i = 0
+    while i < a[0]:  # here
+        a[0] -= 1
+        i += 1
+    return i
+
+
+@case(
+    "reassociate",
+    patching(reassociation, "_PRIMITIVES", {"+": Primitive.SUBTRACT}),
+    np.arange(8.0),
+    fastmath=True,
+)
+def loose_total(a):
+    total = 0.0
+    for x in a:
+        total += x  # here
+    return total
+
+
+def never_reducing(operation):
+    return evolve(operation, name="unreduced", expand=lambda m, a, b: a)
+
+
+@case("reduce_by_subtraction", patching(remainders, "_near", never_reducing), 3, 2)
+def round_robin(n, size):
+    at = 0
+    for _ in range(n):
+        at = (at + 1) % size  # here
+    return at
+
+
+def skipping_loop(editor, loop, *_):
+    branch = editor.blocks[loop.head][-1]
+    editor.blocks[loop.head][-1] = Goto(branch.if_false, span=branch.span)
+
+
+@case("screen_loop", patching(screening, "_rehearsed", lambda node: [node]), np.full(40, 4.0))
+def roots(a):
+    for i in range(len(a)):  # here
+        a[i] = math.sqrt(a[i])
+
+
+@case("split_loop", patching(splitting, "cut", skipping_loop), np.arange(1, 41), 3)
+def less_one_item(a, k):
+    for i in range(len(a)):  # here
+        a[i] -= a[k]
+
+
+@case("jam_loop", patching(lockstep, "_hazards", lambda *_: []), np.arange(8.0))
+def spread_total(a):
+    for i in range(len(a)):  # here
+        total = 0.0
+        for j in range(len(a)):
+            total += a[j]
+        a[i] = total
+
+
+def dropping_sums(node, _test_of):
+    return [] if sums.is_checked_sum(node) else [node]
+
+
+@case("try_sums", patching(sums, "rehearsed", dropping_sums), np.arange(5))
+def exact_total(a):
+    total = 0
+    for x in a:  # here
+        total += int(x)
+    return total
+
+
+@case("fuse", patching(fusing, "_may_write", lambda node: False), np.arange(1, 5))
+def read_before_store(a):
+    doubled = a * 2  # here
+    a[0] = 100
+    return doubled.sum()
+
+
+def every_store(nodes, _uses):
+    return [i for i, node in enumerate(nodes) if str(node).startswith("set_item")]
+
+
+@case("drop_write_back", patching(fusing, "_write_backs", every_store), np.arange(4), np.arange(2))
+def store_slice(a, b):
+    a[:2] = b * 3  # here
+
+
+def names_drawn():
+    """The first argument of each `fuel.draw`."""
+    for package in ("cfg", "typeinfer", "lower", "hooplc"):
+        for path in (ROOT / package).rglob("*.py"):
+            text = path.read_text("utf-8")
+            for node in ast.walk(ast.parse(text)) if ".draw(" in text else ():
+                match node:
+                    case ast.Call(ast.Attribute(attr="draw"), [rule, *_]):
+                        yield ast.unparse(rule).strip("'")
+
+
+def test_there_is_a_case_for_every_rule(monkeypatch):
+    names = set(names_drawn())
+    wrap_rules(monkeypatch, lambda rule: names.add(rule_name(rule)) or rule)
+    for function, arguments, options, _corrupt in CASES.values():
+        hooplc.jit(function, backend="interpreter", **options).compile_for(*arguments)
+    assert names == CASES.keys()
+
+
+@pytest.mark.parametrize("rule", CASES)
+def test_a_corrupted_rule_is_named(rule, monkeypatch):
+    function, arguments, options, corrupt = CASES[rule]
+    lines, first = inspect.getsourcelines(function)
+    lineno = first + next(index for index, line in enumerate(lines) if "# here" in line)
+    corrupt(monkeypatch, rule)
+    report = hooplc.bisect(function, arguments, **options)
+    assert [(each.rule, each.lineno) for each in report.culprits] == [(rule, lineno)], str(report)
+    assert report.culprits[0].change and report.before != report.after

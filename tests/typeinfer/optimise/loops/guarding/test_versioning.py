@@ -1,0 +1,202 @@
+import numpy as np
+import pytest
+from attrs import evolve
+
+import hooplc
+from tests.support import assert_same_as_cpython
+from tests.typeinfer.marks import marked
+from tests.typeinfer.snippets import assert_agrees
+from typeinfer.ir.operation import Apply, RemovedCheckFailed
+from typeinfer.optimise.loops.guarding import planning
+
+A, MAX = np.arange(10.0), 2**63 - 1
+
+
+def guards_of(function, *arguments):
+    """Whether each guard failed, in the order in which they ran."""
+    verdicts, real = [], planning.guard_fails
+
+    def recording(conditions):
+        guard = real(conditions)
+
+        def meaning(*values):
+            verdicts.append(guard.operation.meaning(*values))
+            return verdicts[-1]
+
+        return Apply(evolve(guard.operation, meaning=meaning), guard.arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(planning, "guard_fails", recording)
+        hooplc.jit(function, backend="interpreter")(*arguments)
+    return verdicts
+
+
+@marked(A, 3)
+def test_a_rectangular_nest_has_one_guard(a, n):
+    for i in range(n):  # +version_loop
+        for j in range(n):  # -version_loop
+            a[i * n + j] = 0
+
+
+@marked(A, 3)
+def test_a_triangular_nest_is_guarded_where_its_bounds_are_exact(a, n):
+    for i in range(n):  # -version_loop
+        for j in range(n - i):  # +version_loop
+            a[i + j] = 0
+
+
+@marked(A, np.arange(3), 3)
+def test_a_loop_that_would_gain_little_is_not_copied(a, indices, n):
+    for i in range(len(a)):  # -version_loop
+        a[i] = 0
+    for i in indices:  # -version_loop
+        a[i] = 0
+    for i in range(3):  # -version_loop
+        a[i] = 0
+    for i in range(n):  # -version_loop
+        a[i] = 0
+        a = a[1:]
+
+
+@marked(A, A)
+def test_a_while_loop_is_counted_once_its_bound_is_hoisted(a, b):
+    i = 0
+    while i < len(a) - 1:  # +hoist_loop_bound +version_loop
+        b[i] = a[i + 1]
+        i += 1
+    while i < a[0]:  # -hoist_loop_bound
+        i += 1
+    while i < len(a) - 1:  # -hoist_loop_bound
+        a = a[1:]
+
+
+def window(a, lo, hi):
+    for i in range(lo, hi):
+        a[i] += i
+
+
+def pairs(a, n):
+    for i in range(0, n, 2):
+        a[i] = a[i + 1]
+
+
+def backwards(a, n):
+    for i in range(n, 0, -3):
+        a[i] = a[i - 1]
+
+
+def strides(a, n, step):
+    for i in range(0, n, step):
+        a[i] = -1
+
+
+def flat(a, rows, columns):
+    for i in range(rows):
+        for j in range(columns):
+            a[i * columns + j] += j
+
+
+def second_counter(a, n, k):
+    for i in range(n):
+        a[k] = i
+        k += 2
+
+
+def neighbours(a, n):
+    for i in range(n):
+        if i + 1 < n:
+            a[i] = a[i + 1]
+
+
+def ring(a, b):
+    for i in range(len(a)):
+        b[i] = a[i] - a[i - 2]
+
+
+def narrow_store(out, start):
+    for i in range(len(out)):
+        out[i] = start + i
+
+
+def reciprocals(a, offset, scale):
+    for i in range(len(a)):
+        a[i] = 1 / (i + offset) + i / scale
+
+
+@pytest.mark.parametrize(
+    ("function", "cases"),
+    [
+        (window, [(A, 0, 10), (A, 0, 11), (A, -1, 5), (A, -11, 5), (A, 12, 12), (A, 9, MAX)]),
+        (window, [(A, MAX - 1, MAX), (A, -MAX - 1, -MAX - 1), (A, -MAX - 1, MAX)]),
+        (pairs, [(A, 9), (A, 10), (A, 11), (A[:9], 9), (A, MAX)]),
+        (backwards, [(A, 9), (A, 10), (A, 0), (A, -MAX - 1)]),
+        (strides, [(A, 10, 3), (A, 13, 3), (A, -9, -2), (A, -12, -2), (A, MAX, MAX - 1)]),
+        (flat, [(A, 2, 5), (A, 3, 4), (A, 2**32, 2**32), (A, 0, MAX), (A, 3, -5)]),
+        (second_counter, [(A, 5, 1), (A, 5, 2), (A, 5, -4), (A, 5, MAX)]),
+        (neighbours, [(A, 10), (A, 11)]),
+        (ring, [(A, A), (A, A[:7]), (A[:1], A), (A[:2], A)]),
+        (narrow_store, [(np.zeros(9, np.int8), start) for start in (119, 120, -128, -129)]),
+        (reciprocals, [(A, 1, 2.0), (A, -5, 2.0), (A, -20, 2.0), (A, 1, -0.0), (A, 2**53, 1.0)]),
+    ],
+)
+def test_an_exception_comes_after_the_same_stores(function, cases):
+    assert_agrees(function, *cases, verify=True)
+
+
+def test_a_program_that_runs_without_error_takes_the_fast_copy():
+    assert guards_of(window, A.copy(), 0, 10) == [False]
+    assert guards_of(pairs, A.copy(), 10) == [False]
+    assert guards_of(backwards, A.copy(), 9) == [False]
+    assert guards_of(strides, A.copy(), 10, 3) == [False]
+    assert guards_of(flat, A.copy(), 2, 5) == [False]
+    assert guards_of(second_counter, A.copy(), 5, 1) == [False]
+    assert guards_of(neighbours, A.copy(), 10) in ([False], [])
+    assert guards_of(ring, A, A.copy()) == [True, True, False]
+    assert guards_of(window, A.copy(), -1, 10) == [True]
+
+
+def test_overlapping_arguments():
+    def overlapping():
+        memory = np.arange(200.0)
+        return memory[:-3], memory[3:]
+
+    assert_same_as_cpython(ring, overlapping)
+
+
+def test_a_read_only_array_raises_only_if_the_loop_runs():
+    def frozen(hi):
+        return lambda: (np.broadcast_to(1.0, 10), 0, hi)
+
+    assert_same_as_cpython(window, frozen(0), frozen(10))
+
+
+@pytest.mark.parametrize("backend", ["llvm", "interpreter"])
+def test_a_sum_overflows_exactly_when_it_must(backend):
+    @hooplc.jit(backend=backend)
+    def there_and_back(total, n):
+        for i in range(n):
+            total += i
+            total -= i
+        return total
+
+    assert there_and_back(MAX - 99, 100) == MAX - 99
+    assert there_and_back(-MAX - 1, 100) == -MAX - 1
+    with pytest.raises(OverflowError):
+        there_and_back(MAX - 98, 100)
+
+
+def test_the_interpreter_reports_a_guard_that_passed_wrongly(monkeypatch):
+    real = planning.guard_fails
+    monkeypatch.setattr(planning, "guard_fails", lambda conditions: real([]))
+    with pytest.raises(RemovedCheckFailed, match="bounds"):
+        hooplc.jit(window, backend="interpreter")(A.copy(), 0, 11)
+
+
+def test_the_fast_copy_is_vectorised():
+    assert " x double>" in hooplc.jit(flat).compile_for(A, 1, 1).optimised_llvm_ir
+
+
+def test_every_amount_of_fuel_gives_the_same_stores():
+    total = len(hooplc.jit(flat, backend="interpreter").compile_for(A, 1, 1).rewrites)
+    for fuel in range(total + 1):
+        assert_agrees(flat, (A, 2, 5), (A, 3, 4), backends=["interpreter"], fuel=fuel)

@@ -1,0 +1,50 @@
+"""A fact for every variable: what the forward pass knows at one point."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cfg.ir.nodes import is_temporary
+from cfg.ir.values import Operand, Var
+from hoopl import Lattice
+from hoopl.lattices import Map, MapOf
+from typeinfer.inference.facts import UNBOUND, Fact, fact_of_constant
+
+
+class Environment(NamedTuple):
+    variables: Map[str, Fact]
+    temporaries: Map[str, Fact]
+    """Apart, so that all can be forgotten at once. Dead ones would keep loops from settling."""
+
+    def get(self, name: str) -> Fact:
+        return (self.temporaries if is_temporary(name) else self.variables).get(name, UNBOUND)
+
+    def of(self, operand: Operand) -> Fact:
+        return self.get(operand.name) if isinstance(operand, Var) else fact_of_constant(operand)
+
+    def set(self, name: str, fact: Fact) -> "Environment":
+        if is_temporary(name):
+            return Environment(self.variables, self.temporaries.set(name, fact))
+        return Environment(self.variables.set(name, fact), self.temporaries)
+
+    def items(self) -> Iterator[tuple[str, Fact]]:
+        yield from self.variables.items()
+        yield from self.temporaries.items()
+
+    def __repr__(self) -> str:
+        return "{" + ", ".join(f"{name}: {fact}" for name, fact in self.items()) + "}"
+
+
+class Environments(Lattice[Environment]):
+    def __init__(self, types: Lattice[Fact]) -> None:
+        self._maps = MapOf(types, missing=UNBOUND)
+        self.bottom: Environment = Environment(self._maps.bottom, self._maps.bottom)
+        self.nothing_bound = Environment(self._maps.of(), self._maps.of())
+
+    def join(self, old: Environment, new: Environment) -> Environment:
+        variables, temporaries = map(self._maps.join, old, new)
+        if variables is old.variables and temporaries is old.temporaries:
+            return old
+        return Environment(variables, temporaries)
+
+    def without_temporaries(self, facts: Environment) -> Environment:
+        return Environment(facts.variables, self.nothing_bound.temporaries)

@@ -1,0 +1,168 @@
+"""Why a graph that the combined pass has finished with cannot be compiled."""
+
+import operator
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from cfg import Span
+from cfg.diagnostics import Diagnostic
+from cfg.ir import intrinsics
+from cfg.ir.nodes import RETURN, Assign, Instruction, Perform, Raise, Return, is_hidden
+from cfg.ir.values import Attribute, BinOp, Call, Const, Generic, SetItem, Subscript, UnaryOp, Var
+from hoopl import Result
+from typeinfer.analysis.ranges.lattice import Ranges
+from typeinfer.inference.environment import Environment
+from typeinfer.inference.facts import EMPTY_SUM_ATOM, Atom, Fact
+from typeinfer.ir.operation import Apply
+from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
+from typeinfer.optimise.specialising import typed
+from typeinfer.types import FLOAT, INT, NONE, Closure, Scalar, Static, Type
+
+Solution: TypeAlias = Result[tuple[Environment, Ranges]]
+_WHAT_COMPILES = "the manual's page on what compiles lists the operations and their types"
+
+
+def errors_in(solution: Solution, context: Context) -> list[Diagnostic]:
+    """A node that reads the result of a failed one says nothing, since it only follows."""
+    found: dict[object, Diagnostic] = {}
+    for label, block in solution.graph.blocks.items():
+        if all(map(_is_settled, block)):
+            continue
+        for node, (facts, _ranges), _after in solution.walk(label):
+            if not _is_settled(node):
+                for key, error in _errors_at(node, facts, context):
+                    if key not in found or error.span[2:4] < found[key].span[2:4]:
+                        found[key] = error
+    return sorted(found.values(), key=lambda error: (*error.calls, error.span)[0][2:4])
+
+
+def is_generic(solution: Solution) -> bool:
+    """Whether some operation was not specialised."""
+    nodes = solution.graph.nodes()
+    return any(type(node) in (Assign, Perform) and not _is_settled(node) for node in nodes)
+
+
+def _is_settled(node: Any) -> bool:
+    if type(node) is Assign or type(node) is Perform:
+        return type(node.value) in (Apply, Var, Const)
+    return not node.operands
+
+
+def _errors_at(
+    node: Instruction, facts: Environment, context: Context
+) -> Iterator[tuple[object, Diagnostic]]:
+    """Each with a key that is the same wherever the one fault is met."""
+    for operand in node.operands:
+        if type(operand) is Var and (sides := _mismatch(fact := facts.get(operand.name), context)):
+            name, span = fact.blame or (operand.name, node.span)
+            yield (name, *(place for _, place in sides)), _describe_mismatch(name, span, sides)
+    types = [facts.of(operand).type for operand in node.operands]
+    if None in types:
+        return
+    if isinstance(node, (Assign, Perform)) and isinstance(node.value, Generic):
+        try:
+            typed(node.value, facts, context)
+        except AlwaysRaises:
+            pass
+        except Unsupported as refusal:
+            for cause in refusal.causes:
+                yield cause[:2], cause._replace(calls=(node.span, *cause.calls))
+            if not refusal.causes:
+                message = refusal.message or _describe_operation(node.value, types)
+                yield node.span, Diagnostic(message, node.span, help=refusal.help or _WHAT_COMPILES)
+    elif isinstance(node, Raise):
+        raised = types[0].value if isinstance(types[0], Static) else None
+        if not (isinstance(raised, type) and issubclass(raised, BaseException)):
+            message = f"raise needs an exception class, not {types[0]}"
+            yield node.span, Diagnostic(message, node.span, help='write `raise ValueError("...")`')
+    if isinstance(node, (Return, Raise)) and any(map(_holds_closure, types)):
+        message = "a nested function cannot be returned or raised"
+        yield node.span, Diagnostic(message, node.span, help="call it here instead")
+
+
+def _holds_closure(kind: Type | None) -> bool:
+    return isinstance(kind, Closure) or any(map(_holds_closure, kind.fields if kind else ()))
+
+
+Side = tuple[Atom, Span]
+
+
+def _mismatch(fact: Fact, context: Context, place: Span | None = None) -> list[Side]:
+    """The atoms that do not resolve, each with where it was assigned, in source order."""
+    atoms = fact.typed_atoms
+    if fact.type or not atoms or context.lattice.resolve(atoms):
+        return []
+    if len(atoms) > 1:
+        sides = [(atom, fact.place_of(atom)) for atom in atoms]
+        sides = [(atom, span if span.lineno or not place else place) for atom, span in sides]
+        return sorted(sides, key=lambda side: (side[1][2:4], str(side[0])))
+    inside = (_mismatch(item, context, fact.place_of(atoms[0])) for item in atoms[0].items)
+    return next(filter(None, inside), [])
+
+
+def _describe_mismatch(name: str, read: Span, sides: list[Side]) -> Diagnostic:
+    names = [str(atom.type or atom) for atom, _ in sides]
+    subject = f"'{name}'"
+    if name == RETURN:
+        subject, read = "the return value", sides[-1][1]
+    elif is_hidden(name):
+        subject = "this expression"
+    labels = [(place, f"{kind} here") for kind, (_, place) in zip(names, sides, strict=True)]
+    if all(place.lineno != read.lineno for place, _ in labels):
+        labels.append((read, "read here"))
+    elif name != RETURN:
+        read = next(place for place, _ in reversed(labels) if place.lineno == read.lineno)
+    message = f"{subject} is {names[0]} on one path and {' or '.join(names[1:])} on another"
+    return Diagnostic(message, read, tuple(labels), _way_out(name, [atom for atom, _ in sides]))
+
+
+def _way_out(name: str, atoms: list[Atom]) -> str:
+    if any(atom.type == NONE for atom in atoms):
+        if name == RETURN:
+            return "return a value on every path; a function that reaches its end returns None"
+        return "use a value of the same type in place of None"
+    if EMPTY_SUM_ATOM in atoms:
+        return "give `sum` a value of that type to start from, as in `sum(rows, np.zeros(n))`"
+    scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
+    if len(scalars) < len(atoms):
+        return "give it one type on every path, or use two variables"
+    literal = next((atom.constant for atom in atoms if atom.type is INT and atom.constant), None)
+    if literal and any(scalar.kind == FLOAT.kind for scalar in scalars):
+        prefix = "return " if name == RETURN else "" if is_hidden(name) else f"{name} = "
+        return f"write `{prefix}{literal}.0`, or pass promote=True"
+    return "convert one side to the other's type, or pass promote=True"
+
+
+_SYNTAX: dict[Any, str] = {
+    intrinsics.iteration_length: "a for loop over {0}",
+    intrinsics.unpack: "unpacking {0}",
+    intrinsics.range_step: "a range whose step is {0}",
+    intrinsics.format_field: "formatting {0}",
+    operator.index: "{0} as an integer",
+}
+
+
+def _describe_operation(value: Generic, types: list[Any]) -> str:
+    listed = ", ".join(map(str, types[1:]))
+    match value:
+        case BinOp(op):
+            return f"unsupported operand types for {op}: {types[0]} and {types[1]}"
+        case UnaryOp(op):
+            return (
+                f"unsupported operand type for {'a truth test' if op == 'not' else op}: {types[0]}"
+            )
+        case Attribute(name=name):
+            return f"the attribute .{name} of {types[0]} is not supported"
+        case Subscript():
+            return f"indexing {types[0]} with {listed} is not supported"
+        case SetItem():
+            indices = ", ".join(map(str, types[2:]))
+            return f"storing {types[1]} in {types[0]} at {indices} is not supported"
+        case Call() if isinstance(types[0], Static):
+            function = types[0].value
+            if syntax := next((text for f, text in _SYNTAX.items() if f is function), None):
+                return f"{syntax.format(*types[1:])} is not supported"
+            if isinstance(function, intrinsics.Member):
+                return f"the method .{function.name}() of {types[1]} is not supported"
+            return f"{types[0].constant}({listed}) is not supported"
+    return f"{types[0]} cannot be called"

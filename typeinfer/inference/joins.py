@@ -1,0 +1,109 @@
+"""The type lattices. A join is a union of atoms, so it keeps the laws and never loses a side.
+
+Whether the atoms then resolve to one machine type is a separate question, and the only one on
+which the strict lattice and the promoting one differ. A join that does not resolve is a fact
+like any other, and becomes an error only if the final graph reads it.
+"""
+
+from collections.abc import Hashable, Sequence
+from functools import reduce
+from typing import cast
+
+from cfg import Span
+from hoopl import Lattice
+from typeinfer.inference.facts import (
+    EMPTY_SUM_ATOM,
+    NOTHING,
+    UNKNOWN_ATOM,
+    Atom,
+    Fact,
+    fact_of_items,
+)
+from typeinfer.types import INT, Array, Compound, Object, Scalar, Type, scalar_for
+
+
+class StrictTypes(Lattice[Fact]):
+    """A Python number resolves to a NumPy type that holds it exactly. All else must match."""
+
+    bottom = NOTHING
+
+    def join(self, old: Fact, new: Fact) -> Fact:
+        if new.atoms <= old.atoms:
+            return old
+        atoms = {atom.family: atom for atom in old.atoms}
+        places: dict[Hashable, Span] = {atom.family: old.place_of(atom) for atom in old.atoms}
+        for atom in new.atoms:
+            known = atoms.setdefault(atom.family, atom)
+            places.setdefault(atom.family, new.place_of(atom))
+            if known != atom:
+                atoms[atom.family] = self._merge(known, atom)
+        joined = frozenset(atoms.values())
+        if joined == old.atoms:
+            return old
+        typed = [atom for atom in joined if atom.type or atom.items]
+        kind = None if UNKNOWN_ATOM in joined else self.resolve(typed)
+        constant = None
+        if kind and len(typed) == 1:
+            only = typed[0]
+            is_compound = isinstance(kind, Compound)
+            constant = _compound(only, only.items).constant if is_compound else only.constant
+        return Fact(joined, kind, constant, places, old.blame or new.blame)
+
+    def _merge(self, one: Atom, other: Atom) -> Atom:
+        """The least atom that covers two different ones of a family."""
+        if one.items:
+            [merged] = _compound(one, list(map(self.join, one.items, other.items))).atoms
+            return merged
+        if isinstance(one.type, Array) and isinstance(other.type, Array):
+            return Atom(one.family, _either_layout(one.type, other.type))
+        if isinstance(one.family, Object):
+            return Atom(one.family, one.family)
+        return Atom(one.family, one.type, holders=one.holders & other.holders)
+
+    def resolve(self, atoms: Sequence[Atom]) -> Type | None:
+        """The machine type that holds the values of all these atoms."""
+        if len(atoms) == 1:
+            return atoms[0].type
+        if EMPTY_SUM_ATOM in atoms:
+            kind = self.resolve([atom for atom in atoms if atom != EMPTY_SUM_ATOM])
+            return kind if isinstance(kind, Scalar) and kind.kind != "b" else None
+        if len(atoms) == 2:
+            for python, numpy in (atoms, atoms[::-1]):
+                if numpy.type in python.holders:
+                    return numpy.type
+        return None
+
+    def common_type(self, facts: Sequence[Fact]) -> Type | None:
+        return reduce(self.join, facts).type
+
+
+class PromotingTypes(StrictTypes):
+    """Numbers also widen: bool to int to float to complex, and as NumPy promotes its own."""
+
+    def resolve(self, atoms: Sequence[Atom]) -> Type | None:
+        scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
+        if (strict := super().resolve(atoms)) or not atoms or len(scalars) < len(atoms):
+            return strict
+        if not any(scalar.is_numpy for scalar in scalars):
+            return max(scalars, key=lambda scalar: "bifc".index(scalar.kind))
+        import numpy
+
+        # A Python number is weak, as in arithmetic. But an int that the result might not hold
+        # counts as an int64, since it could only raise.
+        samples = [each.dtype if each.is_numpy else each.python_class() for each in scalars]
+        promoted = scalar_for(numpy.result_type(*samples))
+        ints = [atom for atom in atoms if atom.type is INT]
+        if promoted and promoted.is_integer and ints and promoted not in ints[0].holders:
+            return scalar_for(numpy.result_type(promoted.dtype, numpy.int64))
+        return promoted
+
+
+def _compound(like: Atom, items: Sequence[Fact]) -> Fact:
+    empty, _length = cast(tuple[Compound, int], like.family)
+    return fact_of_items(empty, items)
+
+
+def _either_layout(one: Array, other: Array) -> Array:
+    layout = one.layout if one.layout == other.layout else "A"
+    writable = one.writable and other.writable
+    return Array(one.item, one.ndim, layout, writable=writable, swapped=one.swapped)

@@ -1,0 +1,126 @@
+"""A typed operation, and the value that applies one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from typing import Any, Self
+
+from attrs import evolve, field, frozen
+
+from cfg import Const
+from cfg.interpreter import Activation
+from cfg.ir.values import Operand, Value
+from typeinfer.inference.facts import Fact, fact_of_constant, fact_of_type
+from typeinfer.machine import Check, Machine, convert
+from typeinfer.types import INT, Type
+
+
+class Effect(IntEnum):
+    NONE = 0
+    """The result depends on the operands alone, so it can be folded."""
+    READS = 1
+    """It reads the items of an array, or makes a new one."""
+    WRITES = 2
+    """It may change an array, or anything else."""
+
+
+class RemovedCheckFailed(Exception):
+    """A rewrite removed a check that was needed. Native code would go wrong silently here."""
+
+
+@frozen(eq=False, repr=False)
+class Operation:
+    """All that is known of an operation on certain types."""
+
+    name: str
+    operands: tuple[Type, ...]
+    """The operands are converted to these first."""
+    result: Type
+    meaning: Callable[..., Any]
+    """What it does to Python values: for the interpreter, and for folding constants."""
+    expand: Callable[..., Any]
+    """What it does in primitives, given a `Machine` and the operands. None stands for None."""
+    checks: tuple[Check, ...] = field(default=(), kw_only=True)
+    removed: tuple[Check, ...] = field(default=(), kw_only=True)
+    effect: Effect = field(default=Effect.NONE, kw_only=True)
+    known: Const | None = field(default=None, kw_only=True)
+    """The result, if the types alone decide it."""
+    refine: Callable[..., Fact] | None = field(default=None, kw_only=True)
+    """Given the operands' facts, one that says more than the result's type."""
+    detail: Any = field(default=None, kw_only=True)
+    """Whatever a pass that knows this kind of operation needs of it."""
+
+    @property
+    def may_raise(self) -> bool:
+        return any(check.raises for check in self.checks)
+
+    def without(self, *checks: Check) -> Self:
+        kept = tuple(check for check in self.checks if check not in checks)
+        return evolve(self, checks=kept, removed=(*self.removed, *checks))
+
+    def result_fact(self, operands: Callable[[], Sequence[Fact]]) -> Fact:
+        if self.known:
+            return fact_of_constant(self.known)
+        return self.refine(*operands()) if self.refine else fact_of_type(self.result)
+
+    def evaluate(self, arguments: Sequence[Any]) -> Any:
+        """The meaning, with no limit on the size of an int."""
+        values = [kind.coerce(value) for kind, value in zip(self.operands, arguments, strict=True)]
+        return self.meaning(*values)
+
+    def apply(self, m: Machine, *data: Any) -> Any:
+        converted = [convert(m, *pair) for pair in zip(data, self.operands, strict=True)]
+        result = self.expand(m, *converted)
+        return m.literal(None) if result is None else convert(m, result, self.result)
+
+    def __repr__(self) -> str:
+        removed = ", ".join(check.name for check in self.removed)
+        return f"{self.name}[no {removed}]" if removed else self.name
+
+
+def checks_of(parts: Iterable[Operation]) -> list[Check]:
+    """The checks of an operation that expands into these."""
+    return list(dict.fromkeys(check for part in parts for check in (*part.checks, *part.removed)))
+
+
+@frozen
+class Apply(Value):
+    operation: Operation
+    arguments: tuple[Operand, ...]
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return self.arguments
+
+    @property
+    def removable(self) -> bool:
+        if self.operation.effect is Effect.WRITES or self.operation.may_raise:
+            return False
+        # An operation's checks are for ints of 64 bits. A larger constant can fail to convert.
+        values = (each.value for each in self.arguments if type(each) is Const)
+        return all(INT.min <= value <= INT.max for value in values if type(value) is int)
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return type(self)(self.operation, tuple(operands))
+
+    def compute(self, *arguments: Any) -> Any:
+        operation = self.operation
+        for check in operation.removed:
+            if check.passes and not check.passes(*arguments):
+                raise self._failure(check, arguments)
+        try:
+            result = operation.evaluate(arguments)
+            return result if isinstance(result, Activation) else operation.result.admit(result)
+        except Exception as error:
+            for check in operation.removed:
+                if not check.passes and check.raises and isinstance(error, check.raises):
+                    raise self._failure(check, arguments) from None
+            raise
+
+    def _failure(self, check: Check, arguments: Sequence[Any]) -> RemovedCheckFailed:
+        return RemovedCheckFailed(
+            f"the {check.name} check of {self.operation.name} was removed, "
+            f"but fails for {', '.join(map(repr, arguments))}"
+        )
+
+    def __str__(self) -> str:
+        return f"{self.operation!r}({', '.join(map(str, self.arguments))})"

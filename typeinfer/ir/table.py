@@ -1,0 +1,240 @@
+"""Finding the typed operation for a Python function and what is known of its operands."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from attrs import evolve
+
+from cfg import Const, FunctionGraph
+from cfg.diagnostics import Diagnostic
+from cfg.ir.intrinsics import call_with_keywords
+from typeinfer.inference.facts import Fact, fact_of_constant, fact_of_type
+from typeinfer.inference.joins import StrictTypes
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.python_calls import PythonCall
+from typeinfer.machine import Check, Machine
+from typeinfer.types import INT, Array, Closure, Scalar, Static, Type, leaves, type_of
+
+
+class Unsupported(Exception):
+    """A resolver knows the operation, and why it cannot be compiled."""
+
+    def __init__(self, message: str, help: str = "", causes: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(message)
+        self.message, self.help = message, help
+        self.causes = causes
+        """The errors of a callee, which are reported in place of this one."""
+
+
+class AlwaysRaises(Exception):
+    """The operation raises for every value of these types, so it compiles to that raise."""
+
+    def __init__(self, error: BaseException) -> None:
+        # NumPy's private exception classes cannot be built from a message alone.
+        self.error_class = next(c for c in type(error).__mro__ if c.__module__ == "builtins")
+        self.message = str(error)
+
+
+class Signature(NamedTuple):
+    """A function with the types of its graph's parameters: one thing to compile."""
+
+    function: Any
+    types: tuple[Type, ...]
+    dialect: Hashable = None
+    """What its own decorator says of its meaning, whatever its caller's does."""
+
+    def __str__(self) -> str:
+        name = getattr(self.function, "__qualname__", None) or self.function.name
+        return f"{name}({', '.join(map(str, self.types))})"
+
+
+class Callees(Protocol):
+    """The rest of the program, as a call sees it."""
+
+    def result_type(self, callee: Signature) -> Type:
+        """Raises `Unsupported` if the callee does not compile."""
+
+    def generic_graph(self, function: Any) -> FunctionGraph: ...
+
+    def final_graph(self, callee: Signature) -> FunctionGraph:
+        """Only to be asked when the program runs."""
+
+    def is_recursive(self, callee: Signature) -> bool: ...
+
+    def signature(self, called: Any, function: Any, types: tuple[Type, ...]) -> Signature:
+        """What to compile for a call of `called`, which is `function` or decorates it."""
+
+    def may_inline(self, callee: Signature) -> bool: ...
+
+
+class Context(NamedTuple):
+    table: "Table"
+    lattice: StrictTypes
+    callees: Callees
+
+
+class Request:
+    """A call of `function` that wants a typed operation. Every operand has a type."""
+
+    __slots__ = ("context", "facts", "function", "keywords", "types")
+
+    def __init__(
+        self, context: Context, function: Any, facts: Sequence[Fact], keywords: Sequence[str] = ()
+    ) -> None:
+        self.context, self.function, self.facts = context, function, facts
+        self.keywords = tuple(keywords)
+        """The names of the last operands."""
+        self.types: tuple[Any, ...] = tuple([fact.type for fact in facts])
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.function, "__name__", type(self.function).__name__))
+
+    @property
+    def meaning(self) -> Any:
+        """The function, taking all of the operands by position."""
+        return by_position(self.function, self.keywords)
+
+    def are_scalars(self, kinds: str, count: int | None = None, *, numpy: bool = True) -> bool:
+        """Whether there are `count` operands, each a scalar of one of these kinds."""
+        return count in (None, len(self.types)) and all(
+            type(each) is Scalar and each.kind in kinds and (numpy or not each.is_numpy)
+            for each in self.types
+        )
+
+    def constant(self, position: int) -> Any:
+        """The value of an operand, or None if it is not known."""
+        known = self.facts[position].constant
+        return known.value if known else None
+
+    def operation(
+        self,
+        result: Type,
+        expand: Callable[..., Any],
+        *checks: Check,
+        operands: Sequence[Type] | None = None,
+        **more: Any,
+    ) -> Operation:
+        """An operation that means what the function does."""
+        types = self.types if operands is None else tuple(operands)
+        name = self.name.strip("._")
+        name = f"{name}.{types[0]}" if types and type(types[0]) is Scalar else name
+        return Operation(name, types, result, self.meaning, expand, checks=checks, **more)
+
+    def known(self, value: Any) -> Operation:
+        """An operation whose result the types decide."""
+        return self.operation(type_of(value), lambda m, *_: m.literal(value), known=Const(value))
+
+    def evaluated(self, *constants: Any) -> Operation:
+        """For a pure function of constants that cannot change."""
+        try:
+            return self.known(self.meaning(*constants))
+        except Exception as error:
+            raise AlwaysRaises(error) from None
+
+    def in_python(
+        self, result: Type, effect: Effect = Effect.NONE, *, numpy_name: str = ""
+    ) -> Operation:
+        """An operation that native code leaves to the interpreter, and whose result it checks.
+
+        A call of NumPy's gives the name to use for it in messages.
+        """
+        parts = list(leaves(self.types))
+        if any(isinstance(part, Closure) for part in parts):
+            message = f"a nested function cannot be passed to {self.name}()"
+            raise Unsupported(message, "call it here, and pass its result")
+        if not all(map(_cannot_change, parts)):
+            effect = max(effect, Effect.READS)
+        name, is_numpy = numpy_name or self.name, bool(numpy_name)
+        call = PythonCall(name, self.function, self.types, self.keywords, result, is_numpy=is_numpy)
+
+        def expand(m: Machine, *operands: Any) -> Any:
+            return m.call_python(call, operands, result)
+
+        return evolve(self.operation(result, expand, ANY_ERROR, effect=effect), meaning=call)
+
+    def part(self, function: Any, *operands: Fact | Type | Const) -> Operation:
+        """Another operation, for this one to expand into."""
+        facts = [_as_fact(operand) for operand in operands]
+        return self.context.table.resolve(Request(self.context, function, facts))
+
+    def common_type(self, facts: Sequence[Fact], what: str) -> Type:
+        if kind := self.context.lattice.common_type(facts):
+            return kind
+        names = " and ".join(dict.fromkeys(str(fact.type) for fact in facts))
+        way_out = "convert them to one type"
+        literals = [fact.constant for fact in facts if fact.type is INT and fact.constant]
+        if literals and any(getattr(fact.type, "kind", None) == "f" for fact in facts):
+            way_out = f"write `{literals[0]}.0`"
+        raise Unsupported(f"{what} mixes {names}", f"{way_out}, or pass promote=True")
+
+
+ANY_ERROR = Check("Python call", Exception)
+
+
+def _cannot_change(kind: Type) -> bool:
+    if isinstance(kind, Static):
+        return kind.value is None or type(kind.value) is str
+    return not isinstance(kind, Array)
+
+
+def by_position(function: Any, keywords: Sequence[str]) -> Any:
+    """The function, with its last arguments passed on under these names."""
+    return partial(_call, function, keywords) if keywords else function
+
+
+def _call(function: Any, keywords: Sequence[str], *arguments: Any) -> Any:
+    return call_with_keywords(function, arguments, keywords)
+
+
+def _as_fact(operand: Fact | Type | Const) -> Fact:
+    if isinstance(operand, Const):
+        return fact_of_constant(operand)
+    return fact_of_type(operand) if isinstance(operand, Type) else operand
+
+
+Resolver: TypeAlias = Callable[[Request], Operation | None]
+"""Gives None to leave the request to the next resolver."""
+
+
+class Table:
+    """Resolvers by the function that they know. Earlier ones are asked first."""
+
+    def __init__(self, *parts: "Table") -> None:
+        self._resolvers: dict[Hashable, list[tuple[Resolver, bool]]] = {}
+        self._fallbacks: list[Resolver] = []
+        for part in parts:
+            for function, resolvers in part._resolvers.items():
+                self._resolvers.setdefault(function, []).extend(resolvers)
+            self._fallbacks += part._fallbacks
+
+    def resolves(
+        self, *functions: Hashable, keywords: bool = False
+    ) -> Callable[[Resolver], Resolver]:
+        """Add a resolver. It sees calls with keyword arguments only if it asks to."""
+
+        def add(resolver: Resolver) -> Resolver:
+            for function in functions:
+                self._resolvers.setdefault(function, []).append((resolver, keywords))
+            return resolver
+
+        return add
+
+    def fallback(self, resolver: Resolver) -> Resolver:
+        """Add a resolver that sees whatever those for one function have left."""
+        self._fallbacks.append(resolver)
+        return resolver
+
+    def resolve(self, request: Request) -> Operation:
+        try:
+            resolvers = self._resolvers.get(request.function, [])
+        except TypeError:  # an unhashable object is being called
+            resolvers = []
+        for resolver, takes_keywords in resolvers:
+            if (takes_keywords or not request.keywords) and (operation := resolver(request)):
+                return operation
+        for resolver in self._fallbacks:
+            if operation := resolver(request):
+                return operation
+        raise Unsupported("")

@@ -1,1 +1,0 @@
-"""What type inference knows about variables, and how that knowledge joins."""

@@ -1,0 +1,1 @@
+"""The operations of Python and NumPy, and the resolvers that find them."""

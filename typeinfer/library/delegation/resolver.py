@@ -1,0 +1,104 @@
+"""The resolver of last resort, for whatever NumPy can answer."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from cfg import Const
+from cfg.ir.intrinsics import get_item, method
+from cfg.ir.values import BINARY
+from typeinfer.inference.facts import Fact
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import Request, Table, Unsupported, by_position
+from typeinfer.library.delegation.prediction import (
+    failure_type,
+    gives_an_operand,
+    result_type,
+    run_trials,
+)
+from typeinfer.library.delegation.purity import is_for_numpy, name_of, require_pure
+from typeinfer.library.delegation.samples import safe_on_samples
+from typeinfer.types import NONE, Array, Slice, Static, Tuple, Type, leaves
+
+table = Table()
+
+_ASK_ONLY_OF_TYPES = {
+    np.can_cast, np.finfo, np.iinfo, np.iscomplexobj, np.isrealobj, np.isscalar, np.result_type,
+}  # fmt: skip
+_ONLY_READ = {get_item, np.dot, *BINARY.values()}
+_ALWAYS_PACKED = {np.ascontiguousarray, np.asfortranarray, np.ravel, method("ravel")}
+
+
+@table.fallback
+def resolve_in_numpy(request: Request) -> Operation | None:
+    if not is_for_numpy(request):
+        return None
+    require_pure(request)
+    function = request.function
+    if function in (np.squeeze, method("squeeze")) and request.types[1:] in ((), (NONE,)):
+        message = f"the type that {name_of(function)} gives depends on which axes have length 1"
+        raise Unsupported(message, "name the axes, as in `a.squeeze(axis=0)`")
+    if function in (min, max):
+        _require_one_family(request)
+    may_change = any(type(t) is Static and type(t.value) is list for t in leaves(request.types))
+    predict = _predict.__wrapped__ if may_change else _predict
+    prediction = predict(function, tuple(request.facts), request.keywords)
+    if isinstance(prediction, Const):
+        return request.known(prediction.value)
+    has_arrays = any(isinstance(kind, Array) for kind in leaves(request.types))
+    only_reads = not has_arrays or (function in _ONLY_READ and len(request.types) == 2)
+    effect = Effect.READS if only_reads else Effect.WRITES
+    return request.in_python(prediction, effect, numpy_name=name_of(function))
+
+
+def _require_one_family(request: Request) -> None:
+    """The result is one of the operands, whichever of them won in the trials."""
+    given = request.types[: len(request.types) - len(request.keywords)]
+    if len({kind.family for kind in given}) > 1:
+        names = " and ".join(dict.fromkeys(map(str, given)))
+        way_out = f"use `np.{request.name}imum`, or convert them to one type"
+        raise Unsupported(f"{request.name}() mixes {names}", way_out)
+
+
+@lru_cache(maxsize=4096)
+def _predict(function: Any, facts: tuple[Fact, ...], keywords: tuple[str, ...]) -> Type | Const:
+    """The result's type, or the result itself. Each visit of a loop asks again."""
+    name = name_of(function)
+    trials, errors = run_trials(by_position(safe_on_samples(function), keywords), facts)
+    if not trials:
+        return failure_type(name, errors)
+    types = [fact.type for fact in facts if fact.type]
+    first = trials[0]
+    is_exact = first.sample.is_exact and not errors and not first.warnings
+    if function in _ASK_ONLY_OF_TYPES or (is_exact and _is_immutable(first.result)):
+        return Const(first.result)
+    arrays = [kind for kind in leaves(types) if isinstance(kind, Array)]
+    is_writable = all(array.writable for array in arrays)
+    keeps_layout = gives_an_operand(trials) or _view_has_one_layout(function, facts)
+    return result_type(name, trials, keeps_layout, is_writable)
+
+
+def _is_immutable(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_immutable, value))
+    is_data = isinstance(value, (int, float, complex, str, slice, np.number, np.bool_, np.dtype))
+    return is_data or isinstance(value, type)
+
+
+def _view_has_one_layout(function: Any, facts: Sequence[Fact]) -> bool:
+    """Whether the layout of a view follows from the operands' types, as it did in the trials.
+
+    For most it need not: a column of a wide matrix has the same type as the matrix, but is far
+    from packed once it is reshaped to a vector.
+    """
+    source, others = facts[0].type if facts else None, facts[1:]
+    if function in (np.reshape, method("reshape")):
+        return isinstance(source, Array) and source.ndim == 1
+    if function is get_item:
+        steps = [fact.items[2] for fact in others if isinstance(fact.type, Slice)]
+        return all(step.constant for step in steps) and not any(
+            isinstance(fact.type, Tuple) for fact in others
+        )
+    return function in _ALWAYS_PACKED

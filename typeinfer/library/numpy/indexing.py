@@ -1,0 +1,144 @@
+"""Loading and storing one item of an array."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from cfg.ir.intrinsics import get_item, set_item
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import AlwaysRaises, Request, Table
+from typeinfer.library.numpy.scalars import pack, packing_checks
+from typeinfer.machine import ArrayValue, Check, Datum, Machine, Record, Word
+from typeinfer.machine.checks import OVERFLOW, READ_ONLY
+from typeinfer.machine.conversions import cast, fit
+from typeinfer.machine.records import WRITABLE
+from typeinfer.types import INT, NONE, UINT64, Array, Scalar, Tuple, Type
+
+table = Table()
+
+
+class Index(NamedTuple):
+    """An integer operand that indexes an axis of the first operand.
+
+    The detail of every indexing operation is a tuple of these, so that a pass can remove
+    their checks without knowing the operation.
+    """
+
+    position: int
+    axis: int
+    bounds: Check
+    negative: Check
+
+
+@cache
+def index_at(position: int, axis: int) -> Index:
+    def in_bounds(*operands: Any) -> bool:
+        length = operands[0].shape[axis]
+        return bool(-length <= int(operands[position]) < length)
+
+    bounds = Check(f"bounds {axis}", IndexError, in_bounds)
+    negative = Check(f"negative index {axis}", None, lambda *all: bool(all[position] >= 0))
+    return Index(position, axis, bounds, negative)
+
+
+def checks_of(indices: Sequence[Index], types: Sequence[Type]) -> list[Check]:
+    checks = [check for index in indices for check in (index.bounds, index.negative)]
+    return checks + [OVERFLOW] * (UINT64 in types)
+
+
+def as_offset(m: Machine, word: Word) -> Word:
+    return fit(m, word, INT) if m.needs(OVERFLOW) and word.type is UINT64 else word.cast(INT)
+
+
+def position_in(m: Machine, array: ArrayValue, index: Index, offset: Word) -> Word:
+    """The place along the axis, counting a negative offset from the end."""
+    length = array.shape[index.axis]
+    message = f"index {{}} is out of bounds for axis {index.axis} with size {{}}"
+
+    def is_outside(position: Word) -> Word:
+        return position.unsigned() >= length.unsigned()
+
+    def checked(position: Word) -> Word:
+        m.check(index.bounds, lambda: is_outside(position), message, offset, length)
+        return position
+
+    if not m.needs(index.negative):
+        return checked(offset)
+    if offset.constant is not None or not m.needs(index.bounds):
+        return checked((offset < 0).select(offset + length, offset))
+    # One comparison lets the usual index through, and adds nothing to the time of its load.
+    return m.choose(
+        is_outside(offset), lambda: checked(offset + length), lambda: offset, rarely=True
+    )
+
+
+def require_writable(m: Machine, array: ArrayValue) -> None:
+    if not array.type.writable:
+        message = "assignment destination is read-only"
+        m.check(READ_ONLY, lambda: (array.flags & WRITABLE).equals(0), message)
+
+
+class _Item:
+    """Integer indices for every axis, as operands of their own or in one tuple."""
+
+    def __init__(self, array: Array, types: Sequence[Type], first: int) -> None:
+        self.is_packed = len(types) == 1 and isinstance(types[0], Tuple)
+        self.types = types[0].fields if self.is_packed else types
+        integral = all(type(each) is Scalar and each.is_integer for each in self.types)
+        if integral and len(self.types) > array.ndim:
+            raise AlwaysRaises(
+                IndexError(
+                    f"too many indices for array: array is {array.ndim}-dimensional, "
+                    f"but {len(self.types)} were indexed"
+                )
+            )
+        self.applies = integral and len(self.types) == array.ndim
+        self.indices = tuple(index_at(first + axis, axis) for axis in range(len(self.types)))
+        self.checks = checks_of(self.indices, self.types)
+        self.detail = () if self.is_packed else self.indices
+
+    def positions(self, m: Machine, array: ArrayValue, operands: Sequence[Any]) -> list[Word]:
+        words = operands[0].fields if isinstance(operands[0], Record) else operands
+        offsets = [as_offset(m, word) for word in words]
+        return [position_in(m, array, *pair) for pair in zip(self.indices, offsets, strict=True)]
+
+
+@table.resolves(get_item)
+def resolve_load(request: Request) -> Operation | None:
+    array, *index_types = request.types
+    if type(array) is not Array or not (item := _Item(array, index_types, 1)).applies:
+        return None
+
+    def expand(m: Machine, a: ArrayValue, *indices: Datum) -> Datum:
+        return a.load(item.positions(m, a, indices))
+
+    return request.operation(
+        array.item, expand, *item.checks, effect=Effect.READS, detail=item.detail
+    )
+
+
+def is_cast_on_store(source: Scalar, to: Scalar) -> bool:
+    """NumPy casts its own scalars, but stores them in a signed array as Python numbers."""
+    return source.is_numpy and to.kind != "i"
+
+
+@table.resolves(set_item)
+def resolve_store(request: Request) -> Operation | None:
+    array, source, *index_types = request.types
+    if type(array) is not Array or type(source) is not Scalar:
+        return None
+    if source.kind == "c" and array.item.kind not in "bc":
+        return None
+    if not (item := _Item(array, index_types, 2)).applies:
+        return None
+    is_cast = is_cast_on_store(source, array.item)
+    checks = [READ_ONLY] * (not array.writable) + item.checks
+    checks += () if is_cast else packing_checks(source, array.item)
+
+    def expand(m: Machine, a: ArrayValue, value: Datum, *indices: Datum) -> None:
+        require_writable(m, a)
+        positions = item.positions(m, a, indices)
+        a.store(positions, (cast if is_cast else pack)(m, value, array.item))
+
+    unique = dict.fromkeys(checks)
+    return request.operation(NONE, expand, *unique, effect=Effect.WRITES, detail=item.detail)

@@ -1,0 +1,161 @@
+"""Arrays that are not in memory: formulas for their items, which a consumer's loop evaluates."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from typeinfer.library.numpy.traversal.shapes import Shape
+from typeinfer.library.numpy.traversal.walking import Run, is_unrolled
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word
+from typeinfer.types import INT, OWNER, Array, Scalar
+
+Reader = Callable[[Word], Any]
+"""Gives the item at an index of a run."""
+
+BATCH = 128
+"""The items that a buffer on the stack holds."""
+_WORK_PER_CALLED_ITEM = 16
+
+
+class Expression(Record):
+    """Its fields are the arrays that it reads, so their owners live as long as it does."""
+
+    __slots__ = ("longest_run", "shape")
+    type: Array
+
+    def __init__(self, kind: Array, shape: Shape, operands: "Sequence[Expression]" = ()) -> None:
+        super().__init__(kind, list(dict.fromkeys(a for each in operands for a in each.fields)))
+        self.shape = shape
+        self.longest_run: int | None = BATCH if any(e.longest_run for e in operands) else None
+
+    def reader(self, run: Run) -> Reader:
+        """An expression that is used twice is still evaluated once."""
+        if self not in run.readers:
+            run.readers[self] = self._prepare(run)
+        reader: Reader = run.readers[self]
+        return reader
+
+    def line(self, run: Run) -> ArrayValue:
+        """The items of a run, in memory, aligned and in this machine's byte order."""
+        buffer, read = _buffer(run, self.type.item), self.reader(run)
+        run.each(lambda i: buffer.store([i], read(i)))
+        return buffer
+
+    def _prepare(self, run: Run) -> Reader:
+        raise NotImplementedError
+
+
+class Stored(Expression):
+    __slots__ = ()
+
+    def __init__(self, array: ArrayValue) -> None:
+        super().__init__(array.type, array.shape)
+        self.fields = (array,)
+
+    def _prepare(self, run: Run) -> Reader:
+        line = run.lines[self.fields[0]]
+        return lambda i: line.load([i])
+
+
+class Uniform(Expression):
+    """A scalar, which broadcasts to any shape."""
+
+    __slots__ = ("item",)
+
+    def __init__(self, item: Any) -> None:
+        super().__init__(Array(item.type, 0), ())
+        self.item = item
+
+    def _prepare(self, run: Run) -> Reader:
+        return lambda _: self.item
+
+    def line(self, run: Run) -> ArrayValue:
+        return line_holding(run.m, self.item)
+
+
+class Mapped(Expression):
+    """A function of one item of each operand."""
+
+    __slots__ = ("_function", "_operands")
+
+    def __init__(
+        self,
+        kind: Array,
+        shape: Shape,
+        operands: Sequence[Expression],
+        function: Callable[..., Any],
+    ) -> None:
+        super().__init__(kind, shape, operands)
+        self._operands, self._function = operands, function
+
+    def _prepare(self, run: Run) -> Reader:
+        readers = [operand.reader(run) for operand in self._operands]
+        return cache(lambda i: self._function(*(read(i) for read in readers)))
+
+
+class Batched(Expression):
+    """A function that fills a whole run at once, through buffers that stay in the cache."""
+
+    __slots__ = ("_fill", "_operands")
+
+    def __init__(
+        self,
+        kind: Array,
+        shape: Shape,
+        operands: Sequence[Expression],
+        fill: Callable[[Word, Sequence[ArrayValue]], None],
+    ) -> None:
+        super().__init__(kind, shape, operands)
+        self._operands, self._fill, self.longest_run = operands, fill, BATCH
+
+    def _prepare(self, run: Run) -> Reader:
+        output = self.line(run)
+        return lambda i: output.load([i])
+
+    def line(self, run: Run) -> ArrayValue:
+        if (self, "line") not in run.readers:
+            output = run.readers[self, "line"] = _buffer(run, self.type.item)
+            self._fill(run.length, [*(each.line(run) for each in self._operands), output])
+            if not is_unrolled(run.length):
+                run.m.work(run.length.times(_WORK_PER_CALLED_ITEM))
+        line: ArrayValue = run.readers[self, "line"]
+        return line
+
+
+def expression_of(datum: Any) -> Expression:
+    """An array with no axes is read at once, as a scalar would have been."""
+    if isinstance(datum, Expression):
+        return datum
+    if isinstance(datum, ArrayValue):
+        return Stored(datum) if datum.type.ndim else Uniform(datum.load([]))
+    return Uniform(datum)
+
+
+def converted(source: Expression, item: Scalar, convert: Callable[[Any], Any]) -> Expression:
+    if source.type.item is item:
+        return source
+    if isinstance(source, Uniform):
+        return Uniform(convert(source.item))
+    return Mapped(
+        Array(item, source.type.ndim, source.type.layout), source.shape, [source], convert
+    )
+
+
+def scratch_line(m: Machine, item: Scalar, room: int, stride: int) -> ArrayValue:
+    """With a gap after it, since NumPy's loops take neighbouring buffers to overlap."""
+    data, zero = m.scratch(room * item.size + 64), m.constant(INT, 0)
+    owner = m.constant(OWNER, 0)
+    kind = Array(item, 1, "C" if stride else "A")
+    return ArrayValue.of(kind, owner, data, zero, [zero.like(room)], [zero.like(stride)])
+
+
+def line_holding(m: Machine, item: Datum, *, is_dense: bool = False) -> ArrayValue:
+    """One item: at every index, unless the line is dense."""
+    assert isinstance(item.type, Scalar)
+    line = scratch_line(m, item.type, 1, item.type.size * is_dense)
+    line.store([m.constant(INT, 0)], item)
+    return line
+
+
+def _buffer(run: Run, item: Scalar) -> ArrayValue:
+    return scratch_line(run.m, item, BATCH, item.size)

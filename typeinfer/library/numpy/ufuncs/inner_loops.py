@@ -1,0 +1,95 @@
+"""Calling NumPy's own inner loops, whose results no formula of ours would match to the bit."""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from typeinfer.library.numpy.traversal.expressions import line_holding, scratch_line
+from typeinfer.machine import ArrayValue, Datum, Machine, NativeFunction, Word
+from typeinfer.machine.words import Number
+from typeinfer.types import ADDRESS, INT, Scalar
+
+_FUNCTIONS, _DATA = 32, 40
+"""Offsets in `PyUFuncObject` of two tables, each in the order of `ufunc.types`."""
+_LOOP = NativeFunction("", (ADDRESS,) * 5, None)
+
+
+class InnerLoop(NamedTuple):
+    ufunc: Any
+    position: int
+    has_data: bool
+
+    def run(self, m: Machine, count: Word, lines: Sequence[ArrayValue]) -> None:
+        """The lines are the inputs and then the outputs."""
+        _run(m, *self._pointers(m), count, lines)
+
+    def once(self, m: Machine, inputs: Sequence[Any], outputs: Sequence[Scalar]) -> list[Datum]:
+        kinds = *(item.type for item in inputs), *outputs
+        if len(outputs) > 1 or any(kind.kind == "c" for kind in kinds):
+            return _once(m, *self._pointers(m), inputs, outputs)
+        function = _as_function(kinds, self.has_data)
+        return [m.call(function, m.address_of(self.ufunc), self.position, *inputs)]
+
+    def _pointers(self, m: Machine) -> tuple[Word, Word]:
+        return _pointers(m, m.address_of(self.ufunc), self.position, self.has_data)
+
+
+def _pointers(m: Machine, ufunc: Word, position: Number, has_data: bool) -> tuple[Word, Word]:
+    """The loop and its data, read when the code runs, since stored code can hold no address."""
+
+    def entry(table: int) -> Word:
+        return m.load(ADDRESS, m.offset(m.load(ADDRESS, m.offset(ufunc, table)), position, 8))
+
+    return entry(_FUNCTIONS), entry(_DATA) if has_data else ufunc.like(0)
+
+
+def _run(m: Machine, loop: Word, data: Word, count: Word, lines: Sequence[ArrayValue]) -> None:
+    words = [*(line.data for line in lines), count, *(line.strides[0] for line in lines)]
+    block = m.scratch(8 * len(words))
+    for i, word in enumerate(words):
+        m.store(word, m.offset(block, 8 * i))
+    counts = m.offset(block, 8 * len(lines))
+    m.call(_LOOP, loop, block, counts, m.offset(counts, 8), data)
+
+
+def _once(
+    m: Machine, loop: Word, data: Word, inputs: Sequence[Datum], outputs: Sequence[Scalar]
+) -> list[Datum]:
+    """With the strides that NumPy gives scalars, since a loop may pick its method by them.
+
+    A function of one float picks by them only how it loads, and a dense load is quicker.
+    """
+    is_dense = [getattr(each.type, "kind", "") for each in inputs] == ["f"]
+    operands = [line_holding(m, each, is_dense=is_dense) for each in inputs]
+    results = [scratch_line(m, item, 1, item.size) for item in outputs]
+    _run(m, loop, data, m.constant(INT, 1), [*operands, *results])
+    return [line.load([m.constant(INT, 0)]) for line in results]
+
+
+@cache
+def _as_function(kinds: tuple[Scalar, ...], has_data: bool) -> NativeFunction:
+    """A pure routine, so that the back end can hoist and merge calls as it does libm's."""
+    *inputs, output = kinds
+
+    def body(m: Machine, ufunc: Word, position: Word, *items: Word) -> Datum:
+        return _once(m, *_pointers(m, ufunc, position, has_data), items, [output])[0]
+
+    symbol = ".".join([__name__, *map(str, kinds), *["data"] * has_data])
+    return NativeFunction(symbol, (ADDRESS, INT, *inputs), output, pure=True, body=body, hot=True)
+
+
+def inner_loop(ufunc: Any, dtypes: Sequence[Any]) -> InnerLoop | None:
+    """None if NumPy keeps the loop for these types somewhere else."""
+    letters = "".join(dtype.char for dtype in dtypes)
+    signature = f"{letters[: ufunc.nin]}->{letters[ufunc.nin :]}"
+    if signature not in ufunc.types:
+        return None
+    position, functions = ufunc.types.index(signature), _pointer_at(id(ufunc) + _FUNCTIONS)
+    if not functions or not _pointer_at(functions + 8 * position):
+        return None
+    return InnerLoop(ufunc, position, bool(_pointer_at(id(ufunc) + _DATA)))
+
+
+def _pointer_at(address: int) -> int:
+    return ctypes.c_size_t.from_address(address).value

@@ -1,0 +1,183 @@
+"""What each ufunc does to one item of each operand, once they have its loop's types."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from typeinfer.library.numpy.ufuncs import complex_kernels
+from typeinfer.library.python import floats, integers, powers
+from typeinfer.library.python.comparisons import RELATIONS, compare
+from typeinfer.machine import Machine, Word
+from typeinfer.machine.conversions import truth
+from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
+
+Kernel = Callable[..., Any]
+
+
+def _divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
+    by_zero = b.equals(0)
+    if a.type.kind == "f":
+        quotient, remainder = floats.floor_divmod(a, b)
+        return by_zero.select(a / b, quotient), remainder
+    quotient, remainder = integers.floor_divmod(m, a, by_zero.select(1, b))
+    return by_zero.select(0, quotient), remainder
+
+
+def require_natural(m: Machine, exponent: Word) -> None:
+    if exponent.type.kind == "i":
+        m.fail_if(exponent < 0, ValueError, "Integers to negative integer powers are not allowed.")
+
+
+def repeated_product(m: Machine, base: Word, exponent: Word) -> Word:
+    return integers.power_by_squaring(m, base, exponent, operator.mul)
+
+
+def _integer_power(m: Machine, base: Word, exponent: Word) -> Word:
+    require_natural(m, exponent)
+    return repeated_product(m, base, exponent)
+
+
+def _shift_left(m: Machine, a: Word, count: Word) -> Word:
+    return (count.unsigned() < a.type.bits).select(a << count, 0)
+
+
+def _shift_right(m: Machine, a: Word, count: Word) -> Word:
+    shifted_out = a >> a.type.bits - 1 if a.type.kind == "i" else 0
+    return (count.unsigned() < a.type.bits).select(a >> count, shifted_out)
+
+
+def _comparison(function: Any) -> Kernel:
+    def kernel(m: Machine, a: Word, b: Word) -> Word:
+        if a.type.kind == "b":
+            a, b = (word.cast(INT) for word in (a, b))
+        return compare(m, RELATIONS[function], a, b)
+
+    return kernel
+
+
+COMPARISONS = {
+    np.less: operator.lt,
+    np.less_equal: operator.le,
+    np.greater: operator.gt,
+    np.greater_equal: operator.ge,
+    np.equal: operator.eq,
+    np.not_equal: operator.ne,
+}
+
+
+def _extreme(beats: Callable[[Word, Word], Word]) -> Kernel:
+    return lambda m, a, b: (beats(a, b) | a.is_nan()).select(a, b)
+
+
+def _sign(m: Machine, a: Word) -> Word:
+    otherwise = a.equals(0).select(0, a)  # NaN stays
+    return (a > 0).select(1, (a < 0).select(-1, otherwise))
+
+
+def _intrinsic(name: str) -> Kernel:
+    return lambda m, a, *others: a.intrinsic(name, *others)
+
+
+def _identity(m: Machine, a: Word) -> Word:
+    return a
+
+
+_ANY: dict[Any, Kernel] = {
+    np.logical_and: lambda m, a, b: truth(m, a) & truth(m, b),
+    np.logical_or: lambda m, a, b: truth(m, a) | truth(m, b),
+    np.logical_xor: lambda m, a, b: truth(m, a) ^ truth(m, b),
+    np.logical_not: lambda m, a: ~truth(m, a),
+}
+
+_REAL: dict[Any, Kernel] = {
+    **_ANY,
+    **{ufunc: _comparison(function) for ufunc, function in COMPARISONS.items()},
+    np.add: lambda m, a, b: a + b,
+    np.subtract: lambda m, a, b: a - b,
+    np.multiply: lambda m, a, b: a * b,
+    np.square: lambda m, a: a * a,
+    np.floor_divide: lambda m, a, b: _divmod(m, a, b)[0],
+    np.remainder: lambda m, a, b: _divmod(m, a, b)[1],
+    np.divmod: _divmod,
+    np.negative: lambda m, a: -a,
+    np.positive: _identity,
+    np.conjugate: _identity,
+    np.absolute: lambda m, a: abs(a),
+    np.sign: _sign,
+    np.maximum: _extreme(operator.gt),
+    np.minimum: _extreme(operator.lt),
+}
+
+_INTEGRAL: dict[Any, Kernel] = {
+    **_REAL,
+    **dict.fromkeys((np.floor, np.ceil, np.trunc), _identity),
+    **dict.fromkeys((np.isnan, np.isinf), lambda m, a: m.constant(BOOL, False)),
+    np.isfinite: lambda m, a: m.constant(BOOL, True),
+    np.power: _integer_power,
+    np.left_shift: _shift_left,
+    np.right_shift: _shift_right,
+    np.bitwise_and: lambda m, a, b: a & b,
+    np.bitwise_or: lambda m, a, b: a | b,
+    np.bitwise_xor: lambda m, a, b: a ^ b,
+    np.invert: lambda m, a: ~a,
+}
+
+_BOOLEAN = {**_INTEGRAL, np.add: _ANY[np.logical_or], np.multiply: _ANY[np.logical_and]}
+
+_FLOATING: dict[Any, Kernel] = {
+    **_REAL,
+    **{f: _intrinsic(f.__name__) for f in (np.sqrt, np.fabs, np.floor, np.ceil, np.trunc)},
+    np.rint: _intrinsic("roundeven"),
+    np.copysign: _intrinsic("copysign"),
+    np.true_divide: lambda m, a, b: a / b,
+    np.reciprocal: lambda m, a: 1 / a,
+    np.isnan: lambda m, a: a.is_nan(),
+    np.isinf: lambda m, a: a.is_infinite(),
+    np.isfinite: lambda m, a: a.is_finite(),
+    np.signbit: lambda m, a: a.reinterpret(numpy_scalar("i", a.type.bits)) < 0,
+}
+
+_EXACT: dict[str, dict[Any, Any]] = {
+    "b": _BOOLEAN,
+    "i": _INTEGRAL,
+    "u": _INTEGRAL,
+    "f": _FLOATING,
+    "c": {**_ANY, **complex_kernels.EXACT},
+}
+
+_OF_SCALAR_OPERATORS: dict[str, dict[Any, Any]] = {
+    "f": {np.power: powers.c_power},
+    "c": complex_kernels.OF_SCALARS,
+}
+
+
+def exact_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+    """One that gives the same bits as the ufunc's own loop."""
+    return _EXACT[item.kind].get(ufunc)
+
+
+def operator_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+    """NumPy's scalars have arithmetic of their own, which need not round as the ufunc does."""
+    return exact_kernel(ufunc, item) or _OF_SCALAR_OPERATORS.get(item.kind, {}).get(ufunc)
+
+
+def array_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+    rounded = complex_kernels.ROUNDED.get(ufunc) if item.kind == "c" else None
+    return exact_kernel(ufunc, item) or rounded
+
+
+_IN_LIBM = {
+    getattr(np, name.replace("a", "arc", 1) if name[0] == "a" else name): name
+    for name in (
+        "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan",
+        "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2", "pow",
+    )
+}  # fmt: skip
+
+
+def libm_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+    """On one item it is quicker than NumPy's vector code, but the last bit may differ."""
+    name = _IN_LIBM.get(ufunc) if item.kind == "f" else None
+    return (lambda m, *items: floats.libm(name, *items)) if name else None

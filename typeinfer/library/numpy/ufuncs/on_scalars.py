@@ -1,0 +1,77 @@
+"""Operators and ufuncs on scalars, and on arrays with no axes, which give scalars too."""
+
+from typing import Any
+
+import numpy as np
+
+from cfg.ir.intrinsics import method
+from cfg.ir.values import IN_PLACE
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import Request, Table
+from typeinfer.library.numpy.ufuncs.kernels import exact_kernel, libm_kernel, operator_kernel
+from typeinfer.library.numpy.ufuncs.promotion import (
+    UFUNC_OF_OPERATOR,
+    UFUNCS,
+    depends_on_exponent,
+    loop_for,
+    power_shortcut,
+)
+from typeinfer.machine import ArrayValue, Machine, Record, convert
+from typeinfer.types import Array, Scalar, Tuple
+
+table = Table()
+
+
+@table.resolves(*UFUNC_OF_OPERATOR)
+def resolve_operator(request: Request) -> Operation | None:
+    ufunc, types = UFUNC_OF_OPERATOR[request.function], request.types
+    if not request.are_scalars("biufc", ufunc.nin):
+        is_store = type(types[0]) is Array and request.function in IN_PLACE.values()
+        has_array = any(type(each) is Array for each in types)
+        return _apply(request, ufunc) if has_array and not is_store else None
+    if not any(each.is_numpy for each in types):
+        return None
+    return _apply(request, ufunc, is_operator=True)
+
+
+@table.resolves(*UFUNCS)
+def resolve_ufunc(request: Request) -> Operation | None:
+    return _apply(request, request.function)
+
+
+@table.resolves(method("conjugate"), method("conj"))
+def resolve_conjugate(request: Request) -> Operation | None:
+    is_ours = request.are_scalars("iufc", 1) and request.types[0].is_numpy
+    return _apply(request, np.conjugate) if is_ours else None
+
+
+def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operation | None:
+    items = tuple(t.item if type(t) is Array and t.ndim == 0 else t for t in request.types)
+    if len(items) != ufunc.nin or any(type(each) is not Scalar for each in items):
+        return None
+    effect = Effect.NONE if items == request.types else Effect.READS
+    if depends_on_exponent(request):
+        return None
+    if shortcut := power_shortcut(request):
+        ufunc, items = shortcut, items[:1]
+    loop = loop_for(ufunc, items)
+    # A scalar hands over to the ufunc when neither operand has the type of the result.
+    is_scalars_own = is_operator and loop.inputs[0] in items
+    kernel = (operator_kernel if is_scalars_own else exact_kernel)(ufunc, loop.inputs[0])
+    if not (kernel or loop.inner):
+        return None
+    if ufunc is np.square and loop.inputs[0].kind == "c":
+        return None  # its loop rounds by the strides, which for a scalar vary with NumPy's version
+    result = loop.outputs[0] if ufunc.nout == 1 else Tuple(loop.outputs)
+
+    def expand(m: Machine, *operands: Any) -> Any:
+        values = [each.load([]) if isinstance(each, ArrayValue) else each for each in operands]
+        inputs = [convert(m, *pair) for pair in zip(values, loop.inputs, strict=False)]
+        if chosen := kernel or (libm_kernel(ufunc, loop.inputs[0]) if m.fastmath else None):
+            outputs = [chosen(m, *inputs)] if ufunc.nout == 1 else chosen(m, *inputs)
+        else:
+            assert loop.inner
+            outputs = loop.inner.once(m, inputs, loop.outputs)
+        return outputs[0] if ufunc.nout == 1 else Record(result, outputs)
+
+    return request.operation(result, expand, *loop.checks, effect=effect)

@@ -1,0 +1,98 @@
+"""Which loop of a ufunc runs for which types. NumPy itself is asked."""
+
+import operator
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from typeinfer.ir.table import AlwaysRaises, Request, Unsupported
+from typeinfer.library.numpy.ufuncs.inner_loops import InnerLoop, inner_loop
+from typeinfer.library.numpy.ufuncs.kernels import COMPARISONS
+from typeinfer.library.python.declaring import spelled
+from typeinfer.machine import Check
+from typeinfer.machine.checks import DOMAIN, OVERFLOW
+from typeinfer.types import BOOL, FLOAT, INT, INT64, Array, Scalar, scalar_for
+
+_BINARY = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.true_divide, "//": np.floor_divide,
+    "%": np.remainder, "**": np.power, "<<": np.left_shift, ">>": np.right_shift,
+    "&": np.bitwise_and, "|": np.bitwise_or, "^": np.bitwise_xor,
+}  # fmt: skip
+
+UFUNC_OF_OPERATOR: dict[Any, Any] = {
+    **{function: ufunc for spelling, ufunc in _BINARY.items() for function in spelled(spelling)},
+    **{function: ufunc for ufunc, function in COMPARISONS.items()},
+    operator.neg: np.negative,
+    operator.pos: np.positive,
+    operator.invert: np.invert,
+    abs: np.absolute,
+    pow: np.power,
+    divmod: np.divmod,
+}
+
+UFUNCS = {each for each in vars(np).values() if isinstance(each, np.ufunc) and not each.signature}
+
+
+class Loop(NamedTuple):
+    inputs: tuple[Scalar, ...]
+    outputs: tuple[Scalar, ...]
+    checks: tuple[Check, ...]
+    inner: InnerLoop | None
+
+
+@cache
+def loop_for(ufunc: Any, operands: tuple[Scalar, ...]) -> Loop:
+    """Python's numbers are weak: they take the type of the other operand, and must fit it."""
+    any_strong = any(each.is_numpy for each in operands)
+    given = [
+        each.python_class if any_strong and not (each.is_numpy or each is BOOL) else each.dtype
+        for each in operands
+    ]
+    try:
+        dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
+    except TypeError as error:
+        raise AlwaysRaises(error) from None
+    scalars = [scalar for dtype in dtypes if (scalar := scalar_for(dtype))]
+    if unknown := [dtype for dtype in dtypes if not scalar_for(dtype)]:
+        raise Unsupported(
+            f"np.{ufunc.__name__} of {' and '.join(map(str, operands))} works in {unknown[0]}, "
+            "which is not supported",
+            "convert the operands to float32 or float64 first",
+        )
+    inputs, outputs = tuple(scalars[: ufunc.nin]), tuple(scalars[ufunc.nin :])
+    if ufunc in COMPARISONS and all(each.is_integer for each in operands):
+        inputs = operands  # these compare by value, whether or not one type holds both
+    narrowed = any(
+        source is INT and to.is_integer and to not in (INT, INT64)
+        for source, to in zip(operands, inputs, strict=True)
+    )
+    may_be_negative_power = ufunc is np.power and inputs[1].kind == "i"
+    checks = (OVERFLOW,) * narrowed + (DOMAIN,) * may_be_negative_power
+    return Loop(inputs, outputs, checks, inner_loop(ufunc, dtypes))
+
+
+def _array_power(request: Request) -> tuple[Scalar, Scalar] | None:
+    """The types in `array ** number`, for which NumPy has rules of its own."""
+    if UFUNC_OF_OPERATOR.get(request.function) is np.power and len(request.types) == 2:
+        base, exponent = request.types
+        if type(base) is Array and exponent in (INT, FLOAT):
+            return base.item, exponent
+    return None
+
+
+def power_shortcut(request: Request) -> Any:
+    """The ufunc of one operand that runs in place of `np.power`, if there is one."""
+    if not (types := _array_power(request)):
+        return None
+    exponent = types[1], request.constant(1)
+    if exponent == (INT, 2):
+        return np.square
+    shortcuts = {(INT, -1): np.reciprocal, (FLOAT, 0.5): np.sqrt}
+    return shortcuts.get(exponent) if types[0].kind in "fc" else None
+
+
+def depends_on_exponent(request: Request) -> bool:
+    """Whether a shortcut that is taken only for some exponents would give another answer."""
+    types = _array_power(request)
+    return types is not None and types[0].kind in "bc" and request.constant(1) is None

@@ -1,0 +1,228 @@
+"""Views: other shapes and strides over the same memory. They are a few words, and no object."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from cfg.ir.intrinsics import attribute, get_item, method, unpack
+from typeinfer.inference.facts import Fact
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import AlwaysRaises, Request, Table
+from typeinfer.library.numpy.indexing import as_offset, checks_of, index_at, position_in
+from typeinfer.machine import ArrayValue, Check, Datum, Machine, Record, Word
+from typeinfer.machine.checks import SHAPE
+from typeinfer.machine.folding import is_too_large
+from typeinfer.types import BOOL_, INT, NONE, UINT64, Array, Scalar, Slice, Static, Tuple, Type
+
+table = Table()
+
+_PAIR = Tuple((INT, INT))
+ZERO_STEP = Check("zero step", ValueError)
+
+
+def view_type(of: Array, ndim: int, unit_axis: int | None) -> Array:
+    layout: Literal["C", "F", "A"] = "A"
+    if ndim == 0 or unit_axis == ndim - 1:
+        layout = "C"
+    elif unit_axis == 0:
+        layout = "F"
+    return Array(of.item, ndim, layout, writable=of.writable, swapped=of.swapped)
+
+
+class Selection:
+    """Basic indexing: integers, slices and an Ellipsis, as operands or in one tuple."""
+
+    @classmethod
+    def of(cls, array: Array, facts: Sequence[Fact], first: int) -> "Selection | None":
+        """`first` is the position of the first index among the operands."""
+        is_packed = len(facts) == 1 and isinstance(facts[0].type, Tuple)
+        parts = facts[0].items if is_packed else facts
+        if not all(_is_integer(f.type) or _is_slice(f.type) or _is_dots(f.type) for f in parts):
+            return None
+        return cls(array, parts, first, is_packed)
+
+    def __init__(self, array: Array, parts: Sequence[Fact], first: int, is_packed: bool) -> None:
+        types: list[Any] = [part.type for part in parts]
+        dots = [i for i, kind in enumerate(types) if _is_dots(kind)]
+        named = len(types) - len(dots)
+        if len(dots) > 1:
+            raise AlwaysRaises(IndexError("an index can only have a single ellipsis ('...')"))
+        if named > array.ndim:
+            message = f"array is {array.ndim}-dimensional, but {named} were indexed"
+            raise AlwaysRaises(IndexError(f"too many indices for array: {message}"))
+        gap = dots[0] if dots else len(types)
+        self._is_packed = is_packed
+        self._parts = [*range(gap), *[None] * (array.ndim - named), *range(gap + 1, len(types))]
+        """For each axis, which part of the index applies to it."""
+        self._indices = {
+            axis: index_at(first + part, axis)
+            for axis, part in enumerate(self._parts)
+            if part is not None and _is_integer(types[part])
+        }
+        steps = {
+            axis: 1 if part is None else _known_step(parts[part])
+            for axis, part in enumerate(self._parts)
+            if axis not in self._indices
+        }
+        unit = array.unit_axis
+        kept_unit = list(steps).index(unit) if unit in steps and steps[unit] == 1 else None
+        self.result = view_type(array, len(steps), kept_unit)
+        self.is_item = not steps and not dots
+        self.checks = checks_of(list(self._indices.values()), types)
+        self.checks += [ZERO_STEP] * (not all(steps.values()))
+        self.detail = () if is_packed else tuple(self._indices.values())
+
+    def view(self, m: Machine, array: ArrayValue, operands: Sequence[Any]) -> ArrayValue:
+        parts = operands[0].fields if self._is_packed else operands
+        starts, shape, strides = [], [], []
+        for axis, part in enumerate(self._parts):
+            length, stride = array.shape[axis], array.strides[axis]
+            if part is None:
+                starts.append(length.like(0))
+            elif axis in self._indices:
+                starts.append(position_in(m, array, self._indices[axis], as_offset(m, parts[part])))
+                continue
+            else:
+                start, length, step = _cut(m, length, *parts[part].fields)
+                starts.append(start)
+                stride *= step
+            shape.append(length)
+            strides.append(stride)
+        return array.view(self.result, array.address(starts), shape, strides)
+
+
+def _is_integer(kind: Type | None) -> bool:
+    return type(kind) is Scalar and kind.is_integer
+
+
+def _is_dots(kind: Type | None) -> bool:
+    return type(kind) is Static and kind.value is ...
+
+
+def _is_slice(kind: Type | None) -> bool:
+    def is_bound(part: Type) -> bool:
+        return part == NONE or (type(part) is Scalar and part.kind in "biu" and part is not BOOL_)
+
+    return type(kind) is Slice and all(map(is_bound, kind.items))
+
+
+def _known_step(slice_: Fact) -> int | None:
+    if (step := slice_.items[2].constant) is None:
+        return None
+    return 1 if step.value is None else int(step.value)
+
+
+def _bound(datum: Datum) -> Word | None:
+    """As Python does, take a bound that no word holds for the nearest that one does."""
+    if not isinstance(datum, Word):
+        return None
+    if is_too_large(datum):
+        return datum.like(INT.max if datum.constant > 0 else -INT.max)
+    return (datum.at_most(INT.max) if datum.type is UINT64 else datum).cast(INT)
+
+
+def _cut(m: Machine, length: Word, *bounds: Datum) -> Sequence[Word]:
+    """The first position, the count and the step of a slice of an axis."""
+    start, stop, step = map(_bound, bounds)
+    if step is None or step.constant == 1:
+        return *_neighbours(m, length, start, stop), length.like(1)
+    step = step.at_least(-INT.max)
+    m.check(ZERO_STEP, lambda: step.equals(0), "slice step cannot be zero")
+    backwards = step < 0
+    lowest = backwards.select(length.like(-1), 0)
+    highest = length.plus(lowest)
+    first = backwards.select(highest, lowest) if start is None else _place(start, length, lowest)
+    last = backwards.select(lowest, highest) if stop is None else _place(stop, length, lowest)
+    distance = backwards.select(first - last, last - first)
+    count = ((distance - 1).unsigned() / abs(step).at_least(1).unsigned()).cast(INT) + 1
+    has_items = distance > 0
+    return has_items.select(first, 0), has_items.select(count, 0), has_items.select(step, 1)
+
+
+def _neighbours(m: Machine, length: Word, start: Word | None, stop: Word | None) -> Sequence[Word]:
+    """The first position and the count when the step is 1. Most such slices need no clipping."""
+    zero = length.like(0)
+    if start is None and stop is None:
+        return zero, length
+    low, high = zero if start is None else start, length if stop is None else stop
+
+    def clipped() -> Record:
+        first, last = (_place(bound, length, zero) for bound in (low, high))
+        return Record(_PAIR, (first, last.minus(first).at_least(0)))
+
+    if any((bound.constant or 0) < 0 for bound in (low, high)):
+        return clipped().fields
+    is_inside = (low.unsigned() <= high.unsigned()) & (high.unsigned() <= length.unsigned())
+    cut = m.choose(~is_inside, clipped, lambda: Record(_PAIR, (low, high - low)), rarely=True)
+    return cut.fields
+
+
+def _place(bound: Word, length: Word, lowest: Word) -> Word:
+    """Count a negative bound from the end, and clip it to the axis."""
+    return (bound < 0).select((bound + length).at_least(lowest), bound.at_most(length.plus(lowest)))
+
+
+@table.resolves(get_item)
+def resolve_subscript(request: Request) -> Operation | None:
+    array = request.types[0]
+    if type(array) is not Array or not (selection := Selection.of(array, request.facts[1:], 1)):
+        return None
+
+    def expand(m: Machine, a: ArrayValue, *indices: Datum) -> Datum:
+        view = selection.view(m, a, indices)
+        return view.load([]) if selection.is_item else view
+
+    result = array.item if selection.is_item else selection.result
+    # A view reads no item, but folding it would hide which array it belongs to.
+    return request.operation(
+        result, expand, *selection.checks, effect=Effect.READS, detail=selection.detail
+    )
+
+
+@table.resolves(attribute("T"), method("transpose"))
+def resolve_transpose(request: Request) -> Operation | None:
+    if len(request.types) != 1 or type(array := request.types[0]) is not Array:
+        return None
+    unit = array.unit_axis
+    kind = view_type(array, array.ndim, None if unit is None else array.ndim - 1 - unit)
+
+    def expand(m: Machine, a: ArrayValue) -> ArrayValue:
+        return a.view(kind, a.data, a.shape[::-1], a.strides[::-1])
+
+    return request.operation(kind, expand, effect=Effect.READS)
+
+
+@table.resolves(attribute("real"), attribute("imag"))
+def resolve_part(request: Request) -> Operation | None:
+    array = request.types[0]
+    if type(array) is not Array or array.item.kind != "c":
+        return None
+    part: Any = array.item.fields[0]
+    kind = Array(part, array.ndim, writable=array.writable, swapped=array.swapped)
+    offset = part.size if request.function.name == "imag" else 0
+
+    def expand(m: Machine, a: ArrayValue) -> ArrayValue:
+        return a.view(kind, m.offset(a.data, offset), a.shape, a.strides)
+
+    return request.operation(kind, expand, effect=Effect.READS)
+
+
+@table.resolves(unpack)
+def resolve_unpack(request: Request) -> Operation | None:
+    array, count = request.types[0], request.constant(1)
+    if type(array) is not Array:
+        return None
+    if array.ndim == 0:
+        raise AlwaysRaises(TypeError("iteration over a 0-d array"))
+    row = view_type(array, array.ndim - 1, array.ndim - 2 if array.layout == "C" else None)
+    result = Tuple((row if row.ndim else array.item,) * count)
+
+    def expand(m: Machine, a: ArrayValue, _count: Word) -> Record:
+        length = a.shape[0]
+        m.check(SHAPE, lambda: length > count, f"too many values to unpack (expected {count})")
+        message = f"not enough values to unpack (expected {count}, got {{}})"
+        m.check(SHAPE, lambda: length < count, message, length)
+        starts = [m.offset(a.data, i, a.strides[0]) for i in range(count)]
+        rows = [a.view(row, start, a.shape[1:], a.strides[1:]) for start in starts]
+        return Record(result, rows if row.ndim else [each.load([]) for each in rows])
+
+    return request.operation(result, expand, SHAPE, effect=Effect.READS)

@@ -1,0 +1,175 @@
+"""Calls to Python functions, which are compiled for the types that they are given."""
+
+import inspect
+import operator
+import os
+import sys
+from collections.abc import Sequence
+from functools import partial
+from types import FunctionType, MethodType
+from typing import Any
+
+from cfg import Const
+from cfg.frontend.decorated import undecorated
+from cfg.interpreter import Activation
+from cfg.ir.intrinsics import Member, call_spread
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import ANY_ERROR, Request, Table, Unsupported
+from typeinfer.library.python.forwarding import Invocation, Source, forwarded, forwarded_call
+from typeinfer.machine import Datum, Machine, Record
+from typeinfer.types import Closure, Static, Type, type_of
+
+__all__ = ["Invocation", "bind", "make_closure", "python_function", "table"]
+
+table = Table()
+
+
+def python_function(callee: Any) -> FunctionType | None:
+    """The function to compile for a call of `callee`, which may be decorated with `jit`."""
+    if (function := undecorated(callee)) is None:
+        return None
+    # A library's own Python is no numeric code, and would only give errors about its insides.
+    package = function.__globals__.get("__name__", "").partition(".")[0]
+    is_standard = function.__code__.co_filename.startswith((_STANDARD_LIBRARY, "<frozen"))
+    is_standard &= package in sys.stdlib_module_names  # a user's module can have such a name
+    return None if is_standard or package in _LIBRARIES else function
+
+
+_LIBRARIES = frozenset({"cfg", "numpy", "scipy"})
+_STANDARD_LIBRARY = os.path.dirname(inspect.__file__)
+
+
+@table.fallback
+def resolve_function(request: Request) -> Operation | None:
+    if not (function := python_function(request.function)):
+        return None
+    sources = bind(function, len(request.types), request.keywords)
+    return _call(request, function, sources, request.types, is_closure=False)
+
+
+@table.resolves(operator.call, keywords=True)
+def resolve_closure(request: Request) -> Operation | None:
+    """The callee is the first operand, and what it captured follows the arguments."""
+    if not request.types or not isinstance(closure := request.types[0], Closure):
+        return None
+    definition, arguments = closure.definition, request.types[1:]
+    try:
+        sources = definition.bind(len(arguments) - len(request.keywords), request.keywords)
+    except TypeError as error:
+        raise Unsupported(str(error)) from None
+    return _call(request, definition, sources, (*arguments, *closure.captured), is_closure=True)
+
+
+@table.fallback
+def resolve_bound(request: Request) -> Operation | None:
+    """Bound methods, callable objects and `functools.partial`, which all supply some arguments."""
+    callee, given = request.function, range(len(request.types))
+    if type(callee) is MethodType and python_function(callee.__func__):
+        return forwarded(request, callee.__func__, [Const(callee.__self__), *given])
+    if type(callee) is partial:
+        preset = {k: Const(v) for k, v in callee.keywords.items() if k not in request.keywords}
+        sources = [*map(Const, callee.args), *given, *preset.values()]
+        return forwarded(request, callee.func, sources, (*request.keywords, *preset))
+    if not isinstance(callee, (type, Member)) and python_function(
+        own := _in_class(type(callee), "__call__")
+    ):
+        return forwarded(request, own, [Const(callee), *given])
+    return None
+
+
+@table.fallback
+def resolve_method(request: Request) -> Operation | None:
+    """The methods and properties of named tuples, and of objects from outside the function."""
+    if type(member := request.function) is not Member:
+        return None
+    kind = request.types[0]
+    given: Sequence[Source] = range(len(request.types))
+    owner = kind.value if isinstance(kind, Static) else None
+    if member.name in getattr(owner, "__dict__", ()) or isinstance(owner, type):
+        return None
+    owner_class = type(owner) if isinstance(kind, Static) else getattr(kind, "python_class", object)
+    found = _in_class(owner_class, member.name)
+    if not member.is_method:
+        found = found.fget if isinstance(found, property) else None
+    elif isinstance(found, staticmethod):
+        found, given = found.__func__, given[1:]
+    elif isinstance(found, classmethod):
+        found, given = found.__func__, [Const(owner_class), *given[1:]]
+    return forwarded(request, found, given) if python_function(found) else None
+
+
+def _in_class(owner: type, name: str) -> Any:
+    return next((vars(base)[name] for base in owner.__mro__ if name in vars(base)), None)
+
+
+@table.resolves(call_spread, keywords=True)
+def resolve_spread(request: Request) -> Operation | None:
+    callee, arguments = request.types[:2]
+    sources: list[Source] = [
+        *((1, i) for i in range(len(arguments.items))),
+        *range(2, len(request.types)),
+    ]
+    return forwarded_call(request, callee, 0, sources)
+
+
+def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[int | Const]:
+    split = count - len(keywords)
+    signature = inspect.signature(function, follow_wrapped=False)
+    try:
+        bound = signature.bind(*range(split), **{k: split + i for i, k in enumerate(keywords)})
+    except TypeError as error:
+        raise Unsupported(f"this call of {function.__name__}() is wrong: {error}") from None
+    parameters = signature.parameters.values()
+    if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
+        raise Unsupported(
+            f"{function.__name__}() takes *args or **kwargs, which are not supported",
+            "name each parameter",
+        )
+    return [bound.arguments.get(each.name, Const(each.default)) for each in parameters]
+
+
+def _call(
+    request: Request,
+    function: Any,
+    sources: Sequence[int | Const],
+    available: Sequence[Type],
+    *,
+    is_closure: bool,
+) -> Operation:
+    types = [type_of(s.value) if isinstance(s, Const) else available[s] for s in sources]
+    callees = request.context.callees
+    callee = callees.signature(request.function, function, tuple(types))
+    result = callees.result_type(callee)
+
+    def meaning(*values: Any) -> Activation:
+        values = (*values[1:], *values[0].captured) if is_closure else values
+        arguments = [s.value if isinstance(s, Const) else values[s] for s in sources]
+        return Activation(callees.final_graph(callee), arguments, result.coerce)
+
+    def expand(m: Machine, *data: Any) -> Datum:
+        data = (*data[1:], *data[0].fields) if is_closure else data
+        arguments = [m.literal(s.value) if isinstance(s, Const) else data[s] for s in sources]
+        return m.call_compiled(callee, arguments, result)
+
+    return Operation(
+        f"call {str(callee).partition('(')[0]}",
+        request.types,
+        result,
+        meaning,
+        expand,
+        checks=(ANY_ERROR,),
+        effect=Effect.WRITES,
+        detail=Invocation(callee, tuple(sources), not is_closure),
+    )
+
+
+def make_closure(definition: Any, captured: Sequence[Type], meaning: Any) -> Operation:
+    kind = Closure(definition, tuple(captured))
+    return Operation(
+        f"closure {definition.name}",
+        kind.captured,
+        kind,
+        meaning,
+        lambda m, *data: Record(kind, data),
+        effect=Effect.READS,  # folding it would make a function with no source
+    )

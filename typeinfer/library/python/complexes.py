@@ -1,0 +1,173 @@
+"""Python's complex, to the bit. A real operand becomes complex first, as it does in CPython."""
+
+import cmath
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import ANY_ERROR, Request, Table
+from typeinfer.library.python.comparisons import compare
+from typeinfer.library.python.declaring import spelled
+from typeinfer.library.python.floats import libm
+from typeinfer.machine import Check, Machine, Record, Word, convert
+from typeinfer.machine.checks import OVERFLOW, ZERO_DIVISION
+from typeinfer.types import BOOL, COMPLEX, FLOAT, FLOAT64, INT, Tuple, Type
+
+table = Table()
+
+_LARGEST_MULTIPLIED_POWER = 100
+"""Beyond this exponent CPython goes by way of polar form."""
+
+
+def _is_pythons(request: Request, arity: int) -> bool:
+    """A float64 is a float to a complex on its left, which then never asks NumPy."""
+    if request.types == (COMPLEX, FLOAT64):
+        return arity == 2
+    return request.are_scalars("bifc", arity, numpy=False) and COMPLEX in request.types
+
+
+def _declare(
+    functions: tuple[Any, ...], *checks: Check, arity: int = 2, result: Type = COMPLEX
+) -> Callable[[Any], Any]:
+    def add(expand: Any) -> Any:
+        @table.resolves(*functions)
+        def resolve(request: Request) -> Operation | None:
+            if not _is_pythons(request, arity):
+                return None
+            return request.operation(result, expand, *checks, operands=[COMPLEX] * arity)
+
+        return expand
+
+    return add
+
+
+def _complex(real: Word, imaginary: Word) -> Record:
+    return Record(COMPLEX, (real, imaginary))
+
+
+def _by_parts(function: Callable[..., Word]) -> Callable[..., Record]:
+    return lambda m, *operands: _complex(*map(function, *(z.fields for z in operands)))
+
+
+_declare(spelled("+"))(_by_parts(operator.add))
+_declare(spelled("-"))(_by_parts(operator.sub))
+_declare((operator.neg,), arity=1)(_by_parts(operator.neg))
+_declare((operator.pos,), arity=1)(lambda m, z: z)
+
+
+@_declare(spelled("*"))
+def multiply(m: Machine, left: Record, right: Record) -> Record:
+    (a, b), (c, d) = left.fields, right.fields
+    return _complex(a * c - b * d, a * d + b * c)
+
+
+@_declare(spelled("/"), ZERO_DIVISION)
+def divide(m: Machine, left: Record, right: Record) -> Record:
+    """Smith's method, which scales by the larger part of the divisor. A NaN spreads to both."""
+    (a, b), (c, d) = left.fields, right.fields
+    m.check(ZERO_DIVISION, lambda: c.equals(0) & d.equals(0), "complex division by zero")
+
+    def by_real() -> Record:
+        scale = c + d * (ratio := d / c)
+        return _complex((a + b * ratio) / scale, (b - a * ratio) / scale)
+
+    def by_imaginary() -> Record:
+        scale = c * (ratio := c / d) + d
+        return _complex((a * ratio + b) / scale, (b * ratio - a) / scale)
+
+    return m.choose(abs(c) >= abs(d), by_real, by_imaginary)
+
+
+@_declare((abs,), OVERFLOW, arity=1, result=FLOAT)
+def absolute(m: Machine, z: Record) -> Word:
+    real, imaginary = z.fields
+    size = libm("hypot", real, imaginary)
+
+    def overflowed() -> Word:
+        return size.is_infinite() & real.is_finite() & imaginary.is_finite()  # type: ignore[no-any-return]
+
+    m.check(OVERFLOW, overflowed, "absolute value too large")
+    return size
+
+
+@table.resolves(*spelled("**"), pow)
+def resolve_power(request: Request) -> Operation | None:
+    if not _is_pythons(request, 2):
+        return None
+    exponent = request.constant(1)
+    if request.types[1] not in (INT, FLOAT) or exponent not in range(_LARGEST_MULTIPLIED_POWER + 1):
+        return request.in_python(COMPLEX)
+
+    def expand(m: Machine, square: Record, _exponent: Word) -> Record:
+        power = _complex(m.constant(FLOAT, 1), m.constant(FLOAT, 0))
+        for bit in reversed(f"{int(exponent):b}"):
+            power = multiply(m, power, square) if bit == "1" else power
+            square = multiply(m, square, square)
+        real, imaginary = power.fields
+        overflowed = real.is_infinite() | imaginary.is_infinite()
+        m.check(OVERFLOW, lambda: overflowed, "complex exponentiation")
+        return power
+
+    return request.operation(COMPLEX, expand, OVERFLOW)
+
+
+@table.resolves(operator.eq, operator.ne)
+def resolve_equality(request: Request) -> Operation | None:
+    if not _is_pythons(request, 2):
+        return None
+
+    def expand(m: Machine, *operands: Any) -> Word:
+        (a, b), (c, d) = (getattr(z, "fields", (z, m.constant(FLOAT, 0))) for z in operands)
+        equal: Word = compare(m, Word.equals, a, c) & b.equals(d)
+        return equal if request.function is operator.eq else ~equal
+
+    operands = [{BOOL: INT, FLOAT64: FLOAT}.get(kind, kind) for kind in request.types]
+    return request.operation(BOOL, expand, operands=operands)
+
+
+@table.resolves(complex, keywords=True)
+def resolve_constructor(request: Request) -> Operation | None:
+    if not request.types:
+        return request.known(0j)
+    if not request.keywords and request.are_scalars("biufc", 1):
+        return request.operation(COMPLEX, lambda m, z: convert(m, z, COMPLEX))
+    if not request.keywords and request.are_scalars("biuf", 2):
+        return request.operation(COMPLEX, lambda m, *xy: _complex(*xy), operands=(FLOAT, FLOAT))
+    return request.in_python(COMPLEX)
+
+
+_RESULTS: dict[Any, Type] = {
+    **dict.fromkeys(
+        filter(callable, (getattr(cmath, n) for n in dir(cmath) if n[0] != "_")), COMPLEX
+    ),
+    **dict.fromkeys([cmath.isclose, cmath.isfinite, cmath.isinf, cmath.isnan], BOOL),
+    cmath.phase: FLOAT,
+    cmath.polar: Tuple((FLOAT, FLOAT)),
+}
+
+
+@table.resolves(cmath.exp)
+def resolve_exponential(request: Request) -> Operation | None:
+    """The one that fills hot loops. Only huge and infinite arguments need CPython's care."""
+    if not request.are_scalars("biufc", 1):
+        return None
+
+    def expand(m: Machine, z: Record) -> Any:
+        x, y = z.fields
+
+        def ordinary() -> Record:
+            size = libm("exp", x)
+            return _complex(size * libm("cos", y), size * libm("sin", y))
+
+        unusual = ~((abs(x) < 700) & y.is_finite())
+        return m.choose(
+            unusual, lambda: m.call_python(cmath.exp, [z], COMPLEX), ordinary, rarely=True
+        )
+
+    return request.operation(COMPLEX, expand, ANY_ERROR, operands=[COMPLEX])
+
+
+@table.resolves(*_RESULTS, keywords=True)
+def resolve_cmath(request: Request) -> Operation | None:
+    return request.in_python(_RESULTS[request.function])

@@ -1,0 +1,87 @@
+"""Calls that stand for another call, with the operands rearranged."""
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from cfg import Const
+from typeinfer.inference.facts import Fact, fact_of_constant
+from typeinfer.ir.operation import Operation, checks_of
+from typeinfer.ir.table import Request, Signature
+from typeinfer.machine import Datum, Machine
+from typeinfer.types import Static, Type
+
+Source: TypeAlias = int | Const | tuple[int, int]
+"""The position of an operand, a constant, or the positions of a tuple and of an item in it."""
+
+
+class Invocation(NamedTuple):
+    """The detail of a call's operation."""
+
+    callee: Signature
+    sources: tuple[int | Const, ...]
+    """For each parameter, the position of its argument, or its default."""
+    can_be_inlined: bool
+
+
+def forwarded(
+    request: Request,
+    function: Any,
+    sources: Iterable[Source],
+    keywords: Sequence[str] | None = None,
+) -> Operation:
+    """An operation on the request's operands that calls `function` on `sources`."""
+    listed = list(sources)
+
+    def picked(operands: Sequence[Any], constant: Callable[[Const], Any], items: Any) -> list[Any]:
+        def pick(source: Source) -> Any:
+            if isinstance(source, tuple):
+                return items(operands[source[0]])[source[1]]
+            return constant(source) if isinstance(source, Const) else operands[source]
+
+        return list(map(pick, listed))
+
+    def facts_of(facts: Sequence[Fact]) -> list[Fact]:
+        return picked(facts, fact_of_constant, lambda fact: fact.items)
+
+    names = request.keywords if keywords is None else keywords
+    inner = request.context.table.resolve(
+        Request(request.context, function, facts_of(request.facts), names)
+    )
+
+    def meaning(*values: Any) -> Any:
+        return inner.evaluate(picked(values, lambda const: const.value, tuple))
+
+    def expand(m: Machine, *data: Datum) -> Any:
+        return inner.apply(m, *picked(data, lambda c: m.literal(c.value), lambda d: d.fields))
+
+    return Operation(
+        inner.name,
+        request.types,
+        inner.result,
+        meaning,
+        expand,
+        checks=tuple(checks_of([inner])),
+        effect=inner.effect,
+        known=inner.known,
+        refine=lambda *facts: inner.result_fact(lambda: facts_of(facts)),
+        detail=_redirected(inner.detail, listed) if type(inner.detail) is Invocation else None,
+    )
+
+
+def forwarded_call(
+    request: Request, kind: Type, callee: Source, arguments: Iterable[Source]
+) -> Operation:
+    """Call a function that is itself among the operands, and has this type."""
+    if isinstance(kind, Static):
+        return forwarded(request, kind.value, arguments)
+    return forwarded(request, operator.call, [callee, *arguments])
+
+
+def _redirected(call: Invocation, sources: Sequence[Source]) -> Invocation:
+    whole = [source for source in sources if not isinstance(source, tuple)]
+    if not call.can_be_inlined or len(whole) < len(sources):
+        return Invocation(call.callee, (), can_be_inlined=False)
+    return call._replace(
+        sources=tuple(s if isinstance(s, Const) else whole[s] for s in call.sources)
+    )

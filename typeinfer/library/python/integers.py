@@ -1,0 +1,290 @@
+"""Python's int, in 64 bits: the same answer, or `OverflowError`."""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from cfg.ir.values import BINARY
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import ANY_ERROR, Request, Table
+from typeinfer.library.python.declaring import declarer, spelled
+from typeinfer.library.python.powers import float_power
+from typeinfer.machine import Check, Machine, Record, Word, routine
+from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
+from typeinfer.machine.folding import wrapped
+from typeinfer.machine.primitives import Primitive
+from typeinfer.types import BOOL, FLOAT, INT, UINT64, Scalar, Tuple
+from typeinfer.types.model import INT_OVERFLOW, NEGATIVE_POWER
+
+table = Table()
+
+NEGATIVE_OPERAND = Check("negative operand", None, lambda a, b: bool(a >= 0 and b >= 0))
+"""Without it, floor division and modulo are the machine's own."""
+FAR_OPERAND = Check("far operand", None, lambda a, b: bool(-int(b) <= a < 2 * int(b)))
+"""Without it, modulo needs no division."""
+NEGATIVE_SHIFT = Check("negative shift", ValueError)
+INEXACT_OPERAND = Check("inexact operand", None, lambda *ints: all(abs(n) <= 2**53 for n in ints))
+"""Without it, true division is a division of floats."""
+
+
+declare = declarer(table, "bi", INT)
+
+_WITH_ANY_CONSTANT = [
+    f for op in ("+", "-", "*", "/", "//", "%", "&", "|", "^") for f in spelled(op)
+]
+
+
+@table.resolves(*_WITH_ANY_CONSTANT, *spelled(">>"), divmod)
+def resolve_with_large_constant(request: Request) -> Operation | None:
+    """`x & 0xFFFFFFFFFFFFFFFF` may fit although no register holds the constant."""
+    if not request.are_scalars("bi", 2, numpy=False):
+        return None
+    constants = [request.constant(position) for position in range(2)]
+    side = int(constants[0] is None)
+    large, function = constants[side], request.function
+    if constants.count(None) != 1 or INT.min <= large <= INT.max:
+        return None
+    is_modulus = function in spelled("%") and side == 1 and large > 0
+    if is_modulus or function in spelled("&"):
+        native = partial(_modulo_large if is_modulus else _and_large, large)
+        return request.operation(
+            INT, lambda m, *pair: native(m, pair[1 - side]), OVERFLOW, operands=(INT, INT)
+        )
+    result = FLOAT if function in spelled("/") else Tuple((INT, INT)) if function is divmod else INT
+
+    bound = partial(_with_right if side else operator.call, function, large)
+
+    def expand(m: Machine, *pair: Word) -> Any:
+        return m.call_python(bound, [pair[1 - side]], result)
+
+    return request.operation(result, expand, ANY_ERROR, operands=(INT, INT))
+
+
+def _with_right(function: Callable[[int, int], Any], right: int, left: int) -> Any:
+    return function(left, right)
+
+
+def _and_large(mask: int, m: Machine, a: Word) -> Word:
+    """A negative operand lets all of the mask's high bits through."""
+    m.check(OVERFLOW, lambda: a < 0, INT_OVERFLOW)
+    return a & (mask & INT.max)
+
+
+def _modulo_large(modulus: int, m: Machine, a: Word) -> Word:
+    least_too_large = max(INT.max - modulus + 1, INT.min)
+    m.check(OVERFLOW, lambda: (a < 0) & (a >= least_too_large), INT_OVERFLOW)
+    return (a < 0).select(a + wrapped(INT, modulus), a)
+
+
+def _checked(m: Machine, primitive: Primitive, a: Word, b: Word) -> Word:
+    result, overflowed = m.overflowing(primitive, a, b)
+    m.fail_if(overflowed, OverflowError, INT_OVERFLOW)
+    return result
+
+
+@declare(spelled("+"), OVERFLOW)
+def add(m: Machine, a: Word, b: Word) -> Word:
+    return _checked(m, Primitive.ADD_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.plus(b)
+
+
+@declare(spelled("-"), OVERFLOW)
+def subtract(m: Machine, a: Word, b: Word) -> Word:
+    return _checked(m, Primitive.SUBTRACT_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.minus(b)
+
+
+@declare(spelled("*"), OVERFLOW)
+def multiply(m: Machine, a: Word, b: Word) -> Word:
+    return _checked(m, Primitive.MULTIPLY_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.times(b)
+
+
+@declare((operator.neg,), OVERFLOW, arity=1)
+def negate(m: Machine, a: Word) -> Word:
+    m.check(OVERFLOW, lambda: a.equals(INT.min), INT_OVERFLOW)
+    return -a
+
+
+@declare((abs,), OVERFLOW, arity=1)
+def absolute(m: Machine, a: Word) -> Word:
+    m.check(OVERFLOW, lambda: a.equals(INT.min), INT_OVERFLOW)
+    return abs(a)
+
+
+declare((operator.pos,), arity=1)(lambda m, a: a)
+declare((operator.invert,), arity=1)(lambda m, a: ~a)
+
+
+def floor_divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
+    """Floor division and modulo by anything but zero. The least integer over -1 wraps."""
+    if b.constant is not None and 0 < b.constant <= b.type.max and b.constant.bit_count() == 1:
+        return a >> (b.constant.bit_length() - 1), a & (b.constant - 1)
+    pair = Tuple((a.type, a.type))
+
+    def of_naturals() -> Record:
+        x, y = a.unsigned(), b.unsigned()
+        return Record(pair, ((x / y).cast(a.type), x.remainder(y).cast(a.type)))
+
+    def of_any_signs() -> Record:
+        by_minus_one = b.equals(-1)  # the one division that can trap
+        divisor = by_minus_one.select(1, b)
+        quotient, remainder = by_minus_one.select(-a, a / divisor), a.remainder(divisor)
+        rounded_up = remainder.differs(0) & ((remainder ^ b) < 0)
+        floored = quotient - rounded_up.cast(a.type)
+        return Record(pair, (floored, rounded_up.select(remainder + b, remainder)))
+
+    if a.type.kind == "u" or not m.needs(NEGATIVE_OPERAND):
+        result = of_naturals()
+    elif b.constant is not None:
+        result = of_any_signs()
+    else:
+        result = m.choose((a | b) < 0, of_any_signs, of_naturals)
+    return result.fields[0], result.fields[1]
+
+
+_DIVISION = ZERO_DIVISION, OVERFLOW, NEGATIVE_OPERAND
+
+
+@declare((divmod,), *_DIVISION, result=Tuple((INT, INT)))
+def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
+    m.check(ZERO_DIVISION, lambda: b.equals(0), "integer division or modulo by zero")
+    m.check(OVERFLOW, lambda: b.equals(-1) & a.equals(INT.min), INT_OVERFLOW)
+    return Record(Tuple((INT, INT)), floor_divmod(m, a, b))
+
+
+@declare(spelled("//"), *_DIVISION)
+def floor_divide(m: Machine, a: Word, b: Word) -> Any:
+    return quotient_and_remainder(m, a, b).fields[0]
+
+
+def near_remainder(m: Machine, a: Word, b: Word) -> Word:
+    """`a % b`, if `-b <= a < 2 * b`."""
+    lowered = (a >= b).select(a - b, a)
+    return (a < 0).select(a + b, lowered) if m.needs(NEGATIVE_OPERAND) else lowered
+
+
+@declare(spelled("%"), ZERO_DIVISION, NEGATIVE_OPERAND)
+def modulo(m: Machine, a: Word, b: Word) -> Word:
+    m.check(ZERO_DIVISION, lambda: b.equals(0), "integer modulo by zero")
+    return floor_divmod(m, a, b)[1] if m.needs(FAR_OPERAND) else near_remainder(m, a, b)
+
+
+@declare(spelled("/"), ZERO_DIVISION, INEXACT_OPERAND, result=FLOAT)
+def true_divide(m: Machine, a: Word, b: Word) -> Any:
+    m.check(ZERO_DIVISION, lambda: b.equals(0), "division by zero")
+
+    def as_floats() -> Word:
+        return a.cast(FLOAT) / b.cast(FLOAT)
+
+    if not m.needs(INEXACT_OPERAND):
+        return as_floats()
+    inexact = ((a + 2**53) | (b + 2**53)).unsigned() >= 2**54
+    return m.choose(inexact, lambda: m.call(_divide_exactly, a, b), as_floats, rarely=True)
+
+
+@routine(INT, INT, result=FLOAT, pure=True)
+def _divide_exactly(m: Machine, a: Word, b: Word) -> Word:
+    """Long division to 56 bits and a sticky one, so that the quotient is rounded only once."""
+    dividend, divisor = abs(a).unsigned(), abs(b).unsigned()
+    quotient, remainder = m.cell(dividend / divisor), m.cell(dividend.remainder(divisor))
+    scale = m.cell(((a ^ b) < 0).select(m.constant(FLOAT, -1), 1))
+    with m.while_(lambda: (quotient.get() < 2**55) & remainder.get().differs(0), small=True):
+        doubled = remainder.get() << 1
+        bit = doubled >= divisor
+        quotient.set(quotient.get() << 1 | bit.cast(UINT64))
+        remainder.set(bit.select(doubled - divisor, doubled))
+        scale.set(scale.get() * 0.5)
+    return (quotient.get() | remainder.get().differs(0).cast(UINT64)).cast(FLOAT) * scale.get()
+
+
+def _shift_left(m: Machine, a: Word, count: Word) -> Word:
+    m.check(NEGATIVE_SHIFT, lambda: count < 0, "negative shift count")
+    limited = count.at_most(63)
+    shifted = a << limited
+
+    def lost_bits() -> Word:
+        return (shifted >> limited).differs(a) | ((count > 63) & a.differs(0))
+
+    m.check(OVERFLOW, lost_bits, INT_OVERFLOW)
+    return shifted
+
+
+@declare(spelled(">>"), NEGATIVE_SHIFT)
+def shift_right(m: Machine, a: Word, count: Word) -> Word:
+    m.check(NEGATIVE_SHIFT, lambda: count < 0, "negative shift count")
+    return a >> count.at_most(63)
+
+
+def _declare_bitwise(spelling: str) -> None:
+    @table.resolves(*spelled(spelling))
+    def resolve(request: Request) -> Operation | None:
+        if not request.are_scalars("bi", 2, numpy=False):
+            return None
+        kind: Scalar = BOOL if request.types == (BOOL, BOOL) else INT
+        return request.operation(kind, lambda m, a, b: BINARY[spelling](a, b), operands=[kind] * 2)
+
+
+for _spelling in "&|^":
+    _declare_bitwise(_spelling)
+
+
+def power_by_squaring(
+    m: Machine, base: Word, exponent: Word, times: Callable[[Word, Word], Word]
+) -> Word:
+    """The exponent is not negative. No product is larger than the result, or it could raise."""
+    if exponent.constant is not None and 0 < exponent.constant <= 64:
+        power = base
+        for bit in f"{exponent.constant:b}"[1:]:
+            power = times(power, power)
+            power = times(power, base) if bit == "1" else power
+        return power
+    result, square, left = m.cell(base.like(1)), m.cell(base), m.cell(exponent)
+    with m.while_(lambda: left.get() > 0, small=True):
+        with m.when((left.get() & 1).differs(0)):
+            result.set(times(result.get(), square.get()))
+        left.set(left.get() >> 1)
+        with m.when(left.get() > 0):
+            square.set(times(square.get(), square.get()))
+    return result.get()
+
+
+def _power(m: Machine, base: Word, exponent: Word) -> Word:
+    with m.when(exponent < 0, rarely=True):
+        m.fail_if(base.equals(0), ZeroDivisionError, "0.0 cannot be raised to a negative power")
+        m.fail_if(m.constant(BOOL, True), ValueError, NEGATIVE_POWER)
+    if base.constant == -1:
+        return 1 - ((exponent & 1) << 1)
+    if base.constant == 2:
+        m.check(OVERFLOW, lambda: exponent > 62, INT_OVERFLOW)
+        return 1 << exponent.at_most(62)
+    return power_by_squaring(m, base, exponent, lambda a, b: multiply(m, a, b))
+
+
+def bounded_power(base: int, exponent: int) -> Any:
+    """`**`, without spending hours on a number that could only be thrown away."""
+    if abs(base) > 1 and exponent * (abs(base).bit_length() - 1) > 4096:
+        raise OverflowError(INT_OVERFLOW)
+    return base**exponent
+
+
+def bounded_shift(a: int, count: int) -> int:
+    if a and count > 4096:
+        raise OverflowError(INT_OVERFLOW)
+    return a << count
+
+
+@table.resolves(*spelled("**"), pow)
+def resolve_power(request: Request) -> Operation | None:
+    if not request.are_scalars("bi", 2, numpy=False):
+        return None
+    checks = ZERO_DIVISION, DOMAIN, OVERFLOW
+    if (request.constant(1) or 0) < 0:
+        return request.operation(FLOAT, float_power, *checks, operands=(FLOAT, FLOAT))
+    return Operation("pow.int", (INT, INT), INT, bounded_power, _power, checks=checks)
+
+
+@table.resolves(*spelled("<<"))
+def resolve_shift_left(request: Request) -> Operation | None:
+    if not request.are_scalars("bi", 2, numpy=False):
+        return None
+    checks = NEGATIVE_SHIFT, OVERFLOW
+    return Operation("lshift.int", (INT, INT), INT, bounded_shift, _shift_left, checks=checks)

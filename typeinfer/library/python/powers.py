@@ -1,0 +1,88 @@
+"""C's `pow` to the bit, and for the usual constant exponents mostly without calling it.
+
+`pow(x, 2)` is not always `x * x`: the library is only within 0.515 of a unit in the last place.
+So a correctly rounded result stands in for it only where it was not a close call to round.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from typeinfer.ir.table import Table
+from typeinfer.library.python.declaring import declarer, spelled
+from typeinfer.library.python.floats import libm
+from typeinfer.machine import Machine, Word
+from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
+from typeinfer.types import BOOL, FLOAT, UINT64
+from typeinfer.types.model import COMPLEX_POWER
+
+table = Table()
+declare = declarer(table, "bif", FLOAT)
+
+_IS_ERROR_KNOWN = sys.platform == "linux"
+"""The bound is that of glibc's and musl's `pow`, for a result within `2 ** _WIDEST` of 1."""
+_WIDEST = 90
+_MARGIN = 1.032
+"""If an error this many times larger would round alike, so does the library's."""
+_WHOLE_EXPONENTS = range(2, 7)
+
+
+def c_power(
+    m: Machine, base: Word, exponent: Word, checked: Callable[[Word], Word] = lambda power: power
+) -> Word:
+    """`checked` sees each result that might not be finite."""
+
+    def from_library() -> Word:
+        return checked(libm("pow", base, exponent))
+
+    n = exponent.constant
+    if m.fastmath and n == 2:
+        return checked(base * base)
+    if not (_IS_ERROR_KNOWN and base.type.bits == 64 and (n == 0.5 or n in _WHOLE_EXPONENTS)):
+        return from_library()
+    power, is_clear = _root(base) if n == 0.5 else _whole_power(base, int(n))
+    is_sure = _is_moderate(base, int(_WIDEST / n)) & is_clear
+    return m.choose(~is_sure, from_library, lambda: power, rarely=True)
+
+
+def _whole_power(base: Word, n: int) -> tuple[Word, Word]:
+    """By products that keep what rounding lost. Also whether it is far from a close call."""
+    power = base * base
+    lost = base.intrinsic("fma", base, -power)
+    for _ in range(n - 2):
+        product = power * base
+        power, lost = product, lost.intrinsic("fma", base, power.intrinsic("fma", base, -product))
+    if n > 2:
+        rounded = (power + lost).intrinsic("copysign", power)  # `-0.0 ** 3` is `-0.0`
+        power, lost = rounded, (power - rounded) + lost
+    return power, lost.intrinsic("fma", _MARGIN, power).equals(power)
+
+
+def _root(base: Word) -> tuple[Word, Word]:
+    """Its error is `residue / (2 * root)`. It is never clear for zero or less."""
+    root = base.intrinsic("sqrt")
+    residue = root.intrinsic("fma", root, -base)
+    leading_bit = (root.reinterpret(UINT64) & 0x7FF << 52).reinterpret(root.type)
+    return root, abs(residue) < root * leading_bit * (2.0**-52 / _MARGIN)
+
+
+def _is_moderate(number: Word, widest: int) -> Word:
+    """Whether it is zero, or within a factor of `2 ** widest` of 1 or -1."""
+    magnitude = number.reinterpret(UINT64) << 1
+    low, high = (1023 - widest) << 53, (1023 + widest) << 53
+    return (magnitude - 1 >= low) & (magnitude < high)
+
+
+@declare((*spelled("**"), pow), ZERO_DIVISION, DOMAIN, OVERFLOW)
+def float_power(m: Machine, base: Word, exponent: Word) -> Any:
+    def checked(power: Word) -> Word:
+        with (
+            m.when(~power.is_finite(), rarely=True),
+            m.when(base.is_finite() & exponent.is_finite()),
+        ):
+            m.fail_if(base.equals(0), ZeroDivisionError, "0.0 cannot be raised to a negative power")
+            m.fail_if(power.is_nan(), ValueError, COMPLEX_POWER)
+            m.fail_if(m.constant(BOOL, True), OverflowError, "Numerical result out of range")
+        return power
+
+    return c_power(m, base, exponent, checked)

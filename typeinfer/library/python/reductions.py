@@ -1,0 +1,192 @@
+"""`min`, `max`, `sum`, `any`, `all` and `math.prod`, of tuples and of one-dimensional arrays.
+
+For a generator expression the front end writes a loop, which uses the three steps at the end.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from cfg import Const
+from cfg.ir import intrinsics
+from typeinfer.inference.facts import EMPTY_SUM, Fact, fact_of_constant
+from typeinfer.ir.operation import Effect, Operation, checks_of
+from typeinfer.ir.table import AlwaysRaises, Request, Table
+from typeinfer.library.python.tuples import is_sequence
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
+from typeinfer.machine.checks import DOMAIN, OVERFLOW
+from typeinfer.machine.conversions import truth
+from typeinfer.types import BOOL, FLOAT, INT, Array, Scalar, Tuple, Type
+
+table = Table()
+
+
+def _vector_item(kind: Type) -> Scalar | None:
+    return kind.item if isinstance(kind, Array) and kind.ndim == 1 else None
+
+
+def _fold(m: Machine, array: ArrayValue, first: Datum, step: Callable[[Any, Any], Any]) -> Any:
+    """`first` stands for the first item."""
+    result: Any = m.cell(first)
+    m.work(array.shape[0])
+    with m.count(array.shape[0], 1) as index:
+        result.set(step(result.get(), array.load([index])))
+    return result.get()
+
+
+@table.resolves(min, max)
+def resolve_extreme(request: Request) -> Operation | None:
+    beats = operator.lt if request.function is min else operator.gt
+
+    def better(best: Word, other: Word) -> Word:
+        winner: Word = beats(other, best).select(other, best)  # the first of equals, or of NaNs
+        return winner
+
+    if len(request.types) == 1 and (item := _vector_item(request.types[0])) and item.kind != "c":
+
+        def of_array(m: Machine, array: ArrayValue) -> Any:
+            message = intrinsics.empty_message(request.function)
+            m.check(DOMAIN, lambda: array.shape[0].equals(0), message)
+            return _fold(m, array, array.load([m.constant(INT, 0)]), better)
+
+        return request.operation(item, of_array, DOMAIN, effect=Effect.READS)
+
+    is_packed = len(request.types) == 1 and is_sequence(request.types[0])
+    facts = request.facts[0].items if is_packed else request.facts
+    if is_packed and not facts:
+        raise AlwaysRaises(ValueError(intrinsics.empty_message(request.function)))
+    if len(facts) < 2 - is_packed:
+        return None
+    are_numbers = all(type(fact.type) is Scalar and fact.type.kind != "c" for fact in facts)
+    if not are_numbers and not all(isinstance(fact.type, Tuple) for fact in facts):
+        return None
+    kind = request.common_type(facts, f"{request.name}()")
+    tests = [] if are_numbers else [request.part(beats, kind, kind)]
+
+    def expand(m: Machine, *operands: Any) -> Any:
+        def better_tuple(best: Record, other: Record) -> Record:
+            return m.choose(tests[0].apply(m, other, best), lambda: other, lambda: best)
+
+        choose: Any = better if are_numbers else better_tuple
+        return reduce(choose, operands[0].fields if is_packed else operands)
+
+    operands = [kind] * len(facts)
+    packed = [request.types[0].with_items(operands)] if is_packed else None
+    return request.operation(kind, expand, *checks_of(tests), operands=packed or operands)
+
+
+@table.resolves(any, all)
+def resolve_quantifier(request: Request) -> Operation | None:
+    if len(request.types) != 1:
+        return None
+    [kind], is_any = request.types, request.function is any
+    if is_sequence(kind) and all(type(item) is Scalar for item in kind.items):
+
+        def of_tuple(m: Machine, whole: Record) -> Word:
+            truths = [truth(m, item) for item in whole.fields]
+            return reduce(
+                operator.or_ if is_any else operator.and_, truths, m.constant(BOOL, not is_any)
+            )
+
+        return request.operation(BOOL, of_tuple)
+
+    def of_array(m: Machine, array: ArrayValue) -> Word:
+        length, index = array.shape[0], m.cell(m.constant(INT, 0))
+
+        def is_undecided() -> Word:
+            return truth(m, array.load([index.get()])) ^ is_any
+
+        with m.while_(lambda: m.both(index.get() < length, is_undecided)):
+            index.set(index.get().plus(1))
+        m.work(index.get())
+        return (index.get() < length) ^ (not is_any)
+
+    return request.operation(BOOL, of_array, effect=Effect.READS) if _vector_item(kind) else None
+
+
+@table.resolves(sum, math.prod, keywords=True)
+def resolve_total(request: Request) -> Operation | None:
+    is_sum, count = request.function is sum, len(request.types)
+    if (count, request.keywords) not in [(1, ()), (2, ("start",)), *[(2, ())] * is_sum]:
+        return None
+    combine, default = (operator.add, 0) if is_sum else (operator.mul, 1)
+    start = request.facts[1] if count == 2 else fact_of_constant(Const(default))
+    if is_sequence(request.types[0]):
+        return _total_of_tuple(request, combine, start, default)
+    if not (item := _vector_item(request.types[0])) or type(start.type) is not Scalar:
+        return None
+    first = request.part(combine, start, item)
+    step = request.part(combine, first.result, item)
+    if step.result is not first.result:
+        return None
+
+    def expand(m: Machine, array: ArrayValue, given: Datum | None = None) -> Any:
+        initial = m.literal(default) if given is None else given
+
+        def of_items() -> Any:
+            total = first.apply(m, initial, array.load([m.constant(INT, 0)]))
+            return _fold(m, array, total, lambda a, b: step.apply(m, a, b))
+
+        return m.choose(array.shape[0] > 0, of_items, lambda: convert(m, initial, step.result))
+
+    checks = *checks_of([first, step]), OVERFLOW
+    return request.operation(step.result, expand, *checks, effect=Effect.READS)
+
+
+def _total_of_tuple(request: Request, combine: Any, start: Fact, default: int) -> Operation:
+    steps: list[Operation] = []
+    for item in request.facts[0].items:
+        steps.append(request.part(combine, steps[-1].result if steps else start, item))
+    result = steps[-1].result if steps else start.type
+    assert result
+
+    def expand(m: Machine, whole: Record, given: Datum | None = None) -> Datum:
+        total: Any = m.literal(default) if given is None else given
+        # CPython compensates for as long as it has met only its own numbers.
+        compensates = (
+            intrinsics.SUM_COMPENSATES and combine is operator.add and total.type is not BOOL
+        )
+        error = None
+        for step, item in zip(steps, whole.fields, strict=True):
+            compensates &= item.type in (BOOL, INT, FLOAT)
+            if error is not None and not compensates:
+                total, error = _compensated(total, error), None
+            if compensates and total.type is FLOAT and item.type is FLOAT:
+                error = _rounding_error(total.like(0) if error is None else error, total, item)
+            total = step.apply(m, total, item)
+        return total if error is None else _compensated(total, error)
+
+    effect = max((step.effect for step in steps), default=Effect.NONE)
+    return request.operation(result, expand, *checks_of(steps), effect=effect)
+
+
+def _rounding_error(error: Word, total: Word, item: Word) -> Word:
+    """Neumaier's method."""
+    is_larger, rounded = abs(total) >= abs(item), total + item
+    return error + is_larger.select((total - rounded) + item, (item - rounded) + total)
+
+
+def _compensated(total: Word, error: Word) -> Word:
+    return (error.differs(0) & error.is_finite()).select(total + error, total)
+
+
+@table.resolves(intrinsics.start_total)
+def resolve_start(request: Request) -> Operation | None:
+    """Folding this would make it an ordinary int, which does not join with a float."""
+    return request.operation(INT, lambda m, n: n, refine=lambda _: EMPTY_SUM, effect=Effect.READS)
+
+
+@table.resolves(intrinsics.rounding_error)
+def resolve_rounding_error(request: Request) -> Operation | None:
+    if request.types != (FLOAT, FLOAT, FLOAT):
+        return request.operation(FLOAT, lambda m, error, *_: error)
+    return request.operation(FLOAT, lambda m, *words: _rounding_error(*words))
+
+
+@table.resolves(intrinsics.finish_total)
+def resolve_finish(request: Request) -> Operation | None:
+    if (kind := request.types[0]) is not FLOAT:
+        return request.operation(kind, lambda m, total, _: total)
+    return request.operation(FLOAT, lambda m, total, error: _compensated(total, error))

@@ -1,0 +1,82 @@
+"""Text and `print`. A constant string is a type of its own, and the interpreter does the rest."""
+
+import operator
+from typing import Any
+
+from cfg.ir import intrinsics
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import Request, Table
+from typeinfer.library.python.comparisons import RELATIONS
+from typeinfer.library.python.declaring import spelled
+from typeinfer.types import BOOL, FLOAT, INT, INT64, NONE, Object, Static, Type
+
+table = Table()
+STR = Object(str)
+
+
+def _methods(names: str) -> list[Any]:
+    return [intrinsics.method(name) for name in names.split()]
+
+
+_TIDY = _methods("lower upper title capitalize strip lstrip rstrip")
+_MAKE_TEXT = str, repr, ascii, format, chr, bin, hex, oct
+_OF_TEXT: dict[Any, Type] = {
+    **dict.fromkeys([*spelled("%"), intrinsics.get_item], STR),
+    **dict.fromkeys([*_TIDY, *_methods("format join replace zfill ljust rjust center")], STR),
+    **dict.fromkeys(_methods("startswith endswith isdigit isalpha isupper islower isspace"), BOOL),
+    **dict.fromkeys([*_methods("count find index"), len, intrinsics.iteration_length], INT),
+    **dict.fromkeys([bool, operator.not_, operator.truth], BOOL),
+    ord: INT,
+    int: INT,
+    float: FLOAT,
+}
+"""By the function, when its first operand is a string."""
+
+
+def is_text(kind: Type) -> bool:
+    return kind.family == STR
+
+
+def _in_python(request: Request, result: Type) -> Operation:
+    """A question about constant strings is answered now, so that a branch on it can be pruned.
+
+    Text is not built now, or a recursion that adds to a string would never stop specialising.
+    """
+    if result == STR and request.function not in _TIDY:
+        return request.in_python(STR, Effect.READS)
+    constants = [kind.value for kind in request.types if type(kind) is Static and is_text(kind)]
+    if len(constants) == len(request.types):
+        return request.evaluated(*constants)
+    return request.in_python(result)
+
+
+@table.resolves(print, keywords=True)
+def resolve_print(request: Request) -> Operation | None:
+    return request.in_python(NONE, Effect.WRITES)
+
+
+@table.resolves(*_MAKE_TEXT, intrinsics.format_field, intrinsics.concatenate)
+def resolve_formatting(request: Request) -> Operation | None:
+    return _in_python(request, STR)
+
+
+@table.resolves(*_OF_TEXT, keywords=True)
+def resolve_function_of_text(request: Request) -> Operation | None:
+    if not request.types or not is_text(request.types[0]):
+        return None
+    return _in_python(request, _OF_TEXT[request.function])
+
+
+@table.resolves(*RELATIONS, intrinsics.is_in, intrinsics.is_not_in, *spelled("+"))
+def resolve_two_texts(request: Request) -> Operation | None:
+    if len(request.types) != 2 or not all(map(is_text, request.types)):
+        return None
+    return _in_python(request, STR if request.function in spelled("+") else BOOL)
+
+
+@table.resolves(*spelled("*"))
+def resolve_repetition(request: Request) -> Operation | None:
+    counts = [kind for kind in request.types if not is_text(kind)]
+    if len(request.types) != 2 or counts not in ([INT], [BOOL], [INT64]):
+        return None
+    return _in_python(request, STR)

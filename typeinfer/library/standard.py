@@ -1,0 +1,47 @@
+"""The table of every built-in operation."""
+
+import sys
+from functools import cache
+
+from typeinfer.ir.table import Table
+from typeinfer.library.python import (
+    builtins,
+    calls,
+    comparisons,
+    complexes,
+    enums,
+    floats,
+    integers,
+    introspection,
+    maths,
+    members,
+    named_tuples,
+    number_theory,
+    objects,
+    powers,
+    range_values,
+    ranges,
+    reductions,
+    refusals,
+    strings,
+    tuples,
+)
+
+
+def standard_table() -> Table:
+    """NumPy's half is loaded only once the user has loaded NumPy."""
+    return _table("numpy" in sys.modules)
+
+
+@cache
+def _table(with_numpy: bool) -> Table:
+    numbers = integers, floats, powers, complexes, comparisons
+    functions = builtins, maths, number_theory, members
+    sequences = ranges, range_values, tuples, named_tuples, reductions, strings
+    others = introspection, enums, calls, objects
+    tables = [module.table for module in (*numbers, *functions, *sequences, *others)]
+    if with_numpy:
+        from typeinfer.library import delegation, numpy
+
+        tables += [numpy.table, delegation.table]
+    return Table(*tables, refusals.table)

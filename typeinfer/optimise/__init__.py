@@ -1,0 +1,1 @@
+"""Rewrites of typed graphs. Each is a named rule that costs fuel."""

@@ -1,0 +1,199 @@
+"""The rewrites that ranges allow. Each stands alone: it changes no result, and so no fact."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+from cfg.ir import intrinsics
+from cfg.ir.nodes import Assign, Instruction, Perform
+from cfg.ir.values import Var
+from hoopl import Forward, Rule, then
+from typeinfer.analysis.ranges.arithmetic import subtract
+from typeinfer.analysis.ranges.bounds import Range
+from typeinfer.analysis.ranges.lattice import UNREACHED, RangeLattice, Ranges
+from typeinfer.analysis.ranges.recognising import indices_of, is_integer, spelling_of
+from typeinfer.analysis.ranges.transfer import exact_result, operand_ranges, transfer
+from typeinfer.ir.operation import Apply
+from typeinfer.library.python.integers import (
+    FAR_OPERAND,
+    INEXACT_OPERAND,
+    NEGATIVE_OPERAND,
+    NEGATIVE_SHIFT,
+)
+from typeinfer.library.python.ranges import COUNTING_DOWN, COUNTING_UP, SATURATION
+from typeinfer.machine import Check
+from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
+from typeinfer.types import INT
+
+
+def _removing(prove: Callable[[Apply, Ranges], Sequence[Check]]) -> Rule:
+    """The rule that removes whichever checks `prove` gives."""
+
+    @wraps(prove)
+    def rule(node: Any, facts: Ranges) -> Instruction | None:
+        if type(node) is not Assign and type(node) is not Perform:
+            return None
+        if type(value := node.value) is not Apply or facts is UNREACHED:
+            return None
+        if not (needless := prove(value, facts)):
+            return None
+        return node.with_value(Apply(value.operation.without(*needless), value.arguments))
+
+    return rule
+
+
+def _operand(value: Apply, position: int, facts: Ranges) -> Range | None:
+    return facts.of(value.arguments[position], value.operation.operands[position])
+
+
+@_removing
+def remove_negative_index_check(value: Apply, facts: Ranges) -> list[Check]:
+    return [
+        index.negative
+        for index in indices_of(value.operation)
+        if index.negative in value.operation.checks
+        and (known := _operand(value, index.position, facts))
+        and known.low >= 0
+    ]
+
+
+@_removing
+def remove_bounds_check(value: Apply, facts: Ranges) -> list[Check]:
+    def is_inside(index: Any) -> bool:
+        array, known = value.arguments[0], _operand(value, index.position, facts)
+        if known is None or known.low < 0:
+            return False
+        if isinstance(array, Var):
+            return known.is_below((facts.original_of(array), index.axis))
+        return bool(known.high < array.value.shape[index.axis])
+
+    checks = value.operation.checks
+    return [i.bounds for i in indices_of(value.operation) if i.bounds in checks and is_inside(i)]
+
+
+@_removing
+def remove_overflow_check(value: Apply, facts: Ranges) -> list[Check]:
+    return [OVERFLOW] if OVERFLOW in value.operation.checks and _fits(value, facts) else []
+
+
+def _fits(value: Apply, facts: Ranges) -> bool:
+    operation: Any = value.operation
+    if operation.meaning is intrinsics.set_item and indices_of(operation):
+        item, *indices = (_operand(value, i, facts) for i in range(1, len(value.arguments)))
+        target = operation.operands[0].item
+        return all(each and each.fits(INT) for each in indices) and bool(
+            item and is_integer(target) and item.fits(target)
+        )
+    spelling = spelling_of(operation)
+    if spelling is None or not (operands := operand_ranges(value, facts)):
+        return False
+    if spelling in ("//", "divmod") and operation.operands == (INT, INT):
+        return not (operands[0].may_be(INT.min) and operands[1].may_be(-1))
+    if is_integer(operation.result) and operation.result is not INT:
+        # The result may wrap. What raises is a Python int that does not convert.
+        pairs = zip(operands, operation.operands, strict=True)
+        return all(known.fits(operation.result) for known, kind in pairs if kind is INT)
+    exact = exact_result(value, facts)
+    return exact is not None and exact.fits(INT)
+
+
+@_removing
+def remove_saturation(value: Apply, facts: Ranges) -> list[Check]:
+    exact = exact_result(value, facts) if SATURATION in value.operation.checks else None
+    return [SATURATION] if exact and exact.fits(INT) else []
+
+
+@_removing
+def remove_zero_check(value: Apply, facts: Ranges) -> list[Check]:
+    if ZERO_DIVISION not in value.operation.checks:
+        return []
+    if spelling_of(value.operation) not in ("/", "//", "%", "divmod"):
+        return []
+    if isinstance(divisor := value.arguments[1], Var):
+        # A divisor with a range is an int, which converts to zero only if it is zero.
+        known = facts.known.get(divisor.name)
+        return [ZERO_DIVISION] if type(known) is Range and not known.may_be(0) else []
+    return [ZERO_DIVISION] if divisor.value else []
+
+
+@_removing
+def remove_sign_check(value: Apply, facts: Ranges) -> list[Check]:
+    """Of a shift's count, and of a square root's argument."""
+    operation = value.operation
+    if NEGATIVE_SHIFT in operation.checks and spelling_of(operation) in ("<<", ">>"):
+        check = NEGATIVE_SHIFT
+    elif DOMAIN in operation.checks and spelling_of(operation) == "sqrt":
+        check = DOMAIN
+    else:
+        return []
+    return [check] if facts.is_not_negative(value.arguments[-1], operation.operands[-1]) else []
+
+
+@_removing
+def divide_unsigned(value: Apply, facts: Ranges) -> list[Check]:
+    """With no negative operand, flooring is truncating."""
+    if spelling_of(value.operation) not in ("//", "%", "divmod"):
+        return []
+    operands = operand_ranges(value, facts)
+    is_natural = operands and all(each.low >= 0 for each in operands)
+    return (
+        [NEGATIVE_OPERAND] if is_natural and NEGATIVE_OPERAND not in value.operation.removed else []
+    )
+
+
+@_removing
+def remove_division(value: Apply, facts: Ranges) -> list[Check]:
+    """`(i + 1) % n` only has to add or subtract `n`, if `i` is below it."""
+    operation = value.operation
+    if operation.operands != (INT, INT) or spelling_of(operation) != "%":
+        return []
+    operands = operand_ranges(value, facts) if type(value.arguments[1]) is Var else None
+    if not operands or FAR_OPERAND in operation.removed:
+        return []
+    a, b = operands
+    excess = subtract(a, b).high
+    least_modulus = max(b.low, a.low - excess)
+    if least_modulus > 0 and a.low >= -least_modulus and excess < least_modulus:
+        return [FAR_OPERAND, *{ZERO_DIVISION}.intersection(operation.checks)]
+    return []
+
+
+@_removing
+def divide_as_floats(value: Apply, facts: Ranges) -> list[Check]:
+    """`int / int` rounds only once if floats hold both operands."""
+    operands = operand_ranges(value, facts) if INEXACT_OPERAND in value.operation.checks else None
+    is_exact = operands and all(max(-each.low, each.high) <= 2**53 for each in operands)
+    return [INEXACT_OPERAND] if is_exact else []
+
+
+def settle_direction(node: Any, facts: Ranges) -> Instruction | None:
+    """A range loop whose step has a known sign tests its counter with `<` or `>`."""
+    if type(node) is not Assign or type(value := node.value) is not Apply:
+        return None
+    if value.operation.meaning is not intrinsics.in_range or facts is UNREACHED:
+        return None
+    step = _operand(value, 2, facts)
+    if step is None or step.low <= 0 < step.high:
+        return None
+    return node.with_value(
+        Apply(COUNTING_UP if step.low > 0 else COUNTING_DOWN, value.arguments[:2])
+    )
+
+
+RANGES = Forward(
+    RangeLattice(),
+    transfer,
+    then(
+        remove_negative_index_check,
+        remove_bounds_check,
+        remove_overflow_check,
+        remove_saturation,
+        remove_zero_check,
+        remove_sign_check,
+        divide_unsigned,
+        remove_division,
+        divide_as_floats,
+        settle_direction,
+    ),
+    name="ranges",
+)

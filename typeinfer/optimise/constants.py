@@ -1,0 +1,77 @@
+"""Rewrites that use what is known to be constant."""
+
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from cfg.ir.nodes import Assign, Branch, Enter, Goto, Instruction, Raise, RequireBound
+from cfg.ir.values import Const, Var
+from hoopl import Graph, Label, O
+from typeinfer.inference.environment import Environment
+from typeinfer.inference.facts import UNBOUND_ATOM, fact_of_constant
+from typeinfer.ir.operation import Apply, Effect
+from typeinfer.ir.table import ANY_ERROR
+from typeinfer.types import Scalar, type_of
+
+
+def propagate_constants(node: Instruction, facts: Environment) -> Instruction | None:
+    operands, replaced = node.operands, None
+    for position, operand in enumerate(operands):
+        if type(operand) is Var and (constant := facts.get(operand.name).constant):
+            replaced = replaced or list(operands)
+            replaced[position] = constant
+    return node.with_operands(replaced) if replaced else None
+
+
+def fold(node: Instruction, _facts: Environment) -> Instruction | None:
+    """An operation that would raise is left to do so when it runs."""
+    if type(node) is not Assign or type(value := node.value) is not Apply:
+        return None
+    operation = value.operation
+    if operation.known:
+        return node.with_value(operation.known)
+    constants = [operand.value for operand in value.arguments if type(operand) is Const]
+    if len(constants) < len(value.arguments) or operation.effect is not Effect.NONE:
+        return None
+    if ANY_ERROR in operation.checks and any(type(c) is int and abs(c) > 10**4 for c in constants):
+        return None  # a factorial, say, on a path that may never run
+    try:
+        with _quiet_numpy():
+            result = operation.evaluate(constants)
+    except Exception:
+        return None
+    folded = fact_of_constant(Const(result))
+    return (
+        node.with_value(folded.constant)
+        if folded.constant and folded.type == operation.result
+        else None
+    )
+
+
+def _quiet_numpy() -> AbstractContextManager[Any]:
+    numpy = sys.modules.get("numpy")
+    return numpy.errstate(all="ignore") if numpy else nullcontext()
+
+
+def prune_branch(node: Instruction, _facts: Environment) -> Instruction | None:
+    if type(node) is not Branch or type(condition := node.condition) is not Const:
+        return None
+    if type(type_of(condition.value)) is not Scalar:
+        return None
+    return Goto(node.if_true if condition.value else node.if_false, span=node.span)
+
+
+def settle_bound_check(node: Instruction, facts: Environment) -> Graph[O, O] | None:
+    if type(node) is not RequireBound:
+        return None
+    atoms = facts.get(node.name).atoms
+    if UNBOUND_ATOM not in atoms:
+        return Graph.of()
+    return (
+        raising(Raise.of(UnboundLocalError, node.message, node.span)) if len(atoms) == 1 else None
+    )
+
+
+def raising(node: Raise) -> Graph[O, O]:
+    """A raise in the shape of a middle node. What followed it becomes unreachable."""
+    return Graph.of(node) | Graph.of(Enter(Label("unreachable"), span=node.span))

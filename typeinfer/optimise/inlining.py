@@ -1,0 +1,81 @@
+"""The rewrite that replaces a call of a small function with its body."""
+
+from collections import defaultdict
+from typing import Any
+
+from attrs import evolve
+
+from cfg import FunctionGraph
+from cfg.ir.nodes import Assign, Enter, Instruction, Perform, RequireBound, Return
+from cfg.ir.values import Const
+from hoopl import Graph, Label, loop_nest
+from typeinfer.inference.environment import Environment
+from typeinfer.ir.operation import Apply
+from typeinfer.ir.table import Context
+from typeinfer.library.python.calls import Invocation
+from typeinfer.types import NEVER
+
+MOST_NODES = 40
+MOST_DEPTH = 3
+
+
+class Inline:
+    """The copy is generic, so that it is specialised with the constants of this call."""
+
+    __name__ = "inline"
+
+    def __init__(self, context: Context) -> None:
+        self.callees = context.callees
+
+    def __call__(self, node: Instruction, _facts: Environment) -> Any:
+        if type(node) is not Assign and type(node) is not Perform:
+            return None
+        if type(call := node.value) is not Apply or type(call.operation.detail) is not Invocation:
+            return None
+        callee, sources, can_be_inlined = call.operation.detail
+        if not can_be_inlined or call.operation.result is NEVER:
+            return None
+        if len(node.span.frames()) > MOST_DEPTH or not self.callees.may_inline(callee):
+            return None
+        body = self.callees.generic_graph(callee.function)
+        if not _is_small(body):
+            return None
+        arguments = [s if isinstance(s, Const) else call.arguments[s] for s in sources]
+        return _copy(body, arguments, node)
+
+
+def _is_small(body: FunctionGraph) -> bool:
+    """A bound check would see what an earlier run of the copy left in the variable."""
+    nodes = list(body.graph.nodes())
+    if len(nodes) > MOST_NODES or any(type(node) is RequireBound for node in nodes):
+        return False
+    return not loop_nest(body.graph, [body.entry])
+
+
+def _copy(body: FunctionGraph, arguments: list[Any], call: Assign | Perform) -> Any:
+    depth = len(call.span.frames())
+    labels: dict[Label, Label] = defaultdict(lambda: Label(body.name))
+
+    def rename(name: str) -> str:
+        """Copies at one depth never run at once, so they can share names."""
+        return f"%{body.name}{depth}.{name}"
+
+    def copied(node: Any) -> Any:
+        node = node.renamed(rename)
+        if type(node) is Return:
+            return call.with_value(node.result)
+        if type(node) is Enter:
+            node = Enter(node.label, span=node.span)  # the caller's temporaries live on
+        if hasattr(node, "map_labels"):
+            node = node.map_labels(labels.__getitem__)
+        return evolve(node, span=node.span.inlined_at(call.span))
+
+    blocks = {label: [copied(node) for node in block] for label, block in body.graph.blocks.items()}
+    [exit_] = (label for label, block in body.graph.blocks.items() if type(block.last) is Return)
+    passing = zip(body.parameters, arguments, strict=True)
+    start = [Assign(rename(name), value, span=call.span) for name, value in passing]
+    graph: Any = Graph.of_nodes(start + blocks.pop(body.entry)[1:])
+    if exit_ is body.entry:
+        return graph
+    end = blocks.pop(exit_)
+    return graph | Graph.of_blocks(blocks.values()) | Graph.of_nodes(end)

@@ -1,0 +1,67 @@
+"""The rewrite from a generic operation to the typed one for its operands."""
+
+import operator
+from typing import Any
+
+from cfg import MakeClosure
+from cfg.ir.nodes import Assign, Branch, Instruction, Perform, Raise
+from cfg.ir.values import Call, Generic, Operand, UnaryOp, Value, Var
+from hoopl import Graph
+from typeinfer.inference.environment import Environment
+from typeinfer.ir.operation import Apply
+from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
+from typeinfer.library.python.calls import make_closure
+from typeinfer.optimise.constants import raising
+from typeinfer.types import NEVER, Scalar, Static
+
+
+def typed(value: Value, facts: Environment, context: Context) -> Apply | None:
+    """None if it is typed already, or an operand has no type. Raises what a resolver raises."""
+    if not isinstance(value, (Generic, MakeClosure)):
+        return None
+    operands: tuple[Operand, ...] = value.operands
+    known = [facts.of(operand) for operand in operands]
+    types = [fact.type for fact in known if fact.type]
+    if len(types) < len(known):
+        return None
+    if isinstance(value, MakeClosure):
+        return Apply(make_closure(value.definition, types, value.compute), operands)
+    function, keywords = value.function, value.keywords if type(value) is Call else ()
+    if function is operator.call and type(types[0]) is Static:
+        function, operands, known = types[0].value, operands[1:], known[1:]
+    return Apply(context.table.resolve(Request(context, function, known, keywords)), operands)
+
+
+class Specialise:
+    __name__ = "specialise"
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def __call__(self, node: Instruction, facts: Environment) -> Any:
+        if type(node) is Branch:
+            return _test_truth(node, facts)
+        if type(node) is not Assign and type(node) is not Perform:
+            return None
+        try:
+            applied = typed(node.value, facts, self.context)
+        except Unsupported:
+            return None  # reported later, if the node survives
+        except AlwaysRaises as always:
+            return raising(Raise.of(always.error_class, always.message, node.span))
+        if applied and applied.operation.result is NEVER:
+            beyond = Raise.of(SystemError, "a call that cannot return did", node.span)
+            return Graph.of(Perform(applied, span=node.span)) + raising(beyond)
+        return node.with_value(applied) if applied else None
+
+
+def _test_truth(node: Branch, facts: Environment) -> Any:
+    """A branch can test a number itself. Anything else is asked for its truth first."""
+    kind = facts.of(node.condition).type
+    if kind is None or type(kind) is Scalar:
+        return None
+    span, test = node.span, Var("%not")
+    return Graph.of(
+        Assign(test.name, UnaryOp("not", node.condition), span=span),
+        Branch(test, node.if_false, node.if_true, span=span),
+    )

@@ -1,10 +1,14 @@
-"""Find the text of a function. A candidate counts only if it compiles to the function's code."""
+"""Find the text of a function.
+
+A candidate counts only if it compiles to the function's code, or a `.pyc` ties that code to it.
+"""
 
 import ast
 import linecache
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import NamedTuple
@@ -42,6 +46,8 @@ def find_source(function: FunctionType) -> Source:
                     source = Source(tree, code, lines, class_name, optimize)
                     if _is_source_of(function, source, imports):
                         return source
+            if vouched := _vouched_for(function, lines):
+                return vouched
         except (RecursionError, MemoryError):  # how CPython's parser reports too deep a tree
             raise too_deep(span) from None
     if has_text and code.co_filename != "<string>":
@@ -90,7 +96,7 @@ def _parse_alone(code: CodeType, lines: Sequence[str]) -> Definition | None:
     tree = module.body[0] if module and module.body else None
     if indent and isinstance(tree, ast.If):
         tree = tree.body[0]
-    return tree if isinstance(tree, ast.FunctionDef) else None
+    return tree if isinstance(tree, (ast.FunctionDef, ast.AsyncFunctionDef)) else None
 
 
 def _class_in(qualname: str) -> str:
@@ -149,6 +155,25 @@ def _is_source_of(function: FunctionType, source: Source, imports: Sequence[Iter
         if len(found) > 1:  # lambdas on one line, and no telling which is this tree's
             raise
         return wanted in map(behaviour, found)
+
+
+def _vouched_for(function: FunctionType, lines: Sequence[str]) -> Source | None:
+    """The source of code from a current `.pyc`, which another patch release may have written."""
+    from cfg.frontend.source.bytecode_cache import is_from_current_cache, vocabulary
+
+    code = function.__code__
+    if not is_from_current_cache(function):
+        return None
+    on_line = _definitions("".join(lines)).get(code.co_firstlineno, [])
+    ends = {(line, column) for _, line, _, column in code.co_positions()}
+    found = []
+    for tree, class_name, _ in on_line:
+        source = Source(tree, code, lines, class_name, sys.flags.optimize)
+        if len(on_line) == 1 or (tree.end_lineno, tree.end_col_offset) in ends:
+            with suppress(SyntaxError):
+                if vocabulary(source.recompile(code.co_freevars)) == vocabulary(code):
+                    found.append(source)
+    return found[0] if len(found) == 1 else None
 
 
 def _compiled_with_file(source: Source) -> list[CodeType]:

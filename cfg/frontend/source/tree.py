@@ -4,17 +4,25 @@ import __future__
 
 import ast
 import copy
+import inspect
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from inspect import CO_NESTED, CO_OPTIMIZED
 from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
 
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
+KIND_FLAGS = (
+    inspect.CO_VARARGS
+    | inspect.CO_VARKEYWORDS
+    | inspect.CO_GENERATOR
+    | inspect.CO_COROUTINE
+    | inspect.CO_ASYNC_GENERATOR
+)
+"""The flags that a function's own text decides. Others say where it stands, as `CO_METHOD` does."""
 _FILTERS_LOCK = threading.RLock()  # all threads share the filters of `warnings`
 _ANYWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
@@ -93,10 +101,12 @@ def behaviour(constant: object) -> object:
     """Equal for two code objects if they do the same, wherever in a file they stand."""
     if isinstance(constant, CodeType):
         code = constant
-        if not code.co_flags & CO_OPTIMIZED:  # a class's body, which spells out where it stands
+        if (
+            not code.co_flags & inspect.CO_OPTIMIZED
+        ):  # a class's body, which spells out where it stands
             return code.co_name, code.co_names
         return (
-            (code.co_name, code.co_code, code.co_exceptiontable, code.co_flags & ~CO_NESTED),
+            (code.co_name, code.co_code, code.co_exceptiontable, code.co_flags & KIND_FLAGS),
             (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount),
             (code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars),
             behaviour(code.co_consts),

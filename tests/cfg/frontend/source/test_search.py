@@ -1,8 +1,11 @@
 import ast
 import doctest
 import functools
+import importlib.util
 import linecache
+import marshal
 import os
+import py_compile
 import runpy
 import subprocess
 import sys
@@ -202,3 +205,39 @@ def test_a_large_file_is_not_parsed_for_each_function(tmp_path, monkeypatch):
     for name in ("f3", "f499", "g7", "g8", "g400"):
         assert name[1:].encode() in underlined(build_graph(module[name]).span)
     assert sum("f250" in text for text in parsed) == 1
+
+
+@pytest.fixture(params=py_compile.PycInvalidationMode)
+def from_another_release(request, tmp_path):
+    """A function from a valid `.pyc` whose bytecode is not what this release makes of the text."""
+    path = tmp_path / "module.py"
+    path.write_text("def f(a):\n    return a + 1\n")
+    cached = Path(py_compile.compile(path, invalidation_mode=request.param))
+    other = compile("def f(a):\n    pass\n    return a + 1\n", str(path), "exec")
+    cached.write_bytes(cached.read_bytes()[:16] + marshal.dumps(other))
+    spec = importlib.util.spec_from_file_location("module", path)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    assert module.f.__code__ == other.co_consts[0]
+    return module.f
+
+
+def test_a_pyc_from_another_patch_release(from_another_release):
+    assert run(from_another_release, 1) == 2
+
+
+@pytest.mark.parametrize(
+    ("edit", "later"), [("1 + a", 0.001), ("1 + a", 5), ("a - 1", 0), ("a + 2", 0)]
+)
+def test_a_pyc_does_not_vouch_for_an_edited_file(from_another_release, edit, later):
+    path = Path(from_another_release.__code__.co_filename)
+    stamp = int(path.stat().st_mtime)
+    os.utime(from_another_release.__globals__["__spec__"].cached, (stamp, stamp))
+    path.write_text(path.read_text().replace("a + 1", edit))
+    os.utime(path, (stamp + later, stamp + later))
+    assert "has changed" in str(refusal(from_another_release))
+
+
+def test_a_pyc_does_not_vouch_for_code_that_it_does_not_hold(from_another_release):
+    path = from_another_release.__code__.co_filename
+    from_another_release.__code__ = compile("def f(a): return a - 1", path, "exec").co_consts[0]
+    assert "has changed" in str(refusal(from_another_release))

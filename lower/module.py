@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from cfg import FunctionGraph
 from cfg.ir.spans import NOWHERE, Span
+from lower.boundary.layouts import require_known_layouts
 from lower.boundary.wrapper import Body, build_wrapper
 from lower.runtime.failures import FailureTable
 from lower.ssa.graphs import lower_graph
@@ -60,6 +61,7 @@ def lower_program(
     entry: Callable[[Body], Function] = build_wrapper,
 ) -> Module:
     """The first function is the one that is called from outside, through the module's last."""
+    require_known_layouts()
     unit = _Unit(program, nogil, fastmath)
     bodies = [
         lower_graph(graph, key.types, result, unit, unit.symbol_of(key), is_recursive=recurs)

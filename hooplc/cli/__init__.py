@@ -12,6 +12,7 @@ from hoopl._frames import drop_our_frames
 from hoopl.version import __version__
 from hooplc.cli.status import BadInput, Status
 from hooplc.dispatch.shadowing import HiddenPackage, require_our_packages
+from lower.runtime.platforms import UnsupportedPlatform
 
 _COMMANDS = {
     "run": "compile a function, call it, and print the result",
@@ -70,7 +71,8 @@ def _dispatch(args: argparse.Namespace) -> int:
         sys.stdout.flush()
     except Exception as error:
         # `cfg` is looked up late, since the user's folder has to be on the path before it is.
-        if isinstance(error, getattr(sys.modules.get("cfg"), "CompileError", ())):
+        compile_error = getattr(sys.modules.get("cfg"), "CompileError", ())
+        if isinstance(error, (compile_error, UnsupportedPlatform)):
             print(error, file=sys.stderr)
         elif args.subcommand in ("run", "show") and _is_from_a_rule(error):
             drop_our_frames(error)

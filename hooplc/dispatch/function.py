@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any, overload
 
 from hoopl._frames import drop_our_frames
 from hooplc.dispatch.binding import forwarder
-from hooplc.dispatch.options import Options, checked_options
 from hooplc.dispatch.shadowing import require_our_packages
 
 require_our_packages(("lower",))
 
+from hooplc.dispatch.options import Options, checked_options  # noqa: E402
 from hooplc.dispatch.threads import exclusively  # noqa: E402
 from lower.runtime import entries  # noqa: E402
 

@@ -4,6 +4,8 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from lower.runtime.platforms import require_supported_platform
+
 BACKENDS = ("llvm", "mlir", "interpreter")
 
 
@@ -43,6 +45,7 @@ class Dialect(NamedTuple):
 
 def checked_options(**given: Any) -> Options:
     """Raises at decoration, and not at some later first call."""
+    require_supported_platform()
     if unknown := given.keys() - Options._fields:
         known = ", ".join(Options._fields)
         raise TypeError(f"jit() has no option {min(unknown)!r}; its options are {known}")

@@ -43,11 +43,13 @@ PyType_GenericAlloc = _c("PyType_GenericAlloc", _P, _P, INT)
 madvise = _c("madvise", INT32, _P, INT, INT32)
 memset = _c("memset", _P, _P, INT32, INT)
 
-# Offsets of fields, in bytes.
+# Offsets of fields, in bytes. `layouts` checks each.
 TYPE = 8
 NUMBER = 16
 """The value of a float, a complex or a NumPy scalar."""
-TUPLE_LENGTH, TUPLE_ITEMS = 16, 24
+TUPLE_LENGTH, TUPLE_ITEMS = 16, tuple.__basicsize__
+LIST_ITEMS = 24
+"""The address of a list's items. Its length is where a tuple's is."""
 BYTES = 32
 ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = (
     16,

@@ -54,7 +54,7 @@ def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> 
 def item_of(m: Machine, pointer: Word, kind: Type, position: int) -> Word:
     """Where a tuple has its items, a list has the address of its own."""
     if isinstance(kind, List):
-        return field(m, ADDRESS, field(m, ADDRESS, pointer, capi.TUPLE_ITEMS), 8 * position)
+        return field(m, ADDRESS, field(m, ADDRESS, pointer, capi.LIST_ITEMS), 8 * position)
     return field(m, ADDRESS, pointer, capi.TUPLE_ITEMS + 8 * position)
 
 

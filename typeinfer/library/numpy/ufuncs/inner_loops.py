@@ -10,8 +10,8 @@ from typeinfer.machine import ArrayValue, Datum, Machine, NativeFunction, Word
 from typeinfer.machine.words import Number
 from typeinfer.types import ADDRESS, INT, Scalar
 
-_FUNCTIONS, _DATA = 32, 40
-"""Offsets in `PyUFuncObject` of two tables, each in the order of `ufunc.types`."""
+_FUNCTIONS, _DATA, _LENGTH = 32, 40, 48
+"""Offsets in `PyUFuncObject` of two tables in the order of `ufunc.types`, and of their length."""
 _LOOP = NativeFunction("", (ADDRESS,) * 5, None)
 
 
@@ -83,7 +83,8 @@ def inner_loop(ufunc: Any, dtypes: Sequence[Any]) -> InnerLoop | None:
     """None if NumPy keeps the loop for these types somewhere else."""
     letters = "".join(dtype.char for dtype in dtypes)
     signature = f"{letters[: ufunc.nin]}->{letters[ufunc.nin :]}"
-    if signature not in ufunc.types:
+    is_layout_known = ctypes.c_int.from_address(id(ufunc) + _LENGTH).value == ufunc.ntypes
+    if signature not in ufunc.types or not is_layout_known:
         return None
     position, functions = ufunc.types.index(signature), _pointer_at(id(ufunc) + _FUNCTIONS)
     if not functions or not _pointer_at(functions + 8 * position):

@@ -25,6 +25,7 @@ from cfg.ir.values import (
     Value,
     Var,
 )
+from hoopl._reads import read
 
 Evaluator = Callable[[Context, ast.expr], Operand]
 
@@ -204,7 +205,7 @@ def attribute(context: Context, owner: Operand, node: ast.Attribute) -> Value:
     if not (isinstance(owner, Const) and is_namespace(owner)):
         return Attribute(owner, name)
     try:
-        return Const(getattr(owner.value, name))
+        return Const(read(getattr, owner.value, name))
     except (AttributeError, ImportError):
         kind = "module" if isinstance(owner.value, ModuleType) else "class"
         message = f"{kind} '{owner.value.__name__}' has no attribute '{name}'"

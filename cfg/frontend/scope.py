@@ -1,7 +1,6 @@
 """What each name in a function stands for."""
 
 import ast
-import builtins
 import sys
 from functools import cached_property
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -11,6 +10,7 @@ from cfg.frontend import syntax
 from cfg.frontend.source import Definition, Source, find_source, first_line, inner_code
 from cfg.ir.closures import Cell, LocalFunction
 from cfg.ir.values import Const
+from hoopl._reads import global_named, read
 
 
 class Scope:
@@ -73,7 +73,7 @@ class Scope:
                 return None
             assert found
             try:
-                found = Const(getattr(found.value, self.mangle(name)))
+                found = Const(read(getattr, found.value, self.mangle(name)))
             except (AttributeError, ImportError):
                 return None
         return found
@@ -83,16 +83,14 @@ class Scope:
             return None
         if name == "__debug__":
             return Const(not self.source.optimize)
-        if (cell := self.closure.get(name)) is not None:
-            try:
-                return None if isinstance(cell, Cell) else Const(cell.cell_contents)
-            except ValueError:  # the cell is still empty
-                return None
-        if name in self.namespace:
-            return Const(self.namespace[name])
-        fallback = self.namespace.get("__builtins__", builtins)
-        fallback = vars(fallback) if isinstance(fallback, ModuleType) else fallback
-        return Const(fallback[name]) if name in fallback else None
+        if isinstance(cell := self.closure.get(name), Cell):
+            return None
+        try:
+            if cell is not None:
+                return Const(read(getattr, cell, "cell_contents"))
+            return Const(read(global_named, self.namespace, name))
+        except (ValueError, KeyError):  # the cell is still empty, or nothing has the name
+            return None
 
     def function_named(self, node: ast.expr) -> LocalFunction | None:
         """The nested function that this name always means, if there is one."""

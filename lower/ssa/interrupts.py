@@ -16,8 +16,8 @@ from hoopl import Label, Loop
 from lower.ssa.bodies import FULL_BUDGET
 from typeinfer.ir.operation import Apply, Effect, Operation
 from typeinfer.ir.table import ANY_ERROR
-from typeinfer.library.python.integers import INEXACT_OPERAND
 from typeinfer.machine import Machine, Word
+from typeinfer.machine.checks import INEXACT_OPERAND
 from typeinfer.optimise.loops.counted import CountedLoop, counted_loop
 from typeinfer.optimise.loops.cutting import cut
 from typeinfer.optimise.loops.editing import Editor

@@ -1,26 +1,29 @@
 """A typed operation, and the value that applies one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from enum import IntEnum
 from typing import Any, Self
 
 from attrs import evolve, field, frozen
 
-from cfg import Const
+from cfg import Assign, Const, Instruction, Perform
 from cfg.interpreter import Activation
 from cfg.ir.values import Operand, Value
 from typeinfer.inference.facts import Fact, fact_of_constant, fact_of_type
+from typeinfer.ir.effects import ANYTHING, PURE, Effect, Effects, as_effects
+from typeinfer.ir.opcodes import Opcode, opcode_of
 from typeinfer.machine import Check, Machine, convert
-from typeinfer.types import INT, Type
+from typeinfer.machine.checks import Index
+from typeinfer.types import INT, Array, Type, leaves
 
-
-class Effect(IntEnum):
-    NONE = 0
-    """The result depends on the operands alone, so it can be folded."""
-    READS = 1
-    """It reads the items of an array, or makes a new one."""
-    WRITES = 2
-    """It may change an array, or anything else."""
+__all__ = [
+    "Apply",
+    "Effect",
+    "Operation",
+    "RemovedCheckFailed",
+    "applied",
+    "checks_of",
+    "effects_of",
+]
 
 
 class RemovedCheckFailed(Exception):
@@ -41,13 +44,34 @@ class Operation:
     """What it does in primitives, given a `Machine` and the operands. None stands for None."""
     checks: tuple[Check, ...] = field(default=(), kw_only=True)
     removed: tuple[Check, ...] = field(default=(), kw_only=True)
-    effect: Effect = field(default=Effect.NONE, kw_only=True)
+    _effect: Effects = field(default=PURE, kw_only=True, converter=as_effects)
     known: Const | None = field(default=None, kw_only=True)
     """The result, if the types alone decide it."""
     refine: Callable[..., Fact] | None = field(default=None, kw_only=True)
     """Given the operands' facts, one that says more than the result's type."""
     detail: Any = field(default=None, kw_only=True)
     """Whatever a pass that knows this kind of operation needs of it."""
+    indices: tuple[Index, ...] = field(default=(), kw_only=True)
+    opcode: Opcode | None = field(init=False)
+    """The row of the table that its meaning spells, or None if passes can know nothing of it."""
+
+    @opcode.default
+    def _find_opcode(self) -> Opcode | None:
+        row = opcode_of(self.meaning, self.operands, self.result)
+        return row if row and row.effects == self._effect else None
+
+    @property
+    def effects(self) -> Effects:
+        """What it may do besides giving its result."""
+        return self._effect._replace(may_raise=True) if self.may_raise else self._effect
+
+    @property
+    def effect(self) -> Effect:
+        """The least of the coarse bounds that covers its effects."""
+        if self._effect.writes or self._effect.may_diverge:
+            return Effect.WRITES
+        is_view = any(type(kind) is Array for kind in leaves([self.result]))
+        return Effect.READS if self._effect != PURE or is_view else Effect.NONE
 
     @property
     def may_raise(self) -> bool:
@@ -93,7 +117,7 @@ class Apply(Value):
 
     @property
     def removable(self) -> bool:
-        if self.operation.effect is Effect.WRITES or self.operation.may_raise:
+        if not self.operation.effects.removable:
             return False
         # An operation's checks are for ints of 64 bits. A larger constant can fail to convert.
         values = (each.value for each in self.arguments if type(each) is Const)
@@ -124,3 +148,17 @@ class Apply(Value):
 
     def __str__(self) -> str:
         return f"{self.operation!r}({', '.join(map(str, self.arguments))})"
+
+
+def applied(node: object) -> Apply | None:
+    """The typed operation that a node runs, with its arguments."""
+    value = getattr(node, "value", None)
+    return value if type(value) is Apply else None
+
+
+def effects_of(node: Instruction) -> Effects:
+    """The effects of any middle node. One that does not say what it does may do anything."""
+    if value := applied(node):
+        return value.operation.effects
+    is_copy = type(node) in (Assign, Perform) and node.value.removable  # type: ignore[attr-defined]
+    return PURE if is_copy else ANYTHING._replace(may_raise=True)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from typeinfer.types import INT
+
 
 class Check(NamedTuple):
     name: str
@@ -18,3 +20,22 @@ DOMAIN = Check("domain", ValueError)
 SHAPE = Check("shape", ValueError)
 MEMORY = Check("memory", MemoryError)
 READ_ONLY = Check("read-only", ValueError, lambda array, *_: bool(array.flags.writeable))
+NEGATIVE_SHIFT = Check("negative shift", ValueError)
+
+NEGATIVE_OPERAND = Check("negative operand", None, lambda a, b: bool(a >= 0 and b >= 0))
+"""Without it, floor division and modulo are the machine's own."""
+FAR_OPERAND = Check("far operand", None, lambda a, b: bool(-int(b) <= a < 2 * int(b)))
+"""Without it, modulo needs no division."""
+INEXACT_OPERAND = Check("inexact operand", None, lambda *ints: all(abs(n) <= 2**53 for n in ints))
+"""Without it, true division is a division of floats."""
+SATURATION = Check("saturation", None, lambda counter, step: INT.min <= counter + step <= INT.max)
+"""Without it, a range loop's next counter is a plain sum."""
+
+
+class Index(NamedTuple):
+    """An integer operand that indexes an axis of the first operand, with its two checks."""
+
+    position: int
+    axis: int
+    bounds: Check
+    negative: Check

@@ -14,15 +14,18 @@ from typeinfer.analysis.ranges.lattice import UNREACHED, RangeLattice, Ranges
 from typeinfer.analysis.ranges.recognising import indices_of, is_integer, spelling_of
 from typeinfer.analysis.ranges.transfer import exact_result, operand_ranges, transfer
 from typeinfer.ir.operation import Apply
-from typeinfer.library.python.integers import (
+from typeinfer.library.python.ranges import COUNTING_DOWN, COUNTING_UP
+from typeinfer.machine import Check
+from typeinfer.machine.checks import (
+    DOMAIN,
     FAR_OPERAND,
     INEXACT_OPERAND,
     NEGATIVE_OPERAND,
     NEGATIVE_SHIFT,
+    OVERFLOW,
+    SATURATION,
+    ZERO_DIVISION,
 )
-from typeinfer.library.python.ranges import COUNTING_DOWN, COUNTING_UP, SATURATION
-from typeinfer.machine import Check
-from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
 from typeinfer.types import INT
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE
+from typeinfer.ir.opcodes import ADVANCE, LSHIFT, POW
 from typeinfer.ir.operation import Operation
-from typeinfer.library.python.integers import bounded_power, bounded_shift
-from typeinfer.library.python.ranges import saturating_add
 from typeinfer.types import Scalar
 
 _SPELLINGS: dict[Any, str] = {
@@ -19,9 +18,9 @@ _SPELLINGS: dict[Any, str] = {
     math.fabs: "abs",
     operator.neg: "negate",
     operator.not_: "not",
-    bounded_power: "**",
-    bounded_shift: "<<",
-    saturating_add: "advance",
+    POW.meaning: "**",
+    LSHIFT.meaning: "<<",
+    ADVANCE.meaning: "advance",
     intrinsics.in_range: "in range",
 }
 
@@ -43,11 +42,4 @@ def is_integer(kind: object) -> bool:
 
 
 def indices_of(operation: Operation) -> tuple[Any, ...]:
-    """The `Index` of each integer that indexes the first operand.
-
-    They are known by their fields, since importing the class would import NumPy.
-    """
-    detail = operation.detail
-    if type(detail) is tuple and all(hasattr(each, "negative") for each in detail):
-        return detail
-    return ()
+    return operation.indices

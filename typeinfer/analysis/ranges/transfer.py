@@ -34,7 +34,7 @@ def transfer(node: Any, facts: Ranges) -> Any:
     if facts is UNREACHED:
         return facts
     if type(node) is Assign or type(node) is Perform:
-        if type(node.value) is Apply and node.value.operation.detail:
+        if type(node.value) is Apply and node.value.operation.indices:
             facts = _after_indexing(node.value, facts)
         if type(node) is Assign and facts is not UNREACHED:
             fact = _value(node.value, facts)

@@ -76,7 +76,9 @@ def resolve_assignment(request: Request) -> Operation | None:
 
     checks = dict.fromkeys([READ_ONLY] * (not array.writable) + [*selection.checks, *value_checks])
     fusible = Fusible(expand, [1], selection.result.ndim)
-    return request.operation(NONE, fusible, *checks, effect=Effect.WRITES, detail=selection.detail)
+    return request.operation(
+        NONE, fusible, *checks, effect=Effect.WRITES, indices=selection.operand_indices
+    )
 
 
 @table.resolves(method("fill"))

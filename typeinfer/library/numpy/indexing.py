@@ -2,32 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from cfg.ir.intrinsics import get_item, set_item
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.opcodes import LOAD, STORE
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.numpy.scalars import pack, packing_checks
 from typeinfer.machine import ArrayValue, Check, Datum, Machine, Record, Word
-from typeinfer.machine.checks import OVERFLOW, READ_ONLY
+from typeinfer.machine.checks import OVERFLOW, READ_ONLY, Index
 from typeinfer.machine.conversions import cast, fit
 from typeinfer.machine.records import WRITABLE
 from typeinfer.types import INT, NONE, UINT64, Array, Scalar, Tuple, Type
 
 table = Table()
-
-
-class Index(NamedTuple):
-    """An integer operand that indexes an axis of the first operand.
-
-    The detail of every indexing operation is a tuple of these, so that a pass can remove
-    their checks without knowing the operation.
-    """
-
-    position: int
-    axis: int
-    bounds: Check
-    negative: Check
 
 
 @cache
@@ -95,7 +83,7 @@ class _Item:
         self.applies = integral and len(self.types) == array.ndim
         self.indices = tuple(index_at(first + axis, axis) for axis in range(len(self.types)))
         self.checks = checks_of(self.indices, self.types)
-        self.detail = () if self.is_packed else self.indices
+        self.operand_indices = () if self.is_packed else self.indices
 
     def positions(self, m: Machine, array: ArrayValue, operands: Sequence[Any]) -> list[Word]:
         words = operands[0].fields if isinstance(operands[0], Record) else operands
@@ -113,7 +101,7 @@ def resolve_load(request: Request) -> Operation | None:
         return a.load(item.positions(m, a, indices))
 
     return request.operation(
-        array.item, expand, *item.checks, effect=Effect.READS, detail=item.detail
+        array.item, expand, *item.checks, effect=LOAD.effects, indices=item.operand_indices
     )
 
 
@@ -141,4 +129,6 @@ def resolve_store(request: Request) -> Operation | None:
         a.store(positions, (cast if is_cast else pack)(m, value, array.item))
 
     unique = dict.fromkeys(checks)
-    return request.operation(NONE, expand, *unique, effect=Effect.WRITES, detail=item.detail)
+    return request.operation(
+        NONE, expand, *unique, effect=STORE.effects, indices=item.operand_indices
+    )

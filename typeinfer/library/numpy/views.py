@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from cfg.ir.intrinsics import attribute, get_item, method, unpack
 from typeinfer.inference.facts import Fact
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import PURE
+from typeinfer.ir.opcodes import LOAD
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.numpy.indexing import as_offset, checks_of, index_at, position_in
 from typeinfer.machine import ArrayValue, Check, Datum, Machine, Record, Word
@@ -69,7 +71,7 @@ class Selection:
         self.is_item = not steps and not dots
         self.checks = checks_of(list(self._indices.values()), types)
         self.checks += [ZERO_STEP] * (not all(steps.values()))
-        self.detail = () if is_packed else tuple(self._indices.values())
+        self.operand_indices = () if is_packed else tuple(self._indices.values())
 
     def view(self, m: Machine, array: ArrayValue, operands: Sequence[Any]) -> ArrayValue:
         parts = operands[0].fields if self._is_packed else operands
@@ -172,9 +174,9 @@ def resolve_subscript(request: Request) -> Operation | None:
         return view.load([]) if selection.is_item else view
 
     result = array.item if selection.is_item else selection.result
-    # A view reads no item, but folding it would hide which array it belongs to.
+    effects = LOAD.effects if selection.is_item else PURE
     return request.operation(
-        result, expand, *selection.checks, effect=Effect.READS, detail=selection.detail
+        result, expand, *selection.checks, effect=effects, indices=selection.operand_indices
     )
 
 
@@ -188,7 +190,7 @@ def resolve_transpose(request: Request) -> Operation | None:
     def expand(m: Machine, a: ArrayValue) -> ArrayValue:
         return a.view(kind, a.data, a.shape[::-1], a.strides[::-1])
 
-    return request.operation(kind, expand, effect=Effect.READS)
+    return request.operation(kind, expand)
 
 
 @table.resolves(attribute("real"), attribute("imag"))
@@ -203,7 +205,7 @@ def resolve_part(request: Request) -> Operation | None:
     def expand(m: Machine, a: ArrayValue) -> ArrayValue:
         return a.view(kind, m.offset(a.data, offset), a.shape, a.strides)
 
-    return request.operation(kind, expand, effect=Effect.READS)
+    return request.operation(kind, expand)
 
 
 @table.resolves(unpack)
@@ -225,4 +227,4 @@ def resolve_unpack(request: Request) -> Operation | None:
         rows = [a.view(row, start, a.shape[1:], a.strides[1:]) for start in starts]
         return Record(result, rows if row.ndim else [each.load([]) for each in rows])
 
-    return request.operation(result, expand, SHAPE, effect=Effect.READS)
+    return request.operation(result, expand, SHAPE, effect=PURE if row.ndim else LOAD.effects)

@@ -6,27 +6,27 @@ from functools import partial
 from typing import Any
 
 from cfg.ir.values import BINARY
+from typeinfer.ir.opcodes import LSHIFT, POW
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import ANY_ERROR, Request, Table
 from typeinfer.library.python.declaring import declarer, spelled
 from typeinfer.library.python.powers import float_power
-from typeinfer.machine import Check, Machine, Record, Word, routine
-from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
+from typeinfer.machine import Machine, Record, Word, routine
+from typeinfer.machine.checks import (
+    DOMAIN,
+    FAR_OPERAND,
+    INEXACT_OPERAND,
+    NEGATIVE_OPERAND,
+    NEGATIVE_SHIFT,
+    OVERFLOW,
+    ZERO_DIVISION,
+)
 from typeinfer.machine.folding import wrapped
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import BOOL, FLOAT, INT, UINT64, Scalar, Tuple
 from typeinfer.types.model import INT_OVERFLOW, NEGATIVE_POWER
 
 table = Table()
-
-NEGATIVE_OPERAND = Check("negative operand", None, lambda a, b: bool(a >= 0 and b >= 0))
-"""Without it, floor division and modulo are the machine's own."""
-FAR_OPERAND = Check("far operand", None, lambda a, b: bool(-int(b) <= a < 2 * int(b)))
-"""Without it, modulo needs no division."""
-NEGATIVE_SHIFT = Check("negative shift", ValueError)
-INEXACT_OPERAND = Check("inexact operand", None, lambda *ints: all(abs(n) <= 2**53 for n in ints))
-"""Without it, true division is a division of floats."""
-
 
 declare = declarer(table, "bi", INT)
 
@@ -259,19 +259,6 @@ def _power(m: Machine, base: Word, exponent: Word) -> Word:
     return power_by_squaring(m, base, exponent, lambda a, b: multiply(m, a, b))
 
 
-def bounded_power(base: int, exponent: int) -> Any:
-    """`**`, without spending hours on a number that could only be thrown away."""
-    if abs(base) > 1 and exponent * (abs(base).bit_length() - 1) > 4096:
-        raise OverflowError(INT_OVERFLOW)
-    return base**exponent
-
-
-def bounded_shift(a: int, count: int) -> int:
-    if a and count > 4096:
-        raise OverflowError(INT_OVERFLOW)
-    return a << count
-
-
 @table.resolves(*spelled("**"), pow)
 def resolve_power(request: Request) -> Operation | None:
     if not request.are_scalars("bi", 2, numpy=False):
@@ -279,7 +266,8 @@ def resolve_power(request: Request) -> Operation | None:
     checks = ZERO_DIVISION, DOMAIN, OVERFLOW
     if (request.constant(1) or 0) < 0:
         return request.operation(FLOAT, float_power, *checks, operands=(FLOAT, FLOAT))
-    return Operation("pow.int", (INT, INT), INT, bounded_power, _power, checks=checks)
+    assert POW.meaning
+    return Operation("pow.int", (INT, INT), INT, POW.meaning, _power, checks=checks)
 
 
 @table.resolves(*spelled("<<"))
@@ -287,4 +275,5 @@ def resolve_shift_left(request: Request) -> Operation | None:
     if not request.are_scalars("bi", 2, numpy=False):
         return None
     checks = NEGATIVE_SHIFT, OVERFLOW
-    return Operation("lshift.int", (INT, INT), INT, bounded_shift, _shift_left, checks=checks)
+    assert LSHIFT.meaning
+    return Operation("lshift.int", (INT, INT), INT, LSHIFT.meaning, _shift_left, checks=checks)

@@ -3,18 +3,18 @@
 import operator
 
 from cfg.ir import intrinsics
+from typeinfer.ir.opcodes import ADVANCE
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.declaring import declarer
-from typeinfer.machine import Check, Machine, Word, convert
-from typeinfer.machine.checks import DOMAIN, OVERFLOW
+from typeinfer.machine import Machine, Word, convert
+from typeinfer.machine.checks import DOMAIN, OVERFLOW, SATURATION
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import BOOL, BOOL_, INT
 
 table = Table()
 declare = declarer(table, "bi", INT)
 
-SATURATION = Check("saturation", None, lambda counter, step: INT.min <= counter + step <= INT.max)
 COUNTING_UP = Operation("lt.int", (INT, INT), BOOL, operator.lt, lambda m, a, b: a < b)
 COUNTING_DOWN = Operation("gt.int", (INT, INT), BOOL, operator.gt, lambda m, a, b: a > b)
 
@@ -38,10 +38,6 @@ def in_range(m: Machine, counter: Word, stop: Word, step: Word) -> Word:
     return (step > 0).select(counter < stop, counter > stop)
 
 
-def saturating_add(counter: int, step: int) -> int:
-    return max(INT.min, min(INT.max, counter + step))
-
-
 def _advance(m: Machine, counter: Word, step: Word) -> Word:
     if not m.needs(SATURATION):
         return counter.plus(step)
@@ -58,8 +54,9 @@ def resolve_advance(request: Request) -> Operation | None:
     """A counter that would overflow stops at the end of the ints, which fails the loop's test."""
     if request.types != (INT, INT):
         return None
+    assert ADVANCE.meaning
     operation = Operation(
-        "advance", (INT, INT), INT, saturating_add, _advance, checks=(SATURATION,)
+        "advance", (INT, INT), INT, ADVANCE.meaning, _advance, checks=(SATURATION,)
     )
     # The counter has just passed the loop's test, so there is room for one more.
     return operation.without(SATURATION) if request.constant(1) in (1, -1) else operation

@@ -8,8 +8,9 @@ from cfg import Assign, Var
 from hoopl import Fuel
 from typeinfer.analysis.ranges.recognising import spelling_of
 from typeinfer.ir.operation import Apply, Operation
-from typeinfer.library.python.integers import FAR_OPERAND, near_remainder
+from typeinfer.library.python.integers import near_remainder
 from typeinfer.machine import Machine, Word
+from typeinfer.machine.checks import FAR_OPERAND
 from typeinfer.optimise.loops.editing import STAGE, Editor
 from typeinfer.types import INT, INT64
 

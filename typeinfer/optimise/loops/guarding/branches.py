@@ -11,7 +11,7 @@ from cfg import Assign, Branch, Const, Enter, Goto, Var
 from hoopl import Fuel, Graph, Label
 from typeinfer.analysis.ranges.recognising import spelling_of
 from typeinfer.ir.operation import Apply, Effect
-from typeinfer.library.python.integers import NEGATIVE_OPERAND
+from typeinfer.machine.checks import NEGATIVE_OPERAND
 from typeinfer.optimise.loops.editing import STAGE, Editor, checks_of
 from typeinfer.optimise.loops.guarding.planning import Plan
 from typeinfer.optimise.loops.symbolic.tracing import Tracer

@@ -14,10 +14,8 @@ from hoopl import Label
 from typeinfer.analysis.ranges.recognising import indices_of, is_integer, spelling_of
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.unlikely import Unlikely
-from typeinfer.library.python.integers import INEXACT_OPERAND
-from typeinfer.library.python.ranges import SATURATION
 from typeinfer.machine import Check
-from typeinfer.machine.checks import OVERFLOW, READ_ONLY, ZERO_DIVISION
+from typeinfer.machine.checks import INEXACT_OPERAND, OVERFLOW, READ_ONLY, SATURATION, ZERO_DIVISION
 from typeinfer.optimise.loops.counted import increment_of
 from typeinfer.optimise.loops.guarding.guards import Condition, guard_fails, inputs_of
 from typeinfer.optimise.loops.symbolic.terms import Term

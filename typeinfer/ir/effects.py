@@ -1,0 +1,87 @@
+"""What an operation does besides giving its result: the memory that it touches, and how it ends."""
+
+from collections.abc import Iterable
+from enum import Flag, IntEnum, auto
+from typing import NamedTuple, TypeAlias
+
+
+class Memory(Flag):
+    """The classes of memory. A write to one class never changes what is read from another."""
+
+    NOTHING = 0
+    ITEMS = auto()
+    """The items of arrays."""
+    LENGTHS = auto()
+    """The lengths of containers that can grow. An array's shape is part of its value."""
+    INTERPRETER = auto()
+    """Python's objects. Whatever writes these runs other code, and so writes every class."""
+    ALL = ITEMS | LENGTHS | INTERPRETER
+
+
+Positions: TypeAlias = frozenset[int] | None
+"""The operands through which memory is reached, or None if it may be any."""
+
+
+class Effects(NamedTuple):
+    """An upper bound on what running something may do. `|` gives the bound on running both."""
+
+    reads: Memory = Memory.NOTHING
+    writes: Memory = Memory.NOTHING
+    read_operands: Positions = frozenset()
+    written_operands: Positions = frozenset()
+    allocates: bool = False
+    """Whether the result may be a new object, so that two results are not interchangeable."""
+    polls: bool = False
+    """Whether signal handlers and other threads get a chance to run. The chance may be dropped
+    with the operation, but nothing that is known of memory survives it."""
+    may_raise: bool = False
+    may_diverge: bool = False
+    """Whether it may run for ever."""
+
+    @property
+    def runs_other_code(self) -> bool:
+        """Whether code that the compiler has not seen may run, and change any memory."""
+        return self.polls or Memory.INTERPRETER in self.writes
+
+    @property
+    def removable(self) -> bool:
+        """Whether it may be left out when nothing uses its result."""
+        return not (self.writes or self.may_raise or self.may_diverge)
+
+    def may_change(self, memory: Memory) -> bool:
+        """Whether a read of these classes may give another value afterwards."""
+        return bool(memory) and (self.polls or bool(self.writes & memory))
+
+    def __or__(self, other: "Effects") -> "Effects":
+        return Effects(
+            *(None if None in pair else pair[0] | pair[1] for pair in zip(self, other, strict=True))  # type: ignore[arg-type, operator]
+        )
+
+
+PURE = Effects()
+ALLOCATES = Effects(allocates=True)
+READS_ANYTHING = Effects(Memory.ALL, read_operands=None, allocates=True)
+ANYTHING = Effects(Memory.ALL, Memory.ALL, None, None, allocates=True, polls=True, may_diverge=True)
+
+
+def on_items(reads: Iterable[int] = (), writes: Iterable[int] = ()) -> Effects:
+    """The effects of reading and writing the items of the operands at these positions."""
+    read, written = frozenset(reads), frozenset(writes)
+    classes = (Memory.ITEMS if positions else Memory.NOTHING for positions in (read, written))
+    return Effects(next(classes), next(classes), read, written)
+
+
+class Effect(IntEnum):
+    """The three coarse bounds that a user's operation chooses from."""
+
+    NONE = 0
+    """The result depends on the operands alone, so it can be folded."""
+    READS = 1
+    """It reads the items of an array, or makes a new one."""
+    WRITES = 2
+    """It may change an array, or anything else."""
+
+
+def as_effects(effect: Effect | Effects) -> Effects:
+    """The effects that a coarse bound stands for."""
+    return effect if isinstance(effect, Effects) else (PURE, READS_ANYTHING, ANYTHING)[effect]

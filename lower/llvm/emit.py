@@ -1,19 +1,10 @@
 """SSA as the text of an LLVM module. Text is twenty times quicker to build than llvmlite's IR."""
 
-import re
-import struct
-from collections.abc import Sequence
-
-from cfg import Span
-from lower.boundary.routines import poll
 from lower.llvm.effort import hot_blocks, not_worth_optimising
-from lower.llvm.instructions import llvm_type, result_type, spell
+from lower.llvm.instructions import Writer, llvm_type, quoted, result_type, spell
 from lower.module import Module
-from lower.runtime.loading import object_symbol
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump
-from typeinfer.machine import NativeFunction, Word
 from typeinfer.machine.primitives import Primitive
-from typeinfer.types import Scalar
 
 _METADATA = """
 !0 = !{!"branch_weights", i32 1, i32 100000}
@@ -30,31 +21,21 @@ _USUAL = "!6, !8"
 """Unrolling a loop of unknown length doubles LLVM's time, and a modern processor gains little.
 It does gain when a tight loop is aligned, and so lies in one cache line."""
 _FIRST_LOOP = 9
-_is_plain_name = re.compile(r"[a-zA-Z$._][\w$.]*", re.ASCII).fullmatch
 
 
-def quoted(name: str) -> str:
-    if _is_plain_name(name):
-        return name
-    escaped = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in name.encode())
-    return f'"{"".join(escaped)}"'
+class Emitter(Writer):
+    """Writes a whole module: its functions, their blocks, and hints for their loops."""
 
-
-class Emitter:
     def __init__(self, module: Module) -> None:
-        self.module = module
-        self.lines: list[tuple[str, Span | None]] = []
-        self._declarations: dict[str, str] = {}
-        self._defined = {function.symbol for function in module.functions}
+        super().__init__(module)
         self._unoptimised = not_worth_optimising(module.functions)
         self._loop_hints: dict[Block, tuple[int, str]] = {}
-        self._temporaries = 0
-        self._span: Span | None = None
         for function in module.functions:
             self._function(function)
 
     @property
     def text(self) -> str:
+        """The module as LLVM IR."""
         return "\n".join([
             *(text for text, _span in self.lines),
             *self._declarations.values(),
@@ -62,54 +43,6 @@ class Emitter:
             *(f"!{n} = distinct !{{!{n}, {hints}}}" for n, hints in self._loop_hints.values()),
             "",
         ])  # fmt: skip
-
-    # What an instruction is spelled with
-
-    def value(self, word: Word) -> str:
-        constant, kind = word.constant, word.type.kind
-        if constant is None:
-            return f"%{quoted(word.name)}"
-        if kind == "f":
-            return f"0x{struct.pack('>d', constant).hex()}"
-        if kind == "p":
-            return f"inttoptr (i64 {constant} to ptr)" if constant else "null"
-        return str(constant).lower()
-
-    def typed(self, word: Word) -> str:
-        return f"{llvm_type(word.type)} {self.value(word)}"
-
-    def line(self, text: str) -> None:
-        self.lines.append((f"  {text}", self._span))
-
-    def temporary(self, text: str) -> str:
-        self._temporaries += 1
-        self.line(f"%t{self._temporaries} = {text}")
-        return f"%t{self._temporaries}"
-
-    def intrinsic(self, name: str, result: str, parameters: Sequence[str]) -> str:
-        self._declarations[name] = f"declare {result} @{name}({', '.join(parameters)})"
-        return f"@{name}"
-
-    def function(self, function: NativeFunction, results: Sequence[Scalar]) -> str:
-        name = f"@{quoted(function.symbol)}"
-        if function.symbol not in self._defined:
-            parameters = [*map(llvm_type, function.parameters), *["..."] * function.variadic]
-            # `nobuiltin` keeps LLVM from trading a libm function for one that rounds otherwise.
-            traits = "nounwind" + " nobuiltin memory(none) willreturn" * function.pure
-            # LLVM does not unswitch a loop around a convergent call. So it copies only the
-            # innermost loops, which do not poll, and where that pays.
-            traits += " convergent" * (function is poll)
-            self._declarations[name] = (
-                f"declare {result_type(results)} {name}({', '.join(parameters)}) {traits}"
-            )
-        return name
-
-    def object(self, target: object) -> str:
-        name = f"@{object_symbol(self.module.position_of(target))}"
-        self._declarations[name] = f"{name} = external global i8"
-        return name
-
-    # Functions and blocks
 
     def _function(self, function: Function) -> None:
         linkage = "" if function.exported else "internal "
@@ -171,9 +104,8 @@ class Emitter:
         last = block.terminator
         targets = ", ".join(f"label %{quoted(edge.target.name)}" for edge in block.edges)
         if isinstance(last, Fork):
-            self.line(
-                f"br {self.typed(last.condition)}, {targets}{', !prof !0' * last.rarely}{hint}"
-            )
+            weights = ", !prof !0" if last.rarely else ""
+            self.line(f"br {self.typed(last.condition)}, {targets}{weights}{hint}")
         elif isinstance(last, Jump):
             self.line(f"br {targets}{hint}")
         elif len(last.results) < 2:

@@ -1,28 +1,109 @@
 """How LLVM spells each primitive."""
 
+import re
+import struct
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+from cfg import Span
+from lower.boundary.routines import poll
+from lower.module import Module
+from lower.runtime.loading import object_symbol
 from lower.ssa.ir import Instruction
 from typeinfer.machine import NativeFunction, Word
 from typeinfer.machine.primitives import EXACT, INDEPENDENT, REASSOCIATE, Primitive
 from typeinfer.types import Scalar
 
-if TYPE_CHECKING:
-    from lower.llvm.emit import Emitter
-
 P = Primitive
-Speller = Callable[["Emitter", Instruction], str | None]
-"""Gives the right-hand side of the instruction, or None if it has written all its lines."""
+_is_plain_name = re.compile(r"[a-zA-Z$._][\w$.]*", re.ASCII).fullmatch
+
+
+def quoted(name: str) -> str:
+    """A name as LLVM reads it, in quotes if it needs them."""
+    if _is_plain_name(name):
+        return name
+    escaped = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in name.encode())
+    return f'"{"".join(escaped)}"'
 
 
 def llvm_type(kind: Scalar) -> str:
+    """The type of a word. LLVM's integers have no sign."""
     if kind.kind == "f":
         return "double" if kind.bits == 64 else "float"
     return {"b": "i1", "p": "ptr"}.get(kind.kind) or f"i{kind.bits}"
 
 
-def spell(e: "Emitter", instruction: Instruction) -> None:
+class Writer:
+    """The lines of a module so far, and the names that an instruction is spelled with."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.lines: list[tuple[str, Span | None]] = []
+        self._declarations: dict[str, str] = {}
+        self._defined = {function.symbol for function in module.functions}
+        self._temporaries = 0
+        self._span: Span | None = None
+
+    def value(self, word: Word) -> str:
+        """A word as an operand."""
+        constant, kind = word.constant, word.type.kind
+        if constant is None:
+            return f"%{quoted(word.name)}"
+        if kind == "f":
+            return f"0x{struct.pack('>d', constant).hex()}"
+        if kind == "p":
+            return f"inttoptr (i64 {constant} to ptr)" if constant else "null"
+        return str(constant).lower()
+
+    def typed(self, word: Word) -> str:
+        """A word as an operand, after its type."""
+        return f"{llvm_type(word.type)} {self.value(word)}"
+
+    def line(self, text: str) -> None:
+        """Add a line to the current block."""
+        self.lines.append((f"  {text}", self._span))
+
+    def temporary(self, text: str) -> str:
+        """Add an instruction, and give the name of its result."""
+        self._temporaries += 1
+        self.line(f"%t{self._temporaries} = {text}")
+        return f"%t{self._temporaries}"
+
+    def intrinsic(self, name: str, result: str, parameters: Sequence[str]) -> str:
+        """The name of one of LLVM's intrinsics, which this declares."""
+        self._declarations[name] = f"declare {result} @{name}({', '.join(parameters)})"
+        return f"@{name}"
+
+    def function(self, function: NativeFunction, results: Sequence[Scalar]) -> str:
+        """The name of a function, which this declares unless the module defines it."""
+        name = f"@{quoted(function.symbol)}"
+        if function.symbol not in self._defined:
+            parameters = list(map(llvm_type, function.parameters))
+            if function.variadic:
+                parameters.append("...")
+            # `nobuiltin` keeps LLVM from trading a libm function for one that rounds otherwise.
+            traits = "nounwind nobuiltin memory(none) willreturn" if function.pure else "nounwind"
+            # LLVM does not unswitch a loop around a convergent call. So it copies only the
+            # innermost loops, which do not poll, and where that pays.
+            if function is poll:
+                traits += " convergent"
+            self._declarations[name] = (
+                f"declare {result_type(results)} {name}({', '.join(parameters)}) {traits}"
+            )
+        return name
+
+    def object(self, target: object) -> str:
+        """The symbol whose address is that of a Python object."""
+        name = f"@{object_symbol(self.module.position_of(target))}"
+        self._declarations[name] = f"{name} = external global i8"
+        return name
+
+
+Speller = Callable[[Writer, Instruction], str | None]
+"""Gives the right-hand side of the instruction, or None if it has written all its lines."""
+
+
+def spell(e: Writer, instruction: Instruction) -> None:
+    """Write the lines of one instruction."""
     text, results = _SPELLERS[instruction.primitive](e, instruction), instruction.results
     if text is None:
         return
@@ -54,7 +135,7 @@ _OPCODES = {
 _OVERFLOWING = {P.ADD_OVERFLOWS: "add", P.SUBTRACT_OVERFLOWS: "sub", P.MULTIPLY_OVERFLOWS: "mul"}
 
 
-def _binary(e: "Emitter", instruction: Instruction) -> str:
+def _binary(e: Writer, instruction: Instruction) -> str:
     left, right = instruction.operands
     kind = left.type.kind
     opcode = _OPCODES[instruction.primitive][0 if kind == "i" else 2 if kind == "f" else 1]
@@ -65,9 +146,7 @@ def _binary(e: "Emitter", instruction: Instruction) -> str:
     return f"{opcode} {e.typed(left)}, {e.value(right)}"
 
 
-def _call_intrinsic(
-    e: "Emitter", name: str, result: str, operands: Sequence[Word], *more: str
-) -> str:
+def _call_intrinsic(e: Writer, name: str, result: str, operands: Sequence[Word], *more: str) -> str:
     kind = operands[0].type
     types = [llvm_type(word.type) for word in operands] + [text.split()[0] for text in more]
     callee = e.intrinsic(
@@ -76,19 +155,19 @@ def _call_intrinsic(
     return f"call {result} {callee}({', '.join([*map(e.typed, operands), *more])})"
 
 
-def _overflowing(e: "Emitter", instruction: Instruction) -> str:
+def _overflowing(e: Writer, instruction: Instruction) -> str:
     kind = instruction.operands[0].type
     name = f"{'s' if kind.kind == 'i' else 'u'}{_OVERFLOWING[instruction.primitive]}.with.overflow"
     return _call_intrinsic(e, name, f"{{{llvm_type(kind)}, i1}}", instruction.operands)
 
 
-def _intrinsic(e: "Emitter", instruction: Instruction) -> str:
+def _intrinsic(e: Writer, instruction: Instruction) -> str:
     name, result = instruction.detail, llvm_type(instruction.results[0].type)
     zero_is_poison = ["i1 false"] if name in ("ctlz", "cttz") else []
     return _call_intrinsic(e, name, result, instruction.operands, *zero_is_poison)
 
 
-def _cast(e: "Emitter", instruction: Instruction) -> str:
+def _cast(e: Writer, instruction: Instruction) -> str:
     [word], to = instruction.operands, instruction.results[0].type
     source = word.type
     widens = source.kind == "b" or (to.kind != "b" and source.bits < to.bits)
@@ -107,21 +186,21 @@ def _cast(e: "Emitter", instruction: Instruction) -> str:
     return f"{opcode} {e.typed(word)} to {llvm_type(to)}"
 
 
-def _step(e: "Emitter", address: str, index: Word, stride: Word, flags: str) -> str:
+def _step(e: Writer, address: str, index: Word, stride: Word, flags: str) -> str:
     if stride.constant is not None and 0 < stride.constant < 2**31:
         return f"getelementptr {flags}[{stride.constant} x i8], ptr {address}, {e.typed(index)}"
     distance = e.temporary(f"mul {e.typed(index)}, {e.value(stride)}")
     return f"getelementptr {flags}i8, ptr {address}, i64 {distance}"
 
 
-def _address(e: "Emitter", operands: Sequence[Word]) -> str:
+def _address(e: Writer, operands: Sequence[Word]) -> str:
     address = e.value(operands[0])
     for index, stride in zip(operands[1::2], operands[2::2], strict=True):
         address = e.temporary(_step(e, address, index, stride, "inbounds "))
     return address
 
 
-def _offset(e: "Emitter", instruction: Instruction) -> str:
+def _offset(e: Writer, instruction: Instruction) -> str:
     address, index, stride = instruction.operands
     return _step(e, e.value(address), index, stride, "")
 
@@ -130,14 +209,14 @@ def _access(instruction: Instruction) -> str:
     return "align 1, !llvm.access.group !4" if instruction.detail is INDEPENDENT else "align 1"
 
 
-def _load(e: "Emitter", instruction: Instruction) -> str:
+def _load(e: Writer, instruction: Instruction) -> str:
     kind, address = instruction.results[0].type, _address(e, instruction.operands)
     if kind.kind == "b":  # a byte in memory, and any but zero is true
         return f"icmp ne i8 {e.temporary(f'load i8, ptr {address}, {_access(instruction)}')}, 0"
     return f"load {llvm_type(kind)}, ptr {address}, {_access(instruction)}"
 
 
-def _store(e: "Emitter", instruction: Instruction) -> str:
+def _store(e: Writer, instruction: Instruction) -> str:
     word, *place = instruction.operands
     stored = e.typed(word)
     if word.type.kind == "b":
@@ -145,13 +224,13 @@ def _store(e: "Emitter", instruction: Instruction) -> str:
     return f"store {stored}, ptr {_address(e, place)}, {_access(instruction)}"
 
 
-def _object(e: "Emitter", instruction: Instruction) -> str:
+def _object(e: Writer, instruction: Instruction) -> str:
     if type(target := instruction.detail) is NativeFunction:
         return f"bitcast ptr {e.function(target, [target.result] if target.result else [])} to ptr"
     return f"bitcast ptr {e.object(target)} to ptr"
 
 
-def _call(e: "Emitter", instruction: Instruction) -> str:
+def _call(e: Writer, instruction: Instruction) -> str:
     function, arguments = instruction.detail, instruction.operands
     results = [word.type for word in instruction.results]
     if function.symbol:
@@ -166,6 +245,7 @@ def _call(e: "Emitter", instruction: Instruction) -> str:
 
 
 def result_type(results: Sequence[Scalar]) -> str:
+    """The type that a function returns: a struct if it has several results."""
     types = ", ".join(map(llvm_type, results))
     return f"{{{types}}}" if len(results) > 1 else types or "void"
 

@@ -1,29 +1,26 @@
 """How MLIR spells each primitive. The llvm dialect serves only where no other has the word."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from cfg.diagnostics import CompileError, Diagnostic
 from lower.mlir import memory
-from lower.mlir.types import POINTER, mlir_type, signature
+from lower.mlir.writer import POINTER, Writer, mlir_type, signature
 from lower.ssa.ir import Instruction
 from typeinfer.machine import NativeFunction
 from typeinfer.machine.primitives import EXACT, REASSOCIATE, Primitive
 
-if TYPE_CHECKING:
-    from lower.mlir.emit import Emitter
-
 P = Primitive
-Speller = Callable[["Emitter", Instruction], str | None]
+Speller = Callable[[Writer, Instruction], str | None]
 """Gives the right-hand side of the instruction, or None if it has written all its lines."""
 
 
-def spell(e: "Emitter", instruction: Instruction) -> None:
+def spell(e: Writer, instruction: Instruction) -> None:
     if text := _SPELLERS.get(instruction.primitive, _refuse)(e, instruction):
         e.line(f"{e.values(instruction.results)} = {text}" if instruction.results else text)
 
 
-def _refuse(_e: "Emitter", instruction: Instruction) -> NoReturn:
+def _refuse(_e: Writer, instruction: Instruction) -> NoReturn:
     what = instruction.detail if instruction.primitive is P.INTRINSIC else None
     message = f"the MLIR back end cannot lower `{what or instruction.primitive.name.lower()}`"
     raise CompileError([Diagnostic(message, instruction.span, help='use backend="llvm"')])
@@ -61,17 +58,17 @@ def _by_kind(choices: tuple[str, ...], instruction: Instruction) -> str:
     return choices[{"i": 0, "f": 2}.get(instruction.operands[0].type.kind, 1)]
 
 
-def _plain(e: "Emitter", name: str, instruction: Instruction, flags: str = "") -> str:
+def _plain(e: Writer, name: str, instruction: Instruction, flags: str = "") -> str:
     kind = mlir_type(instruction.operands[-1].type)
     return f"{name} {e.values(instruction.operands)}{flags} : {kind}"
 
 
-def _generic(e: "Emitter", name: str, instruction: Instruction, result: str) -> str:
+def _generic(e: Writer, name: str, instruction: Instruction, result: str) -> str:
     types = ", ".join(mlir_type(word.type) for word in instruction.operands)
     return f'"{name}"({e.values(instruction.operands)}) : ({types}) -> {result}'
 
 
-def _arithmetic(e: "Emitter", instruction: Instruction) -> str:
+def _arithmetic(e: Writer, instruction: Instruction) -> str:
     kind, flags = instruction.operands[0].type.kind, ""
     if instruction.detail is EXACT and kind in "iu":
         flags = " overflow<nsw>" if kind == "i" else " overflow<nuw>"
@@ -81,14 +78,14 @@ def _arithmetic(e: "Emitter", instruction: Instruction) -> str:
     return _plain(e, f"arith.{name}", instruction, flags)
 
 
-def _compare(e: "Emitter", instruction: Instruction) -> str:
+def _compare(e: Writer, instruction: Instruction) -> str:
     predicate = _by_kind(_PREDICATES[instruction.primitive], instruction)
     spellings = {"p": 'llvm.icmp "{}"', "f": "arith.cmpf {},"}
     name = spellings.get(instruction.operands[0].type.kind, "arith.cmpi {},")
     return _plain(e, name.format(predicate), instruction)
 
 
-def _overflowing(e: "Emitter", instruction: Instruction) -> None:
+def _overflowing(e: Writer, instruction: Instruction) -> None:
     name = _by_kind(("s", "u"), instruction) + _OVERFLOWING[instruction.primitive]
     pair = f"!llvm.struct<({mlir_type(instruction.operands[0].type)}, i1)>"
     packed = e.temporary(_generic(e, f"llvm.intr.{name}.with.overflow", instruction, pair))
@@ -96,7 +93,7 @@ def _overflowing(e: "Emitter", instruction: Instruction) -> None:
         e.line(f"{e.value(word)} = llvm.extractvalue {packed}[{position}] : {pair}")
 
 
-def _intrinsic(e: "Emitter", instruction: Instruction) -> str:
+def _intrinsic(e: Writer, instruction: Instruction) -> str:
     if instruction.detail == "bswap":
         return _generic(e, "llvm.intr.bswap", instruction, mlir_type(instruction.results[0].type))
     if instruction.detail not in _MATH:
@@ -104,7 +101,7 @@ def _intrinsic(e: "Emitter", instruction: Instruction) -> str:
     return _plain(e, f"math.{_MATH[instruction.detail]}", instruction)
 
 
-def _cast(e: "Emitter", instruction: Instruction) -> str:
+def _cast(e: Writer, instruction: Instruction) -> str:
     [word], to = instruction.operands, instruction.results[0].type
     source = word.type
     widens = source.kind == "b" or (to.kind != "b" and source.bits < to.bits)
@@ -125,7 +122,7 @@ def _cast(e: "Emitter", instruction: Instruction) -> str:
     return f"{name} {e.value(word)} : {mlir_type(source)} to {mlir_type(to)}"
 
 
-def _object(e: "Emitter", instruction: Instruction) -> str:
+def _object(e: Writer, instruction: Instruction) -> str:
     if type(target := instruction.detail) is NativeFunction:
         name = e.function(target, [target.result] if target.result else [])
     else:
@@ -133,7 +130,7 @@ def _object(e: "Emitter", instruction: Instruction) -> str:
     return f"llvm.mlir.addressof {name} : {POINTER}"
 
 
-def _call(e: "Emitter", instruction: Instruction) -> str:
+def _call(e: Writer, instruction: Instruction) -> str:
     function, arguments = instruction.detail, instruction.operands
     results = [word.type for word in instruction.results]
     if not function.symbol:

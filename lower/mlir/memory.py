@@ -5,15 +5,11 @@ record may step by 9. So an array is a memref of bytes, and an item is a view in
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from lower.mlir.types import POINTER, mlir_type
+from lower.mlir.writer import POINTER, Writer, mlir_type
 from lower.ssa.ir import Instruction
 from typeinfer.machine import Word
 from typeinfer.types import Scalar
-
-if TYPE_CHECKING:
-    from lower.mlir.emit import Emitter
 
 _BYTES = "memref<?xi8>"
 _DESCRIPTOR = "!llvm.struct<(ptr, ptr, i64, array<1 x i64>, array<1 x i64>)>"
@@ -34,11 +30,11 @@ passthrough = ["alwaysinline"], llvm.linkage = #llvm.linkage<internal>}} {{
 _UNALIGNED = "{alignment = 1}"
 
 
-def offset(e: "Emitter", instruction: Instruction) -> str:
+def offset(e: Writer, instruction: Instruction) -> str:
     return _moved(e, instruction.operands)
 
 
-def load(e: "Emitter", instruction: Instruction) -> str:
+def load(e: Writer, instruction: Instruction) -> str:
     kind, place = instruction.results[0].type, instruction.operands
     stored = _in_memory(kind)
     if _is_item(kind, place):
@@ -50,7 +46,7 @@ def load(e: "Emitter", instruction: Instruction) -> str:
     return f"arith.cmpi ne, {e.temporary(text)}, {e.constant('arith.constant 0 : i8')} : i8"
 
 
-def store(e: "Emitter", instruction: Instruction) -> str:
+def store(e: Writer, instruction: Instruction) -> str:
     word, *place = instruction.operands
     value, stored = e.value(word), _in_memory(word.type)
     if word.type.kind == "b":
@@ -69,23 +65,23 @@ def _is_item(kind: Scalar, place: Sequence[Word]) -> bool:
     return len(place) > 1 and kind.kind != "p"
 
 
-def _item(e: "Emitter", stored: str, place: Sequence[Word]) -> str:
+def _item(e: Writer, stored: str, place: Sequence[Word]) -> str:
     bytes_at = e.declare("hoopl.bytes_at", _BYTES_AT)
     memory = e.temporary(f"call {bytes_at}({e.value(place[0])}) : ({POINTER}) -> {_BYTES}")
     shift = e.temporary(f"arith.index_cast {_distance(e, place, ' overflow<nsw>')} : i64 to index")
     return e.temporary(f"memref.view {memory}[{shift}][] : {_BYTES} to memref<{stored}>")
 
 
-def _address(e: "Emitter", place: Sequence[Word]) -> str:
+def _address(e: Writer, place: Sequence[Word]) -> str:
     return e.temporary(_moved(e, place)) if len(place) > 1 else e.value(place[0])
 
 
-def _moved(e: "Emitter", place: Sequence[Word]) -> str:
+def _moved(e: Writer, place: Sequence[Word]) -> str:
     moved = f"{e.value(place[0])}[{_distance(e, place)}]"
     return f"llvm.getelementptr {moved} : ({POINTER}, i64) -> {POINTER}, i8"
 
 
-def _distance(e: "Emitter", place: Sequence[Word], flags: str = "") -> str:
+def _distance(e: Writer, place: Sequence[Word], flags: str = "") -> str:
     """The bytes from the address to the place."""
     total = ""
     for index, stride in zip(place[1::2], place[2::2], strict=True):

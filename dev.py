@@ -3,6 +3,7 @@
 python dev.py example       compile and run the example
 python dev.py test [ARGS]   run the tests; ARGS go to pytest
 python dev.py lint          ruff on everything, strict mypy on the source
+python dev.py legality      delete each legality condition, and list those that no test misses
 python dev.py bench [ARGS]  measure beside Numba; ARGS go to the benchmark
 python dev.py lock          rewrite requirements.lock from pyproject.toml
 """
@@ -58,6 +59,9 @@ def main() -> None:
             run("-m", "ruff", "check", ".")
             run("-m", "ruff", "format", "--check", ".")
             run("-m", "mypy")
+        case ["legality", *paths]:
+            set_up("dev")
+            run("-m", "tests.legality", *paths)
         case ["bench", *arguments]:
             set_up("bench")
             run("-m", "benchmarks.compiler", *arguments)

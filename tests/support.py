@@ -26,7 +26,7 @@ def difference(got, want, tolerance=0.0):
     if isinstance(want, Exception) or isinstance(got, Exception):
         agree = isinstance(want, Exception) and type(got) in (type(want), _builtin(want))
     elif isinstance(want, (tuple, list)):
-        if isinstance(got, (tuple, list)) and len(got) == len(want):
+        if type(got) is type(want) and len(got) == len(want):
             pairs = zip(got, want, strict=True)
             return next(filter(None, (difference(g, w, tolerance) for g, w in pairs)), None)
         agree = False

@@ -1,6 +1,6 @@
 """The examples in the manual run, and print what the manual says that they do.
 
-A `text` block right after a `python` block that prints is its output. In a `console` block, each
+A `text` block right after a `python` block is its output. In a `console` block, each
 line that starts with `$ hooplc` is run. In any output, `...` stands for any text.
 """
 
@@ -48,7 +48,7 @@ def test_python_examples(page, capsys, monkeypatch, tmp_path):
         monkeypatch.setitem(linecache.cache, name, (len(code), None, code.splitlines(True), name))
         exec(compile(code, name, "exec"), vars(module))
         printed = capsys.readouterr().out
-        assert not (printed and output) or reads_as(output, printed), f"{code}\nprints\n{printed}"
+        assert not output or reads_as(output, printed), f"{code}\nprints\n{printed}"
 
 
 @pytest.mark.parametrize("page", pages_with(COMMAND))
@@ -57,7 +57,9 @@ def test_commands(page, folder):
     for command, output in COMMAND.findall(page.read_text("utf-8")):
         done = folder.hooplc(*shlex.split(command))
         printed = (done.stdout or done.stderr).replace(f"{folder.path}/", "")
-        assert done.returncode != 2, printed
+        # A command may fail only if the manual shows how, and never by being misused.
+        assert done.returncode == 0 or (output and done.returncode != 2), done.stderr
+        assert "Traceback" not in done.stderr or "Traceback" in output, done.stderr
         assert not output or reads_as(output, printed), f"hooplc {command}\nprints\n{printed}"
 
 

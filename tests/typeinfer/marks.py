@@ -4,6 +4,15 @@ import inspect
 import re
 
 import hooplc
+from tests.conftest import ROOT
+
+_TABLE_ROW = re.compile(r"^\| (`.*?`) \|", re.MULTILINE)
+RULES = {
+    name
+    for cell in _TABLE_ROW.findall((ROOT / "docs/optimisations.md").read_text("utf-8"))
+    for name in re.findall(r"\w+", cell)
+}
+"""As the manual lists them. A mark that forbade any other name could never fail."""
 
 
 def assert_marks_hold(function, *arguments, **options):
@@ -17,6 +26,7 @@ def assert_marks_hold(function, *arguments, **options):
         for sign, rule in re.findall(r" ([+-])(\w+)", line.partition("#")[2])
     ]
     assert marks
+    assert {rule for _, _, rule in marks} <= RULES, "a mark names no rule"
     for number, sign, rule in marks:
         assert ((number, rule) in fired) == (sign == "+"), f"{sign}{rule}: {lines[number - first]}"
 

@@ -17,21 +17,16 @@ from lower.ssa.bodies import FULL_BUDGET
 from typeinfer.ir.operation import Apply, Effect, Operation
 from typeinfer.ir.table import ANY_ERROR
 from typeinfer.machine import Machine, Word
-from typeinfer.machine.checks import INEXACT_OPERAND
 from typeinfer.optimise.loops.counted import CountedLoop, counted_loop
 from typeinfer.optimise.loops.cutting import cut
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.types import INT, NONE, UINT64
+from typeinfer.types import INT, NONE, UINT64, Scalar
 
 _SHORT_TRIP = 256
 """A loop known to run no more often is left alone, so that LLVM can unroll it."""
 _CALL = 100
 _MOST_UNCOUNTED = 4 * _CALL
 """Short loops that come to more are counted as their function starts: no caller can see them."""
-_REMAINDERS = {
-    *("mod", "imod", "fmod", "remainder", "divmod", "floordiv", "ifloordiv", "floor_divide"),
-}
-"""Of floats, these take a step for each bit between the operands' exponents."""
 
 
 def weight_of(nodes: Iterable[Any]) -> int:
@@ -42,14 +37,11 @@ def weight_of(nodes: Iterable[Any]) -> int:
 
 def _weight(operation: Operation) -> int:
     """Memory can be slow, and so can an operation that has a loop of its own."""
-    name = getattr(operation.meaning, "__name__", "")
-    if name in _REMAINDERS and any(getattr(kind, "kind", "") == "f" for kind in operation.operands):
-        return 2 * _CALL
     if ANY_ERROR in operation.checks:
         return _CALL
-    if name in ("gcd", "lcm") or INEXACT_OPERAND in operation.checks:
-        return 16
-    return 8 if operation.effect else 2
+    cost = operation.opcode.cost if operation.opcode else {}
+    costs = [cost.get(kind.kind, 0) for kind in operation.operands if type(kind) is Scalar]
+    return max([8 if operation.effect else 2, *costs])
 
 
 def add_polls(function: FunctionGraph) -> FunctionGraph:

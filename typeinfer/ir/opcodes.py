@@ -14,6 +14,7 @@ from cfg.ir import intrinsics
 from cfg.ir.intrinsics import attribute, get_item, method, set_item
 from cfg.ir.values import BINARY, IN_PLACE
 from typeinfer.ir.effects import PURE, Effects, on_items
+from typeinfer.machine import Word
 from typeinfer.machine.checks import (
     DOMAIN,
     INEXACT_OPERAND,
@@ -24,11 +25,11 @@ from typeinfer.machine.checks import (
     ZERO_DIVISION,
     Check,
 )
-from typeinfer.types import BOOL, COMPLEX, FLOAT, INT, Array, Scalar, Tuple, Type
+from typeinfer.types import BOOL, COMPLEX, FLOAT, FLOAT64, INT, Array, Scalar, Tuple, Type
 from typeinfer.types.model import INT_OVERFLOW
 
 Function: TypeAlias = Callable[..., Any]
-Shape: TypeAlias = Callable[[Sequence[Type], Type], bool]
+Test: TypeAlias = Callable[[Sequence[Type], Type], bool]
 """A test of an operation's operand types and result type."""
 
 
@@ -70,8 +71,12 @@ class Opcode:
         functions: Sequence[Function],
         *forms: Form,
         ufunc: str = "",
+        libm: str = "",
+        exact: bool = False,
+        undefined: Callable[..., Word] | None = None,
+        takes_any_real: bool = False,
         meaning: Function | None = None,
-        applies: Shape = _of_numbers,
+        applies: Test = _of_numbers,
         effects: Effects = PURE,
         commutative: bool = False,
         associative: bool = False,
@@ -86,6 +91,12 @@ class Opcode:
         """The Python functions that spell it, an operator's in-place form among them."""
         self.ufunc = ufunc
         """The name of NumPy's function for it."""
+        self.libm, self.exact = libm, exact
+        """The C function that computes it on floats, and whether the ufunc gives the same bits."""
+        self.undefined = undefined
+        """Given the operands' words, whether they are outside the domain. NaN never is."""
+        self.takes_any_real = takes_any_real
+        """Whether it takes NumPy's real scalars as floats. An operator leaves them to the ufunc."""
         self.meaning = meaning
         """What the interpreter runs, where that is not the function that was called."""
         self.commutative, self.associative = commutative, associative
@@ -138,10 +149,16 @@ def _operator(symbol: str) -> tuple[Function, ...]:
     return (BINARY[symbol], IN_PLACE[symbol]) if symbol in IN_PLACE else (BINARY[symbol],)
 
 
-def _math(name: str, *forms: Form, ufunc: str | None = None, **more: Any) -> Opcode:
-    """The row of a function of `math`, which an older Python may lack."""
-    functions = [getattr(math, name)] if hasattr(math, name) else []
-    return Opcode(name, functions, *forms, ufunc=name if ufunc is None else ufunc, **more)
+def _math(name: str, *forms: Form, **more: Any) -> Opcode:
+    """The row of a function of `math`. Unless told, NumPy's ufunc has the same name."""
+    more = {"ufunc": name, "takes_any_real": True, **more}
+    return Opcode(f"math.{name}", [getattr(math, name)], *forms, **more)
+
+
+def _libm(name: str, *forms: Form, **more: Any) -> Opcode:
+    """The row of a function of `math` that C has too. Unless told, it maps a float to a float."""
+    usual = on("f->f", DOMAIN) if "undefined" in more else on("f->f")
+    return _math(name, *(forms or [usual]), libm=name, **more)
 
 
 def _bounded_power(base: Any, exponent: Any) -> Any:
@@ -170,7 +187,7 @@ def _of_tuple(operands: Sequence[Type], _result: Type) -> bool:
     return bool(operands) and isinstance(operands[0], Tuple)
 
 
-def _of_item(first_index: int) -> Shape:
+def _of_item(first_index: int) -> Test:
     """An array, then numbers only, of which those from `first_index` on index every axis."""
 
     def applies(operands: Sequence[Type], result: Type) -> bool:
@@ -191,6 +208,7 @@ def _of_row(operands: Sequence[Type], result: Type) -> bool:
 
 _MONOID: dict[str, Any] = {"commutative": True, "associative": True}
 _DIVISION = ZERO_DIVISION, OVERFLOW, NEGATIVE_OPERAND
+_ROUNDING = on("i->i"), on("f->i", DOMAIN, OVERFLOW)
 _LONG_DIVISION = {"f": 200}
 """A remainder of floats takes a step for each bit between the operands' exponents."""
 
@@ -204,7 +222,8 @@ SUB = Opcode("sub", _operator("-"), on("ii->i", OVERFLOW), on("ff->f"), on("cc->
 MUL = Opcode("mul", _operator("*"), on("ii->i", OVERFLOW), on("ff->f"), on("cc->c"),
              ufunc="multiply", identity=1, **_MONOID)
 TRUEDIV = Opcode("truediv", _operator("/"), on("ii->f", ZERO_DIVISION, INEXACT_OPERAND),
-                 on("ff->f", ZERO_DIVISION), on("cc->c", ZERO_DIVISION), ufunc="divide")
+                 on("ff->f", ZERO_DIVISION), on("cc->c", ZERO_DIVISION),
+                 ufunc="divide", cost={"i": 16})
 FLOORDIV = Opcode("floordiv", _operator("//"), on("ii->i", *_DIVISION), on("ff->f", ZERO_DIVISION),
                   ufunc="floor_divide", identity=1, cost=_LONG_DIVISION)
 MOD = Opcode("mod", _operator("%"), on("ii->i", ZERO_DIVISION, NEGATIVE_OPERAND),
@@ -213,7 +232,7 @@ DIVMOD = Opcode("divmod", [divmod], on("ii->ii", *_DIVISION), on("ff->ff", ZERO_
                 ufunc="divmod", cost=_LONG_DIVISION)
 POW = Opcode("pow", [*_operator("**"), pow], on("ii->i", ZERO_DIVISION, DOMAIN, OVERFLOW),
              on("ff->f", ZERO_DIVISION, DOMAIN, OVERFLOW),
-             ufunc="power", meaning=_bounded_power, identity=1)
+             ufunc="power", libm="pow", meaning=_bounded_power, identity=1)
 NEG = Opcode("neg", [operator.neg], on("i->i", OVERFLOW), on("f->f"), on("c->c"), ufunc="negative")
 POS = Opcode("pos", [operator.pos], on("i->i"), on("f->f"), on("c->c"),
              ufunc="positive", converts=True)
@@ -244,6 +263,7 @@ GT = Opcode("gt", _operator(">"), *_REALS, ufunc="greater", swapped="lt", negate
 GE = Opcode("ge", _operator(">="), *_REALS, ufunc="greater_equal", swapped="le", negated="lt")
 EQ = Opcode("eq", _operator("=="), *_REALS, ufunc="equal", commutative=True, negated="ne")
 NE = Opcode("ne", _operator("!="), *_REALS, ufunc="not_equal", commutative=True, negated="eq")
+COMPARISONS = LT, LE, GT, GE, EQ, NE
 
 # Conversions. The classes of NumPy's scalars spell `CONVERT` too.
 CONVERT = Opcode("convert", [int, float, operator.index, method("item")], converts=True)
@@ -256,10 +276,48 @@ IN_RANGE = Opcode("in_range", [intrinsics.in_range], on("iii->b"))
 ADVANCE = Opcode("advance", [intrinsics.advance], on("ii->i", SATURATION), meaning=_saturating_add)
 
 # The functions of `math`
-SQRT = _math("sqrt", on("f->f", DOMAIN))
-EXP = _math("exp", on("f->f", OVERFLOW))
-FABS = _math("fabs", on("f->f"))
+SQRT = _libm("sqrt", undefined=lambda x: x < 0, exact=True)
+CBRT = _libm("cbrt")
+EXP = _libm("exp", on("f->f", OVERFLOW))
+EXP2 = _libm("exp2", on("f->f", OVERFLOW))
+EXPM1 = _libm("expm1", on("f->f", OVERFLOW))
+LOG = _libm("log", on("f->f", DOMAIN), on("ff->f", DOMAIN, ZERO_DIVISION),
+            undefined=lambda x: x <= 0)
+LOG2 = _libm("log2", undefined=lambda x: x <= 0)
+LOG10 = _libm("log10", undefined=lambda x: x <= 0)
+LOG1P = _libm("log1p", undefined=lambda x: x <= -1)
+SIN = _libm("sin", undefined=Word.is_infinite)
+COS = _libm("cos", undefined=Word.is_infinite)
+TAN = _libm("tan", undefined=Word.is_infinite)
+ASIN = _libm("asin", undefined=lambda x: abs(x) > 1, ufunc="arcsin")
+ACOS = _libm("acos", undefined=lambda x: abs(x) > 1, ufunc="arccos")
+ATAN = _libm("atan", ufunc="arctan")
+ATAN2 = _libm("atan2", on("ff->f"), ufunc="arctan2")
+SINH = _libm("sinh", on("f->f", OVERFLOW))
+COSH = _libm("cosh", on("f->f", OVERFLOW))
+TANH = _libm("tanh")
+ASINH = _libm("asinh", ufunc="arcsinh")
+ACOSH = _libm("acosh", undefined=lambda x: x < 1, ufunc="arccosh")
+ATANH = _libm("atanh", undefined=lambda x: abs(x) >= 1, ufunc="arctanh")
+ERF = _libm("erf", ufunc="")
+ERFC = _libm("erfc", ufunc="")
+FABS = _libm("fabs", exact=True)
+COPYSIGN = _libm("copysign", on("ff->f"), exact=True)
+FLOOR = _libm("floor", *_ROUNDING, exact=True)
+CEIL = _libm("ceil", *_ROUNDING, exact=True)
+TRUNC = _libm("trunc", *_ROUNDING, exact=True, applies=lambda types, _: (
+    types[0] in (BOOL, INT, FLOAT, FLOAT64)))  # NumPy's other scalars have no `__trunc__`
+REAL_POW = _math("pow", on("ff->f", DOMAIN, OVERFLOW), ufunc="")
 FMOD = _math("fmod", on("ff->f", DOMAIN), cost=_LONG_DIVISION)
+MODF = _math("modf", on("f->ff"))
+LDEXP = _math("ldexp", on("fi->f", OVERFLOW))
+DEGREES = _math("degrees", on("f->f"))
+RADIANS = _math("radians", on("f->f"))
+ISNAN = _math("isnan", on("f->b"))
+ISINF = _math("isinf", on("f->b"))
+ISFINITE = _math("isfinite", on("f->b"))
+HYPOT = _math("hypot")
+ISQRT = _math("isqrt", ufunc="")
 GCD = _math("gcd", cost={"i": 16, "u": 16}, **_MONOID)
 LCM = _math("lcm", cost={"i": 16, "u": 16}, **_MONOID)
 

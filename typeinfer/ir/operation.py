@@ -1,7 +1,7 @@
 """A typed operation, and the value that applies one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from attrs import evolve, field, frozen
 
@@ -11,19 +11,24 @@ from cfg.ir.values import Operand, Value
 from typeinfer.inference.facts import Fact, fact_of_constant, fact_of_type
 from typeinfer.ir.effects import ANYTHING, PURE, Effect, Effects, as_effects
 from typeinfer.ir.opcodes import Opcode, opcode_of
-from typeinfer.machine import Check, Machine, convert
+from typeinfer.machine import Check, Datum, Machine, convert
 from typeinfer.machine.checks import Index
 from typeinfer.types import INT, Array, Type, leaves
 
 __all__ = [
     "Apply",
     "Effect",
+    "Expansion",
     "Operation",
     "RemovedCheckFailed",
     "applied",
     "checks_of",
     "effects_of",
 ]
+
+
+Expansion: TypeAlias = Callable[..., Datum | None]
+"""A function of a `Machine` and the operands. None stands for the result None."""
 
 
 class RemovedCheckFailed(Exception):

@@ -4,8 +4,6 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from attrs import evolve
-
 from cfg import Const, FunctionGraph
 from cfg.diagnostics import Diagnostic
 from cfg.ir.intrinsics import call_with_keywords
@@ -114,13 +112,16 @@ class Request:
         expand: Callable[..., Any],
         *checks: Check,
         operands: Sequence[Type] | None = None,
+        meaning: Callable[..., Any] | None = None,
         **more: Any,
     ) -> Operation:
         """An operation that means what the function does."""
         types = self.types if operands is None else tuple(operands)
         name = self.name.strip("._")
         name = f"{name}.{types[0]}" if types and type(types[0]) is Scalar else name
-        return Operation(name, types, result, self.meaning, expand, checks=checks, **more)
+        return Operation(
+            name, types, result, meaning or self.meaning, expand, checks=checks, **more
+        )
 
     def known(self, value: Any) -> Operation:
         """An operation whose result the types decide."""
@@ -152,7 +153,7 @@ class Request:
         def expand(m: Machine, *operands: Any) -> Any:
             return m.call_python(call, operands, result)
 
-        return evolve(self.operation(result, expand, ANY_ERROR, effect=effect), meaning=call)
+        return self.operation(result, expand, ANY_ERROR, effect=effect, meaning=call)
 
     def part(self, function: Any, *operands: Fact | Type | Const) -> Operation:
         """Another operation, for this one to expand into."""

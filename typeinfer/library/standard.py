@@ -5,21 +5,20 @@ from functools import cache
 
 from typeinfer.ir.table import Table
 from typeinfer.library.python import (
+    arithmetic,
     builtins,
     calls,
     comparisons,
     complexes,
     enums,
-    floats,
+    floats,  # noqa: F401  # this and `powers` only give expansions
     integers,
     introspection,
     maths,
-    members,
     named_tuples,
     number_theory,
     objects,
-    powers,
-    range_values,
+    powers,  # noqa: F401
     ranges,
     reductions,
     refusals,
@@ -35,9 +34,9 @@ def standard_table() -> Table:
 
 @cache
 def _table(with_numpy: bool) -> Table:
-    numbers = integers, floats, powers, complexes, comparisons
-    functions = builtins, maths, number_theory, members
-    sequences = ranges, range_values, tuples, named_tuples, reductions, strings
+    numbers = integers, ranges, arithmetic, complexes, comparisons  # special cases, then the forms
+    functions = builtins, maths, number_theory
+    sequences = tuples, named_tuples, reductions, strings
     others = introspection, enums, calls, objects
     tables = [module.table for module in (*numbers, *functions, *sequences, *others)]
     if with_numpy:

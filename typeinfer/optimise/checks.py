@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any
 
-from cfg.ir import intrinsics
 from cfg.ir.nodes import Assign, Instruction, Perform
 from cfg.ir.values import Var
 from hoopl import Forward, Rule, then
 from typeinfer.analysis.ranges.arithmetic import subtract
 from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import UNREACHED, RangeLattice, Ranges
-from typeinfer.analysis.ranges.recognising import indices_of, is_integer, spelling_of
 from typeinfer.analysis.ranges.transfer import exact_result, operand_ranges, transfer
-from typeinfer.ir.operation import Apply
+from typeinfer.ir import opcodes as op
+from typeinfer.ir.operation import Apply, applied
 from typeinfer.library.python.ranges import COUNTING_DOWN, COUNTING_UP
 from typeinfer.machine import Check
 from typeinfer.machine.checks import (
@@ -25,18 +23,19 @@ from typeinfer.machine.checks import (
     OVERFLOW,
     SATURATION,
     ZERO_DIVISION,
+    Index,
 )
-from typeinfer.types import INT
+from typeinfer.types import INT, Array, Scalar
+
+_FLOORING = op.FLOORDIV, op.MOD, op.DIVMOD
 
 
 def _removing(prove: Callable[[Apply, Ranges], Sequence[Check]]) -> Rule:
     """The rule that removes whichever checks `prove` gives."""
 
     @wraps(prove)
-    def rule(node: Any, facts: Ranges) -> Instruction | None:
-        if type(node) is not Assign and type(node) is not Perform:
-            return None
-        if type(value := node.value) is not Apply or facts is UNREACHED:
+    def rule(node: Assign | Perform, facts: Ranges) -> Instruction | None:
+        if not (value := applied(node)) or facts is UNREACHED:
             return None
         if not (needless := prove(value, facts)):
             return None
@@ -53,7 +52,7 @@ def _operand(value: Apply, position: int, facts: Ranges) -> Range | None:
 def remove_negative_index_check(value: Apply, facts: Ranges) -> list[Check]:
     return [
         index.negative
-        for index in indices_of(value.operation)
+        for index in value.operation.indices
         if index.negative in value.operation.checks
         and (known := _operand(value, index.position, facts))
         and known.low >= 0
@@ -62,7 +61,7 @@ def remove_negative_index_check(value: Apply, facts: Ranges) -> list[Check]:
 
 @_removing
 def remove_bounds_check(value: Apply, facts: Ranges) -> list[Check]:
-    def is_inside(index: Any) -> bool:
+    def is_inside(index: Index) -> bool:
         array, known = value.arguments[0], _operand(value, index.position, facts)
         if known is None or known.low < 0:
             return False
@@ -71,7 +70,7 @@ def remove_bounds_check(value: Apply, facts: Ranges) -> list[Check]:
         return bool(known.high < array.value.shape[index.axis])
 
     checks = value.operation.checks
-    return [i.bounds for i in indices_of(value.operation) if i.bounds in checks and is_inside(i)]
+    return [i.bounds for i in value.operation.indices if i.bounds in checks and is_inside(i)]
 
 
 @_removing
@@ -80,22 +79,19 @@ def remove_overflow_check(value: Apply, facts: Ranges) -> list[Check]:
 
 
 def _fits(value: Apply, facts: Ranges) -> bool:
-    operation: Any = value.operation
-    if operation.meaning is intrinsics.set_item and indices_of(operation):
+    operation = value.operation
+    if operation.opcode is op.STORE and type(array := operation.operands[0]) is Array:
         item, *indices = (_operand(value, i, facts) for i in range(1, len(value.arguments)))
-        target = operation.operands[0].item
-        return all(each and each.fits(INT) for each in indices) and bool(
-            item and is_integer(target) and item.fits(target)
-        )
-    spelling = spelling_of(operation)
-    if spelling is None or not (operands := operand_ranges(value, facts)):
+        indices_fit = all(each and each.fits(INT) for each in indices)
+        return indices_fit and bool(item and item.fits(array.item))
+    if operation.opcode is None or not (operands := operand_ranges(value, facts)):
         return False
-    if spelling in ("//", "divmod") and operation.operands == (INT, INT):
+    if operation.opcode in (op.FLOORDIV, op.DIVMOD) and operation.operands == (INT, INT):
         return not (operands[0].may_be(INT.min) and operands[1].may_be(-1))
-    if is_integer(operation.result) and operation.result is not INT:
+    if type(result := operation.result) is Scalar and result.is_integer and result is not INT:
         # The result may wrap. What raises is a Python int that does not convert.
         pairs = zip(operands, operation.operands, strict=True)
-        return all(known.fits(operation.result) for known, kind in pairs if kind is INT)
+        return all(known.fits(result) for known, kind in pairs if kind is INT)
     exact = exact_result(value, facts)
     return exact is not None and exact.fits(INT)
 
@@ -110,7 +106,7 @@ def remove_saturation(value: Apply, facts: Ranges) -> list[Check]:
 def remove_zero_check(value: Apply, facts: Ranges) -> list[Check]:
     if ZERO_DIVISION not in value.operation.checks:
         return []
-    if spelling_of(value.operation) not in ("/", "//", "%", "divmod"):
+    if value.operation.opcode not in (op.TRUEDIV, *_FLOORING):
         return []
     if isinstance(divisor := value.arguments[1], Var):
         # A divisor with a range is an int, which converts to zero only if it is zero.
@@ -123,9 +119,9 @@ def remove_zero_check(value: Apply, facts: Ranges) -> list[Check]:
 def remove_sign_check(value: Apply, facts: Ranges) -> list[Check]:
     """Of a shift's count, and of a square root's argument."""
     operation = value.operation
-    if NEGATIVE_SHIFT in operation.checks and spelling_of(operation) in ("<<", ">>"):
+    if NEGATIVE_SHIFT in operation.checks and operation.opcode in (op.LSHIFT, op.RSHIFT):
         check = NEGATIVE_SHIFT
-    elif DOMAIN in operation.checks and spelling_of(operation) == "sqrt":
+    elif DOMAIN in operation.checks and operation.opcode is op.SQRT:
         check = DOMAIN
     else:
         return []
@@ -135,7 +131,7 @@ def remove_sign_check(value: Apply, facts: Ranges) -> list[Check]:
 @_removing
 def divide_unsigned(value: Apply, facts: Ranges) -> list[Check]:
     """With no negative operand, flooring is truncating."""
-    if spelling_of(value.operation) not in ("//", "%", "divmod"):
+    if value.operation.opcode not in _FLOORING:
         return []
     operands = operand_ranges(value, facts)
     is_natural = operands and all(each.low >= 0 for each in operands)
@@ -148,7 +144,7 @@ def divide_unsigned(value: Apply, facts: Ranges) -> list[Check]:
 def remove_division(value: Apply, facts: Ranges) -> list[Check]:
     """`(i + 1) % n` only has to add or subtract `n`, if `i` is below it."""
     operation = value.operation
-    if operation.operands != (INT, INT) or spelling_of(operation) != "%":
+    if operation.operands != (INT, INT) or operation.opcode is not op.MOD:
         return []
     operands = operand_ranges(value, facts) if type(value.arguments[1]) is Var else None
     if not operands or FAR_OPERAND in operation.removed:
@@ -169,13 +165,11 @@ def divide_as_floats(value: Apply, facts: Ranges) -> list[Check]:
     return [INEXACT_OPERAND] if is_exact else []
 
 
-def settle_direction(node: Any, facts: Ranges) -> Instruction | None:
+def settle_direction(node: Assign, facts: Ranges) -> Instruction | None:
     """A range loop whose step has a known sign tests its counter with `<` or `>`."""
-    if type(node) is not Assign or type(value := node.value) is not Apply:
+    if not (value := applied(node)) or value.operation.opcode is not op.IN_RANGE:
         return None
-    if value.operation.meaning is not intrinsics.in_range or facts is UNREACHED:
-        return None
-    step = _operand(value, 2, facts)
+    step = _operand(value, 2, facts) if facts is not UNREACHED else None
     if step is None or step.low <= 0 < step.high:
         return None
     return node.with_value(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from typeinfer.analysis.ranges.bounds import Range, combined, shifted
+from typeinfer.ir import opcodes as op
 
 _ZERO = Range(0, 0)
 
@@ -98,22 +99,25 @@ def _greatest(*ranges: Range) -> Range:
     return reduce(Range.at_least, ranges, reduce(Range.hull, ranges))
 
 
-ARITHMETIC: dict[str | None, Callable[..., Range | None]] = {
-    "copy": lambda a: a,
-    "+": _add,
-    "advance": _add,
-    "-": subtract,
-    "negate": _negate,
-    "abs": _absolute,
-    "*": _multiply,
-    "//": _floor_divide,
-    "%": _modulo,
-    "&": _and,
-    "|": _or,
-    "^": _or,
-    "<<": _shift_left,
-    ">>": _shift_right,
-    "**": _power,
-    "min": _least,
-    "max": _greatest,
+ARITHMETIC: dict[op.Opcode | None, Callable[..., Range | None]] = {
+    **{opcode: lambda a: a for opcode in op.OPCODES.values() if opcode.converts},
+    op.ADD: _add,
+    op.ADVANCE: _add,
+    op.SUB: subtract,
+    op.NEG: _negate,
+    op.ABS: _absolute,
+    op.MUL: _multiply,
+    op.FLOORDIV: _floor_divide,
+    op.MOD: _modulo,
+    op.AND: _and,
+    op.OR: _or,
+    op.XOR: _or,
+    op.LSHIFT: _shift_left,
+    op.RSHIFT: _shift_right,
+    op.POW: _power,
+    op.MIN: _least,
+    op.MINIMUM: _least,
+    op.MAX: _greatest,
+    op.MAXIMUM: _greatest,
 }
+"""By opcode, the result's range from the operands'. Of any other, only the type is known."""

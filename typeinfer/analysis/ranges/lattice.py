@@ -3,9 +3,10 @@
 from typing import NamedTuple, TypeAlias
 
 from cfg.ir.nodes import is_hidden, is_temporary
-from cfg.ir.values import Operand, Var
+from cfg.ir.values import BINARY, Operand, Var
 from hoopl import Lattice
 from typeinfer.analysis.ranges.bounds import Offsets, Range, combined
+from typeinfer.ir.opcodes import Opcode
 from typeinfer.types import Scalar, Type
 
 MOST_VARIABLES = 64
@@ -18,15 +19,21 @@ _WORTH_NARROWING = 2**48
 class Comparison(NamedTuple):
     """A bool that says whether `left relation right`. A branch on it teaches both edges."""
 
-    relation: str
+    relation: Opcode
     operands: tuple[Operand, ...]
     types: tuple[Type, ...]
+
+    def negated(self) -> "Comparison":
+        """The comparison that holds when this one does not."""
+        assert self.relation.negated
+        return self._replace(relation=self.relation.negated)
 
     def names(self) -> list[str]:
         return [operand.name for operand in self.operands if type(operand) is Var]
 
     def __repr__(self) -> str:
-        return f"{self.operands[0]} {self.relation} {self.operands[1]}"
+        [symbol] = (text for text, each in BINARY.items() if each in self.relation.functions)
+        return f"{self.operands[0]} {symbol} {self.operands[1]}"
 
 
 class Shape(NamedTuple):

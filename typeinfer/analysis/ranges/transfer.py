@@ -1,13 +1,10 @@
 """The transfer function of range analysis. Like that of types, it knows only typed operations."""
 
-from typing import Any
-
-from cfg.ir import intrinsics
-from cfg.ir.nodes import Assign, Branch, Perform, is_hidden
+from cfg.ir.nodes import Assign, Branch, Instruction, is_hidden
 from cfg.ir.values import Const, Operand, Value, Var
 from hoopl import Label, Last
 from typeinfer.analysis.ranges.arithmetic import ARITHMETIC
-from typeinfer.analysis.ranges.bounds import Range, longest
+from typeinfer.analysis.ranges.bounds import Offsets, Range, longest
 from typeinfer.analysis.ranges.lattice import (
     UNREACHED,
     Comparison,
@@ -17,38 +14,38 @@ from typeinfer.analysis.ranges.lattice import (
     Ranges,
     Shape,
 )
-from typeinfer.analysis.ranges.recognising import indices_of, is_integer, spelling_of
-from typeinfer.ir.operation import Apply
+from typeinfer.ir import opcodes as op
+from typeinfer.ir.operation import Apply, applied
 from typeinfer.types import INT, Array, Scalar, Type, type_of
 
-_OPPOSITE = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
-_SHAPE, _SIZE = intrinsics.attribute("shape"), intrinsics.attribute("size")
 
-
-def transfer(node: Any, facts: Ranges) -> Any:
+def transfer(node: Instruction, facts: Ranges) -> Ranges | dict[Label, Ranges]:
+    """The facts after a node. They speak of variables and never of memory, so no store ends one."""
     if isinstance(node, Last):
         if isinstance(node, Branch) and node.if_true is not node.if_false:
             return _edges(node, facts)
         return dict.fromkeys(node.successors(), facts)
+    if (value := applied(node)) and value.operation.indices:
+        facts = _after_indexing(value, facts)
     if facts is UNREACHED:
         return facts
-    if type(node) is Assign or type(node) is Perform:
-        if type(node.value) is Apply and node.value.operation.indices:
-            facts = _after_indexing(node.value, facts)
-        if type(node) is Assign and facts is not UNREACHED:
-            fact = _value(node.value, facts)
-            if fact is None and type(node.value) is Var and is_hidden(node.target):
-                fact = Copy(node.value.name)
-            return facts.assigning(node.target, fact)
-        return facts
+    if type(node) is Assign:
+        fact = _value(node.value, facts)
+        if fact is None and type(node.value) is Var and is_hidden(node.target):
+            fact = Copy(node.value.name)
+        return facts.assigning(node.target, fact)
     for name in node.writes():
         facts = facts.assigning(name, None)
     return facts
 
 
+def is_integer(kind: Type) -> bool:
+    """Whether a type is Python's int or one of NumPy's integers."""
+    return type(kind) is Scalar and kind.is_integer
+
+
 def operand_ranges(value: Apply, facts: Ranges) -> list[Range] | None:
-    """None unless all are integers."""
+    """The range of each operand, or None unless all are integers."""
     ranges = []
     for operand, kind in zip(value.arguments, value.operation.operands, strict=True):
         if (found := facts.of(operand, kind)) is None:
@@ -59,7 +56,7 @@ def operand_ranges(value: Apply, facts: Ranges) -> list[Range] | None:
 
 def exact_result(value: Apply, facts: Ranges) -> Range | None:
     """The range of the result before it wraps, saturates or raises `OverflowError`."""
-    arithmetic = ARITHMETIC.get(spelling_of(value.operation))
+    arithmetic = ARITHMETIC.get(value.operation.opcode)
     if arithmetic is None or not is_integer(value.operation.result):
         return None
     operands = operand_ranges(value, facts)
@@ -78,17 +75,17 @@ def _value(value: Value, facts: Ranges) -> Known | None:
         return NotNegative() if is_float and facts.is_not_negative(value, kind) else None
     if type(value) is Var:
         return facts.known.get(value.name)
-    if type(value) is not Apply or not value.arguments:
+    if type(value) is not Apply or (opcode := value.operation.opcode) is None:
         return None
     result = value.operation.result
-    if (spelling := spelling_of(value.operation)) is None:
-        return _of_array(value, facts)
+    if type(value.operation.operands[0]) is not Scalar:
+        return _of_shape(value, facts)
     if type(result) is not Scalar:
         return None
     if result.kind == "b":
-        return _comparison(spelling, value, facts)
+        return _comparison(opcode, value, facts)
     if result.kind == "f":
-        return NotNegative() if _is_not_negative(spelling, value, facts) else None
+        return NotNegative() if _is_not_negative(opcode, value, facts) else None
     exact = exact_result(value, facts)
     if exact is None or exact.low > exact.high:
         return None
@@ -97,72 +94,68 @@ def _value(value: Value, facts: Ranges) -> Known | None:
     if result is not INT:
         return None  # NumPy's integers wrap
     low, high = (max(INT.min, min(INT.max, end)) for end in exact[:2])
-    return Range(low, high) if spelling == "advance" else exact._replace(low=low, high=high)
+    return Range(low, high) if opcode is op.ADVANCE else exact._replace(low=low, high=high)
 
 
-def _of_array(value: Apply, facts: Ranges) -> Known | None:
+def _of_shape(value: Apply, facts: Ranges) -> Known | None:
     """Lengths, and the shape that they are taken from."""
-    meaning, first, kind = value.operation.meaning, value.arguments[0], value.operation.operands[0]
+    opcode, whole, kind = value.operation.opcode, value.arguments[0], value.operation.operands[0]
+    if type(whole) is not Var:
+        return None
     if type(kind) is Array:
-        is_length = meaning is len or meaning is intrinsics.iteration_length
-        if type(first) is not Var:
-            return None
-        if is_length or (meaning is _SIZE and kind.ndim == 1):
-            return _length(Shape(facts.original_of(first), longest(kind)), 0)
-        if meaning is _SIZE:
-            return Range(0, longest(kind))
-        return Shape(facts.original_of(first), longest(kind)) if meaning is _SHAPE else None
-    if type(first) is Var and type(shape := facts.known.get(first.name)) is Shape:
-        if meaning is intrinsics.unpack:
-            return shape
-        if meaning is intrinsics.get_item and value.operation.result is INT:
-            axis = value.arguments[1]
-            if type(axis) is Const and type(axis.value) is int:
-                return _length(shape, axis.value % len(kind.fields))
+        shape = Shape(facts.original_of(whole), longest(kind))
+        if opcode is op.LENGTH or (opcode is op.SIZE and kind.ndim == 1):
+            return _length(shape, 0)
+        if opcode is op.SIZE:
             return Range(0, shape.longest)
-    return None
+        return shape if opcode is op.SHAPE else None
+    if type(known := facts.known.get(whole.name)) is not Shape:
+        return None
+    if opcode is op.UNPACK:
+        return known
+    if type(axis := value.arguments[1]) is Const:
+        return _length(known, int(axis.value) % len(kind.fields))
+    return Range(0, known.longest)
 
 
 def _length(shape: Shape, axis: int) -> Range:
-    exactly = {(shape.array, axis): 0}
-    return Range(0, shape.longest, exactly, exactly)  # type: ignore[arg-type]
+    exactly: Offsets = {(shape.array, axis): 0}
+    return Range(0, shape.longest, exactly, exactly)
 
 
-def _comparison(spelling: str, value: Apply, facts: Ranges) -> Comparison | None:
+def _comparison(opcode: op.Opcode, value: Apply, facts: Ranges) -> Comparison | None:
     operands, types = value.arguments, value.operation.operands
-    if spelling == "not" and type(operands[0]) is Var:
+    if opcode is op.NOT and type(operands[0]) is Var:
         inner = facts.known.get(operands[0].name)
-        if type(inner) is Comparison:
-            return inner._replace(relation=_OPPOSITE[inner.relation])
-    if spelling in _OPPOSITE and all(map(is_integer, types)):
-        return Comparison(spelling, operands, types)
+        return inner.negated() if type(inner) is Comparison else None
+    if opcode in op.COMPARISONS and all(map(is_integer, types)):
+        return Comparison(opcode, operands, types)
     return None
 
 
-def _is_not_negative(spelling: str, value: Apply, facts: Ranges) -> bool:
+def _is_not_negative(opcode: op.Opcode, value: Apply, facts: Ranges) -> bool:
     """Of a float result. Division is left out, since `1 / -0.0` is negative."""
     operands = value.arguments
-    if spelling in ("abs", "sqrt", "exp") or (spelling == "*" and operands[0] == operands[1]):
+    if opcode in (op.ABS, op.FABS, op.SQRT, op.EXP):
         return True
-    if spelling == "**":
+    if opcode is op.MUL and operands[0] == operands[1]:
+        return True
+    if opcode is op.POW:
         return type(operands[1]) is Const and bool(operands[1].value == 2)
-    each = map(facts.is_not_negative, operands, value.operation.operands)
-    return spelling in ("+", "*", "copy", "min", "max") and all(each)
+    keeps_sign = opcode.converts or opcode in (op.ADD, op.MUL, op.MIN, op.MAX)
+    return keeps_sign and all(map(facts.is_not_negative, operands, value.operation.operands))
 
 
 def _after_indexing(value: Apply, facts: Ranges) -> Ranges:
     """An index that did not raise is below the length."""
-    for index in indices_of(value.operation):
-        array, kind = value.arguments[0], value.operation.operands[0]
-        if type(array) is Var and type(kind) is Array and facts is not UNREACHED:
-            operand, operand_type = (
-                value.arguments[index.position],
-                value.operation.operands[index.position],
-            )
-            known = facts.of(operand, operand_type) if type(operand) is Var else None
-            if known and not known.is_below((name := facts.original_of(array), index.axis)):
-                length = _length(Shape(name, longest(kind)), index.axis)
-                facts = _learn(facts, operand, known.at_most(length, -1))
+    operands, types = value.arguments, value.operation.operands
+    if type(array := operands[0]) is not Var or type(kind := types[0]) is not Array:
+        return facts
+    shape = Shape(facts.original_of(array), longest(kind))
+    for position, axis, *_ in value.operation.indices:
+        known = facts.of(operands[position], types[position])
+        if known and type(operands[position]) is Var and not known.is_below((shape.array, axis)):
+            facts = _learn(facts, operands[position], known.at_most(_length(shape, axis), -1))
     return facts
 
 
@@ -172,35 +165,32 @@ def _after_indexing(value: Apply, facts: Ranges) -> Ranges:
 def _edges(node: Branch, facts: Ranges) -> dict[Label, Ranges]:
     test = facts.known.get(node.condition.name) if type(node.condition) is Var else None
     if type(test) is Range and test.fits(INT):
-        test = Comparison("!=", (node.condition, Const(0)), (INT, INT))
+        test = Comparison(op.NE, (node.condition, Const(0)), (INT, INT))
     if type(test) is not Comparison:
         return {node.if_true: facts, node.if_false: facts}
-    return {
-        node.if_true: _assuming(facts, test.relation, test.operands, test.types),
-        node.if_false: _assuming(facts, _OPPOSITE[test.relation], test.operands, test.types),
-    }
+    return {node.if_true: _assuming(facts, test), node.if_false: _assuming(facts, test.negated())}
 
 
-def _assuming(
-    facts: Ranges, relation: str, operands: tuple[Operand, ...], types: tuple[Type, ...]
-) -> Ranges:
-    left, right = map(facts.of, operands, types)
+def _assuming(facts: Ranges, test: Comparison) -> Ranges:
+    left, right = map(facts.of, test.operands, test.types)
     if left is None or right is None:
         return facts
-    facts = _learn(facts, operands[0], _where(left, relation, right))
-    return _learn(facts, operands[1], _where(right, _MIRRORED[relation], left))
+    facts = _learn(facts, test.operands[0], _where(left, test.relation, right))
+    return _learn(facts, test.operands[1], _where(right, test.relation.swapped, left))
 
 
-def _where(one: Range, relation: str, other: Range) -> Range:
-    if relation == "==":
-        return one.at_least(other).at_most(other)
-    if relation == "!=":
+def _where(one: Range, relation: op.Opcode | None, other: Range) -> Range:
+    """What is left of a range, given that its value has this relation to the other's."""
+    if relation is op.NE:
         if other.low != other.high:
             return one
-        low, high = one.low + (one.low == other.low), one.high - (one.high == other.low)
-        return one._replace(low=low, high=high)
-    strict = len(relation) == 1
-    return one.at_most(other, -strict) if relation[0] == "<" else one.at_least(other, strict)
+        low = one.low + 1 if one.low == other.low else one.low
+        return one._replace(low=low, high=one.high - 1 if one.high == other.low else one.high)
+    if relation in (op.GT, op.GE, op.EQ):
+        one = one.at_least(other, 1 if relation is op.GT else 0)
+    if relation in (op.LT, op.LE, op.EQ):
+        one = one.at_most(other, -1 if relation is op.LT else 0)
+    return one
 
 
 def _learn(facts: Ranges, operand: Operand, found: Range) -> Ranges:

@@ -2,10 +2,12 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
+from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
+from typeinfer.library.python.arithmetic import expands
 from typeinfer.machine import Machine, Word, convert
 from typeinfer.machine.folding import is_too_large
 from typeinfer.types import BOOL, FLOAT, INT, UINT64, Object, Scalar, Static, Tuple
@@ -13,31 +15,16 @@ from typeinfer.types import BOOL, FLOAT, INT, UINT64, Object, Scalar, Static, Tu
 table = Table()
 
 Relation = Callable[[Word, Word], Word]
-RELATIONS: dict[Any, Relation] = {
-    operator.lt: Word.__lt__,
-    operator.le: Word.__le__,
-    operator.gt: Word.__gt__,
-    operator.ge: Word.__ge__,
-    operator.eq: Word.equals,
-    operator.ne: Word.differs,
-}
+RELATIONS = [opcode.functions[0] for opcode in op.COMPARISONS]
+"""The six operators that compare. They apply to words too."""
 
 
-@table.resolves(*RELATIONS)
-def resolve_numbers(request: Request) -> Operation | None:
-    if not request.are_scalars("bif", 2, numpy=False):
-        return None
-    relation = RELATIONS[request.function]
-    operands = [FLOAT if kind is FLOAT else INT for kind in request.types]
-    return request.operation(BOOL, lambda m, a, b: compare(m, relation, a, b), operands=operands)
-
-
-def compare(m: Machine, relation: Relation, a: Word, b: Word) -> Word:
+def compare(relation: Relation, m: Machine, a: Word, b: Word) -> Word:
     """Compare the values of two integers, or of an int and a float, with no rounding."""
     if a.type.kind == "f" and b.type.kind == "f":
         return relation(a, b)
     if a.type.kind == "f" or (a.constant is not None and b.constant is None and b.type.kind != "f"):
-        return compare(m, lambda x, y: relation(y, x), b, a)
+        return compare(lambda x, y: relation(y, x), m, b, a)
     if b.type.kind == "f":
         return _compare_with_float(m, relation, a, b)
     if b.constant is not None:
@@ -50,11 +37,15 @@ def compare(m: Machine, relation: Relation, a: Word, b: Word) -> Word:
     if a.type is b.type:
         return relation(a, b)
     if a.type is UINT64 and b.type.kind == "i":
-        return compare(m, lambda x, y: relation(y, x), b, a)
+        return compare(lambda x, y: relation(y, x), m, b, a)
     if b.type is UINT64:
         return (a < 0).select(relation(b.like(0), b.like(1)), relation(a.cast(UINT64), b))
     wide = UINT64 if a.type is UINT64 else INT
     return relation(a.cast(wide), b.cast(wide))
+
+
+for _opcode in op.COMPARISONS:
+    expands(_opcode, "ii", "if", "fi", "ff")(partial(compare, _opcode.functions[0]))
 
 
 def _compare_with_float(m: Machine, relation: Relation, n: Word, x: Word) -> Word:
@@ -63,9 +54,9 @@ def _compare_with_float(m: Machine, relation: Relation, n: Word, x: Word) -> Wor
         return relation(rounded, x)
     if x.constant is not None and abs(x.constant) < 2**53:
         return relation(rounded, x)
-    # Rounding keeps order, so only a tie needs a second look. `x` is then a whole number.
+    # Rounding keeps order, so only a tie needs a second test. `x` is then a whole number.
     if is_too_large(n) and rounded.constant is not None:
-        tie = compare(m, relation, n, m.constant(INT, int(rounded.constant)))
+        tie = compare(relation, m, n, m.constant(INT, int(rounded.constant)))
     else:
         beyond = relation(n.like(0), n.like(1))
         tie = (x >= 2.0**63).select(beyond, relation(n, x.cast(INT)))

@@ -5,12 +5,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import ANY_ERROR, Request, Table
+from typeinfer.library.python.arithmetic import expands, libm
 from typeinfer.library.python.comparisons import compare
-from typeinfer.library.python.declaring import spelled
-from typeinfer.library.python.floats import libm
-from typeinfer.machine import Check, Machine, Record, Word, convert
+from typeinfer.machine import Machine, Record, Word, convert
 from typeinfer.machine.checks import OVERFLOW, ZERO_DIVISION
 from typeinfer.types import BOOL, COMPLEX, FLOAT, FLOAT64, INT, Tuple, Type
 
@@ -20,26 +20,10 @@ _LARGEST_MULTIPLIED_POWER = 100
 """Beyond this exponent CPython goes by way of polar form."""
 
 
-def _is_pythons(request: Request, arity: int) -> bool:
-    """A float64 is a float to a complex on its left, which then never asks NumPy."""
-    if request.types == (COMPLEX, FLOAT64):
-        return arity == 2
-    return request.are_scalars("bifc", arity, numpy=False) and COMPLEX in request.types
-
-
-def _declare(
-    functions: tuple[Any, ...], *checks: Check, arity: int = 2, result: Type = COMPLEX
-) -> Callable[[Any], Any]:
-    def add(expand: Any) -> Any:
-        @table.resolves(*functions)
-        def resolve(request: Request) -> Operation | None:
-            if not _is_pythons(request, arity):
-                return None
-            return request.operation(result, expand, *checks, operands=[COMPLEX] * arity)
-
-        return expand
-
-    return add
+def _is_pythons(request: Request) -> bool:
+    """Whether there are two operands, and it is Python's complex that does the arithmetic."""
+    is_mixed = request.are_scalars("bifc", 2, numpy=False) and COMPLEX in request.types
+    return is_mixed or request.types == (COMPLEX, FLOAT64)
 
 
 def _complex(real: Word, imaginary: Word) -> Record:
@@ -50,19 +34,19 @@ def _by_parts(function: Callable[..., Word]) -> Callable[..., Record]:
     return lambda m, *operands: _complex(*map(function, *(z.fields for z in operands)))
 
 
-_declare(spelled("+"))(_by_parts(operator.add))
-_declare(spelled("-"))(_by_parts(operator.sub))
-_declare((operator.neg,), arity=1)(_by_parts(operator.neg))
-_declare((operator.pos,), arity=1)(lambda m, z: z)
+expands(op.ADD, "cc")(_by_parts(operator.add))
+expands(op.SUB, "cc")(_by_parts(operator.sub))
+expands(op.NEG, "c")(_by_parts(operator.neg))
+expands(op.POS, "c")(lambda m, z: z)
 
 
-@_declare(spelled("*"))
+@expands(op.MUL, "cc")
 def multiply(m: Machine, left: Record, right: Record) -> Record:
     (a, b), (c, d) = left.fields, right.fields
     return _complex(a * c - b * d, a * d + b * c)
 
 
-@_declare(spelled("/"), ZERO_DIVISION)
+@expands(op.TRUEDIV, "cc")
 def divide(m: Machine, left: Record, right: Record) -> Record:
     """Smith's method, which scales by the larger part of the divisor. A NaN spreads to both."""
     (a, b), (c, d) = left.fields, right.fields
@@ -79,7 +63,7 @@ def divide(m: Machine, left: Record, right: Record) -> Record:
     return m.choose(abs(c) >= abs(d), by_real, by_imaginary)
 
 
-@_declare((abs,), OVERFLOW, arity=1, result=FLOAT)
+@expands(op.ABS, "c")
 def absolute(m: Machine, z: Record) -> Word:
     real, imaginary = z.fields
     size = libm("hypot", real, imaginary)
@@ -91,9 +75,9 @@ def absolute(m: Machine, z: Record) -> Word:
     return size
 
 
-@table.resolves(*spelled("**"), pow)
+@table.resolves(*op.POW.functions)
 def resolve_power(request: Request) -> Operation | None:
-    if not _is_pythons(request, 2):
+    if not _is_pythons(request):
         return None
     exponent = request.constant(1)
     if request.types[1] not in (INT, FLOAT) or exponent not in range(_LARGEST_MULTIPLIED_POWER + 1):
@@ -112,14 +96,14 @@ def resolve_power(request: Request) -> Operation | None:
     return request.operation(COMPLEX, expand, OVERFLOW)
 
 
-@table.resolves(operator.eq, operator.ne)
+@table.resolves(*op.EQ.functions, *op.NE.functions)
 def resolve_equality(request: Request) -> Operation | None:
-    if not _is_pythons(request, 2):
+    if not _is_pythons(request):
         return None
 
     def expand(m: Machine, *operands: Any) -> Word:
         (a, b), (c, d) = (getattr(z, "fields", (z, m.constant(FLOAT, 0))) for z in operands)
-        equal: Word = compare(m, Word.equals, a, c) & b.equals(d)
+        equal: Word = compare(Word.equals, m, a, c) & b.equals(d)
         return equal if request.function is operator.eq else ~equal
 
     operands = [{BOOL: INT, FLOAT64: FLOAT}.get(kind, kind) for kind in request.types]

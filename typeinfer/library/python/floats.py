@@ -1,34 +1,20 @@
 """Python's float, to the bit."""
 
-import operator
-
-from typeinfer.ir.table import Table
-from typeinfer.library.python.declaring import declarer, spelled
-from typeinfer.machine import Machine, NativeFunction, Record, Word
+from typeinfer.ir import opcodes as op
+from typeinfer.library.python.arithmetic import expands, libm
+from typeinfer.machine import Machine, Record, Word
 from typeinfer.machine.checks import ZERO_DIVISION
 from typeinfer.types import FLOAT, Tuple
 
-table = Table()
-declare = declarer(table, "bif", FLOAT)
-
-declare(spelled("+"))(lambda m, a, b: a + b)
-declare(spelled("-"))(lambda m, a, b: a - b)
-declare(spelled("*"))(lambda m, a, b: a * b)
-declare((operator.neg,), arity=1)(lambda m, a: -a)
-declare((operator.pos,), arity=1)(lambda m, a: a)
-declare((abs,), arity=1)(lambda m, a: abs(a))
+expands(op.ADD, "ff")(lambda m, a, b: a + b)
+expands(op.SUB, "ff")(lambda m, a, b: a - b)
+expands(op.MUL, "ff")(lambda m, a, b: a * b)
+expands(op.NEG, "f")(lambda m, a: -a)
+expands(op.POS, "f")(lambda m, a: a)
+expands(op.ABS, "f")(lambda m, a: abs(a))
 
 
-def libm(name: str, *operands: Word) -> Word:
-    """The C library's function, which is the one that CPython calls."""
-    kind = operands[0].type
-    symbol = f"{name}f" if kind.bits == 32 else name
-    function = NativeFunction(symbol, (kind,) * len(operands), kind, pure=True)
-    result: Word = operands[0].machine.call(function, *operands)
-    return result
-
-
-@declare(spelled("/"), ZERO_DIVISION)
+@expands(op.TRUEDIV, "ff")
 def divide(m: Machine, a: Word, b: Word) -> Word:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float division by zero")
     return a / b
@@ -67,19 +53,19 @@ def floor_divmod(a: Word, b: Word) -> tuple[Word, Word]:
     return ratio.differs(0).select(quotient, a.like(0).intrinsic("copysign", a / b)), remainder
 
 
-@declare(spelled("//"), ZERO_DIVISION)
+@expands(op.FLOORDIV, "ff")
 def floor_divide(m: Machine, a: Word, b: Word) -> Word:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float floor division by zero")
     return floor_divmod(a, b)[0]
 
 
-@declare(spelled("%"), ZERO_DIVISION)
+@expands(op.MOD, "ff")
 def modulo(m: Machine, a: Word, b: Word) -> Word:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float modulo by zero")
     return floor_divmod(a, b)[1]
 
 
-@declare((divmod,), ZERO_DIVISION, result=Tuple((FLOAT, FLOAT)))
+@expands(op.DIVMOD, "ff")
 def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float divmod()")
     return Record(Tuple((FLOAT, FLOAT)), floor_divmod(a, b))

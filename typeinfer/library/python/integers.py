@@ -5,15 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from cfg.ir.values import BINARY
-from typeinfer.ir.opcodes import LSHIFT, POW
+from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import ANY_ERROR, Request, Table
-from typeinfer.library.python.declaring import declarer, spelled
-from typeinfer.library.python.powers import float_power
+from typeinfer.library.python.arithmetic import expands
 from typeinfer.machine import Machine, Record, Word, routine
 from typeinfer.machine.checks import (
-    DOMAIN,
     FAR_OPERAND,
     INEXACT_OPERAND,
     NEGATIVE_OPERAND,
@@ -23,19 +20,19 @@ from typeinfer.machine.checks import (
 )
 from typeinfer.machine.folding import wrapped
 from typeinfer.machine.primitives import Primitive
-from typeinfer.types import BOOL, FLOAT, INT, UINT64, Scalar, Tuple
+from typeinfer.types import BOOL, FLOAT, INT, UINT64, Tuple
 from typeinfer.types.model import INT_OVERFLOW, NEGATIVE_POWER
 
 table = Table()
 
-declare = declarer(table, "bi", INT)
 
-_WITH_ANY_CONSTANT = [
-    f for op in ("+", "-", "*", "/", "//", "%", "&", "|", "^") for f in spelled(op)
-]
+_WITH_ANY_CONSTANT = (
+    op.ADD, op.SUB, op.MUL, op.TRUEDIV, op.FLOORDIV, op.MOD, op.DIVMOD,
+    op.AND, op.OR, op.XOR, op.RSHIFT,
+)  # fmt: skip
 
 
-@table.resolves(*_WITH_ANY_CONSTANT, *spelled(">>"), divmod)
+@table.resolves(*(function for opcode in _WITH_ANY_CONSTANT for function in opcode.functions))
 def resolve_with_large_constant(request: Request) -> Operation | None:
     """`x & 0xFFFFFFFFFFFFFFFF` may fit although no register holds the constant."""
     if not request.are_scalars("bi", 2, numpy=False):
@@ -45,13 +42,19 @@ def resolve_with_large_constant(request: Request) -> Operation | None:
     large, function = constants[side], request.function
     if constants.count(None) != 1 or INT.min <= large <= INT.max:
         return None
-    is_modulus = function in spelled("%") and side == 1 and large > 0
-    if is_modulus or function in spelled("&"):
+    is_modulus = function in op.MOD.functions and side == 1 and large > 0
+    if is_modulus or function in op.AND.functions:
         native = partial(_modulo_large if is_modulus else _and_large, large)
         return request.operation(
             INT, lambda m, *pair: native(m, pair[1 - side]), OVERFLOW, operands=(INT, INT)
         )
-    result = FLOAT if function in spelled("/") else Tuple((INT, INT)) if function is divmod else INT
+    result = (
+        FLOAT
+        if function in op.TRUEDIV.functions
+        else Tuple((INT, INT))
+        if function is divmod
+        else INT
+    )
 
     bound = partial(_with_right if side else operator.call, function, large)
 
@@ -83,35 +86,35 @@ def _checked(m: Machine, primitive: Primitive, a: Word, b: Word) -> Word:
     return result
 
 
-@declare(spelled("+"), OVERFLOW)
+@expands(op.ADD, "ii")
 def add(m: Machine, a: Word, b: Word) -> Word:
     return _checked(m, Primitive.ADD_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.plus(b)
 
 
-@declare(spelled("-"), OVERFLOW)
+@expands(op.SUB, "ii")
 def subtract(m: Machine, a: Word, b: Word) -> Word:
     return _checked(m, Primitive.SUBTRACT_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.minus(b)
 
 
-@declare(spelled("*"), OVERFLOW)
+@expands(op.MUL, "ii")
 def multiply(m: Machine, a: Word, b: Word) -> Word:
     return _checked(m, Primitive.MULTIPLY_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.times(b)
 
 
-@declare((operator.neg,), OVERFLOW, arity=1)
+@expands(op.NEG, "i")
 def negate(m: Machine, a: Word) -> Word:
     m.check(OVERFLOW, lambda: a.equals(INT.min), INT_OVERFLOW)
     return -a
 
 
-@declare((abs,), OVERFLOW, arity=1)
+@expands(op.ABS, "i")
 def absolute(m: Machine, a: Word) -> Word:
     m.check(OVERFLOW, lambda: a.equals(INT.min), INT_OVERFLOW)
     return abs(a)
 
 
-declare((operator.pos,), arity=1)(lambda m, a: a)
-declare((operator.invert,), arity=1)(lambda m, a: ~a)
+expands(op.POS, "i")(lambda m, a: a)
+expands(op.INVERT, "i")(lambda m, a: ~a)
 
 
 def floor_divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
@@ -141,19 +144,17 @@ def floor_divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
     return result.fields[0], result.fields[1]
 
 
-_DIVISION = ZERO_DIVISION, OVERFLOW, NEGATIVE_OPERAND
-
-
-@declare((divmod,), *_DIVISION, result=Tuple((INT, INT)))
+@expands(op.DIVMOD, "ii")
 def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "integer division or modulo by zero")
     m.check(OVERFLOW, lambda: b.equals(-1) & a.equals(INT.min), INT_OVERFLOW)
     return Record(Tuple((INT, INT)), floor_divmod(m, a, b))
 
 
-@declare(spelled("//"), *_DIVISION)
-def floor_divide(m: Machine, a: Word, b: Word) -> Any:
-    return quotient_and_remainder(m, a, b).fields[0]
+@expands(op.FLOORDIV, "ii")
+def floor_divide(m: Machine, a: Word, b: Word) -> Word:
+    quotient: Word = quotient_and_remainder(m, a, b).fields[0]
+    return quotient
 
 
 def near_remainder(m: Machine, a: Word, b: Word) -> Word:
@@ -162,13 +163,13 @@ def near_remainder(m: Machine, a: Word, b: Word) -> Word:
     return (a < 0).select(a + b, lowered) if m.needs(NEGATIVE_OPERAND) else lowered
 
 
-@declare(spelled("%"), ZERO_DIVISION, NEGATIVE_OPERAND)
+@expands(op.MOD, "ii")
 def modulo(m: Machine, a: Word, b: Word) -> Word:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "integer modulo by zero")
     return floor_divmod(m, a, b)[1] if m.needs(FAR_OPERAND) else near_remainder(m, a, b)
 
 
-@declare(spelled("/"), ZERO_DIVISION, INEXACT_OPERAND, result=FLOAT)
+@expands(op.TRUEDIV, "ii")
 def true_divide(m: Machine, a: Word, b: Word) -> Any:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "division by zero")
 
@@ -196,7 +197,8 @@ def _divide_exactly(m: Machine, a: Word, b: Word) -> Word:
     return (quotient.get() | remainder.get().differs(0).cast(UINT64)).cast(FLOAT) * scale.get()
 
 
-def _shift_left(m: Machine, a: Word, count: Word) -> Word:
+@expands(op.LSHIFT, "ii")
+def shift_left(m: Machine, a: Word, count: Word) -> Word:
     m.check(NEGATIVE_SHIFT, lambda: count < 0, "negative shift count")
     limited = count.at_most(63)
     shifted = a << limited
@@ -208,23 +210,15 @@ def _shift_left(m: Machine, a: Word, count: Word) -> Word:
     return shifted
 
 
-@declare(spelled(">>"), NEGATIVE_SHIFT)
+@expands(op.RSHIFT, "ii")
 def shift_right(m: Machine, a: Word, count: Word) -> Word:
     m.check(NEGATIVE_SHIFT, lambda: count < 0, "negative shift count")
     return a >> count.at_most(63)
 
 
-def _declare_bitwise(spelling: str) -> None:
-    @table.resolves(*spelled(spelling))
-    def resolve(request: Request) -> Operation | None:
-        if not request.are_scalars("bi", 2, numpy=False):
-            return None
-        kind: Scalar = BOOL if request.types == (BOOL, BOOL) else INT
-        return request.operation(kind, lambda m, a, b: BINARY[spelling](a, b), operands=[kind] * 2)
-
-
-for _spelling in "&|^":
-    _declare_bitwise(_spelling)
+expands(op.AND, "bb", "ii")(lambda m, a, b: a & b)
+expands(op.OR, "bb", "ii")(lambda m, a, b: a | b)
+expands(op.XOR, "bb", "ii")(lambda m, a, b: a ^ b)
 
 
 def power_by_squaring(
@@ -247,7 +241,8 @@ def power_by_squaring(
     return result.get()
 
 
-def _power(m: Machine, base: Word, exponent: Word) -> Word:
+@expands(op.POW, "ii")
+def power(m: Machine, base: Word, exponent: Word) -> Word:
     with m.when(exponent < 0, rarely=True):
         m.fail_if(base.equals(0), ZeroDivisionError, "0.0 cannot be raised to a negative power")
         m.fail_if(m.constant(BOOL, True), ValueError, NEGATIVE_POWER)
@@ -259,21 +254,9 @@ def _power(m: Machine, base: Word, exponent: Word) -> Word:
     return power_by_squaring(m, base, exponent, lambda a, b: multiply(m, a, b))
 
 
-@table.resolves(*spelled("**"), pow)
-def resolve_power(request: Request) -> Operation | None:
-    if not request.are_scalars("bi", 2, numpy=False):
-        return None
-    checks = ZERO_DIVISION, DOMAIN, OVERFLOW
-    if (request.constant(1) or 0) < 0:
-        return request.operation(FLOAT, float_power, *checks, operands=(FLOAT, FLOAT))
-    assert POW.meaning
-    return Operation("pow.int", (INT, INT), INT, POW.meaning, _power, checks=checks)
-
-
-@table.resolves(*spelled("<<"))
-def resolve_shift_left(request: Request) -> Operation | None:
-    if not request.are_scalars("bi", 2, numpy=False):
-        return None
-    checks = NEGATIVE_SHIFT, OVERFLOW
-    assert LSHIFT.meaning
-    return Operation("lshift.int", (INT, INT), INT, LSHIFT.meaning, _shift_left, checks=checks)
+@table.resolves(*op.POW.functions)
+def resolve_negative_power(request: Request) -> Operation | None:
+    """An int to a power that is known to be negative is a float."""
+    if request.are_scalars("bi", 2, numpy=False) and (request.constant(1) or 0) < 0:
+        return request.part(request.function, FLOAT, FLOAT)
+    return None

@@ -2,83 +2,39 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
-from functools import reduce
+from collections.abc import Sequence
+from functools import partial, reduce
 from typing import Any
 
+from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import ANY_ERROR, Request, Table
-from typeinfer.library.python.floats import c_remainder, divide, libm
+from typeinfer.library.python.arithmetic import DOMAIN_ERROR, RANGE_ERROR, expands, libm
+from typeinfer.library.python.floats import c_remainder, divide
 from typeinfer.library.python.powers import c_power
-from typeinfer.machine import Check, Machine, NativeFunction, Record, Word
-from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
+from typeinfer.machine import Machine, NativeFunction, Record, Word
+from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import truncate
-from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, INT32, Compound, Scalar, Tuple, Type, leaves
+from typeinfer.types import BOOL, FLOAT, INT, INT32, Compound, Scalar, Tuple, Type, leaves
 
 table = Table()
-DOMAIN_ERROR, RANGE_ERROR = "math domain error", "math range error"
 
 
-def declare(
-    name: str, expand: Callable[..., Any], *checks: Check, arity: int = 1, result: Type = FLOAT
-) -> None:
-    """A function that takes any real numbers, as floats."""
-
-    @table.resolves(getattr(math, name))
-    def resolve(request: Request) -> Operation | None:
-        if not request.are_scalars("biuf", arity):
-            return None
-        return request.operation(result, expand, *checks, operands=[FLOAT] * arity)
-
-
-def _declare_libm(name: str, outside: Callable[[Word], Word] | None = None) -> None:
-    """`outside` tells the arguments that are no part of the domain. NaN always is."""
-
-    def expand(m: Machine, x: Word) -> Word:
-        if outside:
-            m.check(DOMAIN, lambda: outside(x), DOMAIN_ERROR)
-        return x.intrinsic("sqrt") if name == "sqrt" else libm(name, x)
-
-    declare(name, expand, *([DOMAIN] if outside else []))
-
-
-def _declare_growing(name: str) -> None:
-    def expand(m: Machine, x: Word) -> Word:
-        result = libm(name, x)
-        m.check(OVERFLOW, lambda: result.is_infinite() & x.is_finite(), RANGE_ERROR)
-        return result
-
-    declare(name, expand, OVERFLOW)
-
-
-for _names, _outside in [
-    ("atan asinh tanh erf erfc cbrt", None),
-    ("sin cos tan", Word.is_infinite),
-    ("asin acos", lambda x: abs(x) > 1),
-    ("acosh", lambda x: x < 1),
-    ("atanh", lambda x: abs(x) >= 1),
-    ("sqrt", lambda x: x < 0),
-    ("log log2 log10", lambda x: x <= 0),
-    ("log1p", lambda x: x <= -1),
-]:
-    for _name in _names.split():
-        _declare_libm(_name, _outside)
-for _name in ("exp", "exp2", "expm1", "sinh", "cosh"):
-    _declare_growing(_name)
-
-
+@expands(op.LOG, "ff")
 def _log_to_base(m: Machine, x: Word, base: Word) -> Word:
     m.check(DOMAIN, lambda: (x <= 0) | (base <= 0), DOMAIN_ERROR)
     return divide(m, libm("log", x), libm("log", base))
 
 
+@expands(op.FMOD, "ff")
 def _fmod(m: Machine, x: Word, y: Word) -> Word:
     result = c_remainder(x, y)
     m.check(DOMAIN, lambda: result.is_nan() & ~x.is_nan() & ~y.is_nan(), DOMAIN_ERROR)
     return result
 
 
-def _pow(m: Machine, x: Word, y: Word) -> Any:
+@expands(op.REAL_POW, "ff")
+def _pow(m: Machine, x: Word, y: Word) -> Word:
     def checked(power: Word) -> Word:
         with m.when(~power.is_finite(), rarely=True), m.when(x.is_finite() & y.is_finite()):
             m.fail_if(power.is_nan() | x.equals(0), ValueError, DOMAIN_ERROR)
@@ -88,31 +44,19 @@ def _pow(m: Machine, x: Word, y: Word) -> Any:
     return c_power(m, x, y, checked)
 
 
-declare("log", _log_to_base, DOMAIN, ZERO_DIVISION, arity=2)
-declare("fmod", _fmod, DOMAIN, arity=2)
-declare("pow", _pow, DOMAIN, OVERFLOW, arity=2)
-declare("atan2", lambda m, y, x: libm("atan2", y, x), arity=2)
-declare("copysign", lambda m, x, y: x.intrinsic("copysign", y), arity=2)
-declare("fabs", lambda m, x: abs(x))
-declare("degrees", lambda m, x: x * (180 / math.pi))
-declare("radians", lambda m, x: x * (math.pi / 180))
-declare("isnan", lambda m, x: x.is_nan(), result=BOOL)
-declare("isinf", lambda m, x: x.is_infinite(), result=BOOL)
-declare("isfinite", lambda m, x: x.is_finite(), result=BOOL)
+expands(op.DEGREES, "f")(lambda m, x: x * (180 / math.pi))
+expands(op.RADIANS, "f")(lambda m, x: x * (math.pi / 180))
+expands(op.ISNAN, "f")(lambda m, x: x.is_nan())
+expands(op.ISINF, "f")(lambda m, x: x.is_infinite())
+expands(op.ISFINITE, "f")(lambda m, x: x.is_finite())
 
 
-@table.resolves(math.floor, math.ceil, math.trunc)
-def resolve_rounding(request: Request) -> Operation | None:
-    if request.are_scalars("bi", 1, numpy=False):
-        return request.operation(INT, lambda m, n: n, operands=[INT])
-    if not request.are_scalars("biuf", 1):
-        return None
-    if request.function is math.trunc and request.types[0] not in (FLOAT, FLOAT64):
-        return None  # NumPy's other scalars have no __trunc__
-    name = request.name
-    return request.operation(
-        INT, lambda m, x: truncate(m, x.intrinsic(name)), DOMAIN, OVERFLOW, operands=[FLOAT]
-    )
+def _round_to_int(name: str, m: Machine, x: Word) -> Word:
+    return truncate(m, libm(name, x)) if x.type is FLOAT else x
+
+
+for _opcode in op.FLOOR, op.CEIL, op.TRUNC:
+    expands(_opcode, "i", "f")(partial(_round_to_int, _opcode.libm))
 
 
 @table.resolves(math.hypot, math.dist)
@@ -154,19 +98,17 @@ def _euclidean_length(legs: Sequence[Word]) -> tuple[Word, Word]:
     return is_zero.select(0, length), is_zero | (is_clear & (high > 2.0**-800) & (high < 2.0**800))
 
 
-@table.resolves(math.ldexp)
-def resolve_ldexp(request: Request) -> Operation | None:
-    if not request.are_scalars("biuf", 2) or request.types[1] is not INT:
-        return None
-
-    def expand(m: Machine, x: Word, exponent: Word) -> Any:
-        scaled = m.call(_LDEXP, x, exponent.at_least(-9999).at_most(9999).cast(INT32))
-        m.check(OVERFLOW, lambda: scaled.is_infinite() & x.is_finite(), RANGE_ERROR)
-        return scaled
-
-    return request.operation(FLOAT, expand, OVERFLOW, operands=(FLOAT, INT))
+_LDEXP = NativeFunction("ldexp", (FLOAT, INT32), FLOAT, pure=True)
 
 
+@expands(op.LDEXP, "fi")
+def _ldexp(m: Machine, x: Word, exponent: Word) -> Word:
+    scaled: Word = m.call(_LDEXP, x, exponent.at_least(-9999).at_most(9999).cast(INT32))
+    m.check(OVERFLOW, lambda: scaled.is_infinite() & x.is_finite(), RANGE_ERROR)
+    return scaled
+
+
+@expands(op.MODF, "f")
 def _modf(m: Machine, x: Word) -> Record:
     whole = x.intrinsic("trunc")
     fraction = x.is_infinite().select(0, x - whole).intrinsic("copysign", x)
@@ -192,9 +134,6 @@ def resolve_isclose(request: Request) -> Operation | None:
 
     return request.operation(BOOL, expand, DOMAIN, operands=[FLOAT] * count)
 
-
-declare("modf", _modf, result=Tuple((FLOAT, FLOAT)))
-_LDEXP = NativeFunction("ldexp", (FLOAT, INT32), FLOAT, pure=True)
 
 # CPython has algorithms of its own for these, so it is asked. Some are new in 3.12 or 3.13.
 _RESULTS: dict[Any, Type] = {

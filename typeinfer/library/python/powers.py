@@ -6,18 +6,12 @@ So a correctly rounded result stands in for it only where it was not a close cal
 
 import sys
 from collections.abc import Callable
-from typing import Any
 
-from typeinfer.ir.table import Table
-from typeinfer.library.python.declaring import declarer, spelled
-from typeinfer.library.python.floats import libm
+from typeinfer.ir import opcodes as op
+from typeinfer.library.python.arithmetic import expands, libm
 from typeinfer.machine import Machine, Word
-from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
-from typeinfer.types import BOOL, FLOAT, UINT64
+from typeinfer.types import BOOL, UINT64
 from typeinfer.types.model import COMPLEX_POWER
-
-table = Table()
-declare = declarer(table, "bif", FLOAT)
 
 _IS_ERROR_KNOWN = sys.platform == "linux"
 """The bound is that of glibc's and musl's `pow`, for a result within `2 ** _WIDEST` of 1."""
@@ -73,8 +67,8 @@ def _is_moderate(number: Word, widest: int) -> Word:
     return (magnitude - 1 >= low) & (magnitude < high)
 
 
-@declare((*spelled("**"), pow), ZERO_DIVISION, DOMAIN, OVERFLOW)
-def float_power(m: Machine, base: Word, exponent: Word) -> Any:
+@expands(op.POW, "ff")
+def float_power(m: Machine, base: Word, exponent: Word) -> Word:
     def checked(power: Word) -> Word:
         with (
             m.when(~power.is_finite(), rarely=True),

@@ -4,10 +4,10 @@ import operator
 from typing import Any
 
 from cfg.ir import intrinsics
+from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Effect, Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.comparisons import RELATIONS
-from typeinfer.library.python.declaring import spelled
 from typeinfer.types import BOOL, FLOAT, INT, INT64, NONE, Object, Static, Type
 
 table = Table()
@@ -21,7 +21,7 @@ def _methods(names: str) -> list[Any]:
 _TIDY = _methods("lower upper title capitalize strip lstrip rstrip")
 _MAKE_TEXT = str, repr, ascii, format, chr, bin, hex, oct
 _OF_TEXT: dict[Any, Type] = {
-    **dict.fromkeys([*spelled("%"), intrinsics.get_item], STR),
+    **dict.fromkeys([*op.MOD.functions, intrinsics.get_item], STR),
     **dict.fromkeys([*_TIDY, *_methods("format join replace zfill ljust rjust center")], STR),
     **dict.fromkeys(_methods("startswith endswith isdigit isalpha isupper islower isspace"), BOOL),
     **dict.fromkeys([*_methods("count find index"), len, intrinsics.iteration_length], INT),
@@ -67,14 +67,14 @@ def resolve_function_of_text(request: Request) -> Operation | None:
     return _in_python(request, _OF_TEXT[request.function])
 
 
-@table.resolves(*RELATIONS, intrinsics.is_in, intrinsics.is_not_in, *spelled("+"))
+@table.resolves(*RELATIONS, intrinsics.is_in, intrinsics.is_not_in, *op.ADD.functions)
 def resolve_two_texts(request: Request) -> Operation | None:
     if len(request.types) != 2 or not all(map(is_text, request.types)):
         return None
-    return _in_python(request, STR if request.function in spelled("+") else BOOL)
+    return _in_python(request, STR if request.function in op.ADD.functions else BOOL)
 
 
-@table.resolves(*spelled("*"))
+@table.resolves(*op.MUL.functions)
 def resolve_repetition(request: Request) -> Operation | None:
     counts = [kind for kind in request.types if not is_text(kind)]
     if len(request.types) != 2 or counts not in ([INT], [BOOL], [INT64]):

@@ -11,10 +11,10 @@ from cfg import Const
 from cfg.ir import intrinsics
 from cfg.ir.values import MAX_TUPLE_DEPTH, MAX_TUPLE_ITEMS, is_small_tuple
 from typeinfer.inference.facts import Fact, fact_of_items
+from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import AlwaysRaises, Request, Table, Unsupported
 from typeinfer.library.python.comparisons import RELATIONS
-from typeinfer.library.python.declaring import spelled
 from typeinfer.library.python.forwarding import forwarded
 from typeinfer.machine import Check, Datum, Machine, Record, Word
 from typeinfer.machine.conversions import truth
@@ -66,14 +66,14 @@ def resolve_display(request: Request) -> Operation | None:
     return rearrangement(request, _MADE_BY[request.function], lambda *parts, items: parts)
 
 
-@table.resolves(*spelled("+"))
+@table.resolves(*op.ADD.functions)
 def resolve_concatenation(request: Request) -> Operation | None:
     if not _are_tuples(request):
         return None
     return rearrangement(request, Tuple(()), lambda a, b, items: items(a) + items(b))
 
 
-@table.resolves(*spelled("*"))
+@table.resolves(*op.MUL.functions)
 def resolve_repetition(request: Request) -> Operation | None:
     for whole, count in ((0, 1), (1, 0)):
         if isinstance(request.types[whole], Tuple) and type(request.constant(count)) is int:

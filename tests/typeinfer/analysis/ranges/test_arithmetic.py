@@ -1,37 +1,30 @@
-import operator
 from itertools import combinations_with_replacement, product
 
 import pytest
 
-from cfg.ir.values import BINARY
 from typeinfer.analysis.ranges.arithmetic import ARITHMETIC
 from typeinfer.analysis.ranges.bounds import Range
+from typeinfer.ir.opcodes import ABS, NEG
 
-MEANINGS = {
-    **{op: BINARY[op] for op in ["+", "-", "*", "//", "%", "&", "|", "^", "<<", ">>", "**"]},
-    "min": min,
-    "max": max,
-    "abs": abs,
-    "negate": operator.neg,
-}
+OPCODES = [each for each in ARITHMETIC if each.functions and not each.converts]
 INTERVALS = list(combinations_with_replacement([-4, -1, 0, 1, 2, 5], 2))
 SYMBOL, ITS_VALUE = ("n", None), 3
 
 
-@pytest.mark.parametrize("spelling", MEANINGS)
-def test_every_result_is_in_its_range(spelling):
-    for ends in product(INTERVALS, repeat=1 if spelling in ("abs", "negate") else 2):
+@pytest.mark.parametrize("opcode", OPCODES, ids=str)
+def test_every_result_is_in_its_range(opcode):
+    for ends in product(INTERVALS, repeat=1 if opcode in (ABS, NEG) else 2):
         operands = [
             Range(low, high, {SYMBOL: low - ITS_VALUE}, {SYMBOL: high - ITS_VALUE})
             for low, high in ends
         ]
-        if (found := ARITHMETIC[spelling](*operands)) is None:
+        if (found := ARITHMETIC[opcode](*operands)) is None:
             continue
         low = max([found.low, *(ITS_VALUE + offset for offset in found.floors.values())])
         high = min([found.high, *(ITS_VALUE + offset for offset in found.ceilings.values())])
         for values in product(*(range(least, most + 1) for least, most in ends)):
             try:
-                result = MEANINGS[spelling](*values)
+                result = opcode.functions[0](*values)
             except ZeroDivisionError:
                 result = 0  # as NumPy has it
             except ValueError:

@@ -14,12 +14,13 @@ from typeinfer.analysis.ranges.lattice import (
     Ranges,
     Shape,
 )
+from typeinfer.ir.opcodes import LT
 from typeinfer.types import INT
 
 offsets = st.dictionaries(st.sampled_from([("n", None), ("a", 0)]), st.integers(-2, 2))
 ends = st.lists(st.sampled_from([-UNBOUNDED, -5, -1, 0, 1, 7, UNBOUNDED]), min_size=2, max_size=2)
 ranges = st.builds(lambda pair, *bounds: Range(*sorted(pair), *bounds), ends, offsets, offsets)
-others = [NotNegative(), Shape("a", 9), Comparison("<", (Var("n"), Const(3)), (INT, INT))]
+others = [NotNegative(), Shape("a", 9), Comparison(LT, (Var("n"), Const(3)), (INT, INT))]
 known = st.dictionaries(st.sampled_from("ij"), ranges | st.sampled_from(others))
 facts = st.builds(Ranges, known) | st.just(UNREACHED)
 

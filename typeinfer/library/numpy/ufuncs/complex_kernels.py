@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from typeinfer.library.python.floats import libm
+from typeinfer.library.python.arithmetic import libm
 from typeinfer.machine import Machine, Record, Word
 
 

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from typeinfer.ir import opcodes as op
 from typeinfer.library.numpy.ufuncs import complex_kernels
 from typeinfer.library.python import floats, integers, powers
-from typeinfer.library.python.comparisons import RELATIONS, compare
+from typeinfer.library.python.arithmetic import libm
+from typeinfer.library.python.comparisons import compare
 from typeinfer.machine import Machine, Word
 from typeinfer.machine.conversions import truth
 from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
@@ -52,19 +54,13 @@ def _comparison(function: Any) -> Kernel:
     def kernel(m: Machine, a: Word, b: Word) -> Word:
         if a.type.kind == "b":
             a, b = (word.cast(INT) for word in (a, b))
-        return compare(m, RELATIONS[function], a, b)
+        return compare(function, m, a, b)
 
     return kernel
 
 
-COMPARISONS = {
-    np.less: operator.lt,
-    np.less_equal: operator.le,
-    np.greater: operator.gt,
-    np.greater_equal: operator.ge,
-    np.equal: operator.eq,
-    np.not_equal: operator.ne,
-}
+COMPARISONS = {getattr(np, opcode.ufunc): opcode.functions[0] for opcode in op.COMPARISONS}
+_IN_LIBM = {getattr(np, row.ufunc): row for row in op.OPCODES.values() if row.libm and row.ufunc}
 
 
 def _extreme(beats: Callable[[Word, Word], Word]) -> Kernel:
@@ -76,8 +72,8 @@ def _sign(m: Machine, a: Word) -> Word:
     return (a > 0).select(1, (a < 0).select(-1, otherwise))
 
 
-def _intrinsic(name: str) -> Kernel:
-    return lambda m, a, *others: a.intrinsic(name, *others)
+def _calling(name: str) -> Kernel:
+    return lambda m, *items: libm(name, *items)
 
 
 def _identity(m: Machine, a: Word) -> Word:
@@ -128,9 +124,8 @@ _BOOLEAN = {**_INTEGRAL, np.add: _ANY[np.logical_or], np.multiply: _ANY[np.logic
 
 _FLOATING: dict[Any, Kernel] = {
     **_REAL,
-    **{f: _intrinsic(f.__name__) for f in (np.sqrt, np.fabs, np.floor, np.ceil, np.trunc)},
-    np.rint: _intrinsic("roundeven"),
-    np.copysign: _intrinsic("copysign"),
+    **{ufunc: _calling(opcode.libm) for ufunc, opcode in _IN_LIBM.items() if opcode.exact},
+    np.rint: _calling("roundeven"),
     np.true_divide: lambda m, a, b: a / b,
     np.reciprocal: lambda m, a: 1 / a,
     np.isnan: lambda m, a: a.is_nan(),
@@ -168,16 +163,7 @@ def array_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
     return exact_kernel(ufunc, item) or rounded
 
 
-_IN_LIBM = {
-    getattr(np, name.replace("a", "arc", 1) if name[0] == "a" else name): name
-    for name in (
-        "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan",
-        "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2", "pow",
-    )
-}  # fmt: skip
-
-
 def libm_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
     """On one item it is quicker than NumPy's vector code, but the last bit may differ."""
-    name = _IN_LIBM.get(ufunc) if item.kind == "f" else None
-    return (lambda m, *items: floats.libm(name, *items)) if name else None
+    opcode = _IN_LIBM.get(ufunc) if item.kind == "f" else None
+    return _calling(opcode.libm) if opcode else None

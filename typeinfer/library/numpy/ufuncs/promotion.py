@@ -1,34 +1,23 @@
 """Which loop of a ufunc runs for which types. NumPy itself is asked."""
 
-import operator
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from typeinfer.ir.opcodes import OPCODES, Function
 from typeinfer.ir.table import AlwaysRaises, Request, Unsupported
 from typeinfer.library.numpy.ufuncs.inner_loops import InnerLoop, inner_loop
 from typeinfer.library.numpy.ufuncs.kernels import COMPARISONS
-from typeinfer.library.python.declaring import spelled
 from typeinfer.machine import Check
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.types import BOOL, FLOAT, INT, INT64, Array, Scalar, scalar_for
 
-_BINARY = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.true_divide, "//": np.floor_divide,
-    "%": np.remainder, "**": np.power, "<<": np.left_shift, ">>": np.right_shift,
-    "&": np.bitwise_and, "|": np.bitwise_or, "^": np.bitwise_xor,
-}  # fmt: skip
-
-UFUNC_OF_OPERATOR: dict[Any, Any] = {
-    **{function: ufunc for spelling, ufunc in _BINARY.items() for function in spelled(spelling)},
-    **{function: ufunc for ufunc, function in COMPARISONS.items()},
-    operator.neg: np.negative,
-    operator.pos: np.positive,
-    operator.invert: np.invert,
-    abs: np.absolute,
-    pow: np.power,
-    divmod: np.divmod,
+UFUNC_OF_OPERATOR: dict[Function, np.ufunc] = {
+    function: getattr(np, opcode.ufunc)
+    for opcode in OPCODES.values()
+    if opcode.forms and opcode.ufunc and not opcode.takes_any_real
+    for function in opcode.functions
 }
 
 UFUNCS = {each for each in vars(np).values() if isinstance(each, np.ufunc) and not each.signature}

@@ -68,7 +68,9 @@ def _order_may_show(context: Context, source: ast.ListComp, options: dict[str, a
     def only_computes(callee: ast.expr) -> bool:
         known = context.scope.constant(callee)
         home = getattr(known.value, "__module__", None) if known else None
-        return home in ("builtins", "cmath", "math") and not (known and known.value is print)
+        return home in ("builtins", "cmath", "math", "math.integer") and not (
+            known and known.value is print
+        )
 
     if all(map(is_plain, options.values())):
         return False
@@ -128,18 +130,33 @@ class _Loops:
     def total(self, is_sum: bool, start: ast.expr | None) -> Value:
         context, span = self._context, self._span
         neutral = expressions.call_to(intrinsics.start_total, Const(0 if is_sum else 1))
-        total = self._variable(expressions.value(context, start) if start else neutral)
-        error = self._variable(Const(0.0)) if is_sum and intrinsics.SUM_COMPENSATES else Const(0.0)
+        initial = self._variable(expressions.value(context, start) if start else neutral)
+        total, symbol = self._variable(initial), "+" if is_sum else "*"
+        compensates = is_sum and intrinsics.sum_compensates(float, float)
+        error = self._variable(Const(0j)) if compensates else Const(0j)
+        is_first = self._variable(Const(True)) if intrinsics.KEEPS_REAL_OPERANDS else None
 
         def include(element: ast.expr) -> None:
-            item = expressions.operand(context, element)
+            item, added = expressions.operand(context, element), Label("added")
             if isinstance(error, Var):
-                context.assign(
-                    error.name,
-                    expressions.call_to(intrinsics.rounding_error, error, total, item),
-                    span,
-                )
-            context.assign(total.name, BinOp("+" if is_sum else "*", total, item), span)
+                lost = expressions.call_to(intrinsics.rounding_error, error, total, item)
+                context.assign(error.name, lost, span)
+            if is_first:
+                # The loop's join has made the start complex, and `0 + z` is not `0j + z`.
+                maybe, first, later = Label("complex"), Label("first"), Label("later")
+                kind = context.compute(expressions.call_to(type, item), span)
+                is_complex = context.compute(BinOp("is", kind, Const(complex)), span)
+                context.branch(is_complex, maybe, later, span)
+                context.start(maybe)
+                context.branch(is_first, first, later, span)
+                context.start(first)
+                context.assign(total.name, BinOp(symbol, initial, item), span)
+                context.goto(added, span)
+                context.start(later)
+            context.assign(total.name, BinOp(symbol, total, item), span)
+            if is_first:
+                context.fall_into(added, span)
+                context.assign(is_first.name, Const(False), span)
 
         self._run(include)
         return expressions.call_to(intrinsics.finish_total, total, error)

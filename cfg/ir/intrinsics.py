@@ -86,8 +86,14 @@ def call_spread(function: Any, arguments: tuple[Any, ...], /, **keywords: Any) -
     return function(*arguments, **keywords)
 
 
-SUM_COMPENSATES = sys.version_info >= (3, 12)
-"""Whether `sum` keeps track of the rounding errors in adding Python's own floats."""
+KEEPS_REAL_OPERANDS = math.copysign(1, (complex(0, -0.0) + 0).imag) < 0
+"""Whether a real number stays real in arithmetic with a complex one, as it does from 3.14."""
+
+
+def sum_compensates(total: type, item: type) -> bool:
+    """Whether this Python's `sum` keeps track of the rounding error in adding such numbers."""
+    is_number = issubclass(item, (int, float, complex)) and item.__module__ in ("builtins", "numpy")
+    return total in (float, complex) and is_number and sum([item(1), -1e100], total(1e100)) == 1
 
 
 def start_total(start: int) -> int:
@@ -95,16 +101,28 @@ def start_total(start: int) -> int:
     return start
 
 
-def rounding_error(error: float, total: Any, item: Any) -> float:
-    """The error of a `sum` so far, once `item` has been added to `total`."""
-    if type(total) is not float or type(item) is not float:
+def rounding_error(error: complex, total: Any, item: Any) -> complex:
+    """The error of a `sum` so far, once `item` has been added to `total`. Neumaier's method."""
+    if not sum_compensates(type(total), type(item)):
         return error
-    larger, smaller = (total, item) if abs(total) >= abs(item) else (item, total)
-    return error + ((larger - (total + item)) + smaller)
+
+    def lost(a: float, b: float) -> float:
+        larger, smaller = (a, b) if abs(a) >= abs(b) else (b, a)
+        return (larger - (a + b)) + smaller
+
+    item = complex(item)
+    return error + complex(lost(total.real, item.real), lost(total.imag, item.imag))
 
 
-def finish_total(total: Any, error: float) -> Any:
-    return total + error if type(total) is float and error and math.isfinite(error) else total
+def finish_total(total: Any, error: complex) -> Any:
+    """A `sum`, corrected by its rounding error."""
+
+    def corrected(part: float, lost: float) -> float:
+        return part + lost if lost and math.isfinite(lost) else part
+
+    if type(total) is complex:
+        return complex(corrected(total.real, error.real), corrected(total.imag, error.imag))
+    return corrected(total, error.real) if type(total) is float else total
 
 
 def empty_message(extreme: Callable[..., Any]) -> str:

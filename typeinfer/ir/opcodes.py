@@ -152,13 +152,20 @@ def _operator(symbol: str) -> tuple[Function, ...]:
 def _math(name: str, *forms: Form, **more: Any) -> Opcode:
     """The row of a function of `math`. Unless told, NumPy's ufunc has the same name."""
     more = {"ufunc": name, "takes_any_real": True, **more}
-    return Opcode(f"math.{name}", [getattr(math, name)], *forms, **more)
+    functions = [getattr(math, name)] if hasattr(math, name) else []  # an older Python may lack it
+    return Opcode(f"math.{name}", functions, *forms, **more)
 
 
 def _libm(name: str, *forms: Form, **more: Any) -> Opcode:
     """The row of a function of `math` that C has too. Unless told, it maps a float to a float."""
     usual = on("f->f", DOMAIN) if "undefined" in more else on("f->f")
     return _math(name, *(forms or [usual]), libm=name, **more)
+
+
+def _complex(*checks: Check) -> list[Form]:
+    """The forms of an operator with a complex operand."""
+    mixed = ["cf->c", "fc->c"] if intrinsics.KEEPS_REAL_OPERANDS else []
+    return [on(signature, *checks) for signature in (*mixed, "cc->c")]
 
 
 def _bounded_power(base: Any, exponent: Any) -> Any:
@@ -215,14 +222,14 @@ _LONG_DIVISION = {"f": 200}
 # fmt: off
 
 # Arithmetic. NumPy's scalars share these rows, but wrap where Python's numbers check.
-ADD = Opcode("add", _operator("+"), on("ii->i", OVERFLOW), on("ff->f"), on("cc->c"),
+ADD = Opcode("add", _operator("+"), on("ii->i", OVERFLOW), on("ff->f"), *_complex(),
              ufunc="add", identity=0, **_MONOID)
-SUB = Opcode("sub", _operator("-"), on("ii->i", OVERFLOW), on("ff->f"), on("cc->c"),
+SUB = Opcode("sub", _operator("-"), on("ii->i", OVERFLOW), on("ff->f"), *_complex(),
              ufunc="subtract", identity=0)
-MUL = Opcode("mul", _operator("*"), on("ii->i", OVERFLOW), on("ff->f"), on("cc->c"),
+MUL = Opcode("mul", _operator("*"), on("ii->i", OVERFLOW), on("ff->f"), *_complex(),
              ufunc="multiply", identity=1, **_MONOID)
 TRUEDIV = Opcode("truediv", _operator("/"), on("ii->f", ZERO_DIVISION, INEXACT_OPERAND),
-                 on("ff->f", ZERO_DIVISION), on("cc->c", ZERO_DIVISION),
+                 on("ff->f", ZERO_DIVISION), *_complex(ZERO_DIVISION),
                  ufunc="divide", cost={"i": 16})
 FLOORDIV = Opcode("floordiv", _operator("//"), on("ii->i", *_DIVISION), on("ff->f", ZERO_DIVISION),
                   ufunc="floor_divide", identity=1, cost=_LONG_DIVISION)
@@ -316,6 +323,11 @@ RADIANS = _math("radians", on("f->f"))
 ISNAN = _math("isnan", on("f->b"))
 ISINF = _math("isinf", on("f->b"))
 ISFINITE = _math("isfinite", on("f->b"))
+ISNORMAL = _math("isnormal", on("f->b"), ufunc="")
+ISSUBNORMAL = _math("issubnormal", on("f->b"), ufunc="")
+SIGNBIT = _math("signbit", on("f->b"))
+FMIN = _math("fmin", on("ff->f"))
+FMAX = _math("fmax", on("ff->f"))
 HYPOT = _math("hypot")
 ISQRT = _math("isqrt", ufunc="")
 GCD = _math("gcd", cost={"i": 16, "u": 16}, **_MONOID)

@@ -1,5 +1,6 @@
 """Conversions between types, as Python and NumPy make them."""
 
+from functools import cache
 from typing import Any
 
 from typeinfer.machine.checks import OVERFLOW
@@ -19,6 +20,7 @@ from typeinfer.types import (
     Scalar,
     Static,
     Type,
+    numpy_scalar,
 )
 from typeinfer.types.model import INT_OVERFLOW
 
@@ -108,8 +110,21 @@ def _int_to_float(m: Machine, word: Word) -> Word:
     return word.cast(FLOAT)
 
 
+@cache
+def _casts_saturate() -> bool:
+    """They do on aarch64. On x86-64 a float that does not fit gives the least integer."""
+    import numpy
+
+    with numpy.errstate(invalid="ignore"):
+        return bool(numpy.float64("inf").astype(numpy.int64) > 0)
+
+
 def _truncate_unchecked(word: Word, to: Scalar) -> Word:
-    """C leaves a float that does not fit undefined. This gives what NumPy does on x86-64."""
+    """C leaves a float that does not fit undefined. This gives what NumPy does with a scalar."""
+    if _casts_saturate():
+        wide = numpy_scalar(to.kind, max(to.bits, 32))
+        within = (word >= wide.max + 1.0).select(wide.max, word.cast(wide))
+        return word.is_nan().select(0, (word <= wide.min).select(wide.min, within)).cast(to)
     if to is UINT64:
         high = word >= 2.0**63
         low_bits = _truncate_unchecked(high.select(word - 2.0**63, word), INT64).cast(to)

@@ -1,6 +1,7 @@
 """Making new arrays."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,16 @@ _FILLED_WITH: dict[Any, int | None] = {
 }  # fmt: skip
 
 
+@cache
+def _checks_fill() -> bool:
+    """Whether a Python int must fit the array that it fills. NumPy 2.0 casts it as an int64."""
+    try:
+        np.full(1, 300, np.uint8)
+    except OverflowError:
+        return True
+    return False
+
+
 @table.resolves(*_FILLED_WITH, np.full, np.full_like, keywords=True)
 def resolve_filled(request: Request) -> Operation | None:
     is_like, is_full = request.name.endswith("_like"), request.function not in _FILLED_WITH
@@ -108,7 +119,7 @@ def resolve_filled(request: Request) -> Operation | None:
         array = new_array(m, kind, shape, zeroed=constant == 0)
         if is_full or constant:
             item = operands[arguments.position["fill_value"]] if is_full else m.literal(constant)
-            fill(m, array, Uniform(convert(m, item, kind.item)))
+            fill(m, array, Uniform((convert if _checks_fill() else cast)(m, item, kind.item)))
         elif (size := array.size).constant is None or size.constant > _QUICKLY_MADE:
             m.work(size)  # getting memory from the system takes time too
         return array

@@ -1,8 +1,7 @@
-"""Python's complex, to the bit. A real operand becomes complex first, as it does in CPython."""
+"""Python's complex, to the bit. The four operations are in `complex_arithmetic`."""
 
 import cmath
 import operator
-from collections.abc import Callable
 from typing import Any
 
 from typeinfer.ir import opcodes as op
@@ -10,8 +9,9 @@ from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import ANY_ERROR, Request, Table
 from typeinfer.library.python.arithmetic import expands, libm
 from typeinfer.library.python.comparisons import compare
+from typeinfer.library.python.complex_arithmetic import multiply, of_parts
 from typeinfer.machine import Machine, Record, Word, convert
-from typeinfer.machine.checks import OVERFLOW, ZERO_DIVISION
+from typeinfer.machine.checks import OVERFLOW
 from typeinfer.types import BOOL, COMPLEX, FLOAT, FLOAT64, INT, Tuple, Type
 
 table = Table()
@@ -24,43 +24,6 @@ def _is_pythons(request: Request) -> bool:
     """Whether there are two operands, and it is Python's complex that does the arithmetic."""
     is_mixed = request.are_scalars("bifc", 2, numpy=False) and COMPLEX in request.types
     return is_mixed or request.types == (COMPLEX, FLOAT64)
-
-
-def _complex(real: Word, imaginary: Word) -> Record:
-    return Record(COMPLEX, (real, imaginary))
-
-
-def _by_parts(function: Callable[..., Word]) -> Callable[..., Record]:
-    return lambda m, *operands: _complex(*map(function, *(z.fields for z in operands)))
-
-
-expands(op.ADD, "cc")(_by_parts(operator.add))
-expands(op.SUB, "cc")(_by_parts(operator.sub))
-expands(op.NEG, "c")(_by_parts(operator.neg))
-expands(op.POS, "c")(lambda m, z: z)
-
-
-@expands(op.MUL, "cc")
-def multiply(m: Machine, left: Record, right: Record) -> Record:
-    (a, b), (c, d) = left.fields, right.fields
-    return _complex(a * c - b * d, a * d + b * c)
-
-
-@expands(op.TRUEDIV, "cc")
-def divide(m: Machine, left: Record, right: Record) -> Record:
-    """Smith's method, which scales by the larger part of the divisor. A NaN spreads to both."""
-    (a, b), (c, d) = left.fields, right.fields
-    m.check(ZERO_DIVISION, lambda: c.equals(0) & d.equals(0), "complex division by zero")
-
-    def by_real() -> Record:
-        scale = c + d * (ratio := d / c)
-        return _complex((a + b * ratio) / scale, (b - a * ratio) / scale)
-
-    def by_imaginary() -> Record:
-        scale = c * (ratio := c / d) + d
-        return _complex((a * ratio + b) / scale, (b * ratio - a) / scale)
-
-    return m.choose(abs(c) >= abs(d), by_real, by_imaginary)
 
 
 @expands(op.ABS, "c")
@@ -84,7 +47,7 @@ def resolve_power(request: Request) -> Operation | None:
         return request.in_python(COMPLEX)
 
     def expand(m: Machine, square: Record, _exponent: Word) -> Record:
-        power = _complex(m.constant(FLOAT, 1), m.constant(FLOAT, 0))
+        power = of_parts(m.constant(FLOAT, 1), m.constant(FLOAT, 0))
         for bit in reversed(f"{int(exponent):b}"):
             power = multiply(m, power, square) if bit == "1" else power
             square = multiply(m, square, square)
@@ -117,7 +80,7 @@ def resolve_constructor(request: Request) -> Operation | None:
     if not request.keywords and request.are_scalars("biufc", 1):
         return request.operation(COMPLEX, lambda m, z: convert(m, z, COMPLEX))
     if not request.keywords and request.are_scalars("biuf", 2):
-        return request.operation(COMPLEX, lambda m, *xy: _complex(*xy), operands=(FLOAT, FLOAT))
+        return request.operation(COMPLEX, lambda m, *xy: of_parts(*xy), operands=(FLOAT, FLOAT))
     return request.in_python(COMPLEX)
 
 
@@ -142,7 +105,7 @@ def resolve_exponential(request: Request) -> Operation | None:
 
         def ordinary() -> Record:
             size = libm("exp", x)
-            return _complex(size * libm("cos", y), size * libm("sin", y))
+            return of_parts(size * libm("cos", y), size * libm("sin", y))
 
         unusual = ~((abs(x) < 700) & y.is_finite())
         return m.choose(

@@ -1,10 +1,13 @@
 """Python's float, to the bit."""
 
+import math
+from collections.abc import Callable
+
 from typeinfer.ir import opcodes as op
 from typeinfer.library.python.arithmetic import expands, libm
 from typeinfer.machine import Machine, Record, Word
 from typeinfer.machine.checks import ZERO_DIVISION
-from typeinfer.types import FLOAT, Tuple
+from typeinfer.types import FLOAT, Tuple, numpy_scalar
 
 expands(op.ADD, "ff")(lambda m, a, b: a + b)
 expands(op.SUB, "ff")(lambda m, a, b: a - b)
@@ -12,6 +15,22 @@ expands(op.MUL, "ff")(lambda m, a, b: a * b)
 expands(op.NEG, "f")(lambda m, a: -a)
 expands(op.POS, "f")(lambda m, a: a)
 expands(op.ABS, "f")(lambda m, a: abs(a))
+
+
+def is_negative(x: Word) -> Word:
+    """The sign bit, which a zero and a NaN have too."""
+    return x.reinterpret(numpy_scalar("i", x.type.bits)) < 0
+
+
+def or_wins_tie(beats: Word, extreme: Callable[[float, float], float], a: Word, b: Word) -> Word:
+    """Whether `a` beats `b`, or they are zeros of which `extreme` gives the first.
+
+    C leaves that open. On x86-64 it is never the first, and on aarch64 it goes by the sign.
+    """
+    for zero in (0.0, -0.0):
+        if (sign := math.copysign(1, zero)) == math.copysign(1, extreme(zero, -zero)):
+            beats |= a.equals(b) & is_negative(a).equals(sign < 0)
+    return beats
 
 
 @expands(op.TRUEDIV, "ff")

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
@@ -10,7 +11,7 @@ from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import ANY_ERROR, Request, Table
 from typeinfer.library.python.arithmetic import DOMAIN_ERROR, RANGE_ERROR, expands, libm
-from typeinfer.library.python.floats import c_remainder, divide
+from typeinfer.library.python.floats import c_remainder, divide, is_negative, or_wins_tie
 from typeinfer.library.python.powers import c_power
 from typeinfer.machine import Machine, NativeFunction, Record, Word
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
@@ -49,6 +50,17 @@ expands(op.RADIANS, "f")(lambda m, x: x * (math.pi / 180))
 expands(op.ISNAN, "f")(lambda m, x: x.is_nan())
 expands(op.ISINF, "f")(lambda m, x: x.is_infinite())
 expands(op.ISFINITE, "f")(lambda m, x: x.is_finite())
+expands(op.ISNORMAL, "f")(lambda m, x: x.is_finite() & (abs(x) >= sys.float_info.min))
+expands(op.ISSUBNORMAL, "f")(lambda m, x: x.differs(0) & (abs(x) < sys.float_info.min))
+expands(op.SIGNBIT, "f")(lambda m, x: is_negative(x))
+
+
+def _extreme(opcode: op.Opcode, beats: op.Function, m: Machine, x: Word, y: Word) -> Word:
+    return (or_wins_tie(beats(x, y), opcode.functions[0], x, y) | y.is_nan()).select(x, y)
+
+
+expands(op.FMIN, "ff")(partial(_extreme, op.FMIN, operator.lt))
+expands(op.FMAX, "ff")(partial(_extreme, op.FMAX, operator.gt))
 
 
 def _round_to_int(name: str, m: Machine, x: Word) -> Word:

@@ -18,7 +18,8 @@ from typeinfer.library.python.tuples import is_sequence
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import truth
-from typeinfer.types import BOOL, FLOAT, INT, Array, Scalar, Tuple, Type
+from typeinfer.machine.records import assemble, words_of
+from typeinfer.types import BOOL, COMPLEX, FLOAT, INT, Array, Scalar, Tuple, Type
 
 table = Table()
 
@@ -121,6 +122,8 @@ def resolve_total(request: Request) -> Operation | None:
     step = request.part(combine, first.result, item)
     if step.result is not first.result:
         return None
+    if is_sum and _compensates(step.result, item):
+        return request.in_python(step.result)
 
     def expand(m: Machine, array: ArrayValue, given: Datum | None = None) -> Any:
         initial = m.literal(default) if given is None else given
@@ -144,32 +147,40 @@ def _total_of_tuple(request: Request, combine: Any, start: Fact, default: int) -
 
     def expand(m: Machine, whole: Record, given: Datum | None = None) -> Datum:
         total: Any = m.literal(default) if given is None else given
-        # CPython compensates for as long as it has met only its own numbers.
-        compensates = (
-            intrinsics.SUM_COMPENSATES and combine is operator.add and total.type is not BOOL
-        )
-        error = None
+        # CPython compensates in one loop for each type of total, and has none for a bool.
+        may_compensate, error = combine is operator.add and total.type is not BOOL, None
         for step, item in zip(steps, whole.fields, strict=True):
-            compensates &= item.type in (BOOL, INT, FLOAT)
-            if error is not None and not compensates:
-                total, error = _compensated(total, error), None
-            if compensates and total.type is FLOAT and item.type is FLOAT:
-                error = _rounding_error(total.like(0) if error is None else error, total, item)
+            if error and step.result is not total.type:
+                total, error = _compensated(m, total, error), None
+            if may_compensate and _compensates(total.type, item.type):
+                error = _rounding_error(m, error or m.literal(0j), total, item)
             total = step.apply(m, total, item)
-        return total if error is None else _compensated(total, error)
+        return _compensated(m, total, error) if error else total
 
     effect = max((step.effect for step in steps), default=Effect.NONE)
     return request.operation(result, expand, *checks_of(steps), effect=effect)
 
 
-def _rounding_error(error: Word, total: Word, item: Word) -> Word:
-    """Neumaier's method."""
-    is_larger, rounded = abs(total) >= abs(item), total + item
-    return error + is_larger.select((total - rounded) + item, (item - rounded) + total)
+def _compensates(total: Type, item: Type) -> bool:
+    if type(total) is not Scalar or type(item) is not Scalar:
+        return False
+    return intrinsics.sum_compensates(total.python_class, item.python_class)
 
 
-def _compensated(total: Word, error: Word) -> Word:
-    return (error.differs(0) & error.is_finite()).select(total + error, total)
+def _rounding_error(m: Machine, error: Any, total: Any, item: Any) -> Record:
+    """Neumaier's method, on each part that the item has."""
+    parts = list(error.fields)
+    added = words_of(item) if item.type is COMPLEX else [convert(m, item, FLOAT)]
+    for i, (a, b) in enumerate(zip(words_of(total), added, strict=False)):
+        rounded = a + b
+        parts[i] += (abs(a) >= abs(b)).select((a - rounded) + b, (b - rounded) + a)
+    return Record(COMPLEX, parts)
+
+
+def _compensated(m: Machine, total: Any, error: Any) -> Datum:
+    pairs = zip(words_of(total), error.fields, strict=False)
+    parts = ((lost.differs(0) & lost.is_finite()).select(part + lost, part) for part, lost in pairs)
+    return assemble(total.type, parts)
 
 
 @table.resolves(intrinsics.start_total)
@@ -180,13 +191,13 @@ def resolve_start(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.rounding_error)
 def resolve_rounding_error(request: Request) -> Operation | None:
-    if request.types != (FLOAT, FLOAT, FLOAT):
-        return request.operation(FLOAT, lambda m, error, *_: error)
-    return request.operation(FLOAT, lambda m, *words: _rounding_error(*words))
+    if not _compensates(*request.types[1:]):
+        return request.operation(COMPLEX, lambda m, error, *_: error)
+    return request.operation(COMPLEX, _rounding_error)
 
 
 @table.resolves(intrinsics.finish_total)
 def resolve_finish(request: Request) -> Operation | None:
-    if (kind := request.types[0]) is not FLOAT:
+    if not _compensates(kind := request.types[0], kind):
         return request.operation(kind, lambda m, total, _: total)
-    return request.operation(FLOAT, lambda m, total, error: _compensated(total, error))
+    return request.operation(kind, _compensated)

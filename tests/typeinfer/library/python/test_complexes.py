@@ -1,10 +1,15 @@
 import cmath
 import random
+from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+import hooplc
 from tests.typeinfer.library.python.edges import COMPLEXES, FLOATS, assert_agrees_on
+from typeinfer.library.python import complex_arithmetic
+from typeinfer.types import COMPLEX
 
 _source = random.Random(0)
 ORDINARY = [complex(_source.gauss(0, 3), _source.gauss(0, 3)) for _ in range(12)]
@@ -13,7 +18,37 @@ ORDINARY = [complex(_source.gauss(0, 3), _source.gauss(0, 3)) for _ in range(12)
 @pytest.mark.parametrize("text", ["a + b, a - b, a * b, a == b, a != b", "a / b"])
 def test_arithmetic_to_the_bit(text):
     assert_agrees_on(text, COMPLEXES + ORDINARY, [*COMPLEXES, *ORDINARY, 0.0, -2.5, 3])
-    assert_agrees_on(text, FLOATS, COMPLEXES)
+    assert_agrees_on(text, [*FLOATS, 0, True], COMPLEXES + ORDINARY)
+    assert_agrees_on(text, COMPLEXES, FLOATS)
+
+
+def fma(a, b, c):
+    return float(Fraction(a) * Fraction(b) + Fraction(c))
+
+
+class Contracted(complex):
+    """The arithmetic of a CPython whose C compiler fused products with sums."""
+
+    def __mul__(self, other):
+        a, b, c, d = self.real, self.imag, other.real, other.imag
+        return complex(fma(a, c, -b * d), fma(b, c, a * d))
+
+    def __truediv__(self, other):
+        a, b, c, d = self.real, self.imag, other.real, other.imag
+        if abs(c) < abs(d):
+            a, b, c, d = b, -a, d, -c
+        scale = fma(d, d / c, c)
+        return complex(fma(b, d / c, a) / scale, fma(-a, d / c, b) / scale)
+
+
+def test_products_are_fused_where_cpythons_are(monkeypatch):
+    kind = SimpleNamespace(python_class=Contracted, fields=COMPLEX.fields)
+    found = complex_arithmetic.contraction.__wrapped__(kind)
+    monkeypatch.setattr(complex_arithmetic, "contraction", lambda kind: found)
+    compiled = hooplc.jit(lambda a, b: (a * b, a / b))
+    for a in ORDINARY:
+        for b in ORDINARY:
+            assert compiled(a, b) == (Contracted(a) * b, Contracted(a) / b)
 
 
 @pytest.mark.parametrize("exponent", ["0", "2", "5.0", "100", "101", "-2", "0.5", "1j"])

@@ -1,5 +1,6 @@
 import math
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -11,6 +12,9 @@ OF_ONE = """acos acosh asin asinh atan atanh cbrt ceil cos cosh degrees erf erfc
     tan tanh trunc ulp"""
 OF_TWO = "atan2 copysign fmod hypot isclose log nextafter pow remainder"
 ELSEWHERE = "comb dist factorial fma fsum gcd isqrt lcm ldexp perm prod sumprod"
+if sys.version_info >= (3, 15):
+    OF_ONE += " isnormal issubnormal signbit"
+    OF_TWO += " fmax fmin"
 
 
 def test_no_function_is_left_out():

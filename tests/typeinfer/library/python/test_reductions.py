@@ -45,6 +45,20 @@ def test_floats_are_summed_as_this_version_of_python_sums_them(text):
     assert_agrees_on(text, [0.1, 1.0, -0.0, math.inf], [0.2, 1e100, 1.7e308], [0.3, 1.7e308])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum((a, b, c, -b)), sum((b.real, 1, -b.real, 0.1, a, 1, c.real, np.float64(0.1), -b))",
+        "sum((b, a, np.complex64(1), -b)), sum((a, b, c, -b), True)",
+        "sum(z for z in (a, b, c, -b)), sum(z for z in (a, a)), math.prod(z for z in (a, c))",
+        "sum((x for x in (b.real, c.real, -b.real)), a), sum(np.array([b.real, 1, -b.real]), a)",
+    ],
+)
+def test_so_are_complex_numbers_and_ints_among_floats(text):
+    firsts = [0.1 + 1j, complex(1, -0.0), complex(math.inf, 1)]
+    assert_agrees_on(text, firsts, [0.2 + 0.7j, 1e100 - 1e100j], [0.3 + 0.1j])
+
+
 def test_of_mixed_tuples():
     text = "sum((a, b)), math.prod((a, b)), any((a, b)), all((a, b))"
     assert_agrees_on(text, [0, 2**63 - 1], [True, 0.5])

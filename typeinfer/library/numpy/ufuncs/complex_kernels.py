@@ -6,16 +6,12 @@ from typing import Any
 import numpy as np
 
 from typeinfer.library.python.arithmetic import libm
+from typeinfer.library.python.complex_arithmetic import multiply_add, plain_product
 from typeinfer.machine import Machine, Record, Word
 
 
 def _partwise(function: Callable[..., Word]) -> Callable[..., Record]:
     return lambda m, *zs: Record(zs[0].type, list(map(function, *(z.fields for z in zs))))
-
-
-def _multiply(m: Machine, left: Record, right: Record) -> Record:
-    (a, b), (c, d) = left.fields, right.fields
-    return Record(left.type, (a * c - b * d, a * d + b * c))
 
 
 def _divide(m: Machine, left: Record, right: Record) -> Record:
@@ -24,9 +20,13 @@ def _divide(m: Machine, left: Record, right: Record) -> Record:
     is_wide, by_zero = abs(c) >= abs(d), c.equals(0) & d.equals(0)
     major, minor = is_wide.select(c, d), is_wide.select(d, c)
     ratio = minor / major
-    scale = 1 / (major + minor * ratio)
-    real = is_wide.select(a + b * ratio, a * ratio + b) * scale
-    imaginary = is_wide.select(b - a * ratio, b * ratio - a) * scale
+
+    def scaled(factor: Word, addend: Word) -> Word:
+        return multiply_add(left.type, factor, ratio, addend)
+
+    scale = 1 / scaled(minor, major)
+    real = is_wide.select(scaled(b, a), scaled(a, b)) * scale
+    imaginary = is_wide.select(scaled(-a, b), scaled(b, -a)) * scale
     parts = by_zero.select(a / abs(c), real), by_zero.select(b / abs(c), imaginary)
     return Record(left.type, parts)
 
@@ -57,8 +57,8 @@ EXACT: dict[Any, Callable[..., Any]] = {
 }
 
 ROUNDED: dict[Any, Callable[..., Any]] = {
-    np.multiply: _multiply,
-    np.square: lambda m, z: _multiply(m, z, z),
+    np.multiply: lambda m, a, b: plain_product(a, b),
+    np.square: lambda m, z: plain_product(z, z),
     np.true_divide: _divide,
 }
 """The ufunc's own loop may fuse a product with a sum, and so round otherwise."""

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from typeinfer.library.python.arithmetic import libm
 from typeinfer.library.python.comparisons import compare
 from typeinfer.machine import Machine, Word
 from typeinfer.machine.conversions import truth
-from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
+from typeinfer.types import BOOL, INT, Scalar
 
 Kernel = Callable[..., Any]
 
@@ -63,8 +64,14 @@ COMPARISONS = {getattr(np, opcode.ufunc): opcode.functions[0] for opcode in op.C
 _IN_LIBM = {getattr(np, row.ufunc): row for row in op.OPCODES.values() if row.libm and row.ufunc}
 
 
-def _extreme(beats: Callable[[Word, Word], Word]) -> Kernel:
-    return lambda m, a, b: (beats(a, b) | a.is_nan()).select(a, b)
+def _extreme(ufunc: Any, beats: Callable[[Word, Word], Word]) -> Kernel:
+    def kernel(m: Machine, a: Word, b: Word) -> Word:
+        wins = beats(a, b)
+        if a.type.kind == "f":
+            wins = floats.or_wins_tie(wins, partial(ufunc, dtype=a.type.dtype), a, b) | a.is_nan()
+        return wins.select(a, b)
+
+    return kernel
 
 
 def _sign(m: Machine, a: Word) -> Word:
@@ -102,8 +109,8 @@ _REAL: dict[Any, Kernel] = {
     np.conjugate: _identity,
     np.absolute: lambda m, a: abs(a),
     np.sign: _sign,
-    np.maximum: _extreme(operator.gt),
-    np.minimum: _extreme(operator.lt),
+    np.maximum: _extreme(np.maximum, operator.gt),
+    np.minimum: _extreme(np.minimum, operator.lt),
 }
 
 _INTEGRAL: dict[Any, Kernel] = {
@@ -131,7 +138,7 @@ _FLOATING: dict[Any, Kernel] = {
     np.isnan: lambda m, a: a.is_nan(),
     np.isinf: lambda m, a: a.is_infinite(),
     np.isfinite: lambda m, a: a.is_finite(),
-    np.signbit: lambda m, a: a.reinterpret(numpy_scalar("i", a.type.bits)) < 0,
+    np.signbit: lambda m, a: floats.is_negative(a),
 }
 
 _EXACT: dict[str, dict[Any, Any]] = {

@@ -23,13 +23,8 @@ from typeinfer.library.numpy.traversal.memory import fresh_type
 from typeinfer.library.numpy.traversal.shapes import all_of, broadcast, require_fit
 from typeinfer.library.numpy.traversal.storing import assign, producer
 from typeinfer.library.numpy.ufuncs import kernels
-from typeinfer.library.numpy.ufuncs.promotion import (
-    UFUNC_OF_OPERATOR,
-    UFUNCS,
-    depends_on_exponent,
-    loop_for,
-    power_shortcut,
-)
+from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
+from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
 from typeinfer.machine import ArrayValue, Machine, convert
 from typeinfer.machine.checks import MEMORY, READ_ONLY, SHAPE
 from typeinfer.types import BOOL, INT, NEVER, Array, Scalar, Type
@@ -90,10 +85,9 @@ def _formula(request: Request, ufunc: Any) -> _Formula | None:
     types = request.types[: ufunc.nin]
     if ufunc.nout != 1 or any(type(each) not in (Array, Scalar) for each in types):
         return None
-    if depends_on_exponent(request):
+    if not (call := ufunc_call(request, ufunc)):
         return None
-    if shortcut := power_shortcut(request):
-        ufunc, types = shortcut, types[:1]
+    ufunc, types = call
     formula = _Formula(ufunc, types, request.constant(1) if ufunc is np.power else None)
     return formula if formula.kernel or formula.loop.inner else None
 

@@ -9,15 +9,10 @@ from cfg.ir.values import IN_PLACE
 from typeinfer.ir.operation import Effect, Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.ufuncs.kernels import exact_kernel, libm_kernel, operator_kernel
-from typeinfer.library.numpy.ufuncs.promotion import (
-    UFUNC_OF_OPERATOR,
-    UFUNCS,
-    depends_on_exponent,
-    loop_for,
-    power_shortcut,
-)
+from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
+from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
 from typeinfer.machine import ArrayValue, Machine, Record, convert
-from typeinfer.types import Array, Scalar, Tuple
+from typeinfer.types import Array, Scalar, Tuple, Type
 
 table = Table()
 
@@ -45,15 +40,18 @@ def resolve_conjugate(request: Request) -> Operation | None:
     return _apply(request, np.conjugate) if is_ours else None
 
 
+def _items(types: tuple[Type, ...]) -> tuple[Any, ...]:
+    return tuple(each.item if type(each) is Array and each.ndim == 0 else each for each in types)
+
+
 def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operation | None:
-    items = tuple(t.item if type(t) is Array and t.ndim == 0 else t for t in request.types)
+    items = _items(request.types)
     if len(items) != ufunc.nin or any(type(each) is not Scalar for each in items):
         return None
     effect = Effect.NONE if items == request.types else Effect.READS
-    if depends_on_exponent(request):
+    if not (call := ufunc_call(request, ufunc)):
         return None
-    if shortcut := power_shortcut(request):
-        ufunc, items = shortcut, items[:1]
+    ufunc, items = call[0], _items(call[1])
     loop = loop_for(ufunc, items)
     # A scalar hands over to the ufunc when neither operand has the type of the result.
     is_scalars_own = is_operator and loop.inputs[0] in items

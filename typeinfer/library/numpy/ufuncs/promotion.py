@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from typeinfer.ir.opcodes import OPCODES, Function
-from typeinfer.ir.table import AlwaysRaises, Request, Unsupported
+from typeinfer.ir.table import AlwaysRaises, Unsupported
 from typeinfer.library.numpy.ufuncs.inner_loops import InnerLoop, inner_loop
 from typeinfer.library.numpy.ufuncs.kernels import COMPARISONS
 from typeinfer.machine import Check
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
-from typeinfer.types import BOOL, FLOAT, INT, INT64, Array, Scalar, scalar_for
+from typeinfer.types import BOOL, INT, INT64, Scalar, scalar_for
 
 UFUNC_OF_OPERATOR: dict[Function, np.ufunc] = {
     function: getattr(np, opcode.ufunc)
@@ -59,29 +59,3 @@ def loop_for(ufunc: Any, operands: tuple[Scalar, ...]) -> Loop:
     may_be_negative_power = ufunc is np.power and inputs[1].kind == "i"
     checks = (OVERFLOW,) * narrowed + (DOMAIN,) * may_be_negative_power
     return Loop(inputs, outputs, checks, inner_loop(ufunc, dtypes))
-
-
-def _array_power(request: Request) -> tuple[Scalar, Scalar] | None:
-    """The types in `array ** number`, for which NumPy has rules of its own."""
-    if UFUNC_OF_OPERATOR.get(request.function) is np.power and len(request.types) == 2:
-        base, exponent = request.types
-        if type(base) is Array and exponent in (INT, FLOAT):
-            return base.item, exponent
-    return None
-
-
-def power_shortcut(request: Request) -> Any:
-    """The ufunc of one operand that runs in place of `np.power`, if there is one."""
-    if not (types := _array_power(request)):
-        return None
-    exponent = types[1], request.constant(1)
-    if exponent == (INT, 2):
-        return np.square
-    shortcuts = {(INT, -1): np.reciprocal, (FLOAT, 0.5): np.sqrt}
-    return shortcuts.get(exponent) if types[0].kind in "fc" else None
-
-
-def depends_on_exponent(request: Request) -> bool:
-    """Whether a shortcut that is taken only for some exponents would give another answer."""
-    types = _array_power(request)
-    return types is not None and types[0].kind in "bc" and request.constant(1) is None

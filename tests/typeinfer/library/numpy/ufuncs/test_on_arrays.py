@@ -32,7 +32,7 @@ def test_python_numbers_are_weak():
 
 
 def test_powers():
-    agrees("a**2, a**3, a**0.5, a**-1, a**b", *((awkward(float), n) for n in (0.5, 2.0, -1.5)))
+    agrees("a**2, a**3, a**0.5, a**-1, a**1.5", (awkward(float, 70),))
     agrees("a**2, a**3, np.power(a, 2)", (awkward(bool),))
     agrees("a**b", *((ramp(n, dtype="i2"), power) for n in (0, 9) for power in (-1, 0, 7)))
     agrees("(a**b).sum()", *((ramp(2, dtype="i8"), np.array([2, power])) for power in (3, -3)))

@@ -55,6 +55,33 @@ def test_powers(dtypes):
     agrees("a**2, np.square(a.real), a**b, np.power(a, b)", *pairs(*dtypes.split()))
 
 
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_extremes_of_zeros_are_this_processors(kind):
+    zeros = kind(0.0), kind(-0.0)
+    agrees("np.maximum(a, b), np.minimum(a, b)", zeros, zeros[::-1])
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_so_are_casts_of_floats_that_do_not_fit(kind):
+    values = [
+        np.nan,
+        np.inf,
+        -np.inf,
+        -0.5,
+        -1.5,
+        300,
+        7e4,
+        2**31,
+        -3e9,
+        2**32,
+        2**63,
+        2**64,
+        -1e19,
+    ]
+    casts = (f"np.{sign}int{bits}(a)" for sign in ("", "u") for bits in (8, 16, 32, 64))
+    agrees(", ".join(casts), *((kind(value),) for value in values))
+
+
 def test_python_numbers_are_weak():
     agrees("a + b, a < b", (np.uint8(200), 100), (np.uint8(1), 300), (np.float32(0.1), 0.1))
     agrees("a < b, a == 2**70, a * 1j", (np.uint8(1), -1))

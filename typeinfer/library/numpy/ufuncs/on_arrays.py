@@ -105,11 +105,22 @@ def resolve(request: Request) -> Operation | None:
     if not any(type(each) is Array and each.ndim for each in types):
         return None
     if not (formula := _formula(request, ufunc)):
-        return None
+        return _power_in_numpy(request) if ufunc is np.power else None
     may_wait = not formula.may_fail_midway
     expand = producer(formula.describe, range(ufunc.nin), formula.result, may_wait=may_wait)
     checks = *formula.loop.checks, SHAPE, MEMORY
     return request.operation(formula.result, expand, *dict.fromkeys(checks), effect=Effect.READS)
+
+
+def _power_in_numpy(request: Request) -> Operation | None:
+    """A few exponents may give another type. Samples would meet one, and refuse all the others."""
+    base, exponent = request.types
+    if type(base) is not Array or type(exponent) not in (Array, Scalar):
+        return None
+    if base.item.kind == "b" or request.constant(1) is not None:
+        return None
+    usual = _Formula(np.power, request.types, None).result
+    return request.in_python(usual, Effect.READS, numpy_name="`**`")
 
 
 def _into(request: Request, ufunc: Any, position: int) -> Operation | None:

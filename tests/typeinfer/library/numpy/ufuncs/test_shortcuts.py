@@ -31,12 +31,7 @@ def test_an_exponent_that_only_the_run_knows(kind):
 def test_an_exponent_that_may_decide_the_type_never_gives_a_wrong_one(dtype, kind):
     function, base = one_liner("a**b", "ab"), np.ones(2, dtype)
     compiled = hooplc.jit(function)
-    types = {function(base, kind(n)).dtype for n in (2, 3)}
-    for exponent in map(kind, (2, 3)):
-        try:
-            got = outcome(compiled, (base, exponent))[0]
-        except hooplc.CompileError as error:
-            assert len(types) > 1 and "depends on values" in str(error)
-        else:
-            is_refused = len(types) > 1 and isinstance(got, TypeError)
-            assert is_refused or not difference(got, function(base, exponent))
+    usual, square = (function(base, kind(n)) for n in (3, 2))
+    assert not difference(compiled(base, kind(3)), usual)
+    want = square if square.dtype == usual.dtype else TypeError()
+    assert not difference(outcome(compiled, (base, kind(2)))[0], want)

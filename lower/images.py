@@ -1,31 +1,61 @@
 """From LLVM IR to an image that can be loaded, with the routines that it calls."""
 
-from collections.abc import Iterable
+import ctypes
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
 
+from lower.boundary import capi
+from lower.boundary.hashing import BUDGET, HASH, build_selector
+from lower.boundary.routines import call_object
 from lower.llvm.codegen import object_code
 from lower.llvm.emit import Emitter
+from lower.llvm.frames import frame_bytes
 from lower.module import Module
-from lower.runtime.loading import LOCK, Image
+from lower.runtime.loading import LOCK, Image, LoadedCode
+from lower.runtime.stack import SMALL_FRAMES, StackUse
 from lower.ssa.ir import Function
-from lower.ssa.plain import lower_routine
+from lower.ssa.plain import lower_routine, routines_of
 from typeinfer.machine import NativeFunction
 
 _routine_images: dict[NativeFunction, Image] = {}
-"""Each routine is compiled once in a process."""
+"""Each of our routines is compiled once in a process."""
 
 
-def build_image(module: Module, llvm_ir: str, level: int = 3) -> Image:
-    defined = {function.symbol for function in module.functions}
+def build_image(module: Module, llvm_ir: str, guard: Callable[[Function], Function]) -> Image:
+    """The image of a program. `guard` builds the check to put before its entry, if one is due."""
     with LOCK:
-        called = [each for each in _routines_of(module.functions) if each.symbol not in defined]
-        _compile_routines(called)
-        needs = {id(image): image for image in map(_routine_images.__getitem__, called)}
+        image = _image_of(module, llvm_ir, 3)
+        use = StackUse(frame_bytes(module.functions, image.code), _calls_out(module))
+        if use.frames <= SMALL_FRAMES:
+            return image._replace(stack=use)
+        check = _support_image([guard(module.functions[-1])], 0)
+        return image._replace(stack=use, guard=check._replace(stack=use))
+
+
+def _calls_out(module: Module) -> bool:
+    """Whether a body calls Python, or C other than libm and what `capi` lists."""
+    known = {each.symbol for each in vars(capi).values() if type(each) is NativeFunction}
+    known.update(function.symbol for function in module.functions)
+    return any(
+        each is call_object or not (each.body or each.pure or each.symbol in known)
+        for function in module.functions[:-1]
+        for each in function.natives()
+    )
+
+
+def _image_of(module: Module, llvm_ir: str, level: int) -> Image:
+    defined = {function.symbol for function in module.functions}
+    called = [each for each in routines_of(module.functions) if each.symbol not in defined]
+    _compile_routines(called)
+    needs = {id(image): image for image in map(_routine_images.__getitem__, called)}
     exports = tuple(function.symbol for function in module.functions if function.exported)
     return Image(object_code(llvm_ir, level), exports, tuple(module.objects), (*needs.values(),))
 
 
-def _routines_of(functions: Iterable[Function]) -> list[NativeFunction]:
-    return list(dict.fromkeys(each for f in functions for each in f.natives() if each.body))
+def _support_image(functions: Sequence[Function], level: int) -> Image:
+    module = Module(functions)
+    return _image_of(module, Emitter(module).text, level)
 
 
 def _compile_routines(wanted: list[NativeFunction]) -> None:
@@ -35,9 +65,30 @@ def _compile_routines(wanted: list[NativeFunction]) -> None:
     for routine in pending:
         if routine not in _routine_images and routine not in lowered:
             lowered[routine] = lower_routine(routine)
-            pending += _routines_of([lowered[routine]])
+            pending += routines_of([lowered[routine]])
     if lowered:
-        module = Module(list(lowered.values()))
         level = 3 if any(routine.hot for routine in lowered) else 0
-        image = build_image(module, Emitter(module).text, level)
-        _routine_images.update(dict.fromkeys(lowered, image))
+        _routine_images.update(dict.fromkeys(lowered, _support_image([*lowered.values()], level)))
+
+
+class Selector:
+    """The loaded code that picks one of a `Dispatcher`'s buckets."""
+
+    def __init__(self, array_class: type | None) -> None:
+        with LOCK:
+            self._code = LoadedCode(_support_image(build_selector(array_class), 1))
+        self.address = self._code.address
+        signature = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, *[ctypes.c_int64] * 2)
+        self._hash = signature(self._code.addresses[HASH.symbol])
+
+    def hash_of(self, arguments: tuple[object, ...]) -> int:
+        """The hash that a call with these arguments is routed by."""
+        return int(self._hash(id(arguments) + capi.TUPLE_ITEMS, len(arguments), BUDGET))
+
+
+def selector() -> Selector:
+    """The process's selector, which knows arrays once the user has loaded NumPy."""
+    return _selector(getattr(sys.modules.get("numpy"), "ndarray", None))
+
+
+_selector = cache(Selector)

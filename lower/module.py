@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from cfg import FunctionGraph
 from cfg.ir.spans import NOWHERE, Span
 from lower.boundary.layouts import require_known_layouts
-from lower.boundary.wrapper import Body, build_wrapper
+from lower.boundary.wrapper import VECTORCALL, Body
 from lower.runtime.failures import FailureTable
 from lower.ssa.graphs import lower_graph
 from lower.ssa.ir import Function
@@ -58,7 +58,7 @@ def lower_program(
     *,
     nogil: bool = False,
     fastmath: bool = False,
-    entry: Callable[[Body], Function] = build_wrapper,
+    entry: Callable[[Body], Function] = VECTORCALL.entry,
 ) -> Module:
     """The first function is the one that is called from outside, through the module's last."""
     require_known_layouts()

@@ -25,8 +25,7 @@ from types import (
 )
 from typing import Any, cast
 
-from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Options
+from hooplc.dispatch.options import Decorated, Options
 
 MOST_OBJECTS = 200_000
 _LIBRARIES = sys.stdlib_module_names - {"__main__"} | {
@@ -130,7 +129,7 @@ class Fingerprint:
             yield from _contents(value)
         elif isinstance(value, ModuleType):
             yield from self._module(value)
-        elif kind is JitFunction:
+        elif issubclass(kind, Decorated):
             # It has neither while it is being unpickled.
             yield from (getattr(value, name, None) for name in ("py_func", "_options"))
         elif name := _library_name(value):

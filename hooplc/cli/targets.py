@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 
 from hoopl._frames import drop_our_frames
 from hooplc.cli.status import BadInput
+from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import BACKENDS, checked_options
+from hooplc.dispatch.options import BACKENDS
 
 
 class Target(NamedTuple):

@@ -1,7 +1,7 @@
 """One function, compiled for one combination of argument types."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from types import FunctionType
 from typing import Any, NoReturn
@@ -13,13 +13,12 @@ from hooplc.compiling.pipeline import StageRunner, run_stage
 from hooplc.compiling.program import Program
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import collector_paused
-from lower.boundary.wrapper import Body, build_wrapper
+from lower.boundary.wrapper import VECTORCALL, Convention
 from lower.images import build_image
 from lower.llvm import codegen
 from lower.module import Module, lower_program
 from lower.runtime.entries import entry_to
 from lower.runtime.loading import LoadedCode
-from lower.ssa.ir import Function
 from typeinfer.ir.table import Signature
 from typeinfer.types import Type
 
@@ -35,17 +34,17 @@ class Compilation:
         fuel: Fuel | None = None,
         *,
         run_stage: StageRunner = run_stage,
-        entry: Callable[[Body], Function] = build_wrapper,
+        convention: Convention = VECTORCALL,
     ) -> None:
         self.argument_types = types
-        self._options, self._entry = options, entry
+        self._options, self._convention = options, convention
         self._fuel = fuel or Fuel(options.fuel)
         self._program = Program(Signature(function, types), options, self._fuel, run_stage)
         self._code: LoadedCode | None = None
         with collector_paused():
             self._program.build()
             if self._program.is_typed and options.backend != "interpreter":
-                self._code = LoadedCode(build_image(self._module, self.llvm_ir))
+                self._code = LoadedCode(build_image(self._module, self.llvm_ir, convention.guard))
         self._root = self._program.functions[self._program.root]
 
     @property
@@ -113,7 +112,9 @@ class Compilation:
             )
         nogil, fastmath = self._options.nogil, self._options.fastmath
         functions = self._program.functions
-        module = lower_program(functions, nogil=nogil, fastmath=fastmath, entry=self._entry)
+        module = lower_program(
+            functions, nogil=nogil, fastmath=fastmath, entry=self._convention.entry
+        )
         if self._options.verify or "hooplc.extend" in sys.modules:  # an expansion may be a user's
             from lower.ssa.verifier import verify_words
 
@@ -130,6 +131,11 @@ class Compilation:
         return self._root.result.admit(result) if self._program.is_typed else result
 
     def _refuse(self, *arguments: Any) -> NoReturn:
+        if self._code and self._code.image.guard:
+            raise RecursionError(
+                f"this thread's stack is too low for the {self._code.image.stack.frames:,} bytes "
+                f"of frames that {self._program.root} needs; see threading.stack_size"
+            )
         raise TypeError(f"{self._program.root} cannot take {arguments!r}")
 
     def __repr__(self) -> str:

@@ -12,8 +12,7 @@ from hooplc.compiling.resolving import table_with
 from hooplc.compiling.results import ResultTypes
 from hooplc.compiling.stages import STAGES
 from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
-from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Dialect, Options
+from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.inference.joins import PromotingTypes, StrictTypes
 from typeinfer.ir.operation import Apply
@@ -116,7 +115,7 @@ class _Calls:
 
     def signature(self, called: Any, function: Any, types: tuple[Type, ...]) -> Signature:
         """A callee is in its caller's dialect, unless its own decorator gives it one."""
-        own = called._options.dialect if isinstance(called, JitFunction) else None
+        own = called._options.dialect if isinstance(called, Decorated) else None
         if own is None:
             return Signature(function, types, self._dialect)
         return Signature(function, types, None if own == self._program.options.dialect else own)

@@ -5,8 +5,9 @@ from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from hooplc.dispatch.binding import forwarder
+from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Options, checked_options
+from hooplc.dispatch.options import Options
 
 
 class Subject(NamedTuple):

@@ -1,7 +1,7 @@
 """`jit`, and the function that it returns.
 
-A call runs down a chain of machine code, one link for each signature so far. Each link passes
-on the calls that are not its own, and at the end of the chain a new signature is compiled.
+A call goes straight to machine code, which finds the specialisation for its types. Only a call
+that has none comes here, to load one from the cache or to compile it.
 """
 
 import os
@@ -18,7 +18,8 @@ from hooplc.dispatch.shadowing import require_our_packages
 
 require_our_packages(("lower",))
 
-from hooplc.dispatch.options import Options, checked_options  # noqa: E402
+from hooplc.dispatch.checking import checked_options  # noqa: E402
+from hooplc.dispatch.options import Decorated, Options  # noqa: E402
 from hooplc.dispatch.threads import exclusively  # noqa: E402
 from lower.runtime import entries  # noqa: E402
 
@@ -28,25 +29,26 @@ if TYPE_CHECKING:
 
 
 @entries.natively_callable
-class JitFunction(entries.Chain):
+class JitFunction(entries.Dispatcher, Decorated):
     """A function that is compiled at its first call with each combination of argument types."""
 
     # Not in `__dict__`, which `functools.wraps` copies to whatever decorates this.
-    __slots__ = ("_bound", "_code", "_compilations", "_loaded_keys", "_options", "_twins", "_whole")
+    __slots__ = ("_bound", "_compilations", "_loaded", "_options", "_twins")
     __name__: str
     __qualname__: str
 
     def __init__(self, function: FunctionType, options: Options) -> None:
         update_wrapper(self, function)
-        self.py_func = function
+        self.py_func: FunctionType = function
         """The function as it was written."""
         self._options = options
         self._compilations: dict[Any, Compilation] = {}
-        self._loaded_keys: set[str | None] = set()
+        self._loaded: dict[str | None, entries.Code] = {}
+        """What came from the cache, by its key."""
         self._twins: list[FunctionType] = []
-        # Keywords and defaults are bound, and then go down a second chain of the same code.
-        self._bound = entries.Link(self._call_slowly)
-        entries.Chain.__init__(self, forwarder(function, self._bound))
+        # Keywords and defaults are bound, and then dispatched again among the same code.
+        self._bound = entries.Switch(self._call_slowly)
+        entries.Dispatcher.__init__(self, forwarder(function, self._bound))
 
     def compile_for(self, /, *arguments: Any, **keywords: Any) -> "Compilation":
         """Compile without running. Each argument is a sample value or a type."""
@@ -68,14 +70,16 @@ class JitFunction(entries.Chain):
             _tidy(error, is_the_users=run is not None)
             raise
 
-    def _prepare(self, arguments: Sequence[Any]) -> Callable[..., Any]:
-        """What to call with these arguments, which no code in the chain has taken."""
+    def _prepare(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        """What to call with these arguments, which no specialisation has taken."""
         slot = None if self._has_compiled(arguments) else self._cache_slot(arguments)
-        if slot and slot.key not in self._loaded_keys and (code := slot.load()):
-            self._loaded_keys.add(slot.key)
-            self._link(code)
-            return self._bound
+        if slot and (code := self._loaded.get(slot.key) or slot.load()):
+            self._loaded[slot.key] = code
+            if self._link(code, arguments):
+                return self._bound
         compilation = self._compilation(arguments, slot)
+        if compilation._code:
+            self._link(compilation._code, arguments)
         return lambda *values: compilation._run(values)
 
     def _has_compiled(self, arguments: Sequence[Any]) -> bool:
@@ -109,16 +113,16 @@ class JitFunction(entries.Chain):
                 make = import_module("hooplc.dispatch.process_fuel").compile_with_process_fuel
             compilation = make(self.py_func, types, self._options)
             if compilation._code:
-                self._link(compilation._code)
+                self._link(compilation._code, None)
                 if slot:
                     slot.save(compilation._code.image)
             self._compilations[types] = compilation
         return self._compilations[types]
 
-    def _link(self, code: Any) -> None:
-        self._bound._prepend(code)
+    def _link(self, code: entries.Code, arguments: tuple[Any, ...] | None) -> bool:
         if not self.py_func.__code__.co_kwonlyargcount:
-            self._prepend(code)
+            self._route(code, arguments, _selector)
+        return self._bound._route(code, arguments, _selector)
 
     def __get__(self, instance: object, _owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -143,6 +147,12 @@ class JitFunction(entries.Chain):
 
     def __repr__(self) -> str:
         return f"<jit function {self.__qualname__}>"
+
+
+def _selector() -> entries.Hasher:
+    from lower.images import selector
+
+    return selector()
 
 
 def _process_has_fuel() -> bool:

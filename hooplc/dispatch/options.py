@@ -1,15 +1,14 @@
 """The arguments of `jit`."""
 
-import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
-
-from lower.runtime.platforms import require_supported_platform
 
 BACKENDS = ("llvm", "mlir", "interpreter")
 
 
 class Options(NamedTuple):
+    """How a function is to be compiled. `jit` describes each."""
+
     fuel: int | None = None
     rules: tuple[Callable[..., Any], ...] = ()
     backend: str | Callable[[Any], str] = "llvm"
@@ -27,6 +26,7 @@ class Options(NamedTuple):
 
     @property
     def dialect(self) -> "Dialect | None":
+        """None if it is the standard one."""
         dialect = Dialect(self.promote, self.rules, self.pipeline, self.tables)
         return None if dialect == Dialect() else dialect
 
@@ -43,45 +43,10 @@ class Dialect(NamedTuple):
         return hash((self.promote, len(self.rules)))  # a rule need not be hashable
 
 
-def checked_options(**given: Any) -> Options:
-    """Raises at decoration, and not at some later first call."""
-    require_supported_platform()
-    if unknown := given.keys() - Options._fields:
-        known = ", ".join(Options._fields)
-        raise TypeError(f"jit() has no option {min(unknown)!r}; its options are {known}")
-    options = Options(**given)
-    if isinstance(options.backend, type):
-        raise TypeError(f"backend must be an instance, such as {options.backend.__name__}()")
-    if options.backend not in BACKENDS and not callable(options.backend):
-        raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {options.backend!r}")
-    if options.fuel is not None:
-        if not hasattr(options.fuel, "__index__") or isinstance(options.fuel, bool):
-            raise TypeError(f"fuel must be a whole number or None, not {options.fuel!r}")
-        if operator.index(options.fuel) < 0:
-            raise ValueError(f"fuel cannot be negative, and is {options.fuel}")
-    for name, default in Options._field_defaults.items():
-        if isinstance(default, bool) and not isinstance(getattr(options, name), bool):
-            raise TypeError(f"{name} must be True or False, not {getattr(options, name)!r}")
-    if options.pipeline is not None:
-        from hooplc.compiling.pipeline import Pipeline
+class Decorated:
+    """A jitted function as the compiler sees it, when other code calls it."""
 
-        options = options._replace(pipeline=Pipeline(options.pipeline))
-    if options.tables != ():
-        options = options._replace(tables=_checked_tables(options.tables))
-    return options._replace(rules=_checked_rules(options.rules))
-
-
-def _checked_rules(rules: object) -> tuple[Callable[..., Any], ...]:
-    listed = tuple(rules) if isinstance(rules, Iterable) else None
-    if listed is None or not all(map(callable, listed)):
-        raise TypeError(f"rules must be a list of functions of a node and facts, not {rules!r}")
-    return listed
-
-
-def _checked_tables(tables: object) -> tuple[Any, ...]:
-    from typeinfer.ir.table import Table
-
-    listed = tuple(tables) if isinstance(tables, Iterable) else None
-    if listed is None or not all(isinstance(each, Table) for each in listed):
-        raise TypeError(f"tables must be a list of `hooplc.extend.Table`, not {tables!r}")
-    return listed
+    __slots__ = ()
+    __qualname__: str
+    py_func: Any
+    _options: Options

@@ -9,19 +9,21 @@ from functools import reduce
 from types import CodeType, FunctionType
 from typing import Any
 
-from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Options
+from hooplc.dispatch.options import Decorated, Options
 from lower.runtime.locking import LOCK
 
 _TWIN = "._twin"
 _MOST_REMEMBERED = 128
-_arrived: OrderedDict[str, JitFunction] = OrderedDict()
+_arrived: OrderedDict[str, Decorated] = OrderedDict()
 """A worker is sent the same function with every task, and should compile it once."""
 
 
-def reduced(function: JitFunction) -> Any:
-    """By name if the other side can import it. A script's function may have to go by value,
-    which only cloudpickle can do, so the choice for those is left to the pickler."""
+def reduced(function: Any) -> Any:
+    """What a function is pickled as.
+
+    It goes by name if the other side can import it. A script's function may have to go by
+    value, which only cloudpickle can do, so the choice for those is left to the pickler.
+    """
     if is_importable(function):
         return function.__qualname__
     # The import is here, since most functions go by name.
@@ -38,28 +40,29 @@ def reduced(function: JitFunction) -> Any:
     named = _find(function.__module__, function.__qualname__)
     is_named = function is named or function is getattr(named, "_scalar", None)  # vectorized
     python = function._twin if is_named else function.py_func
-    return _blank, (token,), (python, function._options, files, sources)
+    return _blank, (type(function), token), (python, function._options, files, sources)
 
 
 def is_importable(function: Any) -> bool:
+    """Whether another process can find it by its module and name."""
     module = function.__module__
     return module != "__main__" and _find(module, function.__qualname__) is function
 
 
-def twin_of(function: JitFunction) -> FunctionType:
-    """The decorator took the Python function's name, so plain pickle could not find it."""
+def twin_of(function: Decorated) -> FunctionType:
+    """A copy of the Python function that pickle can find, since the decorator took its name."""
     return _renamed(function.py_func, function.__qualname__ + _TWIN)
 
 
-def restore(function: JitFunction, state: Any) -> None:
-    """Two threads may be given the same blank, and neither may see it half made."""
+def restore(function: Decorated, state: Any) -> None:
+    """Fill in an unpickled function. Two threads may share it, and neither sees it half made."""
     with LOCK:
         if not hasattr(function, "py_func"):
             _fill(function, *state)
 
 
 def _fill(
-    function: JitFunction,
+    function: Any,
     python: FunctionType,
     options: Options,
     files: dict[tuple[Any, ...], str],
@@ -77,13 +80,13 @@ def _fill(
             each.__code__ = _in_file(each.__code__, files.get(_identity(each.__code__)))
     if python.__qualname__.endswith(_TWIN):
         python = _renamed(python, python.__qualname__.removesuffix(_TWIN))
-    JitFunction.__init__(function, python, options)
+    type(function).__init__(function, python, options)
 
 
-def _blank(token: str) -> JitFunction:
+def _blank(kind: type[Decorated], token: str) -> Decorated:
     """Made before its state is read, since a recursive function's state refers to it."""
     with LOCK:
-        function = _arrived.pop(token, None) or JitFunction.__new__(JitFunction)
+        function = _arrived.pop(token, None) or kind.__new__(kind)
         _arrived[token] = function
         if len(_arrived) > _MOST_REMEMBERED:
             _arrived.popitem(last=False)

@@ -41,7 +41,9 @@ def c_function(
     # With `nogil`, the body takes the GIL whenever it needs it, so its caller need not.
     checked = checked._replace(nogil=True)
     try:
-        compilation = exclusively(lambda: Compilation(function, kinds, checked, entry=entry))
+        compilation = exclusively(
+            lambda: Compilation(function, kinds, checked, convention=entry.convention)
+        )
         if compilation._code is None:
             raise ValueError(f"{function.__name__} has no native code with these options")
         result = compilation.result_type

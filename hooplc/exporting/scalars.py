@@ -6,8 +6,9 @@ from typing import Any, NoReturn
 
 from cfg.diagnostics import CompileError, Diagnostic
 from hooplc.compiling.compilation import Compilation
+from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Options, checked_options
+from hooplc.dispatch.options import Options
 from typeinfer.types import NEVER
 
 

@@ -12,8 +12,9 @@ from hooplc.compiling.arguments import actual_types, declared_types
 from hooplc.compiling.compilation import Compilation
 from hooplc.compiling.resolving import SelfResolving
 from hooplc.dispatch.binding import forwarder, parameters_of
+from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Dialect, Options, checked_options
+from hooplc.dispatch.options import Dialect, Options
 from hooplc.dispatch.threads import exclusively
 from hooplc.exporting.loops import Plan, loop_for, order_of, planned
 from hooplc.exporting.scalars import function_and_options, refuse_result

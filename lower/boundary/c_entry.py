@@ -4,15 +4,16 @@ It may be called from any thread, with the GIL or without.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from attrs import frozen
 
 from lower.boundary import capi
 from lower.boundary.c_types import passed_as
-from lower.boundary.routines import fetch_exception
-from lower.boundary.wrapper import ENTRY, Body, find_stack_limit
+from lower.boundary.routines import fetch_exception, find_stack_limit
+from lower.boundary.wrapper import ENTRY, Body, Convention, call_guarded
 from lower.ssa.bodies import FULL_BUDGET, call_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
@@ -26,23 +27,41 @@ _write_unraisable = NativeFunction("PyErr_WriteUnraisable", (ADDRESS,), None)
 
 @frozen(eq=False)
 class CEntry:
+    """The entry of one C function, with where its errors go."""
+
     on_error: Callable[[BaseException], None]
     """Is given each exception. What it raises goes to `sys.unraisablehook`."""
     on_wrong_count: Callable[[int], None] | None
     """If the arguments come as `(int count, double *values)`, this raises for a bad count."""
 
-    def __call__(self, body: Body) -> Function:
+    @property
+    def convention(self) -> Convention:
+        """What a compilation is given, to be entered in this way."""
+        return Convention(self._entry, self._guard)
+
+    def _fail(
+        self, m: PlainBuilder, results: Sequence[Scalar], release: Callable[[], None]
+    ) -> None:
+        m.call(_report, m.address_of(self.on_error))
+        release()
+        m.leave(*(m.constant(kind, math.nan if kind.kind == "f" else 0) for kind in results))
+
+    def _guard(self, entry: Function) -> Function:
+        m = PlainBuilder()
+        parameters = [m.new_word(word.type) for word in entry.parameters]
+        release_thread = _adopt_thread(m)
+        with m.when(find_stack_limit(m).equals(0), rarely=True):
+            self._fail(m, entry.results, release_thread)
+        release_thread()
+        return call_guarded(m, entry, parameters)
+
+    def _entry(self, body: Body) -> Function:
         m = PlainBuilder()
         types: Any = body.types
         result = body.result if isinstance(body.result, Scalar) else None
         results = [passed_as(result)] if result else []
-        stand_in = [m.constant(kind, math.nan if kind.kind == "f" else 0) for kind in results]
         release_thread = _adopt_thread(m)
-
-        def fail() -> None:
-            m.call(_report, m.address_of(self.on_error))
-            release_thread()
-            m.leave(*stand_in)
+        fail = partial(self._fail, m, results, release_thread)
 
         if self.on_wrong_count:
             count, values = parameters = [m.new_word(INT32, "count"), m.new_word(ADDRESS, "values")]
@@ -56,9 +75,7 @@ class CEntry:
 
         limit = m.constant(ADDRESS, 0)
         if body.is_recursive:
-            gil = m.call(capi.PyGILState_Ensure)
             limit = find_stack_limit(m)
-            m.call(capi.PyGILState_Release, gil)
             with m.when(limit.equals(0), rarely=True):
                 fail()
         budget = m.constant(INT, FULL_BUDGET)

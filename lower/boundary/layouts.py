@@ -85,4 +85,5 @@ def _numpy_fields() -> Findings:
     yield "an array's first stride", _holds(_pointer(at + capi.ARRAY_STRIDES), "qq", *array.strides)
     order = ord(dtype.byteorder)
     yield "a dtype's byte order", _holds(id(dtype) + capi.DTYPE_BYTE_ORDER, "B", order)
+    yield "a dtype's item size", _holds(id(dtype) + capi.DTYPE_ITEM_SIZE, "q", dtype.itemsize)
     yield "a dtype's number", _holds(id(dtype) + capi.DTYPE_NUMBER, "i", dtype.num)

@@ -1,8 +1,14 @@
-"""Routines that raise, look for Ctrl-C, and call Python."""
+"""Routines that raise, poll for Ctrl-C, check the stack, and call Python."""
 
 from lower.boundary import capi
-from typeinfer.machine import Machine, Word, routine
+from lower.runtime.loading import Linked
+from lower.runtime.stack import MOST_OF_A_SMALL_STACK, Allowance, record_floor
+from typeinfer.machine import Machine, NativeFunction, Word, routine
+from typeinfer.machine.primitives import Primitive
 from typeinfer.types import ADDRESS, INT, INT32
+
+_thread_specific = NativeFunction("PyThread_tss_get", (ADDRESS,), ADDRESS)
+_STACK_IS_LOW = "this thread's stack is too low for the compiled function's frames"
 
 
 def fetch_exception(m: Machine) -> list[Word]:
@@ -32,7 +38,7 @@ def fail(m: Machine, table: Word, site: Word, a: Word, b: Word) -> None:
 
 @routine(result=INT32)
 def poll(m: Machine) -> Word:
-    """Give other threads a turn, and run signal handlers. Not zero if one raised."""
+    """Let other threads run, and run signal handlers. Not zero if one raised."""
     gil = m.call(capi.PyGILState_Ensure)
     m.call(capi.PyEval_RestoreThread, m.call(capi.PyEval_SaveThread))
     status: Word = m.call(capi.PyErr_CheckSignals)
@@ -40,12 +46,48 @@ def poll(m: Machine) -> Word:
     return status
 
 
+def find_stack_limit(m: Machine) -> Word:
+    """The address below which a recursive function must not start, or null with an exception set.
+
+    The frames of the code being built fit between that and what it must leave free.
+    """
+    limit: Word = m.call(stack_limit, m.address_of(Linked.ALLOWANCE))
+    return limit
+
+
+@routine(ADDRESS, result=ADDRESS)
+def stack_limit(m: Machine, allowance: Word) -> Word:
+    """`find_stack_limit`, out of line. It needs no GIL."""
+    key = capi.field(m, ADDRESS, allowance, Allowance.key.offset)
+    frames, reserve, quarters = (
+        capi.field(m, INT, allowance, each.offset)
+        for each in (Allowance.frames, Allowance.reserve, Allowance.quarters)
+    )
+    floor = m.cell(m.call(_thread_specific, key))
+    with m.when(floor.get().equals(0), rarely=True):
+        gil = m.call(capi.PyGILState_Ensure)
+        m.call(capi.Py_DecRef, m.call(capi.PyObject_CallNoArgs, m.address_of(record_floor)))
+        m.call(capi.PyGILState_Release, gil)
+        floor.set(m.call(_thread_specific, key))
+    here = m.compute(Primitive.STACK_POINTER, ADDRESS).cast(INT)
+    room = here - floor.get().cast(INT)
+    share = ((room >> 2) * quarters).at_most(MOST_OF_A_SMALL_STACK)
+    spare = share.at_least(room - reserve) - frames
+    with m.when(spare < 0, rarely=True):
+        gil = m.call(capi.PyGILState_Ensure)
+        m.call(capi.PyErr_SetObject, m.address_of(RecursionError), m.address_of(_STACK_IS_LOW))
+        m.call(capi.PyGILState_Release, gil)
+    has_failed: Word = (spare < 0) | floor.get().equals(0)
+    return has_failed.select(0, here - spare).cast(ADDRESS)
+
+
 @routine(ADDRESS, ADDRESS, result=ADDRESS)
 def call_object(m: Machine, function: Word, arguments: Word) -> Word:
     """Call with a tuple, which this consumes. It is null if it could not be built."""
     ready = m.both(arguments.differs(0), lambda: m.call(capi.PyErr_CheckSignals).equals(0))
+    # Python may call compiled code in turn, and that is a recursion which no function counts.
     result: Word = m.choose(
-        ready,
+        m.both(ready, lambda: find_stack_limit(m).differs(0)),
         lambda: m.call(capi.PyObject_CallObject, function, arguments),
         lambda: function.like(0),
     )

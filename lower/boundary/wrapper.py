@@ -1,23 +1,27 @@
 """The function that CPython calls: a vectorcall that unboxes, runs the body and boxes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from lower.boundary import capi
 from lower.boundary.boxing import box, unbox
 from lower.boundary.matching import matches
+from lower.boundary.routines import find_stack_limit
 from lower.memory import owners
 from lower.runtime.entries import FALLBACK_OFFSET
-from lower.runtime.stack import stack_limit
+from lower.runtime.loading import Linked
 from lower.ssa.bodies import FULL_BUDGET, call_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
-from typeinfer.machine import Datum, Machine, Word
+from typeinfer.machine import Datum, NativeFunction, Word
 from typeinfer.machine.records import owners_of
-from typeinfer.types import ADDRESS, BOOL, INT, Tuple, Type
+from typeinfer.types import ADDRESS, BOOL, INT, INT32, Tuple, Type
 
 ENTRY = "entry"
+
+_exception_matches = NativeFunction("PyErr_ExceptionMatches", (ADDRESS,), INT32)
+_clear_exception = NativeFunction("PyErr_Clear", (), None)
 
 
 class Body(NamedTuple):
@@ -31,11 +35,51 @@ class Body(NamedTuple):
     """Whether it or one of its callees is, so that it needs the limit of the stack."""
 
 
-def build_wrapper(body: Body) -> Function:
+class Convention(NamedTuple):
+    """How compiled code is called from outside."""
+
+    entry: Callable[[Body], Function]
+    """Builds the function that is called."""
+    guard: Callable[[Function], Function]
+    """Builds one with an entry's parameters, which calls the entry if its frames fit the stack."""
+
+
+def vectorcall_parameters(m: PlainBuilder) -> list[Word]:
+    """The callable, the vector of arguments, their count, and the names of keywords."""
+    names = {"callable": ADDRESS, "arguments": ADDRESS, "count": INT, "keywords": ADDRESS}
+    return [m.new_word(kind, name) for name, kind in names.items()]
+
+
+def _pass_on(m: PlainBuilder, parameters: Sequence[Word]) -> None:
+    fallback = capi.field(m, ADDRESS, parameters[0], FALLBACK_OFFSET)
+    m.leave(m.call(capi.PyObject_Vectorcall, fallback, *parameters[1:]))
+
+
+def call_guarded(m: PlainBuilder, entry: Function, parameters: Sequence[Word]) -> Function:
+    """Finish a guard with the call of its entry."""
+    types = ADDRESS, *(word.type for word in parameters)
+    pointer = NativeFunction("", types, entry.results[0] if entry.results else None)
+    result = m.call(pointer, m.address_of(Linked.GUARDED), *parameters)
+    m.leave(*([result] if entry.results else []))
+    return m.finish("guard", parameters, entry.results, exported=True)
+
+
+def _build_guard(wrapper: Function) -> Function:
+    """A call that does not fit is passed on, since it may be for another specialisation."""
+    m = PlainBuilder()
+    parameters = vectorcall_parameters(m)
+    with m.when(find_stack_limit(m).equals(0), rarely=True):
+        with m.when(m.call(_exception_matches, m.address_of(RecursionError)).equals(0)):
+            m.leave(m.constant(ADDRESS, 0))
+        m.call(_clear_exception)
+        _pass_on(m, parameters)
+    return call_guarded(m, wrapper, parameters)
+
+
+def _build_wrapper(body: Body) -> Function:
     """Arguments of other types go on to the callable's fallback."""
     m, types = PlainBuilder(), body.types
-    names = {"callable": ADDRESS, "arguments": ADDRESS, "count": INT, "keywords": ADDRESS}
-    callable_, vector, count, keywords = parameters = [m.new_word(t, n) for n, t in names.items()]
+    _, vector, count, keywords = parameters = vectorcall_parameters(m)
     null = m.constant(ADDRESS, 0)
 
     def argument(position: int) -> Word:
@@ -48,8 +92,7 @@ def build_wrapper(body: Body) -> Function:
     for position in range(len(types)):
         accepted = m.both(accepted, partial(argument_matches, position))
     with m.when(~accepted, rarely=True):
-        fallback = capi.field(m, ADDRESS, callable_, FALLBACK_OFFSET)
-        m.leave(m.call(capi.PyObject_Vectorcall, fallback, vector, count, keywords))
+        _pass_on(m, parameters)
 
     arguments = [unbox(m, argument(i), kind, owners.borrow) for i, kind in enumerate(types)]
     if ints := [word for datum in arguments for word in _python_ints(datum)]:
@@ -86,9 +129,4 @@ def _python_ints(datum: Datum) -> list[Word]:
     return [word for item in datum.fields for word in _python_ints(item)] if is_tuple else []
 
 
-def find_stack_limit(m: Machine) -> Word:
-    """Null if an exception is set. The GIL must be held."""
-    boxed: Word = m.call(capi.PyObject_CallNoArgs, m.address_of(stack_limit))
-    limit = m.choose(boxed.equals(0), lambda: boxed, lambda: m.call(capi.PyLong_AsVoidPtr, boxed))
-    m.call(capi.Py_DecRef, boxed)
-    return limit
+VECTORCALL = Convention(_build_wrapper, _build_guard)

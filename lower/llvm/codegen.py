@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 import llvmlite.binding as llvm
+from llvmlite.binding.newpassmanagers import NewPassManager
 
 from lower.runtime.loading import LOCK, host
 
@@ -29,20 +30,28 @@ def _optimised(text: str, level: int) -> Any:
         options = llvm.create_pipeline_tuning_options(speed_level=level)
         options.loop_vectorization = options.slp_vectorization = level == 3
         builder = llvm.create_pass_builder(target, options)  # neither can be used twice
-        builder.getModulePassManager().run(module, builder)
+        passes = builder.getModulePassManager()
+        try:
+            passes.run(module, builder)
+        finally:  # its own `close` finds the wrong `_dispose`, and leaks 80 kB
+            NewPassManager._dispose(passes)
+            passes.detach()
     return module
 
 
 def optimised_ir(text: str) -> str:
+    """The module after LLVM's passes."""
     with LOCK:
         return str(_optimised(text, 3))
 
 
 def assembly(text: str) -> str:
+    """The module's machine code, as text."""
     with LOCK:
         return str(_target(3).emit_assembly(_optimised(text, 3)))
 
 
 def object_code(text: str, level: int = 3) -> bytes:
+    """The module as an object file, optimised at this level."""
     with LOCK:
         return bytes(_target(level).emit_object(_optimised(text, level)))

@@ -5,31 +5,45 @@ Only a type made through the C interface can say so, and a subclass does not inh
 """
 
 import ctypes
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-FALLBACK_OFFSET = object.__basicsize__
+FALLBACK_OFFSET, BUCKETS_OFFSET = object.__basicsize__, object.__basicsize__ + 8
+"""Where native code finds these slots, which CPython lays out in the order of their names."""
+
+_LONGEST_CHAIN = 4
+"""Up to this many wrappers, trying each in turn is about as quick as hashing."""
+
+Target = Callable[..., Any]
 
 
-class Chain:
-    """Pieces of machine code. Each passes on the calls that are not its own, and the last
-    passes them to a Python function. A `natively_callable` subclass can be called."""
+class Code(Protocol):
+    """Loaded machine code that CPython can call."""
 
-    __slots__ = ("__dict__", "__weakref__", "_fallback")
-    _fallback: Any
-    """What the first piece calls with arguments that are not its own."""
+    address: int
 
-    def __init__(self, last: Any) -> None:
-        self._fallback = self._whole = last
 
-    def _prepend(self, code: Any) -> None:
-        link = entry_to(code, self._whole)
+class Hasher(Code, Protocol):
+    """Code that passes a call on to the bucket that the hash of its arguments' types picks."""
+
+    def hash_of(self, arguments: tuple[object, ...]) -> int:
+        """The hash that a call with these arguments is routed by."""
+
+
+class Entry:
+    """A piece of machine code, and the callable to which it passes the calls that are not its
+    own. A `natively_callable` subclass can be called."""
+
+    __slots__ = ("__dict__", "__weakref__", "_fallback", "_hashed", "_running")
+    _fallback: Target
+    _hashed: list[Target]
+    """For a `Hasher`, the buckets. Their number is a power of two."""
+
+    def _enter_at(self, code: Code | None, fallback: Target) -> None:
         # The old code is right with the new fallback too, so no thread can see a bad pair.
-        self._fallback, self._whole = self._whole, link
-        self._point_at(code)
-
-    def _point_at(self, code: Any) -> None:
-        self._code = code
-        ctypes.c_void_p.from_address(id(self) + type(self).__basicsize__ - 8).value = code.address
+        self._fallback, self._running = fallback, code
+        pointer = ctypes.c_void_p.from_address(id(self) + type(self).__basicsize__ - 8)
+        pointer.value = code.address if code else None
 
     if TYPE_CHECKING:
 
@@ -37,7 +51,52 @@ class Chain:
 
 
 # Until there is code, a call goes straight to the fallback, with no frame of ours in between.
-Chain.__call__ = vars(Chain)["_fallback"]  # type: ignore[method-assign]
+Entry.__call__ = vars(Entry)["_fallback"]  # type: ignore[method-assign]
+
+
+class Dispatcher(Entry):
+    """An entry that takes a call to the wrapper for its types, in constant time and stack.
+
+    A wrapper passes on the calls that are not its own, so wrappers form chains, and each chain
+    ends in the Python function `miss`. A few wrappers are one chain. More are spread over the
+    buckets of a hash table, where each is placed by the first call that misses it.
+    """
+
+    __slots__ = ("_miss", "_outgrown", "_routes")
+
+    def __init__(self, miss: Target) -> None:
+        self._fallback = self._miss = miss
+        self._hashed = [miss]
+        self._routes: dict[tuple[Code, int | None], None] = {}
+        """Each wrapper with a hash that leads to it, or with None if it is in the one chain."""
+        self._outgrown: list[list[Target]] = []
+        """Earlier tables, which calls on other threads may still be passing through."""
+
+    def _route(
+        self, code: Code, arguments: tuple[object, ...] | None, hasher: Callable[[], Hasher]
+    ) -> bool:
+        """Have calls like this one, if it is known, reach `code`. False if nothing changed."""
+        if len(self._hashed) == 1 and (code, None) in self._routes:
+            return False
+        if len(self._routes) < _LONGEST_CHAIN:
+            self._routes[code, None] = None
+            rest = self._hashed[0]
+            self._hashed[0] = entry_to(code, rest)
+            self._enter_at(code, rest)
+            return True
+        if arguments is None or (code, key := hasher().hash_of(arguments)) in self._routes:
+            return False
+        self._routes[code, key] = None
+        buckets, placing = self._hashed, [(code, key)]
+        if 2 * len(self._routes) > len(buckets):
+            self._outgrown.append(buckets)
+            buckets = [self._miss] * (2 << len(self._routes).bit_length())
+            placing = [(each, at) for each, at in self._routes if at is not None]
+        for each, at in placing:
+            buckets[at % len(buckets)] = entry_to(each, buckets[at % len(buckets)])
+        self._hashed = buckets
+        self._enter_at(hasher(), self._fallback)
+        return True
 
 
 class _Member(ctypes.Structure):
@@ -65,7 +124,7 @@ class _Spec(ctypes.Structure):
 
 
 _PY_TP_MEMBERS, _T_PYSSIZET, _READONLY, _HAVE_VECTORCALL = 72, 19, 1, 1 << 11
-C = TypeVar("C", bound=type[Chain])
+C = TypeVar("C", bound=type[Entry])
 
 
 def natively_callable(base: C) -> C:
@@ -84,11 +143,21 @@ def natively_callable(base: C) -> C:
 
 
 @natively_callable
-class Link(Chain):
+class Link(Entry):
+    """One wrapper of a chain."""
+
     __slots__ = ()
 
 
-def entry_to(code: Any, fallback: Any) -> Chain:
-    link = Link(fallback)
-    link._point_at(code)
+@natively_callable
+class Switch(Dispatcher):
+    """A dispatcher and no more."""
+
+    __slots__ = ()
+
+
+def entry_to(code: Code, fallback: Target) -> Entry:
+    """A callable that runs this code."""
+    link = Link()
+    link._enter_at(code, fallback)
     return link

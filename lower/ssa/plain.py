@@ -1,6 +1,6 @@
 """The machine for routines and wrappers, which are C functions: they have no error exit."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NoReturn
 
 from lower.ssa.blocks import BlockBuilder
@@ -38,6 +38,11 @@ class PlainBuilder(BlockBuilder):
 
     def call_compiled(self, callee: Hashable, arguments: Sequence[Datum], result: Type) -> Datum:
         _cannot("call a compiled function")
+
+
+def routines_of(functions: Iterable[Function]) -> list[NativeFunction]:
+    """The routines that these functions call or take the address of."""
+    return list(dict.fromkeys(each for f in functions for each in f.natives() if each.body))
 
 
 def lower_routine(routine: NativeFunction) -> Function:

@@ -9,7 +9,7 @@ import gc
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from types import CodeType, FunctionType, SimpleNamespace
+from types import CodeType, FunctionType
 from typing import Any
 
 from hooplc.dispatch.function import JitFunction
@@ -96,5 +96,4 @@ def jitted_functions() -> list[JitFunction]:
 def run_as_python(functions: Sequence[JitFunction]) -> None:
     """Or CPython's run, and any call left generic, would go through the suspect rewrites."""
     for function in functions:
-        function._fallback = function.py_func
-        function._point_at(SimpleNamespace(address=None))
+        function._enter_at(None, function.py_func)

@@ -208,7 +208,7 @@ def test_only_python_functions_can_be_decorated(target):
 def test_a_function_and_its_code_are_freed():
     compiled = hooplc.jit(add)
     compiled(1, 2)
-    references = weakref.ref(compiled), weakref.ref(compiled._code)
+    references = weakref.ref(compiled), weakref.ref(compiled._running)
     del compiled
     gc.collect()
     assert [reference() for reference in references] == [None, None]

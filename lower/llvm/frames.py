@@ -1,0 +1,57 @@
+"""A bound on the stack frames of compiled code.
+
+Only the register allocator knows a frame's size, and llvmlite offers none of LLVM's reports of
+it. So it is read from the instructions that lower the stack pointer, whichever back end ran.
+"""
+
+import re
+import struct
+from collections.abc import Sequence
+
+import llvmlite.binding as llvm
+
+from lower.runtime.loading import host
+from lower.ssa.ir import Function
+from typeinfer.machine.primitives import Primitive
+
+_REGISTER_ARGUMENTS = 6
+_SUB_RSP = re.compile(rb"\x48\x81\xec(...[\x00-\x0f])", re.DOTALL)
+
+
+def frame_bytes(functions: Sequence[Function], object_code: bytes) -> int:
+    """The sum of the frames of these functions, which were compiled to this object file."""
+    inlined = {each.symbol for each in functions if each.symbol.encode() not in object_code}
+    # What a prologue takes unseen: saved registers, alignment, and a frame with a short encoding.
+    unseen, allocated = (256, _x86_64) if host()[0].startswith("x86") else (512, _aarch64)
+    sections = llvm.ObjectFileRef.from_data(object_code).sections()
+    return (
+        sum(allocated(section.data()) for section in sections if section.is_text())
+        + unseen * (len(functions) - len(inlined))
+        + sum(_pushed(function, inlined) for function in functions)
+    )
+
+
+def _x86_64(text: bytes) -> int:
+    """The sum of the operands of `sub rsp, imm32`."""
+    return sum(int.from_bytes(size, "little") for size in _SUB_RSP.findall(text))
+
+
+def _aarch64(text: bytes) -> int:
+    """The sum of the operands of `sub xN, sp, imm12`, which may be shifted left by 12."""
+    total = 0
+    for (word,) in struct.iter_unpack("<I", text):
+        if word & 0xFF8003E0 == 0xD10003E0:
+            size, is_shifted = word >> 10 & 0xFFF, word >> 22 & 1
+            total += (size + 1) << 12 if is_shifted else size  # the low bits may follow apart
+    return total
+
+
+def _pushed(function: Function, inlined: set[str]) -> int:
+    """The bytes of the most arguments that one of its calls passes on the stack."""
+    counts = (
+        len(each.operands) - _REGISTER_ARGUMENTS
+        for block in function.blocks
+        for each in block.instructions
+        if each.primitive is Primitive.CALL and each.detail.symbol not in inlined
+    )
+    return 8 * max(0, max(counts, default=0))

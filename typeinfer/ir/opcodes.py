@@ -310,6 +310,7 @@ ERF = _libm("erf", ufunc="")
 ERFC = _libm("erfc", ufunc="")
 FABS = _libm("fabs", exact=True)
 COPYSIGN = _libm("copysign", on("ff->f"), exact=True)
+NEXTAFTER = _libm("nextafter", on("ff->f"), exact=True)
 FLOOR = _libm("floor", *_ROUNDING, exact=True)
 CEIL = _libm("ceil", *_ROUNDING, exact=True)
 TRUNC = _libm("trunc", *_ROUNDING, exact=True, applies=lambda types, _: (

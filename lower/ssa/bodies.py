@@ -19,10 +19,9 @@ from lower.ssa.blocks import BlockBuilder
 from lower.ssa.ir import Edge, Fork, Function
 from typeinfer.ir.operation import Operation
 from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
-from typeinfer.machine.folding import is_too_large
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
-from typeinfer.machine.words import Number
+from typeinfer.machine.words import Number, is_too_large
 from typeinfer.types import ADDRESS, BOOL, INT, OWNER, Array, Compound, Scalar, Type, type_of
 from typeinfer.types.model import INT_OVERFLOW
 

@@ -7,7 +7,7 @@ it can fail there, and which laws it obeys. `typeinfer.library` gives each form 
 import math
 import operator
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from cfg.ir import intrinsics
@@ -25,7 +25,18 @@ from typeinfer.machine.checks import (
     ZERO_DIVISION,
     Check,
 )
-from typeinfer.types import BOOL, COMPLEX, FLOAT, FLOAT64, INT, Array, Scalar, Tuple, Type
+from typeinfer.types import (
+    BOOL,
+    COMPLEX,
+    FLOAT,
+    FLOAT64,
+    INT,
+    NUMPY_SCALARS,
+    Array,
+    Scalar,
+    Tuple,
+    Type,
+)
 from typeinfer.types.model import INT_OVERFLOW
 
 Function: TypeAlias = Callable[..., Any]
@@ -74,7 +85,7 @@ class Opcode:
         libm: str = "",
         exact: bool = False,
         undefined: Callable[..., Word] | None = None,
-        takes_any_real: bool = False,
+        as_floats: Collection[Scalar] = (),
         meaning: Function | None = None,
         applies: Test = _of_numbers,
         effects: Effects = PURE,
@@ -95,8 +106,8 @@ class Opcode:
         """The C function that computes it on floats, and whether the ufunc gives the same bits."""
         self.undefined = undefined
         """Given the operands' words, whether they are outside the domain. NaN never is."""
-        self.takes_any_real = takes_any_real
-        """Whether it takes NumPy's real scalars as floats. An operator leaves them to the ufunc."""
+        self.as_floats = as_floats
+        """NumPy's scalars that it takes as floats. An operator leaves them all to the ufunc."""
         self.meaning = meaning
         """What the interpreter runs, where that is not the function that was called."""
         self.commutative, self.associative = commutative, associative
@@ -151,7 +162,7 @@ def _operator(symbol: str) -> tuple[Function, ...]:
 
 def _math(name: str, *forms: Form, **more: Any) -> Opcode:
     """The row of a function of `math`. Unless told, NumPy's ufunc has the same name."""
-    more = {"ufunc": name, "takes_any_real": True, **more}
+    more = {"ufunc": name, "as_floats": _NUMPY_REALS, **more}
     functions = [getattr(math, name)] if hasattr(math, name) else []  # an older Python may lack it
     return Opcode(f"math.{name}", functions, *forms, **more)
 
@@ -213,6 +224,7 @@ def _of_row(operands: Sequence[Type], result: Type) -> bool:
     return _of_view(operands, result) and _of_numbers(operands[1:], result)
 
 
+_NUMPY_REALS = {kind for kind in NUMPY_SCALARS.values() if kind.kind != "c"}
 _MONOID: dict[str, Any] = {"commutative": True, "associative": True}
 _DIVISION = ZERO_DIVISION, OVERFLOW, NEGATIVE_OPERAND
 _ROUNDING = on("i->i"), on("f->i", DOMAIN, OVERFLOW)
@@ -313,8 +325,7 @@ COPYSIGN = _libm("copysign", on("ff->f"), exact=True)
 NEXTAFTER = _libm("nextafter", on("ff->f"), exact=True)
 FLOOR = _libm("floor", *_ROUNDING, exact=True)
 CEIL = _libm("ceil", *_ROUNDING, exact=True)
-TRUNC = _libm("trunc", *_ROUNDING, exact=True, applies=lambda types, _: (
-    types[0] in (BOOL, INT, FLOAT, FLOAT64)))  # NumPy's other scalars have no `__trunc__`
+TRUNC = _libm("trunc", *_ROUNDING, exact=True, as_floats=[FLOAT64])  # the rest lack `__trunc__`
 REAL_POW = _math("pow", on("ff->f", DOMAIN, OVERFLOW), ufunc="")
 FMOD = _math("fmod", on("ff->f", DOMAIN), cost=_LONG_DIVISION)
 MODF = _math("modf", on("f->ff"))

@@ -7,8 +7,8 @@ operands, and each thing that it does to them is recorded as a primitive.
 from typeinfer.machine.checks import Check
 from typeinfer.machine.conversions import convert
 from typeinfer.machine.machine import Cell, Machine
+from typeinfer.machine.primitives import NativeFunction, routine
 from typeinfer.machine.records import ArrayValue, Datum, Record
-from typeinfer.machine.routines import NativeFunction, routine
 from typeinfer.machine.words import Word
 
 __all__ = [

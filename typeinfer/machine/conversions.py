@@ -4,10 +4,9 @@ from functools import cache
 from typing import Any
 
 from typeinfer.machine.checks import OVERFLOW
-from typeinfer.machine.folding import is_too_large
 from typeinfer.machine.machine import Machine
 from typeinfer.machine.records import ArrayValue, Datum, Record
-from typeinfer.machine.words import Word
+from typeinfer.machine.words import Word, is_too_large
 from typeinfer.types import (
     BOOL,
     FLOAT,

@@ -6,79 +6,37 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Generic, TypeVar
 
 from typeinfer.machine.checks import Check
-from typeinfer.machine.folding import fold, wrapped
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import Datum, Record
-from typeinfer.machine.routines import NativeFunction
-from typeinfer.machine.words import Number, Word
-from typeinfer.types import ADDRESS, BOOL, INT, Scalar, Type
+from typeinfer.machine.words import Emitter, Number, Word
+from typeinfer.types import ADDRESS, BOOL, Type
 
 D = TypeVar("D", bound=Word | Record)
-Steps = Sequence[tuple[Word, Word]]
-"""Pairs of an index and a stride in bytes."""
 
 
 class Cell(ABC, Generic[D]):
     """A variable of an expansion: what is set in a branch or a loop is read after it."""
 
     @abstractmethod
-    def get(self) -> D: ...
+    def get(self) -> D:
+        """The value that was set last."""
 
     @abstractmethod
-    def set(self, datum: D) -> None: ...
+    def set(self, datum: D) -> None:
+        """Replace the value with one of the same type."""
 
 
-class Machine(ABC):
+class Machine(Emitter):
+    """All that an expansion can ask for: primitives, control flow, failure, memory and calls."""
+
     fastmath = False
     """Whether the user allows float arithmetic to be reordered."""
-    _access: str | None = None
-    """The detail of loads and stores here."""
-
-    # Words
-
-    def constant(self, kind: Scalar, value: Any) -> Word:
-        """A Python int stays as large as it is. It raises only if an instruction needs it."""
-        if kind.is_integer and isinstance(value, float) and not value.is_integer():
-            return Word(self, kind, "", value)  # a mistake, which the verifier will locate
-        return Word(self, kind, "", int(value) if kind is INT else wrapped(kind, value))
-
-    @abstractmethod
-    def emit(
-        self,
-        primitive: Primitive,
-        results: Sequence[Scalar],
-        operands: Sequence[Word],
-        detail: object = None,
-    ) -> list[Word]: ...
-
-    def compute(
-        self, primitive: Primitive, result: Scalar, *operands: Word, detail: object = None
-    ) -> Word:
-        folded = fold(self, primitive, result, operands)
-        return self.emit(primitive, (result,), operands, detail)[0] if folded is None else folded
-
-    def overflowing(self, primitive: Primitive, left: Word, right: Word) -> list[Word]:
-        return self.emit(primitive, (left.type, BOOL), (left, right))
 
     @abstractmethod
     def literal(self, value: object) -> Datum:
         """Any constant of the program."""
 
     # Memory
-
-    def offset(self, address: Word, count: Number, stride: Number = 1) -> Word:
-        index = self.constant(INT, 0).like(count)
-        if index.constant == 0:
-            return address
-        return self.compute(Primitive.OFFSET, ADDRESS, address, index, index.like(stride))
-
-    def load(self, kind: Scalar, address: Word, steps: Steps = ()) -> Word:
-        place = address, *(word for step in steps for word in step)
-        return self.compute(Primitive.LOAD, kind, *place, detail=self._access)
-
-    def store(self, word: Word, address: Word, steps: Steps = ()) -> None:
-        place = address, *(word for step in steps for word in step)
-        self.emit(Primitive.STORE, (), (word, *place), self._access)
 
     def address_of(self, target: object) -> Word:
         """Where a Python object is. The code keeps it alive."""
@@ -93,6 +51,7 @@ class Machine(ABC):
         """The address of the Python object that an owner holds."""
 
     def stack(self, size: int) -> Word:
+        """The address of `size` bytes that last as long as the call."""
         return self.compute(Primitive.STACK, ADDRESS, detail=size)
 
     def scratch(self, size: int) -> Word:
@@ -106,7 +65,8 @@ class Machine(ABC):
     # Control
 
     @abstractmethod
-    def cell(self, initial: D) -> Cell[D]: ...
+    def cell(self, initial: D) -> Cell[D]:
+        """A new variable."""
 
     @abstractmethod
     def when(self, condition: Word, *, rarely: bool = False) -> AbstractContextManager[None]:
@@ -124,7 +84,7 @@ class Machine(ABC):
         """Run one of two expansions, which give one type."""
 
     def both(self, first: Word, second: Callable[[], Word]) -> Word:
-        """`first and second()`"""
+        """The word for `first and second()`."""
         return self.choose(first, second, lambda: self.constant(BOOL, False))
 
     @abstractmethod
@@ -157,24 +117,16 @@ class Machine(ABC):
         """Whether the operation being expanded still has to make this check."""
 
     def check(self, check: Check, failed: Callable[[], Word], message: str, *values: Word) -> None:
+        """Raise the check's exception if `failed()`, unless a pass has removed the check."""
         if self.needs(check):
             assert check.raises
             self.fail_if(failed(), check.raises, message, *values)
 
     @abstractmethod
     def work(self, amount: Number) -> None:
-        """Account for about this many operations, and look for Ctrl-C if it is time to."""
+        """Account for about this many operations, and poll for signals if it is time to."""
 
     # Calls
-
-    def call(self, function: NativeFunction, *arguments: Number) -> Any:
-        """Call C or a routine. Gives a word, or None if the function has no result."""
-        words = [
-            each if isinstance(each, Word) else self.constant(function.parameters[i], each)
-            for i, each in enumerate(arguments)
-        ]
-        results = [function.result] if function.result else []
-        return next(iter(self.emit(Primitive.CALL, results, words, function)), None)
 
     @abstractmethod
     def call_python(

@@ -1,22 +1,26 @@
 """Every primitive: all that a back end has to emit. None of them raises.
 
-Integer primitives wrap, and read their operands as signed or not by their type.
+Integer primitives wrap, and read their operands as signed or not by their type. `meanings.py`
+says exactly what each does.
 """
 
-import operator
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
+
+from typeinfer.types import Scalar
 
 
 class Primitive(Enum):
+    """An instruction on words. Some take a detail, which is known when compiling."""
+
     ADD = auto()
     SUBTRACT = auto()
     MULTIPLY = auto()
     """These three take the detail `EXACT` where the integer result is known to fit."""
     DIVIDE = auto()
     REMAINDER = auto()
-    """On integers these truncate, and the divisor must be safe. On floats there is no remainder."""
+    """On integers these truncate, and the divisor must be safe. A float's remainder is `fmod`."""
     NEGATE = auto()
     """Floats only."""
     AND = auto()
@@ -35,7 +39,7 @@ class Primitive(Enum):
     MULTIPLY_OVERFLOWS = auto()
     """These three give two words: the wrapped result, and whether it wrapped."""
     CAST = auto()
-    """C's conversion. A float that the integer type cannot hold is as a bad shift count."""
+    """C's conversion, of no number to a bool. A float that does not fit is as a bad count."""
     REINTERPRET = auto()
     """The same bits as another type of that width."""
     INTRINSIC = auto()
@@ -67,16 +71,30 @@ INTRINSICS = frozenset({
     "bswap", "ctpop", "ctlz", "cttz",
 })  # fmt: skip
 
-INTEGER_MEANINGS: dict[Primitive, Callable[[Any, Any], Any]] = {
-    Primitive.ADD: operator.add,
-    Primitive.SUBTRACT: operator.sub,
-    Primitive.MULTIPLY: operator.mul,
-    Primitive.AND: operator.and_,
-    Primitive.OR: operator.or_,
-    Primitive.XOR: operator.xor,
-    Primitive.EQUAL: operator.eq,
-    Primitive.NOT_EQUAL: operator.ne,
-    Primitive.LESS: operator.lt,
-    Primitive.LESS_EQUAL: operator.le,
-}
-"""Enough to settle, when compiling, the tests that an expansion makes on a constant operand."""
+
+class NativeFunction(NamedTuple):
+    """A function with C's calling convention."""
+
+    symbol: str
+    """Empty for a call through a pointer, which is then the first parameter."""
+    parameters: tuple[Scalar, ...]
+    result: Scalar | None
+    pure: bool = False
+    """Whether it only computes its result, so that calls may be moved and merged."""
+    variadic: bool = False
+    body: Callable[..., Any] | None = None
+    """For a routine, the expansion that defines it. It is compiled once in a process."""
+    hot: bool = False
+    """Whether the routine is worth the time that it takes to optimise."""
+
+
+def routine(
+    *parameters: Scalar, result: Scalar | None = None, pure: bool = False, hot: bool = False
+) -> Callable[[Callable[..., Any]], NativeFunction]:
+    """Keep a long or rarely run expansion out of line. It must not make checks."""
+
+    def define(body: Callable[..., Any]) -> NativeFunction:
+        symbol = f"{body.__module__}.{body.__qualname__}"
+        return NativeFunction(symbol, parameters, result, pure, body=body, hot=hot)
+
+    return define

@@ -1,13 +1,10 @@
 """Values that take several words, or none: tuples, complex numbers, arrays, None."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
-from typeinfer.machine.words import Number, Word
-from typeinfer.types import INT, OWNER, Array, Scalar, Type, numpy_scalar
-
-if TYPE_CHECKING:
-    from typeinfer.machine.machine import Machine
+from typeinfer.machine.words import Emitter, Number, Word
+from typeinfer.types import INT, OWNER, Array, Compound, Scalar, Type, numpy_scalar
 
 
 class Record:
@@ -53,6 +50,20 @@ WHOLE = 2
 """The flag of an array that is the very object that its owner holds, and not a view of it."""
 
 
+def numbers_of(kind: Type, value: Any) -> list[float]:
+    """What each word of a Python value holds. An array's owner is left null."""
+    if isinstance(kind, Compound):
+        pairs = zip(kind.items, kind.take_apart(value), strict=True)
+        return [number for pair in pairs for number in numbers_of(*pair)]
+    if isinstance(kind, Array):
+        flags = WRITABLE if value.flags.writeable else 0
+        return [0, value.ctypes.data, flags, *value.shape, *value.strides]
+    if not isinstance(kind, Scalar):
+        return []
+    number = value.item() if hasattr(value, "item") else value
+    return [number.real, number.imag] if kind.kind == "c" else [number]
+
+
 class ArrayValue(Record):
     __slots__ = ()
     type: Array
@@ -76,7 +87,7 @@ class ArrayValue(Record):
         return ArrayValue.of(type, self.owner, data, self.flags & WRITABLE, shape, strides)
 
     @property
-    def machine(self) -> "Machine":
+    def machine(self) -> Emitter:
         return self.data.machine
 
     @property

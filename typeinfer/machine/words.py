@@ -1,12 +1,12 @@
-"""A value in a register. Its operators are the primitives, so that expansions read as formulas."""
+"""Words: values in registers, whose operators emit primitives so that expansions are formulas."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
-from typeinfer.machine.primitives import EXACT, Primitive
-from typeinfer.types import BOOL, PYTHON_SCALARS, Scalar, numpy_scalar
-
-if TYPE_CHECKING:
-    from typeinfer.machine.machine import Machine
+from typeinfer.machine.meanings import MEANINGS, NUMBERS, Typing, wrap
+from typeinfer.machine.primitives import EXACT, NativeFunction, Primitive
+from typeinfer.types import ADDRESS, BOOL, INT, PYTHON_SCALARS, Scalar, numpy_scalar
 
 Number: TypeAlias = "Word | int | float"
 """A Python number stands for a constant of the other operand's type."""
@@ -17,7 +17,7 @@ class Word:
 
     __slots__ = ("constant", "machine", "name", "type")
 
-    def __init__(self, machine: "Machine", type: Scalar, name: str, constant: Any = None) -> None:
+    def __init__(self, machine: "Emitter", type: Scalar, name: str, constant: Any = None) -> None:
         self.machine, self.type, self.name, self.constant = machine, type, name, constant
 
     def like(self, value: Number) -> "Word":
@@ -149,6 +149,8 @@ class Word:
         return self.machine.compute(Primitive.INTRINSIC, self.type, *operands, detail=name)
 
     def cast(self, to: Scalar) -> "Word":
+        if to.kind == "b" and self.type.kind != "b":
+            return self.differs(0).cast(to)
         return self if to is self.type else self.machine.compute(Primitive.CAST, to, self)
 
     def reinterpret(self, to: Scalar) -> "Word":
@@ -162,3 +164,107 @@ class Word:
 
     def __repr__(self) -> str:
         return f"{self.type} {self.name if self.constant is None else self.constant}"
+
+
+Steps: TypeAlias = Sequence[tuple[Word, Word]]
+"""Pairs of an index and a stride in bytes."""
+
+
+def is_too_large(word: Word) -> bool:
+    """Whether this is a constant Python int that no register can hold."""
+    return (
+        word.type is INT and word.constant is not None and not INT.min <= word.constant <= INT.max
+    )
+
+
+class Emitter(ABC):
+    """The part of a machine that words need: constants, and primitives in a straight line."""
+
+    _access: str | None = None
+    """The detail of loads and stores here."""
+
+    def constant(self, kind: Scalar, value: Any) -> Word:
+        """A Python int stays as large as it is. It raises only if an instruction needs it."""
+        if kind.is_integer and isinstance(value, float) and not value.is_integer():
+            return Word(self, kind, "", value)  # a mistake, which the verifier will locate
+        if kind.kind in "bf":
+            return Word(
+                self, kind, "", NUMBERS.round(kind, value) if kind.kind == "f" else bool(value)
+            )
+        return Word(self, kind, "", int(value) if kind is INT else wrap(kind, int(value)))
+
+    @abstractmethod
+    def emit(
+        self,
+        primitive: Primitive,
+        results: Sequence[Scalar],
+        operands: Sequence[Word],
+        detail: object = None,
+    ) -> list[Word]: ...
+
+    def compute(
+        self, primitive: Primitive, result: Scalar, *operands: Word, detail: object = None
+    ) -> Word:
+        folded = _fold(primitive, result, operands, detail)
+        return self.emit(primitive, (result,), operands, detail)[0] if folded is None else folded
+
+    def overflowing(self, primitive: Primitive, left: Word, right: Word) -> list[Word]:
+        return self.emit(primitive, (left.type, BOOL), (left, right))
+
+    def offset(self, address: Word, count: Number, stride: Number = 1) -> Word:
+        index = self.constant(INT, 0).like(count)
+        if index.constant == 0:
+            return address
+        return self.compute(Primitive.OFFSET, ADDRESS, address, index, index.like(stride))
+
+    def load(self, kind: Scalar, address: Word, steps: Steps = ()) -> Word:
+        place = address, *(word for step in steps for word in step)
+        return self.compute(Primitive.LOAD, kind, *place, detail=self._access)
+
+    def store(self, word: Word, address: Word, steps: Steps = ()) -> None:
+        place = address, *(word for step in steps for word in step)
+        self.emit(Primitive.STORE, (), (word, *place), self._access)
+
+    def call(self, function: NativeFunction, *arguments: Number) -> Any:
+        """Call C or a routine. Gives a word, or None if the function has no result."""
+        words = [
+            each if isinstance(each, Word) else self.constant(function.parameters[i], each)
+            for i, each in enumerate(arguments)
+        ]
+        results = [function.result] if function.result else []
+        return next(iter(self.emit(Primitive.CALL, results, words, function)), None)
+
+
+_RIGHT_IDENTITY = {
+    Primitive.ADD: 0,
+    Primitive.SUBTRACT: 0,
+    Primitive.MULTIPLY: 1,
+    Primitive.DIVIDE: 1,
+    Primitive.OR: 0,
+}
+
+
+def _fold(
+    primitive: Primitive, result: Scalar, operands: Sequence[Word], detail: object
+) -> Word | None:
+    """Settle a primitive on constant integers, so that `x // 2` emits no test for zero."""
+    known = [word for word in operands if word.constant is not None]
+    if not known or any(map(is_too_large, known)):
+        return None
+    first, last = operands[0], operands[-1]
+    if primitive is Primitive.SELECT:
+        return None if first.constant is None else operands[1 if first.constant else 2]
+    if first.type.kind not in "biu":
+        return None
+    if len(known) == len(operands) and all(isinstance(word.constant, int) for word in known):
+        typing = Typing(NUMBERS, first.type, result, detail)
+        value = MEANINGS[primitive].value(typing, *(word.constant for word in known))
+        return first.machine.constant(result, value)
+    if first.type.kind == "b" and primitive in (Primitive.AND, Primitive.OR):
+        other = last if known[0] is first else first
+        return other if known[0].constant == (primitive is Primitive.AND) else known[0]
+    if primitive in _RIGHT_IDENTITY and last.constant == _RIGHT_IDENTITY[primitive]:
+        return first
+    if primitive in (Primitive.ADD, Primitive.MULTIPLY):
+        return last if first.constant == _RIGHT_IDENTITY[primitive] else None
+    return None

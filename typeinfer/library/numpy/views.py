@@ -12,7 +12,7 @@ from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.numpy.indexing import as_offset, checks_of, index_at, position_in
 from typeinfer.machine import ArrayValue, Check, Datum, Machine, Record, Word
 from typeinfer.machine.checks import SHAPE
-from typeinfer.machine.folding import is_too_large
+from typeinfer.machine.words import is_too_large
 from typeinfer.types import BOOL_, INT, NONE, UINT64, Array, Scalar, Slice, Static, Tuple, Type
 
 table = Table()

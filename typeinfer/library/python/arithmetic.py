@@ -60,7 +60,7 @@ def _converts(given: Type, wanted: Scalar, opcode: Opcode) -> bool:
     if type(given) is not Scalar or given.kind == "p":
         return False
     if given.is_numpy:
-        return opcode.takes_any_real and wanted is FLOAT and given.kind != "c"
+        return wanted is FLOAT and given in opcode.as_floats
     return "bifc".index(given.kind) <= "bifc".index(wanted.kind)
 
 
@@ -70,7 +70,7 @@ def _form_for(opcode: Opcode, types: Sequence[Type]) -> Form | None:
     for form in opcode.forms:
         pairs = zip(types, form.operands, strict=False)
         if len(types) == len(form.operands) and all(_converts(*pair, opcode) for pair in pairs):
-            return form if opcode.applies(types, form.result) else None
+            return form
     return None
 
 

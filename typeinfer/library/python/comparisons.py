@@ -9,7 +9,7 @@ from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.arithmetic import expands
 from typeinfer.machine import Machine, Word, convert
-from typeinfer.machine.folding import is_too_large
+from typeinfer.machine.words import is_too_large
 from typeinfer.types import BOOL, FLOAT, INT, UINT64, Object, Scalar, Static, Tuple
 
 table = Table()

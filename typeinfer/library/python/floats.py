@@ -39,7 +39,7 @@ def divide(m: Machine, a: Word, b: Word) -> Word:
     return a / b
 
 
-def c_remainder(a: Word, b: Word) -> Word:
+def c_remainder(m: Machine, a: Word, b: Word) -> Word:
     """C's `fmod`, which takes a step for each bit of the quotient.
 
     A quotient below `2 ** 52` is exact or one too large, and `fma` then subtracts without loss.
@@ -54,12 +54,12 @@ def c_remainder(a: Word, b: Word) -> Word:
         return (rest < 0).select(rest + y, rest).intrinsic("copysign", a)
 
     is_usual = (quotient < 2.0**52) & y.is_finite()
-    return a.machine.choose(~is_usual, lambda: libm("fmod", a, b), by_subtraction, rarely=True)
+    return m.choose(~is_usual, lambda: libm("fmod", a, b), by_subtraction, rarely=True)
 
 
-def floor_divmod(a: Word, b: Word) -> tuple[Word, Word]:
+def floor_divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
     """Floor division and modulo by anything but zero. The remainder takes the divisor's sign."""
-    truncated = c_remainder(a, b)
+    truncated = c_remainder(m, a, b)
     wrong_side = truncated.differs(0) & ((b < 0) ^ (truncated < 0))
     remainder = wrong_side.select(truncated + b, truncated)
     remainder = truncated.differs(0).select(remainder, a.like(0).intrinsic("copysign", b))
@@ -75,16 +75,16 @@ def floor_divmod(a: Word, b: Word) -> tuple[Word, Word]:
 @expands(op.FLOORDIV, "ff")
 def floor_divide(m: Machine, a: Word, b: Word) -> Word:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float floor division by zero")
-    return floor_divmod(a, b)[0]
+    return floor_divmod(m, a, b)[0]
 
 
 @expands(op.MOD, "ff")
 def modulo(m: Machine, a: Word, b: Word) -> Word:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float modulo by zero")
-    return floor_divmod(a, b)[1]
+    return floor_divmod(m, a, b)[1]
 
 
 @expands(op.DIVMOD, "ff")
 def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float divmod()")
-    return Record(Tuple((FLOAT, FLOAT)), floor_divmod(a, b))
+    return Record(Tuple((FLOAT, FLOAT)), floor_divmod(m, a, b))

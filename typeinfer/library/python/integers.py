@@ -18,7 +18,7 @@ from typeinfer.machine.checks import (
     OVERFLOW,
     ZERO_DIVISION,
 )
-from typeinfer.machine.folding import wrapped
+from typeinfer.machine.meanings import wrap
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import BOOL, FLOAT, INT, UINT64, Tuple
 from typeinfer.types.model import INT_OVERFLOW, NEGATIVE_POWER
@@ -77,7 +77,7 @@ def _and_large(mask: int, m: Machine, a: Word) -> Word:
 def _modulo_large(modulus: int, m: Machine, a: Word) -> Word:
     least_too_large = max(INT.max - modulus + 1, INT.min)
     m.check(OVERFLOW, lambda: (a < 0) & (a >= least_too_large), INT_OVERFLOW)
-    return (a < 0).select(a + wrapped(INT, modulus), a)
+    return (a < 0).select(a + wrap(INT, modulus), a)
 
 
 def _checked(m: Machine, primitive: Primitive, a: Word, b: Word) -> Word:

@@ -29,7 +29,7 @@ def _log_to_base(m: Machine, x: Word, base: Word) -> Word:
 
 @expands(op.FMOD, "ff")
 def _fmod(m: Machine, x: Word, y: Word) -> Word:
-    result = c_remainder(x, y)
+    result = c_remainder(m, x, y)
     m.check(DOMAIN, lambda: result.is_nan() & ~x.is_nan() & ~y.is_nan(), DOMAIN_ERROR)
     return result
 

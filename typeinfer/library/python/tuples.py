@@ -18,7 +18,7 @@ from typeinfer.library.python.comparisons import RELATIONS
 from typeinfer.library.python.forwarding import forwarded
 from typeinfer.machine import Check, Datum, Machine, Record, Word
 from typeinfer.machine.conversions import truth
-from typeinfer.machine.folding import is_too_large
+from typeinfer.machine.words import is_too_large
 from typeinfer.types import BOOL, BOOL_, INT, Compound, List, Scalar, Slice, Tuple
 
 table = Table()

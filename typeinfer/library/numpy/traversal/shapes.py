@@ -6,16 +6,17 @@ from operator import and_, or_
 
 from typeinfer.machine import Machine, Word
 from typeinfer.machine.checks import SHAPE
+from typeinfer.machine.words import Emitter
 from typeinfer.types import BOOL
 
 Shape = Sequence[Word]
 
 
-def all_of(m: Machine, conditions: Sequence[Word]) -> Word:
+def all_of(m: Emitter, conditions: Sequence[Word]) -> Word:
     return reduce(and_, conditions, m.constant(BOOL, True))
 
 
-def any_of(m: Machine, conditions: Sequence[Word]) -> Word:
+def any_of(m: Emitter, conditions: Sequence[Word]) -> Word:
     return reduce(or_, conditions, m.constant(BOOL, False))
 
 

@@ -22,7 +22,7 @@ Kernel = Callable[..., Any]
 def _divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
     by_zero = b.equals(0)
     if a.type.kind == "f":
-        quotient, remainder = floats.floor_divmod(a, b)
+        quotient, remainder = floats.floor_divmod(m, a, b)
         return by_zero.select(a / b, quotient), remainder
     quotient, remainder = integers.floor_divmod(m, a, by_zero.select(1, b))
     return by_zero.select(0, quotient), remainder

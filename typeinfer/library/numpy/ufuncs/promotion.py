@@ -16,7 +16,7 @@ from typeinfer.types import BOOL, INT, INT64, Scalar, scalar_for
 UFUNC_OF_OPERATOR: dict[Function, np.ufunc] = {
     function: getattr(np, opcode.ufunc)
     for opcode in OPCODES.values()
-    if opcode.forms and opcode.ufunc and not opcode.takes_any_real
+    if opcode.forms and opcode.ufunc and not opcode.as_floats
     for function in opcode.functions
 }
 

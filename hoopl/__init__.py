@@ -10,20 +10,18 @@ from hoopl.version import __version__
 
 if TYPE_CHECKING:
     from hoopl.debugging.bisecting import bisect, bisect_trials
+    from hoopl.debugging.contradictions import Contradiction, first_contradiction
     from hoopl.debugging.report import Bisection
     from hoopl.debugging.trace import PassTrace, Trace, Visit
     from hoopl.debugging.trial import Trial
     from hoopl.errors import FactError, HooplError, LabelError, NoFixpoint, ShapeError
     from hoopl.fuel.fuel import Fuel
-    from hoopl.fuel.identity import Identity
-    from hoopl.fuel.rewrite import Rewrite
-    from hoopl.graphs.block import Block
+    from hoopl.fuel.rewrite import Identity, Rewrite
     from hoopl.graphs.builder import Builder
     from hoopl.graphs.dominance import dominance_frontiers, dominators, post_dominators
     from hoopl.graphs.export import to_dot, to_networkx
-    from hoopl.graphs.graph import Graph
+    from hoopl.graphs.graph import Block, Graph, format_graph, naming_labels
     from hoopl.graphs.nodes import C, First, Label, Last, Middle, Node, O
-    from hoopl.graphs.printing import format_graph, naming_labels
     from hoopl.graphs.traversal import (
         Loop,
         loop_nest,
@@ -33,11 +31,12 @@ if TYPE_CHECKING:
         reverse_postorder,
     )
     from hoopl.lattices.lattice import Lattice
-    from hoopl.passes.dataflow import Backward, Forward
-    from hoopl.passes.pairing import pair
+    from hoopl.passes.combining import combine, pair
+    from hoopl.passes.dataflow import Backward, Forward, simplify
+    from hoopl.passes.gen_kill import GenKill
     from hoopl.passes.result import Result
-    from hoopl.passes.rules import Rule, Rules, deep, restart, then
-    from hoopl.passes.simplifying import simplify
+    from hoopl.passes.rules import Rule, Rules, deep, map_rules, named, restart, then
+    from hoopl.passes.summaries import Summaries
 
 __all__ = [
     "Backward",
@@ -45,10 +44,12 @@ __all__ = [
     "Block",
     "Builder",
     "C",
+    "Contradiction",
     "FactError",
     "First",
     "Forward",
     "Fuel",
+    "GenKill",
     "Graph",
     "HooplError",
     "Identity",
@@ -67,17 +68,22 @@ __all__ = [
     "Rule",
     "Rules",
     "ShapeError",
+    "Summaries",
     "Trace",
     "Trial",
     "Visit",
     "__version__",
     "bisect",
     "bisect_trials",
+    "combine",
     "deep",
     "dominance_frontiers",
     "dominators",
+    "first_contradiction",
     "format_graph",
     "loop_nest",
+    "map_rules",
+    "named",
     "naming_labels",
     "pair",
     "post_dominators",
@@ -95,20 +101,18 @@ __all__ = [
 # Each name is imported when it is first used, so a start-up pays only for what it needs.
 _MODULES = {
     "debugging.bisecting": ("bisect", "bisect_trials"),
+    "debugging.contradictions": ("Contradiction", "first_contradiction"),
     "debugging.report": ("Bisection",),
     "debugging.trace": ("PassTrace", "Trace", "Visit"),
     "debugging.trial": ("Trial",),
     "errors": ("FactError", "HooplError", "LabelError", "NoFixpoint", "ShapeError"),
     "fuel.fuel": ("Fuel",),
-    "fuel.identity": ("Identity",),
-    "fuel.rewrite": ("Rewrite",),
-    "graphs.block": ("Block",),
+    "fuel.rewrite": ("Identity", "Rewrite"),
     "graphs.builder": ("Builder",),
     "graphs.dominance": ("dominance_frontiers", "dominators", "post_dominators"),
     "graphs.export": ("to_dot", "to_networkx"),
-    "graphs.graph": ("Graph",),
+    "graphs.graph": ("Block", "Graph", "format_graph", "naming_labels"),
     "graphs.nodes": ("C", "First", "Label", "Last", "Middle", "Node", "O"),
-    "graphs.printing": ("format_graph", "naming_labels"),
     "graphs.traversal": (
         "Loop",
         "loop_nest",
@@ -118,11 +122,12 @@ _MODULES = {
         "reverse_postorder",
     ),
     "lattices.lattice": ("Lattice",),
-    "passes.dataflow": ("Backward", "Forward"),
-    "passes.pairing": ("pair",),
+    "passes.dataflow": ("Backward", "Forward", "simplify"),
+    "passes.combining": ("combine", "pair"),
+    "passes.gen_kill": ("GenKill",),
     "passes.result": ("Result",),
-    "passes.rules": ("Rule", "Rules", "deep", "restart", "then"),
-    "passes.simplifying": ("simplify",),
+    "passes.rules": ("Rule", "Rules", "deep", "map_rules", "named", "restart", "then"),
+    "passes.summaries": ("Summaries",),
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name

@@ -5,9 +5,9 @@ A broken law raises `LawViolation` with a shrunk counterexample. The examples de
 """
 
 from collections.abc import Callable, Mapping
-from copy import copy
+from copy import deepcopy
 from itertools import permutations
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 try:
     import hypothesis
@@ -19,7 +19,8 @@ except ImportError as error:
 from hoopl.graphs.nodes import ClientNode, Label, Last
 from hoopl.lattices.lattice import Lattice
 from hoopl.passes.dataflow import Backward, Forward
-from hoopl.solver.mutation import MUTABLE
+from hoopl.solver.edges import by_successor
+from hoopl.solver.mutation import has_changed, is_mutable, snapshot
 
 __all__ = ["LawViolation", "check_lattice", "check_transfer", "check_widening"]
 
@@ -48,10 +49,12 @@ def check_lattice(
     def check_join(a: F, b: F, c: F) -> None:
         _require(lattice.admits(a), "every fact is admitted", a=a)
         for old, new in permutations((lattice.bottom, a, b, c), 2):
-            if type(old) in MUTABLE and type(new) in MUTABLE:  # first, or it spoils the bottom
-                copies = copy(old), copy(new)
+            if is_mutable((old, new), set()):  # first, and on copies, or it spoils the bottom
+                copies = deepcopy(old), deepcopy(new)
+                before = snapshot(copies)
                 join(*copies)
-                _require(copies == (old, new), "join(a, b) changes neither a nor b", a=old, b=new)
+                unchanged = not has_changed(copies, before)
+                _require(unchanged, "join(a, b) changes neither a nor b", a=old, b=new)
         _require(equal(a, a), "a fact equals itself", a=a)
         _require(equal(join(a, a), a), "join(a, a) == a", a=a)
         _require(equal(join(lattice.bottom, a), a), "join(bottom, a) == a", a=a)
@@ -132,8 +135,14 @@ def check_transfer(
         if isinstance(node, Last) and isinstance(analysis, Backward):
             edges = {to: ordered[at % len(ordered)] for at, to in enumerate(node.successors())}
             low, high = ({to: both[side] for to, both in edges.items()} for side in (0, 1))
-        from_low, from_high = transfer(node, low), transfer(node, high)
+        from_low: Any = transfer(node, low)
+        from_high: Any = transfer(node, high)
         if isinstance(node, Last) and isinstance(analysis, Forward):
+            from_low, from_high = (
+                cast(Any, by_successor(edges, node, before, transfer, lattice))
+                for edges, before in ((from_low, low), (from_high, high))
+            )
+            _require(None not in (from_low, from_high), "each edge is given a fact", node=node)
             monotone = all(
                 to in from_high and lattice.below(fact, from_high[to])
                 for to, fact in from_low.items()

@@ -12,8 +12,7 @@ from hoopl.debugging.report import Bisection, Verdict
 from hoopl.debugging.shrinking import culprits_among, shrink
 from hoopl.debugging.trial import Trial, Trials
 from hoopl.fuel.fuel import Fuel
-from hoopl.fuel.identity import Identity
-from hoopl.fuel.rewrite import Rewrite
+from hoopl.fuel.rewrite import Identity, Rewrite
 
 T = TypeVar("T")
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Generic, Literal, TypeVar
 
 from hoopl.fuel.fuel import Fuel
-from hoopl.fuel.identity import Identity
-from hoopl.fuel.rewrite import Rewrite
+from hoopl.fuel.rewrite import Identity, Rewrite
 
 R = TypeVar("R", Rewrite, Identity)
 

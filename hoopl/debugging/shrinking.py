@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from hoopl.debugging.trial import Trials
-from hoopl.fuel.identity import Identity
+from hoopl.fuel.rewrite import Identity
 
 NEARBY = 16
 """What a culprit needs is most often made just before it, so these few are tried first."""

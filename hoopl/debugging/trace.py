@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hoopl.fuel.identity import Run
-from hoopl.fuel.rewrite import Rewrite
-from hoopl.graphs.graph import AnyGraph
+from hoopl.fuel.rewrite import Rewrite, Run
+from hoopl.graphs.graph import AnyGraph, naming_labels
 from hoopl.graphs.nodes import ClientNode, Label
-from hoopl.graphs.printing import naming_labels
 from hoopl.passes.result import Result
 from hoopl.solver.attempt import Tape
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hoopl.fuel.fuel import Fuel
-from hoopl.fuel.identity import Identity
+from hoopl.fuel.rewrite import Identity
 
 
 class Trial(NamedTuple):

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from operator import index
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hoopl.fuel.identity import Identity, Position, Run
-from hoopl.fuel.rewrite import Rewrite, rule_name
+from hoopl.fuel.rewrite import Identity, Position, Rewrite, Run, rule_name
 from hoopl.graphs.graph import AnyGraph
 from hoopl.graphs.nodes import ClientNode, Node
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from hoopl.graphs.block import label_of
-from hoopl.graphs.graph import AnyGraph
+from hoopl.graphs.graph import AnyGraph, label_of, naming_labels
 from hoopl.graphs.nodes import ClientNode, Label
-from hoopl.graphs.printing import naming_labels
 
 if TYPE_CHECKING:
     import networkx

@@ -1,13 +1,13 @@
-"""Immutable graphs, typed by the shapes of their two ends."""
+"""Immutable blocks and graphs, typed by the shapes of their two ends, and their text."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, Generic, TypeAlias, TypeVar, overload
 
 from hoopl.errors import LabelError, ShapeError
-from hoopl.graphs.block import Block, label_of, split_into_blocks
 from hoopl.graphs.nodes import (
     C,
     ClientNode,
@@ -21,11 +21,98 @@ from hoopl.graphs.nodes import (
     O,
     X,
     describe_ends,
+    printed_names,
 )
 
 T = TypeVar("T")
 Y = TypeVar("Y", O, C)
 AnyGraph: TypeAlias = "Graph[Any, Any]"
+AnyBlock: TypeAlias = "Block[Any, Any]"
+
+
+class Block(Generic[E, X]):
+    """A straight line of nodes. Blocks come from graphs, which have checked their shapes."""
+
+    __slots__ = ("nodes",)
+
+    def __init__(self, nodes: tuple[ClientNode, ...]) -> None:
+        self.nodes = nodes
+
+    @property
+    def first(self: Block[C, X]) -> ClientNode:
+        """The First node."""
+        if not (self.nodes and isinstance(self.nodes[0], First)):
+            raise AttributeError("a block that is open on entry has no First node")
+        return self.nodes[0]
+
+    @property
+    def last(self: Block[E, C]) -> ClientNode:
+        """The Last node."""
+        if not (self.nodes and isinstance(self.nodes[-1], Last)):
+            raise AttributeError("a block that is open on exit has no Last node")
+        return self.nodes[-1]
+
+    @property
+    def middles(self) -> tuple[ClientNode, ...]:
+        """The Middle nodes."""
+        nodes = self.nodes
+        if not nodes:
+            return nodes
+        return nodes[isinstance(nodes[0], First) : len(nodes) - isinstance(nodes[-1], Last)]
+
+    @property
+    def label(self: Block[C, X]) -> Label:
+        """The label of the First node."""
+        label: Label = self.first.label
+        return label
+
+    def successors(self) -> Sequence[Label]:
+        """Where the Last node may jump; nowhere, if the block is open on exit."""
+        nodes = self.nodes
+        return nodes[-1].successors() if nodes and isinstance(nodes[-1], Last) else ()
+
+    def __iter__(self) -> Iterator[ClientNode]:
+        return iter(self.nodes)
+
+    def __reversed__(self) -> Iterator[ClientNode]:
+        return reversed(self.nodes)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __repr__(self) -> str:
+        return f"Block({', '.join(map(repr, self.nodes))})"
+
+
+def label_of(block: AnyBlock) -> Label | None:
+    """The block's label, or None if it is open on entry."""
+    nodes = block.nodes
+    return nodes[0].label if nodes and isinstance(nodes[0], First) else None
+
+
+def checked_successors(block: AnyBlock) -> Sequence[Label]:
+    """The block's successors, as a sequence: a set would order the blocks by their addresses."""
+    labels = block.successors()
+    if type(labels) is not tuple and not isinstance(labels, Sequence):
+        raise LabelError(
+            f"successors() of {block.nodes[-1]!r} in block {label_of(block)!r} gave {labels!r}, "
+            "where a tuple or list of labels was due"
+        )
+    return labels
+
+
+def split_into_blocks(nodes: Iterable[ClientNode]) -> list[AnyBlock]:
+    """Cut a well-shaped sequence after each Last node."""
+    blocks: list[AnyBlock] = []
+    line = []
+    for node in nodes:
+        line.append(node)
+        if isinstance(node, Last):
+            blocks.append(Block(tuple(line)))
+            line = []
+    if line:
+        blocks.append(Block(tuple(line)))
+    return blocks
 
 
 class Graph(Generic[E, X]):
@@ -44,7 +131,7 @@ class Graph(Generic[E, X]):
         self._nodes = nodes
         self._straight = straight  # known to be at most one block
         self._operands: tuple[AnyGraph, AnyGraph] | None = None
-        self._pieces: Sequence[Block[Any, Any]] | None = None
+        self._pieces: Sequence[AnyBlock] | None = None
         self._blocks: Mapping[Label, Block[C, C]] | None = None
 
     @overload
@@ -127,7 +214,7 @@ class Graph(Generic[E, X]):
             self._nodes, self._operands = tuple(row), None
         return self._nodes
 
-    def all_blocks(self) -> Sequence[Block[Any, Any]]:
+    def all_blocks(self) -> Sequence[AnyBlock]:
         """Every block in order, those at an open end included."""
         if self._pieces is None:
             pieces = split_into_blocks(self.nodes())
@@ -189,19 +276,17 @@ class Graph(Generic[E, X]):
 
         return self.map_nodes(lambda node: node.map_labels(rename)), fresh
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Graph, (self._ends, self.nodes(), self._straight)
 
     def __str__(self) -> str:
-        from hoopl.graphs.printing import format_graph
-
         return format_graph(self)
 
     def __repr__(self) -> str:
         return f"<{describe_ends(self._ends)} Graph of {len(self.nodes())} nodes>"
 
 
-def graph_of_checked_blocks(ends: Ends, blocks: Sequence[Block[Any, Any]]) -> AnyGraph:
+def graph_of_checked_blocks(ends: Ends, blocks: Sequence[AnyBlock]) -> AnyGraph:
     """A graph of blocks whose shapes and labels the caller vouches for."""
     nodes = tuple([node for block in blocks for node in block.nodes])
     graph: AnyGraph = Graph(ends, nodes, len(blocks) <= 1)
@@ -232,3 +317,44 @@ def _check_labels(nodes: Iterable[Node]) -> None:
                 f"{label!r} starts two blocks of one graph, numbers {earlier} and {number} "
                 f"(the second with {first!r}; clone() a graph to use it twice)"
             )
+
+
+def label_names(*graphs: AnyGraph) -> dict[Label, str]:
+    """A distinct name for each label: `L0`, `L1`, ..., with its own name after, as `L2_loop`."""
+    nodes = [node for graph in graphs for node in graph.nodes()]
+    labels = [node.label for node in nodes if isinstance(node, First)]
+    labels += [label for node in nodes if isinstance(node, Last) for label in node.successors()]
+    return {
+        label: f"L{number}_{label.name}" if label.name else f"L{number}"
+        for number, label in enumerate(dict.fromkeys(labels))
+        if isinstance(label, Label)  # an error about one that is not must still be printable
+    }
+
+
+@contextmanager
+def naming_labels(*graphs: AnyGraph) -> Iterator[Mapping[Label, str]]:
+    """Within this context, the `repr` of a label of these graphs is its printed name."""
+    names = label_names(*graphs)
+    token = printed_names.set(names)
+    try:
+        yield names
+    finally:
+        printed_names.reset(token)
+
+
+def format_graph(
+    graph: AnyGraph,
+    facts: Mapping[Label, object] | None = None,
+    show: Callable[[ClientNode], str] = str,
+) -> str:
+    """One node a line, with each block's fact, if it has one, beside its First node."""
+    lines = []
+    with naming_labels(graph):
+        for node in graph.nodes():
+            if not isinstance(node, First):
+                lines.append(f"    {show(node)}")
+            elif facts is not None and node.label in facts:
+                lines.append(f"{show(node)}  # {facts[node.label]}")
+            else:
+                lines.append(show(node))
+    return "\n".join(lines)

@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar, final
 
+from hoopl.reflection import map_attributes
+
 
 @final
 class O:
@@ -58,8 +60,29 @@ class Node:
     _ends: ClassVar[Ends]
 
     def map_labels(self, rename: Callable[[Label], Label]) -> Self:
-        """This node with its labels renamed. Only cloning a graph needs it."""
-        raise NotImplementedError(f"{type(self).__name__} needs map_labels() to be cloned")
+        """This node with its labels renamed.
+
+        By default they are found in its attributes, and in the tuples, lists and dicts there.
+        """
+        found = set()
+
+        def renamed(part: Any) -> Any:
+            if isinstance(part, Label):
+                found.add(part)
+                return rename(part)
+            if isinstance(part, tuple | list):
+                return getattr(part, "_make", type(part))(map(renamed, part))
+            if type(part) is dict:
+                return {renamed(key): renamed(value) for key, value in part.items()}
+            return part
+
+        twin: Self = renamed(self) if isinstance(self, tuple) else map_attributes(self, renamed)
+        if not found.issuperset(self._labels()):
+            raise NotImplementedError(f"{type(self).__name__} needs map_labels(rename)")
+        return twin
+
+    def _labels(self) -> Sequence[Label]:
+        return ()
 
 
 class First(Node):
@@ -71,7 +94,11 @@ class First(Node):
     if TYPE_CHECKING:  # At run time a property would get in the way of the subclass's field.
 
         @cached_property  # the one form that mypy lets a subclass assign or override at will
-        def label(self) -> Label: ...
+        def label(self) -> Label:
+            """The address of the block."""
+
+    def _labels(self) -> Sequence[Label]:
+        return (self.label,)
 
 
 class Middle(Node):
@@ -97,12 +124,17 @@ class Last(Node):
     def map_labels(self, rename: Callable[[Label], Label]) -> Self:
         return super().map_labels(rename) if self.successors() else self
 
+    def _labels(self) -> Sequence[Label]:
+        return self.successors()
+
 
 def describe_ends(ends: Ends) -> str:
+    """The two shapes in words, such as "open/closed"."""
     return "/".join("open" if end is O else "closed" for end in ends)
 
 
 def list_of_entries(entries: Iterable[Label]) -> list[Label]:
+    """The entries as a list, with a clear error for a bare label."""
     if isinstance(entries, Label):
         raise TypeError(f"a list of entries is due: write [{entries!r}]")
     return list(entries)

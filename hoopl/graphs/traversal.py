@@ -8,8 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from hoopl.errors import LabelError
-from hoopl.graphs.block import checked_successors, label_of
-from hoopl.graphs.graph import AnyGraph
+from hoopl.graphs.graph import AnyGraph, checked_successors, label_of
 from hoopl.graphs.nesting import Search, search
 from hoopl.graphs.nodes import Label, O, list_of_entries
 

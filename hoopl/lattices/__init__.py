@@ -1,7 +1,7 @@
 """Stock lattices, which compose: `MapOf(Product(Flat(), Intervals()))` is one."""
 
-from hoopl.lattices.extremes import BOTTOM, TOP, Extreme, WithBottom, WithTop
-from hoopl.lattices.flat import Flat
+from hoopl.lattices.bit_sets import BitSet, BitSets
+from hoopl.lattices.extremes import BOTTOM, TOP, Extreme, Flat, WithBottom, WithTop
 from hoopl.lattices.intervals import Interval, Intervals
 from hoopl.lattices.lattice import Lattice
 from hoopl.lattices.maps import MapOf
@@ -13,6 +13,8 @@ from hoopl.lattices.sets import SetIntersection, SetUnion
 __all__ = [
     "BOTTOM",
     "TOP",
+    "BitSet",
+    "BitSets",
     "Extreme",
     "Flat",
     "Interval",

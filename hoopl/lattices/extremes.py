@@ -1,4 +1,4 @@
-"""`TOP` and `BOTTOM`, and lattices that add one of them to another lattice."""
+"""`TOP` and `BOTTOM`, and the lattices that add them to another lattice or to plain values."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import Any, Final, cast, final
 
 from hoopl.graphs.nodes import Label
 from hoopl.lattices.lattice import F, Lattice, check_is_lattice
+from hoopl.lattices.sameness import same
 
 
 @final
@@ -99,3 +100,20 @@ class WithBottom(_WithExtreme[F]):
 
     _added = BOTTOM
     bottom = BOTTOM
+
+
+class Flat(Lattice[Any]):
+    """`BOTTOM`, any one value, or `TOP`. Values are compared by type and bits."""
+
+    bottom = BOTTOM
+
+    def join(self, old: object, new: object) -> object:
+        if old is BOTTOM:
+            return new
+        return old if new is BOTTOM or same(old, new) else TOP
+
+    def equal(self, one: object, other: object) -> bool:
+        return same(one, other)
+
+    def admits(self, value: object) -> bool:
+        return value is None or super().admits(value)

@@ -31,12 +31,20 @@ class Interval:
     def __contains__(self, value: float) -> bool:
         return self.low <= value <= self.high
 
-    def __or__(self, other: Interval) -> Interval:
-        """The least interval that holds both."""
+    def hull(self, other: Interval) -> Interval:
+        """The least interval that holds both. `a | b` is this, as for sets: it is not bitwise."""
+        if type(other) is not Interval:
+            raise _not_bitwise("|", "hull", other)
         return Interval(min(self.low, other.low), max(self.high, other.high))
 
-    def __and__(self, other: Interval) -> Interval:
+    def meet(self, other: Interval) -> Interval:
+        """The integers that are in both. `a & b` is this, as for sets: it is not bitwise."""
+        if type(other) is not Interval:
+            raise _not_bitwise("&", "meet", other)
         return Interval(max(self.low, other.low), min(self.high, other.high))
+
+    __or__ = __ror__ = hull
+    __and__ = __rand__ = meet
 
     def __neg__(self) -> Interval:
         return Interval(-self.high, -self.low)
@@ -94,6 +102,13 @@ class Interval:
 
 
 EMPTY = Interval(1, 0)
+
+
+def _not_bitwise(operator: str, meaning: str, operand: object) -> TypeError:
+    return TypeError(
+        f"`{operator}` is the {meaning} of two intervals, not arithmetic on bits, "
+        f"so it cannot take {operand!r}"
+    )
 
 
 def _as_interval(value: Interval | int) -> Interval:

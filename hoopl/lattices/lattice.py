@@ -77,6 +77,7 @@ class Lattice(Generic[F]):
 
 
 def check_is_lattice(value: object, user: str) -> None:
+    """Raise a TypeError that names `user`, unless `value` is a lattice with a bottom."""
     if not isinstance(value, Lattice):
         raise TypeError(f"{user} needs an instance of a Lattice, not {value!r}")
     if not hasattr(value, "bottom"):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, ValuesView
-from itertools import chain
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from itertools import chain, islice
 from typing import Any, Generic, TypeVar, final, overload
 
 from hoopl.lattices import trie
@@ -151,13 +151,22 @@ class Map(Generic[K, V]):
     def _as_dict(self) -> dict[K, V]:
         return self._small if self._large is None else trie.to_dict(self._large)
 
+    def _sample(self) -> Iterable[V]:
+        """The facts of a small map, and a few of a large one, which cannot be read at each step."""
+        if self._large is None:
+            return self._small.values()
+        return [self[key] for key in islice(trie.keys(self._large), 2)]
+
     def keys(self) -> KeysView[K]:
+        """The keys that are stored."""
         return self._as_dict().keys()
 
     def values(self) -> ValuesView[V]:
+        """The facts that are stored."""
         return self._as_dict().values()
 
     def items(self) -> ItemsView[K, V]:
+        """Each stored key with its fact."""
         return self._as_dict().items()
 
     def __iter__(self) -> Iterator[K]:
@@ -179,7 +188,7 @@ class Map(Generic[K, V]):
     def __hash__(self) -> int:
         return hash(frozenset(self))  # of the keys alone, since facts need not be hashable
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return map_of, (self._as_dict(), self.missing)  # another process hashes differently
 
     def __repr__(self) -> str:
@@ -195,6 +204,7 @@ def overlay(old: Map[K, V], new: Map[K, V], combine: Callable[[V, V], V]) -> Map
 
 
 def map_of(facts: Mapping[K, V], missing: V) -> Map[K, V]:
+    """The map with these facts, and `missing` for every other key."""
     stored = {key: value for key, value in facts.items() if not same(value, missing)}
     return _of_dict(stored, missing)
 

@@ -1,6 +1,8 @@
 """Several lattices side by side."""
 
-from typing import Any
+from collections import namedtuple
+from collections.abc import Callable
+from typing import Any, cast
 
 from hoopl.graphs.nodes import Label
 from hoopl.lattices.lattice import Lattice, check_is_lattice
@@ -9,32 +11,44 @@ Facts = tuple[Any, ...]
 
 
 class Product(Lattice[Facts]):
-    """Tuples with one fact from each of `parts`, ordered part by part."""
+    """Tuples with one fact from each of `parts`, ordered part by part.
 
-    def __init__(self, *parts: Lattice[Any]) -> None:
-        for part in parts:
+    If the parts are given by name, the facts are named tuples.
+    """
+
+    def __init__(self, *parts: Lattice[Any], **named: Lattice[Any]) -> None:
+        if parts and named:
+            raise TypeError("the parts of a Product are either all named or all unnamed")
+        self.parts = parts or tuple(named.values())
+        for part in self.parts:
             check_is_lattice(part, "Product")
-        self.parts = parts
-        self.bottom: Facts = tuple(part.bottom for part in parts)
+        self._kind: Any = namedtuple("Facts", named) if named else tuple
+        self._make: Callable[[list[Any]], Facts] = cast(Any, self._kind)._make if named else tuple
+        self.bottom: Facts = self._make([part.bottom for part in self.parts])
+
+    def of(self, *facts: object, **named: object) -> Facts:
+        """The tuple of these facts, given in order or by name."""
+        made: Facts = facts if self._kind is tuple and not named else self._kind(*facts, **named)
+        return made
 
     def join(self, old: Facts, new: Facts) -> Facts:
-        return tuple([part.join(a, b) for part, a, b in zip(self.parts, old, new, strict=True)])
+        steps = zip(self.parts, old, new, strict=True)
+        return self._make([part.join(a, b) for part, a, b in steps])
 
     def extend(self, old: Facts, new: Facts, label: Label) -> tuple[Facts, bool]:
         steps = [part.extend(a, b, label) for part, a, b in zip(self.parts, old, new, strict=True)]
         if any(changed for _, changed in steps):
-            return tuple([fact for fact, _ in steps]), True
+            return self._make([fact for fact, _ in steps]), True
         return old, False
 
     def widen(self, old: Facts, new: Facts) -> Facts:
         # A part that only came along with the one that rose must not be widened.
-        return tuple(
-            a if part.equal(a, b) else part.widen(a, b)
-            for part, a, b in zip(self.parts, old, new, strict=True)
-        )
+        steps = zip(self.parts, old, new, strict=True)
+        return self._make([a if part.equal(a, b) else part.widen(a, b) for part, a, b in steps])
 
     def narrow(self, old: Facts, new: Facts) -> Facts:
-        return tuple([part.narrow(a, b) for part, a, b in zip(self.parts, old, new, strict=True)])
+        steps = zip(self.parts, old, new, strict=True)
+        return self._make([part.narrow(a, b) for part, a, b in steps])
 
     def equal(self, one: Facts, other: Facts) -> bool:
         return all(
@@ -44,6 +58,7 @@ class Product(Lattice[Facts]):
     def admits(self, value: object) -> bool:
         return (
             isinstance(value, tuple)
+            and isinstance(value, self._kind)
             and len(value) == len(self.parts)
             and all(part.admits(fact) for part, fact in zip(self.parts, value, strict=True))
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypeAlias, final
 
 from hoopl.fuel.rewrite import rule_name
-from hoopl.graphs.graph import Graph
+from hoopl.graphs.graph import AnyGraph, Graph
 from hoopl.graphs.nodes import ClientNode, Node
 from hoopl.solver.attempt import Choices
 
@@ -51,22 +51,40 @@ def restart(rule: Rule | Rules) -> Rules:
     return Rules("restart", (rule,))
 
 
-@final
-class OneSided:
-    """A rule that sees one half of a pair of facts. The solver picks the half, to save a call."""
-
-    def __init__(self, rule: Rule, side: int) -> None:
-        self.rule, self.side, self.__name__ = rule, side, rule_name(rule)
-
-    def __call__(self, node: ClientNode, facts: Any) -> Node | Graph[Any, Any] | None:
-        return self.rule(node, facts[self.side])
+def named(name: str, rule: Rule) -> Rule:
+    """`rule` under this name, by which rewrites, traces and bisecting then know it."""
+    if not isinstance(name, str) or not callable(rule):
+        raise TypeError(f"named() takes a name and one rule, not {name!r} and {rule!r}")
+    return NamedRule(rule, name)
 
 
 def map_rules(rewrite: Rule | Rules, wrap: Callable[[Rule], Rule]) -> Rule | Rules:
-    """The same combination of `wrap(rule)` for each rule."""
-    if isinstance(rewrite, Rules):
-        return Rules(rewrite.kind, tuple(map_rules(part, wrap) for part in rewrite.parts))
-    return wrap(rewrite)
+    """The same combination, with `wrap(rule)` in place of each rule and under that rule's name."""
+    wrapped: dict[int, Rule] = {}  # a rule that stands twice stays one rule
+
+    def mapped(part: Rule | Rules) -> Rule | Rules:
+        if isinstance(part, Rules):
+            return Rules(part.kind, tuple(map(mapped, part.parts)))
+        if id(part) not in wrapped:
+            rule, name = wrap(part), rule_name(part)
+            wrapped[id(part)] = rule if rule_name(rule) == name else named(name, rule)
+        return wrapped[id(part)]
+
+    return mapped(rewrite)
+
+
+@final
+class NamedRule:
+    """A rule with a name, which may see just one `side` of a tuple of facts.
+
+    The solver calls the inner rule itself, to save a call.
+    """
+
+    def __init__(self, rule: Rule, name: str | None = None, side: int | None = None) -> None:
+        self.rule, self.side, self.__name__ = rule, side, name or rule_name(rule)
+
+    def __call__(self, node: ClientNode, fact: Any) -> Node | AnyGraph | None:
+        return self.rule(node, fact if self.side is None else fact[self.side])
 
 
 _Agenda: TypeAlias = tuple[Rule | Rules, ...]
@@ -100,7 +118,7 @@ def compile_rules(rewrite: Rule | Rules | None) -> Choices:
                 numbers = namesakes.setdefault(name, {})
                 number = numbers.setdefault(id(rule), len(numbers) + 1)
                 key = name if number == 1 else f"{name}#{number}"
-                call, side = (rule.rule, rule.side) if isinstance(rule, OneSided) else (rule, None)
+                call, side = (rule.rule, rule.side) if isinstance(rule, NamedRule) else (rule, None)
                 choices.append((call, side, (name, key, state_of(rest))))
     return start
 

@@ -1,35 +1,34 @@
 """From the final tape to the output graph and the rewrites that survive in it."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
+from typing import Generic
 
 from hoopl.fuel.rewrite import Rewrite
-from hoopl.graphs.block import Block, label_of
-from hoopl.graphs.graph import AnyGraph, graph_of_checked_blocks
+from hoopl.graphs.graph import AnyBlock, AnyGraph, Block, graph_of_checked_blocks, label_of
 from hoopl.graphs.nodes import Label, Last, O
-from hoopl.solver.attempt import Attempt, Tape
+from hoopl.lattices.lattice import F
+from hoopl.solver.attempt import NOTHING, Attempt, Tape
 from hoopl.solver.base import Solver
-from hoopl.solver.head import NOTHING
 
 
-class Solution:
+class Solution(Generic[F]):
     """The blocks that some chain of jumps reaches, with their facts and rewrites.
 
     Going forward, that includes blocks behind an edge that the transfer calls infeasible but
     no rewrite has removed. They are kept as they were, without facts, so that no label dangles.
     """
 
-    __slots__ = ("at_entry", "at_exit", "denied", "facts", "graph", "rewrites")
+    __slots__ = ("at_entry", "at_exit", "denied", "entries", "facts", "graph", "rewrites")
 
     def __init__(
-        self, solver: Solver, entries: Iterable[Label], at_entry: Any, at_exit: Any
+        self, solver: Solver[F], entries: Sequence[Label], at_entry: F, at_exit: F
     ) -> None:
-        self.at_entry, self.at_exit = at_entry, at_exit
+        self.entries, self.at_entry, self.at_exit = entries, at_entry, at_exit
         attempt, region = solver.attempt, solver.region
         self.graph: AnyGraph = attempt.run.graph
         self.rewrites: list[Rewrite] = []
         self.denied = False
-        self.facts: dict[Label, Any] = {}
+        self.facts: dict[Label, F] = {}
         if attempt.offers or region.jumps_out or len(region.reachable) < len(region.blocks):
             self._assemble(solver, entries)
             return
@@ -37,12 +36,12 @@ class Solution:
             if label is not None and fact is not NOTHING:
                 self.facts[label] = fact
 
-    def _assemble(self, solver: Solver, entries: Iterable[Label]) -> None:
+    def _assemble(self, solver: Solver[F], entries: Sequence[Label]) -> None:
         attempt = solver.attempt
         ends = attempt.run.graph.shape
-        blocks: list[Block[Any, Any]] = []
+        blocks: list[AnyBlock] = []
         offers: list[tuple[int, Rewrite]] = []  # each with the number of its node's block
-        facts: dict[Label, Any] = {}
+        facts: dict[Label, F] = {}
         region = solver.region
         same_jumps = not region.jumps_out and len(region.reachable) == len(region.blocks)
         for block, label, fact, visit in zip(
@@ -86,8 +85,8 @@ class Solution:
 
 def _cut(
     tape: Tape,
-    original: Block[Any, Any],
-    blocks: list[Block[Any, Any]],
+    original: AnyBlock,
+    blocks: list[AnyBlock],
     offers: list[tuple[int, Rewrite]],
 ) -> None:
     """Add the blocks and the rewrites on the tape of a visit to `original`."""
@@ -105,8 +104,8 @@ def _cut(
 
 
 def _reachable(
-    attempt: Attempt,
-    blocks: list[Block[Any, Any]],
+    attempt: Attempt[F],
+    blocks: list[AnyBlock],
     labels: list[Label | None],
     roots: list[Label | None],
 ) -> list[bool]:

@@ -2,45 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, Protocol, TypeAlias
 
 from hoopl.errors import FactError, HooplError, LabelError, NoFixpoint, ShapeError
-from hoopl.fuel.identity import Identity, Run
-from hoopl.fuel.rewrite import Rewrite
-from hoopl.graphs.block import Block
-from hoopl.graphs.graph import Graph
+from hoopl.fuel.rewrite import Identity, Rewrite, Run
+from hoopl.graphs.graph import AnyBlock, Graph, naming_labels
 from hoopl.graphs.nodes import ClientNode, First, Label, Node, describe_ends
-from hoopl.lattices.lattice import Lattice
-from hoopl.solver.mutation import MUTABLE, guarded
+from hoopl.lattices.lattice import F, Lattice
+from hoopl.solver.edges import Transfer
+from hoopl.solver.mutation import ATOMS, guarded, is_mutable
 
-if TYPE_CHECKING:
-    from hoopl.debugging.trace import PassTrace
+NOTHING: Any = object()
+"""No fact: nothing reaches this point. That is not the lattice's bottom, on which rules fire."""
 
-Choices: TypeAlias = list[tuple[Callable[[Any, Any], Any], int | None, tuple[str, str, "Choices"]]]
-"""The rules to try on a node. With each: which half of a pair of facts it sees, if just one; and
+Choices: TypeAlias = list[tuple[Transfer, int | None, tuple[str, str, "Choices"]]]
+"""The rules to try on a node. With each: which part of a tuple of facts it sees, if just one; and
 its name, its key and the choices for its replacement."""
 
-Tape: TypeAlias = list[Any]
+Tape: TypeAlias = list[ClientNode | Rewrite]
 """Output nodes in program order. Each `Rewrite`, granted or not, stands before its outcome."""
 
 
-class Attempt:
-    """What the solvers of a graph and of all its replacements share."""
+class Observer(Protocol):
+    """What a trace is told of the visits to the input's blocks."""
+
+    def _visited(
+        self, label: Label | None, fact: object, edges: Mapping[Label, object], tape: Tape
+    ) -> None: ...
+
+    def _abandoned(self, label: Label | None) -> None: ...
+
+
+class Attempt(Generic[F]):
+    """What the solvers of a graph and of all its replacements share: every call into the client."""
 
     def __init__(
         self,
-        lattice: Lattice[Any],
-        transfer: Callable[[Any, Any], Any],
+        lattice: Lattice[F],
+        transfer: Transfer,
         run: Run,
         *,
         max_visits: int,
         max_depth: int,
         limit: int | None,
         only: frozenset[Identity] | None,
-        trace: PassTrace | None,
+        trace: Observer | None,
     ) -> None:
         self.lattice, self.transfer, self.run = lattice, transfer, run
+        self.extend, self.widen, self.narrow = lattice.extend, lattice.widen, lattice.narrow
         self.widens, self.narrows = lattice.widens, lattice.narrows
         self.max_visits, self.max_depth = max_visits, max_depth
         self.limit, self.only, self.trace = limit, only, trace
@@ -48,29 +58,41 @@ class Attempt:
         self.has_narrowed = False  # until then, what enters a loop has no reason to fall
         self.offers: list[Rewrite] = []
         self.label: Label | None = None  # of the input's block that is being visited
+        self.immutable = set(ATOMS)
+        """The types of facts that need no `watch`."""
+        self._guarded = False
 
-    def guard_facts(self, samples: Iterable[Any], forward: bool) -> None:
-        """Watch the transfer, if the bottom or one of these facts could be changed in place."""
+    def watch(self, *facts: object) -> None:
+        """Guard every later call into the client, if one of these facts could be changed."""
+        if not self._guarded and is_mutable(facts, self.immutable):
+            self._guard()
 
-        def complain(node: ClientNode) -> HooplError:
-            what = f"the transfer changed its fact in place on {self.show(node)}"
-            return self.error(FactError, f"{what} (return a new one)")
+    def _guard(self) -> None:
+        def changed(what: str) -> Callable[[object], HooplError]:
+            return lambda node: self.error(
+                FactError, f"{what.format(self.show(node))} (return a new one)"
+            )
 
-        if any(type(fact) in MUTABLE for fact in (self.lattice.bottom, *samples)):
-            self.transfer = guarded(self.transfer, forward, complain)
+        self._guarded = True
+        fact, both, name = slice(1, 2), slice(2), type(self.lattice).__name__
+        on_node = "changed its fact in place on {}"
+        self.transfer = guarded(self.transfer, fact, changed(f"the transfer {on_node}"))
+        self.rewrite = guarded(self.rewrite, fact, changed(f"a rule {on_node}"))  # type: ignore[method-assign]
+        self.extend = guarded(self.extend, both, changed(f"{name}.join() changed a fact in place"))
+        self.widen = guarded(self.widen, both, changed(f"{name}.widen() changed a fact in place"))
+        self.narrow = guarded(
+            self.narrow, both, changed(f"{name}.narrow() changed a fact in place")
+        )
 
-    def extend(self, old: Any, new: Any, label: Label) -> tuple[Any, bool]:
-        copies = type(old) in MUTABLE and type(new) in MUTABLE and (old.copy(), new.copy())
-        joined, changed = self.lattice.extend(old, new, label)
-        if copies and copies != (old, new):
-            name = type(self.lattice).__name__
-            raise self.error(FactError, f"{name}.join() changed a fact in place (return a new one)")
+    def join(self, old: F, new: F, label: Label) -> tuple[F, bool]:
+        """The join of two facts that meet at `label`, and whether it differs from `old`."""
+        joined, changed = self.extend(old, new, label)
         if type(joined) is not type(old):
             self.check_made(joined, "join")
         return joined, changed
 
     def check_made(self, fact: object, method: str) -> None:
-        """Without this, the transfer would get the blame for what a lattice's method gave."""
+        """Check what a lattice's method gave, for which the transfer would else get the blame."""
         if not self.lattice.admits(fact):
             name = type(self.lattice).__name__
             raise self.error(FactError, f"{name}.{method}() gave {self.show(fact)}, not a fact")
@@ -162,8 +184,6 @@ class Attempt:
 
     def show(self, value: object, made_by: Rewrite | None = None) -> str:
         """A value for a message: brief, and with the labels that printing the graph gives."""
-        from hoopl.graphs.printing import naming_labels
-
         with naming_labels(self.run.graph):
             text = repr(value)
         if len(text) > 300:
@@ -171,13 +191,16 @@ class Attempt:
         return text if made_by is None else f"{text} (made by rule {made_by.rule!r})"
 
     def where(self) -> str:
+        """The block and the pass that are being solved, for a message."""
         block = "the entry block" if self.label is None else f"block {self.show(self.label)}"
         return f"in {block} of pass {self.run.stage!r}"
 
     def error(self, kind: type[HooplError], message: str) -> HooplError:
+        """An error that says where it arose."""
         return kind(f"{message}, {self.where()}")
 
     def undefined_label(self, label: Label, node: ClientNode) -> HooplError:
+        """The error for a jump by `node` to a label that is not defined."""
         made_by = self.maker_of(node)
         jump = f"{self.show(node, made_by)} jumps to {self.show(label)}"
         if not isinstance(label, Label):
@@ -186,6 +209,7 @@ class Attempt:
         return self.error(LabelError, f"{jump}, which no block defines{where}")
 
     def duplicate_label(self, first: ClientNode, twin: ClientNode) -> HooplError:
+        """The error for two First nodes with one label."""
         maker = root = self.maker_of(first) or self.maker_of(twin)
         assert maker is not None and root is not None, "the input's own labels are distinct"
         while root._parent is not None:
@@ -205,7 +229,8 @@ class Attempt:
                 return rewrite
         return None
 
-    def blocks_of(self, rewrite: Rewrite) -> Sequence[Block[Any, Any]]:
+    def blocks_of(self, rewrite: Rewrite) -> Sequence[AnyBlock]:
+        """The blocks of a replacement, whose rule gets the blame for a label defined twice."""
         try:
             return rewrite.replacement.all_blocks()
         except LabelError as error:

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from hoopl.errors import FactError
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.graph import Graph
 from hoopl.graphs.nodes import ClientNode, Label, Last
-from hoopl.solver.attempt import Attempt, Choices, Tape
-from hoopl.solver.base import Solver, Visit
-from hoopl.solver.head import NOTHING
+from hoopl.lattices.lattice import F
+from hoopl.solver.attempt import NOTHING, Attempt, Choices, Tape
+from hoopl.solver.base import Solver, Steps, Visit
 from hoopl.solver.region import Region
-from hoopl.solver.trampoline import Steps
 
 
-class BackwardSolver(Solver):
+class BackwardSolver(Solver[F]):
     """The highest rank goes first, so a loop's head follows its body and precedes what is before.
 
     A block depends on the labels whose facts it has read. Those need not be its original
@@ -25,20 +24,21 @@ class BackwardSolver(Solver):
 
     def __init__(
         self,
-        attempt: Attempt,
+        attempt: Attempt[F],
         region: Region,
         choices: Choices,
         parent: Rewrite | None,
-        outer: BackwardSolver | None = None,
+        outer: BackwardSolver[F] | None = None,
     ) -> None:
         super().__init__(attempt, region, choices, parent)
         self.outer = outer
-        self.bottom: Any = attempt.lattice.bottom if outer is None else outer.bottom
+        self.bottom: F = attempt.lattice.bottom if outer is None else outer.bottom
         self.readers: list[list[int]] = [[] for _ in region.blocks]  # since the fact last changed
         self._current = 0
         self._settled: set[int] = set()  # heads that their latest visit did not change
 
-    def solve(self, at_exit: Any) -> Steps[None]:
+    def solve(self, at_exit: F) -> Steps[None]:
+        """Visit the reachable blocks until their facts settle."""
         attempt, region = self.attempt, self.region
         for block in region.reachable:
             self.enqueue(-region.rank[block])
@@ -52,13 +52,15 @@ class BackwardSolver(Solver):
             fact = yield from self._walk(nodes, offset, at_exit, self.choices, self.parent, visit)
             visit.tape.reverse()
             visit.spent = attempt.spent - spent
+            if type(fact) not in attempt.immutable:
+                attempt.watch(fact)
             if block in self.heads:
                 fact = self._fact_at_head(block, fact)
             if attempt.trace is not None and self.parent is None:
                 attempt.trace._visited(region.labels[block], fact, visit.edges, visit.tape)
             self._publish(block, fact)
 
-    def _fact_at_head(self, block: int, computed: Any) -> Any:
+    def _fact_at_head(self, block: int, computed: F) -> F:
         """Once a loop has settled, its next rise comes from outside, and is not widened."""
         attempt, head = self.attempt, self.heads[block]
         old = head.fact
@@ -75,7 +77,7 @@ class BackwardSolver(Solver):
                 self.heads[inner].start_afresh()
         return head.fact
 
-    def _publish(self, block: int, fact: Any) -> None:
+    def _publish(self, block: int, fact: F) -> None:
         old = self.bottom if self.facts[block] is NOTHING else self.facts[block]
         self.facts[block] = fact
         readers = self.readers[block]
@@ -84,7 +86,7 @@ class BackwardSolver(Solver):
                 self.enqueue(-self.region.rank[reader])
             readers.clear()
 
-    def _read(self, label: Label, node: Last) -> Any:
+    def _read(self, label: Label, node: Last) -> F:
         """The fact at `label`, from the innermost region that defines it."""
         owner = self
         while (block := owner.region.index.get(label)) is None:
@@ -111,8 +113,8 @@ class BackwardSolver(Solver):
         fact: Any,
         choices: Choices,
         parent: Rewrite | None,
-        visit: Visit,
-    ) -> Steps[Any]:
+        visit: Visit[F],
+    ) -> Steps[F]:
         """Rewrite and analyse a line of nodes from its end, writing the tape backward."""
         attempt, tape = self.attempt, visit.tape
         rewrite, transfer = attempt.rewrite, attempt.transfer
@@ -146,11 +148,11 @@ class BackwardSolver(Solver):
                 fact = yield self._walk(line, 0, fact, following, maker, visit)
             while offers:
                 tape.append(offers.pop())
-        return fact
+        return cast(F, fact)
 
     def _rewrite_last(
-        self, node: Any, choices: Choices, parent: Rewrite | None, index: int, offers: Tape
-    ) -> tuple[Any, Choices, Rewrite | None, Any]:
+        self, node: ClientNode, choices: Choices, parent: Rewrite | None, index: int, offers: Tape
+    ) -> tuple[ClientNode, Choices, Rewrite | None, dict[Label, F]]:
         """As `Attempt.rewrite`, but each Last node is given the facts of its own successors."""
         while True:
             facts = {label: self._read(label, node) for label in node.successors()}
@@ -164,8 +166,8 @@ class BackwardSolver(Solver):
             parent, index = maker, 0
 
     def _solve_replacement(
-        self, fact: Any, choices: Choices, maker: Rewrite, visit: Visit
-    ) -> Steps[Any]:
+        self, fact: F, choices: Choices, maker: Rewrite, visit: Visit[F]
+    ) -> Steps[F]:
         region = Region(self.attempt.blocks_of(maker), (), falls_in=True)
         inner = BackwardSolver(self.attempt, region, choices, maker, self)
         yield from inner.solve(fact)
@@ -174,12 +176,15 @@ class BackwardSolver(Solver):
         visit.tape += reversed(tape)
         return inner.facts[0]
 
-    def _check_joined(self, before: Any, edges: Any, node: Last, maker: Rewrite | None) -> None:
+    def _check_joined(
+        self, before: object, edges: object, node: Last, maker: Rewrite | None
+    ) -> None:
         if before is edges:
             raise self.attempt.error(
                 FactError,
                 f"the transfer gave back the dict of successors' facts for the Last node "
-                f"{self.attempt.show(node, maker)}, where one fact was due",
+                f"{self.attempt.show(node, maker)}, where one fact was due "
+                "(to be given their join, give the pass per_edge=())",
             )
         if type(before) is not type(self.bottom):
             self.check_fact(before, node, maker)

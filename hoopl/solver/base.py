@@ -2,50 +2,75 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from heapq import heappop, heappush
-from typing import Any
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from hoopl.errors import FactError, NoFixpoint
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.nodes import ClientNode, Label
-from hoopl.solver.attempt import Attempt, Choices, Tape
-from hoopl.solver.head import NOTHING, Head
+from hoopl.lattices.lattice import F
+from hoopl.solver.attempt import NOTHING, Attempt, Choices, Tape
+from hoopl.solver.head import Head
 from hoopl.solver.region import Region
 
+T = TypeVar("T")
 
-class Visit:
+Steps: TypeAlias = Generator["Steps[Any]", Any, T]
+"""A function that writes `result = yield callee(...)` where it would call `callee(...)`."""
+
+
+def run_steps(steps: Steps[None]) -> None:
+    """Make calls that nest as deep as replacements do, without Python's stack."""
+    callers: list[Steps[Any]] = []
+    result = None
+    while True:
+        try:
+            callee = steps.send(result)
+        except StopIteration as returned:
+            if not callers:
+                return
+            steps, result = callers.pop(), returned.value
+        else:
+            callers.append(steps)
+            steps, result = callee, None
+
+
+class Visit(Generic[F]):
     """What one visit made of a block."""
 
     __slots__ = ("edges", "inner_facts", "spent", "tape")
 
     def __init__(self) -> None:
         self.tape: Tape = []
-        self.edges: dict[Label, Any] = {}  # the fact on each jump out of the block
-        self.inner_facts: dict[Label, Any] = {}  # at the labels of replacements
+        self.edges: dict[Label, F] = {}  # the fact on each jump out of the block
+        self.inner_facts: dict[Label, F] = {}  # at the labels of replacements
         self.spent = 0
 
 
-class Solver:
+class Solver(Generic[F]):
     """Solves the input graph if `parent` is None, and otherwise the replacement by `parent`."""
 
     def __init__(
-        self, attempt: Attempt, region: Region, choices: Choices, parent: Rewrite | None
+        self, attempt: Attempt[F], region: Region, choices: Choices, parent: Rewrite | None
     ) -> None:
         self.attempt, self.region, self.choices, self.parent = attempt, region, choices, parent
         size = len(region.blocks)
-        self.facts: list[Any] = [NOTHING] * size
-        self.visits: list[Visit | None] = [None] * size
+        self.facts: list[F] = [NOTHING] * size
+        self.visits: list[Visit[F] | None] = [None] * size
         self.heads = {head: Head(attempt, region.labels[head]) for head in region.end_of_loop}
         self._visit_counts = [0] * size
         self._heap: list[int] = []
         self._queued: set[int] = set()
 
     def enqueue(self, priority: int) -> None:
+        """Put work on the list, unless it is there."""
         if priority not in self._queued:
             self._queued.add(priority)
             heappush(self._heap, priority)
 
     def dequeue(self) -> int | None:
+        """Take the least priority off the list. None if the list is empty."""
         if not self._heap:
             return None
         priority = heappop(self._heap)
@@ -53,16 +78,18 @@ class Solver:
         return priority
 
     def make_head(self, block: int) -> None:
-        """A rewrite has jumped against the order, which may close a cycle that has no head."""
+        """Make the block a head: a jump to it against the order may close a cycle without one."""
         if block not in self.heads:
             self.heads[block] = Head(self.attempt, self.region.labels[block], self.facts[block])
 
     def discard_visit(self, block: int) -> None:
+        """Forget the block's latest visit, and refund its fuel."""
         if (visit := self.visits[block]) is not None:
             self.attempt.spent -= visit.spent
             self.visits[block] = None
 
-    def begin_visit(self, block: int) -> Visit:
+    def begin_visit(self, block: int) -> Visit[F]:
+        """Start a visit to the block, in place of its previous one."""
         attempt = self.attempt
         self._visit_counts[block] += 1
         if self._visit_counts[block] > attempt.max_visits:
@@ -77,7 +104,7 @@ class Solver:
         visit = self.visits[block] = Visit()
         return visit
 
-    def write_out(self, tape: Tape, facts: dict[Label, Any]) -> None:
+    def write_out(self, tape: Tape, facts: dict[Label, F]) -> None:
         """Add a replacement's solution to `tape` and `facts`. Unreached blocks stay unchanged."""
         for block, label, fact, visit in zip(
             self.region.blocks, self.region.labels, self.facts, self.visits, strict=True
@@ -92,6 +119,7 @@ class Solver:
                 facts.update(visit.inner_facts)
 
     def check_fact(self, value: object, node: ClientNode, parent: Rewrite | None) -> None:
+        """Raise unless what the transfer gave for `node` is a fact."""
         attempt = self.attempt
         if not attempt.lattice.admits(value):
             raise attempt.error(
@@ -101,4 +129,5 @@ class Solver:
             )
 
     def blame_transfer(self, error: Exception, node: ClientNode, parent: Rewrite | None) -> None:
+        """Note on a client's exception which node the transfer was given."""
         error.add_note(f"raised by the transfer on {self.attempt.show(node, parent)}")

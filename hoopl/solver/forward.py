@@ -7,23 +7,23 @@ speculation leaves no mark once it is withdrawn. Only loop heads accumulate.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from hoopl.errors import FactError
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.graph import Graph
 from hoopl.graphs.nodes import ClientNode, Label, Last
-from hoopl.solver.attempt import Attempt, Choices
-from hoopl.solver.base import Solver, Visit
-from hoopl.solver.head import NOTHING, join_all
+from hoopl.lattices.lattice import F
+from hoopl.solver.attempt import NOTHING, Attempt, Choices
+from hoopl.solver.base import Solver, Steps, Visit
+from hoopl.solver.edges import by_successor
+from hoopl.solver.head import join_all
 from hoopl.solver.region import Region
-from hoopl.solver.trampoline import Steps
 
 OUTSIDE = -1
 """The source of the facts given at the entries."""
 
 
-class ForwardSolver(Solver):
+class ForwardSolver(Solver[F]):
     """Priority `2 * rank` takes in what enters a block, and `2 * rank + 1` its back edges.
 
     Back edges wait at the rank of their loop's end, so a loop's body is finished before its
@@ -31,18 +31,19 @@ class ForwardSolver(Solver):
     """
 
     def __init__(
-        self, attempt: Attempt, region: Region, choices: Choices, parent: Rewrite | None
+        self, attempt: Attempt[F], region: Region, choices: Choices, parent: Rewrite | None
     ) -> None:
         super().__init__(attempt, region, choices, parent)
-        self.entering: list[dict[int, Any]] = [{} for _ in region.blocks]  # by source
-        self.returning: dict[int, dict[int, Any]] = {}  # the back edges of each head
-        self.at_exit: Any = NOTHING
+        self.entering: list[dict[int, F]] = [{} for _ in region.blocks]  # by source
+        self.returning: dict[int, dict[int, F]] = {}  # the back edges of each head
+        self.at_exit: F = NOTHING
         self._edge_withdrawn = False
         self._side_entered: set[int] = set()
         self._pinned: set[int] = set()
         self._strays: set[int] = set()  # blocks that have sent a fact to no block of the input
 
-    def solve(self, entries: Mapping[int, Any]) -> Steps[None]:
+    def solve(self, entries: Mapping[int, F]) -> Steps[None]:
+        """Visit blocks until their facts settle, starting from these facts by block."""
         attempt, region = self.attempt, self.region
         for block, fact in entries.items():
             self.entering[block][OUTSIDE] = fact
@@ -78,21 +79,21 @@ class ForwardSolver(Solver):
                     jump = next(node for node in lasts if label in node.successors())
                     raise self.attempt.undefined_label(label, jump)
 
-    def _fact_at_join(self, block: int) -> Any:
+    def _fact_at_join(self, block: int) -> F:
         attempt, old, entering = self.attempt, self.facts[block], self.entering[block]
         if len(entering) == 1:
             (new,) = entering.values()
         else:
-            new = join_all(attempt, entering.values(), self.region.labels[block])
+            new = join_all(attempt, entering.values(), self.region.labels[block] or Label())
         if old is NOTHING or new is NOTHING or new is old:
             return new
         return old if attempt.lattice.equal(old, new) else new
 
-    def _fact_at_head(self, block: int, round_the_loop: bool) -> Any:
+    def _fact_at_head(self, block: int, round_the_loop: bool) -> F:
         head = self.heads[block]
         entering, returning = self.entering[block].values(), self.returning.get(block, {}).values()
         if not entering and not self._reached_by_back_edges(block):
-            return NOTHING
+            return NOTHING  # type: ignore[no-any-return]
         unsettled = True
         if round_the_loop:
             unsettled = head.widen(returning) or head.narrow([*entering, *returning])
@@ -102,7 +103,7 @@ class ForwardSolver(Solver):
             self._enqueue_back_edges(block)
         return head.fact
 
-    def _visit(self, block: int, fact: Any) -> Steps[None]:
+    def _visit(self, block: int, fact: F) -> Steps[None]:
         attempt, region = self.attempt, self.region
         previous = self.visits[block]
         visit = self.begin_visit(block)
@@ -121,11 +122,11 @@ class ForwardSolver(Solver):
         self,
         nodes: Sequence[ClientNode],
         offset: int,
-        fact: Any,
+        fact: F,
         choices: Choices,
         parent: Rewrite | None,
-        visit: Visit,
-    ) -> Steps[Any]:
+        visit: Visit[F],
+    ) -> Steps[F]:
         """Rewrite and analyse a line of nodes. Gives the fact that falls out of it, if any."""
         attempt, tape = self.attempt, visit.tape
         rewrite, transfer = attempt.rewrite, attempt.transfer
@@ -150,20 +151,20 @@ class ForwardSolver(Solver):
                 self.blame_transfer(error, node, maker)
                 raise
             if isinstance(node, Last):
-                self._check_edges(after, fact, node, maker)
+                after = self._checked_edges(after, fact, node, maker)
                 if visit.edges:
                     self._add_edges(visit, after)
                 else:
                     visit.edges.update(after)
-                return NOTHING
+                return NOTHING  # type: ignore[no-any-return]
             if type(after) is not type(fact):
                 self.check_fact(after, node, maker)
             fact = after
         return fact
 
     def _solve_replacement(
-        self, fact: Any, choices: Choices, maker: Rewrite, visit: Visit
-    ) -> Steps[Any]:
+        self, fact: F, choices: Choices, maker: Rewrite, visit: Visit[F]
+    ) -> Steps[F]:
         region = Region(self.attempt.blocks_of(maker), (), falls_in=True)
         inner = ForwardSolver(self.attempt, region, choices, maker)
         yield from inner.solve({0: fact})
@@ -174,16 +175,21 @@ class ForwardSolver(Solver):
                 self._add_edges(visit, {to: out for to, out in edges if to not in region.index})
         return inner.at_exit
 
-    def _check_edges(self, edges: Any, before: Any, node: Last, maker: Rewrite | None) -> None:
+    def _checked_edges(
+        self, given: object, before: F, node: Last, maker: Rewrite | None
+    ) -> Mapping[Label, F]:
         attempt = self.attempt
-        if edges is before or not (type(edges) is dict or isinstance(edges, Mapping)):
+        edges = by_successor(given, node, before, attempt.transfer, attempt.lattice)
+        if edges is None:
             raise attempt.error(
                 FactError,
-                f"the transfer gave {attempt.show(edges)} for the Last node "
-                f"{attempt.show(node, maker)}, where a dict from successors to facts was due",
+                f"the transfer gave {attempt.show(given)} for the Last node "
+                f"{attempt.show(node, maker)}, where a dict from successors to facts was due "
+                "(or (label, fact) pairs; for one fact on every edge, give the pass per_edge=())",
             )
         successors = node.successors()
         allowed = successors if len(successors) < 8 else set(successors)
+        watched = NOTHING
         for label, fact in edges.items():
             if label not in allowed:
                 raise attempt.error(
@@ -193,13 +199,16 @@ class ForwardSolver(Solver):
                 )
             if type(fact) is not type(before):
                 self.check_fact(fact, node, maker)
+            if fact is not watched and type(fact) not in attempt.immutable:
+                attempt.watch(watched := fact)
+        return edges
 
-    def _add_edges(self, visit: Visit, edges: Mapping[Label, Any]) -> None:
+    def _add_edges(self, visit: Visit[F], edges: Mapping[Label, F]) -> None:
         known = visit.edges
         for label, fact in edges.items():
             known[label] = join_all(self.attempt, (known.get(label, fact), fact), label)
 
-    def _send(self, source: int, edges: Mapping[Label, Any], previous: Visit | None) -> None:
+    def _send(self, source: int, edges: Mapping[Label, F], previous: Visit[F] | None) -> None:
         """Put a block's new outgoing facts in place of those of its previous visit."""
         index, rank = self.region.index, self.region.rank
         for label, fact in edges.items():
@@ -216,7 +225,7 @@ class ForwardSolver(Solver):
                 if label not in edges and (target := self.region.index.get(label)) is not None:
                     self._set_edge(source, target, NOTHING)
 
-    def _set_edge(self, source: int, target: int, fact: Any) -> None:
+    def _set_edge(self, source: int, target: int, fact: F) -> None:
         rank = self.region.rank
         if rank[source] < rank[target]:
             edges = self.entering[target]
@@ -274,7 +283,7 @@ class ForwardSolver(Solver):
                     pending.append(source)
         return False
 
-    def _abandon_stranded_cycles(self, entries: Mapping[int, Any]) -> None:
+    def _abandon_stranded_cycles(self, entries: Mapping[int, F]) -> None:
         """A cycle that has lost its side entry still feeds itself, and its head cannot tell."""
         self._edge_withdrawn = False
         index = self.region.index

@@ -1,19 +1,17 @@
 """The fact at a loop head."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Generic
 
 from hoopl.graphs.nodes import Label
-from hoopl.solver.attempt import Attempt
-
-NOTHING: Any = object()
-"""No fact: nothing reaches this point. That is not the lattice's bottom, on which rules fire."""
+from hoopl.lattices.lattice import F
+from hoopl.solver.attempt import NOTHING, Attempt
 
 MOST_FUTILE_RESTARTS = 8
 """How often a head takes back its widening only to rise again, which nests would multiply."""
 
 
-class Head:
+class Head(Generic[F]):
     """A fact that accumulates, which is what makes the iteration end.
 
     Rewriting makes even a monotone transfer non-monotone, so a narrowed fact may turn out too
@@ -31,20 +29,20 @@ class Head:
         "fact",
     )
 
-    def __init__(self, attempt: Attempt, label: Label | None, fact: Any = NOTHING) -> None:
+    def __init__(self, attempt: Attempt[F], label: Label | None, fact: F = NOTHING) -> None:
         assert label is not None, "only a labelled block can be jumped back to"
         self._attempt, self._label, self.fact = attempt, label, fact
-        self._entered: Collection[Any] = ()
+        self._entered: Collection[F] = ()
         self._restarted, self._futile_restarts = False, 0
         self.start_afresh()
 
     def start_afresh(self) -> None:
-        """What surrounds the loop has changed, so a rise no longer speaks against narrowing."""
+        """Allow narrowing again, because what surrounds the loop has changed."""
         self._may_narrow = self._attempt.narrows
         self._narrowed = False
 
-    def _joined(self, facts: Iterable[Any]) -> Any:
-        extend, joined = self._attempt.extend, self.fact
+    def _joined(self, facts: Iterable[F]) -> F:
+        extend, joined = self._attempt.join, self.fact
         for fact in facts:
             if joined is NOTHING:
                 joined = fact
@@ -54,7 +52,7 @@ class Head:
                     joined = extended
         return joined
 
-    def join(self, facts: Iterable[Any]) -> None:
+    def join(self, facts: Iterable[F]) -> None:
         """Take in what enters the loop. Widening that would lose an outer loop's counter."""
         earlier, self._entered = self._entered, tuple(facts)
         joined = self._joined(self._entered)
@@ -64,7 +62,7 @@ class Head:
         if earlier and self._attempt.has_narrowed and self._futile_restarts < MOST_FUTILE_RESTARTS:
             self._restart_if_fallen(earlier)
 
-    def _restart_if_fallen(self, earlier: Iterable[Any]) -> None:
+    def _restart_if_fallen(self, earlier: Iterable[F]) -> None:
         """Narrow toward what enters alone, if that has fallen, and let the loop rise from there.
 
             i = 0
@@ -81,13 +79,13 @@ class Head:
             self._restarted = True
             self.start_afresh()
 
-    def widen(self, facts: Iterable[Any]) -> bool:
+    def widen(self, facts: Iterable[F]) -> bool:
         """Take in what comes round the loop, and say whether the fact rose."""
         joined = self._joined(facts)
         if joined is self.fact:
             return False
         if self._attempt.widens and self.fact is not NOTHING:
-            joined = self._attempt.lattice.widen(self.fact, joined)
+            joined = self._attempt.widen(self.fact, joined)
             self._attempt.check_made(joined, "widen")
         if self._narrowed:
             self._may_narrow = False
@@ -97,7 +95,7 @@ class Head:
         self.fact = joined
         return True
 
-    def narrow(self, facts: Iterable[Any]) -> bool:
+    def narrow(self, facts: Iterable[F]) -> bool:
         """Given all that reaches a settled head, say whether its fact fell."""
         if not self._may_narrow:
             return False
@@ -107,9 +105,9 @@ class Head:
         self._narrowed = self._attempt.has_narrowed = True
         return True
 
-    def _fall_toward(self, lower: Any) -> bool:
+    def _fall_toward(self, lower: F) -> bool:
         lattice = self._attempt.lattice
-        narrowed = lattice.narrow(self.fact, lower)
+        narrowed = self._attempt.narrow(self.fact, lower)
         if narrowed is self.fact:
             return False
         self._attempt.check_made(narrowed, "narrow")
@@ -119,12 +117,12 @@ class Head:
         return True
 
 
-def join_all(attempt: Attempt, facts: Iterable[Any], label: Any) -> Any:
+def join_all(attempt: Attempt[F], facts: Iterable[F], label: Label) -> F:
     """The join of the facts that meet at `label`, or NOTHING if there are none."""
-    joined = NOTHING
+    joined: F = NOTHING
     for fact in facts:
         if joined is NOTHING:
             joined = fact
         elif fact is not joined:
-            joined, _ = attempt.extend(joined, fact, label)
+            joined, _ = attempt.join(joined, fact, label)
     return joined

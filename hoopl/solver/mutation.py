@@ -1,30 +1,97 @@
-"""A guard for clients whose facts are sets, dicts or lists.
+"""A guard against changing a fact in place.
 
-Many blocks share one fact, so changing it in place silently changes the answer at all of them.
-Such a client copies a fact at each change anyway, so one more copy to compare with is affordable.
+Many blocks share one fact, so changing it silently changes the answer at all of them. What can be
+hashed is taken to be immutable. Once a fact holds anything else, at any depth, each call into the
+client is made between two snapshots. Such a client copies a fact at each change anyway, so it can
+afford them.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any, ParamSpec, TypeVar
 
-from hoopl.graphs.nodes import ClientNode, Last
+from hoopl.lattices.persistent_map import Map
+from hoopl.reflection import compared_fields, is_numpy, map_attributes
 
-MUTABLE: frozenset[type] = frozenset({set, dict, list})
+P = ParamSpec("P")
+T = TypeVar("T")
+
+ATOMS: frozenset[type] = frozenset({bool, int, float, str, frozenset, type(None)})
+
+
+def is_mutable(fact: Any, immutable: set[type]) -> bool:
+    """Whether some part of `fact` can be changed in place.
+
+    A class of the client's is judged by its first instance, and then added to `immutable`.
+    """
+    kind: type = type(fact)
+    parts: Iterable[object]
+    if kind is Map:
+        parts = fact._sample()
+    elif isinstance(fact, tuple):
+        parts = fact
+    elif kind.__hash__ is None:
+        return True
+    else:
+        immutable.add(kind)
+        names = compared_fields(kind) or ()
+        return any(is_mutable(getattr(fact, name), immutable) for name in names)
+    if immutable.issuperset(map(type, parts)):
+        return False
+    return any(type(part) not in immutable and is_mutable(part, immutable) for part in parts)
+
+
+def snapshot(fact: Any, within: tuple[int, ...] = ()) -> object:
+    """Something that equals a later snapshot of `fact` unless that has changed."""
+    kind: type = type(fact)
+    if kind in ATOMS or id(fact) in within:
+        return fact if kind in ATOMS else None
+    within = (*within, id(fact))
+
+    def of(part: object) -> object:
+        return part if type(part) in ATOMS else snapshot(part, within)
+
+    if isinstance(fact, set | bytearray):
+        return fact.copy()
+    if isinstance(fact, tuple | list | deque):
+        return [of(part) for part in fact]
+    if isinstance(fact, dict):
+        # Reading a defaultdict stores the default, which changes nothing that it says.
+        default = getattr(fact, "default_factory", None)
+        absent = [of(default())] if default else []
+        return {key: copy for key, part in fact.items() if (copy := of(part)) not in absent}
+    if kind is Map:
+        return of(fact.missing), [of(part) for part in fact.values()]
+    if is_numpy(kind):
+        return fact.tobytes()
+    if (names := compared_fields(kind)) is not None:
+        return [of(getattr(fact, name)) for name in names]
+    return fact if kind.__hash__ is not None else map_attributes(fact, of)
+
+
+def has_changed(fact: object, before: object) -> bool:
+    """Whether `fact` differs from its snapshot, if its snapshots can be compared at all."""
+    now = snapshot(fact)
+    return _differ(before, now) and not _differ(now, snapshot(fact))
 
 
 def guarded(
-    transfer: Callable[[ClientNode, Any], Any],
-    forward: bool,
-    complain: Callable[[ClientNode], Exception],
-) -> Callable[[ClientNode, Any], Any]:
-    """`transfer`, raising `complain(node)` if it changes a fact that it was given."""
+    call: Callable[P, T], watched: slice, complain: Callable[[Any], Exception]
+) -> Callable[P, T]:
+    """`call`, raising `complain(its first argument)` if it changes the `watched` arguments."""
 
-    def checked(node: ClientNode, given: Any) -> Any:
-        facts = given.values() if isinstance(node, Last) and not forward else (given,)
-        copies = [(fact, fact.copy()) for fact in facts if type(fact) in MUTABLE]
-        result = transfer(node, given)
-        if any(fact != copy for fact, copy in copies):
-            raise complain(node)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
+        before = snapshot(arguments[watched])
+        result = call(*arguments, **keywords)
+        if has_changed(arguments[watched], before):
+            raise complain(arguments[0])
         return result
 
     return checked
+
+
+def _differ(one: object, other: object) -> bool:
+    try:
+        return one != other
+    except Exception:  # the `==` of a client's class, which cannot compare these copies
+        return True

@@ -1,10 +1,10 @@
 """The blocks of a graph or of a replacement, numbered and put in visiting order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
 
-from hoopl.graphs.block import Block, checked_successors, label_of
+from hoopl.errors import LabelError
+from hoopl.graphs.graph import AnyBlock, checked_successors, label_of
 from hoopl.graphs.nesting import search
 from hoopl.graphs.nodes import Label
 
@@ -31,7 +31,7 @@ class Region:
     )
 
     def __init__(
-        self, blocks: Sequence[Block[Any, Any]], entries: Iterable[Label], falls_in: bool
+        self, blocks: Sequence[AnyBlock], entries: Sequence[Label], falls_in: bool, user: str = ""
     ) -> None:
         self.blocks = blocks
         self.labels = [label_of(block) for block in blocks]
@@ -41,6 +41,9 @@ class Region:
             for number, label in enumerate(self.labels)
             if label is not None and not (falls_in and number == 0)
         }
+        for label in entries:
+            if not isinstance(label, Label) or label not in index:
+                raise LabelError(f"the entry {label!r} of {user} is not in the graph")
         self.jumps_out = False
         successors = []
         for each in blocks:

@@ -18,7 +18,14 @@ from examples.engine.tiny.ir import (
 
 
 def execute(graph, variables=None, memory=None, procedures=None):
-    """Run a procedure. This generator yields what it prints, and returns what it returns."""
+    """Run a procedure, and yield what it prints."""
+    for node, state in steps(graph, variables, memory, procedures):
+        if isinstance(node, Print):
+            yield state[node.value] if isinstance(node.value, str) else node.value
+
+
+def steps(graph, variables=None, memory=None, procedures=None):
+    """Run a procedure. Yield each node with the variables before it, and return the result."""
     variables = dict(variables or {})
     memory = {} if memory is None else memory
 
@@ -28,6 +35,7 @@ def execute(graph, variables=None, memory=None, procedures=None):
     label = ENTRY
     while True:
         for node in graph.blocks[label]:
+            yield node, variables.copy()
             match node.map_operands(value) if node.operands else node:
                 case Move(target, source):
                     variables[target] = source
@@ -41,10 +49,8 @@ def execute(graph, variables=None, memory=None, procedures=None):
                     for offset in range(count):
                         memory[to + offset] = memory.get(source + offset, 0)
                 case Call(target, callee, argument):
-                    call = execute(procedures[callee], {"argument": argument}, memory, procedures)
+                    call = steps(procedures[callee], {"argument": argument}, memory, procedures)
                     variables[target] = yield from call
-                case Print(printed):
-                    yield printed
                 case Jump(to):
                     label = to
                 case Branch(test, if_true, if_false):

@@ -60,3 +60,12 @@ def test_an_int_stands_for_its_own_interval():
         Interval(-8, 1),
     )
     assert (digits - 1, digits.where(">", 0)) == (Interval(-1, 8), Interval(1, 9))
+
+
+def test_and_and_or_are_those_of_sets_and_refuse_a_mask():
+    one, other = Interval(0, 5), Interval(4, 9)
+    assert one & other == one.meet(other) == Interval(4, 5)
+    assert one | other == one.hull(other) == Interval(0, 9)
+    for mistake in (lambda: one & 3, lambda: 3 & one, lambda: one | 8):
+        with pytest.raises(TypeError, match="not arithmetic on bits"):
+            mistake()

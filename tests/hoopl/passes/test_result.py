@@ -3,9 +3,9 @@ import pytest
 from examples.engine.tiny.constants import CONSTANTS, propagate
 from examples.engine.tiny.dead_assignments import prune
 from examples.engine.tiny.ir import ENTRY, Branch, Compute, Jump, Move, Print, Return, Start
-from hoopl import C, Forward, Graph, Label, LabelError, O
-from hoopl.lattices import Interval
-from tests.hoopl.support import RANGES, UNKNOWN, procedure, ranges, when
+from hoopl import Backward, C, Forward, Graph, Label, LabelError, O
+from hoopl.lattices import Interval, SetUnion
+from tests.hoopl.support import RANGES, UNKNOWN, loop, procedure, ranges, rules_of, when
 
 
 def test_walking_forward_gives_the_output_nodes_and_a_fact_for_each_edge():
@@ -53,3 +53,42 @@ def test_an_unreachable_open_exit_keeps_only_its_label():
     result = propagate.run(graph, UNKNOWN)
     assert (result.graph.shape, result.at_exit) == ((C, O), None)
     assert result.graph.nodes() == (Start(ENTRY), Jump(ENTRY), Start(out))
+
+
+@pytest.mark.parametrize("record", [False, True])
+@pytest.mark.parametrize("forward", [False, True])
+def test_reading_the_fact_at_a_node(forward, record):
+    calls = []
+
+    def printed(node, values):
+        calls.append(node)
+        return values | {node.value} if isinstance(node, Print) else values
+
+    one, two, twin = Print(1), Print(2), Print(1)
+    graph = procedure(one, loop("c", two), twin)
+    analysis = (Forward if forward else Backward)(SetUnion(), printed, per_edge=())
+    result = analysis.run(graph, {ENTRY: frozenset()}, record=record)
+    calls.clear()
+    for _ in range(2):
+        facts = result.before(one), result.after(one), result.before(twin), result.after(twin)
+        assert facts == ((set(), {1}, {1, 2}, {1, 2}) if forward else ({1, 2}, {1, 2}, {1}, set()))
+    assert len(calls) == (0 if record else 6)
+    with pytest.raises(LookupError, match="only equal"):
+        result.before(Print(2))
+
+
+@pytest.mark.parametrize("record", [False, True])
+def test_a_node_at_two_places_has_the_join_of_their_facts(record):
+    show = Print("x")
+    graph = procedure(Move("x", 1), Move("y", 1), show, Move("x", 2), show)
+    result = Forward(CONSTANTS, propagate.transfer).run(graph, UNKNOWN, record=record)
+    assert dict(result.before(show)) == {"y": 1}
+    assert [before["x"] for node, before, _ in result.walk_all() if node is show] == [1, 2]
+
+
+def test_a_result_is_given_to_the_next_pass():
+    graph = procedure(Move("x", 1), Print("x"), Move("i", 7), when("i<5", dead := Print(0)))
+    assert rules_of(prune.run(propagate.run(graph, UNKNOWN))) == ["drop_dead"] * 2
+    bounds = Forward(RANGES, ranges).run(graph, {ENTRY: RANGES.of()})
+    assert not bounds.reaches(dead) and bounds.before(dead) is RANGES.bottom
+    assert propagate.run(bounds, UNKNOWN).entries == [ENTRY]

@@ -2,8 +2,9 @@ from functools import partial
 
 import pytest
 
-from examples.engine.tiny.ir import ENTRY, Print
-from hoopl import Graph, NoFixpoint, deep, restart, simplify, then
+from examples.engine.tiny.constants import propagate
+from examples.engine.tiny.ir import ENTRY, Compute, Move, Print
+from hoopl import Graph, NoFixpoint, deep, map_rules, named, restart, simplify, then
 from tests.hoopl.support import UNKNOWN, printed, procedure, rewriting, rules_of, when
 
 
@@ -68,3 +69,10 @@ def test_simplify_reaches_a_fixed_point_in_a_graph_of_any_shape():
     graph = procedure(when("x", Print(2), Print(5)))
     assert printed(simplify(graph, decrement), {"x": 0}) == [0]
     assert printed(simplify(graph, decrement, [ENTRY]), {"x": 1}) == [0]
+
+
+def test_a_wrapped_rule_keeps_its_name():
+    wrapped = map_rules(propagate.rewrite, lambda rule: lambda node, fact: rule(node, fact))
+    drop = named("drop", lambda node, _: Graph.of() if isinstance(node, Move) else None)
+    graph = procedure(Compute("x", 1, "+", 2))
+    assert rules_of(rewriting(then(wrapped, drop)).run(graph, UNKNOWN)) == ["fold", "drop"]

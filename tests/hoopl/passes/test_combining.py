@@ -3,7 +3,7 @@ import pytest
 from examples.engine.tiny.constants import CONSTANTS, propagate
 from examples.engine.tiny.dead_assignments import liveness, prune
 from examples.engine.tiny.ir import ENTRY, Branch, Compute, Jump, Move, Print, Store
-from hoopl import Backward, FactError, Forward, Last, pair, restart
+from hoopl import Backward, FactError, Forward, Last, combine, pair, restart
 from hoopl.lattices import Interval, SetIntersection, SetUnion
 from tests.hoopl.support import RANGES, loop, procedure, ranges, rules_of, when
 
@@ -61,3 +61,24 @@ def test_mistakes():
     careless = Forward(RANGES, lambda node, fact: fact, name="careless")
     with pytest.raises(FactError, match=r"'careless'.*Return"):
         pair(propagate, careless).run(procedure(), START)
+
+
+def test_any_number_of_passes_combine_by_name():
+    def written(node, names):
+        return names | {node.writes()} - {None}
+
+    def pin_down(node, facts):
+        if node == Print("i") and "i" in facts.written and "i" not in facts.known:
+            return Print(facts.bounds["i"].low)
+        return None
+
+    names = Forward(SetUnion(), written, per_edge=())
+    everything = combine(pin_down, known=propagate, bounds=INTERVALS, written=names)
+    start = everything.lattice.of(known=CONSTANTS.of(), bounds=RANGES.of(), written=frozenset())
+    graph = procedure(Move("i", 0), loop("i<9", Compute("i", "i", "+", 1)), Print("i"))
+    result = everything.run(graph, {ENTRY: start})
+    assert Print(9) in result.graph.nodes() and result.stage == "constants+ranges+written"
+    with pytest.raises(TypeError, match="by name"):
+        combine(propagate)
+    with pytest.raises(TypeError, match="one direction"):
+        combine(a=propagate, b=prune)

@@ -8,6 +8,8 @@ from examples.engine.tiny.constants import CONSTANTS, propagate
 from examples.engine.tiny.ir import ENTRY, Move, Print
 from hoopl import Backward, FactError, Forward, Lattice, combine, pair
 from hoopl.lattices import BOTTOM, MapOf, Product, SetUnion, WithBottom
+from hoopl.solver.attempt import Attempt
+from hooplc import jit
 from tests.hoopl.support import loop, procedure, when
 
 GRAPH = procedure(when("a", Move("x", 1)), when("c", Print(1)))
@@ -108,3 +110,17 @@ def test_filling_a_cache_or_reading_a_default_is_no_change():
     assert (
         Forward(Anything(), reading, per_edge=()).run(GRAPH, {ENTRY: start}).facts[ENTRY] is start
     )
+
+
+def test_the_compilers_own_facts_are_spared_the_guard(monkeypatch):
+    def total(a):
+        t = 0.0
+        for i in range(len(a)):
+            for x in a:
+                t += x * a[i]
+        return t
+
+    guarded = []
+    monkeypatch.setattr(Attempt, "_guard", lambda attempt: guarded.append(attempt.run.stage))
+    assert jit(cache=False)(total)(np.ones(2)) == 4
+    assert guarded == [], "give these passes hashable facts, or each compile is much slower"

@@ -140,6 +140,9 @@ class Ranges:
             return self is other
         return isinstance(other, Ranges) and self.known == other.known
 
+    def __hash__(self) -> int:
+        return hash(frozenset(self.known))  # which tells the engine that it is never changed
+
     def __repr__(self) -> str:
         if self is UNREACHED:
             return "unreached"

@@ -25,10 +25,15 @@ def verify(function: FunctionGraph) -> None:
         raise InvalidGraph(f"in {function.name}: the entry block is not defined")
     for check in (_malformed_nodes, _unbound_reads, _stray_temporaries):
         for node, fault in check(function):
-            text = format_node(node, label_names(function))
-            span = getattr(node, "span", None)
-            place = f" ({span.filename}:{span.lineno})" if span and span.lineno else ""
-            raise InvalidGraph(f"in {function.name}: `{text}`{place} {fault}")
+            raise invalid_node(function, node, fault)
+
+
+def invalid_node(function: FunctionGraph, node: object, fault: str) -> InvalidGraph:
+    """The error that shows a node, where it came from, and what is wrong with it."""
+    text = format_node(node, label_names(function))
+    span = getattr(node, "span", None)
+    place = f" ({span.filename}:{span.lineno})" if span and span.lineno else ""
+    return InvalidGraph(f"in {function.name}: `{text}`{place} {fault}")
 
 
 def _malformed_nodes(function: FunctionGraph) -> Iterator[_Fault]:

@@ -6,7 +6,11 @@ import numpy as np
 
 import hooplc
 
-WAYS = {"native": {}, "interpreted": {"backend": "interpreter"}, "short of fuel": {"fuel": 4}}
+WAYS = {
+    "native": {"verify": True},
+    "interpreted": {"backend": "interpreter"},
+    "short of fuel": {"fuel": 4},
+}
 
 
 def outcome(function, arguments):

@@ -69,7 +69,7 @@ class Enter(Instruction, First):
     between_statements: bool = field(default=False, kw_only=True)
     """Whether no temporary is live here."""
     facts: Any = field(default=None, kw_only=True, eq=False, repr=False)
-    """What type inference concluded for this point. Copies of the block keep it."""
+    """Free for a user's own notes. Types follow from the nodes, so the compiler never reads it."""
 
     def map_labels(self, rename: Callable[[Label], Label]) -> Self:
         return evolve(self, label=rename(self.label))

@@ -1,14 +1,25 @@
-"""The compiler as an immutable list of named stages."""
+"""The compiler as a flat, immutable list of named stages, and the standard list.
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, Self
+A stage named `loops.hoist` is a pass of the group `loops`. The stage named `loops` itself comes
+after all of them and does nothing, so that the group's name has a graph. The methods of a
+pipeline take that name to mean the whole group.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import NamedTuple, Self, cast
 
 from cfg import FunctionGraph, verify
 from cfg.diagnostics import Diagnostic
 from cfg.verifier import InvalidGraph
-from hoopl import Fuel, HooplError
+from hoopl import Fuel, HooplError, loop_nest
+from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
 from typeinfer.ir.table import Context, Signature
+from typeinfer.ir.verifier import verify_types
+from typeinfer.optimise.combined import infer
+from typeinfer.optimise.dead_code import without_dead_code
+from typeinfer.optimise.fusion import fuse_arrays
 from typeinfer.types import Type
 
 SOURCE = "source"
@@ -72,35 +83,103 @@ class Pipeline(tuple[Stage, ...]):
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The name of each stage, in order."""
         return tuple(stage.name for stage in self)
 
     def stage(self, name: str) -> Stage:
-        return self[self._position(name)]
+        """The stage with this name. For a group, one stage that runs all of its passes."""
+        *passes, stage = (self[position] for position in self._positions(name))
+        return Stage(name, partial(_in_sequence, [*passes, stage])) if passes else stage
 
     def insert_before(self, name: str, *stages: Stage) -> Self:
-        return self.replace(name, *stages, self.stage(name))
+        """With the stages just before the named one."""
+        first = self._positions(name)[0]
+        return type(self)((*self[:first], *stages, *self[first:]))
 
     def insert_after(self, name: str, *stages: Stage) -> Self:
-        return self.replace(name, self.stage(name), *stages)
+        """With the stages just after the named one."""
+        end = self._positions(name)[-1] + 1
+        return type(self)((*self[:end], *stages, *self[end:]))
 
     def replace(self, name: str, *stages: Stage) -> Self:
-        position = self._position(name)
-        return type(self)((*self[:position], *stages, *self[position + 1 :]))
+        """With the stages in place of the named one."""
+        positions = self._positions(name)
+        before = (stage for at, stage in enumerate(self[: positions[-1]]) if at not in positions)
+        return type(self)((*before, *stages, *self[positions[-1] + 1 :]))
 
     def drop(self, name: str) -> Self:
+        """Without the named stage."""
         return self.replace(name)
 
     def stop_after(self, name: str) -> Self:
-        return type(self)(self[: self._position(name) + 1])
+        """Without the stages that follow the named one."""
+        return type(self)(self[: self._positions(name)[-1] + 1])
 
-    def _position(self, name: str) -> int:
+    def _positions(self, name: str) -> list[int]:
+        """Of the passes in the stage's group, if it has one, and then of the stage."""
         if name not in self.names:
             raise ValueError(f"there is no stage {name!r}; the stages are {list(self.names)}")
-        return self.names.index(name)
+        end = self.names.index(name)
+        return [*(at for at in range(end) if self[at].name.startswith(f"{name}.")), end]
 
     def __repr__(self) -> str:
         return f"<Pipeline: {' -> '.join((SOURCE, *self.names))}>"
 
+
+def _in_sequence(stages: Sequence[Stage], function: FunctionGraph, job: Job) -> FunctionGraph:
+    for stage in stages:
+        function = stage.run(function, job)
+    return function
+
+
+# The standard stages
+
+
+def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
+    """Infer the types, and make every operation a typed one."""
+    inference = infer(function, job.signature.types, job.context, job.fuel, job.options.rules)
+    job.result, job.errors = inference.result, inference.errors
+    return inference.function
+
+
+def _loop_passes() -> list[Stage]:
+    from typeinfer.optimise.loops.optimising import PASSES, LoopPass, Setting
+
+    def stage(name: str, optimise: LoopPass) -> Stage:
+        def run(function: FunctionGraph, job: Job) -> FunctionGraph:
+            setting = Setting(job.fuel, job.signature.types, job.options.fastmath)
+            return function if job.errors else optimise(function, setting)
+
+        return Stage(f"loops.{name}", run)
+
+    return [stage(*each) for each in PASSES]
+
+
+_SPECIALISE = Stage("specialise", specialise)
+_AFTER_LOOP_PASSES = (
+    Stage("loops", lambda function, job: function),
+    Stage("clean up", lambda function, job: without_dead_code(function, job.fuel)),
+    Stage("fuse", lambda function, job: fuse_arrays(function, job.fuel)),
+)
+
+
+@cache
+def standard_pipeline() -> Pipeline:
+    """The stages that `jit` runs unless it is given others."""
+    return Pipeline([_SPECIALISE, *_loop_passes(), *_AFTER_LOOP_PASSES])
+
+
+def stages_of(job: Job) -> Sequence[Stage]:
+    """The stages for one function. A function without loops is spared loading their passes."""
+    if job.options.pipeline is not None:
+        return cast(Pipeline, job.options.pipeline)
+    source = job.context.callees.generic_graph(job.signature.function)
+    if job.options.rules or loop_nest(source.graph, [source.entry]):
+        return standard_pipeline()
+    return _SPECIALISE, *_AFTER_LOOP_PASSES
+
+
+# Running a stage
 
 StageRunner = Callable[[Stage, FunctionGraph, Job], FunctionGraph]
 
@@ -117,9 +196,18 @@ def run_stage(stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
             f"stage {stage.name!r} must give a FunctionGraph, such as "
             f"`function.with_graph(graph)`, and gave {type(result).__name__}"
         )
-    if job.options.verify and not job.errors:
-        try:
-            verify(result)
-        except (InvalidGraph, HooplError) as fault:
-            raise InvalidGraph(f"after stage {stage.name!r}, {fault}") from None
+    if job.options.verify and not job.errors and result is not function:
+        verify_after(stage, result, job)
     return result
+
+
+def verify_after(stage: Stage, function: FunctionGraph, job: Job) -> None:
+    """Verify the graph that a stage gave, and its types too unless they are yet to be inferred."""
+    stages = stages_of(job)
+    is_inferred_later = any(each.run is specialise for each in stages[stages.index(stage) + 1 :])
+    try:
+        verify(function)
+        if job.result and not job.errors and not is_inferred_later and is_typed(function):
+            verify_types(function, job.signature.types, job.result)
+    except (InvalidGraph, HooplError) as fault:
+        raise InvalidGraph(f"after stage {stage.name!r}, {fault}") from None

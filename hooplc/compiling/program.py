@@ -1,16 +1,15 @@
 """A function and everything that it calls, each specialised for the types that it is given."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Any
 
 from cfg import CompileError, FunctionGraph
 from cfg.diagnostics import Diagnostic
 from cfg.frontend import translate
 from hoopl import Fuel
-from hooplc.compiling.pipeline import SOURCE, Job, Stage, StageRunner, run_stage
+from hooplc.compiling.pipeline import SOURCE, Job, StageRunner, run_stage, stages_of
 from hooplc.compiling.resolving import table_with
 from hooplc.compiling.results import ResultTypes
-from hooplc.compiling.stages import STAGES
 from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
 from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
@@ -57,7 +56,7 @@ class Program:
         job = self._job(signature, self.fuel)
         history = self.graphs[signature] = {SOURCE: function}
         with self.fuel.scope(str(signature)):
-            for stage in stages_of(job.options):
+            for stage in stages_of(job):
                 function = history[stage.name] = self._run_stage(stage, function, job)
                 if (refused and job.is_inferred) or (job.errors and not self.fuel.interfered):
                     break
@@ -94,7 +93,7 @@ class Program:
         """Run the stages only as far as the one that infers types."""
         source, refused = self._translation(callee.function)
         function, job = source, self._job(callee, Fuel(), is_trial=True)
-        for stage in stages_of(job.options):
+        for stage in stages_of(job):
             if function is not source:
                 self._changed_early.add(callee)
             function = self._run_stage(stage, function, job)
@@ -136,10 +135,6 @@ class _Calls:
         """A copy is made of the source's graph, so it would miss what an early stage did."""
         is_alike = callee.dialect == self._dialect and callee not in self._program._changed_early
         return is_alike and not self.is_recursive(callee)
-
-
-def stages_of(options: Options) -> Sequence[Stage]:
-    return STAGES if options.pipeline is None else options.pipeline
 
 
 def _callees_of(function: FunctionGraph) -> list[Signature]:

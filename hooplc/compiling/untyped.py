@@ -28,6 +28,11 @@ def untyped_writers(function: FunctionGraph) -> list[Any]:
     return list(filter(is_untyped, function.graph.nodes()))
 
 
+def is_typed(function: FunctionGraph) -> bool:
+    """Whether every node says what type it writes."""
+    return not generic_nodes(function) and not untyped_writers(function)
+
+
 def why_untyped(history: Mapping[str, FunctionGraph]) -> Diagnostic:
     """Blames a user's node, or the stage that last turned a typed graph into one that is not."""
     *_, function = history.values()

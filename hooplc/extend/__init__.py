@@ -6,7 +6,7 @@ is an argument of `jit`.
 
 from hooplc.compiling.backends import llvm_backend
 from hooplc.compiling.pipeline import Job, Pipeline, Stage
-from hooplc.compiling.stages import STAGES as _STAGES
+from hooplc.compiling.pipeline import standard_pipeline as _standard_pipeline
 from hooplc.extend.nodes import Statement, Terminator
 from hooplc.extend.operations import DeclaredOperation, operation
 from hooplc.extend.types import array, scalar
@@ -15,7 +15,7 @@ from typeinfer.ir.operation import Effect, Operation
 from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.machine import Check, Machine, NativeFunction, Word
 
-PIPELINE = Pipeline(_STAGES)
+PIPELINE = _standard_pipeline()
 """The stages that `jit` runs unless it is given others."""
 
 __all__ = [

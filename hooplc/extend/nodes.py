@@ -13,7 +13,6 @@ from cfg import Const, Instruction, Var
 from cfg.ir.values import Operand
 from hoopl import Label, Last, Middle
 from hooplc.extend.types import as_result, declared_type
-from typeinfer.inference.environment import Environment
 from typeinfer.machine import Machine, Word
 from typeinfer.types import Type
 
@@ -77,11 +76,8 @@ class Statement(_Declared, Middle):
         renamed: Self = evolve(node, target=rename(node.target)) if self.writes() else node
         return renamed
 
-    def _written_type(self: Any, facts: Environment) -> Type | None:
-        types = [facts.of(operand).type for operand in self.operands]
-        if None in types or not hasattr(self, "result_type"):
-            return None
-        return declared_type(self.result_type(*types))
+    def _written_type(self: Any, types: Sequence[Type]) -> Type | None:
+        return declared_type(self.result_type(*types)) if hasattr(self, "result_type") else None
 
     def _expanded(self: Any, m: Machine, operands: Sequence[Any]) -> Any:
         given = self.expand(m, *operands)

@@ -13,6 +13,7 @@ from lower.ssa.bodies import BodyBuilder, Unit
 from lower.ssa.interrupts import add_polls, weight_of
 from lower.ssa.ir import Function
 from lower.ssa.variables import Variables
+from typeinfer.ir.conversions import ConvertIfBound
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.unlikely import Unlikely
 from typeinfer.machine import convert
@@ -83,7 +84,9 @@ class _Walk:
         match node:
             case Assign(target, Apply() as value):
                 variables.set(target, self._apply(value))
-            case Assign(target, Var() | Const() as value):
+            case Assign(target, Var(name)):
+                variables.set(target, variables.get(name))
+            case Assign(target, Const() as value):
                 variables.set(target, self._read(value))
             case Perform(Apply() as value):
                 self._apply(value)
@@ -96,6 +99,8 @@ class _Walk:
                 variables.fork(test, if_true, if_false, rarely=isinstance(node, Unlikely))
             case RequireBound(name):
                 m.fail_if(~variables.is_bound(name), UnboundLocalError, node.message)
+            case ConvertIfBound(name, kind):
+                variables.convert(name, kind)
             case Return(result):
                 m.return_(convert(m, self._read(result), m.result))
             case Raise():
@@ -104,9 +109,14 @@ class _Walk:
                 self._expand(node)
 
     def _read(self, operand: Var | Const) -> Any:
-        if isinstance(operand, Var):
-            return self.variables.get(operand.name)
-        return self.m.literal(operand.value)
+        if isinstance(operand, Const):
+            return self.m.literal(operand.value)
+        if (datum := self.variables.get(operand.name)) is None:
+            way_out = "a stage did this, and `verify=True` names it; specialise again after it"
+            raise CompileError(
+                [Diagnostic(f"'{operand}' has no one type", self.m.span, (), way_out)]
+            )
+        return datum
 
     def _apply(self, value: Apply) -> Any:
         operands = [self._read(operand) for operand in value.arguments]

@@ -12,7 +12,7 @@ from hoopl import Label, Loop, loop_nest
 from lower.ssa.blocks import Arrival, Values
 from lower.ssa.bodies import BodyBuilder
 from lower.ssa.ir import Block
-from typeinfer.inference.facts import UNBOUND
+from typeinfer.ir.verifier import types_at
 from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.records import words_of
 from typeinfer.optimise.loops.editing import loops_within
@@ -30,6 +30,7 @@ class Variables:
     def __init__(self, m: BodyBuilder, function: FunctionGraph, arguments: Sequence[Datum]) -> None:
         self._m, self._graph = m, function.graph.blocks
         self._live = live_variables(function)
+        self._types = types_at(function, [datum.type for datum in arguments], self._live)
         self._checked = {n.name for n in function.graph.nodes() if type(n) is RequireBound}
         self._edge_counts = Counter(s for at in self._live for s in self._graph[at].successors())
         self._changing = {
@@ -41,7 +42,7 @@ class Variables:
         self._arrivals: dict[Label, list[Arrival]] = defaultdict(list)
         self._inherited: dict[Label, Values] = {}
         """What a fork left for a block that nothing else leads to."""
-        self._carried: dict[Label, dict[Hashable, Type]] = {}
+        self._carried: dict[Label, list[Hashable]] = {}
         """The parameters of each loop's head that has been entered."""
         self._values: Values = {
             _flag(name): m.constant(BOOL, name in function.parameters) for name in self._checked
@@ -75,6 +76,11 @@ class Variables:
         if name in self._checked:
             self._values[_flag(name)] = self._m.constant(BOOL, True)
 
+    def convert(self, name: str, kind: Type) -> None:
+        """Hold a variable as another type, and leave it as bound or unbound as it was."""
+        if name in self._values:
+            self._values[name] = convert(self._m, self._values[name], kind)
+
     def is_bound(self, name: str) -> Word:
         flag: Word = self._values[_flag(name)]
         return flag
@@ -86,12 +92,10 @@ class Variables:
         if (carried := self._carried.get(label)) is None:
             self._arrivals[label].append(m.jump(self._blocks[label], values))
         else:
-            for key in carried.keys() - values.keys():
-                values[key] = m.zero(carried[key])
             m.jump_carrying(self._blocks[label], values, carried)
 
     def fork(self, condition: Word, if_true: Label, if_false: Label, *, rarely: bool) -> None:
-        """An edge into a join gets a block of its own, for the conversions that it needs."""
+        """An edge into a join gets a block of its own, which passes on the values."""
         m, labels = self._m, (if_true, if_false)
         sides = [self._sole_way_into(label) or m.new_block("edge") for label in labels]
         m.fork(condition, sides[0], sides[1], rarely)
@@ -110,18 +114,14 @@ class Variables:
         return self._blocks[label]
 
     def _crossing_to(self, label: Label) -> Values:
-        """The variables that are live at a label, with the types that they have there."""
-        m, facts = self._m, getattr(self._graph[label].first, "facts", None)
+        """The variables that are live at a label. One that is unbound is checked before a read."""
+        m = self._m
         values: Values = {}
-        for name in sorted(self._live[label]):
-            datum, fact = self._values.get(name), facts.get(name) if facts else UNBOUND
-            if fact.type:
-                datum = m.zero(fact.type) if datum is None else convert(m, datum, fact.type)
-            if datum is not None and (fact.type or fact is UNBOUND):
-                m.in_registers(words_of(datum))
-                values[name] = datum
-            if name in self._checked:
-                values[_flag(name)] = self._values.get(_flag(name), m.constant(BOOL, False))
+        for name, kind in sorted(self._types[label].items()):
+            values[name] = self._values[name] if name in self._values else m.zero(kind)
+            m.in_registers(words_of(values[name]))
+        for name in sorted(self._live[label] & self._checked):
+            values[_flag(name)] = self._values.get(_flag(name), m.constant(BOOL, False))
         values[m.budget] = m.budget.get()
         return values
 
@@ -137,25 +137,16 @@ class Variables:
             m.start(block)
             self._values = self._inherited.pop(label)
         else:
-            self._values = m.start_join(block, self._without_gaps(self._arrivals.pop(label)))
+            self._values = m.start_join(block, self._arrivals.pop(label))
         if label in self._changing:
             self._start_loop(label)
         m.cells = {m.budget: self._values.pop(m.budget)}
-
-    def _without_gaps(self, arrivals: list[Arrival]) -> list[Arrival]:
-        """A variable that is unbound on some edges is checked before it is read."""
-        brought = {key: datum for arrival in arrivals for key, datum in arrival.values.items()}
-        for arrival in arrivals:
-            if len(arrival.values) < len(brought):
-                for key, datum in brought.items():
-                    arrival.values.setdefault(key, self._m.zero(datum.type))
-        return arrivals
 
     def _start_loop(self, label: Label) -> None:
         """The edges from outside have met in a block before the head. Back edges go to the head."""
         m, names = self._m, self._changing[label]
         changing = {m.budget, *names, *map(_flag, names & self._checked)}
-        carried = {key: datum.type for key, datum in self._values.items() if key in changing}
+        carried = [key for key in self._values if key in changing]
         m.block.name = f"before.{m.block.name}"
         self._carried[label], self._blocks[label] = carried, m.new_block(label.name or "loop")
         self._values = m.start_loop(self._blocks[label], self._values, carried)

@@ -82,9 +82,9 @@ def load(source):
 def check(program, seed, cases=8):
     """Raises `AssertionError` at a difference. Gives the calls compared, and the rules used."""
     main, reference = load(program.source), Reference(program.source)
-    native = hooplc.jit(main)
+    native = hooplc.jit(main, verify=True)
     ways = {"interpreted": partial(_interpret, native), "native": native}
-    starved = hooplc.jit(main, backend="interpreter", fuel=seed // 4 % 60)
+    starved = hooplc.jit(main, backend="interpreter", fuel=seed // 4 % 60, verify=True)
     if seed % 4 == 0:
         ways["short of fuel"] = starved
     compared, signature, rules = 0, None, set()

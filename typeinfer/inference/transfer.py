@@ -12,6 +12,7 @@ from hoopl import Label, Last, loop_nest
 from typeinfer.inference.environment import Environment, Environments
 from typeinfer.inference.facts import UNBOUND_ATOM, UNKNOWN, Fact, fact_of_constant, fact_of_type
 from typeinfer.ir.operation import Apply
+from typeinfer.ir.verifier import declared_result
 from typeinfer.types import INT
 
 Seeds = Mapping[Label, Mapping[str, Fact]]
@@ -59,7 +60,7 @@ class TypeTransfer:
 
 def _written(node: Any, facts: Environment) -> Fact:
     """A node that a user declared may say what type it writes."""
-    kind = node._written_type(facts) if hasattr(node, "_written_type") else None
+    kind = declared_result(node, [facts.of(operand).type for operand in node.operands])
     return fact_of_type(kind).assigned_at(node.span) if kind else UNKNOWN
 
 

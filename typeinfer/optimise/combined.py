@@ -7,10 +7,11 @@ operation was specialised, and a type that only the pruned side assigned never r
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cfg import Enter, FunctionGraph, Return
+from cfg import FunctionGraph, Return
 from cfg.diagnostics import Diagnostic
-from hoopl import Forward, Fuel, Graph, Label, Loop, Rule, deep, loop_nest, pair, restart, then
+from hoopl import Forward, Fuel, Label, Loop, Rule, deep, loop_nest, pair, restart, then
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN
+from typeinfer.inference.conversions import with_conversions
 from typeinfer.inference.environment import Environments
 from typeinfer.inference.errors import Solution, errors_in, is_generic
 from typeinfer.inference.facts import NOTHING, UNKNOWN, Fact, fact_of_type
@@ -26,7 +27,6 @@ from typeinfer.types import NEVER, Scalar, Type
 
 class Inference(NamedTuple):
     function: FunctionGraph
-    """Each block's first node holds the types there."""
     result: Type | None
     errors: list[Diagnostic]
     solution: Solution
@@ -96,7 +96,11 @@ def infer(
             label: {**more.get(label, {}), **seeds.get(label, {})} for label in {*seeds, *more}
         }
         fuel.rollback(mark)
-    return Inference(_annotated(function, solution), _result(solution), errors, solution)
+    typed = function.with_graph(solution.graph)
+    if not errors and not is_generic(solution):
+        facts = {label: types for label, (types, _ranges) in solution.facts.items()}
+        typed = with_conversions(typed, facts, TypeTransfer(lattice, function, seeds, failed))
+    return Inference(typed, _result(solution), errors, solution)
 
 
 def _adopted_types(function: FunctionGraph, solution: Solution) -> Seeds:
@@ -127,17 +131,6 @@ def _adopted_types(function: FunctionGraph, solution: Solution) -> Seeds:
         }
         for head in heads(loop_nest(solution.graph, [function.entry]))
     }
-
-
-def _annotated(function: FunctionGraph, solution: Solution) -> FunctionGraph:
-    blocks = []
-    for label, block in solution.graph.blocks.items():
-        first, _before, (facts, _ranges) = next(iter(solution.walk(label)))
-        if type(first) is Enter:
-            between = first.between_statements
-            first = Enter(label, span=first.span, between_statements=between, facts=facts)
-        blocks.append((first, *block.middles, block.last))
-    return function.with_graph(Graph.of_blocks(blocks))
 
 
 def _result(solution: Solution) -> Type | None:

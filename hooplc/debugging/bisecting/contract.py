@@ -19,6 +19,7 @@ from cfg import (
     Const,
     FunctionGraph,
     Perform,
+    RequireBound,
     Span,
     Subscript,
     UnaryOp,
@@ -28,12 +29,12 @@ from cfg import (
 from cfg.interpreter import Activation
 from cfg.ir.nodes import RETURN, is_hidden
 from cfg.ir.values import Generic, Operand
-from hoopl import Fuel, Graph
+from hoopl import Fuel, Graph, Label
 from hooplc.compiling.pipeline import SOURCE, Job, Pipeline, Stage
 from hooplc.compiling.program import Program
 from hooplc.debugging.bisecting.plans import Departure
 from hooplc.dispatch.options import Options
-from typeinfer.inference.facts import Fact
+from typeinfer.ir.conversions import is_conversion
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import Signature
 from typeinfer.library.python.calls import python_function
@@ -144,19 +145,17 @@ class Contract:
         self, source: FunctionGraph, typed: FunctionGraph, options: Options
     ) -> FunctionGraph:
         blocks, results = [], _result_types(typed)
+        converted = _converted_at(typed)
         for label, block in source.graph.blocks.items():
-            reached = typed.graph.blocks.get(label)
-            conversions = self._conversions(reached.first) if reached else ()
+            conversions = self._conversions(converted.get(label, {}), block.first.span)
             middles = [self._watched(node, options, results) for node in block.middles]
             blocks.append((block.first, *conversions, *middles, block.last))
         return source.with_graph(Graph.of_blocks(blocks))
 
-    def _conversions(self, start: Any) -> Iterator[Assign]:
+    def _conversions(self, types: Mapping[str, Type], span: Span) -> Iterator[Assign]:
         """Native code gives a variable one type where paths meet."""
-        for name, fact in start.facts.items():
-            if fact.type and _is_mixed(fact) and len(fact.typed_atoms) == len(fact.atoms):
-                convert = self._converter(name, fact.type, start.span)
-                yield Assign(name, _Observed(Var(name), convert), span=start.span)
+        for name, kind in types.items():
+            yield Assign(name, _Observed(Var(name), self._converter(name, kind, span)), span=span)
 
     def _converter(self, name: str, kind: Type, span: Span) -> Callable[..., Any]:
         subject = "the result" if name == RETURN else "a value" if is_hidden(name) else f"'{name}'"
@@ -219,11 +218,23 @@ class Contract:
         return model and Activation(model, values, lambda result: result)
 
 
+def _converted_at(typed: FunctionGraph) -> dict[Label, dict[str, Type]]:
+    """For each join, the new types of the variables that are sure to be bound."""
+    unsure = {node.name for node in typed.graph.nodes() if type(node) is RequireBound}
+    converted: dict[Label, dict[str, Type]] = {}
+    for block in typed.graph.blocks.values():
+        for node in filter(is_conversion, block.middles):
+            if node.target not in unsure:
+                [join] = block.successors()
+                converted.setdefault(join, {})[node.target] = node.value.operation.result
+    return converted
+
+
 def _result_types(typed: FunctionGraph) -> dict[Any, Type]:
     """By each node's span and targets, which rewrites keep."""
     results = {}
     for node in typed.graph.nodes():
-        if type(node) is Assign and type(node.value) is Apply:
+        if type(node) is Assign and type(node.value) is Apply and not is_conversion(node):
             results[node.span, node.writes()] = node.value.operation.result
         elif type(node) is Assign and type(node.value) is Const:
             results[node.span, node.writes()] = type_of(node.value.value)
@@ -246,11 +257,6 @@ def _without_identity(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_without_identity, value))
     return value * 1 if isinstance(value, (float, complex)) and value != value else value
-
-
-def _is_mixed(fact: Fact) -> bool:
-    atoms = fact.typed_atoms
-    return len(atoms) > 1 or any(_is_mixed(item) for atom in atoms for item in atom.items)
 
 
 def _is_whole_array_float(value: Generic, arguments: Sequence[Any], result: Any) -> bool:

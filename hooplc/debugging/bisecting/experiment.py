@@ -3,17 +3,16 @@
 from collections.abc import Callable, Hashable
 from types import FunctionType
 
-from cfg import CompileError, FunctionGraph, verify
-from cfg.verifier import InvalidGraph
-from hoopl import Fuel, HooplError, Trial
+from cfg import CompileError, FunctionGraph
+from hoopl import Fuel, Trial
 from hoopl.fuel.rewrite import rule_name
 from hooplc.compiling.compilation import Compilation
-from hooplc.compiling.pipeline import Job, Stage, run_stage
-from hooplc.compiling.program import stages_of
+from hooplc.compiling.pipeline import Job, Stage, run_stage, stages_of, verify_after
 from hooplc.debugging.bisecting.contract import Contract, with_limits
 from hooplc.debugging.bisecting.findings import finding_of
 from hooplc.debugging.bisecting.plans import Compiled, Compiling, Mode, Note, Plan
 from hooplc.dispatch.options import Options
+from typeinfer.ir.conversions import without_conversions
 from typeinfer.types import Type
 
 
@@ -86,13 +85,12 @@ class _Stages:
             for name in {offer.stage for offer in job.fuel.offers[first:]}:
                 self.graphs[str(job.signature), name] = str(function)
         if not self.plan.mode.is_native and function is not before:
-            try:
-                verify(function)
-            except (InvalidGraph, HooplError) as fault:
-                raise InvalidGraph(f"after stage {stage.name!r}, {fault}") from None
-        if self.plan.mode is Mode.LIMITED and stage is stages_of(job.options)[-1]:
-            return with_limits(function)
-        return function
+            verify_after(stage, function, job)
+        if self.plan.mode.is_native or stage is not stages_of(job)[-1]:
+            return function
+        # Or the last node to get a type would be blamed for the conversions at joins.
+        function = without_conversions(function)
+        return with_limits(function) if self.plan.mode is Mode.LIMITED else function
 
     def note(self, fuel: Fuel) -> Compiled:
         # Of several rewrites with one identity the last is the one that survived, if any did.

@@ -88,19 +88,22 @@ class Recording:
 
     def _run(self, stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
         self._note_source(job.context.callees.generic_graph(job.signature.function))
+        group = stage.name.partition(".")[0]
         if job.is_trial or job.fuel.trace is None:
             self._tried[job.signature] = function.span
-            with self._timing(stage.name):
+            with self._timing(group):
                 return run_stage(stage, function, job)
         steps = self.steps.setdefault(job.signature, [Step(SOURCE, function)])
         passes, rewrites = job.fuel.trace.passes, job.fuel.rewrites
         first_pass, first_rewrite = len(passes), len(rewrites)
         try:
-            with self._timing(stage.name):
+            with self._timing(group):
                 function = run_stage(stage, function, job)
             return function
         finally:
-            steps.append(Step(stage.name, function, passes[first_pass:], rewrites[first_rewrite:]))
+            step = Step(stage.name, function, passes[first_pass:], rewrites[first_rewrite:])
+            if stage.name == group or function is not steps[-1].graph or step.rewrites:
+                steps.append(step)
 
     def _note_source(self, function: FunctionGraph) -> None:
         if all(known.span != function.span for known in self.translated):

@@ -10,6 +10,7 @@ from hoopl import HooplError, Label, Result
 from hooplc.debugging.describing import environment_in, fact_text, known_of, span_of
 from hooplc.debugging.explaining.recording import Step
 from typeinfer.inference.facts import Fact
+from typeinfer.ir.conversions import without_conversions
 
 
 class FailedJoin(NamedTuple):
@@ -34,23 +35,26 @@ class BlockFacts(NamedTuple):
     after_each_node: list[Any]
 
 
-def solution_of(step: Step) -> Result[Any] | None:
-    """That of the stage's last pass, if the stage's graph is that pass's output."""
+def solved(step: Step) -> tuple[Step, Result[Any] | None]:
+    """The step with the output of its last pass, and that pass's facts, if it added nothing but
+    conversions to that output. Otherwise the step as it is, and no facts."""
     results = [each.result for each in step.passes if each.result and not each.rolled_back]
-    blocks = step.graph.graph.blocks
-    if not results or results[-1].graph.blocks.keys() != blocks.keys():
-        return None
-    is_same = all(
-        len(list(block)) == len(list(blocks[label]))
-        for label, block in results[-1].graph.blocks.items()
-    )
-    return results[-1] if is_same else None
+    if results and _outline(output := step.graph.with_graph(results[-1].graph)) == _outline(
+        step.graph
+    ):
+        return step._replace(graph=output), results[-1]
+    return step, None
+
+
+def _outline(function: FunctionGraph) -> dict[Label, int]:
+    """The size of each block that does more than convert, conversions aside."""
+    blocks = without_conversions(function).graph.blocks
+    return {label: len(block.middles) for label, block in blocks.items() if block.middles}
 
 
 def typed_step(steps: list[Step]) -> tuple[Step, Result[Any]] | None:
     """The first stage that inferred types."""
-    for step in steps:
-        solution = solution_of(step)
+    for step, solution in map(solved, steps):
         if solution and environment_in(solution.facts.get(step.graph.entry)) is not None:
             return step, solution
     return None

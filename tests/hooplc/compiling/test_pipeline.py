@@ -46,6 +46,26 @@ def test_each_edit_gives_a_new_pipeline():
     assert repr(pipeline) == "<Pipeline: source -> a -> b -> c>"
 
 
+def test_the_name_of_a_group_stands_for_all_its_passes():
+    one, two = (Stage(f"b.{n}", lambda trail, job, n=n: trail + n) for n in "12")
+    pipeline = Pipeline([A, one, D, two, B, C])
+    assert pipeline.drop("b") == (A, D, C)
+    assert pipeline.drop("b.1") == (A, D, two, B, C)
+    assert pipeline.drop("d").replace("b", D) == (A, D, C)
+    assert pipeline.drop("c").insert_before("b", C) == (A, C, one, D, two, B)
+    assert pipeline.drop("a").insert_after("b", A) == (one, D, two, B, A, C)
+    assert pipeline.stop_after("b") == (A, one, D, two, B)
+    assert pipeline.stage("b").run("", None) == "12"
+
+
+def test_the_four_groups_make_the_whole_compiler():
+    groups = [PIPELINE.stage(name) for name in ("specialise", "loops", "clean up", "fuse")]
+    a = np.arange(4.0)
+    flat, grouped = (hooplc.jit(dot, pipeline=each).compile_for(a, a) for each in (None, groups))
+    assert all(str(flat.graphs[name]) == str(graph) for name, graph in grouped.graphs.items())
+    assert tuple(flat.graphs) == ("source", *PIPELINE.names)
+
+
 def test_bad_pipelines_are_refused_at_once():
     with pytest.raises(ValueError, match=r"no stage 'z'; the stages are \['a', 'b'\]"):
         Pipeline([A, B]).drop("z")

@@ -101,7 +101,7 @@ class Editor:
         return hot
 
     def start_like(self, label: Label, name: str) -> Any:
-        """The first node of a new block, in which variables have the types they have at `label`."""
+        """The first node of a new block, with the place in the source of the one at `label`."""
         return evolve(self.blocks[label][0], label=Label(name))
 
     def copies(self, labels: Iterable[Label]) -> dict[Label, list[Any]]:

@@ -1,5 +1,8 @@
 """The region passes over loops, in order."""
 
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
 from cfg import FunctionGraph
 from hoopl import Fuel
 from typeinfer.optimise.loops.counted import counted_loop
@@ -12,16 +15,39 @@ from typeinfer.optimise.loops.rehearsing.screening import only_values_are_checke
 from typeinfer.optimise.loops.rehearsing.sums import only_sums_are_checked, try_sums
 from typeinfer.optimise.loops.remainders import reduce_by_subtraction
 from typeinfer.optimise.loops.splitting import split_loop
+from typeinfer.types import Type
 
 
-def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> FunctionGraph:
-    editor = Editor(function)
-    if fastmath:
-        reassociate(editor, fuel)
+class Setting(NamedTuple):
+    """What a loop pass is given beside the function."""
+
+    fuel: Fuel
+    arguments: tuple[Type, ...]
+    """The types of the parameters, from which `types_at` finds those at any label."""
+    fastmath: bool
+
+
+LoopPass: TypeAlias = Callable[[FunctionGraph, Setting], FunctionGraph]
+
+
+def _reassociate(function: FunctionGraph, setting: Setting) -> FunctionGraph:
+    if not setting.fastmath:
+        return function
+    reassociate(editor := Editor(function), setting.fuel)
+    return editor.finish()
+
+
+def _simplify(function: FunctionGraph, setting: Setting) -> FunctionGraph:
+    editor, fuel = Editor(function), setting.fuel
+    spent = fuel.spent
     reduce_by_subtraction(editor, fuel)
-    hoisted = [hoist_loop_bound(editor, *each, fuel) for each in enumerate(editor.all_loops())]
-    if any(hoisted):
-        editor = Editor(editor.finish())
+    for number, loop in enumerate(editor.all_loops()):
+        hoist_loop_bound(editor, number, loop, fuel)
+    return editor.finish() if fuel.spent > spent else function
+
+
+def _version(function: FunctionGraph, setting: Setting) -> FunctionGraph:
+    editor, (fuel, _arguments, fastmath) = Editor(function), setting
     known = {loop.head: (loop, counted_loop(editor, loop)) for loop in editor.all_loops()}
     version_loops(editor, known, fuel, may_jam=not fastmath)
     innermost = [
@@ -50,3 +76,12 @@ def optimise_loops(function: FunctionGraph, fuel: Fuel, *, fastmath: bool) -> Fu
             jam_loops(editor, fuel)
     version_branches(editor, fuel)
     return editor.finish()
+
+
+PASSES: tuple[tuple[str, LoopPass], ...] = (
+    ("reassociate", _reassociate),
+    ("simplify", _simplify),
+    ("version", _version),
+)
+"""The pipeline makes a stage `loops.NAME` of each. One that changes nothing should give back the
+very function that it got, which is then neither verified nor shown again."""

@@ -18,7 +18,7 @@ from hooplc.debugging.explaining.drawings import draw
 from hooplc.debugging.explaining.listings import listings_of
 from hooplc.debugging.explaining.places import Places
 from hooplc.debugging.explaining.recording import Recording
-from hooplc.debugging.explaining.solutions import solution_of
+from hooplc.debugging.explaining.solutions import solved
 from hooplc.debugging.explaining.sources import sources_of
 from hooplc.debugging.explaining.summary import joins_of, summary_of
 from hooplc.debugging.explaining.visits import change_of, tours_of
@@ -45,9 +45,9 @@ def _data_of(recording: Recording) -> dict[str, Any]:
     for signature, steps in recording.steps.items():
         prefix = f"{signature}: " if len(recording.steps) > 1 else ""
         for before, step in zip([None, *steps], steps, strict=False):
-            solution = solution_of(step)
+            shown, solution = solved(step)
             if before is None or solution or str(step.graph) != str(before.graph):
-                drawing = draw(step.graph, places, solution, joins.get(signature, ()))
+                drawing = draw(shown.graph, places, solution, joins.get(signature, ()))
                 graphs.append({"name": prefix + step.name, "drawing": drawing})
             names = label_names((before or step).graph)
             rewrites += [

@@ -45,7 +45,7 @@ def test_only_the_checks_that_remain_are_listed(explanation):
 
 
 def test_every_stage_is_timed(explanation):
-    stages = list(hooplc.jit(gather, backend="interpreter").compile_for(*ARGUMENTS).graphs)[1:]
+    stages = ["specialise", "loops", "clean up", "fuse"]
     assert list(explanation.seconds) == ["front end", *stages, "SSA", "LLVM IR", "machine code"]
 
 

@@ -63,12 +63,12 @@ class LaneLoop:
     def _add_front(self, following: Label) -> Label:
         editor, (front, (middle, *_), varying, _) = self._editor, self._lockstep
         shared = product(range(LANES), (name for name in self._results if name not in varying))
-        start = self._with_lane_types(editor.start_like(middle, "gather"))
+        start = editor.start_like(middle, "gather")
         end = self._add(start, {_in_lane(*each): Var(each[1]) for each in shared}, following)
         blocks = editor.copies(front).values()
         for first, *middles, last in blocks:
             nodes = (new for node in middles for new in self._spread(node))
-            editor.add([self._with_lane_types(first), *nodes, last])
+            editor.add([first, *nodes, last])
         labels: list[Label] = [block[0].label for block in blocks]
         editor.redirect(labels, middle, end)
         return labels[0]
@@ -98,13 +98,6 @@ class LaneLoop:
         if varying.isdisjoint((*node.reads(), *node.writes())):
             return [node]
         return [node.renamed(partial(rename, lane)) for lane in range(LANES)]
-
-    def _with_lane_types(self, start: Any) -> Any:
-        """So that a lane's `0.0` becomes a `float32` at a join, as the variable's would."""
-        facts = start.facts
-        for lane, name in product(range(LANES), sorted(self._lockstep.varying)) if facts else ():
-            facts = facts.set(_in_lane(lane, name), facts.get(name))
-        return evolve(start, facts=facts)
 
 
 def _has_room(step: int) -> Operation:

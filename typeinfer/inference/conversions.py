@@ -1,0 +1,58 @@
+"""Write down the conversions that the joins of a solved graph imply."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from typing import Any
+
+from cfg import Enter, FunctionGraph, Goto, Instruction, Span, live_variables
+from hoopl import Graph, Label
+from typeinfer.inference.environment import Environment
+from typeinfer.inference.facts import UNBOUND_ATOM
+from typeinfer.ir.conversions import ConvertIfBound, conversion
+
+
+def with_conversions(
+    function: FunctionGraph,
+    facts: Mapping[Label, Environment],
+    transfer: Callable[[Instruction, Environment], Any],
+) -> FunctionGraph:
+    """On each edge, convert the live variables that have another type where the edge arrives.
+
+    A conversion is no rewrite and costs no fuel: without it the graph would have no types.
+    An edge from a branch gets a block of its own.
+    """
+    blocks = function.graph.blocks
+    if len(blocks) == 1:
+        return function
+    live = live_variables(function)
+    entered = {label: transfer(blocks[label].first, facts[label]) for label in live}
+    converted: list[list[Instruction]] = []
+    for label, start in entered.items():
+        first, *middles, last = blocks[label]
+        edges = reduce(lambda before, node: transfer(node, before), [*middles, last], start)
+        detours: dict[Label, Label] = {}
+        for target, leaving in edges.items():
+            nodes = list(_conversions(live[target], leaving, entered[target], last.span))
+            if type(last) is Goto:
+                middles += nodes
+            elif nodes:
+                detours[target] = detour = Label("edge")
+                converted.append(
+                    [Enter(detour, span=last.span), *nodes, Goto(target, span=last.span)]
+                )
+        if detours:
+            last = last.map_labels(lambda to, detours=detours: detours.get(to, to))
+        converted.append([first, *middles, last])
+    return function.with_graph(Graph.of_blocks(converted))
+
+
+def _conversions(
+    live: frozenset[str], leaving: Environment, arriving: Environment, span: Span
+) -> Iterator[Instruction]:
+    for name in sorted(live) if leaving is not arriving else ():
+        fact, target = leaving.get(name), arriving.get(name).type
+        if fact.type and target and fact.type != target:
+            if UNBOUND_ATOM in fact.atoms:
+                yield ConvertIfBound(name, target, span=span)
+            else:
+                yield conversion(name, fact.type, target, span)

@@ -1,0 +1,62 @@
+"""The nodes that give a variable another type on an edge into a join."""
+
+from collections.abc import Callable
+from typing import Self
+
+from attrs import evolve, frozen
+
+from cfg import Assign, FunctionGraph, Instruction, Span, Var
+from hoopl import Graph, Middle
+from typeinfer.ir.operation import Apply, Operation, applied
+from typeinfer.machine.checks import OVERFLOW
+from typeinfer.types import INT, Scalar, Type, leaves
+
+
+def conversion(name: str, source: Type, target: Type, span: Span) -> Assign:
+    """`name = to.target(name)`. It cannot fail: a join's type holds every value that arrives."""
+    operation = Operation(
+        f"to.{target}",
+        (source,),
+        target,
+        target.python_class if isinstance(target, Scalar) else target.coerce,
+        _unchanged,
+        removed=(OVERFLOW,) if INT in leaves([source]) else (),
+    )
+    return Assign(name, Apply(operation, (Var(name),)), span=span)
+
+
+def _unchanged(_machine: object, datum: object) -> object:
+    """An operation converts what its expansion gives to its result's type."""
+    return datum
+
+
+def is_conversion(node: Instruction) -> bool:
+    """Whether `conversion` made the node."""
+    value = applied(node)
+    return value is not None and value.operation.expand is _unchanged
+
+
+@frozen
+class ConvertIfBound(Instruction, Middle):
+    """The conversion of a variable that may be unbound, which no assignment can read.
+
+    It changes how the value is held and not the value, so it counts as neither a read nor a write.
+    """
+
+    name: str
+    type: Type
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        return evolve(self, name=rename(self.name))
+
+    def __str__(self) -> str:
+        return f"{self.name} = to.{self.type}({self.name}) if it is bound"
+
+
+def without_conversions(function: FunctionGraph) -> FunctionGraph:
+    """The graph as only the interpreter can run it: values keep their types across joins."""
+    blocks = function.graph.blocks.values()
+    kept = (
+        [n for n in b if not is_conversion(n) and type(n) is not ConvertIfBound] for b in blocks
+    )
+    return function.with_graph(Graph.of_blocks(kept))

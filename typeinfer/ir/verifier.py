@@ -1,0 +1,143 @@
+"""The types in a typed graph, which follow from its nodes, and the check that they agree.
+
+After `specialise`, every pass may rely on these rules, and so must keep them:
+
+- A variable that is read has one type on all paths to the read. Only a copy may read one that has
+  several. Where paths bring different types, `conversion` nodes stand on the edges.
+- Each operand has its operation's type, or one that converts to it without changing kind downwards.
+- A branch tests a number, and what is returned converts to the function's result type.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Return, Var, live_variables
+from cfg.ir.values import Operand
+from cfg.verifier import invalid_node
+from hoopl import Forward, Label, Last, Lattice, Result
+from typeinfer.ir.conversions import ConvertIfBound
+from typeinfer.ir.operation import applied
+from typeinfer.types import NEVER, Array, Compound, Object, Scalar, Static, Type, type_of
+
+Reaching: TypeAlias = dict[str, frozenset[Type]]
+"""The types that reach a point in each variable. One that is unbound there is not listed."""
+_NONE: frozenset[Type] = frozenset()
+
+
+def types_at(
+    function: FunctionGraph,
+    arguments: Sequence[Type],
+    live: Mapping[Label, frozenset[str]] | None = None,
+) -> dict[Label, dict[str, Type]]:
+    """At each reachable label, the type of each live variable that has just one."""
+    facts = _solve(function, arguments, live or live_variables(function)).facts
+    return {
+        label: {name: kind for name, kinds in facts[label].items() if (kind := _only(kinds))}
+        for label in facts
+    }
+
+
+def verify_types(function: FunctionGraph, arguments: Sequence[Type], result: Type) -> None:
+    """Raises `InvalidGraph` for the first node that breaks a rule."""
+    for node, reaching, _after in _solve(function, arguments, live_variables(function)).walk_all():
+        for fault in _faults(node, reaching, result):
+            raise invalid_node(function, node, fault)
+
+
+class _ReachingTypes(Lattice[Reaching]):
+    """Union, variable by variable."""
+
+    def __init__(self) -> None:
+        self.bottom: Reaching = {}
+
+    def join(self, old: Reaching, new: Reaching) -> Reaching:
+        return old | {
+            name: kinds | old.get(name, _NONE) for name, kinds in new.items() - old.items()
+        }
+
+
+def _solve(
+    function: FunctionGraph, arguments: Sequence[Type], live: Mapping[Label, frozenset[str]]
+) -> Result[Reaching]:
+    def transfer(node: Instruction, before: Reaching) -> Reaching | dict[Label, Reaching]:
+        after = before
+        if type(node) is ConvertIfBound and node.name in before:
+            after = before | {node.name: frozenset({node.type})}
+        for name in node.writes():
+            if (kinds := _written(node, before)) != after.get(name):
+                after = after | {name: kinds}
+        if not isinstance(node, Last):
+            return after
+        # With only live variables on the edges, most loops settle in one visit.
+        return {to: {n: after[n] for n in live[to] if n in after} for to in node.successors()}
+
+    entry = {n: frozenset({kind}) for n, kind in zip(function.parameters, arguments, strict=True)}
+    return Forward(_ReachingTypes(), transfer).run(function.graph, {function.entry: entry})
+
+
+def _only(kinds: frozenset[Type]) -> Type | None:
+    return next(iter(kinds)) if len(kinds) == 1 else None
+
+
+def _of(operand: Operand, reaching: Reaching) -> frozenset[Type]:
+    if isinstance(operand, Var):
+        return reaching.get(operand.name, _NONE)
+    return frozenset({type_of(operand.value)})
+
+
+def _written(node: Instruction, reaching: Reaching) -> frozenset[Type]:
+    if value := applied(node):
+        return frozenset({value.operation.result})
+    if type(node) is Assign and isinstance(node.value, Var | Const):
+        return _of(node.value, reaching)
+    kind = declared_result(node, [_only(_of(operand, reaching)) for operand in node.operands])
+    return frozenset({kind}) if kind else _NONE
+
+
+def declared_result(node: Instruction, operands: Sequence[Type | None]) -> Type | None:
+    """The type that a user's node says it writes, given those of its operands."""
+    declare = getattr(node, "_written_type", None)
+    return declare(operands) if declare and None not in operands else None
+
+
+def _faults(node: Instruction, reaching: Reaching, result: Type) -> Iterator[str]:
+    if isinstance(getattr(node, "value", None), Var | Const):
+        return
+    types: list[Type] = []
+    for operand in node.operands:
+        if len(kinds := _of(operand, reaching)) != 1:
+            found = " on one path and ".join(sorted(map(str, kinds)))
+            yield f"reads '{operand}', which " + (
+                f"is {found} on another" if kinds else "has no type"
+            )
+        types += kinds
+    if type(node) is Branch and not isinstance(types[0], Scalar):
+        yield f"tests {types[0]}, which is not a number"
+    wanted = types
+    if value := applied(node):
+        wanted = list(value.operation.operands)
+    elif type(node) is Return and result is not NEVER:
+        wanted = [result]
+    if len(wanted) != len(types):
+        yield f"has {len(types)} operands, and its operation takes {len(wanted)}"
+    for operand, kind, due in zip(node.operands, types, wanted, strict=True):
+        if not _converts(kind, due):
+            yield f"is given {kind} in '{operand}', where {due} is due"
+
+
+_RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+
+
+def _converts(source: Type, target: Type) -> bool:
+    """Whether `machine.convert` keeps the value, but for rounding or a failed check."""
+    if source == target:
+        return True
+    if isinstance(source, Scalar) and isinstance(target, Scalar):
+        return _RANKS[source.kind] <= _RANKS[target.kind]
+    if isinstance(source, Static):
+        return isinstance(target, Object) and isinstance(source.value, target.python_class)
+    if source.family != target.family:
+        return False
+    if isinstance(source, Array) and isinstance(target, Array):
+        return target.unit_axis in (None, source.unit_axis) and target.writable <= source.writable
+    return isinstance(source, Compound) and all(map(_converts, source.fields, target.fields))

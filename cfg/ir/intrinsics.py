@@ -47,7 +47,9 @@ def unpack(sequence: Any, count: int) -> tuple[Any, ...]:
     """The items for `a, b = sequence`, all read before any is assigned."""
     items = tuple(sequence)
     if len(items) > count:
-        raise ValueError(f"too many values to unpack (expected {count})")
+        is_counted = sys.version_info >= (3, 14) and type(sequence) in (tuple, list, dict)
+        got = f", got {len(items)}" if is_counted else ""
+        raise ValueError(f"too many values to unpack (expected {count}{got})")
     if len(items) < count:
         raise ValueError(f"not enough values to unpack (expected {count}, got {len(items)})")
     return items

@@ -37,7 +37,7 @@ def find_source(function: FunctionType) -> Source:
     """Raises `CompileError` if the source is missing, or is no longer that of this function."""
     code = function.__code__
     span = Span(code.co_filename, code.co_name, code.co_firstlineno, 0, code.co_firstlineno, 0)
-    has_text = False
+    has_text = os.path.isfile(code.co_filename)  # even if it can no longer be decoded
     for lines in _versions(code.co_filename, function):
         has_text = has_text or bool(lines)
         try:

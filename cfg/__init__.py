@@ -1,26 +1,47 @@
 """Python functions as control-flow graphs, and what can be done with one before it has types."""
 
-from cfg.diagnostics import CompileError
-from cfg.frontend import build_graph
-from cfg.interpreter import interpret
-from cfg.ir.closures import MakeClosure
-from cfg.ir.function import FunctionGraph
-from cfg.ir.nodes import (
-    Assign,
-    Branch,
-    Enter,
-    Goto,
-    Instruction,
-    Perform,
-    Raise,
-    RequireBound,
-    Return,
-)
-from cfg.ir.spans import Span
-from cfg.ir.values import Attribute, BinOp, Call, Const, SetItem, Subscript, UnaryOp, Value, Var
-from cfg.liveness import live_variables
-from cfg.printer import format_graph
-from cfg.verifier import verify
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cfg.analyses.liveness import live_variables
+    from cfg.binding import build_graph
+    from cfg.diagnostics import CompileError
+    from cfg.frontend.files import graphs_in
+    from cfg.interpreter import interpret, interpreted
+    from cfg.ir.closures import MakeClosure
+    from cfg.ir.control import Catch, Guarded, Suspend, Throw, unguarded
+    from cfg.ir.function import FunctionGraph
+    from cfg.ir.nodes import (
+        Assign,
+        Branch,
+        Enter,
+        Goto,
+        Instruction,
+        Next,
+        Perform,
+        Raise,
+        RequireBound,
+        Return,
+        Unbind,
+    )
+    from cfg.ir.objects import Import, SetAttribute
+    from cfg.ir.scopes import Delete, Load, MakeFunction, SourceGraph, Store
+    from cfg.ir.spans import Span
+    from cfg.ir.values import (
+        Attribute,
+        BinOp,
+        Call,
+        Const,
+        SetItem,
+        SpreadCall,
+        Subscript,
+        UnaryOp,
+        Value,
+        Var,
+    )
+    from cfg.printer import format_graph
+    from cfg.verifier import verify
 
 __all__ = [
     "Assign",
@@ -28,26 +49,75 @@ __all__ = [
     "BinOp",
     "Branch",
     "Call",
+    "Catch",
     "CompileError",
     "Const",
+    "Delete",
     "Enter",
     "FunctionGraph",
     "Goto",
+    "Guarded",
+    "Import",
     "Instruction",
+    "Load",
     "MakeClosure",
+    "MakeFunction",
+    "Next",
     "Perform",
     "Raise",
     "RequireBound",
     "Return",
+    "SetAttribute",
     "SetItem",
+    "SourceGraph",
     "Span",
+    "SpreadCall",
+    "Store",
     "Subscript",
+    "Suspend",
+    "Throw",
     "UnaryOp",
+    "Unbind",
     "Value",
     "Var",
     "build_graph",
     "format_graph",
+    "graphs_in",
     "interpret",
+    "interpreted",
     "live_variables",
+    "unguarded",
     "verify",
 ]
+
+# Each name is imported when it is first used, so a start-up pays only for what it needs.
+_MODULES = {
+    "analyses.liveness": "live_variables",
+    "binding": "build_graph",
+    "diagnostics": "CompileError",
+    "frontend.files": "graphs_in",
+    "interpreter": "interpret interpreted",
+    "ir.closures": "MakeClosure",
+    "ir.control": "Catch Guarded Suspend Throw unguarded",
+    "ir.function": "FunctionGraph",
+    "ir.nodes": "Assign Branch Enter Goto Instruction Next Perform Raise RequireBound Return"
+    " Unbind",
+    "ir.objects": "Import SetAttribute",
+    "ir.scopes": "Delete Load MakeFunction SourceGraph Store",
+    "ir.spans": "Span",
+    "ir.values": "Attribute BinOp Call Const SetItem SpreadCall Subscript UnaryOp Value Var",
+    "printer": "format_graph",
+    "verifier": "verify",
+}
+
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+
+    def __getattr__(name):
+        for module, names in _MODULES.items():
+            if name in names.split():
+                value = globals()[name] = getattr(import_module(f"cfg.{module}"), name)
+                return value
+        raise AttributeError(f"module 'cfg' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from cfg.ir.control import Guarded
 from cfg.ir.function import FunctionGraph
-from cfg.ir.nodes import Branch, Goto, Instruction
+from cfg.ir.nodes import BoolBranch, Branch, Goto, Instruction
 from cfg.ir.spans import NOWHERE, Span
 from hoopl import First, Label, Last, reverse_postorder
 
@@ -48,8 +49,11 @@ def format_node(node: Any, names: Mapping[Label, str]) -> str:
         return f"{name(node.label)}:"
     if type(node) is Goto:
         return f"goto {name(node.target)}"
-    if type(node) is Branch:
+    if type(node) in (Branch, BoolBranch):
         return f"if {node.condition} goto {name(node.if_true)} else {name(node.if_false)}"
+    if isinstance(node, Guarded):
+        onward = f" goto {name(node.normal)}" if node.normal else ""
+        return f"{format_node(node.node, names)}{onward} except {name(node.handler)}"
     if any("__str__" in vars(base) for base in type(node).__mro__[:-1]):
         text = str(node)
     else:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cfg import liveness
+from cfg.analyses import liveness
+from cfg.ir.control import Guarded, unguarded
 from cfg.ir.function import FunctionGraph
-from cfg.ir.nodes import Enter, Instruction, RequireBound, Return, is_temporary
+from cfg.ir.nodes import Enter, Instruction, RequireBound, Return, Unbind, is_temporary
 from cfg.ir.values import Const, Var
 from cfg.printer import format_node, label_names
 from hoopl import Backward, Label
@@ -60,32 +61,43 @@ def _needed(node: Any, needed: Any) -> frozenset[str]:
     """Liveness, in which a check counts as a write: past it the variable has a value."""
     if isinstance(node, RequireBound):
         return frozenset(needed - {node.name})
+    if isinstance(node, Guarded) and isinstance(node.node, RequireBound):
+        return frozenset(needed[node.normal] - {node.node.name} | needed[node.handler])
     return liveness.transfer(node, needed)
 
 
 def _unbound_reads(function: FunctionGraph) -> Iterator[_Fault]:
-    needed = Backward(liveness.LIVE, _needed).run(function.graph, [function.entry]).facts
-    for name in sorted(needed[function.entry].difference(function.parameters)):
-        yield _unguarded_read(function, name), f"reads '{name}', which may be unbound"
+    needed = Backward(liveness.LIVE, _needed).run(function.graph, [function.entry])
+    for name in sorted(needed.facts[function.entry].difference(function.parameters)):
+        yield _unchecked_read(function, name), f"reads '{name}', which may be unbound"
+    for label, block in function.graph.blocks.items():
+        if any(type(node) is Unbind for node in block):
+            for node, _, after in needed.walk(label):
+                if type(node) is Unbind and node.name in after:
+                    yield node, "unbinds a variable that is then read without a check"
 
 
-def _unguarded_read(function: FunctionGraph, name: str) -> Any:
+def _unchecked_read(function: FunctionGraph, name: str) -> Any:
     """The nearest read of the variable that control can reach before any write or check."""
     pending: list[Label] = [function.entry]
     seen = set(pending)
     for label in pending:
         block = function.graph.blocks[label]
         node: Any
+        onward = block.last.successors()
         for node in block:
-            if isinstance(node, RequireBound) and node.name == name:
-                break
-            if name in node.reads():
+            inner = unguarded(node)
+            is_check = isinstance(inner, RequireBound) and inner.name == name
+            if name in node.reads() and not is_check:
                 return node
-            if name in node.writes():
+            if is_check or name in node.writes():
+                edges = onward if node is block.last else ()
+                onward = [each for each in edges if name not in node.writes_on(each)]
+                if is_check and isinstance(node, Guarded):
+                    onward = [node.handler]
                 break
-        else:
-            pending += [each for each in block.last.successors() if each not in seen]
-            seen.update(block.last.successors())
+        pending += [each for each in onward if each not in seen]
+        seen.update(onward)
     raise AssertionError(f"no read of {name!r} is reachable")
 
 

@@ -2,118 +2,95 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
-from cfg.frontend import closures, expressions, unsupported
-from cfg.frontend.context import Context
-from cfg.frontend.syntax import OPERATORS
+from cfg.frontend import conditions, expressions
+from cfg.frontend.builder import call_to
+from cfg.frontend.context import Context, translates
+from cfg.frontend.scopes import CONDITIONAL_ANNOTATIONS, syntax_error
 from cfg.ir import intrinsics
-from cfg.ir.nodes import Perform
-from cfg.ir.values import BinOp, Const, Operand, SetItem, Subscript, Value, Var
-
-Packed: TypeAlias = "Value | list[Packed]"
-"""A list stands for a tuple that need not be made if it is unpacked at once."""
+from cfg.ir.scopes import Load, Place
+from cfg.ir.spans import Span
+from cfg.ir.values import Attribute, BinOp, Const, Item, Operand, SetItem, Subscript, Value, Var
 
 
-def variable(context: Context, target: ast.Name) -> str:
-    """The variable that an assignment to this name writes."""
-    name = context.scope.mangle(target.id)
-    if name in context.scope.locals:
-        return name
-    kind = "nonlocal" if name in context.scope.closure else "global"
-    way_out = "return the new value, or keep it in an array that is passed in"
-    context.refuse(target, f"assignment to the {kind} '{name}'", way_out)
-    return context.temporary()
+@translates("Assign")
+def _assign(context: Context, node: ast.Assign) -> None:
+    _assign_to(context, node.targets, node.value)
 
 
-def assign(context: Context, targets: Sequence[ast.expr], node: ast.expr) -> None:
+def _assign_to(context: Context, targets: Sequence[ast.expr], node: ast.expr) -> None:
     match targets:
-        case [ast.Name() as name] if isinstance(node, ast.Lambda):
-            closures.bind(context, name, node)
-        case [ast.Name() as name]:
-            expressions.assign(context, variable(context, name), node, name)
-        case [ast.Subscript() as target] if isinstance(node, ast.List):
-            _store(context, target, expressions.operand_or_list(context, node))
+        case [ast.Name(name) as target]:
+            conditions.assign(context, context.scope.place(name), node, context.span(target))
         case [target]:
-            _store_all(context, list(_pairs(context, target, _packed(context, target, node))))
+            pairs = [(part, context.operand(each)) for part, each in _pairs(target, node)]
+            _store_all(context, pairs)
         case _:
-            shared = expressions.operand(context, node)
+            shared = context.operand(node)
             _store_all(context, [(target, shared) for target in targets])
 
 
-def store(context: Context, target: ast.expr, item: Packed) -> None:
-    """Assign a loop's item, whose values cannot fail and read none of the user's variables."""
-    pairs = list(_pairs(context, target, item))
-    if all(isinstance(part, ast.Name) for part, _ in pairs):
-        for part, value in pairs:
-            _store(context, part, value)
+@translates("NamedExpr")
+def _named(context: Context, node: ast.NamedExpr) -> Value:
+    place, named = context.scope.place(node.target.id), context.span(node.target)
+    if place.home == "local":
+        conditions.assign(context, place, node.value, named)
+        return context.load(place, named)
+    context.store(place, result := context.operand(node.value), named)
+    return result
+
+
+@translates("AugAssign")
+def _augment(context: Context, node: ast.AugAssign) -> None:
+    target, op, span = node.target, expressions.OPERATORS[type(node.op)], context.span(node.target)
+    place = context.value(target)
+    old = context.as_operand(place, span)
+    new = BinOp(op, old, context.operand(node.value), in_place=True)
+    if isinstance(target, ast.Name):
+        context.store(context.scope.place(target.id), new, span, span)
     else:
-        _store_all(context, [(part, context.as_operand(value, part)) for part, value in pairs])
+        _update(context, place, context.compute(new, context.span(node)), span)
 
 
-def augment(context: Context, node: ast.AugAssign) -> None:
-    target, op = node.target, OPERATORS[type(node.op)]
-    match target:
-        case ast.Name():
-            name = variable(context, target)
-            old = context.hold(expressions.operand(context, target), target, node.value)
-            new = BinOp(op, old, expressions.operand(context, node.value), in_place=True)
-            context.assign(name, new, context.span(target))
-        case ast.Subscript():
-            place = expressions.subscript(context, target)
-            place = place.with_operands(
-                [context.hold(each, target, node.value) for each in place.operands]
-            )
-            old = context.compute(place, context.span(target))
-            new = BinOp(op, old, expressions.operand_or_list(context, node.value), in_place=True)
-            _set_item(context, place, context.compute(new, context.span(node)), target)
-        case _:
-            unsupported.construct(context, target)
-            expressions.operand(context, node.value)
-
-
-def _packed(context: Context, target: ast.expr, node: ast.expr) -> Packed:
-    """Evaluate a right-hand side, without making the tuples that `target` takes apart."""
-
-    def split(target: ast.expr, node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
-        items = _parts(node)
-        return list(zip(_parts(target), items, strict=True)) if _fits(target, items) else []
-
-    def leaves(target: ast.expr, node: ast.expr) -> list[ast.expr]:
-        return [leaf for pair in split(target, node) for leaf in leaves(*pair)] or [node]
-
-    def rebuild(target: ast.expr, node: ast.expr) -> Packed:
-        return [rebuild(*pair) for pair in split(target, node)] or next(results)
-
-    results = iter(expressions.operands(context, leaves(target, node)))
-    return rebuild(target, node)
+@translates("AnnAssign")
+def _annotated(context: Context, node: ast.AnnAssign) -> None:
+    target, scope, span = node.target, context.scope, context.span(node)
+    if node.value:
+        _assign_to(context, [target], node.value)
+    elif not isinstance(target, ast.Name):
+        context.value(target)  # all but the last step
+    mode = context.unit.annotations
+    if scope.kind == "function" or mode == "ignored":
+        return
+    if mode == "lazy":
+        if CONDITIONAL_ANNOTATIONS in scope.cells and node.simple:
+            ran = context.compute(Load(Place(CONDITIONAL_ANNOTATIONS, "cell")), span)
+            context.perform(call_to(set.add, ran, Const(scope.annotated.index(node))), span)
+        return
+    is_text = mode == "text"
+    item = Const(ast.unparse(node.annotation)) if is_text else context.operand(node.annotation)
+    if node.simple and isinstance(target, ast.Name):
+        kept = Load(Place("__annotations__", "class" if scope.kind == "class" else "global"))
+        key = Const(scope.mangle(target.id))
+        context.perform(SetItem(context.compute(kept, span), (key,), item), span)
 
 
 def _parts(node: ast.expr) -> list[ast.expr]:
     """The items of a tuple or list display, unless a `*` leaves their number open."""
-    parts = node.elts if isinstance(node, (ast.Tuple, ast.List)) else []
-    return [] if any(isinstance(part, ast.Starred) for part in parts) else parts
+    parts = node.elts if isinstance(node, ast.Tuple | ast.List) else []
+    return [] if expressions.has_star(parts) else parts
 
 
-def _fits(target: ast.expr, items: Sequence[object]) -> bool:
-    return 0 < len(items) == len(_parts(target))
-
-
-def _pairs(context: Context, target: ast.expr, item: Packed) -> Iterator[tuple[ast.expr, Value]]:
-    if isinstance(item, list) and _fits(target, item):
-        for part, each in zip(_parts(target), item, strict=True):
-            yield from _pairs(context, part, each)
+def _pairs(target: ast.expr, node: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each target with its value. A tuple that is taken apart at once need not be made."""
+    if 0 < len(parts := _parts(target)) == len(items := _parts(node)):
+        for part, item in zip(parts, items, strict=True):
+            yield from _pairs(part, item)
     else:
-        yield target, _made(context, item, target)
+        yield target, node
 
 
-def _made(context: Context, item: Packed, node: ast.expr) -> Value:
-    if not isinstance(item, list):
-        return item
-    return expressions.tuple_of([context.as_operand(_made(context, i, node), node) for i in item])
-
-
-def _store_all(context: Context, pairs: Sequence[tuple[ast.expr, Value]]) -> None:
+def _store_all(context: Context, pairs: Sequence[tuple[ast.expr, Operand]]) -> None:
     """Assign from left to right, having first copied what `a, b = b, a` would overwrite."""
     overwritten: set[str] = set()
     safe = []
@@ -122,32 +99,50 @@ def _store_all(context: Context, pairs: Sequence[tuple[ast.expr, Value]]) -> Non
             value = context.compute(value, context.span(target))
         safe.append((target, value))
         if index < len(pairs):
-            overwritten |= context.names_bound(target)
+            overwritten.update(context.scope.place(name).name for name in _names_in(target))
     for target, value in safe:
-        _store(context, target, value)
+        store(context, target, value)
 
 
-def _store(context: Context, target: ast.expr, value: Value) -> None:
+def _names_in(target: ast.expr) -> list[str]:
+    if isinstance(target, ast.Tuple | ast.List):
+        return [name for part in target.elts for name in _names_in(part)]
+    if isinstance(target, ast.Starred):
+        return _names_in(target.value)
+    return [target.id] if isinstance(target, ast.Name) else []
+
+
+def store(context: Context, target: ast.expr, value: Value) -> None:
+    """Assign a value, which cannot fail, to any kind of target."""
     span = context.span(target)
-    match target:
-        case ast.Name():
-            context.assign(variable(context, target), value, span)
-        case ast.Subscript():
-            item = context.hold(context.as_operand(value, target), target, target)
-            _set_item(context, expressions.subscript(context, target), item, target)
-        case ast.Tuple(parts) | ast.List(parts):
-            if starred := [part for part in parts if isinstance(part, ast.Starred)]:
-                context.obscure(target)
-                unsupported.construct(context, starred[0])
-                return
-            whole = context.as_operand(value, target)
-            unpack = expressions.call_to(intrinsics.unpack, whole, Const(len(parts)))
-            items = context.compute(unpack, span)
-            for index, part in enumerate(parts):
-                _store(context, part, Subscript(items, (Const(index),)))
-        case _:
-            unsupported.construct(context, target)
+    if isinstance(target, ast.Name):
+        context.store(context.scope.place(target.id), value, span, span)
+        return
+    item = context.as_operand(value, span)
+    if isinstance(target, ast.Tuple | ast.List):
+        _unpack(context, target.elts, item, span)
+    elif isinstance(target, ast.Starred):
+        message = "starred assignment target must be in a list or tuple"
+        raise syntax_error(message, context.unit, span.lineno, span.column)
+    else:
+        _update(context, context.value(target), item, span)
 
 
-def _set_item(context: Context, place: Subscript, item: Operand, target: ast.expr) -> None:
-    context.emit(Perform(SetItem(place.container, place.indices, item), span=context.span(target)))
+def _unpack(context: Context, parts: Sequence[ast.expr], whole: Operand, span: Span) -> None:
+    stars = [Const(index) for index, part in enumerate(parts) if isinstance(part, ast.Starred)]
+    unpack = intrinsics.unpack_starred if stars else intrinsics.unpack
+    items = context.call(unpack, whole, Const(len(parts)), *stars[:1], span=span)
+    for index, part in enumerate(parts):
+        target = part.value if isinstance(part, ast.Starred) else part
+        store(context, target, Item(items, (Const(index),)))
+
+
+def _update(context: Context, place: Value, item: Operand, span: Span) -> None:
+    """Store to the item or the attribute that `place` would read."""
+    if isinstance(place, Subscript):
+        context.perform(SetItem(place.container, place.indices, item), span)
+    else:
+        from cfg.ir.objects import SetAttribute
+
+        assert isinstance(place, Attribute)
+        context.perform(SetAttribute(place.owner, place.name, item), span)

@@ -2,18 +2,18 @@
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 
-from cfg.frontend import expressions
 from cfg.frontend.context import Context
-from cfg.frontend.syntax import OPERATORS
-from cfg.ir.values import BinOp, Operand
+from cfg.ir.scopes import Place
+from cfg.ir.spans import Span
+from cfg.ir.values import BinOp, Const, Operand, Var
 from hoopl import Label
 
-
-def has_branches(node: ast.expr) -> bool:
-    if isinstance(node, ast.Compare):
-        return len(node.ops) > 1
-    return isinstance(node, (ast.BoolOp, ast.IfExp))
+_COMPARISONS: dict[type[ast.AST], str] = {
+    ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.Gt: ">", ast.GtE: ">=", ast.NotEq: "!=",
+    ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in",
+}  # fmt: skip
 
 
 def test(context: Context, node: ast.expr, if_true: Label, if_false: Label) -> None:
@@ -21,6 +21,15 @@ def test(context: Context, node: ast.expr, if_true: Label, if_false: Label) -> N
     span = context.span(node)
     context.descend(node)
     match node:
+        case ast.Compare():
+            for comparison, is_last in comparisons(context, node):
+                following = if_true if is_last else Label("and")
+                if comparison.op in ("is", "is not", "in", "not in"):
+                    context.decide(comparison, following, if_false, span)
+                else:
+                    context.branch(context.compute(comparison, span), following, if_false, span)
+                if not is_last:
+                    context.start(following)
         case ast.Constant(literal):
             context.goto(if_true if literal else if_false, span)
         case ast.UnaryOp(ast.Not(), inner):
@@ -37,14 +46,8 @@ def test(context: Context, node: ast.expr, if_true: Label, if_false: Label) -> N
         case ast.IfExp():
             for arm in _arms(context, node):
                 test(context, arm, if_true, if_false)
-        case ast.Compare(ops=[_, _, *_]):
-            for comparison, is_last in _comparisons(context, node):
-                following = if_true if is_last else Label("and")
-                context.branch(context.compute(comparison, span), following, if_false, span)
-                if not is_last:
-                    context.start(following)
         case _:
-            context.branch(expressions.operand(context, node), if_true, if_false, span)
+            context.branch(context.operand(node), if_true, if_false, span)
     context.ascend()
 
 
@@ -54,8 +57,26 @@ def require(context: Context, node: ast.expr, if_true: Label, otherwise: Label) 
     context.start(if_true)
 
 
-def choose(context: Context, target: str, node: ast.expr) -> None:
-    """`target = node`, where each path assigns its own result as the last thing that it does."""
+def assign(
+    context: Context, target: Place, node: ast.expr, named: Span | None = None, is_arm: bool = False
+) -> None:
+    """`target = node`.
+
+    A plain copy cannot fail, so its span is where the target is `named`, unless it is one arm.
+    """
+    is_chain = type(node) is ast.Compare and len(node.ops) > 1
+    if is_chain or type(node) is ast.BoolOp or type(node) is ast.IfExp:
+        _choose(context, target, node, named)
+        return
+    value = context.value(node)
+    is_copy = (type(value) is Var or type(value) is Const) and not is_arm
+    context.store(
+        target, value, named if named and is_copy else context.operation_span(node), named
+    )
+
+
+def _choose(context: Context, target: Place, node: ast.expr, named: Span | None) -> None:
+    """Each path assigns its own result, as the last thing that it does."""
     span, done = context.span(node), Label("join")
 
     def settle_if(truth: bool, result: Operand, part: ast.expr) -> None:
@@ -63,7 +84,7 @@ def choose(context: Context, target: str, node: ast.expr) -> None:
         targets = (settled, following) if truth else (following, settled)
         context.branch(result, *targets, context.span(part))
         context.start(settled)
-        context.assign(target, result, context.span(part))
+        context.store(target, result, context.span(part), named)
         context.goto(done, span)
         context.start(following)
 
@@ -71,16 +92,16 @@ def choose(context: Context, target: str, node: ast.expr) -> None:
     match node:
         case ast.IfExp():
             for arm in _arms(context, node):
-                expressions.assign(context, target, arm)
+                assign(context, target, arm, named, is_arm=True)
                 context.goto(done, span)
         case ast.BoolOp(op, [*leading, last]):
             for part in leading:
-                settle_if(isinstance(op, ast.Or), expressions.operand(context, part), part)
-            expressions.assign(context, target, last)
+                settle_if(isinstance(op, ast.Or), context.operand(part), part)
+            assign(context, target, last, named, is_arm=True)
         case ast.Compare():
-            for comparison, is_last in _comparisons(context, node):
+            for comparison, is_last in comparisons(context, node):
                 if is_last:
-                    context.assign(target, comparison, span)
+                    context.store(target, comparison, span, named)
                 else:
                     settle_if(False, context.compute(comparison, span), node)
     context.ascend()
@@ -97,11 +118,19 @@ def _arms(context: Context, node: ast.expr) -> Iterator[ast.expr]:
     yield node
 
 
-def _comparisons(context: Context, node: ast.Compare) -> Iterator[tuple[BinOp, bool]]:
+def comparisons(context: Context, node: ast.Compare) -> Iterator[tuple[BinOp, bool]]:
     """Each link of `a < b < c` and whether it is the last. Operands are evaluated on demand."""
-    left = expressions.operand(context, node.left)
+    left = context.operand(node.left)
     for op, right_node in zip(node.ops, node.comparators, strict=True):
-        left = context.hold(left, node, right_node)
-        right = expressions.comparand(context, op, right_node)
-        yield BinOp(OPERATORS[type(op)], left, right), right_node is node.comparators[-1]
+        is_last = right_node is node.comparators[-1]
+        is_searched = is_last and isinstance(op, ast.In | ast.NotIn)
+        right = (is_searched and _constant_set(right_node)) or context.operand(right_node)
+        yield BinOp(_COMPARISONS[type(op)], left, right), is_last
         left = right
+
+
+def _constant_set(node: ast.expr) -> Const | None:
+    if isinstance(node, ast.Set):
+        with suppress(ValueError, TypeError):  # it is not made of literals
+            return Const(frozenset(ast.literal_eval(node)))
+    return None

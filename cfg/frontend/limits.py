@@ -1,4 +1,8 @@
-"""How large a function may be. Beyond these limits it is refused at once."""
+"""How large a function may be to compile. Beyond these limits it is refused at once."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from cfg.diagnostics import CompileError, Diagnostic
 from cfg.ir.spans import Span
@@ -19,3 +23,14 @@ def too_deep(place: Span) -> CompileError:
     message = f"'{place.function}' is nested too deeply: the limit is {MAX_NESTING} levels"
     way_out = "give some of the inner parts a variable or a function of their own"
     return CompileError([Diagnostic(message, place, help=way_out)])
+
+
+@contextmanager
+def room_to_recurse() -> Iterator[None]:
+    """Allow the Python frames to walk any tree that CPython can parse. They use no C stack."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + 100_000)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)

@@ -1,88 +1,33 @@
 """Statements become blocks and the edges between them."""
 
 import ast
-import sys
-from collections.abc import Sequence
 
-from cfg.frontend import assignments, closures, conditions, expressions, unsupported
-from cfg.frontend.context import Context, Loop
-from cfg.frontend.iteration import Iteration
-from cfg.ir.nodes import RETURN, Perform, Raise
-from cfg.ir.values import Const, Opaque, Operand
+from cfg.frontend import assignments, conditions
+from cfg.frontend.builder import call_to
+from cfg.frontend.context import Context, Loop, translates
+from cfg.ir import intrinsics
+from cfg.ir.control import Rethrow, Throw
+from cfg.ir.nodes import RETURN, Next, Raise
+from cfg.ir.scopes import Place
+from cfg.ir.spans import Span
+from cfg.ir.values import Const, Operand, Var
 from hoopl import Label
 
-
-def suite(context: Context, statements: Sequence[ast.stmt]) -> None:
-    for node in statements:
-        if not context.reachable:
-            break
-        context.statement = node
-        context.descend(node)
-        _statement(context, node)
-        context.ascend()
+_RESULT = Place(RETURN, "local")
 
 
-def _statement(context: Context, node: ast.stmt) -> None:
-    span = context.span(node)
-    match node:
-        case ast.Assign(targets, value):
-            assignments.assign(context, targets, value)
-        case ast.AugAssign():
-            assignments.augment(context, node)
-        case ast.For():
-            _for(context, node)
-        case ast.While():
-            _while(context, node)
-        case ast.If():
-            _if(context, node)
-        case ast.Return(result):
-            if result:
-                expressions.assign(context, RETURN, result)
-            else:
-                context.assign(RETURN, Const(None), span)
-            context.goto(context.exit, span)
-        case ast.Expr(value):
-            _discard(context, value)
-        case ast.Break():
-            context.goto(context.loops[-1].on_break, span)
-        case ast.Continue():
-            context.goto(context.loops[-1].on_continue, span)
-        case ast.AnnAssign(target, _, value) if value:
-            assignments.assign(context, [target], value)
-        case ast.AnnAssign(ast.Subscript() as target):
-            expressions.subscript(context, target)
-        case ast.AnnAssign(ast.Name()) | ast.Pass() | ast.Global() | ast.Nonlocal():
-            pass  # `global` and `nonlocal` are harmless until the name is assigned
-        case ast.AnnAssign(target):
-            unsupported.construct(context, target)
-        case ast.Assert():
-            _assert(context, node)
-        case ast.Raise():
-            _raise(context, node)
-        case ast.With(items, body) if all(_only_silences_numpy(context, each) for each in items):
-            suite(context, body)
-        case ast.FunctionDef(name):
-            closures.bind(context, ast.copy_location(ast.Name(name, ast.Store()), node), node)
-        case _:
-            unsupported.construct(context, node)
-            _look_inside(context, node)
+@translates("Pass", "Global", "Nonlocal")
+def _nothing(context: Context, node: ast.stmt) -> None:
+    pass
 
 
-def _only_silences_numpy(context: Context, item: ast.withitem) -> bool:
-    """`with np.errstate(divide="ignore")` asks for what compiled code does anyway."""
-    call, errstate = item.context_expr, getattr(sys.modules.get("numpy"), "errstate", None)
-    if not errstate or item.optional_vars or not isinstance(call, ast.Call) or call.args:
-        return False
-    return context.scope.constant(call.func) == Const(errstate) and all(
-        keyword.arg in ("all", "divide", "over", "under", "invalid")
-        and getattr(keyword.value, "value", None) == "ignore"
-        for keyword in call.keywords
-    )
+@translates("Expr")
+def _expression(context: Context, node: ast.Expr) -> None:
+    _discard(context, node.value)
 
 
 def _discard(context: Context, node: ast.expr) -> None:
     """An expression whose value is unused, so that its arms need not agree on a type."""
-    span = context.span(node)
     match node:
         case ast.IfExp(test, body, orelse):
             arms = ([ast.copy_location(ast.Expr(arm), arm)] for arm in (body, orelse))
@@ -95,118 +40,123 @@ def _discard(context: Context, node: ast.expr) -> None:
                 conditions.test(context, part, *targets)
                 context.start(following)
             _discard(context, last)
-            context.fall_into(done, span)
+            context.fall_into(done, context.span(node))
         case _:
-            if not isinstance(value := expressions.value(context, node), Operand | Opaque):
-                context.emit(Perform(value, span=expressions.operation_span(context, node)))
+            if not isinstance(value := context.value(node), Operand):
+                context.perform(value, context.operation_span(node))
 
 
+@translates("If")
 def _if(context: Context, node: ast.If) -> None:
     """Each `elif` is nested in the arm before it. A loop follows them, since they may be many."""
     span, done = context.span(node), Label("endif")
     rest: list[ast.stmt] = [node]
     while len(rest) == 1 and isinstance(arm := rest[0], ast.If):
-        context.statement = arm
         conditions.require(context, arm.test, Label("then"), otherwise := Label("else"))
-        suite(context, arm.body)
+        context.suite(arm.body)
         context.goto(done, span)
         context.start(otherwise)
         rest = arm.orelse
-    suite(context, rest)
+    context.suite(rest)
     context.fall_into(done, span)
 
 
+@translates("While")
 def _while(context: Context, node: ast.While) -> None:
     span = context.span(node.test)
     head, exhausted, done = Label("while"), Label("else"), Label("endwhile")
-    context.fall_into(head, span)
-    context.loops.append(Loop(node, head, done))
+    context.start_loop(head, span)
+    if context.handler:
+        context.perform(call_to(intrinsics.check_signals), span)
+    context.enclosing.append(Loop(head, done))
     conditions.require(context, node.test, Label("body"), exhausted)
-    suite(context, node.body)
+    context.suite(node.body)
     context.goto(head, span)
-    _leave_loop(context, node, exhausted)
-
-
-def _for(context: Context, node: ast.For) -> None:
-    span = context.span(node.iter)
-    head, body, latch, exhausted = Label("for"), Label("body"), Label("next"), Label("else")
-    iteration = Iteration(context, node.iter)
-    context.fall_into(head, span)
-    context.loops.append(Loop(node, latch, Label("endfor")))
-    iteration.cursor.test(body, exhausted)
-    context.start(body)
-    assignments.store(context, node.target, iteration.cursor.item)
-    suite(context, node.body)
-    context.fall_into(latch, span)
-    iteration.advance()
-    context.goto(head, span)
-    _leave_loop(context, node, exhausted)
-
-
-def _leave_loop(context: Context, node: ast.For | ast.While, exhausted: Label) -> None:
-    done = context.loops.pop().on_break  # a `break` in the `else` belongs to the loop outside
+    context.enclosing.pop()  # a `break` in the `else` belongs to the loop outside
     context.start(exhausted)
-    suite(context, node.orelse)
+    context.suite(node.orelse)
     context.fall_into(done, context.span(node))
 
 
+@translates("For")
+def _for(context: Context, node: ast.For) -> None:
+    span = context.span(node.iter)
+    iterator = context.keep(call_to(iter, context.operand(node.iter)), span)
+    head, exhausted = Label("for"), Label("else")
+    assignments.store(context, node.target, next_item(context, iterator, head, exhausted, span))
+    loop_body(context, node, iterator, head, exhausted)
+
+
+def next_item(context: Context, iterator: Var, head: Label, exhausted: Label, span: Span) -> Var:
+    """Start a loop at `head`, and carry on in its body with an item."""
+    context.iterators.append(iterator.name)
+    context.start_loop(head, span)
+    item, body = context.temporary(), Label("body")
+    context.end(Next(item, iterator, body, exhausted, span=span))
+    context.start(body)
+    return Var(item)
+
+
+def loop_body(
+    context: Context, node: ast.For | ast.AsyncFor, iterator: Var, head: Label, exhausted: Label
+) -> None:
+    """The rest of a `for`, once its target is assigned. Only one edge leads back to the head."""
+    span, latch, broken, done = (
+        context.span(node.iter),
+        Label("next"),
+        Label("break"),
+        Label("endfor"),
+    )
+    context.enclosing.append(Loop(latch, broken))
+    context.suite(node.body)
+    context.enclosing.pop()
+    context.fall_into(latch, span)
+    context.goto(head, span)
+    context.start(broken)
+    context.unbind(iterator.name, span)  # which closes a generator
+    context.goto(done, span)
+    context.start(exhausted)
+    context.suite(node.orelse)
+    context.fall_into(done, context.span(node))
+
+
+@translates("Break", "Continue")
+def _jump(context: Context, node: ast.stmt) -> None:
+    context.jump("break" if isinstance(node, ast.Break) else "continue", context.span(node))
+
+
+@translates("Return")
+def _return(context: Context, node: ast.Return) -> None:
+    if node.value:
+        conditions.assign(context, _RESULT, node.value)
+    else:
+        context.assign(RETURN, Const(None), context.span(node))
+    context.jump("return", context.span(node))
+
+
+@translates("Lambda.body")
+def _lambda_body(context: Context, node: ast.Lambda) -> None:
+    conditions.assign(context, _RESULT, node.body)
+    context.jump("return", context.span(node))
+
+
+@translates("Assert")
 def _assert(context: Context, node: ast.Assert) -> None:
-    if context.scope.source.optimize:
+    if context.unit.optimize:
         return
     holds, fails = Label("asserted"), Label("assertion_failed")
     conditions.test(context, node.test, holds, fails)
     context.start(fails)
-    message = expressions.operands(context, [node.msg] if node.msg else [])
+    message = context.operands([node.msg] if node.msg else [])
     context.end(Raise(Const(AssertionError), message, span=context.span(node)))
     context.start(holds)
 
 
+@translates("Raise")
 def _raise(context: Context, node: ast.Raise) -> None:
-    way_out = "write `raise SomeError(...)`, with positional arguments"
-    exception: Operand = Const(Exception)  # a refused `raise` still ends its path
-    arguments: tuple[Operand, ...] = ()
-    call = node.exc if isinstance(node.exc, ast.Call) else None
-    if node.exc is None:
-        context.refuse(node, "a bare `raise`", way_out)
-    elif node.cause:
-        context.refuse(node, "`raise ... from`", way_out)
-    elif call and call.keywords:
-        context.refuse(node, "`raise` with keyword arguments", way_out)
+    span = context.span(node)
+    if node.exc is None and isinstance(context.handled, Var):
+        context.end(Rethrow((context.handled,), span=span))
     else:
-        match expressions.value(context, call.func if call else node.exc):
-            case Const(type() as kind) if issubclass(kind, BaseException):
-                exception = Const(kind)
-            case Opaque():
-                pass
-            case _:
-                context.refuse(node, "`raise` of anything but a named exception class", way_out)
-        arguments = expressions.operands(context, call.args if call else [])
-    context.end(Raise(exception, arguments, span=context.span(node)))
-
-
-def _look_inside(context: Context, node: ast.stmt) -> None:
-    """Translate the suites of a refused statement, for their errors and for where they lead."""
-    match node:
-        case ast.With() | ast.AsyncWith():
-            paths = [node.body]
-        case ast.Try() | ast.TryStar():
-            paths = [node.body + node.orelse, *(handler.body for handler in node.handlers)]
-        case ast.Match(_, cases):
-            paths = [case.body for case in cases]
-            last = cases[-1].pattern
-            if cases[-1].guard or not isinstance(last, ast.MatchAs) or last.pattern:
-                paths.append([])
-        case _:
-            return
-    span, done = context.span(node), Label("join")
-    for path in paths[:-1]:
-        taken, other = Label("then"), Label("else")
-        context.branch(context.compute(Opaque(), span), taken, other, span)
-        context.start(taken)
-        suite(context, path)
-        context.goto(done, span)
-        context.start(other)
-    suite(context, paths[-1])
-    context.fall_into(done, span)
-    context.obscure(node)
-    suite(context, getattr(node, "finalbody", []))
+        parts = [part for part in (node.exc, node.cause) if part]
+        context.end(Throw(context.operands(parts), span=span))

@@ -23,8 +23,22 @@ def make_tuple(*items: Any) -> tuple[Any, ...]:
 
 
 def make_list(*items: Any) -> list[Any]:
-    """A list display. It is only ever an argument of a call or an index."""
+    """A list display."""
     return list(items)
+
+
+def make_dict() -> dict[Any, Any]:
+    """An empty dict, to which a display or a comprehension then adds."""
+    return {}
+
+
+def make_set() -> set[Any]:
+    """An empty set, to which a display or a comprehension then adds."""
+    return set()
+
+
+def check_signals() -> None:
+    """A place in a loop where Ctrl-C can arrive, even if nothing else there can fail."""
 
 
 def get_item(container: Any, *indices: Any) -> Any:
@@ -45,14 +59,28 @@ def is_not_in(item: Any, container: Any) -> bool:
 
 def unpack(sequence: Any, count: int) -> tuple[Any, ...]:
     """The items for `a, b = sequence`, all read before any is assigned."""
-    items = tuple(sequence)
-    if len(items) > count:
-        is_counted = sys.version_info >= (3, 14) and type(sequence) in (tuple, list, dict)
-        got = f", got {len(items)}" if is_counted else ""
-        raise ValueError(f"too many values to unpack (expected {count}{got})")
-    if len(items) < count:
-        raise ValueError(f"not enough values to unpack (expected {count}, got {len(items)})")
-    return items
+    return _unpacker(count, None)(sequence)
+
+
+def unpack_starred(sequence: Any, count: int, starred: int) -> tuple[Any, ...]:
+    """The items for `a, *b = sequence`, with a list at the index `starred`."""
+    return _unpacker(count, starred)(sequence)
+
+
+@cache
+def _unpacker(count: int, starred: int | None) -> Callable[[Any], tuple[Any, ...]]:
+    """CPython does the unpacking, so the errors are those of the running version."""
+    items = "".join(f"x{index}, " for index in range(count))
+    targets = items.replace(f"x{starred},", f"*x{starred},")
+    return defined(f"def _(sequence):\n ({targets}) = sequence\n return ({items})")
+
+
+def defined(text: str) -> Callable[..., Any]:
+    """The function `_` that the text defines."""
+    namespace: dict[str, Any] = {"__name__": __name__}
+    exec(text, namespace)
+    function: Callable[..., Any] = namespace["_"]
+    return function
 
 
 def iteration_length(sequence: Any) -> int:
@@ -143,6 +171,29 @@ def format_field(value: Any, conversion: str, specification: str) -> str:
 
 def concatenate(*parts: str) -> str:
     return "".join(parts)
+
+
+def update_dict(items: dict[Any, Any], more: Any) -> None:
+    """`**more` in a dict."""
+    items.update({**more})
+
+
+def make_interpolation(value: Any, text: str, conversion: str | None, specification: str) -> Any:
+    """One field of a t-string."""
+    return _templates().Interpolation(value, text, conversion, specification)
+
+
+def make_template(*parts: Any) -> Any:
+    """A t-string."""
+    return _templates().Template(*parts)
+
+
+def _templates() -> Any:
+    return __import__("string.templatelib").templatelib
+
+
+INFALLIBLE = make_tuple, make_list, make_dict, make_set, concatenate, slice, list.append
+"""What cannot raise, given the operands that the front end gives it."""
 
 
 class Member:

@@ -47,6 +47,15 @@ class Instruction(Node):
     def writes(self) -> tuple[str, ...]:
         return ()
 
+    def writes_on(self, successor: Label) -> tuple[str, ...]:
+        """What a last node has written when control leaves it for that block."""
+        return self.writes()
+
+    @property
+    def may_raise(self) -> bool:
+        """Whether it can fail. Unless it is `Guarded`, the exception then leaves the function."""
+        return False
+
     def renamed(self, rename: Callable[[str], str]) -> Self:
         """This node with every variable that it reads or writes renamed."""
         return self.with_operands(
@@ -79,6 +88,12 @@ class Enter(Instruction, First):
 class Assign(Instruction, Middle):
     target: str
     value: Value
+    target_span: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
+    """Where the source names the variable. `span` is the operation, if there is one."""
+
+    @property
+    def may_raise(self) -> bool:
+        return self.value.may_raise
 
     @property
     def operands(self) -> tuple[Operand, ...]:
@@ -113,6 +128,10 @@ class Perform(Instruction, Middle):
     value: Value
 
     @property
+    def may_raise(self) -> bool:
+        return self.value.may_raise
+
+    @property
     def operands(self) -> tuple[Operand, ...]:
         return self.value.operands
 
@@ -143,6 +162,10 @@ class RequireBound(Instruction, Middle):
     def message(self) -> str:
         return f"cannot access local variable '{self.name}' where it is not associated with a value"
 
+    @property
+    def may_raise(self) -> bool:
+        return True
+
     def reads(self) -> list[str]:
         return [self.name]
 
@@ -151,6 +174,22 @@ class RequireBound(Instruction, Middle):
 
     def __str__(self) -> str:
         return f"require {self.name}"
+
+
+@frozen
+class Unbind(Instruction, Middle):
+    """Leave the variable without a value, whether or not it had one. This counts as a write."""
+
+    name: str
+
+    def writes(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        return evolve(self, name=rename(self.name))
+
+    def __str__(self) -> str:
+        return f"del {self.name}"
 
 
 @frozen
@@ -176,6 +215,10 @@ class Branch(Instruction, Last):
     if_false: Label
 
     @property
+    def may_raise(self) -> bool:
+        return True
+
+    @property
     def operands(self) -> tuple[Operand, ...]:
         return (self.condition,)
 
@@ -190,6 +233,55 @@ class Branch(Instruction, Last):
 
     def execute(self, *arguments: Any) -> Label:
         return self.if_true if arguments[0] else self.if_false
+
+
+class BoolBranch(Branch):
+    """A branch on what is known to be a `bool`, so that finding its truth runs no code."""
+
+    __slots__ = ()
+
+    @property
+    def may_raise(self) -> bool:
+        return False
+
+
+@frozen
+class Next(Instruction, Last):
+    """Write an iterator's next item and go to `body`, or else go to `exhausted`."""
+
+    target: str
+    iterator: Operand
+    body: Label
+    exhausted: Label
+
+    @property
+    def may_raise(self) -> bool:
+        return True
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return (self.iterator,)
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return evolve(self, iterator=operands[0])
+
+    def writes(self) -> tuple[str, ...]:
+        return (self.target,)
+
+    def writes_on(self, successor: Label) -> tuple[str, ...]:
+        return () if successor is self.exhausted else (self.target,)
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        return evolve(Instruction.renamed(self, rename), target=rename(self.target))
+
+    def successors(self) -> tuple[Label, ...]:
+        return self.body, self.exhausted
+
+    def map_labels(self, rename: Callable[[Label], Label]) -> Self:
+        return evolve(self, body=rename(self.body), exhausted=rename(self.exhausted))
+
+    def __str__(self) -> str:
+        return f"{self.target} = next {self.iterator}"
 
 
 class Exit(Instruction, Last):
@@ -227,6 +319,10 @@ class Raise(Exit):
 
     exception: Operand
     arguments: tuple[Operand, ...] = ()
+
+    @property
+    def may_raise(self) -> bool:
+        return True
 
     @classmethod
     def of(cls, exception: type[BaseException], message: str, span: Span) -> Self:

@@ -25,6 +25,11 @@ class Value:
         """Whether it can neither raise nor have an effect, so that an unused one may go."""
         return False
 
+    @property
+    def may_raise(self) -> bool:
+        """Whether it can fail, or run code that can."""
+        return not self.removable
+
     def with_operands(self, operands: "Sequence[Operand]") -> Self:
         return self
 
@@ -192,6 +197,10 @@ class BinOp(Generic):
     def operands(self) -> tuple[Operand, ...]:
         return self.left, self.right
 
+    @property
+    def may_raise(self) -> bool:
+        return self.op not in ("is", "is not")
+
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return type(self)(self.op, operands[0], operands[1], in_place=self.in_place)
 
@@ -261,6 +270,16 @@ class Subscript(Generic):
         return f"{self.container}[{', '.join(map(str, self.indices))}]"
 
 
+class Item(Subscript):
+    """One item of a tuple that is known to have it, as after unpacking."""
+
+    __slots__ = ()
+
+    @property
+    def may_raise(self) -> bool:
+        return False
+
+
 @frozen
 class SetItem(Generic):
     """`container[i, j] = item`, which gives None."""
@@ -300,6 +319,10 @@ class Call(Generic):
     def operands(self) -> tuple[Operand, ...]:
         return self.callee, *self.arguments
 
+    @property
+    def may_raise(self) -> bool:
+        return type(self.callee) is not Const or id(self.callee.value) not in _INFALLIBLE
+
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return type(self)(operands[0], tuple(operands[1:]), self.keywords)
 
@@ -310,6 +333,30 @@ class Call(Generic):
         names = [""] * (len(self.arguments) - len(self.keywords)) + [f"{k}=" for k in self.keywords]
         shown = (f"{name}{value}" for name, value in zip(names, self.arguments, strict=True))
         return f"{self.callee}({', '.join(shown)})"
+
+
+_INFALLIBLE = frozenset(map(id, intrinsics.INFALLIBLE))
+
+
+class SpreadCall(Call):
+    """A call with `*` or `**`. Its first argument is an iterable of all the positional ones.
+
+    If `keywords` is `("**",)`, its second argument is a dict of all the others.
+    """
+
+    __slots__ = ()
+
+    def compute(self, *arguments: Any) -> Any:
+        return arguments[0](*arguments[1], **self.named(arguments[2:]))
+
+    def named(self, values: Sequence[Any]) -> dict[str, Any]:
+        """The keyword arguments, given the values of all arguments but the first."""
+        if self.keywords == ("**",):
+            return dict(values[0])
+        return dict(zip(self.keywords, values, strict=True))
+
+    def __str__(self) -> str:
+        return super().__str__().replace("(", "(*", 1).replace("**=", "**")
 
 
 class Opaque(Value):

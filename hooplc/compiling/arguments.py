@@ -6,8 +6,8 @@ from types import FunctionType
 from typing import Any
 
 from cfg import CompileError, Span
+from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
-from cfg.frontend import translate
 from cfg.ir.values import is_small_tuple
 from hooplc.dispatch.binding import parameters_of
 from typeinfer.types import PYTHON_SCALARS, Tuple, Type, UnsupportedValue, argument_type, scalar_for

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from cfg import CompileError, FunctionGraph
+from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
-from cfg.frontend import translate
 from hoopl import Fuel
 from hooplc.compiling.pipeline import SOURCE, Job, StageRunner, run_stage, stages_of
 from hooplc.compiling.resolving import table_with

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cfg import Assign, FunctionGraph, Instruction, Perform
-from cfg.liveness import LIVE, transfer
+from cfg.analyses.liveness import LIVE, transfer
 from hoopl import Backward, Fuel, Graph
 
 

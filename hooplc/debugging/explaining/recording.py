@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from cfg import CompileError, FunctionGraph, Span
-from cfg.frontend import translate
+from cfg.binding import translate
 from hoopl import Fuel, PassTrace, Rewrite, Trace
 from hooplc.compiling.arguments import declared_types
 from hooplc.compiling.backends import backend_for

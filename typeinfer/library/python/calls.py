@@ -10,7 +10,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from cfg import Const
-from cfg.frontend.decorated import undecorated
+from cfg.binding.decorated import undecorated
 from cfg.interpreter import Activation
 from cfg.ir.intrinsics import Member, call_spread
 from typeinfer.ir.operation import Effect, Operation

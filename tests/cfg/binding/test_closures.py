@@ -23,6 +23,7 @@ PROGRAMS = {
     "late binding": "def g(): return k\nk = a\nfirst = g()\nk = b\nreturn first, g()",
     "named lambda": "g = lambda x: x * a\na += 1\nreturn g(b)",
     "bound after the arguments": "def g(x): return a, x\nreturn g(a := b)",
+    "passed before a walrus": "return apply(lambda x: a, a := 1)",
     "defaults are early": "def g(x=a, *, y=b): return x, y, a\na = b = 0\nreturn g(), g(1, y=2)",
     "recursion": "def g(n, step=b): return a if n < 1 else step + g(n - 1)\nreturn g(3, 10)",
     "mutual recursion": """
@@ -97,7 +98,6 @@ def test_closures_as_graphs(name, monkeypatch):
         ("h = keep_indirectly(lambda: a)\na = 1\nreturn h()", "reads 'a', which may change"),
         ("h = wrap(lambda: a)\na = 1\nreturn h()", "reads 'a', which may change"),
         ("h = b(lambda: a)\na = 1\nreturn h()", "reads 'a', which may change"),
-        ("return apply(lambda x: a, a := 1)", "reads 'a', which may change"),
         ("while b:\n a += 1\n b = keep(lambda: a)", "reads 'a', which may change"),
         ("def g(): return k\nif a:\n k = 1\nreturn g()", "reads 'k', which may be unassigned"),
         ("def g(): return h()\ng()\ndef h(): pass", "reads 'h', which may be unassigned"),

@@ -4,7 +4,7 @@ import textwrap
 import pytest
 
 from cfg import Assign, Const, build_graph, verify
-from cfg.frontend import translate
+from cfg.binding import translate
 from tests.cfg.support import define, refusal, underlined
 
 CASES = [

@@ -1,0 +1,1 @@
+"""Analyses of a function's graph: liveness, and the three that `hooplc check` runs."""

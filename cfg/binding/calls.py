@@ -1,0 +1,161 @@
+"""Calls: of functions and methods, and of the intrinsics that stand for syntax."""
+
+import ast
+import sys
+from typing import Any
+
+from cfg.binding import iteration
+from cfg.binding.context import Binder, Deferred
+from cfg.binding.subject import intrinsic_of, target_of
+from cfg.frontend.builder import call_to, tuple_of
+from cfg.ir import intrinsics
+from cfg.ir.control import Throw
+from cfg.ir.nodes import Assign, Instruction, Perform
+from cfg.ir.scopes import Definition
+from cfg.ir.spans import Span
+from cfg.ir.values import BinOp, Call, Const, Operand, SpreadCall, Value, Var
+
+_READ_THEIR_CALLERS_FRAME = (dir, eval, exec, globals, locals, super, vars)
+_COMPILED = (
+    slice,
+    intrinsics.concatenate,
+    intrinsics.format_field,
+    intrinsics.spread,
+    intrinsics.unpack,
+)
+
+
+class Method(Deferred):
+    """An attribute that is read only to be called."""
+
+    def __init__(self, owner: Operand, name: str) -> None:
+        self.owner, self.name = owner, name
+
+
+class NewException(Deferred):
+    """An exception that is made only to be raised."""
+
+    __match_args__ = "kind", "arguments"
+
+    def __init__(self, kind: Const, arguments: tuple[Operand, ...]) -> None:
+        self.kind, self.arguments = kind, arguments
+
+
+class Comprehension(Deferred):
+    """A generator expression or a list comprehension, whose loops wait for a reduction."""
+
+    def __init__(self, syntax: Any, span: Span, definition: Definition | None = None) -> None:
+        self.syntax, self.span, self.definition = syntax, span, definition
+        self.iteration: Value | Deferred | None = None
+
+    def realise(self, binder: Binder, operand: Var, user: Instruction) -> Value:
+        return binder.refuse(self.span)
+
+
+def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferred | None:
+    """What stands for a call, or None if nothing does."""
+    if intrinsic := intrinsic_of(value):
+        return _intrinsic(binder, node, intrinsic, value.arguments)
+    if value.keywords == ("**",):
+        return binder.refuse(node.span)
+    callee = binder.look_up(value.callee)
+    if isinstance(callee, Comprehension):
+        callee.iteration = binder.look_up(value.arguments[0])
+        return callee
+    if isinstance(callee, Const) and (special := _of_constant(binder, node, value, callee)):
+        return special
+    arguments = binder.operands(value.arguments, node)
+    if isinstance(callee, Method):
+        function, receiver = Const(intrinsics.method(callee.name)), [callee.owner]
+    else:
+        function, receiver = binder.operand(value.callee, node), []  # type: ignore[assignment]
+    if type(value) is not SpreadCall:
+        return Call(function, (*receiver, *arguments), value.keywords)
+    output, span = binder.output, node.span
+    gathered = output.compute(call_to(intrinsics.spread, arguments[0]), span)
+    if receiver:
+        gathered = output.compute(
+            BinOp("+", output.as_operand(tuple_of(receiver), span), gathered), span
+        )
+    return Call(Const(intrinsics.call_spread), (function, gathered, *arguments[1:]), value.keywords)
+
+
+def _of_constant(
+    binder: Binder, node: Assign | Perform, value: Call, callee: Const
+) -> Value | Deferred | None:
+    """None unless the callee is one whose calls do not stay calls."""
+    function, output = callee.value, binder.output
+    if any(function is each for each in _READ_THEIR_CALLERS_FRAME):
+        way_out = "compiled code has no Python frame, so do this outside the function"
+        return output.refuse(node.span, f"`{callee}()`", way_out)
+    if type(value) is not Call:
+        return None
+    user = binder.subject.only_user(target_of(node))
+    if (
+        isinstance(user, Throw)
+        and isinstance(function, type)
+        and issubclass(function, BaseException)
+    ):
+        is_plain = not value.keywords and len(user.arguments) == 1
+        arguments = binder.operands(value.arguments, node)
+        return NewException(callee, arguments) if is_plain else binder.refuse(user.span)
+    if user and _only_silences_numpy(binder, function, value, user):
+        binder.silenced.add(user.span)
+        return Deferred()
+    if cursor := iteration.cursor_for(binder, node, function, value):
+        return cursor
+    if iteration.reduction_parts(function, value):
+        from cfg.binding.reductions import reduction
+
+        if reduced := reduction(binder, node, function, value):
+            return reduced
+    first = binder.look_up(value.arguments[0]) if value.arguments else None
+    if isinstance(first, Comprehension):
+        way_out = "write a `for` loop that accumulates the result"
+        return output.refuse(node.span, f"`{callee}` of a generator expression", way_out)
+    return None
+
+
+def _only_silences_numpy(binder: Binder, function: Any, call: Call, user: Instruction) -> bool:
+    """`with np.errstate(divide="ignore")` asks for what compiled code does anyway."""
+    errstate, code = getattr(sys.modules.get("numpy"), "errstate", None), binder.subject.code
+    if errstate is None or function is not errstate or len(call.keywords) < len(call.arguments):
+        return False
+    items = (item for each in code.statements if type(each) is ast.With for item in each.items)
+    return (
+        user.span in (code.span(item.context_expr) for item in items if not item.optional_vars)
+        and set(call.keywords) <= {"all", "divide", "over", "under", "invalid"}
+        and all(argument == Const("ignore") for argument in call.arguments)
+    )
+
+
+def _intrinsic(
+    binder: Binder, node: Assign | Perform, function: Any, arguments: tuple[Operand, ...]
+) -> Value | Deferred | None:
+    if function is iter:
+        return iteration.start(binder, node, arguments[0])
+    if function is intrinsics.make_tuple:
+        return tuple_of(binder.operands(arguments, node))
+    if function is intrinsics.make_list:
+        from cfg.binding.lists import display
+
+        return display(binder, node, arguments)
+    if function is intrinsics.check_signals:
+        return None
+    if function is list.append and (consume := binder.consumers.get(str(arguments[0]))):
+        return consume(binder.operand(arguments[1], node))
+    if function is intrinsics.unpack:
+        whole = binder.look_up(arguments[0])
+        if isinstance(whole, iteration.Packed) and Const(len(whole.items)) == arguments[1]:
+            return whole
+    if function in _COMPILED:
+        return call_to(function, *binder.operands(arguments, node))
+    return binder.refuse(node.span)
+
+
+def is_refused(binder: Binder, operand: Operand) -> bool:
+    """Whether an error has been reported within the expression that makes the operand."""
+    if not (maker := binder.subject.maker(operand)):
+        return False
+    start, end = maker.span[2:4], maker.span[4:6]
+    return any(start <= each.span[2:4] < end for each in binder.output.diagnostics)

@@ -1,0 +1,54 @@
+"""What the names from outside a live function stand for. Every such value is read here."""
+
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+from cfg.frontend.source import Source, find_source
+from cfg.ir.closures import Cell, LocalFunction
+from cfg.ir.values import Const
+from hoopl._reads import global_named, read
+
+
+class Names:
+    """A function's source, its globals, and the variables that it takes from around it."""
+
+    def __init__(self, function: FunctionType | LocalFunction) -> None:
+        self.source: Source
+        self.namespace: dict[str, Any]
+        self.closure: dict[str, Cell | CellType]
+        if isinstance(function, LocalFunction):
+            self.source, self.namespace = function.source, function.namespace
+            self.closure, self.captures = function.closure, function.captures
+        else:
+            self.source, self.namespace = find_source(function), function.__globals__
+            free = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+            self.closure, self.captures = dict(free), ()
+
+    def of_global(self, name: str) -> Const | None:
+        """The value of a global or a built-in, if there is one."""
+        try:
+            return Const(read(global_named, self.namespace, name))
+        except KeyError:
+            return None
+
+    def of_cell(self, name: str) -> Const | None:
+        """The value of a free variable, unless a compiled function around this one owns it."""
+        if isinstance(cell := self.closure[name], Cell):
+            return None
+        try:
+            return Const(read(getattr, cell, "cell_contents"))
+        except ValueError:  # it is still empty
+            return None
+
+
+def is_namespace(operand: object) -> bool:
+    """Whether the operand's attributes are looked up when compiling."""
+    return isinstance(operand, Const) and isinstance(operand.value, (ModuleType, type))
+
+
+def member(namespace: Const, name: str) -> Const | None:
+    """The value of an attribute of a module or a class, if there is one."""
+    try:
+        return Const(read(getattr, namespace.value, name))
+    except (AttributeError, ImportError):
+        return None

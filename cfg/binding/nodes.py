@@ -1,0 +1,216 @@
+"""What becomes of each node of the front end's graph."""
+
+from types import ModuleType
+from typing import Any
+
+from cfg.binding import calls, iteration
+from cfg.binding.context import Binder, Deferred
+from cfg.binding.names import is_namespace, member
+from cfg.binding.subject import target_of, value_of
+from cfg.ir.closures import Cell
+from cfg.ir.control import Guarded, Suspend, Throw
+from cfg.ir.nodes import (
+    RETURN,
+    Assign,
+    Branch,
+    Goto,
+    Instruction,
+    Next,
+    Perform,
+    Raise,
+    RequireBound,
+    Return,
+    Unbind,
+    is_hidden,
+    is_temporary,
+)
+from cfg.ir.scopes import Load, MakeFunction, NewCell, Place, Store
+from cfg.ir.spans import Span
+from cfg.ir.values import (
+    Attribute,
+    Call,
+    Const,
+    Generic,
+    Item,
+    Opaque,
+    Operand,
+    Subscript,
+    Value,
+    Var,
+)
+from hoopl import Label
+
+
+def bind(binder: Binder, node: Any) -> None:
+    """Emit what stands for one node."""
+    output, span = binder.output, node.span
+    match node:
+        case Assign() | Perform():
+            is_generators_result = binder.outer and target_of(node) == RETURN
+            if span not in binder.silenced and not is_generators_result:
+                _place(binder, node, _value(binder, node))
+        case Goto(target) if target not in binder.postponed:
+            if loop := binder.loops.get(target):
+                loop.advance()
+            output.goto(target, span)
+        case Branch(condition, if_true, if_false):
+            output.branch(binder.operand(condition, node), if_true, if_false, span)
+        case RequireBound(name) if name not in binder.known:
+            output.read(binder.variable(name), span)
+        case Next():
+            iteration.next_item(binder, node)
+        case Return() if not binder.outer:
+            output.end(node)
+        case Raise():
+            output.end(node.with_operands(binder.operands(node.operands, node)))
+        case Throw():
+            output.end(_raise(binder, node))
+        case Unbind(name) if not is_hidden(name) and name not in binder.subject.scope.renamed:
+            output.assign(binder.variable(name), binder.refuse(span), span)
+        case Guarded(inner, _, handler):
+            _enter_handler(binder, handler, span)
+            bind(binder, inner)
+
+
+def _enter_handler(binder: Binder, handler: Label, span: Span) -> None:
+    """A handler is refused. One edge still leads to it, for its errors and for where it leads."""
+    output = binder.output
+    is_silenced = binder.subject.code.blocks[handler][0].span in binder.silenced
+    if handler not in binder.handlers and not is_silenced:
+        binder.handlers.add(handler)
+        output.branch(output.compute(Opaque(), span), normal := Label("then"), handler, span)
+        output.start(normal)
+
+
+def _place(binder: Binder, node: Assign | Perform, result: Value | Deferred | None) -> None:
+    """Give a result its variable, or note that it needs none."""
+    output, subject, span = binder.output, binder.subject, node.span
+    if result is None:
+        return
+    if isinstance(node, Perform):
+        if isinstance(result, calls.Comprehension):
+            result.realise(binder, Var(""), node)
+        elif not isinstance(result, Operand | Opaque | Deferred):
+            output.perform(result, span)
+    elif isinstance(result, Deferred):
+        if is_hidden(node.target) and subject.is_made_once(node.target):
+            binder.known[node.target] = result
+        else:
+            value = result.realise(binder, Var(node.target), node)
+            output.assign(binder.variable(node.target), value, span)
+    elif is_temporary(node.target) and subject.is_made_once(node.target):
+        binder.known[node.target] = _held(binder, result, node)
+        iteration.open_if_zipped(binder, node.target)
+    else:
+        output.assign(binder.variable(node.target), result, span)
+
+
+def _held(binder: Binder, value: Value, node: Assign) -> Operand:
+    """An operand that keeps this value for as long as the node's temporary is in use."""
+    if type(value) is Var and binder.subject.changes_during(value.name, node.target):
+        return binder.output.compute(value, node.span)
+    return binder.output.as_operand(value, node.span)
+
+
+def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
+    """What a node computes, or None if that has been seen to."""
+    match value := node.value:
+        case Const():
+            return value
+        case Var():
+            is_held = isinstance(node, Assign) and is_temporary(node.target)
+            return binder.look_up(value) if is_held else binder.value(value, node)
+        case Load(place):
+            return _load(binder, place, node.span)
+        case Call():
+            return calls.call(binder, node, value)
+        case Item(whole, (Const(int(index)),)):
+            if isinstance(packed := binder.look_up(whole), iteration.Packed):
+                return packed.items[index]
+            return Subscript(binder.operand(whole, node), value.indices)
+        case Attribute() if type(value) is Attribute:
+            return _attribute(binder, node, value)
+        case Generic() if not isinstance(value, Attribute):
+            return value.with_operands(binder.operands(value.operands, node))
+        case Store(place, item):
+            return _store(binder, node, place, item)
+        case MakeFunction(definition=definition) if definition.name == "<genexpr>":
+            return calls.Comprehension(definition.syntax, node.span, definition)
+        case MakeFunction():
+            from cfg.binding.closures import define
+
+            return define(binder, node, value)
+        case Suspend(_, item) if consume := binder.consumers.get("yield"):
+            return consume(binder.operand(item, node))
+        case Suspend():
+            return Opaque()  # the function as a whole has been refused for this
+        case NewCell():
+            return None
+    return binder.refuse(node.span)
+
+
+def _load(binder: Binder, place: Place, span: Span) -> Value | Deferred:
+    output, names, name = binder.output, binder.subject.names, place.name
+    if place.home == "global":
+        constant = names.of_global(name)
+    else:
+        subject, name = binder.subject.owner(name)
+        if subject:
+            owner = binder
+            while owner.subject is not subject and owner.outer:
+                owner = owner.outer
+            return owner.known.get(name) or output.read(owner.variable(name), span)
+        if isinstance(cell := names.closure[name], Cell):
+            if not cell.function:
+                return Var(output.captured[cell])
+            from cfg.binding.closures import Closure
+
+            return Closure(cell.function, name=name)
+        constant = names.of_cell(name)
+    if constant:
+        return constant
+    from cfg.binding.unsupported import refusals
+
+    return refusals(binder.root).undefined(name, span)
+
+
+def _store(binder: Binder, node: Instruction, place: Place, item: Operand) -> Opaque | None:
+    name, output = place.name, binder.output
+    if place.home == "global" or name in binder.subject.scope.closure:
+        kind = "global" if place.home == "global" else "nonlocal"
+        way_out = "return the new value, or keep it in an array that is passed in"
+        return output.refuse(node.span, f"assignment to the {kind} '{name}'", way_out)
+    is_parameter = item == Var(name)
+    if not is_parameter and name not in binder.known:
+        output.assign(binder.variable(name), *binder.move(item, node))
+    return None
+
+
+def _attribute(binder: Binder, node: Assign | Perform, value: Attribute) -> Value | Deferred:
+    owner = binder.operand(value.owner, node)
+    if isinstance(owner, Const) and is_namespace(owner):
+        if found := member(owner, value.name):
+            return found
+        kind = "module" if isinstance(owner.value, ModuleType) else "class"
+        message = f"{kind} '{owner.value.__name__}' has no attribute '{value.name}'"
+        return binder.output.report(
+            node.span, message, "check the spelling, and that it is imported"
+        )
+    if isinstance(node, Assign):
+        call = value_of(binder.subject.only_user(node.target))
+        if isinstance(call, Call) and call.callee == Var(node.target):
+            return calls.Method(_held(binder, owner, node), value.name)
+    return Attribute(owner, value.name)
+
+
+def _raise(binder: Binder, node: Throw) -> Raise:
+    match [binder.look_up(each) for each in node.arguments]:
+        case [calls.NewException(kind, arguments)]:
+            return Raise(kind, arguments, span=node.span)
+        case [Const(type() as kind)] if issubclass(kind, BaseException):
+            return Raise(Const(kind), span=node.span)
+        case [_] if calls.is_refused(binder, node.arguments[0]):
+            pass
+        case _:
+            binder.refuse(node.span)
+    return Raise(Const(Exception), span=node.span)  # a refused `raise` still ends its path

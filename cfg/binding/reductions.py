@@ -1,0 +1,246 @@
+"""`sum(x * x for x in a)` and its like become loops, so that no generator has to exist."""
+
+import ast
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from cfg.binding import iteration
+from cfg.binding.calls import Comprehension
+from cfg.binding.context import Binder
+from cfg.binding.lists import ListComprehension
+from cfg.binding.subject import Subject, intrinsic_of, value_of, written_by
+from cfg.frontend.builder import call_to, tuple_of
+from cfg.frontend.scopes import ARGUMENT, fresh_name
+from cfg.ir import intrinsics
+from cfg.ir.nodes import Instruction, Raise, is_hidden
+from cfg.ir.scopes import MakeFunction
+from cfg.ir.values import BinOp, Call, Const, Opaque, Operand, Value, Var
+from hoopl import Label
+
+Include = Callable[[Operand], None]
+
+
+def reduction(binder: Binder, node: Instruction, function: Any, call: Call) -> Value | None:
+    """None if the call needs no loop of ours: type inference knows tuples and arrays."""
+    parts = iteration.reduction_parts(function, call)
+    assert parts
+    sources, options = parts
+    source = binder.look_up(sources[0])
+    if len(sources) == 1 and isinstance(source, Comprehension):
+        if refused := _refusal(binder, function, source, options):
+            return refused
+    elif not isinstance(source, iteration.Cursor) and not options.keys() - {"start"}:
+        return None
+    loops = _Loops(binder, node, sources)
+    if function in (any, all):
+        return loops.quantifier(function is any)
+    if function in (min, max):
+        return loops.extreme(function, options)
+    return loops.total(function is sum, options.get("start"))
+
+
+def _refusal(
+    binder: Binder, function: Any, source: Comprehension, options: dict[str, Operand]
+) -> Opaque | None:
+    first, *others = source.syntax.generators
+    inside = source.syntax.elt, first.target, *first.ifs, *others
+    for each in (each for part in inside for each in ast.walk(part)):
+        if isinstance(each, (ast.Lambda, ast.NamedExpr)):
+            construct = "`lambda`" if isinstance(each, ast.Lambda) else "`:=`"
+            span, way_out = binder.subject.code.span(each), "write a `for` loop"
+            return binder.output.refuse(span, f"{construct} in a generator expression", way_out)
+    if source.definition and source.definition.is_async:
+        return Opaque()  # the function as a whole has been refused for this
+    if isinstance(source, ListComprehension) and _order_may_show(binder, source, options):
+        construct = f"`{function.__name__}` of a list comprehension, with calls that may store,"
+        way_out = "write a generator expression, with `(` and `)`"
+        return binder.output.refuse(source.span, construct, way_out)
+    return None
+
+
+def _order_may_show(binder: Binder, source: ListComprehension, options: dict[str, Operand]) -> bool:
+    """CPython makes the whole list before it looks at the options, and our loop does not.
+
+    So in `sum([step(state) for _ in range(n)], np.zeros(3))`, which may list one array many
+    times, that array would be added before its last change.
+    """
+    subject = binder.subject
+
+    def is_plain(option: Operand) -> bool:
+        known = subject.constant(option)
+        return isinstance(option, Const) or bool(known and type(known.value) in (int, float))
+
+    if all(map(is_plain, options.values())):
+        return False
+    nodes = subject.nodes[
+        subject.writers[source.variable][0] : subject.readers[source.variable][-1]
+    ]
+    written = {name for node in nodes for name in written_by(node) if not is_hidden(name)}
+    callees = list(_callees(subject, nodes))
+    key = options.get("key")
+    if isinstance(key, Var) and not _is_new(subject, key):
+        callees.append(subject.constant(key))
+    return not written <= subject.scope.renamed or not all(map(_cannot_store, callees))
+
+
+def _callees(subject: Subject, nodes: Iterable[Instruction]) -> Iterator[Const | None]:
+    """What these nodes call, and the functions that they make. None is a callee that is unknown."""
+    for value in map(value_of, nodes):
+        if isinstance(value, MakeFunction):
+            inner = subject.inner(value.definition)
+            yield from _callees(inner, inner.nodes)
+        elif (
+            isinstance(value, Call)
+            and not intrinsic_of(value)
+            and not _is_new(subject, value.callee)
+        ):
+            yield subject.constant(value.callee)
+
+
+def _is_new(subject: Subject, function: Operand) -> bool:
+    return isinstance(value_of(subject.maker(function)), MakeFunction)
+
+
+def _cannot_store(callee: Const | None) -> bool:
+    if callee is None or callee.value is print:
+        return False
+    if getattr(callee.value, "__module__", None) in ("builtins", "cmath", "math", "math.integer"):
+        return True
+    numpy, names = sys.modules.get("numpy"), ("zeros", "zeros_like", "ones", "ones_like", "array")
+    return bool(numpy and any(callee.value is getattr(numpy, name) for name in names))
+
+
+class _Loops:
+    """The loops of one reduction, with its accumulators."""
+
+    def __init__(self, binder: Binder, call: Instruction, sources: tuple[Operand, ...]) -> None:
+        self._binder, self._output, self._call, self._span = binder, binder.output, call, call.span
+        self._done = Label("reduced")
+        self._source: Any = binder.look_up(sources[0])
+        if len(sources) > 1:
+            self._source = loop = iteration.Iteration(binder, call.span)
+            loop.cursor = loop.over(tuple_of(binder.operands(sources, call)), call.span)
+        elif not isinstance(self._source, Comprehension):
+            self._source = iteration.start(binder, call, sources[0])
+
+    def total(self, is_sum: bool, start: Operand | None) -> Value:
+        """`sum` or `math.prod`."""
+        output, span = self._output, self._span
+        neutral = call_to(intrinsics.start_total, Const(0 if is_sum else 1))
+        initial = output.keep(self._binder.move(start, self._call)[0] if start else neutral, span)
+        total, symbol = output.keep(initial, span), "+" if is_sum else "*"
+        compensates = is_sum and intrinsics.sum_compensates(float, float)
+        error = output.keep(Const(0j), span) if compensates else Const(0j)
+        is_first = output.keep(Const(True), span) if intrinsics.KEEPS_REAL_OPERANDS else None
+
+        def include(item: Operand) -> None:
+            added = Label("added")
+            if isinstance(error, Var):
+                lost = call_to(intrinsics.rounding_error, error, total, item)
+                output.assign(error.name, lost, span)
+            if is_first:
+                # The loop's join has made the start complex, and `0 + z` is not `0j + z`.
+                maybe, first, later = Label("complex"), Label("first"), Label("later")
+                kind = output.compute(call_to(type, item), span)
+                is_complex = output.compute(BinOp("is", kind, Const(complex)), span)
+                output.branch(is_complex, maybe, later, span)
+                output.start(maybe)
+                output.branch(is_first, first, later, span)
+                output.start(first)
+                output.assign(total.name, BinOp(symbol, initial, item), span)
+                output.goto(added, span)
+                output.start(later)
+            output.assign(total.name, BinOp(symbol, total, item), span)
+            if is_first:
+                output.fall_into(added, span)
+                output.assign(is_first.name, Const(False), span)
+
+        self._run(include)
+        return call_to(intrinsics.finish_total, total, error)
+
+    def quantifier(self, is_any: bool) -> Value:
+        """`any` or `all`."""
+        output, span = self._output, self._span
+        answer = output.keep(Const(not is_any), span)
+
+        def include(item: Operand) -> None:
+            decided, undecided = Label("decided"), Label("undecided")
+            targets = (decided, undecided) if is_any else (undecided, decided)
+            if isinstance(item, Const):
+                output.goto(targets[0] if item.value else targets[1], span)
+            else:
+                output.branch(item, *targets, span)
+            output.start(decided)
+            output.assign(answer.name, Const(is_any), span)
+            is_lazy = not isinstance(self._source, ListComprehension)  # a list is made in full
+            output.goto(self._done if is_lazy else undecided, span)
+            output.start(undecided)
+
+        self._run(include, is_tested=True)
+        return answer
+
+    def extreme(self, function: Any, options: dict[str, Operand]) -> Value:
+        """`min` or `max`."""
+        output, span = self._output, self._span
+        given = {name: self._option(operand) for name, operand in options.items()}
+        key = None if given.get("key") == Const(None) else given.get("key")
+        is_empty, best = output.keep(Const(True), span), output.state()
+        best_rank = output.state() if key else best
+
+        def include(item: Operand) -> None:
+            rank = output.compute(Call(key, (item,)), span) if key else item
+            compare, take, following = Label("compare"), Label("better"), Label("compared")
+            output.branch(is_empty, take, compare, span)
+            output.start(compare)
+            beats = BinOp("<" if function is min else ">", rank, output.read(best_rank, span))
+            output.branch(output.compute(beats, span), take, following, span)
+            output.start(take)
+            for name, value in {best: item, best_rank: rank, is_empty.name: Const(False)}.items():
+                output.assign(name, value, span)
+            output.fall_into(following, span)
+
+        self._run(include)
+        output.branch(is_empty, empty := Label("empty"), found := Label("found"), span)
+        output.start(empty)
+        if "default" in given:
+            output.assign(best, given["default"], span)
+            output.goto(found, span)
+        else:
+            output.end(Raise.of(ValueError, intrinsics.empty_message(function), span))
+        output.start(found)
+        return output.read(best, span)
+
+    def _option(self, operand: Operand) -> Operand:
+        value, _ = self._binder.move(operand, self._call)
+        return value if isinstance(value, Const) else self._output.keep(value, self._span)
+
+    def _run(self, include: Include, is_tested: bool = False) -> None:
+        """Emit the loops, with `include` for each item, or for its truth if it `is_tested`."""
+        binder, output, source, span = self._binder, self._output, self._source, self._span
+        if isinstance(source, ListComprehension):
+            label, node = binder.label, binder.node
+            binder.consumers[source.variable] = include
+            binder.postponed.difference_update(source.blocks)
+            output.goto(source.blocks[0], span)
+            binder.run(source.blocks)
+            output.start(source.done)
+            binder.label, binder.node = label, node
+        elif isinstance(source, Comprehension):
+            assert source.definition and source.iteration
+            subject = binder.subject.inner(source.definition, [source.syntax] if is_tested else [])
+            inner = Binder(subject, output, binder.rule, binder)
+            inner.known[ARGUMENT], inner.consumers["yield"] = source.iteration, include
+            inner.run(inner.subject.code.blocks)
+        else:
+            output.fall_into(head := Label("for"), span)
+            source.cursor.test(body := Label("body"), self._done)
+            output.start(body)
+            item = source.cursor.item
+            if isinstance(item, iteration.Packed):
+                item = item.realise(binder, Var(ARGUMENT), self._call)
+            include(output.assign(fresh_name("item", output.taken), item, span))
+            output.fall_into(Label("next"), span)
+            source.advance()
+            output.goto(head, span)
+        output.fall_into(self._done, span)

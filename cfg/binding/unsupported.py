@@ -1,0 +1,158 @@
+"""Constructs that are refused: what each is called, and what to write instead.
+
+Binding meets operations, and the user wrote syntax. A span leads from the one to the other.
+"""
+
+import ast
+from collections import defaultdict
+from typing import Any
+
+from cfg.binding.context import Binder
+from cfg.binding.subject import value_of
+from cfg.diagnostics import Diagnostic
+from cfg.frontend.scopes import Scope
+from cfg.ir.scopes import Store
+from cfg.ir.spans import Span
+from cfg.ir.values import Opaque
+
+_OUTSIDE = "do this outside the compiled function"
+_FILL = "allocate an array and fill it in a `for` loop"
+_RETURN = "return the new value instead"
+
+_CONSTRUCTS = {
+    "List": ("a list", "use a tuple, or an array such as `np.array([...])`"),
+    "Dict": ("a dict", "use arrays or tuples"),
+    "Set": ("a set", "use a tuple or an array"),
+    "ListComp": ("a list comprehension", _FILL),
+    "SetComp": ("a set comprehension", _FILL),
+    "DictComp": ("a dict comprehension", _FILL),
+    "GeneratorExp": ("a generator expression", "write a `for` loop, or pass it straight to `sum`"),
+    "Starred": ("unpacking with `*`", "name each item, or take a slice"),
+    "Try": ("`try`", "test for the condition with `if`, or catch the error in the caller"),
+    "TryStar": ("`try`", "test for the condition with `if`, or catch the error in the caller"),
+    "With": ("`with`", "put the `with` around the call of the compiled function"),
+    "Match": ("`match`", "use `if` and `elif`"),
+    "Delete": ("`del`", "remove it: values are freed when they are no longer used"),
+    "Import": ("`import` inside a function", "move it to the top of the module"),
+    "ImportFrom": ("`import` inside a function", "move it to the top of the module"),
+    "ClassDef": ("a `class` definition", _OUTSIDE),
+    "AsyncFunctionDef": ("`async def`", "use a plain `def`"),
+    "Nonlocal": ("`nonlocal`", _RETURN),
+    "TypeAlias": ("a `type` statement", "move it to the top of the module"),
+    "TemplateStr": ("a t-string", "use an f-string"),
+    "Call": ("`**` in a call", "pass each keyword argument by itself"),
+    "Attribute": ("assignment to an attribute", _RETURN),
+}
+
+_HAVE_SUITES = ast.Try, ast.TryStar, ast.With, ast.Match, ast.AsyncFunctionDef
+"""What is inside these is checked too. Any other construct gets one error, whatever it holds."""
+
+
+def _describe(node: Any) -> tuple[ast.AST, str, str] | None:
+    """If this syntax can be what is refused: the part to underline, its name and the way out."""
+    match node:
+        case ast.Tuple(parts, ast.Store()) | ast.List(parts, ast.Store()):
+            stars = [part for part in parts if isinstance(part, ast.Starred)]
+            return (stars[0], *_CONSTRUCTS["Starred"]) if stars else None
+        case ast.Raise(exception, cause):
+            if exception is None:
+                what = "a bare `raise`"
+            elif cause:
+                what = "`raise ... from`"
+            elif isinstance(exception, ast.Call) and exception.keywords:
+                what = "`raise` with keyword arguments"
+            else:
+                what = "`raise` of anything but a named exception class"
+            return node, what, "write `raise SomeError(...)`, with positional arguments"
+        case ast.Call(keywords=keywords) if all(keyword.arg for keyword in keywords):
+            return None
+        case ast.Attribute(ctx=ast.Load() | ast.Del()) | ast.List(ctx=ast.Del()):
+            return None
+        case ast.Starred(ctx=ast.Store()):
+            return None
+    return (node, *found) if (found := _CONSTRUCTS.get(type(node).__name__)) else None
+
+
+def _holds(outer: Span, inner: Span) -> bool:
+    return outer[2:4] <= inner[2:4] and inner[4:6] <= outer[4:6]
+
+
+class Refusals:
+    """Reports the constructs of one function."""
+
+    def __init__(self, binder: Binder) -> None:
+        self._subject, self._output = binder.subject, binder.output
+        self._on_line: dict[int, list[Any]] = defaultdict(list)
+        """The constructs that cover each line, with the outer ones first."""
+        self._whole: dict[int, set[Span]] = defaultdict(set)
+        """The refused constructs that get one error only."""
+        for node in ast.walk(self._subject.scope.syntax):
+            if _describe(node) or isinstance(node, ast.AsyncFor | ast.AsyncWith):
+                span = self._subject.code.span(node)
+                for line in range(span.lineno, span.end_lineno + 1):
+                    self._on_line[line].append(node)
+        stores = (value_of(node) for node in self._subject.nodes)
+        self._excused = {each.place.name for each in stores if isinstance(each, Store)}
+        """Names from outside that have a diagnostic already, or will get one."""
+
+    def refuse(self, operation: Span) -> None:
+        """Report the innermost construct around an operation."""
+        span_of = self._subject.code.span
+        around = [
+            each for each in self._on_line[operation.lineno] if _holds(span_of(each), operation)
+        ]
+        if not around:
+            self._output.refuse(operation, "this construct", _OUTSIDE)
+        elif described := _describe(around[-1]):  # or else the function is refused as `async`
+            part, what, way_out = described
+            self._output.refuse(span := span_of(part), what, way_out)
+            if not isinstance(part, _HAVE_SUITES):
+                for line in range(span.lineno, span.end_lineno + 1):
+                    self._whole[line].add(span)
+
+    def undefined(self, name: str, span: Span) -> Opaque:
+        """Report a name that has no value, once."""
+        if name in self._excused:
+            return Opaque()
+        self._excused.add(name)
+        way_out = (
+            "names from outside are read when the function is compiled, so define it before then"
+        )
+        return self._output.report(span, f"name '{name}' is not defined", way_out)
+
+    def outermost(self) -> list[Diagnostic]:
+        """The diagnostics that are not about part of something that has been refused as a whole."""
+
+        def is_inner(span: Span) -> bool:
+            return any(
+                each[2:6] != span[2:6] and _holds(each, span) for each in self._whole[span.lineno]
+            )
+
+        return [each for each in self._output.diagnostics if not is_inner(each.span)]
+
+
+def refusals(binder: Binder) -> Refusals:
+    """The function's one `Refusals`, which is made when the first error needs it."""
+    if binder.output.refusals is None:
+        binder.output.refusals = Refusals(binder)
+    found: Refusals = binder.output.refusals
+    return found
+
+
+def kind_of_function(binder: Binder, scope: Scope) -> bool:
+    """Report generators, coroutines and variadic parameters. Gives whether there were any."""
+    tree, span_of = scope.syntax, binder.subject.code.span
+    faults: list[tuple[ast.AST, str, str]] = []
+    if scope.is_async:
+        faults.append((tree, *_CONSTRUCTS["AsyncFunctionDef"]))
+    elif scope.is_generator:
+        nested = {each for inner in scope.frames() for each in ast.walk(inner.syntax)}
+        yields = (each for each in ast.walk(tree) if isinstance(each, ast.Yield | ast.YieldFrom))
+        first = min(set(yields) - nested, key=span_of, default=tree)
+        faults.append((first, "a generator (`yield`)", "fill an array and return that"))
+    for stars, parameter in (("*", tree.args.vararg), ("**", tree.args.kwarg)):
+        if parameter:
+            faults.append((parameter, f"`{stars}{parameter.arg}`", "name each parameter"))
+    for node, what, way_out in faults:
+        binder.output.refuse(span_of(node), what, way_out)
+    return bool(faults)

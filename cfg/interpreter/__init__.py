@@ -1,0 +1,98 @@
+"""The reference interpreter. Nodes say what they do, so it runs a graph from any stage.
+
+`frames` steps through a graph. `scopes` adds the globals, cells and nested functions of a graph
+that has no name bound, and `shells` makes a real Python function of such a graph.
+"""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from cfg.ir.function import FunctionGraph
+from cfg.ir.scopes import SourceGraph
+from hoopl._frames import drop_our_frames, with_frames
+
+if TYPE_CHECKING:
+    from cfg.interpreter.frames import Frame
+
+MAX_DEPTH = 50_000
+
+Observer: TypeAlias = Callable[[Any, Mapping[str, Any]], object]
+
+
+class Activation(NamedTuple):
+    """What a node's `execute` gives to have a graph called without using Python's stack."""
+
+    function: FunctionGraph
+    arguments: Sequence[Any]
+    finish: Callable[[Any], Any]
+    """Turns the callee's result into the node's."""
+
+
+def interpret(
+    function: FunctionGraph,
+    arguments: Sequence[Any],
+    *,
+    observe: Observer | None = None,
+    namespace: dict[str, Any] | None = None,
+) -> Any:
+    """Run the graph. An exception's traceback shows the user's lines, and none of ours.
+
+    `observe(node, variables)` is called before each node of this graph. A graph from `graphs_in`
+    finds its globals in `namespace`.
+    """
+    from cfg.interpreter.frames import Frame, Program
+
+    if isinstance(function, SourceGraph):
+        from cfg.interpreter.scopes import run_source
+
+        return run_source(function, arguments, {} if namespace is None else namespace, observe)
+    stack = [Frame(Program(function, observe), arguments)]
+    numpy = sys.modules.get("numpy")
+    with numpy.errstate(all="ignore") if numpy else nullcontext():
+        try:
+            return _run(stack)
+        except BaseException as error:
+            drop_our_frames(error)
+            with_frames(error, [span for frame in stack for span in frame.spans()])
+            raise  # a bare `raise` does not add this frame again
+
+
+def interpreted(function: FunctionType) -> FunctionType:
+    """A function like this one, which runs its graph instead of its bytecode.
+
+    Raises `CompileError` if the source is missing or has changed.
+    """
+    from cfg.interpreter.scopes import interpreted_copy
+
+    if not isinstance(function, FunctionType):
+        raise TypeError(f"expected a function written in Python, not {type(function).__name__}")
+    return interpreted_copy(function)
+
+
+def _run(stack: "list[Frame]") -> Any:
+    from cfg.interpreter.frames import Frame, Program
+
+    programs = {id(stack[0].program.function): stack[0].program}
+    finishes: list[Callable[[Any], Any]] = []
+    while True:
+        try:
+            if (call := stack[-1].advance(Activation)) is None:
+                result = stack.pop().outcome
+                if not stack:
+                    return result
+                stack[-1].outcome = finishes.pop()(result)
+            elif len(stack) < MAX_DEPTH:
+                if id(call.function) not in programs:
+                    programs[id(call.function)] = Program(call.function)
+                stack.append(Frame(programs[id(call.function)], call.arguments))
+                finishes.append(call.finish)
+            else:
+                raise RecursionError("maximum recursion depth exceeded")
+        except BaseException as error:
+            if not any(frame.step.handler for frame in stack):
+                raise
+            while not stack[-1].catch(error):
+                del stack[-1], finishes[-1]

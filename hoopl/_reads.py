@@ -6,18 +6,37 @@ uses it. This module lives apart from the compiler, which a hit in the cache doe
 """
 
 import builtins
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from types import ModuleType
-from typing import Any, Protocol, TypeVar
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum
+from itertools import count
+from types import FunctionType, MemberDescriptorType, ModuleType, WrapperDescriptorType
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 Value = TypeVar("Value")
+
+LONGEST_TUPLE = 1000
+"""The compiler takes no longer one apart, and leaves its items to be read at run time."""
+
+
+class Read(NamedTuple):
+    """A question about the program, which another process can ask again."""
+
+    reader: Callable[..., Any]
+    operands: tuple[Any, ...]
+    summary: Callable[[Any], object] | None
+    """What the compile uses of the answer, if not all of it."""
+
+
+FieldGetter = type(vars(Read)["reader"])
+"""The class of the descriptor for a field of any named tuple."""
 
 
 class Recorder(Protocol):
     """What makes a compile's reads for it, and keeps them."""
 
-    def read(self, reader: Callable[..., Value], operands: tuple[Any, ...]) -> Value:
+    def record(self, read: Read) -> Any:
         """Call the reader, and note what it gives or raises."""
 
 
@@ -35,9 +54,29 @@ def recording(recorder: Recorder) -> Iterator[None]:
         _recorders.pop()
 
 
-def read(reader: Callable[..., Value], *operands: Any) -> Value:
-    """`reader(*operands)`. The reader is a built-in or a function of this module."""
-    return _recorders[-1].read(reader, operands) if _recorders else reader(*operands)
+def read(
+    reader: Callable[..., Value], *operands: Any, summary: Callable[[Any], object] | None = None
+) -> Value:
+    """`reader(*operands)`. The reader and the summary are built-ins or functions of this module."""
+    if not _recorders:
+        return reader(*operands)
+    answer: Value = _recorders[-1].record(Read(reader, operands, summary))
+    return answer
+
+
+class Reach:
+    """Stands for some values and all that can be reached from them."""
+
+    def __init__(self, *values: object) -> None:
+        self.values = values
+
+
+def depend_on(*values: object) -> None:
+    """Note that the compile is about to run these, or hand them to code that it cannot watch."""
+    read(Reach, *values)
+
+
+# Readers
 
 
 def global_named(namespace: dict[str, Any], name: str) -> Any:
@@ -46,3 +85,112 @@ def global_named(namespace: dict[str, Any], name: str) -> Any:
         return namespace[name]
     fallback = namespace.get("__builtins__", builtins)
     return (vars(fallback) if isinstance(fallback, ModuleType) else fallback)[name]
+
+
+def default_of(function: FunctionType, name: str) -> Any:
+    """The default of a parameter. Raises `KeyError` if it has none."""
+    code = function.__code__
+    positional = code.co_varnames[: code.co_argcount]
+    defaults = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1], strict=False))
+    return (defaults | (function.__kwdefaults__ or {}))[name]
+
+
+def class_member(owner: type, name: str) -> Any:
+    """What the class or a base holds under this name, with no descriptor run; else None."""
+    return next((vars(base)[name] for base in owner.__mro__ if name in vars(base)), None)
+
+
+def has_own(owner: object, name: str) -> bool:
+    """Whether the object's own dictionary has this name."""
+    return name in getattr(owner, "__dict__", ())
+
+
+def stored_attribute(owner: object, name: str) -> Any:
+    """An attribute's value. Raises `AttributeError` if reading it would run the user's code."""
+    from inspect import getattr_static
+
+    if type(type(owner).__getattribute__) is WrapperDescriptorType:
+        found = getattr_static(owner, name)
+        if type(found) in (MemberDescriptorType, FieldGetter):
+            return found.__get__(owner)
+        with suppress(KeyError, TypeError):
+            if vars(owner)[name] is found:
+                return found
+        if not hasattr(type(found), "__get__"):
+            return found
+    raise AttributeError(name)
+
+
+def is_frozen(owner: type, name: str) -> bool:
+    """Whether a frozen dataclass keeps this attribute of the class's instances from changing."""
+    guard = next(base for base in owner.__mro__ if "__setattr__" in vars(base))
+    if not getattr(vars(guard).get("__dataclass_params__"), "frozen", False):
+        return False
+    if any(field.name == name for field in sys.modules["dataclasses"].fields(guard)):
+        return True
+    # It lets a subclass set anything else, and `cached_property` goes round it.
+    return guard is owner and not hasattr(class_member(owner, name), "__get__")
+
+
+def items_of(container: Any) -> list[Any]:
+    """The items of a sequence, or the values of a dict."""
+    return list(container.values() if isinstance(container, dict) else container)
+
+
+def values_of_members(enum: type[Enum], name: str) -> list[Any]:
+    """This attribute of each member."""
+    return [getattr(member, name) for member in enum]
+
+
+def telling_items(items: list[Any] | tuple[Any, ...]) -> list[Any]:
+    """The first few items, and one of each class that comes later."""
+    return [*items[:8], *{type(item): item for item in items[8:]}.values()]
+
+
+# Summaries
+
+
+def type_key(value: Any, _visits: Iterator[int] | None = None) -> object:
+    """What decides a value's type. For one that code is specialised on, that is the value."""
+    kind, numpy, visits = type(value), sys.modules.get("numpy"), _visits or count()
+    if next(visits) > LONGEST_TUPLE:
+        return (value,)
+    if kind is int:
+        return kind, -(2**63) <= value < 2**63
+    if kind in (bool, float, complex) or (numpy and isinstance(value, numpy.number | numpy.bool_)):
+        return kind, True
+    if isinstance(value, tuple) and not kind.__dictoffset__ and len(value) <= LONGEST_TUPLE:
+        items = tuple(type_key(item, visits) for item in value)
+        return (kind, items) if _visits or next(visits) <= LONGEST_TUPLE + 1 else (value,)
+    if numpy and kind in (numpy.ndarray, numpy.memmap):
+        is_unit = [stride == value.itemsize for stride in value.strides]
+        layout = "C" if not is_unit or is_unit[-1] else "F" if is_unit[0] else "A"
+        return kind, value.dtype, value.ndim, layout, is_writable(value)
+    return (value,)
+
+
+def is_writable(array: Any) -> bool:
+    """Whether NumPy allows stores. Its `flags.writeable` warns after `broadcast_arrays`."""
+    return bool(array.flags.num & 0x400)
+
+
+def guard_key(value: object) -> object:
+    """What decides the type of a value that is fetched at run time, as strings and enums can be."""
+    return type(value) if isinstance(value, (str, Enum)) else type_key(value)
+
+
+def guard_keys(items: Iterable[object]) -> tuple[object, ...]:
+    """The `guard_key` of each item."""
+    return tuple(map(guard_key, items))
+
+
+def distinct_guard_keys(items: list[Any]) -> object:
+    """The `guard_keys`, but the same however many items have each."""
+    classes = dict.fromkeys(map(type, items))
+    if classes.keys() <= {bool, int, float, complex, str}:
+        return tuple(classes)
+    keys = guard_keys(items)
+    try:
+        return tuple(dict.fromkeys(keys))
+    except TypeError:  # some item is not hashable
+        return keys

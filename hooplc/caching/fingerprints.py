@@ -1,16 +1,19 @@
-"""A digest of everything that compiling a function could read.
+"""A digest of values, with a name for each that any process with the same digest shares.
 
-It is taken from code objects and values, with no parsing. It errs on the side of too much: any
-name in any reachable code may be an attribute that the compiler reads from any reachable module.
+A value is taken in to one of two depths:
 
-A user's extensions are run by the compiler, and not compiled, so they can read more: the items of
-an array, an attribute named by a string, a module that they import.
+- Its *outline* is what the compiler can learn of it with no further `read`: all of a number or a
+  tuple, a function's code, the names in a class, but of a dict or an instance only its class.
+- Its *reach* is all that arbitrary code could get from it. That is the price of running a user's
+  rule or expansion, whose reads cannot be recorded.
 """
 
 import copyreg
-import os
+import struct
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum
 from functools import cached_property
 from hashlib import sha256
 from types import (
@@ -21,25 +24,26 @@ from types import (
     GetSetDescriptorType,
     MappingProxyType,
     MemberDescriptorType,
+    MethodType,
     ModuleType,
 )
-from typing import Any, cast
+from typing import Any, TypeAlias
 
+from hoopl._reads import LONGEST_TUPLE, Reach, global_named, type_key
+from hooplc.caching.libraries import is_library, library_name
 from hooplc.dispatch.options import Decorated, Options
 
+Token: TypeAlias = str | int
+"""The digest of an immutable value, or the number of an object in the order of their coming."""
+
 MOST_OBJECTS = 200_000
-_LIBRARIES = sys.stdlib_module_names - {"__main__"} | {
-    *("hoopl", "cfg", "typeinfer", "lower", "hooplc", "attr", "attrs", "numpy", "scipy")
-}
-"""Their functions and classes are known by name and version, and not read."""
+_ATOMS = frozenset({type(None), type(...), bool, int, float, complex, str, bytes})
 _CODE_FIELDS = (
-    *("co_code", "co_names", "co_varnames", "co_freevars", "co_cellvars", "co_flags"),
+    *("co_code", "co_consts", "co_names", "co_varnames", "co_freevars", "co_cellvars", "co_flags"),
     *("co_argcount", "co_posonlyargcount", "co_kwonlyargcount", "co_exceptiontable"),
     *("co_filename", "co_qualname", "co_firstlineno", "co_linetable"),  # for tracebacks
 )
-_NO_STATE = (MemberDescriptorType, GetSetDescriptorType)
-_CLASS_CACHES = ("__slotnames__", "_abc_impl")
-_IMMUTABLE_TYPE = 1 << 8
+_CLASS_CACHES = ("__slotnames__", "_abc_impl", "__annotations__", "__annotations_cache__")
 
 
 class Uncacheable(Exception):
@@ -47,74 +51,113 @@ class Uncacheable(Exception):
 
 
 class Fingerprint:
-    def __init__(self, *roots: Any, are_extensions: bool = False) -> None:
-        self.objects: list[Any] = []
-        """All that was reached, in an order that any process with the same digest repeats."""
-        self._positions: dict[int, int] = {}
-        self._tokens: list[object] = []
+    """Takes in values one by one. Equal digests mean that equal tokens name like objects."""
+
+    def __init__(self, *values: object, with_array_items: bool = True) -> None:
+        self.objects: dict[Token, Any] = {}
+        self.obstacle: Uncacheable | None = None
+        """Why there is no digest, if there is none. The objects are gathered all the same."""
+        self._with_array_items = with_array_items
+        self._known: dict[int, tuple[Token, object]] = {}
+        """By address. Holding each object keeps its address from being used again."""
+        self._hash = sha256()
+        self._count = 0
+        self._unoutlined: list[Any] = []
+        self._added: list[Any] = []
+        """What the user's rules could look into, if any turn up."""
+        self._has_rules = False
+        self._explored: set[Token] = set()
         self._names: dict[str, None] = {}
+        """Those in explored code. Any of them may be read from any explored module."""
         self._modules: dict[ModuleType, int] = {}
         """How many of the names have been looked up in each."""
-        self._are_extensions = are_extensions
-        self._extensions: list[Any] = []
-        self._memories: dict[str, int] = {}
-        self._described = 0
-        self._obstacle: Uncacheable | None = None
-        self._refer(*roots)
-        while self._described < len(self.objects) <= MOST_OBJECTS:
-            self._describe_pending()
-            self._read_modules()
-
-    @cached_property
-    def digest(self) -> str:
-        if len(self.objects) > MOST_OBJECTS:
-            raise Uncacheable(f"it can reach more than {MOST_OBJECTS} objects")
-        if self._obstacle:
-            raise self._obstacle
-        digests = []
-        if self._extensions and not self._are_extensions:
-            digests.append(Fingerprint(*self._extensions, are_extensions=True).digest)
-        return sha256(ascii((self._tokens, digests)).encode()).hexdigest()
-
-    def _refer(self, *values: Any) -> None:
-        self._tokens.append(len(values))
         for value in values:
-            if value is None or type(value) in (bool, str, bytes):
-                self._tokens.append((value,))
-            elif type(value) is int:
-                self._tokens.append(hex(value))
-            elif type(value) in (float, complex):
-                self._tokens.append((type(value).__name__, value.real.hex(), value.imag.hex()))
-            elif type(value) is tuple and all(type(item) is str for item in value):
-                self._tokens.append([value])  # CPython shares such tuples as it pleases
-            else:
-                if id(value) not in self._positions:
-                    self._positions[id(value)] = len(self.objects)
-                    self.objects.append(value)
-                self._tokens.append(self._positions[id(value)])
+            self.add(value)
 
-    def _describe_pending(self) -> None:
-        while self._described < len(self.objects) <= MOST_OBJECTS:
-            value = self.objects[self._described]
-            self._described += 1
-            self._tokens.append(type(value).__name__)
-            try:
-                self._refer(*self._parts(value))
-            except Uncacheable as obstacle:
-                self._obstacle = obstacle
-            except Exception:  # describing an object runs its class's code
-                kind = type(value).__name__
-                self._obstacle = Uncacheable(f"the state of a {kind} cannot be read")
+    @property
+    def digest(self) -> str:
+        """Of all that has been added so far, in order. Raises `Uncacheable` if there is none."""
+        if self.obstacle:
+            raise self.obstacle
+        return self._hash.hexdigest()
 
-    def _read_modules(self) -> None:
+    @contextmanager
+    def noting_obstacles(self) -> Iterator[None]:
+        """Whatever goes wrong in the block costs the digest, and no more."""
+        try:
+            yield
+        except Uncacheable as obstacle:
+            self.obstacle = obstacle
+        except Exception as error:  # describing an object runs its class's code
+            self.obstacle = Uncacheable(f"something that it reads cannot be described ({error!r})")
+
+    def token_of(self, value: object) -> Token | None:
+        """The token of this very object, if it has been met."""
+        return self._known.get(id(value), (None,))[0]
+
+    def name(self, value: object) -> Token:
+        """The value's token. An object that is new has its outline taken in."""
+        token: Token = ""
+        with self.noting_obstacles():
+            token = self._token(value)
+            for each in self._unoutlined:  # which grows
+                self._write(*map(self._token, _outline(each)))
+        self._unoutlined.clear()
+        return token
+
+    def add(self, value: object) -> None:
+        """Take in a value, as deep as the compile can see it."""
+        if type(value) is Reach:
+            self._explore(list(value.values))
+            return
+        self._write(self.name(value))
+        self._added.append(value)
+        if type(value) is Options and _has_extensions(value):
+            self._has_rules = True
+        if self._has_rules:  # which are shown every constant
+            self._explore(self._added)
+            self._added = []
+
+    def _write(self, *tokens: Token) -> None:
+        self._hash.update(ascii(tokens).encode())
+
+    def _token(self, value: Any) -> Token:
+        if type(value) in _ATOMS:
+            return _spelling(value)
+        if (token := self.token_of(value)) is not None:
+            return token
+        if (parts := _parts_of_immutable(value)) is not None:
+            token = sha256(ascii(list(map(self._token, parts))).encode()).hexdigest()
+        else:
+            token = self._count = self._count + 1
+            self._unoutlined.append(value)
+        self._known[id(value)] = token, value
+        self.objects.setdefault(token, value)
+        return token
+
+    def _explore(self, pending: list[Any]) -> None:
+        while pending:
+            for value in pending:  # which grows
+                self._write(token := self.name(value))
+                if type(value) not in _ATOMS and token not in self._explored:
+                    self._explored.add(token)
+                    with self.noting_obstacles():
+                        pending += self._contents(value)
+                    self._write(len(pending))
+                if len(self._explored) > MOST_OBJECTS:
+                    self.obstacle = Uncacheable(f"it can reach more than {MOST_OBJECTS} objects")
+                    return
+            pending = list(self._attributes_of_modules())
+
+    def _attributes_of_modules(self) -> Iterator[Any]:
         for module, done in self._modules.items():
-            namespace = vars(module)
             for name in list(self._names)[done:]:
-                if name in namespace:
-                    self._refer(module, name, namespace[name])
+                if name in vars(module):
+                    yield from (module, name, vars(module)[name])
             self._modules[module] = len(self._names)
 
-    def _parts(self, value: Any) -> Iterator[Any]:
+    def _contents(self, value: Any) -> Iterator[Any]:
+        """What can be reached from a value in one step."""
         kind = type(value)
         if kind in (tuple, list):
             yield from value
@@ -122,131 +165,133 @@ class Fingerprint:
             yield from sorted(value, key=repr)
         elif kind in (dict, MappingProxyType):
             yield from (part for item in value.items() for part in item)
-        elif kind is CodeType:
-            self._names.update(dict.fromkeys(self._names_in(value)))
-            yield from (*(getattr(value, name) for name in _CODE_FIELDS), *value.co_consts)
         elif kind is CellType:
-            yield from _contents(value)
-        elif isinstance(value, ModuleType):
-            yield from self._module(value)
-        elif issubclass(kind, Decorated):
-            # It has neither while it is being unpickled.
-            yield from (getattr(value, name, None) for name in ("py_func", "_options"))
-        elif name := _library_name(value):
-            yield from name
+            with suppress(ValueError):  # it is still empty
+                yield value.cell_contents
+        elif kind is MethodType:
+            yield from (value.__func__, value.__self__)
         elif kind is FunctionType:
-            yield from self._function(value)
+            yield from self._reach_of_function(value)
+        elif isinstance(value, BuiltinFunctionType):
+            yield value.__self__
+        elif isinstance(value, ModuleType):
+            self._modules[value] = 0
+            is_lazy = "__getattr__" in vars(value) or kind is not ModuleType
+            if is_lazy and not is_library(value.__name__):
+                raise Uncacheable(f"the module {value.__name__} computes its attributes")
         elif isinstance(value, type):
-            yield from (value.__module__, value.__qualname__, kind, *value.__bases__)
-            for member in list(vars(value).items()):
-                if not isinstance(member[1], _NO_STATE) and member[0] not in _CLASS_CACHES:
-                    yield from member
-        elif isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ())):
-            yield from self._array(value)
-        else:
-            self._extensions += _extensions_in(value)
-            yield from _instance(value)
+            if not library_name(value):
+                yield from (kind, *value.__bases__, *_members(value).values())
+        elif _is_numpys(value, "ndarray"):
+            if self._with_array_items:
+                yield getattr(value, "__dict__", None)
+                yield value.tolist() if value.dtype.hasobject else sha256(value.tobytes()).digest()
+        elif kind not in (CodeType, MemberDescriptorType, GetSetDescriptorType):
+            yield from _state(value)
 
-    def _names_in(self, code: CodeType) -> tuple[str, ...]:
-        if not self._are_extensions:
-            return code.co_names
-        _require_only_library_imports(code)
-        return *code.co_names, *(each for each in code.co_consts if type(each) is str)
-
-    def _function(self, function: FunctionType) -> Iterator[Any]:
-        yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
-        yield from (function.__closure__, function.__dict__ or None)
-        pending = [function.__code__]
-        for code in pending:
-            pending += (constant for constant in code.co_consts if type(constant) is CodeType)
-            for name in self._names_in(code):
-                for namespace in (function.__globals__, cast(Any, function).__builtins__):
-                    if name in namespace:
-                        yield from (name, namespace[name])
-                        break
-
-    def _array(self, array: Any) -> Iterator[Any]:
-        """Code refers to the array itself, and reads its items when it runs."""
-        yield from (type(array), array.dtype, array.ndim, *array.shape, *array.strides)
-        yield from (bool(array.flags.writeable), bool(array.flags.aligned))
-        # A stored image finds an array by its memory, so it matters which ones share theirs.
-        yield self._memories.setdefault(memory_of(array), len(self._memories))
-        if self._are_extensions:
-            yield array.tolist() if array.dtype.hasobject else sha256(array.tobytes()).digest()
-
-    def _module(self, module: ModuleType) -> Iterator[Any]:
-        self._modules[module] = 0
-        yield from (module.__name__, _version_of(module.__name__))
-        is_lazy = "__getattr__" in vars(module) or type(module) is not ModuleType
-        if is_lazy and not _is_library(module.__name__):
-            raise Uncacheable(f"the module {module.__name__} computes its attributes")
+    def _reach_of_function(self, function: FunctionType) -> Iterator[Any]:
+        yield function.__closure__
+        if library_name(function):
+            return
+        yield from (function.__defaults__, function.__kwdefaults__, vars(function))
+        codes = [function.__code__]
+        for code in codes:
+            codes += (each for each in code.co_consts if type(each) is CodeType)
+            with self.noting_obstacles():
+                _require_only_library_imports(code)
+            for name in (*code.co_names, *(each for each in code.co_consts if type(each) is str)):
+                self._names[name] = None
+                with suppress(KeyError):
+                    yield from (global_named(function.__globals__, name), name)
 
 
-def memory_of(array: Any) -> str:
-    return repr(array.__array_interface__)
+def _spelling(atom: Any) -> str:
+    if type(atom) in (float, complex):  # by its bits, which tell NaNs and zeros apart
+        return type(atom).__name__ + struct.pack("dd", atom.real, atom.imag).hex()
+    return hex(atom) if type(atom) is int else repr(atom)
 
 
-def _extensions_in(value: Any) -> list[Any]:
-    if type(value) is Options:
-        has_any = value.rules or value.tables or value.pipeline or callable(value.backend)
-        return [value] if has_any else []
-    return [value] if type(value).__module__ == "hooplc.extend.operations" else []
+def _is_numpys(value: object, name: str) -> bool:
+    return issubclass(type(value), getattr(sys.modules.get("numpy"), name, ()))
+
+
+def _parts_of_immutable(value: Any) -> tuple[Any, ...] | None:
+    """What a value is made of, or None if it is an object, whose identity matters."""
+    kind = type(value)
+    if issubclass(kind, tuple) and not kind.__dictoffset__:
+        items = tuple.__getitem__(value, slice(LONGEST_TUPLE + 1))
+        return (kind, *items) if len(items) <= LONGEST_TUPLE else None
+    if kind is frozenset and set(map(type, value)) <= _ATOMS:
+        return kind, *sorted(map(_spelling, value))
+    if kind in (range, slice):
+        return kind, value.start, value.stop, value.step
+    if kind is CodeType:
+        return kind, *(getattr(value, name) for name in _CODE_FIELDS)
+    if kind is MethodType:  # made afresh each time it is read
+        return kind, value.__func__, value.__self__
+    if issubclass(kind, BuiltinFunctionType):
+        return kind, value.__module__, value.__qualname__, value.__self__
+    if _is_numpys(value, "dtype"):
+        return kind, repr(value), value.metadata is None
+    if _is_numpys(value, "generic") and not _is_numpys(value, "void") and library_name(kind):
+        return kind, value.dtype, value.tobytes()
+    return None
+
+
+def _outline(value: Any) -> Iterator[Any]:
+    """What the compiler can learn of an object with no further `read`."""
+    kind = type(value)
+    if name := library_name(value):
+        yield name
+        yield value.__closure__ if kind is FunctionType else None
+        return
+    yield kind
+    if kind is FunctionType:
+        yield from (value.__code__, value.__globals__, value.__closure__)
+        yield from (value.__module__, value.__name__, value.__qualname__)
+    elif issubclass(kind, type):
+        yield from (value.__module__, value.__name__, value.__qualname__, value.__bases__)
+        yield from (f"{name} {type(each).__name__}" for name, each in _members(value).items())
+        yield getattr(value, "_fields", None) if issubclass(value, tuple) else None
+    elif issubclass(kind, ModuleType):
+        yield value.__name__
+    elif issubclass(kind, Enum):
+        yield value._name_
+    elif _is_numpys(value, "ndarray"):
+        yield from (type_key(value), value.shape, value.strides)
+    elif callable(value):
+        yield from _outline_of_callable(value)
+
+
+def _outline_of_callable(value: Any) -> Iterator[Any]:
+    attributes = getattr(value, "__dict__", {})
+    if "py_func" in attributes:  # by which the compiler knows a decorated function
+        yield from (attributes["py_func"], attributes.get("__wrapped__"))
+    if library_name(type(value)):
+        # Tables know a library's callables by identity, and SciPy has a `log1p` as NumPy does.
+        yield from (name := str(getattr(value, "__name__", "")), getattr(value, "__module__", None))
+        yield getattr(value, "__objclass__", None)
+        yield vars(sys.modules.get("numpy", sys)).get(name) is value
+
+
+def _members(kind: type) -> dict[str, Any]:
+    return {name: each for name, each in vars(kind).items() if name not in _CLASS_CACHES}
+
+
+def _has_extensions(options: Options) -> bool:
+    return bool(options.rules or options.tables or options.pipeline or callable(options.backend))
 
 
 def _require_only_library_imports(code: CodeType) -> None:
     from dis import get_instructions
 
     for instruction in get_instructions(code):
-        if instruction.opname == "IMPORT_NAME" and not _is_library(instruction.argval):
+        if instruction.opname == "IMPORT_NAME" and not is_library(instruction.argval):
             raise Uncacheable(f"{code.co_qualname} imports a module as it runs")
 
 
-def _contents(cell: CellType) -> list[Any]:
-    try:
-        return [cell.cell_contents]
-    except ValueError:
-        return []
-
-
-def _is_library(module: object) -> bool:
-    """A user's own `statistics.py` is not the standard library's."""
-    package = module.partition(".")[0] if isinstance(module, str) else ""
-    if package not in sys.stdlib_module_names:
-        return package in _LIBRARIES
-    path = getattr(sys.modules.get(package), "__file__", None)
-    standard = os.path.dirname(os.__file__) + os.sep
-    return package in _LIBRARIES and (path is None or path.startswith(standard))
-
-
-def _version_of(module: str) -> str:
-    package = sys.modules.get(module.partition(".")[0])
-    return str(vars(package).get("__version__")) if package else ""
-
-
-def _library_name(value: Any) -> tuple[Any, ...] | None:
-    if isinstance(value, BuiltinFunctionType):
-        return value.__module__, value.__qualname__, value.__self__
-    if isinstance(value, FunctionType):
-        # `functools.wraps` can give a user's function a library's `__module__`.
-        module = value.__globals__.get("__name__")
-        is_named = _is_library(module) and not value.__closure__
-    else:
-        module = getattr(value, "__module__", None) if isinstance(value, type) else None
-        is_named = _is_library(module) and _is_defined_in(value, str(module))
-    return (module, value.__qualname__, _version_of(str(module))) if is_named else None
-
-
-def _is_defined_in(kind: type, module: str) -> bool:
-    """`make_dataclass` and its like give a user's class their own `__module__`."""
-    if kind.__flags__ & _IMMUTABLE_TYPE:
-        return True
-    found: Any = sys.modules.get(module)
-    for name in kind.__qualname__.split("."):
-        found = getattr(found, "__dict__", {}).get(name)
-    return found is kind
-
-
-def _instance(value: Any) -> Iterator[Any]:
+def _state(value: Any) -> Iterator[Any]:
+    """What an instance holds, as `pickle` would find it."""
     kind = type(value)
     yield kind
     if isinstance(value, property):
@@ -255,15 +300,20 @@ def _instance(value: Any) -> Iterator[Any]:
         yield value.__func__
     elif isinstance(value, cached_property):
         yield value.func
+    elif isinstance(value, Decorated):
+        # It has neither while it is being unpickled.
+        yield from (getattr(value, name, None) for name in ("py_func", "_options"))
     else:
         reducer = copyreg.dispatch_table.get(kind)  # which is how a ufunc pickles
-        state = reducer(value) if reducer else value.__reduce_ex__(4)
+        try:
+            state = reducer(value) if reducer else value.__reduce_ex__(4)
+        except Exception:
+            raise Uncacheable(f"the state of a {kind.__name__} cannot be read") from None
         if isinstance(state, str):
-            module = getattr(value, "__module__", None)
-            yield from (state, module, getattr(value, "__wrapped__", None))
+            yield from (state, getattr(value, "__wrapped__", None))
         else:
             yield from (list(part) if isinstance(part, Iterator) else part for part in state)
-        if not _library_name(kind):  # its pickle may leave out attributes that the compiler reads
+        if not library_name(kind):  # its pickle may leave attributes out
             yield getattr(value, "__dict__", None)
             members = (member for base in kind.__mro__ for member in vars(base).items())
             slots = [name for name, member in members if type(member) is MemberDescriptorType]

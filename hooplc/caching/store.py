@@ -11,11 +11,15 @@ _ENTRY = re.compile(r"(?P<function>\w*)-[0-9a-f]{32}\.hooplc(?P<unfinished>\.[0-
 
 
 def folder() -> Path:
-    if chosen := os.environ.get("HOOPLC_CACHE_DIR"):
-        return Path(os.path.expanduser(chosen))
-    from platformdirs import user_cache_path
+    """Where the entries are. Raises `OSError` if that is in a home folder, and there is none."""
+    try:
+        if chosen := os.environ.get("HOOPLC_CACHE_DIR"):
+            return Path(chosen).expanduser()
+        from platformdirs import user_cache_path
 
-    return user_cache_path("hooplc", appauthor=False)
+        return user_cache_path("hooplc", appauthor=False).expanduser()
+    except RuntimeError:
+        raise OSError("there is no home folder; set HOOPLC_CACHE_DIR to a full path") from None
 
 
 def _path(function: str, key: str) -> Path:
@@ -28,7 +32,7 @@ def _checksum(key: str, payload: bytes) -> bytes:
 
 
 def read(function: str, key: str) -> bytes | None:
-    """None unless the entry is whole: a damaged object file would link, and then crash."""
+    """An entry's payload, if it is whole: a damaged object file would link, and then crash."""
     try:
         stored = _path(function, key).read_bytes()
     except OSError:
@@ -38,16 +42,16 @@ def read(function: str, key: str) -> bytes | None:
 
 
 def write(function: str, key: str, payload: bytes) -> None:
-    """Readers see the old file or the new one. A full or read-only disk is not an error."""
-    path = _path(function, key)
-    unfinished = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
-    try:
+    """Store an entry atomically. A missing, full or read-only disk is not an error."""
+    with suppress(OSError):
+        path = _path(function, key)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        unfinished.write_bytes(_checksum(key, payload) + payload)
-        unfinished.replace(path)
-    except OSError:
-        with suppress(OSError):
-            unfinished.unlink()
+        unfinished = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
+        try:
+            unfinished.write_bytes(_checksum(key, payload) + payload)
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
 
 
 def entries() -> list[tuple[str, Path]]:

@@ -9,11 +9,13 @@ from hooplc.cli.status import BadInput, Status
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     parser.add_argument("action", nargs="?", choices=["show", "clear"], default="show")
     parser.epilog = "The folder is HOOPLC_CACHE_DIR if that is set."
 
 
 def main(args: argparse.Namespace) -> int:
+    """Show or clear the cache, and give the exit status."""
     try:
         (_clear if args.action == "clear" else _show)()
     except OSError as error:

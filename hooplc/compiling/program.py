@@ -7,6 +7,7 @@ from cfg import CompileError, FunctionGraph
 from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
 from hoopl import Fuel
+from hoopl._reads import read
 from hooplc.compiling.pipeline import SOURCE, Job, StageRunner, run_stage, stages_of
 from hooplc.compiling.resolving import table_with
 from hooplc.compiling.results import ResultTypes
@@ -114,7 +115,7 @@ class _Calls:
 
     def signature(self, called: Any, function: Any, types: tuple[Type, ...]) -> Signature:
         """A callee is in its caller's dialect, unless its own decorator gives it one."""
-        own = called._options.dialect if isinstance(called, Decorated) else None
+        own = read(getattr, called, "_options").dialect if isinstance(called, Decorated) else None
         if own is None:
             return Signature(function, types, self._dialect)
         return Signature(function, types, None if own == self._program.options.dialect else own)

@@ -7,6 +7,7 @@ that has none comes here, to load one from the cache or to compile it.
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial, update_wrapper
 from importlib import import_module
 from types import FunctionType, MethodType
@@ -111,7 +112,8 @@ class JitFunction(entries.Dispatcher, Decorated):
             make: Any = Compilation
             if _process_has_fuel():
                 make = import_module("hooplc.dispatch.process_fuel").compile_with_process_fuel
-            compilation = make(self.py_func, types, self._options)
+            with slot.recording() if slot else nullcontext():
+                compilation = make(self.py_func, types, self._options)
             if compilation._code:
                 self._link(compilation._code, None)
                 if slot:

@@ -9,6 +9,7 @@ from functools import reduce
 from types import CodeType, FunctionType
 from typing import Any
 
+from hoopl._reads import Reach
 from hooplc.dispatch.options import Decorated, Options
 from lower.runtime.locking import LOCK
 
@@ -29,13 +30,14 @@ def reduced(function: Any) -> Any:
     # The import is here, since most functions go by name.
     from hooplc.caching.fingerprints import Fingerprint, Uncacheable
 
-    fingerprint = Fingerprint(function)
+    fingerprint = Fingerprint(Reach(function), with_array_items=False)
+    reached = fingerprint.objects.values()
     # The items of a captured array travel by value, and the digest leaves them out.
     token = os.urandom(16).hex()
-    if not any(hasattr(type(value), "__array_interface__") for value in fingerprint.objects):
+    if not any(hasattr(type(value), "__array_interface__") for value in reached):
         with suppress(Uncacheable):
             token = fingerprint.digest
-    files = {_identity(c): c.co_filename for c in fingerprint.objects if type(c) is CodeType}
+    files = {_identity(c): c.co_filename for c in reached if type(c) is CodeType}
     sources = {name: linecache.getlines(name) for name in files.values()}
     named = _find(function.__module__, function.__qualname__)
     is_named = function is named or function is getattr(named, "_scalar", None)  # vectorized
@@ -74,7 +76,7 @@ def _fill(
         # With no time stamp, linecache never drops it. The front end checks it against the code.
         if lines and linecache.getlines(name) != lines:
             linecache.cache[name] = sum(map(len, lines)), None, lines, name
-    for each in Fingerprint(python, options).objects:
+    for each in Fingerprint(Reach(python, options), with_array_items=False).objects.values():
         # cloudpickle drops the file's name from code that it sends by value.
         if type(each) is FunctionType and each.__code__.co_filename not in sources:
             each.__code__ = _in_file(each.__code__, files.get(_identity(each.__code__)))

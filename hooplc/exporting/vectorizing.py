@@ -8,6 +8,7 @@ import numpy as np
 
 from cfg import CompileError
 from hoopl._frames import drop_our_frames
+from hoopl._reads import depend_on, read
 from hooplc.compiling.arguments import actual_types, declared_types
 from hooplc.compiling.compilation import Compilation
 from hooplc.compiling.resolving import SelfResolving
@@ -109,11 +110,13 @@ class Vectorized(SelfResolving):
 
     def _resolve(self, request: Request) -> Operation:
         """In compiled code, a call on numbers is an ordinary call, and one on arrays comes here."""
+        scalar = read(getattr, self, "_scalar")
         if not any(isinstance(kind, (Array, Tuple)) for kind in request.types):
-            call = Request(request.context, self._scalar, request.facts, request.keywords)
+            call = Request(request.context, scalar, request.facts, request.keywords)
             return request.context.table.resolve(call)
         if any(isinstance(kind, Tuple) for kind in request.types):
             raise Unsupported(f"{self.__name__}() is given a tuple", "pass arrays and numbers")
+        depend_on(scalar)  # its result type may be left from a compile that was not recorded
         split = len(request.types) - len(request.keywords)
         named = dict(zip(request.keywords, request.types[split:], strict=True))
         out = named.pop("out", None)

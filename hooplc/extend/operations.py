@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from functools import update_wrapper
+from operator import attrgetter
 from typing import Any
 
 from attrs import frozen
 
+from hoopl._reads import depend_on, read
 from hooplc.compiling.resolving import SelfResolving
 from hooplc.extend.natives import native_call
 from hooplc.extend.types import accepts, as_declared, as_result, declared_type
@@ -104,6 +106,12 @@ class _Case:
         given = self.expansion(m, *map(as_declared, operands, self.operands))
         return as_result(m, given, self.result, self.name)
 
+    def note_reads(self) -> None:
+        """Tell the cache what the compiler runs. It runs the meaning only to fold a pure one."""
+        depend_on(read(attrgetter("name", "operands", "result", "expansion", "checks"), self))
+        if read(getattr, self, "effect") is Effect.NONE:
+            depend_on(read(getattr, self, "function"))
+
     def applied_to(self, types: Sequence[Type]) -> Operation:
         narrows = any(map(_may_overflow, types, self.operands))
         checks = tuple(dict.fromkeys((*self.checks, *[OVERFLOW] * narrows)))
@@ -142,6 +150,8 @@ class DeclaredOperation(SelfResolving):
         if request.keywords:
             message = f"{self.__name__}() takes no keyword arguments"
             raise Unsupported(message, "pass its operands by position")
+        for each in read(getattr, self, "_cases"):
+            each.note_reads()
         if (case := self._case_for(request.types)) is None:
             raise Unsupported(*self._refusal(request.types))
         return case.applied_to(request.types)

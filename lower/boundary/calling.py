@@ -43,6 +43,8 @@ def _standalone(function: Any, types: tuple[Type, ...]) -> Any:
             return calls.set_item
         case intrinsics.is_in | intrinsics.is_not_in:
             return partial(calls.contains, function is intrinsics.is_in)
+        case intrinsics.unpack:
+            return calls.unpack
         case intrinsics.iteration_length:
             return len
         case intrinsics.concatenate:

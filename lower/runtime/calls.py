@@ -26,6 +26,13 @@ def contains(is_wanted: bool, item: Any, container: Any) -> bool:
     return (item in container) == is_wanted
 
 
+def unpack(sequence: Sequence[Any], count: int) -> tuple[Any, ...]:
+    """The items for `a, b = sequence`."""
+    if len(sequence) != count:  # CPython words the error, which differs between its versions
+        exec(compile(f"({'_,' * count}) = items", __file__, "exec"), globals(), {"items": sequence})
+    return tuple(sequence)
+
+
 def with_keywords(function: Any, keywords: Sequence[str], *arguments: Any) -> Any:
     split = len(arguments) - len(keywords)
     return function(*arguments[:split], **dict(zip(keywords, arguments[split:], strict=True)))

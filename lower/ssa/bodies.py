@@ -7,8 +7,10 @@ work that is left, or -1 with a Python exception set, and then the words of its 
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import methodcaller
 from typing import Any, Protocol
 
+from hoopl._reads import read
 from lower.boundary import capi, routines
 from lower.boundary.boxing import box, box_all, unbox
 from lower.boundary.calling import callable_and_complaint
@@ -80,7 +82,8 @@ class BodyBuilder(BlockBuilder):
             return Record(kind, [self.literal(item) for item in kind.take_apart(value)])
         if isinstance(kind, Array):
             # The view keeps the shape and strides that the type was taken from.
-            return unbox(self, self.address_of(value.view()), kind, owners.borrow)
+            view = read(methodcaller("view"), value)
+            return unbox(self, self.address_of(view), kind, owners.borrow)
         if not isinstance(kind, Scalar):
             return Record(kind)
         parts = (value.real, value.imag) if kind.kind == "c" else (value,)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from cfg import Const
 from cfg.ir.values import MAX_TUPLE_DEPTH, MAX_TUPLE_ITEMS, is_named_tuple, is_small_tuple
+from hoopl._reads import is_writable
 from typeinfer.types.model import (
     INT,
     NONE,
@@ -60,11 +61,6 @@ def scalar_for(dtype: Any) -> Scalar | None:
     if dtype.isbuiltin == 2 or dtype.char in "gG":  # a third party's, or long double
         return None
     return NUMPY_SCALARS.get((dtype.kind, dtype.itemsize * 8))
-
-
-def is_writable(array: Any) -> bool:
-    """Reading `flags.writeable` warns about an array from `broadcast_arrays`."""
-    return bool(array.flags.num & 0x400)
 
 
 def _layout(array: Any) -> Literal["C", "F", "A"]:

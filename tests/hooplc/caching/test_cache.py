@@ -132,13 +132,15 @@ def test_a_changed_rule_is_a_miss(folder):
 
 
 def test_what_cannot_be_keyed_is_compiled_with_a_warning(folder):
-    folder.write("lazy.py", "def __getattr__(name):\n    return {'K': 7}.get(name)")
-    folder.write(
-        "script.py", "import hooplc, lazy\nprint(hooplc.jit(lambda: lazy.K, cache=True)())"
-    )
+    script = """
+        import threading, hooplc
+        lock = threading.Lock()
+        print(hooplc.jit(lambda: 7, cache=True, rules=[lambda node, facts: lock and None])())
+    """
+    folder.write("script.py", script)
     done = folder.python("script.py")
     assert done.stdout == "7\n"
-    assert "not cached: the module lazy computes its attributes" in done.stderr
+    assert "not cached: the state of a lock cannot be read" in done.stderr
 
 
 def test_the_command_shows_and_clears_only_our_files(folder, run):
@@ -171,3 +173,44 @@ def test_an_interpreted_function_makes_its_key_once(monkeypatch, tmp_path):
     assert function(1) == 2
     monkeypatch.delattr("hooplc.caching.Slot")
     assert function(2) == 3
+
+
+def test_closures_of_one_function_each_keep_an_entry(folder):
+    script = """
+        import sys, hooplc
+        def adder(k): return lambda x: x + k
+        def double(x): return 2 * x
+        apply = hooplc.jit(lambda g: g(10), cache=True)
+        print([apply(g) for g in (adder(1), adder(2), double, adder(0.5))], "cfg" in sys.modules)
+    """
+    expected = "[11, 12, 20, 10.5]"
+    assert [folder.output_of(script) for _ in "12"] == [f"{expected} True", f"{expected} False"]
+
+
+def test_another_versions_entry_is_ignored(folder, run):
+    run()
+    folder.write("script.py", "import hoopl.version; hoopl.version.__version__ = '0'" + SCRIPT)
+    assert [run(), run()] == ["80 compiled", "80 hit"]
+    one, other = folder.cache.iterdir()
+    mine, theirs = one.read_bytes(), other.read_bytes()
+    one.write_bytes(theirs)
+    other.write_bytes(mine)
+    assert run() == "80 compiled"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a password database")
+@pytest.mark.parametrize("chosen", ["", "~/cache"])
+def test_with_no_home_folder_nothing_is_kept(folder, chosen):
+    script = """
+        import os, pwd
+        pwd.getpwuid = {}.__getitem__
+        for name in "HOME", "XDG_CACHE_HOME":
+            os.environ.pop(name, None)
+        import hooplc.cli
+        print(hooplc.jit(lambda: 7, cache=True)(), os.listdir())
+        print(hooplc.cli.main(["cache"]), hooplc.cli.main(["cache", "clear"]))
+    """
+    folder.write("script.py", script)
+    done = folder.python("script.py", HOOPLC_CACHE_DIR=chosen)
+    assert done.stdout.splitlines() == ["7 ['script.py']", "2 2"]
+    assert done.stderr.count("there is no home folder; set HOOPLC_CACHE_DIR") == 2

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, cast
 import numpy as np
 
 from cfg import Const
+from hoopl._reads import is_writable
 from typeinfer.inference.facts import Fact
 from typeinfer.ir.table import Unsupported
 from typeinfer.library.delegation.samples import (
@@ -18,7 +19,7 @@ from typeinfer.library.delegation.samples import (
     rounds_of_recipes,
 )
 from typeinfer.types import NEVER, Array, Compound, List, Object, Slice, Static, Type, type_of
-from typeinfer.types.of_values import describe, is_writable
+from typeinfer.types.of_values import describe
 
 _FILTERS = RLock()
 """Python's warning filters are global, and two threads must not swap them at once."""

@@ -9,6 +9,7 @@ import numpy as np
 from cfg import Const
 from cfg.ir.intrinsics import get_item, method
 from cfg.ir.values import BINARY
+from hoopl._reads import depend_on
 from typeinfer.inference.facts import Fact
 from typeinfer.ir.operation import Effect, Operation
 from typeinfer.ir.table import Request, Table, Unsupported, by_position
@@ -20,7 +21,7 @@ from typeinfer.library.delegation.prediction import (
 )
 from typeinfer.library.delegation.purity import is_for_numpy, name_of, require_pure
 from typeinfer.library.delegation.samples import safe_on_samples
-from typeinfer.types import NONE, Array, Slice, Static, Tuple, Type, leaves
+from typeinfer.types import NEVER, NONE, Array, Slice, Static, Tuple, Type, leaves
 
 table = Table()
 
@@ -42,9 +43,13 @@ def resolve_in_numpy(request: Request) -> Operation | None:
         raise Unsupported(message, "name the axes, as in `a.squeeze(axis=0)`")
     if function in (min, max):
         _require_one_family(request)
-    may_change = any(type(t) is Static and type(t.value) is list for t in leaves(request.types))
+    statics = [kind.value for kind in leaves(request.types) if type(kind) is Static]
+    may_change = any(type(value) in (list, tuple) for value in statics)
     predict = _predict.__wrapped__ if may_change else _predict
     prediction = predict(function, tuple(request.facts), request.keywords)
+    for value in statics:  # of a list only the types matter, unless its items made the trials fail
+        if type(value) not in (list, tuple) or prediction is NEVER:
+            depend_on(value)
     if isinstance(prediction, Const):
         return request.known(prediction.value)
     has_arrays = any(isinstance(kind, Array) for kind in leaves(request.types))

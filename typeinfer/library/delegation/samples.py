@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cfg import Const
+from hoopl._reads import guard_keys, read, telling_items
 from typeinfer.inference.facts import Fact, fact_of_constant
 from typeinfer.types import INT, Array, Compound, List, Range, Scalar, Static
 
@@ -97,8 +98,7 @@ class Sample:
             return fact.constant.value
         self.is_exact = False
         if isinstance(kind, Static):  # a global list, which may change
-            late = {type(item): item for item in kind.value[8:]}  # each class affects the dtype
-            shown = *kind.value[:8], *late.values()
+            shown = read(telling_items, kind.value, summary=guard_keys)  # each affects the dtype
             items = [self._plan(fact_of_constant(Const(item))) for item in shown]
             return _Parts(List(()), items)
         return self._number(kind) if isinstance(kind, Scalar) else kind

@@ -1,18 +1,20 @@
 """Calls to Python functions, which are compiled for the types that they are given."""
 
+import enum
 import inspect
 import operator
 import os
 import sys
 from collections.abc import Sequence
 from functools import partial
-from types import FunctionType, MethodType
+from types import DynamicClassAttribute, FunctionType, MethodType, WrapperDescriptorType
 from typing import Any
 
 from cfg import Const
 from cfg.binding.decorated import undecorated
 from cfg.interpreter import Activation
 from cfg.ir.intrinsics import Member, call_spread
+from hoopl._reads import class_member, default_of, has_own, read
 from typeinfer.ir.operation import Effect, Operation
 from typeinfer.ir.table import ANY_ERROR, Request, Table, Unsupported
 from typeinfer.library.python.forwarding import Invocation, Source, forwarded, forwarded_call
@@ -22,6 +24,9 @@ from typeinfer.types import Closure, Static, Type, type_of
 __all__ = ["Invocation", "bind", "make_closure", "python_function", "table"]
 
 table = Table()
+
+_PARTS_OF_PARTIAL = operator.attrgetter("func", "args", "keywords")
+_CALL_THEIR_GETTER = property.__get__, DynamicClassAttribute.__get__, enum.property.__get__
 
 
 def python_function(callee: Any) -> FunctionType | None:
@@ -41,6 +46,7 @@ _STANDARD_LIBRARY = os.path.dirname(inspect.__file__)
 
 @table.fallback
 def resolve_function(request: Request) -> Operation | None:
+    """A call of a Python function, jitted or not."""
     if not (function := python_function(request.function)):
         return None
     sources = bind(function, len(request.types), request.keywords)
@@ -67,14 +73,15 @@ def resolve_bound(request: Request) -> Operation | None:
     if type(callee) is MethodType and python_function(callee.__func__):
         return forwarded(request, callee.__func__, [Const(callee.__self__), *given])
     if type(callee) is partial:
-        preset = {k: Const(v) for k, v in callee.keywords.items() if k not in request.keywords}
-        sources = [*map(Const, callee.args), *given, *preset.values()]
-        return forwarded(request, callee.func, sources, (*request.keywords, *preset))
-    if not isinstance(callee, (type, Member)) and python_function(
-        own := _in_class(type(callee), "__call__")
-    ):
-        return forwarded(request, own, [Const(callee), *given])
-    return None
+        function, arguments, keywords = read(_PARTS_OF_PARTIAL, callee)
+        names = [name for name in read(tuple, keywords) if name not in request.keywords]
+        preset = [Const(read(operator.getitem, keywords, name)) for name in names]
+        sources = [*map(Const, arguments), *given, *preset]
+        return forwarded(request, function, sources, (*request.keywords, *names))
+    if isinstance(callee, (type, Member)):
+        return None
+    own = read(class_member, type(callee), "__call__")
+    return forwarded(request, own, [Const(callee), *given]) if python_function(own) else None
 
 
 @table.fallback
@@ -85,25 +92,25 @@ def resolve_method(request: Request) -> Operation | None:
     kind = request.types[0]
     given: Sequence[Source] = range(len(request.types))
     owner = kind.value if isinstance(kind, Static) else None
-    if member.name in getattr(owner, "__dict__", ()) or isinstance(owner, type):
+    if isinstance(owner, type) or read(has_own, owner, member.name):
         return None
     owner_class = type(owner) if isinstance(kind, Static) else getattr(kind, "python_class", object)
-    found = _in_class(owner_class, member.name)
+    if type(owner_class.__getattribute__) is not WrapperDescriptorType:
+        return None
+    found = read(class_member, owner_class, member.name)
+    binding = class_member(type(found), "__get__")  # a subclass may have its own
     if not member.is_method:
-        found = found.fget if isinstance(found, property) else None
-    elif isinstance(found, staticmethod):
-        found, given = found.__func__, given[1:]
-    elif isinstance(found, classmethod):
-        found, given = found.__func__, [Const(owner_class), *given[1:]]
+        found = read(getattr, found, "fget") if binding in _CALL_THEIR_GETTER else None
+    elif binding is staticmethod.__get__:
+        found, given = read(getattr, found, "__func__"), given[1:]
+    elif binding is classmethod.__get__:
+        found, given = read(getattr, found, "__func__"), [Const(owner_class), *given[1:]]
     return forwarded(request, found, given) if python_function(found) else None
-
-
-def _in_class(owner: type, name: str) -> Any:
-    return next((vars(base)[name] for base in owner.__mro__ if name in vars(base)), None)
 
 
 @table.resolves(call_spread, keywords=True)
 def resolve_spread(request: Request) -> Operation | None:
+    """`f(*arguments)`, where the arguments are a tuple."""
     callee, arguments = request.types[:2]
     sources: list[Source] = [
         *((1, i) for i in range(len(arguments.items))),
@@ -113,8 +120,12 @@ def resolve_spread(request: Request) -> Operation | None:
 
 
 def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[int | Const]:
+    """For each parameter, the position of its argument among `count`, or else its default."""
     split = count - len(keywords)
-    signature = inspect.signature(function, follow_wrapped=False)
+    # A bare copy, since `__signature__` may say anything, and a call takes no notice of it.
+    bare = FunctionType(read(getattr, function, "__code__"), {}, closure=function.__closure__)
+    bare.__defaults__, bare.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+    signature = inspect.signature(bare)
     try:
         bound = signature.bind(*range(split), **{k: split + i for i, k in enumerate(keywords)})
     except TypeError as error:
@@ -125,7 +136,11 @@ def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[in
             f"{function.__name__}() takes *args or **kwargs, which are not supported",
             "name each parameter",
         )
-    return [bound.arguments.get(each.name, Const(each.default)) for each in parameters]
+    given = bound.arguments
+    return [
+        given[name] if name in given else Const(read(default_of, function, name))
+        for name in signature.parameters
+    ]
 
 
 def _call(
@@ -164,6 +179,7 @@ def _call(
 
 
 def make_closure(definition: Any, captured: Sequence[Type], meaning: Any) -> Operation:
+    """The operation that gathers what a nested function captures."""
     kind = Closure(definition, tuple(captured))
     return Operation(
         f"closure {definition.name}",

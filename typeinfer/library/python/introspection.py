@@ -3,11 +3,13 @@
 import operator
 import sys
 from types import FunctionType, UnionType
-from typing import Any
+from typing import Any, get_args
 
-from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Table, Unsupported
-from typeinfer.types import Array, Closure, Compound, Scalar, Static, Type
+from hoopl._reads import class_member, read
+from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.table import AlwaysRaises, Request, Table, Unsupported
+from typeinfer.library.python.calls import python_function
+from typeinfer.types import BOOL, Array, Closure, Compound, Scalar, Static, Type
 
 table = Table()
 
@@ -22,20 +24,41 @@ def _class_of(kind: Type) -> Any:
 
 @table.resolves(type)
 def resolve_type(request: Request) -> Operation | None:
+    """`type(x)`."""
     return request.known(_class_of(request.types[0])) if len(request.types) == 1 else None
 
 
 @table.resolves(isinstance)
 def resolve_isinstance(request: Request) -> Operation | None:
+    """`isinstance(x, classes)`, where the classes are known."""
     if len(request.types) != 2 or not request.facts[1].constant:
         return None
     kind, classes = request.types[0], request.constant(1)
+    if _looks_at_the_instance(classes, kind):
+        return request.in_python(BOOL, Effect.WRITES)
     if isinstance(kind, Static):
-        return request.evaluated(kind.value, classes)
+        return _answered_now(request, kind.value, classes)
     try:
-        return request.known(issubclass(_class_of(kind), classes))
+        return request.known(read(issubclass, _class_of(kind), classes))
     except TypeError:
         raise Unsupported(f"isinstance() needs a class, not {classes!r}", "name one") from None
+
+
+def _looks_at_the_instance(classes: Any, kind: Type) -> bool:
+    """Whether the test can give two answers for values of one type."""
+    if not isinstance(classes, type):
+        parts = classes if isinstance(classes, tuple) else read(get_args, classes)
+        return any(_looks_at_the_instance(part, kind) for part in parts)
+    if isinstance(kind, Static) and read(getattr, classes, "_is_protocol", False):
+        return hasattr(kind.value, "__dict__") and not isinstance(kind.value, (type, FunctionType))
+    return bool(python_function(read(class_member, type(classes), "__instancecheck__")))
+
+
+def _answered_now(request: Request, *constants: object) -> Operation:
+    try:
+        return request.known(read(request.function, *constants))
+    except Exception as error:
+        raise AlwaysRaises(error) from None
 
 
 @table.resolves(issubclass, operator.or_)
@@ -45,7 +68,7 @@ def resolve_of_classes(request: Request) -> Operation | None:
         return None
     if not isinstance(request.constant(0), (type, UnionType)):
         return None
-    return request.evaluated(request.constant(0), request.constant(1))
+    return _answered_now(request, request.constant(0), request.constant(1))
 
 
 @table.resolves(hasattr)
@@ -60,6 +83,7 @@ def resolve_hasattr(request: Request) -> Operation | None:
 
 @table.resolves(callable)
 def resolve_callable(request: Request) -> Operation | None:
+    """`callable(x)`."""
     match request.types:
         case [Static() as kind]:
             return request.known(callable(kind.value))

@@ -5,25 +5,26 @@ from typing import Any
 from cfg import Const
 from cfg.ir.intrinsics import Member, method
 from cfg.ir.values import is_named_tuple
+from hoopl._reads import FieldGetter, class_member, read
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Signature, Table
-from typeinfer.library.python.calls import bind
+from typeinfer.ir.table import Request, Table
+from typeinfer.library.python.calls import bind, python_function
 from typeinfer.library.python.forwarding import forwarded, forwarded_call
 from typeinfer.library.python.tuples import item_at, rearrangement
 from typeinfer.types import NamedTuple
 
 table = Table()
 
-_FIELD_GETTER = type(Signature.types)  # a field of any named tuple
-
 
 @table.fallback
 def resolve_field(request: Request) -> Operation | None:
+    """Reading a field, or calling the function that is in one."""
     member = request.function
     if type(member) is not Member or type(request.types[0]) is not NamedTuple:
         return None
     named = request.types[0].python_class
-    if member.name not in named._fields or type(getattr(named, member.name)) is not _FIELD_GETTER:
+    getter = class_member(named, member.name)
+    if member.name not in named._fields or type(getter) is not FieldGetter:
         return None
     position = named._fields.index(member.name)
     if not member.is_method:
@@ -34,13 +35,15 @@ def resolve_field(request: Request) -> Operation | None:
 
 @table.fallback
 def resolve_constructor(request: Request) -> Operation | None:
+    """A call of a named tuple's class."""
     named: Any = request.function
     if not _is_made_plainly(named):
         return None
     count = len(named._fields)
     if not request.keywords and len(request.types) == count:
         return rearrangement(request, NamedTuple((), named), lambda *fields, items: fields)
-    _class, *sources = bind(named.__new__, len(request.types) + 1, request.keywords)
+    constructor = read(getattr, named, "__new__")
+    _class, *sources = bind(constructor, len(request.types) + 1, request.keywords)
     return forwarded(request, named, [s if isinstance(s, Const) else s - 1 for s in sources], ())
 
 
@@ -53,11 +56,12 @@ def _is_made_plainly(named: Any) -> bool:
 
 @table.resolves(method("_replace"), keywords=True)
 def resolve_replace(request: Request) -> Operation | None:
+    """`point._replace(x=1)`, unless the class has a `_replace` of the user's."""
     kind, names = request.types[0], request.keywords
     if type(kind) is not NamedTuple or len(request.types) != len(names) + 1:
         return None
     fields = kind.python_class._fields
-    if not set(names) <= set(fields):
+    if not set(names) <= set(fields) or python_function(class_member(kind.named_by, "_replace")):
         return None
 
     def replaced(whole: Any, *new: Any, items: Any) -> list[Any]:

@@ -8,12 +8,20 @@ import operator
 import sys
 from contextlib import suppress
 from enum import Enum
-from inspect import getattr_static
-from types import MemberDescriptorType, ModuleType, WrapperDescriptorType
+from types import ModuleType
 from typing import Any
 
 from cfg import Const
 from cfg.ir import intrinsics
+from hoopl._reads import (
+    distinct_guard_keys,
+    guard_key,
+    guard_keys,
+    is_frozen,
+    items_of,
+    read,
+    stored_attribute,
+)
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.library.python.forwarding import forwarded
@@ -45,6 +53,7 @@ def _static(kind: Type) -> Any:
 
 
 def guardable(value: Any) -> Type:
+    """The type to expect of whatever is in this value's place when the code runs."""
     kind = Object(type(value)) if isinstance(value, (str, Enum)) else type_of(value)
     if isinstance(kind, Array):
         return Array(kind.item, kind.ndim, swapped=kind.swapped)
@@ -53,37 +62,25 @@ def guardable(value: Any) -> Type:
 
 @table.fallback
 def resolve_attribute(request: Request) -> Operation | None:
+    """Reading an attribute of an object from outside, or calling what is stored in one."""
     member = request.function
     if type(member) is not intrinsics.Member or (owner := _static(request.types[0])) is _MISSING:
         return None
-    if isinstance(owner, (ModuleType, type)) or _is_ufunc_method(owner, member):
-        if not hasattr(owner, member.name):
-            return None
-        value, arguments = getattr(owner, member.name), range(1, len(request.types))
-        return forwarded(request, value, arguments) if member.is_method else request.known(value)
-    if type(owner).__module__.partition(".")[0] == "numpy":
+    is_namespace = isinstance(owner, (ModuleType, type)) or _is_ufunc_method(owner, member)
+    if not is_namespace and type(owner).__module__.partition(".")[0] == "numpy":
         return None
-    if (value := _stored_attribute(owner, member.name)) is _MISSING:
+    is_fixed = is_namespace or read(is_frozen, type(owner), member.name)
+    reader = getattr if is_namespace else stored_attribute
+    try:
+        value = read(reader, owner, member.name, summary=None if is_fixed else guard_key)
+    except AttributeError:
         return None
-    is_frozen = getattr(getattr(type(owner), "__dataclass_params__", None), "frozen", False)
     if not member.is_method:
-        return request.known(value) if is_frozen else request.in_python(guardable(value))
-    if is_frozen:
+        return request.known(value) if is_fixed else request.in_python(guardable(value))
+    if is_fixed:
         return forwarded(request, value, range(1, len(request.types)))
     message = f"calling the attribute .{member.name} is not supported: it may change"
     raise Unsupported(message, "assign it to a variable, and call that")
-
-
-def _stored_attribute(owner: Any, name: str) -> Any:
-    """Its value, if reading that runs no code of the user's."""
-    if type(type(owner).__getattribute__) is not WrapperDescriptorType:
-        return _MISSING
-    found = getattr_static(owner, name, _MISSING)
-    if type(found) is MemberDescriptorType:
-        with suppress(AttributeError):  # a slot can be empty
-            return found.__get__(owner)
-    is_own = getattr(owner, "__dict__", {}).get(name, _MISSING) is found
-    return found if is_own or not hasattr(type(found), "__get__") else _MISSING
 
 
 def _is_ufunc_method(owner: Any, member: intrinsics.Member) -> bool:
@@ -93,16 +90,19 @@ def _is_ufunc_method(owner: Any, member: intrinsics.Member) -> bool:
 
 @table.resolves(intrinsics.get_item)
 def resolve_item(request: Request) -> Operation | None:
+    """An item of a list or dict from outside."""
     container = _static(request.types[0])
     if type(container) not in _CONTAINERS or isinstance(container, (set, frozenset)):
         return None
     if any(isinstance(kind, (Array, Slice)) for kind in request.types):
         return None
-    items = list(container.values() if isinstance(container, dict) else container)
-    if all(fact.constant for fact in request.facts) and not has_one_type(items):
+    if all(fact.constant for fact in request.facts):
+        key, *more = map(request.constant, range(1, len(request.facts)))
         with suppress(LookupError, TypeError):
-            items = [intrinsics.get_item(*map(request.constant, range(len(request.facts))))]
-    name = type(container).__name__
+            key = (key, *more) if more else key
+            item = read(operator.getitem, container, key, summary=guard_key)
+            return request.in_python(guardable(item))
+    items, name = typical_items(container), type(container).__name__
     if not has_one_type(items):
         what = "items of different types" if items else "no items to take a type from"
         what = "lists in it" if any(type(item) is list for item in items) else what
@@ -110,13 +110,20 @@ def resolve_item(request: Request) -> Operation | None:
     return request.in_python(guardable(items[0]))
 
 
+def typical_items(container: Any) -> list[Any]:
+    """The items that it has now, of which only the set of types may be relied on."""
+    return read(items_of, container, summary=distinct_guard_keys)
+
+
 def has_one_type(items: list[Any]) -> bool:
+    """Whether there are items, and one guard would admit them all."""
     classes = set(map(type, items))
     return len(classes if classes <= PYTHON_SCALARS.keys() else set(map(guardable, items))) == 1
 
 
 @table.resolves(len, intrinsics.iteration_length, bool, operator.not_)
 def resolve_size(request: Request) -> Operation | None:
+    """The length or truth of a container from outside."""
     if len(request.types) != 1 or type(container := _static(request.types[0])) not in _CONTAINERS:
         return None
     if request.function is intrinsics.iteration_length and isinstance(
@@ -128,6 +135,7 @@ def resolve_size(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.is_in, intrinsics.is_not_in)
 def resolve_membership(request: Request) -> Operation | None:
+    """`x in container`, for a container from outside."""
     wanted, container = request.types[0], _static(request.types[1])
     if type(container) is frozenset and len(container) <= _MOST_COMPARED:
         classes = set(map(type, container))
@@ -136,15 +144,22 @@ def resolve_membership(request: Request) -> Operation | None:
     return request.in_python(BOOL) if type(container) in _CONTAINERS else None
 
 
-@table.resolves(sum, min, max, intrinsics.unpack)
+@table.resolves(sum, min, max)
 def resolve_of_numbers(request: Request) -> Operation | None:
-    is_unpack = request.function is intrinsics.unpack
-    if len(request.types) != 1 + is_unpack:
+    """The sum, least or greatest of a list from outside."""
+    if len(request.types) != 1 or type(container := _static(request.types[0])) not in (list, tuple):
         return None
-    if type(items := _static(request.types[0])) not in (list, tuple) or not items:
-        return None
-    if is_unpack:
-        kinds = [guardable(items[min(i, len(items) - 1)]) for i in range(request.constant(1))]
-        return request.in_python(Tuple(tuple(kinds)))
-    is_uniform = has_one_type(list(items)) and type(items[0]) in (int, float)
+    items = typical_items(container)
+    is_uniform = has_one_type(items) and type(items[0]) in (int, float)
     return request.in_python(type_of(items[0])) if is_uniform else None
+
+
+@table.resolves(intrinsics.unpack)
+def resolve_unpacking(request: Request) -> Operation | None:
+    """`a, b = items`, for a list from outside."""
+    if type(container := _static(request.types[0])) not in (list, tuple):
+        return None
+    if not (items := read(items_of, container, summary=guard_keys)):
+        return None
+    kinds = [guardable(items[min(i, len(items) - 1)]) for i in range(request.constant(1))]
+    return request.in_python(Tuple(tuple(kinds)))

@@ -1,4 +1,5 @@
 import functools
+import inspect
 import traceback
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 import hooplc
 from tests.support import assert_same_as_cpython
-from tests.typeinfer.snippets import define, one_liner, refusal
+from tests.typeinfer.snippets import assert_agrees, define, one_liner, refusal
 
 
 def affine(x, /, scale=2, *, shift=None):
@@ -125,3 +126,11 @@ def test_a_wrapper_of_a_jitted_function_is_not_skipped():
     assert hooplc.jit(one_liner("twice(x)", "x", twice=twice))(5) == 20
     cached = functools.lru_cache(NAMES["jitted"])
     assert "wrapped by a decorator" in refusal(one_liner("cached(x)", "x", cached=cached), 5)
+
+
+def test_a_default_comes_from_the_function_whatever_its_signature_says():
+    def callee(x=1):
+        return x
+
+    callee.__signature__ = inspect.signature(lambda x=2: x)
+    assert_agrees(one_liner("callee()", "", callee=callee), ())

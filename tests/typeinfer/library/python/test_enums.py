@@ -2,7 +2,7 @@ import enum
 
 import pytest
 
-from tests.typeinfer.snippets import assert_agrees, one_liner
+from tests.typeinfer.snippets import assert_agrees, one_liner, refusal
 
 Colour = enum.Enum("Colour", "RED GREEN")
 Level = enum.IntEnum("Level", "LOW HIGH")
@@ -22,3 +22,14 @@ def test_members(text):
     assert_agrees(
         one_liner(text, "n", Colour=Colour, Level=Level, **Colour.__members__), (0,), (1,)
     )
+
+
+def test_an_int_enums_own_operator_is_not_taken_for_ints():
+    class Odd(enum.IntEnum):
+        ONE = 1
+
+        def __radd__(self, other):
+            return 0
+
+    assert_agrees(one_liner("x * Odd.ONE", "x", Odd=Odd), (2,))
+    assert "int and Odd.ONE" in refusal(one_liner("x + Odd.ONE", "x", Odd=Odd), 2)

@@ -1,7 +1,10 @@
 import numbers
+from types import SimpleNamespace
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+import hooplc
 from tests.typeinfer.snippets import assert_agrees, one_liner, refusal
 
 
@@ -23,3 +26,21 @@ def test_the_other_side_of_the_test_is_not_compiled():
 
 def test_what_is_no_class_is_refused():
     assert "isinstance() needs a class" in refusal(one_liner("isinstance(x, 3)", "x"), 1)
+
+
+def test_a_test_that_looks_at_the_instance_is_made_at_each_call():
+    class Sign(type):
+        def __instancecheck__(cls, value):
+            return value > 0
+
+    @runtime_checkable
+    class Named(Protocol):
+        name: str
+
+    positive = one_liner("isinstance(x, (str, Positive))", "x", Positive=Sign("Positive", (), {}))
+    assert_agrees(positive, (1,), (-1,))
+    thing = SimpleNamespace()
+    is_named = hooplc.jit(one_liner("isinstance(THING, Named)", "", THING=thing, Named=Named))
+    assert not is_named()
+    thing.name = "it"
+    assert is_named()

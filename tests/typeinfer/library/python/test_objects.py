@@ -95,3 +95,70 @@ def test_no_hook_on_attributes_is_run_by_the_compiler():
         vars(settings)["step"] = 1
         assert "the attribute .step" in refusal(one_liner("S.step", "", S=settings))
     assert not reads
+
+
+CHANGING = """
+    import collections, dataclasses, enum, functools
+    @dataclasses.dataclass(frozen=True)
+    class Frozen:
+        field: int = 0
+        @functools.cached_property
+        def cached(self): return 1
+    class Extended(Frozen): pass
+    class Thawed(Frozen): __setattr__ = object.__setattr__
+    class Labelled(collections.namedtuple("Labelled", "x")): pass
+    class Planet(enum.Enum): EARTH = 1
+    class Weighed(enum.Enum):
+        ONE = 1
+        @enum.property
+        def value(self): return self.k
+    class Matching(enum.Enum):
+        ONE = 1
+        def __eq__(self, other): return self.k == 1
+        __hash__ = None
+    S = {}
+    def read(): return {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("made", "name", "text"),
+    [
+        ("Extended()", "k", "S.k"),
+        ("Thawed()", "field", "S.field"),
+        ("Frozen()", "cached", "S.cached"),
+        ("Labelled(5)", "k", "S.k + S.x"),
+        ("Planet.EARTH", "k", "S.k"),
+        ("Weighed.ONE", "k", "S.value"),
+        ("Matching.ONE", "k", "S == S"),
+        ("lambda: 0", "k", "S.k"),
+    ],
+)
+def test_an_attribute_that_can_change_is_read_at_each_call(made, name, text):
+    function = define(CHANGING.format(made, text))
+    compiled, results = hooplc.jit(function), []
+    for value in (1, 2):
+        vars(function.__globals__["S"])[name] = value
+        results.append(compiled())
+        assert results[-1] == function()
+    assert results[0] != results[1]
+
+
+def test_a_field_that_a_subclass_inherits_is_still_a_constant():
+    function = define(CHANGING.format("Extended(1)", "(2.5, 'text')[S.field]"))
+    assert hooplc.jit(function)() == "text"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "def __getattr__(self, name): return 1",
+        "k = functools.cached_property(lambda self: 1)",
+        "k = type('Odd', (property,), {'__get__': lambda *_: 2})(lambda self: 1)",
+        "k = property(lambda self: 1); __getattribute__ = lambda self, name: "
+        "2 if name == 'k' else object.__getattribute__(self, name)",
+    ],
+)
+def test_an_attribute_that_other_code_computes_is_refused(body):
+    function = define(f"import functools\nclass C: \n {body}\nS = C()\ndef read(): return S.k")
+    assert "the attribute .k" in refusal(function)

@@ -1,0 +1,79 @@
+"""What a cache entry knows by name and version: Python, NumPy, SciPy and this package."""
+
+import os
+import sys
+from functools import cache
+from types import FunctionType, ModuleType
+
+import llvmlite
+
+from hoopl.version import __version__
+from hooplc.dispatch.shadowing import ROOT
+from lower.runtime.loading import host
+
+_OURS = ("hoopl", "cfg", "typeinfer", "lower", "hooplc")
+INSTALLED = frozenset({*_OURS, "attr", "attrs", "numpy", "scipy"})
+"""The libraries that do not come with Python."""
+_IMMUTABLE_TYPE = 1 << 8
+
+
+def describe_installation() -> str:
+    """The compiler, what it builds on, and the CPU. No entry is shared between two of these."""
+    python = sys.version, getattr(sys, "abiflags", ""), sys.flags.optimize
+    versions = __version__, version_of("numpy"), llvmlite.__version__
+    return repr((versions, _our_files(), python, host()))
+
+
+@cache
+def _our_files() -> list[tuple[str, int, int]]:
+    """A working copy changes with no new version number."""
+    found = []
+    folders = [os.path.join(ROOT, name) for name in _OURS]
+    for folder in folders:
+        for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+            if entry.name.endswith(".py"):
+                found.append((entry.path, entry.stat().st_size, entry.stat().st_mtime_ns))
+            elif entry.name != "__pycache__" and entry.is_dir():
+                folders.append(entry.path)
+    return sorted(found)
+
+
+def is_library(module: object) -> bool:
+    """Whether this names a library's module. A user's own `statistics.py` is not one."""
+    package = module.partition(".")[0] if isinstance(module, str) else ""
+    if package not in sys.stdlib_module_names:
+        return package in INSTALLED
+    path = getattr(sys.modules.get(package), "__file__", None)
+    standard = os.path.dirname(os.__file__) + os.sep
+    return package != "__main__" and (path is None or path.startswith(standard))
+
+
+def version_of(module: str) -> str:
+    """The version of the package that a module belongs to, or "" if that is not loaded."""
+    package = sys.modules.get(module.partition(".")[0])
+    return str(vars(package).get("__version__")) if package else ""
+
+
+def library_name(value: object) -> str | None:
+    """The full name and version of a library's module, class or Python function; else None."""
+    if isinstance(value, ModuleType):
+        module, name = value.__name__, ""
+    elif isinstance(value, FunctionType):
+        # `functools.wraps` can give a user's function a library's `__module__`.
+        module, name = value.__globals__.get("__name__", ""), value.__code__.co_qualname
+        name += f" at {value.__code__.co_firstlineno}"  # which tells lambdas apart
+    elif isinstance(value, type) and _is_where_it_says(value):
+        module, name = value.__module__, value.__qualname__
+    else:
+        return None
+    return f"{module} {name} {version_of(module)}" if is_library(module) else None
+
+
+def _is_where_it_says(kind: type) -> bool:
+    """`make_dataclass` and its like give a user's class their own `__module__`."""
+    if kind.__flags__ & _IMMUTABLE_TYPE:
+        return True
+    found: object = sys.modules.get(kind.__module__)
+    for name in kind.__qualname__.split("."):
+        found = getattr(found, "__dict__", {}).get(name)
+    return found is kind

@@ -174,6 +174,11 @@ def is_writable(array: Any) -> bool:
     return bool(array.flags.num & 0x400)
 
 
+def is_mapped(memmap: Any) -> bool:
+    """Whether a `memmap` is over a file, as a copy of one is not. Cached code calls this too."""
+    return memmap._mmap is not None
+
+
 def guard_key(value: object) -> object:
     """What decides the type of a value that is fetched at run time, as strings and enums can be."""
     return type(value) if isinstance(value, (str, Enum)) else type_key(value)

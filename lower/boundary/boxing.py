@@ -10,10 +10,10 @@ from typing import Any
 
 from lower.boundary import capi
 from lower.boundary.capi import field, new_reference, set_field
-from lower.boundary.matching import item_of
+from lower.boundary.matching import is_memmap, item_of
 from lower.memory import owners
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
-from typeinfer.machine.records import WHOLE, WRITABLE, assemble, word_types, words_of
+from typeinfer.machine.records import OF_MEMMAP, WHOLE, WRITABLE, assemble, word_types, words_of
 from typeinfer.types import (
     ADDRESS,
     BOOL,
@@ -63,6 +63,7 @@ def _unbox_array(m: Machine, pointer: Word, kind: Array, owner: Word) -> ArrayVa
 
     writable = (field(m, INT32, pointer, capi.ARRAY_FLAGS) & capi.ARRAY_WRITEABLE).differs(0)
     flags = writable.select(m.constant(INT, WHOLE | WRITABLE), WHOLE)
+    flags |= is_memmap(m, pointer).select(m.constant(INT, OF_MEMMAP), 0)
     data = field(m, ADDRESS, pointer, capi.ARRAY_DATA)
     shape, strides = per_axis(capi.ARRAY_SHAPE), per_axis(capi.ARRAY_STRIDES)
     return ArrayValue.of(kind, owner, data, flags, shape, strides)

@@ -16,6 +16,7 @@ from typeinfer.types import (
     INT32,
     UINT8,
     Array,
+    ArrayClass,
     List,
     Object,
     Scalar,
@@ -44,11 +45,17 @@ def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> 
     if isinstance(kind, Array):
         import numpy
 
-        is_array = _is_one_of(m, pointer, [numpy.ndarray, numpy.memmap])
+        own = numpy.memmap if kind.of_class is ArrayClass.MEMMAP else numpy.ndarray
+        is_array = _is_one_of(m, pointer, [own] if exactly else [numpy.ndarray, numpy.memmap])
         return m.both(is_array, lambda: _array_matches(m, pointer, kind, exactly))
     if isinstance(kind, (Tuple, List)):
         return _sequence_matches(m, pointer, kind, exactly)
     return m.constant(BOOL, False)
+
+
+def is_memmap(m: Machine, pointer: Word) -> Word:
+    """Whether an object is a `numpy.memmap`."""
+    return _is_one_of(m, pointer, [sys.modules["numpy"].memmap])
 
 
 def item_of(m: Machine, pointer: Word, kind: Type, position: int) -> Word:

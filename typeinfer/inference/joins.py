@@ -9,6 +9,8 @@ from collections.abc import Hashable, Sequence
 from functools import reduce
 from typing import cast
 
+from attrs import evolve
+
 from cfg import Span
 from hoopl import Lattice
 from typeinfer.inference.facts import (
@@ -106,4 +108,4 @@ def _compound(like: Atom, items: Sequence[Fact]) -> Fact:
 def _either_layout(one: Array, other: Array) -> Array:
     layout = one.layout if one.layout == other.layout else "A"
     writable = one.writable and other.writable
-    return Array(one.item, one.ndim, layout, writable=writable, swapped=one.swapped)
+    return evolve(one, layout=layout, writable=writable, of_class=one.of_class | other.of_class)

@@ -36,6 +36,8 @@ def convert(m: Machine, datum: Any, to: Type) -> Any:
         if isinstance(to, Object) and isinstance(source, Static):
             return Record(to, [m.borrow(source.value)])
         if isinstance(to, Array):
+            if not isinstance(datum, ArrayValue):  # a deferred one, whose class does not matter
+                return datum
             return ArrayValue.of(
                 to, datum.owner, datum.data, datum.flags, datum.shape, datum.strides
             )

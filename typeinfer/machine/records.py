@@ -48,6 +48,8 @@ def assemble(kind: Type, words: Iterator[Word]) -> Datum:
 WRITABLE = 1
 WHOLE = 2
 """The flag of an array that is the very object that its owner holds, and not a view of it."""
+OF_MEMMAP = 4
+"""The flag of an array whose owner holds a `memmap`."""
 
 
 def numbers_of(kind: Type, value: Any) -> list[float]:
@@ -84,7 +86,7 @@ class ArrayValue(Record):
         self, type: Array, data: Word, shape: Sequence[Word], strides: Sequence[Word]
     ) -> "ArrayValue":
         """Other items of the same memory. It shares the owner, so it costs nothing."""
-        return ArrayValue.of(type, self.owner, data, self.flags & WRITABLE, shape, strides)
+        return ArrayValue.of(type, self.owner, data, self.flags & ~WHOLE, shape, strides)
 
     @property
     def machine(self) -> Emitter:

@@ -11,6 +11,7 @@ from typeinfer.inference.environment import Environment
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
 from typeinfer.library.python.calls import make_closure
+from typeinfer.library.python.forwarding import resolved
 from typeinfer.optimise.constants import raising
 from typeinfer.types import NEVER, Scalar, Static
 
@@ -29,7 +30,7 @@ def typed(value: Value, facts: Environment, context: Context) -> Apply | None:
     function, keywords = value.function, value.keywords if type(value) is Call else ()
     if function is operator.call and type(types[0]) is Static:
         function, operands, known = types[0].value, operands[1:], known[1:]
-    return Apply(context.table.resolve(Request(context, function, known, keywords)), operands)
+    return Apply(resolved(Request(context, function, known, keywords)), operands)
 
 
 class Specialise:

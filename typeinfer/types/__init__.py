@@ -19,6 +19,7 @@ from typeinfer.types.model import (
     UINT8,
     UINT64,
     Array,
+    ArrayClass,
     Closure,
     Compound,
     List,
@@ -32,6 +33,7 @@ from typeinfer.types.model import (
     Type,
     leaves,
     numpy_scalar,
+    with_array_class,
 )
 from typeinfer.types.of_values import UnsupportedValue, argument_type, has_type, scalar_for, type_of
 
@@ -54,6 +56,7 @@ __all__ = [
     "UINT8",
     "UINT64",
     "Array",
+    "ArrayClass",
     "Closure",
     "Compound",
     "List",
@@ -72,4 +75,5 @@ __all__ = [
     "numpy_scalar",
     "scalar_for",
     "type_of",
+    "with_array_class",
 ]

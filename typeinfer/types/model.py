@@ -2,15 +2,17 @@
 
 import builtins
 from collections.abc import Hashable, Iterable, Iterator
-from enum import Enum
+from enum import Enum, auto
 from typing import Any, Literal, Self
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from cfg import Const
 
 
 class Type:
+    """What is known of a variable when compiling, and so how native code holds it."""
+
     __slots__ = ()
 
     @property
@@ -49,6 +51,7 @@ class Scalar(Type):
 
     @property
     def size(self) -> int:
+        """In bytes."""
         return self.bits // 8
 
     @property
@@ -58,6 +61,7 @@ class Scalar(Type):
 
     @property
     def is_integer(self) -> bool:
+        """Whether it is a signed or unsigned integer. A bool is neither."""
         return self.kind in "iu"
 
     @property
@@ -68,6 +72,7 @@ class Scalar(Type):
 
     @property
     def python_class(self) -> Any:
+        """The class of its values."""
         if not self.is_numpy:
             return getattr(builtins, self.name)
         import numpy
@@ -76,6 +81,7 @@ class Scalar(Type):
 
     @property
     def dtype(self) -> Any:
+        """The dtype of an array of these."""
         import numpy
 
         return numpy.dtype(self.python_class)
@@ -124,6 +130,7 @@ NUMPY_SCALARS = {
 
 
 def numpy_scalar(kind: str, bits: int) -> Scalar:
+    """NumPy's type of this letter and width."""
     return NUMPY_SCALARS[kind, bits]
 
 
@@ -153,8 +160,29 @@ class _Never(Type):
 NEVER = _Never()
 
 
+class ArrayClass(Enum):
+    """What is known of whether an array is an `ndarray` or a `memmap`."""
+
+    NDARRAY = auto()
+    MEMMAP = auto()
+    """The very object that came from outside."""
+    DERIVED_MEMMAP = auto()
+    """Such as a copy or a transpose of one. Its flags may not say so."""
+    AS_FLAGGED = auto()
+    """An array from outside or a slice of one, whose flags tell at run time."""
+    UNKNOWN = auto()
+
+    def __or__(self, other: "ArrayClass") -> "ArrayClass":
+        if self is other:
+            return self
+        are_flagged = {self, other}.isdisjoint({ArrayClass.DERIVED_MEMMAP, ArrayClass.UNKNOWN})
+        return ArrayClass.AS_FLAGGED if are_flagged else ArrayClass.UNKNOWN
+
+
 @frozen(repr=False, cache_hash=True)
 class Array(Type):
+    """A NumPy array of a fixed dtype and number of axes."""
+
     item: Scalar
     ndim: int
     layout: Literal["C", "F", "A"] = "A"
@@ -163,6 +191,7 @@ class Array(Type):
     """Whether it is known to be writable. If not, a store checks."""
     swapped: bool = field(default=False, kw_only=True)
     """Whether its bytes are in the order that this machine does not use."""
+    of_class: ArrayClass = field(default=ArrayClass.NDARRAY, kw_only=True)
 
     @property
     def fields(self) -> tuple[Type, ...]:
@@ -175,15 +204,18 @@ class Array(Type):
 
     @property
     def unit_axis(self) -> int | None:
+        """The axis that is known to step one item at a time, if any."""
         return {"C": self.ndim - 1, "F": 0, "A": None}[self.layout] if self.ndim else None
 
     @property
     def dtype(self) -> Any:
+        """Its dtype, byte order included."""
         return self.item.dtype.newbyteorder() if self.swapped else self.item.dtype
 
     def __str__(self) -> str:
         axes = ("::1" if axis == self.unit_axis else ":" for axis in range(self.ndim))
-        return f"{'byte-swapped ' * self.swapped}{self.item}[{', '.join(axes) or '()'}]"
+        text = f"{self.item}[{', '.join(axes) or '()'}]"
+        return f"byte-swapped {text}" if self.swapped else text
 
 
 @frozen(repr=False, cache_hash=True)
@@ -202,15 +234,19 @@ class Compound(Type):
 
     @property
     def python_class(self) -> Any:
+        """The class of its values."""
         return getattr(builtins, type(self).__name__.lower())
 
     def with_items(self, items: Iterable[Type]) -> Self:
+        """The same sort of compound, of other types."""
         return type(self)(tuple(items))
 
     def take_apart(self, value: Any) -> tuple[Any, ...]:
+        """The items of one of its values."""
         return tuple(value)
 
     def put_together(self, items: Iterable[Any]) -> Any:
+        """The value that has these items."""
         raise NotImplementedError
 
     def coerce(self, value: Any) -> Any:
@@ -231,7 +267,16 @@ def leaves(types: Iterable[Type]) -> Iterator[Type]:
         yield from leaves(kind.items) if isinstance(kind, Compound) else [kind]
 
 
+def with_array_class(kind: Type, of_class: ArrayClass) -> Type:
+    """The type, with every array in it taken to be of this class."""
+    if isinstance(kind, Compound):
+        return kind.with_items(with_array_class(item, of_class) for item in kind.items)
+    return evolve(kind, of_class=of_class) if isinstance(kind, Array) else kind
+
+
 class Tuple(Compound):
+    """A tuple of a fixed length."""
+
     __slots__ = ()
 
     def put_together(self, items: Iterable[Any]) -> Any:
@@ -240,6 +285,8 @@ class Tuple(Compound):
 
 @frozen(repr=False, cache_hash=True)
 class NamedTuple(Tuple):
+    """A tuple of a class that adds only names and methods."""
+
     named_by: type[tuple[Any, ...]]
 
     @property
@@ -306,6 +353,7 @@ class Static(Type):
 
     @property
     def value(self) -> Any:
+        """The only value of this type."""
         return self.constant.value
 
     @property

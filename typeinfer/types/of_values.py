@@ -15,6 +15,7 @@ from typeinfer.types.model import (
     NUMPY_SCALARS,
     PYTHON_SCALARS,
     Array,
+    ArrayClass,
     Compound,
     NamedTuple,
     Object,
@@ -32,7 +33,7 @@ class UnsupportedValue(TypeError):
 
 
 def type_of(value: Any) -> Type:
-    """What has no representation in native code is `Static`: it can only be known."""
+    """The type of a value. What native code cannot hold is `Static`: it can only be known."""
     if scalar := PYTHON_SCALARS.get(type(value)):
         return scalar
     if value is None:
@@ -50,14 +51,21 @@ def type_of(value: Any) -> Type:
         if isinstance(value, numpy.generic) and type(value) is value.dtype.type:
             return scalar_for(value.dtype) or Static(Const(value))
         if type(value) in (numpy.ndarray, numpy.memmap) and (item := scalar_for(value.dtype)):
-            writable, swapped = is_writable(value), not value.dtype.isnative
-            return Array(item, value.ndim, _layout(value), writable=writable, swapped=swapped)
+            return Array(
+                item,
+                value.ndim,
+                _layout(value),
+                writable=is_writable(value),
+                swapped=not value.dtype.isnative,
+                of_class=ArrayClass.MEMMAP if type(value) is numpy.memmap else ArrayClass.NDARRAY,
+            )
         if isinstance(value, numpy.dtype) and (item := scalar_for(value)) and value.isnative:
             value = item.dtype  # equal dtypes need not be one object
     return Static(Const(value))
 
 
 def scalar_for(dtype: Any) -> Scalar | None:
+    """The type of a dtype's items, or None if native code has none for them."""
     if dtype.isbuiltin == 2 or dtype.char in "gG":  # a third party's, or long double
         return None
     return NUMPY_SCALARS.get((dtype.kind, dtype.itemsize * 8))
@@ -70,7 +78,7 @@ def _layout(array: Any) -> Literal["C", "F", "A"]:
 
 
 def has_type(value: Any, kind: Type, *, or_twin: bool = False) -> bool:
-    """Layout aside, it is exact. `or_twin` lets a `float` pass for a `float64`, and so on."""
+    """Whether a value has the type, layout aside. `or_twin` lets a `float` pass for a `float64`."""
     if isinstance(kind, Object):
         return type(value) is kind.python_class
     if isinstance(kind, Compound):

@@ -14,7 +14,7 @@ from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.comparisons import RELATIONS
 from typeinfer.library.python.forwarding import forwarded
-from typeinfer.library.python.objects import guardable, has_one_type
+from typeinfer.library.python.objects import guardable_for_all
 from typeinfer.machine import Machine, Record, Word
 from typeinfer.types import BOOL, INT, PYTHON_SCALARS, Array, Object, Static, Type
 
@@ -69,7 +69,7 @@ def resolve_name_or_value(request: Request) -> Operation | None:
     if type(kind) is Static:
         return request.known(read(getattr, kind.value, name))
     values = read(values_of_members, enum, name, summary=distinct_guard_keys)
-    return request.in_python(guardable(values[0])) if has_one_type(values) else None
+    return request.in_python(result) if (result := guardable_for_all(values)) else None
 
 
 @table.resolves(*{*BINARY.values(), *IN_PLACE.values()} - {operator.is_, operator.is_not})

@@ -8,6 +8,7 @@ from cfg import Const
 from typeinfer.inference.facts import Fact, fact_of_constant
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import Request, Signature
+from typeinfer.library.python.memmaps import with_result_class
 from typeinfer.machine import Datum, Machine
 from typeinfer.types import Static, Type
 
@@ -22,6 +23,13 @@ class Invocation(NamedTuple):
     sources: tuple[int | Const, ...]
     """For each parameter, the position of its argument, or its default."""
     can_be_inlined: bool
+
+
+def resolved(request: Request) -> Operation:
+    """The table's operation for a request. A compiled callee has found its own arrays' classes."""
+    operation = request.context.table.resolve(request)
+    is_call = type(operation.detail) is Invocation
+    return operation if is_call else with_result_class(request, operation)
 
 
 def forwarded(
@@ -45,9 +53,7 @@ def forwarded(
         return picked(facts, fact_of_constant, lambda fact: fact.items)
 
     names = request.keywords if keywords is None else keywords
-    inner = request.context.table.resolve(
-        Request(request.context, function, facts_of(request.facts), names)
-    )
+    inner = resolved(Request(request.context, function, facts_of(request.facts), names))
 
     def meaning(*values: Any) -> Any:
         return inner.evaluate(picked(values, lambda const: const.value, tuple))

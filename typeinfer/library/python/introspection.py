@@ -1,7 +1,7 @@
 """Questions about a value's type, which are answered when compiling."""
 
 import operator
-import sys
+from collections.abc import Callable
 from types import FunctionType, UnionType
 from typing import Any, get_args
 
@@ -9,23 +9,27 @@ from hoopl._reads import class_member, read
 from typeinfer.ir.operation import Effect, Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table, Unsupported
 from typeinfer.library.python.calls import python_function
+from typeinfer.library.python.memmaps import question_of_class
 from typeinfer.types import BOOL, Array, Closure, Compound, Scalar, Static, Type
 
 table = Table()
 
+_OF_EACH_MEMMAP = "_mmap", "filename", "mode", "offset"
 
-def _class_of(kind: Type) -> Any:
+
+def _by_class(request: Request, answer_for: Callable[[type], object]) -> Operation:
+    """The operation for a question that the class of the first operand decides."""
+    if isinstance(kind := request.types[0], Array):
+        return question_of_class(request, answer_for)
     if isinstance(kind, Static):
-        return type(kind.value)
-    if isinstance(kind, Array):
-        return sys.modules["numpy"].ndarray
-    return FunctionType if isinstance(kind, Closure) else getattr(kind, "python_class", None)
+        return request.known(answer_for(type(kind.value)))
+    return request.known(answer_for(FunctionType if type(kind) is Closure else kind.python_class))
 
 
 @table.resolves(type)
 def resolve_type(request: Request) -> Operation | None:
     """`type(x)`."""
-    return request.known(_class_of(request.types[0])) if len(request.types) == 1 else None
+    return _by_class(request, lambda own: own) if len(request.types) == 1 else None
 
 
 @table.resolves(isinstance)
@@ -39,7 +43,7 @@ def resolve_isinstance(request: Request) -> Operation | None:
     if isinstance(kind, Static):
         return _answered_now(request, kind.value, classes)
     try:
-        return request.known(read(issubclass, _class_of(kind), classes))
+        return _by_class(request, lambda own: read(issubclass, own, classes))
     except TypeError:
         raise Unsupported(f"isinstance() needs a class, not {classes!r}", "name one") from None
 
@@ -73,12 +77,16 @@ def resolve_of_classes(request: Request) -> Operation | None:
 
 @table.resolves(hasattr)
 def resolve_hasattr(request: Request) -> Operation | None:
-    """Of numbers, tuples and arrays, whose attributes are all their class's."""
+    """`hasattr` of numbers, tuples and arrays, whose class decides what attributes they have."""
     if len(request.types) != 2 or type(name := request.constant(1)) is not str:
         return None
-    if not isinstance(kind := request.types[0], (Scalar, Compound, Array)):
+    if not isinstance(request.types[0], (Scalar, Compound, Array)):
         return None
-    return request.known(name in dir(_class_of(kind)))
+
+    def has_it(own: type) -> bool:
+        return name in dir(own) or (own.__name__ == "memmap" and name in _OF_EACH_MEMMAP)
+
+    return _by_class(request, has_it)
 
 
 @table.resolves(callable)

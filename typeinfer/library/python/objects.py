@@ -11,6 +11,8 @@ from enum import Enum
 from types import ModuleType
 from typing import Any
 
+from attrs import evolve
+
 from cfg import Const
 from cfg.ir import intrinsics
 from hoopl._reads import (
@@ -28,16 +30,20 @@ from typeinfer.library.python.forwarding import forwarded
 from typeinfer.library.python.strings import is_text
 from typeinfer.types import (
     BOOL,
+    FLOAT,
     INT,
     INT64,
     PYTHON_SCALARS,
     Array,
+    ArrayClass,
     Object,
     Slice,
     Static,
     Tuple,
     Type,
+    leaves,
     type_of,
+    with_array_class,
 )
 
 table = Table()
@@ -56,8 +62,11 @@ def guardable(value: Any) -> Type:
     """The type to expect of whatever is in this value's place when the code runs."""
     kind = Object(type(value)) if isinstance(value, (str, Enum)) else type_of(value)
     if isinstance(kind, Array):
-        return Array(kind.item, kind.ndim, swapped=kind.swapped)
-    return kind
+        kind = evolve(kind, layout="A", writable=False)
+    has_memmap = any(
+        getattr(part, "of_class", None) is ArrayClass.MEMMAP for part in leaves([kind])
+    )
+    return with_array_class(kind, ArrayClass.AS_FLAGGED) if has_memmap else kind
 
 
 @table.fallback
@@ -103,11 +112,11 @@ def resolve_item(request: Request) -> Operation | None:
             item = read(operator.getitem, container, key, summary=guard_key)
             return request.in_python(guardable(item))
     items, name = typical_items(container), type(container).__name__
-    if not has_one_type(items):
+    if not (kind := guardable_for_all(items)):
         what = "items of different types" if items else "no items to take a type from"
         what = "lists in it" if any(type(item) is list for item in items) else what
         raise Unsupported(f"this {name} has {what}", "use an array, or a tuple")
-    return request.in_python(guardable(items[0]))
+    return request.in_python(kind)
 
 
 def typical_items(container: Any) -> list[Any]:
@@ -115,10 +124,15 @@ def typical_items(container: Any) -> list[Any]:
     return read(items_of, container, summary=distinct_guard_keys)
 
 
-def has_one_type(items: list[Any]) -> bool:
-    """Whether there are items, and one guard would admit them all."""
-    classes = set(map(type, items))
-    return len(classes if classes <= PYTHON_SCALARS.keys() else set(map(guardable, items))) == 1
+def guardable_for_all(items: list[Any]) -> Type | None:
+    """The type to expect of any of the items, if there are some and one type fits them all."""
+    by_class = dict(zip(map(type, items), items, strict=True))
+    kinds = set(
+        map(guardable, by_class.values() if by_class.keys() <= PYTHON_SCALARS.keys() else items)
+    )
+    if len(kinds) > 1:  # arrays may differ in their class alone
+        kinds = {with_array_class(kind, ArrayClass.AS_FLAGGED) for kind in kinds}
+    return kinds.pop() if len(kinds) == 1 else None
 
 
 @table.resolves(len, intrinsics.iteration_length, bool, operator.not_)
@@ -149,9 +163,8 @@ def resolve_of_numbers(request: Request) -> Operation | None:
     """The sum, least or greatest of a list from outside."""
     if len(request.types) != 1 or type(container := _static(request.types[0])) not in (list, tuple):
         return None
-    items = typical_items(container)
-    is_uniform = has_one_type(items) and type(items[0]) in (int, float)
-    return request.in_python(type_of(items[0])) if is_uniform else None
+    kind = guardable_for_all(typical_items(container))
+    return request.in_python(kind) if kind is INT or kind is FLOAT else None
 
 
 @table.resolves(intrinsics.unpack)

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 from hoopl.version import __version__
 from hooplc.dispatch.function import JitFunction, jit
 from hooplc.dispatch.shadowing import require_our_packages
+from hooplc.dispatch.threads import importing, on_large_stack
 
 if TYPE_CHECKING:
     from cfg import CompileError
     from hooplc.compiling.compilation import Compilation
     from hooplc.debugging.bisecting import bisect
     from hooplc.debugging.explaining import explain
-    from hooplc.exporting import c_function, vectorize
+    from hooplc.exporting.c_functions import c_function
+    from hooplc.exporting.vectorizing import vectorize
 
 __all__ = [
     "Compilation",
@@ -33,9 +35,9 @@ _LAZY = {
     "Compilation": "hooplc.compiling.compilation",
     "CompileError": "cfg",
     "bisect": "hooplc.debugging.bisecting",
-    "c_function": "hooplc.exporting",
+    "c_function": "hooplc.exporting.c_functions",
     "explain": "hooplc.debugging.explaining",
-    "vectorize": "hooplc.exporting",
+    "vectorize": "hooplc.exporting.vectorizing",
 }
 
 if not TYPE_CHECKING:
@@ -44,4 +46,6 @@ if not TYPE_CHECKING:
         if name not in _LAZY:
             raise AttributeError(f"module 'hooplc' has no attribute {name!r}")
         require_our_packages()
-        return getattr(import_module(_LAZY[name]), name)
+        module = on_large_stack(lambda: importing(lambda: import_module(_LAZY[name])))
+        globals()[name] = getattr(module, name)
+        return globals()[name]

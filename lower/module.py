@@ -10,12 +10,16 @@ from lower.boundary.wrapper import VECTORCALL, Body
 from lower.runtime.failures import FailureTable
 from lower.ssa.graphs import lower_graph
 from lower.ssa.ir import Function
+from lower.ssa.plain import lower_routine, routines_of
 from lower.ssa.straightening import straighten
 from typeinfer.ir.table import Signature
+from typeinfer.machine import NativeFunction
 from typeinfer.types import Type
 
 
 class TypedFunction(NamedTuple):
+    """A function that has been through the stages."""
+
     graph: FunctionGraph
     result: Type
     is_recursive: bool
@@ -28,10 +32,13 @@ class Module:
         self.functions = functions
         self.span = span
         """Where to report a fault of the whole module."""
+        self.has_users_code = False
+        """Whether an operation that a user declared was expanded into it."""
         self.objects: list[Any] = []
         self._positions: dict[int, int] = {}
 
     def position_of(self, target: object) -> int:
+        """The place of an object among `objects`, to which it is added if it is new."""
         if id(target) not in self._positions:
             self._positions[id(target)] = len(self.objects)
             self.objects.append(target)
@@ -46,6 +53,7 @@ class _Unit:
         self, program: Mapping[Signature, TypedFunction], nogil: bool, fastmath: bool
     ) -> None:
         self.failures, self.nogil, self.fastmath = FailureTable(), nogil, fastmath
+        self.has_users_code = False
         # The prefix keeps two functions of one name apart, and all of them from the C library.
         self.symbol_of = {
             signature: f"py{number or ''}.{typed.graph.name}"
@@ -60,7 +68,7 @@ def lower_program(
     fastmath: bool = False,
     entry: Callable[[Body], Function] = VECTORCALL.entry,
 ) -> Module:
-    """The first function is the one that is called from outside, through the module's last."""
+    """A program in SSA form. Its first function is called through the module's last."""
     require_known_layouts()
     unit = _Unit(program, nogil, fastmath)
     bodies = [
@@ -70,4 +78,19 @@ def lower_program(
     root, typed = next(iter(program.items()))
     recurs = any(each.is_recursive for each in program.values())
     wrapper = entry(Body(unit.symbol_of(root), root.types, typed.result, nogil, recurs))
-    return Module([straighten(each) for each in (*bodies, wrapper)], typed.graph.span)
+    functions = (*bodies, *_users_routines(bodies), wrapper)
+    module = Module([straighten(each) for each in functions], typed.graph.span)
+    module.has_users_code = unit.has_users_code
+    return module
+
+
+def _users_routines(callers: Sequence[Function]) -> list[Function]:
+    """Ours are shared for the life of the process. A user's are freed with their caller."""
+    lowered: dict[NativeFunction, Function] = {}
+    pending = routines_of(callers)
+    for routine in pending:
+        is_ours = getattr(routine.body, "__module__", "").startswith(("typeinfer.", "lower."))
+        if not is_ours and routine not in lowered:
+            lowered[routine] = lower_routine(routine)._replace(exported=False)
+            pending += routines_of([lowered[routine]])
+    return list(lowered.values())

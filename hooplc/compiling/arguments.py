@@ -10,6 +10,7 @@ from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
 from cfg.ir.values import is_small_tuple
 from hooplc.dispatch.binding import parameters_of
+from hooplc.dispatch.threads import exclusively
 from typeinfer.types import PYTHON_SCALARS, Tuple, Type, UnsupportedValue, argument_type, scalar_for
 
 
@@ -53,7 +54,7 @@ def _types(
             refused.append((name, value, str(unsupported)))
     if not refused and len(types) == len(parameters_of(function)):
         return tuple(types)
-    graph, others = translate(function)
+    graph, others = exclusively(lambda: translate(function))
     errors = [_refusal(graph.span, *each) for each in refused]
     raise CompileError(errors + others)
 

@@ -1,26 +1,38 @@
 """One function, compiled for one combination of argument types."""
 
-import sys
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
 from types import FunctionType
 from typing import Any, NoReturn
 
 from cfg import FunctionGraph, interpret
+from cfg.ir.values import is_named_tuple
 from hoopl import Fuel, Rewrite
-from hooplc.compiling.backends import backend_for
+from hooplc.compiling.backends import backend_for, mlir_text, optimised_mlir_text
 from hooplc.compiling.pipeline import StageRunner, run_stage
 from hooplc.compiling.program import Program
 from hooplc.dispatch.options import Options
-from hooplc.dispatch.threads import collector_paused
+from hooplc.dispatch.threads import collector_paused, exclusively, on_large_stack
 from lower.boundary.wrapper import VECTORCALL, Convention
 from lower.images import build_image
 from lower.llvm import codegen
 from lower.module import Module, lower_program
 from lower.runtime.entries import entry_to
 from lower.runtime.loading import LoadedCode
+from typeinfer.inference.facts import fact_of_type
 from typeinfer.ir.table import Signature
 from typeinfer.types import Type
+
+
+@contextmanager
+def _memos_cleared() -> Iterator[None]:
+    """These are keyed by a user's functions, objects and classes, and would keep them alive."""
+    try:
+        yield
+    finally:
+        fact_of_type.cache_clear()
+        is_named_tuple.cache_clear()
 
 
 class Compilation:
@@ -41,10 +53,11 @@ class Compilation:
         self._fuel = fuel or Fuel(options.fuel)
         self._program = Program(Signature(function, types), options, self._fuel, run_stage)
         self._code: LoadedCode | None = None
-        with collector_paused():
+        with collector_paused(), _memos_cleared():
             self._program.build()
             if self._program.is_typed and options.backend != "interpreter":
                 self._code = LoadedCode(build_image(self._module, self.llvm_ir, convention.guard))
+                del self._module  # most of a compilation's memory, and seldom wanted again
         self._root = self._program.functions[self._program.root]
 
     @property
@@ -54,6 +67,7 @@ class Compilation:
 
     @property
     def result_type(self) -> Type | None:
+        """None if the fuel or the stages ran out before it was inferred."""
         return self._root.result if self._program.is_typed else None
 
     @property
@@ -73,35 +87,33 @@ class Compilation:
 
     @property
     def ssa(self) -> str:
-        return str(self._module)
+        """The function and its callees in SSA form, with the entry that CPython calls."""
+        return exclusively(lambda: str(self._module))
 
     @cached_property
     def llvm_ir(self) -> str:
         """Before optimisation."""
-        return backend_for(self._options.backend)(self._module)
+        return exclusively(lambda: backend_for(self._options.backend)(self._module))
 
     @cached_property
     def mlir(self) -> str:
         """Before MLIR's passes. Any compilation has it, and it needs no tools."""
-        from lower.mlir.emit import Emitter
-
-        return Emitter(self._module).text
+        return exclusively(lambda: mlir_text(self._module))
 
     @cached_property
     def optimised_mlir(self) -> str:
         """After MLIR's passes, in the llvm dialect."""
-        from lower.mlir.backend import MLIR
-
-        backend = self._options.backend
-        return (backend if isinstance(backend, MLIR) else MLIR())._optimised(self._module)
+        return exclusively(lambda: optimised_mlir_text(self._module, self._options.backend))
 
     @cached_property
     def optimised_llvm_ir(self) -> str:
-        return codegen.optimised_ir(self.llvm_ir)
+        """After LLVM's passes."""
+        return exclusively(lambda: codegen.optimised_ir(self.llvm_ir))
 
     @cached_property
     def assembly(self) -> str:
-        return codegen.assembly(self.llvm_ir)
+        """The machine code, as text."""
+        return exclusively(lambda: codegen.assembly(self.llvm_ir))
 
     @cached_property
     def _module(self) -> Module:
@@ -115,7 +127,9 @@ class Compilation:
         module = lower_program(
             functions, nogil=nogil, fastmath=fastmath, entry=self._convention.entry
         )
-        if self._options.verify or "hooplc.extend" in sys.modules:  # an expansion may be a user's
+        # Rules, stages and tables can each bring an expansion, and a user's may have mistakes.
+        is_extended = self._options.dialect or any(each.dialect for each in functions)
+        if self._options.verify or is_extended or module.has_users_code:
             from lower.ssa.verifier import verify_words
 
             verify_words(module.functions)
@@ -127,14 +141,17 @@ class Compilation:
         ]
         if self._code:
             return entry_to(self._code, self._refuse)(*values)
-        result = interpret(self.graph, values)
+        run = partial(interpret, self.graph, values)
+        # Each call takes the interpreter kilobytes of native stack.
+        is_leaf = self._program.is_typed and len(self._program.functions) == 1
+        result = run() if is_leaf and not self._root.is_recursive else on_large_stack(run)
         return self._root.result.admit(result) if self._program.is_typed else result
 
     def _refuse(self, *arguments: Any) -> NoReturn:
         if self._code and self._code.image.guard:
             raise RecursionError(
                 f"this thread's stack is too low for the {self._code.image.stack.frames:,} bytes "
-                f"of frames that {self._program.root} needs; see threading.stack_size"
+                f"of frames that {self.graph.name} needs; see threading.stack_size"
             )
         raise TypeError(f"{self._program.root} cannot take {arguments!r}")
 

@@ -62,7 +62,12 @@ class JitFunction(entries.Dispatcher, Decorated):
             _tidy(error)
             raise
 
-    def _call_slowly(self, *arguments: Any) -> Any:
+    def _call_slowly(self, *arguments: Any, is_shutting_down: Any = sys.is_finalizing) -> Any:
+        if is_shutting_down():  # nothing can be imported, and this module's globals may be gone
+            code = self.py_func.__code__
+            split = code.co_argcount
+            keywords = zip(code.co_varnames[split:], arguments[split:], strict=False)
+            return self.py_func(*arguments[:split], **dict(keywords))
         run = None
         try:
             run = exclusively(lambda: self._prepare(arguments))

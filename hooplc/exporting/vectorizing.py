@@ -1,7 +1,10 @@
 """`vectorize`: a scalar function, applied to each item of arrays that broadcast together."""
 
+import math
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial, update_wrapper
+from itertools import islice, repeat
 from typing import Any, overload
 
 import numpy as np
@@ -41,6 +44,8 @@ def vectorize(function: Callable[..., Any] | None = None, /, **options: Any) -> 
 
 
 class Vectorized(SelfResolving):
+    """What `vectorize` gives. It compiles a loop nest for each arrangement of its arguments."""
+
     __name__: str
     __qualname__: str
 
@@ -60,6 +65,8 @@ class Vectorized(SelfResolving):
             inputs = [_as_input(value) for value in self._bind(*arguments, **keywords)]
             if out is None and not any(isinstance(each, np.ndarray) for each in inputs):
                 return self._scalar._bound(*inputs)
+            if sys.is_finalizing():
+                return self._in_python(inputs, out)
             return self._over_arrays(inputs, out)
         except BaseException as error:
             drop_our_frames(error)
@@ -89,6 +96,22 @@ class Vectorized(SelfResolving):
         results = given or [each if each.ndim else each[()] for each in outputs]
         return tuple(results) if is_tuple else results[0]
 
+    def _in_python(self, inputs: list[Any], out: Any) -> Any:
+        """The call as a Python loop, for when the compiler can no longer be imported."""
+        given = [] if out is None else list(out) if type(out) is tuple else [out]
+        shape = np.broadcast_shapes(*map(np.shape, (*inputs, *given)))
+        columns = (
+            np.broadcast_to(each, shape).flat if isinstance(each, np.ndarray) else repeat(each)
+            for each in inputs
+        )
+        items = list(islice(map(self._scalar._bound, *columns), math.prod(shape)))
+        is_tuple = bool(items) and type(items[0]) is tuple
+        parts = zip(*items, strict=True) if is_tuple else [items]
+        results = [np.array(part).reshape(shape)[()] for part in parts]
+        for target, computed in zip(given, results, strict=False):
+            np.copyto(target, computed)
+        return tuple(given or results) if is_tuple else (given or results)[0]
+
     def _result_for(self, types: Sequence[Type]) -> Type:
         """The scalar function's, for the items of these arguments."""
         items = tuple(kind.item if isinstance(kind, Array) else kind for kind in types)
@@ -105,7 +128,9 @@ class Vectorized(SelfResolving):
         """The user's rules and stages are for their function, and not for the loop around it."""
         if plan not in self._loops:
             options = self._scalar._options._replace(**Dialect()._asdict())
-            self._loops[plan] = JitFunction(loop_for(plan, self._scalar), options)
+            self._loops[plan] = exclusively(
+                lambda: JitFunction(loop_for(plan, self._scalar), options)
+            )
         return self._loops[plan]
 
     def _resolve(self, request: Request) -> Operation:

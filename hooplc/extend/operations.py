@@ -103,6 +103,7 @@ class _Case:
     def expand(self, m: Machine, *operands: Any) -> Any:
         if self.expansion is None:
             return m.call_python(self, operands, self.result)
+        m._distrust()
         given = self.expansion(m, *map(as_declared, operands, self.operands))
         return as_result(m, given, self.result, self.name)
 

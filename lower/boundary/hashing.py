@@ -79,7 +79,7 @@ def _hash_of_type(m: Machine, item: Word, budget: _Expansion, array_class: type 
         (lambda: is_exactly(int) | is_exactly(float), lambda: kind.cast(INT)),
         (lambda: is_exactly(str), lambda: m.call(_hash_of_value, item)),
         (lambda: is_a(tuple), of_tuple),
-        (lambda: is_a(Enum) | m.call(_is_callable, item).differs(0), lambda: item.cast(INT)),
+        (lambda: is_a(Enum) | m.call(_is_callable, item).differs(0), lambda: ~item.cast(INT)),
     ]
     if array_class:
         cases.insert(2, (lambda: is_a(array_class), lambda: kind.cast(INT) ^ _of_array(m, item)))

@@ -2,7 +2,7 @@
 
 from lower.boundary import capi
 from lower.runtime.loading import Linked
-from lower.runtime.stack import MOST_OF_A_SMALL_STACK, Allowance, record_floor
+from lower.runtime.stack import LEAST_SHARE, MOST_SHARE, Allowance, record_floor
 from typeinfer.machine import Machine, NativeFunction, Word, routine
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import ADDRESS, INT, INT32
@@ -59,9 +59,9 @@ def find_stack_limit(m: Machine) -> Word:
 def stack_limit(m: Machine, allowance: Word) -> Word:
     """`find_stack_limit`, out of line. It needs no GIL."""
     key = capi.field(m, ADDRESS, allowance, Allowance.key.offset)
-    frames, reserve, quarters = (
+    frames, reserve, kept = (
         capi.field(m, INT, allowance, each.offset)
-        for each in (Allowance.frames, Allowance.reserve, Allowance.quarters)
+        for each in (Allowance.frames, Allowance.reserve, Allowance.kept)
     )
     floor = m.cell(m.call(_thread_specific, key))
     with m.when(floor.get().equals(0), rarely=True):
@@ -71,7 +71,7 @@ def stack_limit(m: Machine, allowance: Word) -> Word:
         floor.set(m.call(_thread_specific, key))
     here = m.compute(Primitive.STACK_POINTER, ADDRESS).cast(INT)
     room = here - floor.get().cast(INT)
-    share = ((room >> 2) * quarters).at_most(MOST_OF_A_SMALL_STACK)
+    share = ((room - kept) >> 1).at_least(LEAST_SHARE).at_most(MOST_SHARE).at_most(room)
     spare = share.at_least(room - reserve) - frames
     with m.when(spare < 0, rarely=True):
         gil = m.call(capi.PyGILState_Ensure)

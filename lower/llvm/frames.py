@@ -16,6 +16,7 @@ from typeinfer.machine.primitives import Primitive
 
 _REGISTER_ARGUMENTS = 6
 _SUB_RSP = re.compile(rb"\x48\x81\xec(...[\x00-\x0f])", re.DOTALL)
+_SUB_IMMEDIATE, _AND_IMMEDIATE, _SP = 0b110100010, 0b100100100, 31
 
 
 def frame_bytes(functions: Sequence[Function], object_code: bytes) -> int:
@@ -37,12 +38,15 @@ def _x86_64(text: bytes) -> int:
 
 
 def _aarch64(text: bytes) -> int:
-    """The sum of the operands of `sub xN, sp, imm12`, which may be shifted left by 12."""
-    total = 0
+    """The sum of the operands of `sub xN, sp, imm12`, and of each `sub xN, xN, imm12` after one."""
+    total, lowered = 0, _SP
     for (word,) in struct.iter_unpack("<I", text):
-        if word & 0xFF8003E0 == 0xD10003E0:
-            size, is_shifted = word >> 10 & 0xFFF, word >> 22 & 1
-            total += (size + 1) << 12 if is_shifted else size  # the low bits may follow apart
+        source, is_shifted = word >> 5 & 31, word >> 22 & 1
+        if word >> 23 == _SUB_IMMEDIATE and source in (_SP, lowered):
+            total += (word >> 10 & 0xFFF) << (12 if is_shifted else 0)
+            lowered = word & 31
+        elif word >> 23 == _AND_IMMEDIATE:  # which realigns the frame, and ends the run
+            lowered = _SP
     return total
 
 

@@ -46,7 +46,8 @@ def _versions(name: str, directories: Sequence[str]) -> list[int]:
 
 def run_tool(path: str, arguments: Sequence[str], text: str) -> str:
     finished = _run(path, arguments, text)
-    if finished.returncode == 0:
+    # Where SIGCHLD is ignored the status is always 0, and a tool that fails writes nothing.
+    if finished.returncode == 0 and finished.stdout:
         return finished.stdout
     report = "".join(f"\n  {line}" for line in finished.stderr.splitlines()[:_MOST_LINES])
     message = f"{os.path.basename(path)} failed with status {finished.returncode}{report}"

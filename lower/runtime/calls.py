@@ -3,7 +3,6 @@
 Code from the cache refers to these, so nothing here imports the compiler.
 """
 
-import sys
 from collections.abc import Iterator, Sequence
 from contextvars import Context
 from importlib import import_module
@@ -11,18 +10,22 @@ from typing import Any
 
 
 def get_item(container: Any, *indices: Any) -> Any:
+    """`container[i, j, ...]`"""
     return container[indices]
 
 
 def set_item(container: Any, item: Any, *indices: Any) -> None:
+    """`container[i, ...] = item`"""
     container[indices[0] if len(indices) == 1 else indices] = item
 
 
 def call_method(name: str, owner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """`owner.name(...)`"""
     return getattr(owner, name)(*arguments, **keywords)
 
 
 def contains(is_wanted: bool, item: Any, container: Any) -> bool:
+    """`item in container`, or `not in`"""
     return (item in container) == is_wanted
 
 
@@ -34,6 +37,7 @@ def unpack(sequence: Sequence[Any], count: int) -> tuple[Any, ...]:
 
 
 def with_keywords(function: Any, keywords: Sequence[str], *arguments: Any) -> Any:
+    """Call `function`, passing the last of the arguments under these keywords."""
     split = len(arguments) - len(keywords)
     return function(*arguments[:split], **dict(zip(keywords, arguments[split:], strict=True)))
 
@@ -47,41 +51,42 @@ def call_numpy(quiet: "Quiet", function: Any, promise: Any, *operands: Any) -> A
     value = quiet.context.copy().run(function, *operands)
     if promise is None or type(value) is promise:
         return value
-    return _as_promised(value, promise, operands)
+    return _as_promised(quiet.numpy, value, promise, operands)
 
 
 class Quiet:
-    """NumPy keeps its error state in a context. A copy of one is far cheaper than `errstate`."""
+    """A context in which NumPy gives no warnings. A copy of it is far cheaper than `errstate`."""
 
     def __init__(self) -> None:
         self.context = Context()
-        self.context.run(import_module("numpy").seterr, all="ignore")
+        self.numpy = import_module("numpy")  # at shutdown, `sys.modules` is empty
+        self.context.run(self.numpy.seterr, all="ignore")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Quiet, ()
 
 
-def _as_promised(value: Any, promise: Any, operands: Sequence[Any]) -> Any:
+def _as_promised(numpy: Any, value: Any, promise: Any, operands: Sequence[Any]) -> Any:
     """NumPy lays some results out after their operands, in ways that no sample showed.
 
     A new array can be copied unnoticed. A view cannot, and is left to fail the guard.
     """
-    numpy, kind = sys.modules["numpy"], type(value)
+    kind = type(value)
     if kind is numpy.ndarray and type(promise) is int and promise < value.ndim:
         if value.strides[promise] == value.itemsize or value.shape[promise] <= 1:
             return value
-        is_view = any(numpy.may_share_memory(value, each) for each in _arrays_in(operands))
+        is_view = any(numpy.may_share_memory(value, each) for each in _arrays_in(numpy, operands))
         return value if is_view else value.copy("C" if promise else "F")
     if type(promise) is list and isinstance(value, (tuple, list)) and len(value) == len(promise):
-        items = [_as_promised(each, promise[i], operands) for i, each in enumerate(value)]
+        items = [_as_promised(numpy, each, promise[i], operands) for i, each in enumerate(value)]
         return items if kind is list else tuple.__new__(kind, items)
     is_twin = kind in (bool, int, float, complex) and numpy.dtype(kind).type is promise
     return promise(value) if is_twin else value
 
 
-def _arrays_in(operands: Sequence[Any]) -> Iterator[Any]:
+def _arrays_in(numpy: Any, operands: Sequence[Any]) -> Iterator[Any]:
     for each in operands:
         if isinstance(each, (tuple, list)):
-            yield from _arrays_in(each)
-        elif isinstance(each, sys.modules["numpy"].ndarray):
+            yield from _arrays_in(numpy, each)
+        elif isinstance(each, numpy.ndarray):
             yield each

@@ -14,7 +14,7 @@ _RED_ZONE = (12 if sys.version_info < (3, 14) else 40) * _KIB
 """Room to raise `RecursionError` and to take a signal. Later Pythons keep 32 KiB for themselves."""
 _LARGEST_STACK = 64 * _KIB * _KIB
 """A stack with no limit would take all memory before it ran low."""
-MOST_OF_A_SMALL_STACK = 128 * _KIB
+LEAST_SHARE, MOST_SHARE = 4 * _KIB, 128 * _KIB
 
 _known = threading.local()
 
@@ -32,16 +32,17 @@ class Allowance(ctypes.Structure):
     """A `StackUse` as `lower.boundary.routines.stack_limit` reads it.
 
     Of the room that is free at a call, code may take all but `reserve`. If that is little or
-    nothing, it may still take `quarters` of the room, up to `MOST_OF_A_SMALL_STACK`.
+    nothing, it may still take a share: half of the room beyond `kept`, from `LEAST_SHARE` to
+    `MOST_SHARE`.
     """
 
-    _fields_ = tuple((name, ctypes.c_int64) for name in ("key", "frames", "reserve", "quarters"))
+    _fields_ = tuple((name, ctypes.c_int64) for name in ("key", "frames", "reserve", "kept"))
 
     @classmethod
     def of(cls, use: StackUse) -> "Allowance":
-        """OpenBLAS's threaded LU factorisation alone takes over 4 MiB."""
-        reserve, quarters = (5 * _KIB * _KIB, 1) if use.calls_out else (256 * _KIB, 3)
-        return cls(_floor_key(), use.frames, reserve, quarters)
+        """OpenBLAS inverts a small matrix in some 50 KiB, and a large one in over 4 MiB."""
+        reserve, kept = (5 * _KIB * _KIB, 64 * _KIB) if use.calls_out else (256 * _KIB, 0)
+        return cls(_floor_key(), use.frames, reserve, kept)
 
 
 def record_floor() -> None:

@@ -37,6 +37,7 @@ class Unit(Protocol):
     failures: FailureTable
     nogil: bool
     fastmath: bool
+    has_users_code: bool
 
     def symbol_of(self, callee: Any) -> str: ...
 
@@ -98,6 +99,9 @@ class BodyBuilder(BlockBuilder):
         if kept := used + self._fresh_owners:
             self.emit(Primitive.KEEP, (), kept)
         self._operation, self.cells = None, {self.budget: self.budget.get()}
+
+    def _distrust(self) -> None:
+        self.unit.has_users_code = True
 
     # Failing
 

@@ -36,6 +36,9 @@ class Machine(Emitter):
     def literal(self, value: object) -> Datum:
         """Any constant of the program."""
 
+    def _distrust(self) -> None:
+        """Note that a user's expansion is about to run, so that what it builds is verified."""
+
     # Memory
 
     def address_of(self, target: object) -> Word:

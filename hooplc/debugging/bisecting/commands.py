@@ -36,7 +36,13 @@ def bisect_command(
     timeout: float | None = None,
     progress: Callable[[str], object] | None = None,
 ) -> Report:
-    return Search(Command(words, checked_timeout(timeout)), progress).run()
+    """Find the rewrites that make a command fail. Only the main thread may call it."""
+    # With SIGCHLD ignored, as it may be by inheritance, every command would seem to succeed.
+    usual = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    try:
+        return Search(Command(words, checked_timeout(timeout)), progress).run()
+    finally:
+        signal.signal(signal.SIGCHLD, usual)
 
 
 def experiment_in(folder: str) -> Experiment:

@@ -27,6 +27,7 @@ from hooplc.debugging.subjects import Subject, subject_of
 from hooplc.dispatch.binding import parameters_of
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
+from hooplc.dispatch.threads import on_large_stack
 
 SECONDS_TO_COMPILE = 30.0
 LEAST_SECONDS_TO_RUN = 1.0
@@ -60,15 +61,20 @@ def bisect(
     options:  those of `jit`, over the function's own if it is decorated.
     """
     subject = subject_of("bisect", function, arguments, options)
-    call = Call(subject, test, checked_timeout(timeout))
+    is_as_decorated = isinstance(function, JitFunction) and not options
+    jitted, seconds = function if is_as_decorated else None, checked_timeout(timeout)
+    # A forked trial has the stack of the thread that forks it.
+    return on_large_stack(lambda: _search(Call(subject, test, seconds), jitted, progress))
+
+
+def _search(call: "Call", jitted: object, progress: Callable[[str], object] | None) -> Report:
     search = Search(call, progress)
-    if call.expected.raised == "RecursionError" and test is None:
+    if call.expected.raised == "RecursionError" and call._test is None:
         return search.report("stated difference", "CPython reaches its recursion limit")
     report = search.run()
     if report.verdict == "fails without rewrites" and not call.is_repeatable():
         return search.report("flaky", "CPython itself gives different answers")
-    is_as_decorated = isinstance(function, JitFunction) and not options
-    if report.verdict == "nothing fails" and is_as_decorated and call.fails_as_is(function):
+    if report.verdict == "nothing fails" and jitted and call.fails_as_is(jitted):
         return search.report("stated difference", _STALE)
     return report
 

@@ -1,4 +1,8 @@
-"""Running something in a forked process, which may crash or hang without harm to this one."""
+"""Running something in a forked process, which may crash or hang without harm to this one.
+
+A process that ignores SIGCHLD, or reaps in a handler, never learns how its children end. So the
+work runs in a grandchild, and the child between them waits for it and reports.
+"""
 
 import faulthandler
 import gc
@@ -10,9 +14,13 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
+
+from hooplc.dispatch.threads import on_large_stack
 
 _COMPILER = ("hoopl", "cfg", "typeinfer", "lower", "hooplc")
 _PATIENCE = 5
@@ -28,6 +36,12 @@ class _Imported(NamedTuple):
     """What a child had to import. The parent does so too, to spare the next child."""
 
     modules: list[str]
+
+
+class _Ended(NamedTuple):
+    """The worker's exit status, or minus the signal that killed it."""
+
+    status: int
 
 
 class Parent:
@@ -53,50 +67,67 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
         warnings.simplefilter("ignore", DeprecationWarning)
         child = os.fork()
     if child == 0:
-        _live(work, Parent(sending))
+        _supervise(work, sending)
+    with suppress(OSError):  # the child does the same, and either may be first
+        os.setpgid(child, child)
     sending.close()
     messages: list[Any] = []
     imported: list[str] = []
-    limit, deadline, has_ended = None, None, False
+    limit, deadline, status = None, None, None
     try:
-        while receiving.poll(deadline and max(deadline - time.monotonic(), 0)):
+        while status is None and receiving.poll(deadline and max(deadline - time.monotonic(), 0)):
             message = receiving.recv()
             if type(message) is _Limit:
                 limit = message.seconds
                 deadline = limit and time.monotonic() + _PATIENCE * limit
             elif type(message) is _Imported:
                 imported = message.modules
+            elif type(message) is _Ended:
+                status = message.status
             else:
                 messages.append(message)
-    except (EOFError, OSError):
-        has_ended = True
+    except (EOFError, OSError):  # the worker died in the middle of a message, or took the child too
+        status = -signal.SIGKILL
     finally:
-        if not has_ended:
-            os.kill(child, signal.SIGKILL)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child, signal.SIGKILL)
+        with suppress(ChildProcessError):
+            os.waitpid(child, 0)
         receiving.close()
     for module in imported:
-        import_module(module)
-    if not has_ended or status == -signal.SIGPROF:
+        on_large_stack(partial(import_module, module))
+    if status is None or status == -signal.SIGPROF:
         return messages, f"did not finish in {limit:.3g} s"
     return messages, describe_status(status) if status else ""
 
 
 def describe_status(status: int) -> str:
+    """How a process with this exit status ended, in words."""
     if status >= 0:
         return f"exited with status {status}"
     return f"crashed: {signal.strsignal(-status) or f'signal {-status}'}"
 
 
-def _live(work: Callable[[Parent], object], parent: Parent) -> None:
+def _supervise(work: Callable[[Parent], object], sending: Connection) -> NoReturn:
     """It never returns: the caller's `finally` clauses and exit handlers are the parent's."""
+    try:
+        os.setpgid(0, 0)  # so that one signal stops it, the worker, and whatever that starts
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        warnings.simplefilter("ignore")
+        if (worker := os.fork()) == 0:
+            _live(work, Parent(sending))
+        sending.send(_Ended(os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])))
+    finally:
+        os._exit(0)
+
+
+def _live(work: Callable[[Parent], object], parent: Parent) -> NoReturn:
     status = 1
     try:
         faulthandler.disable()
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and kills us
-        warnings.simplefilter("ignore")
         gc.freeze()  # a collection would make the child copy all of the parent's pages
         known = set(sys.modules)
         work(parent)

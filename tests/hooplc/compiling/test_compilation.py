@@ -3,6 +3,7 @@ import gc
 import pytest
 
 import hooplc
+from hooplc.extend import operation
 
 
 @pytest.mark.parametrize("is_enabled", [False, True])
@@ -23,3 +24,15 @@ def test_a_sample_that_is_nested_too_deeply_is_refused():
         nested = (nested,)
     with pytest.raises(hooplc.CompileError, match="argument 'x'"):
         hooplc.jit(lambda x: 0).compile_for(nested)
+
+
+def test_words_are_verified_only_where_a_user_may_have_built_them(monkeypatch):
+    verified = []
+    monkeypatch.setattr("lower.ssa.verifier.verify_words", verified.append)
+    twice = operation(int, result=int, expand=lambda _m, n: n + n)(lambda n: 2 * n)
+    ruled = hooplc.jit(lambda n: n, rules=[lambda _node, _facts: None])
+    counts = []
+    for function in (lambda n: n + 1, lambda n: twice(n), lambda n: ruled(n), lambda n: n - 1):
+        hooplc.jit(function)(1)
+        counts.append(len(verified))
+    assert counts == [0, 1, 2, 2]

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, cast
 
+from hooplc.dispatch.threads import on_large_stack
+
 _VARIADIC = 0x04 | 0x08
 _FORWARDER = """
 def forward({0}):
@@ -36,7 +38,8 @@ def forwarder(function: FunctionType, target: Callable[..., Any]) -> Callable[..
         signature, names = ["*arguments", "**keywords"], ()  # the target reports them unsupported
     own = "_" + "".join(names)  # a prefix unlike any parameter
     namespace = {f"{own}target": target, f"{own}Any": BaseException}
-    exec(_FORWARDER.format(", ".join(signature), ", ".join(names), own=own), namespace)
+    source = _FORWARDER.format(", ".join(signature), ", ".join(names), own=own)
+    on_large_stack(lambda: exec(source, namespace))  # from 3.14 the parser gives up on a small one
     forward: Any = namespace["forward"]
     forward.__qualname__ = function.__qualname__
     forward.__defaults__, forward.__kwdefaults__ = function.__defaults__, function.__kwdefaults__

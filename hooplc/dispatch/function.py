@@ -14,11 +14,11 @@ from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, overload
 
 from hoopl._frames import drop_our_frames
-from hooplc.dispatch.binding import forwarder
 from hooplc.dispatch.shadowing import require_our_packages
 
 require_our_packages(("lower",))
 
+from hooplc.dispatch.binding import forwarder  # noqa: E402
 from hooplc.dispatch.checking import checked_options  # noqa: E402
 from hooplc.dispatch.options import Decorated, Options  # noqa: E402
 from hooplc.dispatch.threads import exclusively  # noqa: E402

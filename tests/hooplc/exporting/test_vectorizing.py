@@ -114,7 +114,7 @@ def test_the_first_item_that_raises_ends_the_call(backend):
         return math.sqrt(x)
 
     out = np.full((2, 2), 7.0)
-    with pytest.raises(ValueError, match="math domain error") as raised:
+    with pytest.raises(ValueError, match=r"domain error|nonnegative") as raised:
         root(np.array([[4.0, -1.0], [9.0, 16.0]]).T, out=out)
     assert out.tolist() == [[2.0, 3.0], [7.0, 7.0]]
     assert traceback.extract_tb(raised.tb)[-1].line == "return math.sqrt(x)"

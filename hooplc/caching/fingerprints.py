@@ -177,7 +177,7 @@ class Fingerprint:
         elif isinstance(value, ModuleType):
             self._modules[value] = 0
             is_lazy = "__getattr__" in vars(value) or kind is not ModuleType
-            if is_lazy and not is_library(value.__name__):
+            if is_lazy and not library_name(value):
                 raise Uncacheable(f"the module {value.__name__} computes its attributes")
         elif isinstance(value, type):
             if not library_name(value):

@@ -4,6 +4,7 @@ import os
 import sys
 from functools import cache
 from types import FunctionType, ModuleType
+from typing import Any
 
 import llvmlite
 
@@ -48,6 +49,12 @@ def is_library(module: object) -> bool:
     return package != "__main__" and (path is None or path.startswith(standard))
 
 
+def is_library_namespace(namespace: dict[str, Any]) -> bool:
+    """Whether these are a library's globals. A file can be loaded under any name."""
+    name = namespace.get("__name__", "")
+    return is_library(name) and getattr(sys.modules.get(name), "__dict__", None) is namespace
+
+
 def version_of(module: str) -> str:
     """The version of the package that a module belongs to, or "" if that is not loaded."""
     package = sys.modules.get(module.partition(".")[0])
@@ -56,17 +63,17 @@ def version_of(module: str) -> str:
 
 def library_name(value: object) -> str | None:
     """The full name and version of a library's module, class or Python function; else None."""
-    if isinstance(value, ModuleType):
+    if isinstance(value, ModuleType) and is_library_namespace(vars(value)):
         module, name = value.__name__, ""
-    elif isinstance(value, FunctionType):
-        # `functools.wraps` can give a user's function a library's `__module__`.
-        module, name = value.__globals__.get("__name__", ""), value.__code__.co_qualname
-        name += f" at {value.__code__.co_firstlineno}"  # which tells lambdas apart
-    elif isinstance(value, type) and _is_where_it_says(value):
+    elif isinstance(value, FunctionType) and is_library_namespace(value.__globals__):
+        # Not by `__module__`, which `functools.wraps` copies. The line tells lambdas apart.
+        module, code = value.__globals__["__name__"], value.__code__
+        name = f"{code.co_qualname} at {code.co_firstlineno}"
+    elif isinstance(value, type) and is_library(value.__module__) and _is_where_it_says(value):
         module, name = value.__module__, value.__qualname__
     else:
         return None
-    return f"{module} {name} {version_of(module)}" if is_library(module) else None
+    return f"{module} {name} {version_of(module)}"
 
 
 def _is_where_it_says(kind: type) -> bool:

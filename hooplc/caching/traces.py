@@ -14,7 +14,7 @@ from typing import Any
 
 from hoopl._reads import Reach, Read
 from hooplc.caching.fingerprints import Fingerprint, Token, Uncacheable
-from hooplc.caching.libraries import INSTALLED, is_library, library_name
+from hooplc.caching.libraries import INSTALLED, is_library_namespace, library_name
 from lower.runtime.loading import Image
 
 _CONTAINERS = list, dict, set, bytearray
@@ -88,7 +88,7 @@ class Trace:
         if id(value) in self._internal or library_name(value):
             return True
         if type(value) is dict:  # the globals of a function
-            return is_library(value.get("__name__"))
+            return is_library_namespace(value)
         return type(value).__module__.partition(".")[0] in INSTALLED and not _is_array(value)
 
     def _take_as_internal(self, value: Any) -> None:

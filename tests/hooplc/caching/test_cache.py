@@ -214,3 +214,13 @@ def test_with_no_home_folder_nothing_is_kept(folder, chosen):
     done = folder.python("script.py", HOOPLC_CACHE_DIR=chosen)
     assert done.stdout.splitlines() == ["7 ['script.py']", "2 2"]
     assert done.stderr.count("there is no home folder; set HOOPLC_CACHE_DIR") == 2
+
+
+def test_a_vectorized_function_sees_an_edit(folder):
+    script = """
+        import hooplc
+        K = {}
+        print(hooplc.vectorize(lambda x: x + K, cache=True)([1, 2]))
+    """
+    assert [folder.output_of(script.format(k)) for k in (1, 2, 1)] == ["[2 3]", "[3 4]", "[2 3]"]
+    assert len(list(folder.cache.iterdir())) == 2

@@ -63,6 +63,7 @@ READ_WHEN_COMPILING = {
     "built-in": "builtins.a_setting = V; f = lambda: a_setting",
     "global that hides a built-in": "if V == 2: abs = one\nf = lambda: abs(-5)",
     "cell": "f = adder(V); arguments = (1,)",
+    "module named as a library's": "__name__ = 'signal'; f = lambda: V",
     "callee's cell": "g = adder(V); f = lambda: g(1)",
     "callee's code": "g = lambda x: x; g.__code__ = pick(one, two).__code__; f = lambda: g(1)",
     "argument's cell": "f = lambda g: g(1); arguments = (adder(V),)",
@@ -122,6 +123,8 @@ READ_WHEN_COMPILING = {
     "stored function": "D = {0: pick(one, two)}; f = lambda: D[0](1)",
     "stored array's rank": "S = Open(a=np.ones((2,) * V)); f = lambda: S.a.ndim",
     "list given to NumPy": "L = [[pick(1, 1.5)]]; f = lambda: np.cumsum(L)",
+    "list that NumPy rejects": """
+        L = [pick(-1, 1), -1]; f = lambda a: np.reshape(a, L); arguments = (np.ones(3),)""",
     "list as a shape": "L = [2] * V; f = lambda: np.broadcast_to(1, L).ndim",
     "array's dtype": "A = np.ones(2, pick('i4', 'f4')); f = lambda: A[1]",
     "array's length": "A = np.ones(V); f = lambda: len(A)",

@@ -1,6 +1,7 @@
 """Dataflow analysis interleaved with rewriting, over any control-flow graph.
 
 Stock lattices are in `hoopl.lattices`, and checks of a lattice's laws in `hoopl.testing`.
+`hoopl.adapters` makes graphs of programs that have no node classes.
 """
 
 from importlib import import_module
@@ -18,7 +19,12 @@ if TYPE_CHECKING:
     from hoopl.fuel.fuel import Fuel
     from hoopl.fuel.rewrite import Identity, Rewrite
     from hoopl.graphs.builder import Builder
-    from hoopl.graphs.dominance import dominance_frontiers, dominators, post_dominators
+    from hoopl.graphs.dominance import (
+        DominatorTree,
+        dominance_frontiers,
+        dominators,
+        post_dominators,
+    )
     from hoopl.graphs.export import to_dot, to_networkx
     from hoopl.graphs.graph import Block, Graph, format_graph, naming_labels
     from hoopl.graphs.nodes import C, First, Label, Last, Middle, Node, O
@@ -45,6 +51,7 @@ __all__ = [
     "Builder",
     "C",
     "Contradiction",
+    "DominatorTree",
     "FactError",
     "First",
     "Forward",
@@ -109,7 +116,7 @@ _MODULES = {
     "fuel.fuel": ("Fuel",),
     "fuel.rewrite": ("Identity", "Rewrite"),
     "graphs.builder": ("Builder",),
-    "graphs.dominance": ("dominance_frontiers", "dominators", "post_dominators"),
+    "graphs.dominance": ("DominatorTree", "dominance_frontiers", "dominators", "post_dominators"),
     "graphs.export": ("to_dot", "to_networkx"),
     "graphs.graph": ("Block", "Graph", "format_graph", "naming_labels"),
     "graphs.nodes": ("C", "First", "Label", "Last", "Middle", "Node", "O"),

@@ -1,19 +1,81 @@
-"""Dominators, post-dominators and dominance frontiers of the reachable blocks, by networkx."""
+"""Dominators, post-dominators and dominance frontiers of the reachable blocks.
 
-from collections.abc import Iterable
+The tree is found as in Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
+"""
 
-import networkx
+from collections.abc import Iterable, Mapping, Sequence
 
-from hoopl.graphs.export import to_networkx
+from hoopl.errors import LabelError
 from hoopl.graphs.graph import AnyGraph
-from hoopl.graphs.nodes import Label, list_of_entries
-from hoopl.graphs.traversal import reverse_postorder
+from hoopl.graphs.nesting import search
+from hoopl.graphs.nodes import Label
+from hoopl.graphs.traversal import numbered
+
+
+class DominatorTree:
+    """Which reachable blocks lie on every path from `entries`, or an open entry, to each other."""
+
+    def __init__(self, graph: AnyGraph, entries: Iterable[Label] = ()) -> None:
+        labels, successors, roots = numbered(graph, entries)
+        self._labels, self._successors = [*labels, None], [*successors, roots]
+        self._above = _immediate_dominators(self._successors)
+        self._order = _labelled_in_order(self._labels, self._successors)
+        self.parents: Mapping[Label, Label | None] = {
+            label: self._labels[self._above[block]] for block, label in self._order.items()
+        }
+        """Each block's immediate dominator, or None if no other labelled block dominates it."""
+        children: dict[Label, list[Label]] = {label: [] for label in self.parents}
+        tops: list[Label] = []
+        for label, parent in self.parents.items():
+            (tops if parent is None else children[parent]).append(label)
+        self.children: Mapping[Label, Sequence[Label]] = children
+        """The blocks that each immediately dominates, in reverse postorder."""
+        self.roots: Sequence[Label] = tops
+        """The blocks that have no parent."""
+        self._rank: dict[Label, int] = {}
+        pending = tops[::-1]
+        while pending:
+            label = pending.pop()
+            self._rank[label] = len(self._rank)
+            pending += reversed(children[label])
+        self._size: dict[Label, int] = {}
+        for label in reversed(self._rank):
+            self._size[label] = 1 + sum(self._size[child] for child in children[label])
+
+    def preorder(self) -> list[Label]:
+        """The blocks, each directly followed by those that it dominates."""
+        return list(self._rank)
+
+    def dominates(self, one: Label, other: Label) -> bool:
+        """Whether every path to `other` passes `one`, in constant time. Each dominates itself."""
+        for label in (one, other):
+            if label not in self._rank:
+                raise LabelError(f"{label!r} is not a reachable block of the graph")
+        return 0 <= self._rank[other] - self._rank[one] < self._size[one]
+
+    def frontiers(self) -> dict[Label, list[Label]]:
+        """For each block, the blocks where its dominance ends, in reverse postorder."""
+        sources = _sources(self._successors)
+        frontiers: dict[Label, list[Label]] = {label: [] for label in self.parents}
+        for block, label in self._order.items():
+            for source in sources[block]:
+                while source != self._above[block] and source in self._order:
+                    frontier = frontiers[self._order[source]]
+                    if frontier[-1:] == [label]:
+                        break
+                    frontier.append(label)
+                    source = self._above[source]
+        return frontiers
 
 
 def dominators(graph: AnyGraph, entries: Iterable[Label] = ()) -> dict[Label, Label | None]:
     """Each block's immediate dominator, or None if no other labelled block dominates it."""
-    digraph, root, order = _rooted(graph, entries)
-    return _tree(networkx.immediate_dominators(digraph, root), order)
+    return dict(DominatorTree(graph, entries).parents)
+
+
+def dominance_frontiers(graph: AnyGraph, entries: Iterable[Label] = ()) -> dict[Label, list[Label]]:
+    """For each block, the blocks where its dominance ends, in reverse postorder."""
+    return DominatorTree(graph, entries).frontiers()
 
 
 def post_dominators(graph: AnyGraph, entries: Iterable[Label] = ()) -> dict[Label, Label | None]:
@@ -21,38 +83,51 @@ def post_dominators(graph: AnyGraph, entries: Iterable[Label] = ()) -> dict[Labe
 
     The ways out are the blocks without successors. A block that reaches none is left out.
     """
-    digraph, _, order = _rooted(graph, entries)
-    end = Label("end")
-    digraph.add_node(end)
-    digraph.add_edges_from([(label, end) for label in order if not digraph.out_degree(label)])
-    return _tree(networkx.immediate_dominators(digraph.reverse(copy=False), end), order)
+    labels, successors, roots = numbered(graph, entries)
+    labels.append(None)
+    order = _labelled_in_order(labels, [*successors, roots])
+    exits = [block for block in order if not successors[block]]
+    below = _immediate_dominators([*_sources(successors), exits])
+    return {label: labels[below[block]] for block, label in order.items() if block in below}
 
 
-def dominance_frontiers(graph: AnyGraph, entries: Iterable[Label] = ()) -> dict[Label, list[Label]]:
-    """For each block, the blocks where its dominance ends, in reverse postorder."""
-    digraph, root, order = _rooted(graph, entries)
-    frontiers = networkx.dominance_frontiers(digraph, root)
-    rank = {label: number for number, label in enumerate(order)}
-    return {label: sorted(frontiers[label], key=rank.__getitem__) for label in order}
+def _immediate_dominators(successors: Sequence[Sequence[int]]) -> dict[int, int]:
+    """The parent of each vertex that the last one reaches. That one is its own parent."""
+    root = len(successors) - 1
+    postorder = search(successors, [root]).postorder
+    height = {vertex: number for number, vertex in enumerate(postorder)}
+    # With the deepest source first, the common ancestor climbs a long chain only once.
+    sources = [
+        sorted(filter(height.__contains__, each), key=height.__getitem__)
+        for each in _sources(successors)
+    ]
+    above, changed = {root: root}, True
+    while changed:
+        changed = False
+        for vertex in reversed(postorder[:-1]):
+            common, *others = filter(above.__contains__, sources[vertex])
+            for other in others:
+                while other != common:
+                    if height[other] < height[common]:
+                        other = above[other]
+                    else:
+                        common = above[common]
+            if above.get(vertex) != common:
+                above[vertex], changed = common, True
+    return above
 
 
-def _rooted(
-    graph: AnyGraph, entries: Iterable[Label]
-) -> tuple["networkx.DiGraph[Label]", Label, list[Label]]:
-    """The graph with one more vertex, which jumps to every entry; and the reachable labels."""
-    starts = list_of_entries(entries)
-    order = reverse_postorder(graph, starts)
-    digraph = to_networkx(graph)
-    root = digraph.graph.get("entry") or Label("root")
-    digraph.add_node(root)
-    digraph.add_edges_from((root, start) for start in starts)
-    return digraph, root, order
+def _sources(successors: Sequence[Sequence[int]]) -> list[list[int]]:
+    sources: list[list[int]] = [[] for _ in successors]
+    for vertex, targets in enumerate(successors):
+        for target in targets:
+            sources[target].append(vertex)
+    return sources
 
 
-def _tree(parents: dict[Label, Label], order: list[Label]) -> dict[Label, Label | None]:
-    real = set(order)
-    return {
-        label: parents[label] if parents[label] in real else None
-        for label in order
-        if label in parents
-    }
+def _labelled_in_order(
+    labels: Sequence[Label | None], successors: Sequence[Sequence[int]]
+) -> dict[int, Label]:
+    """The labelled vertices that the last one reaches, in reverse postorder."""
+    order = search(successors, [len(successors) - 1]).nested_order()
+    return {vertex: label for vertex in order if vertex >= 0 and (label := labels[vertex])}

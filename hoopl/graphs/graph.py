@@ -92,7 +92,8 @@ def label_of(block: AnyBlock) -> Label | None:
 
 def checked_successors(block: AnyBlock) -> Sequence[Label]:
     """The block's successors, as a sequence: a set would order the blocks by their addresses."""
-    labels = block.successors()
+    nodes = block.nodes
+    labels = nodes[-1].successors() if nodes and isinstance(nodes[-1], Last) else ()
     if type(labels) is not tuple and not isinstance(labels, Sequence):
         raise LabelError(
             f"successors() of {block.nodes[-1]!r} in block {label_of(block)!r} gave {labels!r}, "
@@ -123,7 +124,7 @@ class Graph(Generic[E, X]):
     the first traversal lays the nodes out and checks the labels.
     """
 
-    __slots__ = ("_blocks", "_ends", "_nodes", "_operands", "_pieces", "_straight")
+    __slots__ = ("_blocks", "_ends", "_layout", "_nodes", "_operands", "_pieces", "_straight")
 
     def __init__(self, ends: Ends, nodes: tuple[ClientNode, ...], straight: bool) -> None:
         """Internal: build graphs with `of`, `of_nodes` and `of_blocks`."""
@@ -133,6 +134,7 @@ class Graph(Generic[E, X]):
         self._operands: tuple[AnyGraph, AnyGraph] | None = None
         self._pieces: Sequence[AnyBlock] | None = None
         self._blocks: Mapping[Label, Block[C, C]] | None = None
+        self._layout: tuple[list[Label], object] | None = None  # the solver's, for these entries
 
     @overload
     @staticmethod

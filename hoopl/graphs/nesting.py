@@ -24,7 +24,7 @@ class Search:
         self.back_edges: dict[int, list[int]] = {}  # head -> the vertices that jump back to it
 
     def explore(self, roots: Sequence[int]) -> None:
-        """Take roots and successors last to first, which puts the first first in the order."""
+        """Search from more roots. Going last to first puts the first first in the order."""
         successors, rank, last_descendant = self.successors, self.rank, self.last_descendant
         preorder, postorder = self.preorder, self.postorder
         path: list[tuple[int, Iterator[int]]] = []
@@ -96,6 +96,7 @@ class Search:
 
 
 def search(successors: Sequence[Sequence[int]], roots: Iterable[int]) -> Search:
+    """The finished search from these roots."""
     result = Search(successors)
     result.explore(list(roots))
     return result

@@ -48,7 +48,7 @@ def postorder(graph: AnyGraph, entries: Iterable[Label] = ()) -> list[Label]:
 
 def preorder(graph: AnyGraph, entries: Iterable[Label] = ()) -> list[Label]:
     """The reachable blocks as a depth-first search meets them, taking first successors first."""
-    labels, successors, roots = _numbered(graph, entries)
+    labels, successors, roots = numbered(graph, entries)
     mirrored = [targets[::-1] for targets in successors]
     return _labels_of(search(mirrored, reversed(roots)).preorder, labels)
 
@@ -82,11 +82,11 @@ def predecessors(graph: AnyGraph) -> dict[Label, list[Label]]:
 
 
 def _search(graph: AnyGraph, entries: Iterable[Label]) -> tuple[list[Label | None], Search]:
-    labels, successors, roots = _numbered(graph, entries)
+    labels, successors, roots = numbered(graph, entries)
     return labels, search(successors, roots)
 
 
-def _numbered(
+def numbered(
     graph: AnyGraph, entries: Iterable[Label]
 ) -> tuple[list[Label | None], list[list[int]], list[int]]:
     """The labels, successors and roots by block number. Only reachable jumps are checked."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from types import UnionType
-from typing import Any, ClassVar, Generic, TypeAlias
+from typing import Any, ClassVar, Generic, TypeAlias, cast
 
 from hoopl.errors import FactError, HooplError, LabelError
 from hoopl.fuel.fuel import Fuel
@@ -76,7 +76,9 @@ class Pass(Generic[F]):
         blocks, falls_in = graph.all_blocks(), graph.shape[0] is O
         if blocks and not entries and not falls_in:
             raise LabelError(f"pass {self.name!r} needs entries: the graph is closed on entry")
-        return Region(blocks, entries, falls_in, f"pass {self.name!r}")
+        if graph._layout is None or graph._layout[0] != entries:
+            graph._layout = entries.copy(), Region(blocks, entries, falls_in, self.name)
+        return cast(Region, graph._layout[1])
 
     def _check_given(self, fact: object, where: str) -> None:
         if not self.lattice.admits(fact):
@@ -222,9 +224,10 @@ class Backward(Pass[F]):
             labels, graph = labels or list(graph.entries), graph.graph
         region = self._region(graph, labels)
         self._check_end(graph.shape[1] is O, at_exit, "at_exit")
+        ends = () if at_exit is NOTHING else (at_exit,)
 
         def solve(attempt: Attempt[F]) -> Solution[F]:
-            attempt.watch(self.lattice.bottom, at_exit)
+            attempt.watch(self.lattice.bottom, *ends)
             solver = BackwardSolver(attempt, region, self._choices, None)
             run_steps(solver.solve(at_exit))
             at_entry = solver.facts[0] if graph.shape[0] is O else NOTHING

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Generic, TypeAlias, overload
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Generic, TypeAlias
 
 from hoopl.errors import LabelError
 from hoopl.graphs.graph import AnyGraph
@@ -45,12 +45,13 @@ class GenKill(Generic[M]):
         self._nodes = graph.nodes()  # kept alive, so that no other object takes one's id
         self._effects: dict[int, _Effect] = {}
         self._edge_effects: dict[int, list[tuple[Label, _Effect]]] = {}
-        effect = self._effect
+        effects, effect = self._effects, self._effect
         for node in self._nodes:
             if isinstance(node, Last):
                 self._edge_effects[id(node)] = self._effects_by_edge(node)
             else:
-                self._effects[id(node)] = effect(gen(node), kill(node))
+                made, killed = gen(node), kill(node)
+                effects[id(node)] = effect(made, killed) if made or killed else _NO_EFFECT
 
     def forward(self, rewrite: Rule | Rules | None = None) -> Forward[BitSet[M]]:
         """The pass in which the set flows along the jumps."""
@@ -63,6 +64,8 @@ class GenKill(Generic[M]):
     def _effect(self, gen: Iterable[M], kill: Keys) -> _Effect:
         if type(kill) is str:
             raise TypeError(f"a collection of what is killed is due: write [{kill!r}]")
+        if not (gen or kill):
+            return _NO_EFFECT
         return self.lattice._bits_of(gen) if gen else 0, tuple(kill) if kill else ()
 
     def _effects_by_edge(self, node: Last) -> list[tuple[Label, _Effect]]:
@@ -91,31 +94,27 @@ class GenKill(Generic[M]):
 
     def _forward(self, node: ClientNode, fact: BitSet[M]) -> BitSet[M] | JoinedEdges[BitSet[M]]:
         effect = self._effects.get(id(node))
-        if effect == _NO_EFFECT:
+        if effect is _NO_EFFECT:
             return fact
         if effect or not isinstance(node, Last):
             return self._across(node, fact, effect)
         edges: JoinedEdges[BitSet[M]] = JoinedEdges()
         for label, effect in self._edge_effects.get(id(node)) or self._effects_by_edge(node):
             if label is not _OUT:
-                after = self._across(node, fact, effect)
+                after = fact if effect is _NO_EFFECT else self._across(node, fact, effect)
                 edges[label] = self.lattice.join(edges[label], after) if label in edges else after
         return edges
 
-    @overload
-    def _backward(self, node: Last, fact: Mapping[Label, BitSet[M]]) -> BitSet[M]: ...
-    @overload
-    def _backward(self, node: ClientNode, fact: BitSet[M]) -> BitSet[M]: ...
-    def _backward(self, node: ClientNode, fact: ClientNode) -> BitSet[M]:
+    def _backward(self, node: ClientNode, fact: Any) -> BitSet[M]:
         effect = self._effects.get(id(node))
-        if effect == _NO_EFFECT:
+        if effect is _NO_EFFECT:
             return fact  # type: ignore[no-any-return]
         if effect or not isinstance(node, Last):
             return self._across(node, fact, effect)
         joined = None
         for label, effect in self._edge_effects.get(id(node)) or self._effects_by_edge(node):
             before = BitSet(self.lattice, 0) if label is _OUT else fact[label]
-            if effect != _NO_EFFECT:
+            if effect is not _NO_EFFECT:
                 before = self._across(node, before, effect)
             joined = before if joined is None else self.lattice.join(joined, before)
         assert joined is not None

@@ -64,8 +64,9 @@ class Attempt(Generic[F]):
 
     def watch(self, *facts: object) -> None:
         """Guard every later call into the client, if one of these facts could be changed."""
-        if not self._guarded and is_mutable(facts, self.immutable):
-            self._guard()
+        for fact in facts:
+            if not self._guarded and is_mutable(fact, self.immutable):
+                self._guard()
 
     def _guard(self) -> None:
         def changed(what: str) -> Callable[[object], HooplError]:

@@ -40,18 +40,24 @@ class BackwardSolver(Solver[F]):
     def solve(self, at_exit: F) -> Steps[None]:
         """Visit the reachable blocks until their facts settle."""
         attempt, region = self.attempt, self.region
-        for block in region.reachable:
-            self.enqueue(-region.rank[block])
+        self._heap = sorted([-region.rank[block] for block in region.reachable])
+        self._queued = set(self._heap)
         while (priority := self.dequeue()) is not None:
             block = self._current = region.order[-priority]
             if self.parent is None:
                 attempt.label = region.labels[block]
             visit = self.begin_visit(block)
-            spent = attempt.spent
-            nodes, offset = region.blocks[block].nodes, region.offsets[block]
-            fact = yield from self._walk(nodes, offset, at_exit, self.choices, self.parent, visit)
-            visit.tape.reverse()
-            visit.spent = attempt.spent - spent
+            nodes = region.blocks[block].nodes
+            if self.choices:
+                spent, offset = attempt.spent, region.offsets[block]
+                fact = yield from self._walk(
+                    nodes, offset, at_exit, self.choices, self.parent, visit
+                )
+                visit.tape.reverse()
+                visit.spent = attempt.spent - spent
+            else:
+                fact = self._analyse(nodes, at_exit)
+                visit.tape += nodes
             if type(fact) not in attempt.immutable:
                 attempt.watch(fact)
             if block in self.heads:
@@ -106,6 +112,24 @@ class BackwardSolver(Solver[F]):
             visit.edges[label] = fact
         return fact
 
+    def _analyse(self, nodes: Sequence[ClientNode], fact: Any) -> F:
+        """The fact before a block: `_walk`, spared what only rules need."""
+        transfer, kind = self.attempt.transfer, type(self.bottom)
+        if nodes and isinstance(last := nodes[-1], Last):
+            fact = {}
+            for label in last.successors():
+                fact[label] = self._read(label, last)
+        for node in reversed(nodes):
+            try:
+                before = transfer(node, fact)
+            except Exception as error:
+                self.blame_transfer(error, node, self.parent)
+                raise
+            if type(before) is not kind or kind is dict:
+                self._check(before, fact, node, self.parent)
+            fact = before
+        return cast(F, fact)
+
     def _walk(
         self,
         nodes: Sequence[ClientNode],
@@ -136,10 +160,8 @@ class BackwardSolver(Solver[F]):
                 except Exception as error:
                     self.blame_transfer(error, node, maker)
                     raise
-                if isinstance(node, Last):
-                    self._check_joined(before, fact, node, maker)
-                elif type(before) is not type(fact):
-                    self.check_fact(before, node, maker)
+                if type(before) is not type(self.bottom) or type(before) is dict:
+                    self._check(before, fact, node, maker)
                 fact = before
             elif not node._straight:
                 assert maker is not None
@@ -176,15 +198,15 @@ class BackwardSolver(Solver[F]):
         visit.tape += reversed(tape)
         return inner.facts[0]
 
-    def _check_joined(
-        self, before: object, edges: object, node: Last, maker: Rewrite | None
+    def _check(
+        self, before: object, after: object, node: ClientNode, maker: Rewrite | None
     ) -> None:
-        if before is edges:
+        if before is after and isinstance(node, Last):
             raise self.attempt.error(
                 FactError,
                 f"the transfer gave back the dict of successors' facts for the Last node "
                 f"{self.attempt.show(node, maker)}, where one fact was due "
                 "(to be given their join, give the pass per_edge=())",
             )
-        if type(before) is not type(self.bottom):
+        if isinstance(node, Last) or type(before) is not type(after):
             self.check_fact(before, node, maker)

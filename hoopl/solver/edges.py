@@ -27,11 +27,11 @@ def by_successor(
     """`edges`, which `transfer` gave, with one fact for each label. None if it is ill-formed."""
     if edges is before:
         return None
-    if isinstance(edges, dict | Mapping):
+    if type(edges) is JoinedEdges:
+        return edges
+    if type(edges) is dict or isinstance(edges, Mapping):
         successors = node.successors()
-        if len(edges) == len(successors) or type(edges) is JoinedEdges:
-            return edges
-        if len(set(successors)) == len(successors):
+        if len(edges) == len(successors) or len(set(successors)) == len(successors):
             return edges
         pairs = [*edges.items(), *_dropped_edges(node, before, transfer)]
     elif isinstance(edges, list | tuple | Iterator | ItemsView):

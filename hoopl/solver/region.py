@@ -31,7 +31,7 @@ class Region:
     )
 
     def __init__(
-        self, blocks: Sequence[AnyBlock], entries: Sequence[Label], falls_in: bool, user: str = ""
+        self, blocks: Sequence[AnyBlock], entries: Sequence[Label], falls_in: bool, stage: str = ""
     ) -> None:
         self.blocks = blocks
         self.labels = [label_of(block) for block in blocks]
@@ -43,7 +43,7 @@ class Region:
         }
         for label in entries:
             if not isinstance(label, Label) or label not in index:
-                raise LabelError(f"the entry {label!r} of {user} is not in the graph")
+                raise LabelError(f"the entry {label!r} of pass {stage!r} is not in the graph")
         self.jumps_out = False
         successors = []
         for each in blocks:

@@ -83,7 +83,7 @@ def test_every_exported_name_exists():
 
 def test_running_a_pass_needs_no_heavy_import(pytestconfig):
     script = (
-        "import sys, hoopl.lattices; from hoopl import Backward, Forward, loop_nest, pair;"
+        "import sys, hoopl.lattices; from hoopl import Backward, Forward, dominators, pair;"
         "print({'attr', 'dataclasses', 'hypothesis', 'networkx', 'numpy'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", script], cwd=pytestconfig.rootpath)

@@ -1,5 +1,15 @@
+import networkx
+import pytest
+
 from examples.engine.tiny.ir import ENTRY, Print
-from hoopl import dominance_frontiers, dominators, post_dominators
+from hoopl import (
+    DominatorTree,
+    LabelError,
+    dominance_frontiers,
+    dominators,
+    post_dominators,
+    to_networkx,
+)
 from tests.hoopl.support import random_program, reachable, skeleton, when
 
 EDGES = {"a": "bc", "b": "d", "c": "ds", "d": "ae", "e": "", "s": "s", "u": "d"}
@@ -33,6 +43,7 @@ def test_dominators_cut_every_path():
     for seed in range(40):
         graph = random_program(seed)
         tree = dominators(graph, [ENTRY])
+        whole = DominatorTree(graph, [ENTRY])
         assert set(tree) == reachable(graph)
         for cut in tree:
             seen, pending = {cut}, [ENTRY]
@@ -44,3 +55,31 @@ def test_dominators_cut_every_path():
                 while above not in (None, cut):
                     above = tree[above]
                 assert (above is cut) == (label not in seen)
+                assert whole.dominates(cut, label) == (label is cut or label not in seen)
+
+
+def test_the_tree_from_above():
+    graph, at = skeleton(EDGES)
+    tree = DominatorTree(graph, [at["a"]])
+    assert tree.roots == [at["a"]] and tree.children[at["c"]] == [at["s"]]
+    assert "".join(label.name for label in tree.preorder()) == "abcsde"
+    with pytest.raises(LabelError, match="not a reachable block"):
+        tree.dominates(at["a"], at["u"])
+
+
+def test_frontiers_and_post_dominators_agree_with_networkx():
+    for seed in range(60):
+        graph = random_program(seed, blocks=12)
+        digraph = to_networkx(graph).subgraph(reachable(graph)).copy()
+        exits = [label for label in digraph if not digraph.out_degree(label)]
+        digraph.add_edges_from([("root", ENTRY), *((label, "end") for label in exits)])
+        digraph.add_node("end")
+        expected = networkx.dominance_frontiers(digraph, "root")
+        for label, frontier in dominance_frontiers(graph, [ENTRY]).items():
+            assert set(frontier) == expected[label] - {"end"}
+        below = networkx.immediate_dominators(digraph.reverse(), "end")
+        assert post_dominators(graph, [ENTRY]) == {
+            label: None if parent == "end" else parent
+            for label, parent in below.items()
+            if label not in ("root", "end")
+        }

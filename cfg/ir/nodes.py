@@ -38,6 +38,11 @@ class Instruction(Node):
     def operands(self) -> tuple[Operand, ...]:
         return ()
 
+    @property
+    def removable(self) -> bool:
+        """Whether all that it does is to write variables, so that it may go if they are dead."""
+        return False
+
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return self
 
@@ -99,6 +104,10 @@ class Assign(Instruction, Middle):
     def operands(self) -> tuple[Operand, ...]:
         return self.value.operands
 
+    @property
+    def removable(self) -> bool:
+        return self.value.removable
+
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return self.with_value(self.value.with_operands(operands))
 
@@ -134,6 +143,10 @@ class Perform(Instruction, Middle):
     @property
     def operands(self) -> tuple[Operand, ...]:
         return self.value.operands
+
+    @property
+    def removable(self) -> bool:
+        return self.value.removable
 
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return self.with_value(self.value.with_operands(operands))

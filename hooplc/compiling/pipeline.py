@@ -17,6 +17,7 @@ from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
 from typeinfer.ir.table import Context, Signature
 from typeinfer.ir.verifier import verify_types
+from typeinfer.optimise.calls import summarise_calls
 from typeinfer.optimise.combined import infer
 from typeinfer.optimise.dead_code import without_dead_code
 from typeinfer.optimise.fusion import fuse_arrays
@@ -139,7 +140,9 @@ def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
     """Infer the types, and make every operation a typed one."""
     inference = infer(function, job.signature.types, job.context, job.fuel, job.options.rules)
     job.result, job.errors = inference.result, inference.errors
-    return inference.function
+    if job.is_trial or job.errors:
+        return inference.function
+    return summarise_calls(inference.function, job.context.callees, job.fuel)
 
 
 def _loop_passes() -> list[Stage]:
@@ -167,6 +170,12 @@ _AFTER_LOOP_PASSES = (
 def standard_pipeline() -> Pipeline:
     """The stages that `jit` runs unless it is given others."""
     return Pipeline([_SPECIALISE, *_loop_passes(), *_AFTER_LOOP_PASSES])
+
+
+def is_standard(options: Options) -> bool:
+    """Whether no stage or rule of a user's takes part."""
+    stages = cast(Pipeline, options.pipeline or ())
+    return not options.rules and all(stage in standard_pipeline() for stage in stages)
 
 
 def stages_of(job: Job) -> Sequence[Stage]:

@@ -1,6 +1,7 @@
 """A function and everything that it calls, each specialised for the types that it is given."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from functools import cached_property
 from typing import Any
 
 from cfg import CompileError, FunctionGraph
@@ -8,16 +9,15 @@ from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
 from hoopl import Fuel
 from hoopl._reads import read
-from hooplc.compiling.pipeline import SOURCE, Job, StageRunner, run_stage, stages_of
+from hooplc.compiling.pipeline import SOURCE, Job, StageRunner, is_standard, run_stage, stages_of
 from hooplc.compiling.resolving import table_with
 from hooplc.compiling.results import ResultTypes
 from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
 from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.inference.joins import PromotingTypes, StrictTypes
-from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import Context, Signature, Unsupported
-from typeinfer.library.python.calls import Invocation
+from typeinfer.ir.effects import Effects
+from typeinfer.ir.table import Context, Signature, Unsupported, invocation_of
 from typeinfer.types import NEVER, Type
 
 
@@ -39,6 +39,14 @@ class Program:
         self._translations: dict[Any, tuple[FunctionGraph, list[Diagnostic]]] = {}
         self._results = ResultTypes(self._try_out)
         self._changed_early: set[Signature] = set()
+        self._trials: dict[Signature, FunctionGraph] = {}
+        """The typed graph of each callee whose effects no later stage or rule can change."""
+
+    @cached_property
+    def _effects(self) -> Mapping[Signature, Effects]:
+        from typeinfer.analysis.effects import summaries  # most functions are left with no call
+
+        return summaries(self._trials.get, lambda callee: callee in self._results.recursive)
 
     def build(self) -> None:
         pending = [self.root]
@@ -102,6 +110,8 @@ class Program:
                 if refused or job.errors or not job.result:
                     errors = _in_order(refused, job.errors)
                     raise CompileError(errors or [why_untyped({stage.name: function})])
+                if is_standard(job.options):
+                    self._trials[callee] = function
                 return job.result
         message = f"{source.name} cannot be called, since its pipeline infers no types"
         raise CompileError([Diagnostic(message, source.span, help="keep the stage 'specialise'")])
@@ -123,6 +133,9 @@ class _Calls:
     def result_type(self, callee: Signature) -> Type:
         return self._program._results.of(callee)
 
+    def effects(self, callee: Signature) -> Effects:
+        return self._program._effects[callee]
+
     def generic_graph(self, function: Any) -> FunctionGraph:
         return self._program._translation(function)[0]
 
@@ -139,9 +152,7 @@ class _Calls:
 
 
 def _callees_of(function: FunctionGraph) -> list[Signature]:
-    values = (getattr(node, "value", None) for node in function.graph.nodes())
-    details = (value.operation.detail for value in values if type(value) is Apply)
-    return [detail.callee for detail in details if type(detail) is Invocation]
+    return [call.callee for call in map(invocation_of, function.graph.nodes()) if call]
 
 
 def _in_order(refused: list[Diagnostic], errors: list[Diagnostic]) -> list[Diagnostic]:

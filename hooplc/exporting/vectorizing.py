@@ -22,7 +22,8 @@ from hooplc.dispatch.options import Dialect, Options
 from hooplc.dispatch.threads import exclusively
 from hooplc.exporting.loops import Plan, loop_for, order_of, planned
 from hooplc.exporting.scalars import function_and_options, refuse_result
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Unsupported
 from typeinfer.types import FLOAT, NEVER, Array, Scalar, Tuple, Type, scalar_for
 

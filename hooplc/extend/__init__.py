@@ -11,7 +11,8 @@ from hooplc.extend.nodes import Statement, Terminator
 from hooplc.extend.operations import DeclaredOperation, operation
 from hooplc.extend.types import array, scalar
 from lower.mlir.backend import MLIR
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.machine import Check, Machine, NativeFunction, Word
 

@@ -12,10 +12,11 @@ from hoopl._reads import depend_on, read
 from hooplc.compiling.resolving import SelfResolving
 from hooplc.extend.natives import native_call
 from hooplc.extend.types import accepts, as_declared, as_result, declared_type
-from typeinfer.ir.operation import Effect, Operation
-from typeinfer.ir.table import ANY_ERROR, Request, Unsupported
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request, Unsupported
 from typeinfer.machine import Check, Machine
-from typeinfer.machine.checks import OVERFLOW
+from typeinfer.machine.checks import ANY_ERROR, OVERFLOW
 from typeinfer.types import INT, NONE, Array, Scalar, Tuple, Type, type_of
 
 

@@ -21,6 +21,7 @@ from lower.ssa.blocks import BlockBuilder
 from lower.ssa.ir import Edge, Fork, Function
 from typeinfer.ir.operation import Operation
 from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
+from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
 from typeinfer.machine.words import Number, is_too_large
@@ -29,6 +30,8 @@ from typeinfer.types.model import INT_OVERFLOW
 
 FULL_BUDGET = 2**24
 """Operations between looks for Ctrl-C: from a millisecond to some tenths of a second."""
+OVERDRAFT = 2**28
+"""How much further a whole-array operation goes before it polls part of the way through."""
 
 
 class Unit(Protocol):
@@ -94,7 +97,10 @@ class BodyBuilder(BlockBuilder):
     def expanding(self, operation: Operation | None, operands: Sequence[Datum]) -> Iterator[None]:
         """Around one node. The memory that it touches stays alive to its end."""
         self._operation, self._fresh_owners, self._scratch_taken = operation, [], 0
+        self._owes_poll = False
         yield
+        if self._owes_poll:
+            self._poll_below(0)
         used = [word for each in operands for word in words_of(each) if word.type is OWNER]
         if kept := used + self._fresh_owners:
             self.emit(Primitive.KEEP, (), kept)
@@ -141,7 +147,19 @@ class BodyBuilder(BlockBuilder):
 
     def work(self, amount: Number) -> None:
         self.budget.set(self.budget.get() - amount)
-        with self.when(self.budget.get() < 0, rarely=True):
+        self._poll_below(0)
+
+    def spend(self, amount: Number, *, in_loop: bool = False) -> None:
+        self.budget.set(self.budget.get() - amount)
+        self._owes_poll = True
+        if in_loop:
+            self._poll_below(-OVERDRAFT)
+
+    def _poll_below(self, least: int) -> None:
+        if not self.needs(POLL):  # between operations, a negative budget would mean failure
+            self.budget.set(self.budget.get().at_least(0))
+            return
+        with self.when(self.budget.get() < least, rarely=True):
             self.propagate_if(self.call(routines.poll).differs(0))
             self.budget.set(self.constant(INT, FULL_BUDGET))
 

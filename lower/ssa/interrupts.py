@@ -14,9 +14,11 @@ from cfg.ir.nodes import Perform
 from cfg.ir.values import Var
 from hoopl import Label, Loop
 from lower.ssa.bodies import FULL_BUDGET
-from typeinfer.ir.operation import Apply, Effect, Operation
-from typeinfer.ir.table import ANY_ERROR
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Apply, Operation
+from typeinfer.ir.table import Invocation
 from typeinfer.machine import Machine, Word
+from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.optimise.loops.counted import CountedLoop, counted_loop
 from typeinfer.optimise.loops.cutting import cut
 from typeinfer.optimise.loops.editing import Editor
@@ -37,7 +39,7 @@ def weight_of(nodes: Iterable[Any]) -> int:
 
 def _weight(operation: Operation) -> int:
     """Memory can be slow, and so can an operation that has a loop of its own."""
-    if ANY_ERROR in operation.checks:
+    if ANY_ERROR in operation.checks or type(operation.detail) is Invocation:
         return _CALL
     cost = operation.opcode.cost if operation.opcode else {}
     costs = [cost.get(kind.kind, 0) for kind in operation.operands if type(kind) is Scalar]

@@ -1,8 +1,8 @@
 """What an operation does besides giving its result: the memory that it touches, and how it ends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Flag, IntEnum, auto
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 
 class Memory(Flag):
@@ -20,6 +20,13 @@ class Memory(Flag):
 
 Positions: TypeAlias = frozenset[int] | None
 """The operands through which memory is reached, or None if it may be any."""
+NO_OPERANDS: Positions = frozenset()
+
+
+def union(each: Iterable[Positions]) -> Positions:
+    """The operands of any of these."""
+    found = list(each)
+    return None if None in found else frozenset().union(*filter(None, found))
 
 
 class Effects(NamedTuple):
@@ -27,8 +34,8 @@ class Effects(NamedTuple):
 
     reads: Memory = Memory.NOTHING
     writes: Memory = Memory.NOTHING
-    read_operands: Positions = frozenset()
-    written_operands: Positions = frozenset()
+    read_operands: Positions = NO_OPERANDS
+    written_operands: Positions = NO_OPERANDS
     allocates: bool = False
     """Whether the result may be a new object, so that two results are not interchangeable."""
     polls: bool = False
@@ -52,15 +59,42 @@ class Effects(NamedTuple):
         """Whether a read of these classes may give another value afterwards."""
         return bool(memory) and (self.polls or bool(self.writes & memory))
 
+    def __str__(self) -> str:
+        def touched(verb: str, memory: Memory, positions: Positions) -> str:
+            where = (
+                "anything" if positions is None else f"the items of operands {sorted(positions)}"
+            )
+            return f"{verb} {where}" if memory else ""
+
+        flags = "allocates", "polls", "may_raise", "may_diverge"
+        parts = [
+            touched("reads", self.reads, self.read_operands),
+            touched("writes", self.writes, self.written_operands),
+            *(flag.replace("_", " ") for flag in flags if getattr(self, flag)),
+        ]
+        return ", ".join(filter(None, parts)) or "pure"
+
     def __or__(self, other: "Effects") -> "Effects":
-        return Effects(
-            *(None if None in pair else pair[0] | pair[1] for pair in zip(self, other, strict=True))  # type: ignore[arg-type, operator]
+        pairs: Iterable[tuple[Any, Any]] = zip(self, other, strict=True)
+        return Effects._make(None if a is None or b is None else a | b for a, b in pairs)
+
+    def through(self, origins: Sequence[Positions]) -> "Effects":
+        """The same effects for other operands, given which of those each of these comes from."""
+
+        def moved(memory: Memory, positions: Positions) -> tuple[Memory, Positions]:
+            found = None if positions is None else union(origins[at] for at in positions)
+            return Memory.NOTHING if found == NO_OPERANDS else memory, found
+
+        reads, read = moved(self.reads, self.read_operands)
+        writes, written = moved(self.writes, self.written_operands)
+        return self._replace(
+            reads=reads, writes=writes, read_operands=read, written_operands=written
         )
 
 
 PURE = Effects()
 ALLOCATES = Effects(allocates=True)
-READS_ANYTHING = Effects(Memory.ALL, read_operands=None, allocates=True)
+READS_ANYTHING = Effects(Memory.ALL, read_operands=None, allocates=True, polls=True)
 ANYTHING = Effects(Memory.ALL, Memory.ALL, None, None, allocates=True, polls=True, may_diverge=True)
 
 
@@ -69,6 +103,11 @@ def on_items(reads: Iterable[int] = (), writes: Iterable[int] = ()) -> Effects:
     read, written = frozenset(reads), frozenset(writes)
     classes = (Memory.ITEMS if positions else Memory.NOTHING for positions in (read, written))
     return Effects(next(classes), next(classes), read, written)
+
+
+def in_bulk(reads: Iterable[int] = (), writes: Iterable[int] = (), *, new: bool = False) -> Effects:
+    """The effects of a loop over whole operands, which ends with a poll. `new` makes an array."""
+    return on_items(reads, writes)._replace(polls=True, allocates=new)
 
 
 class Effect(IntEnum):
@@ -83,5 +122,7 @@ class Effect(IntEnum):
 
 
 def as_effects(effect: Effect | Effects) -> Effects:
-    """The effects that a coarse bound stands for."""
-    return effect if isinstance(effect, Effects) else (PURE, READS_ANYTHING, ANYTHING)[effect]
+    """An operation's effects as it declares them. Whether it may raise follows from its checks."""
+    if not isinstance(effect, Effects):
+        return (PURE, READS_ANYTHING, ANYTHING)[effect]
+    return effect._replace(may_raise=False) if effect.may_raise else effect

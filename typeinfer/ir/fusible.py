@@ -1,10 +1,9 @@
 """What an operation tells the fusion pass."""
 
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Collection
 
-from typeinfer.ir.operation import Apply
-from typeinfer.machine import Machine
+from typeinfer.ir.operation import Expansion, applied
+from typeinfer.machine import Datum, Machine
 
 
 class Fusible:
@@ -12,10 +11,10 @@ class Fusible:
 
     def __init__(
         self,
-        expand: Callable[..., Any],
+        expand: Expansion,
         streamed: Collection[int],
         ndim: int,
-        deferred: Callable[..., Any] | None = None,
+        deferred: Expansion | None = None,
     ) -> None:
         self._expand = expand
         self.streamed = streamed
@@ -25,12 +24,11 @@ class Fusible:
         self.deferred = deferred
         """An expansion that makes the same checks, but leaves the items to whoever reads them."""
 
-    def __call__(self, m: Machine, *operands: Any) -> Any:
+    def __call__(self, m: Machine, *operands: Datum) -> Datum | None:
         return self._expand(m, *operands)
 
 
 def fusible_in(node: object) -> Fusible | None:
-    value = getattr(node, "value", None)
-    if type(value) is Apply and type(expand := value.operation.expand) is Fusible:
-        return expand
-    return None
+    """The expansion of a node's operation, if fusion can use it."""
+    expand = value.operation.expand if (value := applied(node)) else None
+    return expand if type(expand) is Fusible else None

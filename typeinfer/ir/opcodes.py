@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 from cfg.ir import intrinsics
 from cfg.ir.intrinsics import attribute, get_item, method, set_item
 from cfg.ir.values import BINARY, IN_PLACE
-from typeinfer.ir.effects import PURE, Effects, on_items
+from typeinfer.ir.effects import PURE, Effects, in_bulk, on_items
 from typeinfer.machine import Word
 from typeinfer.machine.checks import (
     DOMAIN,
@@ -350,6 +350,8 @@ LOAD = Opcode("load", [get_item], applies=_of_item(1), effects=on_items(reads=[0
 STORE = Opcode("store", [set_item], applies=_of_item(2), effects=on_items(writes=[0]))
 ROW = Opcode("row", [get_item], applies=_of_row)  # `a[i]`, with fewer indices than axes
 SLICE = Opcode("slice", [get_item], applies=_of_view)
+ASSIGN = Opcode("assign", [set_item], applies=_of_array, effects=in_bulk([1], [0]))  # `a[1:] = b`
+UPDATE = Opcode("update", [*IN_PLACE.values()], applies=_of_array, effects=in_bulk([0, 1], [0]))
 LENGTH = Opcode("length", [len, intrinsics.iteration_length], applies=_of_array)
 SHAPE = Opcode("shape", [attribute("shape")], applies=_of_array)
 SIZE = Opcode("size", [attribute("size")], applies=_of_array)

@@ -1,31 +1,19 @@
 """A typed operation, and the value that applies one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, cast
 
 from attrs import evolve, field, frozen
 
-from cfg import Assign, Const, Instruction, Perform
+from cfg import Assign, Const, Instruction
 from cfg.interpreter import Activation
 from cfg.ir.values import Operand, Value
 from typeinfer.inference.facts import Fact, fact_of_constant, fact_of_type
 from typeinfer.ir.effects import ANYTHING, PURE, Effect, Effects, as_effects
 from typeinfer.ir.opcodes import Opcode, opcode_of
 from typeinfer.machine import Check, Datum, Machine, convert
-from typeinfer.machine.checks import Index
+from typeinfer.machine.checks import ANY_ERROR, Index
 from typeinfer.types import INT, Array, Type, leaves
-
-__all__ = [
-    "Apply",
-    "Effect",
-    "Expansion",
-    "Operation",
-    "RemovedCheckFailed",
-    "applied",
-    "checks_of",
-    "effects_of",
-]
-
 
 Expansion: TypeAlias = Callable[..., Datum | None]
 """A function of a `Machine` and the operands. None stands for the result None."""
@@ -68,7 +56,10 @@ class Operation:
     @property
     def effects(self) -> Effects:
         """What it may do besides giving its result."""
-        return self._effect._replace(may_raise=True) if self.may_raise else self._effect
+        if not self.may_raise:
+            return self._effect
+        polls = self._effect.polls or ANY_ERROR in self.checks
+        return self._effect._replace(may_raise=True, polls=polls)
 
     @property
     def effect(self) -> Effect:
@@ -76,17 +67,21 @@ class Operation:
         if self._effect.writes or self._effect.may_diverge:
             return Effect.WRITES
         is_view = any(type(kind) is Array for kind in leaves([self.result]))
-        return Effect.READS if self._effect != PURE or is_view else Effect.NONE
+        is_read = self._effect.reads or self._effect.allocates or is_view
+        return Effect.READS if is_read else Effect.NONE
 
     @property
     def may_raise(self) -> bool:
+        """Whether a check that raises is left."""
         return any(check.raises for check in self.checks)
 
     def without(self, *checks: Check) -> Self:
+        """This operation less some checks, which a pass has proved needless."""
         kept = tuple(check for check in self.checks if check not in checks)
         return evolve(self, checks=kept, removed=(*self.removed, *checks))
 
     def result_fact(self, operands: Callable[[], Sequence[Fact]]) -> Fact:
+        """What inference knows of the result. The operands' facts are asked for only if needed."""
         if self.known:
             return fact_of_constant(self.known)
         return self.refine(*operands()) if self.refine else fact_of_type(self.result)
@@ -97,6 +92,7 @@ class Operation:
         return self.meaning(*values)
 
     def apply(self, m: Machine, *data: Any) -> Any:
+        """Emit the expansion, with the conversions of the operands and the result."""
         converted = [convert(m, *pair) for pair in zip(data, self.operands, strict=True)]
         result = self.expand(m, *converted)
         return m.literal(None) if result is None else convert(m, result, self.result)
@@ -113,6 +109,8 @@ def checks_of(parts: Iterable[Operation]) -> list[Check]:
 
 @frozen
 class Apply(Value):
+    """A value that is a typed operation on variables and constants."""
+
     operation: Operation
     arguments: tuple[Operand, ...]
 
@@ -121,12 +119,16 @@ class Apply(Value):
         return self.arguments
 
     @property
-    def removable(self) -> bool:
-        if not self.operation.effects.removable:
-            return False
-        # An operation's checks are for ints of 64 bits. A larger constant can fail to convert.
+    def effects(self) -> Effects:
+        """The operation's, whose checks are for ints of 64 bits. A larger constant can fail too."""
         values = (each.value for each in self.arguments if type(each) is Const)
-        return all(INT.min <= value <= INT.max for value in values if type(value) is int)
+        all_fit = all(INT.min <= value <= INT.max for value in values if type(value) is int)
+        effects = self.operation.effects
+        return effects if all_fit else effects._replace(may_raise=True)
+
+    @property
+    def removable(self) -> bool:
+        return self.effects.removable
 
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return type(self)(self.operation, tuple(operands))
@@ -161,9 +163,15 @@ def applied(node: object) -> Apply | None:
     return value if type(value) is Apply else None
 
 
+def with_operation(node: Instruction, change: Callable[[Operation], Operation]) -> Instruction:
+    """A node that runs a typed operation, with that operation changed."""
+    value = applied(node)
+    assert value
+    return cast(Assign, node).with_value(Apply(change(value.operation), value.arguments))
+
+
 def effects_of(node: Instruction) -> Effects:
-    """The effects of any middle node. One that does not say what it does may do anything."""
+    """The effects of any node. One that does not say what it does may do anything."""
     if value := applied(node):
-        return value.operation.effects
-    is_copy = type(node) in (Assign, Perform) and node.value.removable  # type: ignore[attr-defined]
-    return PURE if is_copy else ANYTHING._replace(may_raise=True)
+        return value.effects
+    return PURE if node.removable else ANYTHING._replace(may_raise=True)

@@ -9,10 +9,21 @@ from cfg.diagnostics import Diagnostic
 from cfg.ir.intrinsics import call_with_keywords
 from typeinfer.inference.facts import Fact, fact_of_constant, fact_of_type
 from typeinfer.inference.joins import StrictTypes
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import (
+    ANYTHING,
+    PURE,
+    READS_ANYTHING,
+    Effect,
+    Effects,
+    Positions,
+    as_effects,
+    on_items,
+)
+from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Check, Machine
-from typeinfer.types import INT, Array, Closure, Scalar, Static, Type, leaves, type_of
+from typeinfer.machine.checks import ANY_ERROR
+from typeinfer.types import INT, Array, Closure, Object, Scalar, Static, Type, leaves, type_of
 
 
 class Unsupported(Exception):
@@ -47,11 +58,47 @@ class Signature(NamedTuple):
         return f"{name}({', '.join(map(str, self.types))})"
 
 
+Source: TypeAlias = int | Const | tuple[int, int]
+"""The position of an operand, a constant, or the positions of a tuple and of an item in it."""
+
+
+def origin_of(source: Source) -> Positions:
+    """The operand through which a source's memory is reached. A constant's may be any."""
+    if isinstance(source, Const):
+        return None
+    return frozenset([source[0] if isinstance(source, tuple) else source])
+
+
+class Invocation(NamedTuple):
+    """The detail of an operation that calls a compiled function."""
+
+    callee: Signature
+    sources: tuple[int | Const, ...]
+    """For each parameter, the position of its argument, or its default."""
+    can_be_inlined: bool
+    """False if the arguments are not simply operands. The sources then mean nothing."""
+
+    def effects(self, summary: Effects) -> Effects:
+        """The call's effects on its operands, given the callee's on its parameters."""
+        if self.can_be_inlined:
+            return summary.through([origin_of(source) for source in self.sources])
+        return summary.through([None] * len(self.callee.types))
+
+
+def invocation_of(node: object) -> Invocation | None:
+    """What a node calls, if that is a compiled function."""
+    detail = value.operation.detail if (value := applied(node)) else None
+    return detail if type(detail) is Invocation else None
+
+
 class Callees(Protocol):
     """The rest of the program, as a call sees it."""
 
     def result_type(self, callee: Signature) -> Type:
         """Raises `Unsupported` if the callee does not compile."""
+
+    def effects(self, callee: Signature) -> Effects:
+        """What it may do, in terms of its parameters. Only to be asked once types are settled."""
 
     def generic_graph(self, function: Any) -> FunctionGraph: ...
 
@@ -135,7 +182,7 @@ class Request:
             raise AlwaysRaises(error) from None
 
     def in_python(
-        self, result: Type, effect: Effect = Effect.NONE, *, numpy_name: str = ""
+        self, result: Type, effect: Effect | Effects = PURE, *, numpy_name: str = ""
     ) -> Operation:
         """An operation that native code leaves to the interpreter, and whose result it checks.
 
@@ -145,15 +192,18 @@ class Request:
         if any(isinstance(part, Closure) for part in parts):
             message = f"a nested function cannot be passed to {self.name}()"
             raise Unsupported(message, "call it here, and pass its result")
-        if not all(map(_cannot_change, parts)):
-            effect = max(effect, Effect.READS)
+        effects = as_effects(effect)
+        if any(map(_may_run_users_code, parts)):  # NumPy is only ever given plain data
+            effects |= READS_ANYTHING if numpy_name else ANYTHING
+        elif any(isinstance(part, Array) for part in parts):
+            effects |= on_items(reads=range(len(self.types)))
         name, is_numpy = numpy_name or self.name, bool(numpy_name)
         call = PythonCall(name, self.function, self.types, self.keywords, result, is_numpy=is_numpy)
 
         def expand(m: Machine, *operands: Any) -> Any:
             return m.call_python(call, operands, result)
 
-        return self.operation(result, expand, ANY_ERROR, effect=effect, meaning=call)
+        return self.operation(result, expand, ANY_ERROR, effect=effects, meaning=call)
 
     def part(self, function: Any, *operands: Fact | Type | Const) -> Operation:
         """Another operation, for this one to expand into."""
@@ -171,13 +221,11 @@ class Request:
         raise Unsupported(f"{what} mixes {names}", f"{way_out}, or pass promote=True")
 
 
-ANY_ERROR = Check("Python call", Exception)
-
-
-def _cannot_change(kind: Type) -> bool:
+def _may_run_users_code(kind: Type) -> bool:
+    """Whether an operand of this type may have special methods of the user's, or hold such."""
     if isinstance(kind, Static):
-        return kind.value is None or type(kind.value) is str
-    return not isinstance(kind, Array)
+        return kind.value is not None and type(kind.value) is not str
+    return isinstance(kind, Object) and kind.python_class is not str
 
 
 def by_position(function: Any, keywords: Sequence[str]) -> Any:

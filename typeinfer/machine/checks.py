@@ -7,6 +7,8 @@ from typeinfer.types import INT
 
 
 class Check(NamedTuple):
+    """A test that an operation makes when it runs."""
+
     name: str
     raises: type[Exception] | None
     """None for a test that only picks a slower path, such as that for a negative index."""
@@ -21,7 +23,11 @@ SHAPE = Check("shape", ValueError)
 MEMORY = Check("memory", MemoryError)
 READ_ONLY = Check("read-only", ValueError, lambda array, *_: bool(array.flags.writeable))
 NEGATIVE_SHIFT = Check("negative shift", ValueError)
+ANY_ERROR = Check("Python call", Exception)
+"""That of an operation that may call the interpreter, where other code can run."""
 
+POLL = Check("poll", None)
+"""Without it, an operation counts its work but leaves the poll to a later one."""
 NEGATIVE_OPERAND = Check("negative operand", None, lambda a, b: bool(a >= 0 and b >= 0))
 """Without it, floor division and modulo are the machine's own."""
 FAR_OPERAND = Check("far operand", None, lambda a, b: bool(-int(b) <= a < 2 * int(b)))

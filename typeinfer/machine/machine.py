@@ -129,6 +129,13 @@ class Machine(Emitter):
     def work(self, amount: Number) -> None:
         """Account for about this many operations, and poll for signals if it is time to."""
 
+    def spend(self, amount: Number, *, in_loop: bool = False) -> None:
+        """Like `work`, but the poll waits for the operation's end, so that no handler sees half.
+
+        A call `in_loop` still polls once the operation has gone on for far too long.
+        """
+        self.work(amount)
+
     # Calls
 
     @abstractmethod

@@ -37,6 +37,11 @@ def word_types(kind: Type) -> list[Scalar]:
     return [scalar for field in kind.fields for scalar in word_types(field)]
 
 
+def holds_owner(kind: Type) -> bool:
+    """Whether a value of this type refers to an array or a Python object."""
+    return OWNER in word_types(kind)
+
+
 def assemble(kind: Type, words: Iterator[Word]) -> Datum:
     """The datum of this type that the next words make up."""
     if isinstance(kind, Scalar) and not kind.fields:

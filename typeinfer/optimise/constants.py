@@ -9,8 +9,9 @@ from cfg.ir.values import Const, Var
 from hoopl import Graph, Label, O
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.facts import UNBOUND_ATOM, fact_of_constant
-from typeinfer.ir.operation import Apply, Effect
-from typeinfer.ir.table import ANY_ERROR
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Apply
+from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import Scalar, type_of
 
 

@@ -11,8 +11,7 @@ from cfg.ir.values import Const
 from hoopl import Graph, Label, loop_nest
 from typeinfer.inference.environment import Environment
 from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import Context
-from typeinfer.library.python.calls import Invocation
+from typeinfer.ir.table import Context, Invocation
 from typeinfer.types import NEVER
 
 MOST_NODES = 40

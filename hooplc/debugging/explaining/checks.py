@@ -8,7 +8,7 @@ from cfg.diagnostics import source_line
 from hooplc.debugging.describing import span_of
 from hooplc.debugging.explaining.recording import Recording
 from typeinfer.ir.operation import Apply
-from typeinfer.library.python.calls import Invocation
+from typeinfer.ir.table import Invocation
 
 Status = Literal["remains", "in some copies", "removed"]
 

@@ -11,7 +11,8 @@ from cfg.ir.intrinsics import get_item, method
 from cfg.ir.values import BINARY
 from hoopl._reads import depend_on
 from typeinfer.inference.facts import Fact
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import ALLOCATES, on_items
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported, by_position
 from typeinfer.library.delegation.prediction import (
     failure_type,
@@ -54,7 +55,7 @@ def resolve_in_numpy(request: Request) -> Operation | None:
         return request.known(prediction.value)
     has_arrays = any(isinstance(kind, Array) for kind in leaves(request.types))
     only_reads = not has_arrays or (function in _ONLY_READ and len(request.types) == 2)
-    effect = Effect.READS if only_reads else Effect.WRITES
+    effect = ALLOCATES if only_reads else ALLOCATES | on_items(writes=range(len(request.types)))
     return request.in_python(prediction, effect, numpy_name=name_of(function))
 
 

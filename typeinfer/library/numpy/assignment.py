@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cfg.ir.intrinsics import method, set_item
+from typeinfer.ir import opcodes as op
+from typeinfer.ir.effects import in_bulk
 from typeinfer.ir.fusible import Fusible
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.displays import as_item, display_of, item_checks, require_storable
 from typeinfer.library.numpy.dtypes import dtype_of
@@ -77,7 +79,7 @@ def resolve_assignment(request: Request) -> Operation | None:
     checks = dict.fromkeys([READ_ONLY] * (not array.writable) + [*selection.checks, *value_checks])
     fusible = Fusible(expand, [1], selection.result.ndim)
     return request.operation(
-        NONE, fusible, *checks, effect=Effect.WRITES, indices=selection.operand_indices
+        NONE, fusible, *checks, effect=op.ASSIGN.effects, indices=selection.operand_indices
     )
 
 
@@ -94,4 +96,4 @@ def resolve_fill(request: Request) -> Operation | None:
         store(m, a, value)
 
     checks = [READ_ONLY] * (not array.writable) + list(value_checks)
-    return request.operation(NONE, expand, *checks, effect=Effect.WRITES)
+    return request.operation(NONE, expand, *checks, effect=in_bulk(writes=[0]))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from cfg.ir.intrinsics import attribute, iteration_length
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import on_items
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.numpy.dtypes import dtype_of
 from typeinfer.machine import ArrayValue, Machine, Record, Word
@@ -67,7 +68,7 @@ def _truth(request: Request, array: Array) -> Operation:
         holds = m.both(size.equals(1), lambda: truth(m, a.load([size.like(0)] * array.ndim)))
         return ~holds if request.function is operator.not_ else holds
 
-    return request.operation(BOOL, expand, SHAPE, effect=Effect.READS)
+    return request.operation(BOOL, expand, SHAPE, effect=on_items([0]))
 
 
 @table.resolves(attribute("ndim"), attribute("dtype"), attribute("itemsize"))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from cfg.ir.intrinsics import method
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import ALLOCATES, in_bulk
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.displays import can_store, display_of
 from typeinfer.library.numpy.dtypes import named_dtype
@@ -121,11 +122,11 @@ def resolve_filled(request: Request) -> Operation | None:
             item = operands[arguments.position["fill_value"]] if is_full else m.literal(constant)
             fill(m, array, Uniform((convert if _checks_fill() else cast)(m, item, kind.item)))
         elif (size := array.size).constant is None or size.constant > _QUICKLY_MADE:
-            m.work(size)  # getting memory from the system takes time too
+            m.spend(size)  # getting memory from the system takes time too
         return array
 
     checks = [SHAPE, MEMORY] + [OVERFLOW] * (value is INT)
-    return request.operation(kind, expand, *checks, effect=Effect.READS)
+    return request.operation(kind, expand, *checks, effect=in_bulk(new=True))
 
 
 def _copying(request: Request, kind: Array | None, position: int) -> Operation | None:
@@ -139,7 +140,7 @@ def _copying(request: Request, kind: Array | None, position: int) -> Operation |
         return Mapped(kind, source.shape, [source], lambda item: cast(m, item, kind.item))
 
     expand = producer(describe, [position], kind, may_wait=kind.ndim > 0)
-    return request.operation(kind, expand, SHAPE, MEMORY, effect=Effect.READS)
+    return request.operation(kind, expand, SHAPE, MEMORY, effect=in_bulk([position], new=True))
 
 
 @table.resolves(np.copy, method("copy"), method("astype"), keywords=True)
@@ -172,4 +173,4 @@ def resolve_array(request: Request) -> Operation | None:
         return display.build(m, operands[position], kind)
 
     checks = dict.fromkeys((*display.checks(kind.item), MEMORY))
-    return request.operation(kind, expand, *checks, effect=Effect.READS)
+    return request.operation(kind, expand, *checks, effect=ALLOCATES)

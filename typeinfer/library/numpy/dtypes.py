@@ -61,5 +61,8 @@ def resolve_scalar_of_dtype(request: Request) -> Operation | None:
         return None
     make = request.part(dtype.type, request.facts[1])
     return request.operation(
-        make.result, lambda m, _, x: make.apply(m, x), *make.checks, effect=make.effect
+        make.result,
+        lambda m, _, x: make.apply(m, x),
+        *make.checks,
+        effect=make.effects.through([frozenset([1])]),
     )

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from cfg.ir.intrinsics import method
+from typeinfer.ir.effects import in_bulk
 from typeinfer.ir.fusible import Fusible
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.traversal.expressions import BATCH, Expression, expression_of
 from typeinfer.library.numpy.traversal.memory import axes_outwards
@@ -162,7 +163,7 @@ def _reduction(request: Request, result: Scalar, reduce: Any, *checks: Any) -> O
         return cast(m, reduce(m, expression_of(array), result), result)
 
     fusible = Fusible(expand, [0], request.types[0].ndim)
-    return request.operation(result, fusible, *checks, effect=Effect.READS)
+    return request.operation(result, fusible, *checks, effect=in_bulk([0]))
 
 
 @table.resolves(np.sum, method("sum"))

@@ -15,13 +15,13 @@ from cfg.binding.decorated import undecorated
 from cfg.interpreter import Activation
 from cfg.ir.intrinsics import Member, call_spread
 from hoopl._reads import class_member, default_of, has_own, read
-from typeinfer.ir.operation import Effect, Operation
-from typeinfer.ir.table import ANY_ERROR, Request, Table, Unsupported
-from typeinfer.library.python.forwarding import Invocation, Source, forwarded, forwarded_call
+from typeinfer.ir.effects import ALLOCATES, ANYTHING
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Invocation, Request, Source, Table, Unsupported
+from typeinfer.library.python.forwarding import forwarded, forwarded_call
 from typeinfer.machine import Datum, Machine, Record
+from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import Closure, Static, Type, type_of
-
-__all__ = ["Invocation", "bind", "make_closure", "python_function", "table"]
 
 table = Table()
 
@@ -173,7 +173,7 @@ def _call(
         meaning,
         expand,
         checks=(ANY_ERROR,),
-        effect=Effect.WRITES,
+        effect=ANYTHING,
         detail=Invocation(callee, tuple(sources), not is_closure),
     )
 
@@ -187,5 +187,5 @@ def make_closure(definition: Any, captured: Sequence[Type], meaning: Any) -> Ope
         kind,
         meaning,
         lambda m, *data: Record(kind, data),
-        effect=Effect.READS,  # folding it would make a function with no source
+        effect=ALLOCATES,  # folding it would make a function with no source
     )

@@ -6,12 +6,12 @@ from typing import Any
 
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import ANY_ERROR, Request, Table
+from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.arithmetic import expands, libm
 from typeinfer.library.python.comparisons import compare
 from typeinfer.library.python.complex_arithmetic import multiply, of_parts
 from typeinfer.machine import Machine, Record, Word, convert
-from typeinfer.machine.checks import OVERFLOW
+from typeinfer.machine.checks import ANY_ERROR, OVERFLOW
 from typeinfer.types import BOOL, COMPLEX, FLOAT, FLOAT64, INT, Tuple, Type
 
 table = Table()

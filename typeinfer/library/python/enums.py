@@ -9,7 +9,8 @@ from cfg import Const
 from cfg.ir.intrinsics import attribute, get_item, set_item
 from cfg.ir.values import BINARY, IN_PLACE
 from hoopl._reads import class_member, distinct_guard_keys, read, values_of_members
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.comparisons import RELATIONS

@@ -2,27 +2,15 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 from cfg import Const
 from typeinfer.inference.facts import Fact, fact_of_constant
 from typeinfer.ir.operation import Operation, checks_of
-from typeinfer.ir.table import Request, Signature
+from typeinfer.ir.table import Invocation, Request, Source, origin_of
 from typeinfer.library.python.memmaps import with_result_class
 from typeinfer.machine import Datum, Machine
 from typeinfer.types import Static, Type
-
-Source: TypeAlias = int | Const | tuple[int, int]
-"""The position of an operand, a constant, or the positions of a tuple and of an item in it."""
-
-
-class Invocation(NamedTuple):
-    """The detail of a call's operation."""
-
-    callee: Signature
-    sources: tuple[int | Const, ...]
-    """For each parameter, the position of its argument, or its default."""
-    can_be_inlined: bool
 
 
 def resolved(request: Request) -> Operation:
@@ -68,7 +56,7 @@ def forwarded(
         meaning,
         expand,
         checks=tuple(checks_of([inner])),
-        effect=inner.effect,
+        effect=inner.effects.through(list(map(origin_of, listed))),
         known=inner.known,
         refine=lambda *facts: inner.result_fact(lambda: facts_of(facts)),
         detail=_redirected(inner.detail, listed) if type(inner.detail) is Invocation else None,

@@ -7,10 +7,11 @@ from typing import Any
 
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import ANY_ERROR, Request, Table
+from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.arithmetic import expands
 from typeinfer.machine import Machine, Record, Word, routine
 from typeinfer.machine.checks import (
+    ANY_ERROR,
     FAR_OPERAND,
     INEXACT_OPERAND,
     NEGATIVE_OPERAND,

@@ -6,7 +6,8 @@ from types import FunctionType, UnionType
 from typing import Any, get_args
 
 from hoopl._reads import class_member, read
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table, Unsupported
 from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.memmaps import question_of_class

@@ -9,12 +9,12 @@ from typing import Any
 
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import ANY_ERROR, Request, Table
+from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.arithmetic import DOMAIN_ERROR, RANGE_ERROR, expands, libm
 from typeinfer.library.python.floats import c_remainder, divide, is_negative, or_wins_tie
 from typeinfer.library.python.powers import c_power
 from typeinfer.machine import Machine, NativeFunction, Record, Word
-from typeinfer.machine.checks import DOMAIN, OVERFLOW
+from typeinfer.machine.checks import ANY_ERROR, DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import truncate
 from typeinfer.types import BOOL, FLOAT, INT, INT32, Compound, Scalar, Tuple, Type, leaves
 

@@ -3,10 +3,10 @@
 import math
 
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import ANY_ERROR, Request, Table
+from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.integers import floor_divmod, power_by_squaring
 from typeinfer.machine import Machine, Word
-from typeinfer.machine.checks import DOMAIN, OVERFLOW
+from typeinfer.machine.checks import ANY_ERROR, DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import fit
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import BOOL_, FLOAT, INT, UINT64

@@ -5,7 +5,8 @@ from typing import Any
 
 from cfg.ir import intrinsics
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.operation import Effect, Operation, checks_of
+from typeinfer.ir.effects import ALLOCATES
+from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.arithmetic import expands
 from typeinfer.machine import Check, Machine, Record, Word, convert
@@ -151,7 +152,7 @@ def resolve_in_python(request: Request) -> Operation | None:
     is_comparison = request.function in (operator.eq, operator.ne)
     if request.types != (RANGE,) * (1 + is_comparison):
         return None
-    return request.in_python(BOOL if is_comparison else INT, Effect.READS)
+    return request.in_python(BOOL if is_comparison else INT, ALLOCATES)  # too long to fold
 
 
 @table.resolves(*_PARTS)

@@ -12,7 +12,8 @@ from typing import Any
 from cfg import Const
 from cfg.ir import intrinsics
 from typeinfer.inference.facts import EMPTY_SUM, Fact, fact_of_constant
-from typeinfer.ir.operation import Effect, Operation, checks_of
+from typeinfer.ir.effects import ALLOCATES, Effect, in_bulk
+from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.python.tuples import is_sequence
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
@@ -31,7 +32,7 @@ def _vector_item(kind: Type) -> Scalar | None:
 def _fold(m: Machine, array: ArrayValue, first: Datum, step: Callable[[Any, Any], Any]) -> Any:
     """`first` stands for the first item."""
     result: Any = m.cell(first)
-    m.work(array.shape[0])
+    m.spend(array.shape[0])
     with m.count(array.shape[0], 1) as index:
         result.set(step(result.get(), array.load([index])))
     return result.get()
@@ -52,7 +53,7 @@ def resolve_extreme(request: Request) -> Operation | None:
             m.check(DOMAIN, lambda: array.shape[0].equals(0), message)
             return _fold(m, array, array.load([m.constant(INT, 0)]), better)
 
-        return request.operation(item, of_array, DOMAIN, effect=Effect.READS)
+        return request.operation(item, of_array, DOMAIN, effect=in_bulk([0]))
 
     is_packed = len(request.types) == 1 and is_sequence(request.types[0])
     facts = request.facts[0].items if is_packed else request.facts
@@ -101,10 +102,10 @@ def resolve_quantifier(request: Request) -> Operation | None:
 
         with m.while_(lambda: m.both(index.get() < length, is_undecided)):
             index.set(index.get().plus(1))
-        m.work(index.get())
+        m.spend(index.get())
         return (index.get() < length) ^ (not is_any)
 
-    return request.operation(BOOL, of_array, effect=Effect.READS) if _vector_item(kind) else None
+    return request.operation(BOOL, of_array, effect=in_bulk([0])) if _vector_item(kind) else None
 
 
 @table.resolves(sum, math.prod, keywords=True)
@@ -135,7 +136,7 @@ def resolve_total(request: Request) -> Operation | None:
         return m.choose(array.shape[0] > 0, of_items, lambda: convert(m, initial, step.result))
 
     checks = *checks_of([first, step]), OVERFLOW
-    return request.operation(step.result, expand, *checks, effect=Effect.READS)
+    return request.operation(step.result, expand, *checks, effect=in_bulk([0]))
 
 
 def _total_of_tuple(request: Request, combine: Any, start: Fact, default: int) -> Operation:
@@ -157,7 +158,7 @@ def _total_of_tuple(request: Request, combine: Any, start: Fact, default: int) -
             total = step.apply(m, total, item)
         return _compensated(m, total, error) if error else total
 
-    effect = max((step.effect for step in steps), default=Effect.NONE)
+    effect = max((step.effect for step in steps), default=Effect.NONE)  # arrays may be added
     return request.operation(result, expand, *checks_of(steps), effect=effect)
 
 
@@ -186,7 +187,7 @@ def _compensated(m: Machine, total: Any, error: Any) -> Datum:
 @table.resolves(intrinsics.start_total)
 def resolve_start(request: Request) -> Operation | None:
     """Folding this would make it an ordinary int, which does not join with a float."""
-    return request.operation(INT, lambda m, n: n, refine=lambda _: EMPTY_SUM, effect=Effect.READS)
+    return request.operation(INT, lambda m, n: n, refine=lambda _: EMPTY_SUM, effect=ALLOCATES)
 
 
 @table.resolves(intrinsics.rounding_error)

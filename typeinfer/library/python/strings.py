@@ -5,7 +5,8 @@ from typing import Any
 
 from cfg.ir import intrinsics
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import ALLOCATES, ANYTHING
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.comparisons import RELATIONS
 from typeinfer.types import BOOL, FLOAT, INT, INT64, NONE, Object, Static, Type
@@ -43,7 +44,7 @@ def _in_python(request: Request, result: Type) -> Operation:
     Text is not built now, or a recursion that adds to a string would never stop specialising.
     """
     if result == STR and request.function not in _TIDY:
-        return request.in_python(STR, Effect.READS)
+        return request.in_python(STR, ALLOCATES)
     constants = [kind.value for kind in request.types if type(kind) is Static and is_text(kind)]
     if len(constants) == len(request.types):
         return request.evaluated(*constants)
@@ -52,7 +53,7 @@ def _in_python(request: Request, result: Type) -> Operation:
 
 @table.resolves(print, keywords=True)
 def resolve_print(request: Request) -> Operation | None:
-    return request.in_python(NONE, Effect.WRITES)
+    return request.in_python(NONE, ANYTHING)
 
 
 @table.resolves(*_MAKE_TEXT, intrinsics.format_field, intrinsics.concatenate)

@@ -5,7 +5,8 @@ from typing import Any
 from cfg import Assign, Branch, Goto
 from cfg.ir.nodes import is_temporary
 from hoopl import Fuel, Graph, Loop
-from typeinfer.ir.operation import Apply, Effect
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Apply
 from typeinfer.optimise.loops.editing import STAGE, Editor
 
 

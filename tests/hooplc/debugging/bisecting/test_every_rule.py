@@ -19,7 +19,7 @@ from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.ir.operation import Apply
 from typeinfer.machine.primitives import Primitive
-from typeinfer.optimise.fusion import fusing
+from typeinfer.optimise import calls, fusion
 from typeinfer.optimise.loops import hoisting, reassociation, remainders, splitting
 from typeinfer.optimise.loops.guarding import planning
 from typeinfer.optimise.loops.jamming import lockstep
@@ -310,18 +310,32 @@ def exact_total(a):
     return total
 
 
-@case("fuse", patching(fusing, "_may_write", lambda node: False), np.arange(1, 5))
+@case("fuse", patching(fusion, "_is_barrier", lambda *_: False), np.arange(1, 5))
 def read_before_store(a):
     doubled = a * 2  # here
     a[0] = 100
     return doubled.sum()
 
 
+def skipping_call(node, _change):
+    return node.with_value(Const(None))
+
+
+def clear(a):
+    for i in range(len(a)):
+        a[i] = 0
+
+
+@case("summarise_call", patching(calls, "with_operation", skipping_call), np.arange(4))
+def call_for_its_stores(a):
+    clear(a)  # here
+
+
 def every_store(nodes, _uses):
     return [i for i, node in enumerate(nodes) if str(node).startswith("set_item")]
 
 
-@case("drop_write_back", patching(fusing, "_write_backs", every_store), np.arange(4), np.arange(2))
+@case("drop_write_back", patching(fusion, "_write_backs", every_store), np.arange(4), np.arange(2))
 def store_slice(a, b):
     a[:2] = b * 3  # here
 

@@ -5,7 +5,7 @@ import numpy as np
 import hooplc
 from tests.support import difference, fresh, outcome
 from tests.typeinfer.snippets import one_liner
-from typeinfer.ir.table import ANY_ERROR
+from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import NEVER
 
 DTYPES = [np.dtype(letter) for letter in "?bBhHiIlLfdFD"]

@@ -117,7 +117,7 @@ class Batched(Expression):
             output = run.readers[self, "line"] = _buffer(run, self.type.item)
             self._fill(run.length, [*(each.line(run) for each in self._operands), output])
             if not is_unrolled(run.length):
-                run.m.work(run.length.times(_WORK_PER_CALLED_ITEM))
+                run.m.spend(run.length.times(_WORK_PER_CALLED_ITEM), in_loop=True)
         line: ArrayValue = run.readers[self, "line"]
         return line
 

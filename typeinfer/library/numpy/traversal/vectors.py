@@ -45,7 +45,7 @@ def copy_vector(m: Machine, target: ArrayValue, source: ArrayValue) -> None:
         return m.choose(clashes, through_a_spare, directly)
 
     m.choose(step.equals(item.size) & source_step.equals(item.size), densely, by_items)
-    m.work(count)
+    m.spend(count)
 
 
 @cache

@@ -99,7 +99,7 @@ def walk(
         else:
             m.choose(is_dense, lambda: run(True), lambda: run(False))
         if indices or not is_unrolled(length):
-            m.work(length + _WORK_PER_RUN)
+            m.spend(length + _WORK_PER_RUN, in_loop=bool(indices))
 
 
 def _line_type(kind: Array, is_dense: bool) -> Array:

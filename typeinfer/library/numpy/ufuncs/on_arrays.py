@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from cfg.ir.values import IN_PLACE
+from typeinfer.ir.effects import ALLOCATES, ANYTHING, in_bulk
 from typeinfer.ir.fusible import Fusible
-from typeinfer.ir.operation import Effect, Operation
-from typeinfer.ir.table import ANY_ERROR, AlwaysRaises, Request, Table
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.numpy.indexing import require_writable
 from typeinfer.library.numpy.traversal.expressions import (
     Batched,
@@ -26,7 +27,7 @@ from typeinfer.library.numpy.ufuncs import kernels
 from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
 from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
 from typeinfer.machine import ArrayValue, Machine, convert
-from typeinfer.machine.checks import MEMORY, READ_ONLY, SHAPE
+from typeinfer.machine.checks import ANY_ERROR, MEMORY, READ_ONLY, SHAPE
 from typeinfer.types import BOOL, INT, NEVER, Array, Scalar, Type
 
 table = Table()
@@ -109,7 +110,8 @@ def resolve(request: Request) -> Operation | None:
     may_wait = not formula.may_fail_midway
     expand = producer(formula.describe, range(ufunc.nin), formula.result, may_wait=may_wait)
     checks = *formula.loop.checks, SHAPE, MEMORY
-    return request.operation(formula.result, expand, *dict.fromkeys(checks), effect=Effect.READS)
+    effects = in_bulk(range(ufunc.nin), new=True)
+    return request.operation(formula.result, expand, *dict.fromkeys(checks), effect=effects)
 
 
 def _power_in_numpy(request: Request) -> Operation | None:
@@ -120,7 +122,7 @@ def _power_in_numpy(request: Request) -> Operation | None:
     if base.item.kind == "b" or request.constant(1) is not None:
         return None
     usual = _Formula(np.power, request.types, None).result
-    return request.in_python(usual, Effect.READS, numpy_name="`**`")
+    return request.in_python(usual, ALLOCATES, numpy_name="`**`")
 
 
 def _into(request: Request, ufunc: Any, position: int) -> Operation | None:
@@ -152,7 +154,7 @@ def _into(request: Request, ufunc: Any, position: int) -> Operation | None:
     read_only = [READ_ONLY] * (position == 0 and not target.writable)
     checks = dict.fromkeys((*read_only, *formula.loop.checks, SHAPE, MEMORY))
     fusible = Fusible(expand, streamed, target.ndim)
-    return request.operation(target, fusible, *checks, effect=Effect.WRITES)
+    return request.operation(target, fusible, *checks, effect=in_bulk(range(ufunc.nin), [position]))
 
 
 def _refusal(request: Request, position: int, error: Exception) -> Operation:
@@ -164,4 +166,4 @@ def _refusal(request: Request, position: int, error: Exception) -> Operation:
         require_writable(m, operands[position])
         m.fail_if(m.constant(BOOL, True), type(error), str(error))
 
-    return request.operation(NEVER, expand, ANY_ERROR, effect=Effect.WRITES)
+    return request.operation(NEVER, expand, ANY_ERROR, effect=ANYTHING)

@@ -6,7 +6,8 @@ import numpy as np
 
 from cfg.ir.intrinsics import method
 from cfg.ir.values import IN_PLACE
-from typeinfer.ir.operation import Effect, Operation
+from typeinfer.ir.effects import PURE, on_items
+from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.ufuncs.kernels import exact_kernel, libm_kernel, operator_kernel
 from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
@@ -48,7 +49,7 @@ def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operat
     items = _items(request.types)
     if len(items) != ufunc.nin or any(type(each) is not Scalar for each in items):
         return None
-    effect = Effect.NONE if items == request.types else Effect.READS
+    effect = PURE if items == request.types else on_items(reads=range(len(items)))
     if not (call := ufunc_call(request, ufunc)):
         return None
     ufunc, items = call[0], _items(call[1])

@@ -10,7 +10,8 @@ from typing import Any
 from cfg import Assign, Branch, Const, Enter, Goto, Var
 from hoopl import Fuel, Graph, Label
 from typeinfer.analysis.ranges.recognising import spelling_of
-from typeinfer.ir.operation import Apply, Effect
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Apply
 from typeinfer.machine.checks import NEGATIVE_OPERAND
 from typeinfer.optimise.loops.editing import STAGE, Editor, checks_of
 from typeinfer.optimise.loops.guarding.planning import Plan

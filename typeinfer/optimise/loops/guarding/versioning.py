@@ -5,7 +5,7 @@ at the same iteration, after the same stores.
 """
 
 from hoopl import Fuel, Graph, Label, Loop
-from typeinfer.ir.table import ANY_ERROR
+from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.optimise.loops.counted import CountedLoop
 from typeinfer.optimise.loops.editing import STAGE, Editor, checks_of, leaves_of
 from typeinfer.optimise.loops.guarding.planning import Plan

@@ -13,7 +13,8 @@ from cfg import Assign, Branch, Const, Goto, Perform, Var
 from cfg.ir.values import Operand
 from hoopl import Label, Loop
 from typeinfer.analysis.ranges.recognising import indices_of
-from typeinfer.ir.operation import Apply, Effect
+from typeinfer.ir.effects import Effect
+from typeinfer.ir.operation import Apply
 from typeinfer.optimise.loops.counted import CountedLoop
 from typeinfer.optimise.loops.editing import Editor, loops_within, may_raise
 from typeinfer.optimise.loops.rehearsing.values import SUSPECT, value_test

@@ -120,3 +120,11 @@ def numbered(
 
 def _labels_of(vertices: Iterable[int], labels: Sequence[Label | None]) -> list[Label]:
     return [label for vertex in vertices if (label := labels[vertex]) is not None]
+
+
+def loops_within(outermost: Iterable[Loop]) -> list[Loop]:
+    """These loops and all that they hold, each before those inside it."""
+    loops = list(outermost)
+    for loop in loops:
+        loops += loop.children
+    return loops

@@ -7,7 +7,7 @@ pipeline take that name to mean the whole group.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from typing import NamedTuple, Self, cast
+from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 from cfg import FunctionGraph, verify
 from cfg.diagnostics import Diagnostic
@@ -22,6 +22,9 @@ from typeinfer.optimise.combined import infer
 from typeinfer.optimise.dead_code import without_dead_code
 from typeinfer.optimise.fusion import fuse_arrays
 from typeinfer.types import Type
+
+if TYPE_CHECKING:
+    from typeinfer.optimise.loops.optimising import LoopOptimiser
 
 SOURCE = "source"
 """The name of the graph that no stage has seen yet."""
@@ -46,6 +49,7 @@ class Job:
         self.is_inferred = False
         """Whether some stage has tried to infer the types."""
         self._result: Type | None = None
+        self._loops: LoopOptimiser | None = None
 
     @property
     def result(self) -> Type | None:
@@ -146,16 +150,14 @@ def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
 
 
 def _loop_passes() -> list[Stage]:
-    from typeinfer.optimise.loops.optimising import PASSES, LoopPass, Setting
+    from typeinfer.optimise.loops.optimising import PASSES, LoopOptimiser
 
-    def stage(name: str, optimise: LoopPass) -> Stage:
-        def run(function: FunctionGraph, job: Job) -> FunctionGraph:
-            setting = Setting(job.fuel, job.signature.types, job.options.fastmath)
-            return function if job.errors else optimise(function, setting)
+    def run(name: str, function: FunctionGraph, job: Job) -> FunctionGraph:
+        if job._loops is None:
+            job._loops = LoopOptimiser(job.fuel, job.signature.types, fastmath=job.options.fastmath)
+        return function if job.errors else job._loops.run(name, function)
 
-        return Stage(f"loops.{name}", run)
-
-    return [stage(*each) for each in PASSES]
+    return [Stage(f"loops.{name}", partial(run, name)) for name in PASSES]
 
 
 _SPECIALISE = Stage("specialise", specialise)

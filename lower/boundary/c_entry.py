@@ -14,9 +14,10 @@ from lower.boundary import capi
 from lower.boundary.c_types import passed_as
 from lower.boundary.routines import fetch_exception, find_stack_limit
 from lower.boundary.wrapper import ENTRY, Body, Convention, call_guarded
-from lower.ssa.bodies import FULL_BUDGET, call_body
+from lower.ssa.bodies import call_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
+from typeinfer.ir.work import FULL_BUDGET
 from typeinfer.machine import Machine, NativeFunction, Word, routine
 from typeinfer.machine.conversions import cast
 from typeinfer.types import ADDRESS, FLOAT, INT, INT32, UINT8, Scalar

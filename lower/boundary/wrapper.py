@@ -11,9 +11,10 @@ from lower.boundary.routines import find_stack_limit
 from lower.memory import owners
 from lower.runtime.entries import FALLBACK_OFFSET
 from lower.runtime.loading import Linked
-from lower.ssa.bodies import FULL_BUDGET, call_body
+from lower.ssa.bodies import call_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
+from typeinfer.ir.work import FULL_BUDGET
 from typeinfer.machine import Datum, NativeFunction, Word
 from typeinfer.machine.records import owners_of
 from typeinfer.types import ADDRESS, BOOL, INT, INT32, Tuple, Type

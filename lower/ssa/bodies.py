@@ -20,6 +20,7 @@ from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.ir import Edge, Fork, Function
 from typeinfer.ir.operation import Operation
+from typeinfer.ir.work import FULL_BUDGET
 from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
 from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
@@ -28,8 +29,6 @@ from typeinfer.machine.words import Number, is_too_large
 from typeinfer.types import ADDRESS, BOOL, INT, OWNER, Array, Compound, Scalar, Type, type_of
 from typeinfer.types.model import INT_OVERFLOW
 
-FULL_BUDGET = 2**24
-"""Operations between looks for Ctrl-C: from a millisecond to some tenths of a second."""
 OVERDRAFT = 2**28
 """How much further a whole-array operation goes before it polls part of the way through."""
 

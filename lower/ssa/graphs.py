@@ -10,12 +10,13 @@ from hoopl import Label, Last, reverse_postorder
 from lower.memory.ownership import count_references
 from lower.runtime.failures import raise_exception
 from lower.ssa.bodies import BodyBuilder, Unit
-from lower.ssa.interrupts import add_polls, weight_of
+from lower.ssa.interrupts import add_polls
 from lower.ssa.ir import Function
 from lower.ssa.variables import Variables
 from typeinfer.ir.conversions import ConvertIfBound
+from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Apply
-from typeinfer.ir.unlikely import Unlikely
+from typeinfer.ir.work import work_of
 from typeinfer.machine import convert
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import words_of
@@ -37,7 +38,7 @@ def lower_graph(
     m.span = function.span
     if is_recursive:
         m.require_stack()
-        m.work(weight_of(function.graph.nodes()))
+        m.work(work_of(function.graph.nodes()))
     variables = Variables(m, function, arguments)
     _Walk(m, variables).run(function)
     parameters = [word for argument in arguments for word in words_of(argument)]

@@ -9,13 +9,13 @@ from collections.abc import Hashable, Sequence
 from cfg import FunctionGraph, RequireBound, live_variables
 from cfg.ir.nodes import is_hidden
 from hoopl import Label, Loop, loop_nest
+from hoopl.graphs.traversal import loops_within
 from lower.ssa.blocks import Arrival, Values
 from lower.ssa.bodies import BodyBuilder
 from lower.ssa.ir import Block
 from typeinfer.ir.verifier import types_at
 from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.records import words_of
-from typeinfer.optimise.loops.editing import loops_within
 from typeinfer.types import BOOL, Type
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import hooplc
-from lower.ssa import interrupts
 from tests.support import assert_same_as_cpython
 from tests.typeinfer.snippets import assert_agrees, define
+from typeinfer.ir import work
 
 MAX = 2**63 - 1
 LOOPS = {
@@ -27,7 +27,7 @@ def looping(name):
 
 @pytest.mark.parametrize("name", LOOPS)
 def test_chunks_cover_the_range_exactly(name, monkeypatch):
-    monkeypatch.setattr(interrupts, "FULL_BUDGET", 200)
+    monkeypatch.setattr(work, "FULL_BUDGET", 200)
     cases = [(0, n) for n in range(-1, 70)] + [(MAX - 50, MAX), (-MAX - 1, 49 - MAX), (MAX, -MAX)]
     assert_agrees(looping(name), *cases, backends=["llvm"])
 
@@ -90,7 +90,7 @@ def test_the_short_loops_of_a_callee_are_counted():
 def test_a_remainder_of_floats_counts_as_much_work(step):
     text = f"def slow(x, y):\n    return {step}"
     graph = hooplc.jit(define(text, math=math, np=np)).compile_for(1e308, 3e-300).graph
-    assert interrupts.weight_of(graph.graph.nodes()) > 200
+    assert work.work_of(graph.graph.nodes()) > 200
 
 
 def long_loop_in_a_short_one_in_a_long_one(n, m):

@@ -1,1 +1,1 @@
-"""Recognising and transforming whole loops."""
+"""Transformations of whole loops. Each asks `typeinfer.analysis.loops` what a loop does."""

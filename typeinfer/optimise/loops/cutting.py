@@ -1,56 +1,100 @@
-"""Run a counted loop in pieces:
+"""Run a loop whose trip count is known in pieces, each a plain count with no other test.
 
-start:  limit = where the first piece ends
-piece:  goto head
-head:   if counter < limit: body, goto head
-more:   if limit != stop: limit = where the next piece ends, goto piece
+    start:  total = the trip count; done = 0; limit = where the first piece ends
+    piece:  while done < limit: one iteration, without its counted exits; done += 1
+    more:   if limit != total: limit = where the next piece ends; goto piece
+    tail:   the start of one more iteration, as far as the exit that it takes
 
-The first limit is found outside, so that it can be hoisted from the loops around this one.
+The first limit is found outside, so that LLVM can hoist it from the loops around this one.
 """
 
 import operator
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
-from attrs import evolve
-
-from cfg import Assign, Enter, Goto, Var
-from cfg.ir.values import BINARY, Operand
-from hoopl import Label, Loop
+from cfg import Assign, Branch, Const, Goto, Instruction, Var
+from cfg.ir.values import Operand
+from hoopl import Label
+from typeinfer.analysis.loops.description import Description
+from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Apply, Operation
-from typeinfer.ir.unlikely import Unlikely
-from typeinfer.optimise.loops.counted import CountedLoop
-from typeinfer.optimise.loops.editing import Editor
+from typeinfer.optimise.legality import require
+from typeinfer.optimise.loops.editing import Editor, Expansion
+from typeinfer.optimise.loops.formulas import trip_count
 from typeinfer.types import BOOL, INT
 
-
-def cut(
-    editor: Editor, loop: Loop, counted: CountedLoop, name: str, first_end: Apply, next_end: Apply
-) -> None:
-    """Each end is the stop, or a value between the counter and the stop."""
-    first, test, branch = editor.blocks[loop.head]
-    start, piece, again = (editor.start_like(loop.head, each) for each in ("start", name, "again"))
-    more, span = Enter(Label("more"), span=branch.span), branch.span
-    # One loop in pieces can be inside another, so each has a limit of its own.
-    limit = Var(f"${name}_end{len(editor.blocks)}")
-    relation = BINARY["<>"[counted.direction < 0] + "=" * counted.is_inclusive]
-    within = _test(relation, Var(counted.counter), limit)
-    is_early = _test(operator.ne, limit, counted.stop)
-    go_on = Goto(piece.label, span=span)
-    editor.enter_through(loop, [start, Assign(limit.name, first_end, span=span), go_on])
-    editor.add(
-        [piece, Goto(loop.head, span=span)],
-        [first, test.with_value(within), evolve(branch, if_false=more.label)],
-        [
-            more,
-            test.with_value(is_early),
-            Unlikely(branch.condition, again.label, branch.if_false, span=span),
-        ],
-        [again, Assign(limit.name, next_end, span=span), go_on],
-    )
+_NEXT = Operation("add.int", (INT, INT), INT, operator.add, lambda m, a, b: a.plus(b))
 
 
-def _test(relation: Any, left: Operand, right: Operand) -> Apply:
+def compare(relation: Callable[..., object], left: Operand, right: Operand) -> Apply:
+    """A comparison of two ints."""
     name = f"{relation.__name__}.int"
     return Apply(
         Operation(name, (INT, INT), BOOL, relation, lambda m, a, b: relation(a, b)), (left, right)
     )
+
+
+def drop_exits(editor: Editor, loop: Description, copies: Mapping[Label, Label]) -> None:
+    """In a copy of some of the loop's blocks, pass each counted exit without a test."""
+    for label in filter(copies.__contains__, loop.exits):
+        [stay] = (to for to in editor.successors(label) if to in loop.order)
+        editor.end(copies[label], Goto(copies.get(stay, stay), span=editor.blocks[label][-1].span))
+
+
+def add_tail(editor: Editor, loop: Description) -> Label:
+    """Add the iteration that takes a counted exit, and give its label."""
+    *_, last = loop.exits
+    copies = editor.copy(loop.loop.labels[: loop.order[last] + 1])
+    [leave] = (to for to in editor.successors(last) if to not in loop.order)
+    editor.end(copies[last], Goto(leave, span=editor.blocks[last][-1].span))
+    return copies[loop.head]
+
+
+class Pieces:
+    """The variables and labels of a loop in pieces. Nothing is added until `build` is called."""
+
+    def __init__(self, editor: Editor, loop: Description) -> None:
+        require(loop.has_known_trips, "its trip count can be worked out before it starts")
+        self._editor, self._loop, self._span = editor, loop, editor.span(loop.loop)
+        self.total, self.done, self.limit = map(editor.fresh, ("total", "done", "limit"))
+        self.start, self.more = Label("pieces"), Label("more")
+
+    def assign(self, variable: Var, value: Operand | Apply) -> Assign:
+        """An assignment on the loop's line."""
+        return Assign(variable.name, value, span=self._span)
+
+    def build(
+        self,
+        limit: Apply,
+        *,
+        counts_work: bool,
+        before: Sequence[Instruction] = (),
+        opening: Sequence[Instruction] = (),
+        expand: Expansion | None = None,
+        closing: Label | None = None,
+    ) -> None:
+        """Add the blocks, from `start`. `limit` gives a value from `done + 1` to `total`, or `done`
+        if they are equal. `opening` starts each piece, which goes on to `more` by way of `closing`.
+        """
+        editor, loop, span, assign = self._editor, self._loop, self._span, self.assign
+        test, head, piece = Var("%goes_on"), Label(loop.head.name), Label("piece")
+        body = editor.copy(loop.loop.labels, expand)
+        drop_exits(editor, loop, body)
+        step = editor.block(
+            "next", assign(self.done, Apply(_NEXT, (self.done, Const(1)))), Goto(head, span=span)
+        )
+        editor.redirect(body.values(), body[loop.head], step)
+        go_on = assign(self.limit, limit), Goto(piece, span=span)
+        counts = assign(self.total, trip_count(loop)), assign(self.done, Const(0))
+        editor.block(self.start, *counts, *before, *go_on)
+        editor.block(piece, *opening, Goto(head, span=span), is_bounded=counts_work)
+        editor.block(
+            head,
+            assign(test, compare(operator.lt, self.done, self.limit)),
+            Branch(test, body[loop.head], closing or self.more, span=span),
+            is_bounded=counts_work,
+        )
+        editor.block(
+            self.more,
+            assign(test, compare(operator.ne, self.limit, self.total)),
+            Unlikely(test, editor.block("again", *go_on), add_tail(editor, loop), span=span),
+        )

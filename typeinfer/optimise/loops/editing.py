@@ -1,145 +1,142 @@
-"""A function's blocks as lists that a region pass can change."""
+"""A function's blocks as lists that a pass over loops can change."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import count
+from typing import TypeAlias, cast
 
-from attrs import evolve
-
-from cfg import FunctionGraph, live_variables
-from hoopl import Graph, Label, Loop, loop_nest
+from cfg import Enter, FunctionGraph, Instruction, Span, Var
+from hoopl import Fuel, Graph, Label, Last, Loop
 from hoopl.graphs.traversal import predecessors
-from typeinfer.ir.operation import Apply
-from typeinfer.ir.unlikely import Unlikely
-from typeinfer.machine import Check
+from typeinfer.analysis.definitions import Site
+from typeinfer.analysis.loops.description import Description
+from typeinfer.analysis.loops.info import LoopInfo
+from typeinfer.ir.hints import Bounded
+from typeinfer.ir.verifier import types_at
+from typeinfer.optimise.legality import Declined, prefer
+from typeinfer.types import Type
 
-STAGE = "loops"
-"""The stage under which these passes draw fuel."""
-_MOST_BODY_NODES = 100
-
-
-def checks_of(node: Any) -> tuple[Check, ...]:
-    value = getattr(node, "value", None)
-    return value.operation.checks if type(value) is Apply else ()
-
-
-def may_raise(node: Any) -> bool:
-    return any(check.raises for check in checks_of(node))
+Block: TypeAlias = list[Instruction]
+Expansion: TypeAlias = Callable[[Site], Sequence[Instruction]]
+"""Gives the nodes that stand for a middle node in a copy of its block."""
 
 
-def loops_within(outermost: Iterable[Loop]) -> list[Loop]:
-    """These loops and all that they hold, each before those inside it."""
-    loops = list(outermost)
-    for loop in loops:
-        loops += loop.children
-    return loops
-
-
-def leaves_of(loop: Loop) -> list[Loop]:
-    """The innermost loops of a nest."""
-    return [each for each in loops_within([loop]) if not each.children]
+def label_of(block: Block) -> Label:
+    """The label with which a block starts."""
+    return cast(Enter, block[0]).label
 
 
 class Editor:
-    """`loops` are those of the function as it was given. `sources` may list too many blocks."""
+    """The blocks as a pass has left them so far. `info` describes those that the pass was given."""
 
-    def __init__(self, function: FunctionGraph) -> None:
-        self.function = function
-        self.blocks: dict[Label, list[Any]] = {
-            label: list(block) for label, block in function.graph.blocks.items()
-        }
-        self.loops = loop_nest(function.graph, [function.entry])
-        self.sources = predecessors(function.graph) if self.loops else {}
-
-    def all_loops(self) -> list[Loop]:
-        return loops_within(self.loops)
-
-    def nodes(self, labels: Iterable[Label]) -> Iterator[Any]:
-        return (node for label in labels for node in self.blocks[label])
-
-    def writers(self, loop: Loop) -> dict[str, list[Any]]:
-        """For each variable that the loop assigns, the nodes that do."""
-        writers: dict[str, list[Any]] = {}
-        for node in self.nodes(loop.labels):
-            for name in node.writes():
-                writers.setdefault(name, []).append(node)
-        return writers
+    def __init__(self, info: LoopInfo, fuel: Fuel, arguments: Sequence[Type]) -> None:
+        self.info, self._fuel, self._arguments = info, fuel, arguments
+        self.is_changed = False
 
     @cached_property
-    def reads(self) -> Counter[str]:
-        """How often each variable is read."""
-        return Counter(name for node in self.function.graph.nodes() for name in node.reads())
+    def blocks(self) -> dict[Label, Block]:
+        return {label: list(block) for label, block in self.info.function.graph.blocks.items()}
 
     @cached_property
-    def live(self) -> Mapping[Label, frozenset[str]]:
-        """In the function as it was given."""
-        return live_variables(self.function)
+    def types(self) -> dict[Label, dict[str, Type]]:
+        """The type of each live variable, at the labels that the pass was given."""
+        return types_at(self.info.function, self._arguments, self.info.live)
 
-    def straight_body(self, loop: Loop) -> list[Any]:
-        """The middle nodes of a small innermost loop that only its head leaves. Otherwise none."""
-        nodes = [node for label in loop.labels for node in self.blocks[label][1:-1]]
-        inside = set(loop.labels)
-        exits = (self.blocks[label][-1].successors() for label in loop.labels[1:])
-        is_closed = all(targets and inside.issuperset(targets) for targets in exits)
-        return nodes if is_closed and not loop.children and len(nodes) <= _MOST_BODY_NODES else []
+    @cached_property
+    def _sources(self) -> dict[Label, list[Label]]:
+        """The blocks that jump to each label, and perhaps some that no longer do."""
+        return predecessors(self.info.function.graph)
 
-    def entries(self, loop: Loop) -> list[Label]:
-        """The blocks outside the loop that lead to its head."""
-        inside = set(loop.labels)
-        return [label for label in self.sources[loop.head] if label not in inside]
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name for node in self.info.function.graph.nodes() for name in node.writes()}
 
-    def hot_labels(self) -> set[Label]:
-        """The blocks that can be reached without going an unlikely way."""
-        hot, pending = {self.function.entry}, [self.function.entry]
-        while pending:
-            last = self.blocks[pending.pop()][-1]
-            targets = {last.if_false} if type(last) is Unlikely else set(last.successors())
-            pending += targets - hot
-            hot |= targets
-        return hot
+    # Asking
 
-    def start_like(self, label: Label, name: str) -> Any:
-        """The first node of a new block, with the place in the source of the one at `label`."""
-        return evolve(self.blocks[label][0], label=Label(name))
+    def nodes(self, labels: Iterable[Label]) -> list[Instruction]:
+        """The middle nodes of these blocks."""
+        return [node for label in labels for node in self.blocks[label][1:-1]]
 
-    def copies(self, labels: Iterable[Label]) -> dict[Label, list[Any]]:
-        """A copy of each block under a fresh label, by its old one. Jumps among them follow."""
-        fresh = {label: Label(label.name) for label in labels}
-        copies = {}
-        for label in fresh:
-            first, *middles, last = self.blocks[label]
-            first, last = (end.map_labels(lambda to: fresh.get(to, to)) for end in (first, last))
-            copies[label] = [first, *middles, last]
-        return copies
+    def successors(self, label: Label) -> Sequence[Label]:
+        """Where a block may go."""
+        return cast(Last, self.blocks[label][-1]).successors()
 
-    def add(self, *blocks: list[Any]) -> None:
+    def hot_loop(self, loop: Loop) -> Description:
+        """The description of a counted loop that is worth transforming."""
+        prefer(loop.head in self.info.hot, "it is not a fallback")
+        prefer(type(self.blocks[loop.head][0]) is not Bounded, "no other rule has made it")
+        if not (description := self.info.describe(loop)) or not description.exits:
+            raise Declined("it has one way in, and a test that counts its iterations")
+        return description
+
+    def span(self, loop: Loop) -> Span:
+        """The source of a loop's head."""
+        return self.blocks[loop.head][-1].span
+
+    def draw(
+        self, rule: str, node: Instruction, new: Sequence[Instruction], reason: object
+    ) -> None:
+        """Pay for a rewrite, or decline it for lack of fuel. `new` stands for all that it adds."""
+        if not self._fuel.draw(rule, node, Graph.of_nodes(new), reason, stage="loops"):
+            raise Declined("there is fuel")
+        self.is_changed = True
+
+    # Changing
+
+    def fresh(self, stem: str) -> Var:
+        """A new variable."""
+        name = next(name for n in count(1) if (name := f"${stem}{n}") not in self._names)
+        self._names.add(name)
+        return Var(name)
+
+    def block(self, name: str | Label, *nodes: Instruction, is_bounded: bool = False) -> Label:
+        """Add a block with these nodes after its first."""
+        label = Label(name) if isinstance(name, str) else name
+        self.add([(Bounded if is_bounded else Enter)(label, span=nodes[-1].span), *nodes])
+        return label
+
+    def add(self, *blocks: Block) -> None:
         """Add blocks, or put them in place of those with their labels."""
         for block in blocks:
-            self.blocks[label := block[0].label] = block
-            for target in block[-1].successors():
-                if label not in (sources := self.sources.setdefault(target, [])):
+            self.blocks[label := label_of(block)] = block
+            for target in self.successors(label):
+                if label not in (sources := self._sources.setdefault(target, [])):
                     sources.append(label)
 
-    @contextmanager
-    def supposing(self, blocks: Iterable[list[Any]]) -> Iterator[None]:
-        """For a while, put blocks in place of those that have their labels, jumps and variables."""
-        trial = {block[0].label: block for block in blocks}
-        real = {label: self.blocks[label] for label in trial}
-        self.blocks.update(trial)
-        yield
-        self.blocks.update(real)
+    def copy(self, labels: Iterable[Label], expand: Expansion | None = None) -> dict[Label, Label]:
+        """Add a copy of each block, and give its label by the old one. Jumps among them follow."""
+        fresh = {label: Label(label.name) for label in labels}
+        for label in fresh:
+            first, *middles, last = self.blocks[label]
+            if expand:
+                middles = [
+                    new for site in self.info.definitions.sites[label][1:-1] for new in expand(site)
+                ]
+            first, last = (end.map_labels(lambda to: fresh.get(to, to)) for end in (first, last))
+            self.add([first, *middles, last])
+        return fresh
+
+    def end(self, label: Label, *nodes: Instruction) -> None:
+        """Put these nodes in place of a block's last."""
+        self.add([*self.blocks[label][:-1], *nodes])
 
     def redirect(self, sources: Iterable[Label], old: Label, new: Label) -> None:
+        """Make these blocks jump to `new` where they jump to `old`."""
         for label in sources:
-            *nodes, last = self.blocks[label]
-            self.add([*nodes, last.map_labels(lambda to: new if to is old else to)])
+            self.end(label, self.blocks[label][-1].map_labels(lambda to: new if to is old else to))
 
-    def enter_through(self, loop: Loop, block: list[Any]) -> None:
-        """Add a block, and send to it all that came to the loop's head from outside."""
-        self.redirect(self.entries(loop), loop.head, block[0].label)
-        self.add(block)
+    def entries(self, loop: Loop) -> list[Label]:
+        """The blocks outside a loop that lead to its head."""
+        return [label for label in self._sources[loop.head] if label not in loop.labels]
 
     def finish(self) -> FunctionGraph:
-        return self.function.with_graph(Graph.of_blocks(self.blocks.values()))
+        """The function with the blocks that can still be reached."""
+        function = self.info.function
+        if not self.is_changed:
+            return function
+        reached = dict.fromkeys(pending := [function.entry])
+        for label in pending:
+            new = [to for to in self.successors(label) if to not in reached]
+            reached.update(dict.fromkeys(new))
+            pending += new
+        return function.with_graph(Graph.of_blocks(self.blocks[label] for label in reached))

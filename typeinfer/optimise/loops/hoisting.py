@@ -1,49 +1,45 @@
-"""Compute the bound of `while i < len(a) - 1` once, which makes the loop a counted one."""
+"""Compute the bound of `while i < n // k` once, which lets the loop be counted."""
 
-from typing import Any
-
-from cfg import Assign, Branch, Goto
-from cfg.ir.nodes import is_temporary
-from hoopl import Fuel, Graph, Loop
-from typeinfer.ir.effects import Effect
-from typeinfer.ir.operation import Apply
-from typeinfer.optimise.loops.editing import STAGE, Editor
+from cfg import Assign, Branch, Goto, Var
+from hoopl import Loop
+from typeinfer.ir.effects import PURE
+from typeinfer.ir.operation import applied, effects_of
+from typeinfer.optimise.legality import legal, prefer
+from typeinfer.optimise.loops.editing import Editor
 
 
-def hoist_loop_bound(editor: Editor, number: int, loop: Loop, fuel: Fuel) -> bool:
+def hoist_loop_bound(editor: Editor, loop: Loop) -> None:
     """A head runs as soon as its loop is entered, so what starts it can move even if it raises."""
     first, *middles, last = editor.blocks[loop.head]
-    if not isinstance(last, Branch) or len(middles) < 2:
-        return False
-    *bound, test = middles
-    if type(test) is not Assign or last.reads() != [test.target]:
-        return False
-    writers = editor.writers(loop)
-    names: dict[str, str] = {}
-    for node in bound:
-        if not _is_pure(node) or not is_temporary(node.target) or len(writers[node.target]) > 1:
-            return False
-        if any(name in writers and name not in names for name in node.reads()):
-            return False
-        names[node.target] = f"$bound{number}.{len(names)}"
-    read_here = [name for node in middles for name in node.reads()]
-    if any(editor.reads[name] != read_here.count(name) for name in names):
-        return False
-
-    def rename(name: str) -> str:
-        return names.get(name, name)
-
-    before = [editor.start_like(loop.head, "bound"), *(node.renamed(rename) for node in bound)]
-    before.append(Goto(loop.head, span=last.span))
-    reason = "the loop assigns nothing that its bound reads"
-    if not fuel.draw(hoist_loop_bound, test, Graph.of_nodes(before[1:-1]), reason, stage=STAGE):
-        return False
-    editor.blocks[loop.head] = [first, test.renamed(rename), last]
-    editor.enter_through(loop, before)
-    return True
-
-
-def _is_pure(node: Any) -> bool:
-    if type(node) is not Assign or type(node.value) is not Apply:
-        return False
-    return node.value.operation.effect is Effect.NONE
+    prefer(isinstance(last, Branch) and middles[1:], "its head computes a test")
+    changing = {name for node in editor.nodes(loop.labels) for name in node.writes()}
+    hoisted: list[Assign] = []
+    moved: dict[str, Var] = {}
+    for position, node in enumerate(middles):
+        effects, value = effects_of(node), applied(node)
+        is_invariant = legal(changing.isdisjoint(set(node.reads()) - moved.keys()))
+        if (
+            value
+            and isinstance(node, Assign)
+            and is_invariant
+            and legal(effects._replace(may_raise=False) == PURE)
+        ):
+            operands = [
+                moved.get(each.name, each) if type(each) is Var else each for each in value.operands
+            ]
+            moved[node.target] = editor.fresh("bound")
+            hoisted.append(
+                Assign(moved[node.target].name, value.with_operands(operands), span=node.span)
+            )
+            middles[position] = node.with_value(moved[node.target])
+        elif legal(effects == PURE):
+            moved = {name: held for name, held in moved.items() if legal(name not in node.writes())}
+        else:
+            break
+    prefer(hoisted, "part of its test is the same in every iteration")
+    entries = editor.entries(loop)
+    editor.draw("hoist_loop_bound", last, hoisted, "the loop assigns nothing that its bound reads")
+    editor.add([first, *middles, last])
+    editor.redirect(
+        entries, loop.head, editor.block("bound", *hoisted, Goto(loop.head, span=last.span))
+    )

@@ -17,13 +17,15 @@ from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
 from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import Ranges
-from typeinfer.ir.operation import Apply
+from typeinfer.ir.effects import PURE
+from typeinfer.ir.opcodes import ADD
 from typeinfer.machine.primitives import Primitive
 from typeinfer.optimise import calls, fusion
-from typeinfer.optimise.loops import hoisting, reassociation, remainders, splitting
-from typeinfer.optimise.loops.guarding import planning
-from typeinfer.optimise.loops.jamming import lockstep
-from typeinfer.optimise.loops.rehearsing import screening, sums
+from typeinfer.optimise.loops import arithmetic, cutting, hoisting, jamming, speculation, splitting
+from typeinfer.optimise.loops.editing import Editor
+from typeinfer.optimise.loops.formulas import Guard
+from typeinfer.optimise.loops.value_tests import ValueTest
+from typeinfer.types import FLOAT
 
 ROOT = Path(hooplc.__file__).parents[1]
 CASES = {}
@@ -97,12 +99,7 @@ def swapping_operands(_node, new):
     return new.with_operands(new.operands[::-1]) if is_subtraction else new
 
 
-def never_failing(conditions, real=planning.guard_fails):
-    guard = real(conditions)
-    operation = evolve(
-        guard.operation, meaning=lambda *_: False, expand=lambda m, *_: m.literal(False)
-    )
-    return Apply(operation, guard.arguments)
+never_failing = patching(Guard, "add", lambda self, conditions: None)
 
 
 @case("specialise", spoiling(swapping_operands), 9, 4)
@@ -221,7 +218,7 @@ def shifted(a, b):
     return a >> b  # here
 
 
-@case("version_loop", patching(planning, "guard_fails", never_failing), np.arange(8.0), 8)
+@case("version_loop", never_failing, np.arange(8.0), 8)
 def total_of(a, n):
     total = 0.0
     for i in range(n):  # here
@@ -229,7 +226,7 @@ def total_of(a, n):
     return total
 
 
-@case("version_branch", patching(planning, "guard_fails", never_failing), 2**62 + 1)
+@case("version_branch", never_failing, 2**62 + 1)
 def collatz(n):
     steps = 0
     while n != 1 and steps < 3:
@@ -238,7 +235,7 @@ def collatz(n):
     return steps
 
 
-@case("hoist_loop_bound", patching(hoisting, "_is_pure", lambda node: True), np.array([5]))
+@case("hoist_loop_bound", patching(hoisting, "effects_of", lambda node: PURE), np.array([5]))
 def shrinking_bound(a):
     i = 0
     while i < a[0]:  # here
@@ -249,7 +246,7 @@ def shrinking_bound(a):
 
 @case(
     "reassociate",
-    patching(reassociation, "_PRIMITIVES", {"+": Primitive.SUBTRACT}),
+    patching(arithmetic, "_PRIMITIVES", {ADD: Primitive.SUBTRACT}),
     np.arange(8.0),
     fastmath=True,
 )
@@ -264,7 +261,7 @@ def never_reducing(operation):
     return evolve(operation, name="unreduced", expand=lambda m, a, b: a)
 
 
-@case("reduce_by_subtraction", patching(remainders, "_near", never_reducing), 3, 2)
+@case("reduce_by_subtraction", patching(arithmetic, "_near", never_reducing), 3, 2)
 def round_robin(n, size):
     at = 0
     for _ in range(n):
@@ -272,42 +269,58 @@ def round_robin(n, size):
     return at
 
 
-def skipping_loop(editor, loop, *_):
-    branch = editor.blocks[loop.head][-1]
-    editor.blocks[loop.head][-1] = Goto(branch.if_false, span=branch.span)
+def trusting(_operation):
+    return ValueTest((), 0, FLOAT, lambda x: x < -9)
 
 
-@case("screen_loop", patching(screening, "_rehearsed", lambda node: [node]), np.full(40, 4.0))
+@case("speculate_loop", patching(speculation, "value_test", trusting), np.array([4.0] * 39 + [-1]))
 def roots(a):
     for i in range(len(a)):  # here
         a[i] = math.sqrt(a[i])
 
 
-@case("split_loop", patching(splitting, "cut", skipping_loop), np.arange(1, 41), 3)
+never_running = patching(cutting, "trip_count", lambda loop: Const(0))
+
+
+@case("strip_mine", never_running, 3)
+def sum_below(n):
+    total = 0.0
+    for i in range(n):  # here
+        total += i
+    return total
+
+
+def skipping_short_loops(self, first_block, *others, real=Editor.add):
+    first, *middles, last = first_block
+    if getattr(first, "iterations", 0):
+        last = Goto(last.if_false, span=last.span)
+    real(self, [first, *middles, last], *others)
+
+
+@case("omit_poll", patching(Editor, "add", skipping_short_loops), 1.5)
+def thrice(x):
+    for _ in range(3):  # here
+        x += x
+    return x
+
+
+def skipping_one(_m, done, total, pivot):
+    return (done < pivot).select(total + 1, total)
+
+
+@case("split_loop", patching(splitting, "_piece_end", skipping_one), np.arange(1, 41), 3)
 def less_one_item(a, k):
     for i in range(len(a)):  # here
         a[i] -= a[k]
 
 
-@case("jam_loop", patching(lockstep, "_hazards", lambda *_: []), np.arange(8.0))
+@case("jam_loop", patching(jamming._Jam, "_check_memory", lambda self: None), np.arange(8.0))
 def spread_total(a):
     for i in range(len(a)):  # here
         total = 0.0
         for j in range(len(a)):
             total += a[j]
         a[i] = total
-
-
-def dropping_sums(node, _test_of):
-    return [] if sums.is_checked_sum(node) else [node]
-
-
-@case("try_sums", patching(sums, "rehearsed", dropping_sums), np.arange(5))
-def exact_total(a):
-    total = 0
-    for x in a:  # here
-        total += int(x)
-    return total
 
 
 @case("fuse", patching(fusion, "_is_barrier", lambda *_: False), np.arange(1, 5))
@@ -347,7 +360,9 @@ def names_drawn():
             text = path.read_text("utf-8")
             for node in ast.walk(ast.parse(text)) if ".draw(" in text else ():
                 match node:
-                    case ast.Call(ast.Attribute(attr="draw"), [rule, *_]):
+                    case ast.Call(ast.Attribute(attr="draw"), [rule, *_]) if (
+                        ast.unparse(rule) != "rule"
+                    ):
                         yield ast.unparse(rule).strip("'")
 
 

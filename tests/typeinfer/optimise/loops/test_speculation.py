@@ -7,7 +7,7 @@ import hooplc
 from tests.typeinfer.marks import marked
 from tests.typeinfer.snippets import assert_agrees
 
-A = np.arange(1.0, 71.0)
+A, MAX = np.arange(1.0, 71.0), 2**63 - 1
 
 
 def spoilt(value, array=A):
@@ -17,18 +17,18 @@ def spoilt(value, array=A):
 
 
 @marked(A, A)
-def test_which_loops_are_screened(a, b):
-    for i in range(len(a)):  # +screen_loop
+def test_which_loops_are_speculated(a, b):
+    for i in range(len(a)):  # +speculate_loop
         b[i] = math.sqrt(a[i])
-    for i in range(len(a)):  # +screen_loop
+    for i in range(len(a)):  # +speculate_loop
         a[i] = math.sqrt(a[i])
-    for i in range(1, len(a)):  # -screen_loop
+    for i in range(1, len(a)):  # -speculate_loop
         a[i] = math.sqrt(a[i - 1])
-    for i in range(len(a)):  # -screen_loop
+    for i in range(len(a)):  # -speculate_loop
         a[i] = -1.0
         b[i] = math.sqrt(a[i])
     x = 0.0
-    for i in range(len(a)):  # -screen_loop
+    for i in range(len(a)):  # -speculate_loop
         x -= a[i]
         b[i] = math.sqrt(x)
 
@@ -76,7 +76,7 @@ def quantise(a, out):
 def test_an_exception_comes_after_the_same_stores(function, inputs, dtype):
     out = np.zeros(len(A), dtype)
     rewrites = hooplc.jit(function, backend="interpreter").compile_for(inputs[0], out).rewrites
-    assert "screen_loop" in {rewrite.rule for rewrite in rewrites}
+    assert "speculate_loop" in {rewrite.rule for rewrite in rewrites}
     assert_agrees(function, *((a, out) for a in inputs), verify=True)
 
 
@@ -101,5 +101,58 @@ def test_a_counter_that_meets_an_item_from_both_ends():
     assert_agrees(along_a_row, (np.ones((2, 40)),))
 
 
-def test_a_screened_loop_is_vectorised():
+def test_a_speculated_loop_is_vectorised():
     assert "llvm.sqrt.v" in hooplc.jit(roots).compile_for(A, A).optimised_llvm_ir
+
+
+@marked(np.arange(3))
+def test_which_sums_are_speculated(a):
+    total = 0
+    for x in a:  # +speculate_loop
+        total += int(x)
+    for i in range(len(a)):  # +speculate_loop
+        total += int(a[i])
+        a[i] = 0
+    for x in a:  # -speculate_loop
+        total += int(x)
+        if total > 9:
+            total = 0
+    return total
+
+
+def balance(a, n, start):
+    evens, odds = start, 0
+    for i in range(n):
+        if i % 2:
+            odds -= int(a[i])
+        else:
+            evens += int(a[i])
+    return evens, odds
+
+
+@pytest.mark.parametrize("backend", ["llvm", "interpreter"])
+def test_a_sum_is_exact_or_raises(backend):
+    compiled = hooplc.jit(balance, backend=backend, verify=True)
+    for item in (0, 2**32 - 1, 2**32, -(2**32), 2**62, -(2**62)):
+        a = np.arange(70)
+        a[40:42] = item
+        for n, start in ((0, MAX), (70, 0), (70, -7), (40, MAX - 380)):
+            assert compiled(a, n, start) == balance(a, n, start)
+    assert "speculate_loop" in {rewrite.rule for rewrite in compiled.compile_for(a, 0, 0).rewrites}
+    with pytest.raises(OverflowError):
+        compiled(a, 40, MAX - 379)
+    with pytest.raises(OverflowError):  # on the way, though the end would fit
+        compiled(np.array([MAX, 0, 1, 0, -MAX] + [0] * 65), 70, 0)
+    with pytest.raises(IndexError):
+        compiled(a, 71, 0)
+
+
+def test_a_second_variable_beside_a_sum():
+    def sum_and_parity(a):
+        t = c = 0
+        for x in a:
+            t += int(x)
+            c ^= int(x)
+        return t, c
+
+    assert_agrees(sum_and_parity, (np.where(np.arange(70) == 33, 2**40, np.arange(70)),))

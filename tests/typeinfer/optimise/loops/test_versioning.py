@@ -7,17 +7,17 @@ from tests.support import assert_same_as_cpython
 from tests.typeinfer.marks import marked
 from tests.typeinfer.snippets import assert_agrees
 from typeinfer.ir.operation import Apply, RemovedCheckFailed
-from typeinfer.optimise.loops.guarding import planning
+from typeinfer.optimise.loops.formulas import Guard
 
 A, MAX = np.arange(10.0), 2**63 - 1
 
 
 def guards_of(function, *arguments):
     """Whether each guard failed, in the order in which they ran."""
-    verdicts, real = [], planning.guard_fails
+    verdicts, real = [], Guard.fails
 
-    def recording(conditions):
-        guard = real(conditions)
+    def recording(self):
+        guard = real(self)
 
         def meaning(*values):
             verdicts.append(guard.operation.meaning(*values))
@@ -26,7 +26,7 @@ def guards_of(function, *arguments):
         return Apply(evolve(guard.operation, meaning=meaning), guard.arguments)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(planning, "guard_fails", recording)
+        patch.setattr(Guard, "fails", recording)
         hooplc.jit(function, backend="interpreter")(*arguments)
     return verdicts
 
@@ -40,9 +40,9 @@ def test_a_rectangular_nest_has_one_guard(a, n):
 
 @marked(A, 3)
 def test_a_triangular_nest_is_guarded_where_its_bounds_are_exact(a, n):
-    for i in range(n):  # -version_loop
-        for j in range(n - i):  # +version_loop
-            a[i + j] = 0
+    for i in range(n):  # -version_loop: `i - 1` is negative only when the inner loop is empty
+        for j in range(i):  # +version_loop
+            a[j] = a[i - 1]
 
 
 @marked(A, np.arange(3), 3)
@@ -186,8 +186,7 @@ def test_a_sum_overflows_exactly_when_it_must(backend):
 
 
 def test_the_interpreter_reports_a_guard_that_passed_wrongly(monkeypatch):
-    real = planning.guard_fails
-    monkeypatch.setattr(planning, "guard_fails", lambda conditions: real([]))
+    monkeypatch.setattr(Guard, "add", lambda self, conditions: None)
     with pytest.raises(RemovedCheckFailed, match="bounds"):
         hooplc.jit(window, backend="interpreter")(A.copy(), 0, 11)
 
@@ -200,3 +199,28 @@ def test_every_amount_of_fuel_gives_the_same_stores():
     total = len(hooplc.jit(flat, backend="interpreter").compile_for(A, 1, 1).rewrites)
     for fuel in range(total + 1):
         assert_agrees(flat, (A, 2, 5), (A, 3, 4), backends=["interpreter"], fuel=fuel)
+
+
+@marked(1, 1)
+def test_only_small_arms_in_a_loop_are_copied(n, d):
+    n = n // 2 if n % 2 == 0 else 3 * n + 1  # -version_branch
+    while n != 1:
+        n = n // 2 if n % 2 == 0 else 3 * n + 1  # +version_branch
+        n = n // d if n % 2 == 0 else 3 * n + 1  # -version_branch
+
+
+@pytest.mark.parametrize("backend", ["llvm", "interpreter"])
+def test_only_the_arm_that_is_taken_raises(backend):
+    @hooplc.jit(backend=backend, verify=True)
+    def step(n, turns):
+        while turns:
+            n = n // 2 if n % 2 == 0 else 3 * n + 1
+            turns >>= 1
+        return n
+
+    last = (2**63 - 2) // 3
+    for n in (last - 1, last, last + 2, 2**63 - 2, -(2**63), -last + 1):
+        assert step(n, 1) == (3 * n + 1 if n % 2 else n // 2)
+    for n in (last + 1, -last - 1):
+        with pytest.raises(OverflowError):
+            step(n, 1)

@@ -161,3 +161,16 @@ def test_a_loop_over_the_items_of_an_array():
     x = reals(9)
     assert is_jammed(potentials, x, x)
     assert_agrees(potentials, (x, np.zeros(9)), (x, x), verify=True)
+
+
+@pytest.mark.parametrize("bad", [0, 2, 5])
+def test_an_error_after_the_stores_of_an_inner_loop(bad):
+    def roots_of_sums(a, y, roots):
+        for i in range(a.shape[0]):
+            for j in range(a.shape[1]):
+                y[i] += a[i, j]
+            roots[i] = math.sqrt(y[i])
+
+    a = np.ones((9, 20))
+    a[bad] = -1
+    assert_agrees(roots_of_sums, (a, np.zeros(9), np.zeros(9)))

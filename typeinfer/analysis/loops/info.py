@@ -1,0 +1,63 @@
+"""The loops of a function, with all that is worked out about them on demand."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from cfg import FunctionGraph, live_variables
+from hoopl import Label, Loop, loop_nest
+from hoopl.graphs.traversal import loops_within
+from typeinfer.analysis.definitions import Definitions
+from typeinfer.analysis.loops.description import Description, Region
+from typeinfer.ir.hints import Unlikely
+from typeinfer.optimise.legality import legal
+
+
+class LoopInfo:
+    """The analyses of one graph, which stay true for as long as no pass changes it."""
+
+    def __init__(self, function: FunctionGraph) -> None:
+        self.function = function
+        self.outermost = loop_nest(function.graph, [function.entry])
+        self.loops = loops_within(self.outermost)
+        self._described: dict[tuple[Label, bool], Description | None] = {}
+
+    @cached_property
+    def definitions(self) -> Definitions:
+        return Definitions(self.function, self.loops)
+
+    @cached_property
+    def live(self) -> Mapping[Label, frozenset[str]]:
+        return live_variables(self.function)
+
+    @cached_property
+    def hot(self) -> set[Label]:
+        """The blocks that can be reached without going an unlikely way."""
+        hot, pending = {self.function.entry}, [self.function.entry]
+        while pending:
+            last = self.function.graph.blocks[pending.pop()].last
+            targets = {last.if_false} if type(last) is Unlikely else set(last.successors())
+            pending += targets - hot
+            hot |= targets
+        return hot
+
+    def describe(self, loop: Loop, *, fold: bool = True) -> Description | None:
+        """A loop in terms of the values that enter it, or None if it has a second way in.
+
+        With `fold`, a variable that is known to enter as a constant is that constant.
+        """
+        if (key := (loop.head, fold)) not in self._described:
+            self._described[key] = None
+            if legal(all(map(self._is_natural, nest := loops_within([loop])))):
+                region = Region(self.definitions, loop.labels, nest, fold=fold)
+                self._described[key] = region.loops[loop.head]
+        return self._described[key]
+
+    def carried(self, loop: Loop) -> list[str]:
+        """The variables whose values pass from an iteration to the next, or out of the loop."""
+        return [
+            name for name in self.definitions.assigned[loop.head] if name in self.live[loop.head]
+        ]
+
+    def _is_natural(self, loop: Loop) -> bool:
+        inside = set(loop.labels)
+        return all(inside.issuperset(self.definitions.sources[at]) for at in loop.labels[1:])

@@ -1,0 +1,221 @@
+"""Integers as polynomials over atoms. `1 + i`, `i + 1` and `i + 2 - 1` are one term."""
+
+from collections.abc import Callable, Mapping
+from math import prod
+from typing import Self, TypeAlias, cast
+
+from cfg.ir.values import Operand
+from typeinfer.types import INT, Array, numpy_scalar
+
+WRAPPING = {
+    kind.max: kind
+    for kind in (numpy_scalar(sign, bits) for sign in "iu" for bits in (8, 16, 32, 64))
+    if kind.max <= INT.max
+}
+"""NumPy's integer types whose values fit an int, by their greatest value."""
+
+
+class Atom(str):
+    """A value that is not a sum or a product. It is its own spelling, and compares as that."""
+
+    varies: frozenset["Unknown"] = frozenset()
+    """The unknowns that it depends on. With none, it is known when the region is entered."""
+    depth = 0
+
+
+class Entry(Atom):
+    """The value that the variable of this name has when the region is entered."""
+
+
+class Length(Atom):
+    """The length along one axis of an array that is known when the region is entered."""
+
+    array: Operand
+    kind: Array
+    axis: int
+
+    def __new__(cls, array: Operand, kind: Array, axis: int) -> Self:
+        length = super().__new__(cls, f"{array}.shape[{axis}]")
+        length.array, length.kind, length.axis = array, kind, axis
+        return length
+
+
+class Unknown(Atom):
+    """A value that is computed in the region. One that is defined later has a higher `order`."""
+
+    order: tuple[int, int]
+
+    def __new__(cls, name: str, order: tuple[int, int]) -> Self:
+        unknown = super().__new__(cls, f"{name}?{order[0]}.{order[1]}")
+        unknown.order, unknown.varies = order, frozenset([unknown])
+        return unknown
+
+
+class Applied(Atom):
+    """`minimum`, `maximum`, `floor_divide` or `wrap`, of two terms."""
+
+    function: Callable[["Term", "Term"], "Term"]
+    parts: tuple["Term", "Term"]
+
+    def __new__(cls, function: Callable[["Term", "Term"], "Term"], a: "Term", b: "Term") -> Self:
+        atom = super().__new__(cls, f"{function.__name__}({a}, {b})")
+        atom.function, atom.parts = function, (a, b)
+        atom.varies, atom.depth = a.varies | b.varies, 1 + max(a.depth, b.depth)
+        return atom
+
+
+Factors: TypeAlias = tuple[Atom, ...]
+"""A product, in sorted order. The empty one is 1."""
+
+
+class Term:
+    """A sum of products of atoms, each with a coefficient."""
+
+    __slots__ = ("may_wrap", "summands", "varies")
+
+    def __init__(self, summands: Mapping[Factors, int], may_wrap: bool = False) -> None:
+        self.summands = {factors: times for factors, times in summands.items() if times}
+        self.may_wrap = may_wrap
+        """Whether NumPy's arithmetic made it, so that the value equals it only modulo 2**64."""
+        self.varies: frozenset[Unknown] = frozenset().union(*[each.varies for each in self.atoms])
+
+    @classmethod
+    def of(cls, value: "Term | Atom | int") -> "Term":
+        """The term for a constant or an atom."""
+        if isinstance(value, Term):
+            return value
+        return cls({(value,): 1} if isinstance(value, Atom) else {(): value})
+
+    @property
+    def atoms(self) -> list[Atom]:
+        return [atom for factors in self.summands for atom in factors]
+
+    @property
+    def depth(self) -> int:
+        return max((atom.depth for atom in self.atoms), default=0)
+
+    @property
+    def offset(self) -> int:
+        """The constant summand."""
+        return self.summands.get((), 0)
+
+    @property
+    def constant(self) -> int | None:
+        return None if any(self.summands) else self.offset
+
+    @property
+    def is_natural(self) -> bool:
+        """Whether its form alone shows that it is not negative."""
+        are_lengths = all(type(atom) is Length for atom in self.atoms)
+        return are_lengths and all(times > 0 for times in self.summands.values())
+
+    @property
+    def is_negative(self) -> bool:
+        """Whether its form alone shows that it is negative."""
+        return self.offset < 0 and (-self).is_natural
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom, if it is no more than one."""
+        match list(self.summands.items()):
+            case [((atom,), 1)]:
+                return atom
+        return None
+
+    def __add__(self, other: "Term | int") -> "Term":
+        other, total = Term.of(other), dict(self.summands)
+        for factors, times in other.summands.items():
+            total[factors] = total.get(factors, 0) + times
+        return Term(total, self.may_wrap or other.may_wrap)
+
+    def __mul__(self, other: "Term | int") -> "Term":
+        other, total = Term.of(other), dict[Factors, int]()
+        for left, a in self.summands.items():
+            for right, b in other.summands.items():
+                factors = tuple(sorted(left + right))
+                total[factors] = total.get(factors, 0) + a * b
+        return Term(total, self.may_wrap or other.may_wrap)
+
+    def __neg__(self) -> "Term":
+        return Term({factors: -times for factors, times in self.summands.items()}, self.may_wrap)
+
+    def __sub__(self, other: "Term | int") -> "Term":
+        return self + -other
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self.summands == other.summands
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.summands.items()))
+
+    def substituted(self, values: Mapping[Unknown, "Term"]) -> "Term":
+        """This term with others in place of some unknowns."""
+        if self.varies.isdisjoint(values):
+            return self
+        return self.mapped(lambda atom: Term.of(values.get(cast(Unknown, atom), atom)))
+
+    def mapped(self, replace: Callable[[Atom], "Term"]) -> "Term":
+        """This term with another in place of each atom that has no parts."""
+
+        def replaced(atom: Atom) -> Term:
+            if not isinstance(atom, Applied):
+                return replace(atom)
+            parts = (part.mapped(replace) for part in atom.parts)
+            return atom.function(*(parts if atom.function is wrap else map(exact, parts)))
+
+        products = (
+            prod(map(replaced, factors), start=Term.of(times))
+            for factors, times in self.summands.items()
+        )
+        return sum(products, Term({}, self.may_wrap))
+
+    def __str__(self) -> str:
+        text = ""
+        for factors in sorted(self.summands, key=lambda factors: (not factors, factors)):
+            times = self.summands[factors]
+            shown = factors if factors and abs(times) == 1 else (str(abs(times)), *factors)
+            text += (" - " if times < 0 else " + ") + " * ".join(shown)
+        return text.removeprefix(" + ").replace(" - ", "-", text.startswith(" - ")) or "0"
+
+    __repr__ = __str__
+
+
+ZERO, ONE = Term.of(0), Term.of(1)
+
+
+def minimum(a: Term, b: Term) -> Term:
+    """The lesser of two terms."""
+    if (excess := (a - b).constant) is not None:
+        return b if excess > 0 else a
+    return Term.of(Applied(minimum, a, b))
+
+
+def maximum(a: Term, b: Term) -> Term:
+    """The greater of two terms."""
+    if (excess := (a - b).constant) is not None:
+        return a if excess > 0 else b
+    return Term.of(Applied(maximum, a, b))
+
+
+def floor_divide(a: Term, b: Term) -> Term:
+    """`a // b`. The summands that a constant divides come out of the quotient."""
+    if (divisor := b.constant) is None or divisor <= 0:
+        return Term.of(Applied(floor_divide, a, b))
+    whole = Term({part: n // divisor for part, n in a.summands.items() if n % divisor == 0})
+    rest = a - whole * divisor
+    if rest.constant is not None:
+        return whole + rest.constant // divisor
+    return whole + Term.of(Applied(floor_divide, rest, b))
+
+
+def wrap(a: Term, greatest: Term) -> Term:
+    """`a`, wrapped into the integer type that has this greatest value."""
+    kind = WRAPPING[greatest.offset]
+    if a.constant is not None:
+        return Term.of((a.constant - kind.min) % 2**kind.bits + kind.min)
+    return Term.of(Applied(wrap, Term(a.summands), greatest))
+
+
+def exact(term: Term) -> Term:
+    """A term that equals the value, and not only modulo 2**64."""
+    return wrap(term, Term.of(INT.max)) if term.may_wrap else term

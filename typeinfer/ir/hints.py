@@ -1,0 +1,19 @@
+"""Nodes that mean what their bases do, and tell lowering something more."""
+
+from attrs import field, frozen
+
+from cfg import Branch, Enter
+
+
+class Unlikely(Branch):
+    """A branch that is expected not to be taken. Loops that only it leads to are kept small."""
+
+    __slots__ = ()
+
+
+@frozen
+class Bounded(Enter):
+    """The head of a loop that needs no poll of its own, since its work is counted outside it."""
+
+    iterations: int = field(default=0, kw_only=True)
+    """How many the code around it must count. With none, an operation has counted them."""

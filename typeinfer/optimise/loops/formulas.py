@@ -1,0 +1,210 @@
+"""Operations that work out terms before a region runs: values, trip counts and guards."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, reduce
+from typing import NamedTuple, TypeAlias, cast
+
+from cfg import Var
+from cfg.ir.values import Operand
+from typeinfer.analysis.loops.description import Description, Exit
+from typeinfer.analysis.loops.terms import (
+    WRAPPING,
+    Applied,
+    Atom,
+    Length,
+    Term,
+    floor_divide,
+    minimum,
+    wrap,
+)
+from typeinfer.ir import opcodes as op
+from typeinfer.ir.effects import PURE, Effects
+from typeinfer.ir.operation import Apply, Operation
+from typeinfer.library.python.integers import floor_divmod
+from typeinfer.machine import ArrayValue, Datum, Machine, Word, meanings
+from typeinfer.machine.primitives import Primitive
+from typeinfer.types import BOOL, INT, Scalar, Type
+
+Input: TypeAlias = tuple[Operand, Type]
+"""An operand, and the type that it is read as."""
+
+
+def formula(
+    name: str,
+    inputs: Iterable[Input],
+    result: Scalar,
+    expand: Callable[..., Word],
+    effects: Effects = PURE,
+) -> Apply:
+    """An operation with no meaning in Python but its expansion, which the interpreter evaluates."""
+    inputs = list(inputs)
+    types = tuple(kind for _, kind in inputs)
+
+    @cache
+    def evaluator() -> Callable[..., object]:
+        from typeinfer.machine.evaluator import Evaluator  # native code never needs it
+
+        return Evaluator(expand, types)
+
+    operation = Operation(name, types, result, lambda *x: evaluator()(*x), expand, effect=effects)
+    return Apply(operation, tuple(operand for operand, _ in inputs))
+
+
+class Test(NamedTuple):
+    """A condition on values that are not integers."""
+
+    text: str
+    inputs: tuple[Input, ...]
+    fails: Callable[..., Word]
+
+
+Condition: TypeAlias = Term | Test
+"""A term that must not be negative, or a test that must not fail."""
+
+
+class _Evaluation:
+    """The values of terms in words, which wrap."""
+
+    def __init__(self, m: Machine, inputs: Mapping[Input, Datum]) -> None:
+        self.m, self.inputs, self.overflowed = m, inputs, m.constant(BOOL, False)
+
+    def of(self, term: Term) -> Word:
+        total = self._constant(0)
+        for factors, times in sorted(term.summands.items(), key=lambda pair: pair[1] < 0):
+            words = [*map(self._of_atom, factors)]
+            if abs(times) != 1 or not words:
+                words.append(self._constant(abs(times)))
+            product = reduce(lambda a, b: self._do(Primitive.MULTIPLY_OVERFLOWS, a, b), words)
+            if times < 0:
+                total = self._do(Primitive.SUBTRACT_OVERFLOWS, total, product)
+            else:
+                is_first = total.constant == 0
+                total = product if is_first else self._do(Primitive.ADD_OVERFLOWS, total, product)
+        return total
+
+    def _constant(self, value: int) -> Word:
+        self.overflowed |= value > INT.max
+        return self.m.constant(INT, meanings.wrap(INT, value))
+
+    def _do(self, primitive: Primitive, a: Word, b: Word) -> Word:
+        result, overflowed = self.m.overflowing(primitive, a, b)
+        self.overflowed |= overflowed
+        return result
+
+    def _of_atom(self, atom: Atom) -> Word:
+        if isinstance(atom, Length):
+            return cast(ArrayValue, self.inputs[atom.array, atom.kind]).shape[atom.axis]
+        if not isinstance(atom, Applied):
+            return cast(Word, self.inputs[Var(str(atom)), INT])
+        a, b = map(self.of, atom.parts)
+        if atom.function is floor_divide:
+            return floor_divmod(self.m, a, b.equals(0).select(1, b))[0]
+        if atom.function is wrap:
+            return a.cast(WRAPPING[b.constant]).cast(INT)
+        return a.at_most(b) if atom.function is minimum else a.at_least(b)
+
+
+def _inputs_of(parts: Iterable[Condition]) -> Iterator[Input]:
+    for each in parts:
+        if isinstance(each, Test):
+            yield from each.inputs
+            continue
+        for atom in each.atoms:
+            if isinstance(atom, Applied):
+                yield from _inputs_of(atom.parts)
+            else:
+                yield (atom.array, atom.kind) if isinstance(atom, Length) else (Var(str(atom)), INT)
+
+
+def _of_terms(
+    name: str, parts: Iterable[Condition], result: Scalar, expand: Callable[[_Evaluation], Word]
+) -> Apply:
+    inputs = list(dict.fromkeys(_inputs_of(parts)))
+
+    def evaluated(m: Machine, *data: Datum) -> Word:
+        return expand(_Evaluation(m, dict(zip(inputs, data, strict=True))))
+
+    return formula(name, inputs, result, evaluated)
+
+
+def value_of(term: Term, kind: Scalar = INT) -> Apply:
+    """An operation that gives a term's value, modulo 2**64."""
+    return _of_terms(f"value[{term}]", [term], kind, lambda words: words.of(term))
+
+
+def trip_count(loop: Description) -> Apply:
+    """An operation that gives the number of iterations that will pass the counted exits.
+
+    If working out a bound overflows, the count is wrong, but the loop raises before it matters.
+    A count beyond an int is cut short, which a loop would take centuries to show.
+    """
+    exits = loop.exits.values()
+
+    def passing(words: _Evaluation, test: Exit) -> Word:
+        left, right, speed = words.of(test.left), words.of(test.right), test.speed.offset
+        gap = ((right if test.relation is op.NE else right.at_least(left)) - left).unsigned()
+        has_more = left <= right if test.relation is op.LE else gap.remainder(speed).differs(0)
+        return (gap / speed).at_most(INT.max - 1).cast(INT).plus(has_more.cast(INT))
+
+    def expand(words: _Evaluation) -> Word:
+        return reduce(Word.at_most, (passing(words, test) for test in exits))
+
+    return _of_terms("trip_count", (x for e in exits for x in (e.left, e.right)), INT, expand)
+
+
+class Guard:
+    """Conditions that are tested together. Those on one quantity become one range."""
+
+    def __init__(self) -> None:
+        self._ranges: dict[Term, tuple[float, float]] = {}
+        self._tests: dict[tuple[str, tuple[Input, ...]], Test] = {}
+
+    def add(self, conditions: Iterable[Condition]) -> None:
+        """Test these too."""
+        for each in conditions:
+            if isinstance(each, Test):
+                self._tests[each.text, each.inputs] = each
+            elif not each.is_natural:
+                self._add_range(each)
+
+    def _add_range(self, term: Term) -> None:
+        """`scale * quantity + offset >= 0`, where the quantity's first coefficient is positive."""
+        varying = {factors: times for factors, times in sorted(term.summands.items()) if factors}
+        scale = math.gcd(*varying.values()) or 1
+        if next(iter(varying.values()), 1) < 0:
+            scale = -scale
+        quantity = Term({factors: times // scale for factors, times in varying.items()})
+        low, high = self._ranges.get(quantity, (-math.inf, math.inf))
+        if scale > 0:
+            self._ranges[quantity] = max(low, -(term.offset // scale)), high
+        else:
+            self._ranges[quantity] = low, min(high, term.offset // -scale)
+
+    def fails(self) -> Apply:
+        """An operation that is true unless every condition is sure to hold. It never raises."""
+        ranges, tests = dict(self._ranges), list(self._tests.values())
+
+        def expand(words: _Evaluation) -> Word:
+            failed = words.m.constant(BOOL, False)
+            for term, (low, high) in ranges.items():
+                value = words.of(term)
+                if low > INT.min:
+                    failed |= value <= int(min(low - 1, INT.max))
+                if high < INT.max:
+                    failed |= value >= int(max(high + 1, INT.min))
+            for test in tests:
+                failed |= test.fails(*(words.inputs[each] for each in test.inputs))
+            return failed | words.overflowed
+
+        return _of_terms("guard_fails", [*ranges, *tests], BOOL, expand)
+
+    def __str__(self) -> str:
+        said = []
+        for term, (low, high) in self._ranges.items():
+            text = f"{low} <= {term}" if low > INT.min else str(term)
+            said.append(
+                f"{text} <= {high}" if high < INT.max else text if low > INT.min else f"{term} fits"
+            )
+        said += (test.text for test in self._tests.values())
+        return "the guard tests that " + ", ".join(said) if said else "the bounds are always safe"

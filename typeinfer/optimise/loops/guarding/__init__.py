@@ -1,1 +1,0 @@
-"""Copies without checks, and the guards that choose them."""

@@ -1,1 +1,0 @@
-"""Unroll-and-jam: several turns of an outer loop at once."""

@@ -191,6 +191,9 @@ EXTENSIONS = {
     "vectorized callee's type": """
         g = hooplc.vectorize(adder(pick(1, 0.5)))
         f = lambda: g(np.arange(2)); expected = None""",
+    "what an earlier compile read too": """
+        g, I = adder(V), np.iinfo(pick('i1', 'i2'))
+        f = lambda: g(0) if I.bits == 8 * V else 0; hooplc.jit(f)()""",
     "folded meaning": "L = [V]; g = operation(int, result=int)(lambda x: L[0]); f = lambda: g(1)",
 }
 EXTENSIONS_WHEN_RUNNING = {

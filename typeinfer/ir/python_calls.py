@@ -7,7 +7,7 @@ from typeinfer.types import NEVER, NONE, Static, Type, has_type, type_of
 
 
 class PythonCall:
-    """Takes every operand by position, and checks the result's type as native code does."""
+    """The meaning of such a call. It takes its operands by position, and checks the result's type."""
 
     __slots__ = ("__name__", "function", "is_numpy", "keywords", "result", "types")
 
@@ -37,6 +37,7 @@ class PythonCall:
 
 
 def describe_result(kind: Type) -> str:
+    """A promised result type, as an error message words it."""
     if kind is NEVER:
         return "an exception"
     return f"one particular {kind}" if type(kind) is Static and kind != NONE else str(kind)

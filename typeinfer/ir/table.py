@@ -100,20 +100,25 @@ class Callees(Protocol):
     def effects(self, callee: Signature) -> Effects:
         """What it may do, in terms of its parameters. Only to be asked once types are settled."""
 
-    def generic_graph(self, function: Any) -> FunctionGraph: ...
+    def generic_graph(self, function: Any) -> FunctionGraph:
+        """A function's graph before any stage."""
 
     def final_graph(self, callee: Signature) -> FunctionGraph:
-        """Only to be asked when the program runs."""
+        """A callee's graph after every stage. Only to be asked when the program runs."""
 
-    def is_recursive(self, callee: Signature) -> bool: ...
+    def is_recursive(self, callee: Signature) -> bool:
+        """Whether a callee can reach a call of itself."""
 
     def signature(self, called: Any, function: Any, types: tuple[Type, ...]) -> Signature:
         """What to compile for a call of `called`, which is `function` or decorates it."""
 
-    def may_inline(self, callee: Signature) -> bool: ...
+    def may_inline(self, callee: Signature) -> bool:
+        """Whether a copy of the generic graph means what the callee does."""
 
 
 class Context(NamedTuple):
+    """What resolving needs besides the call: the resolvers, the rule for joins, and the callees."""
+
     table: "Table"
     lattice: StrictTypes
     callees: Callees
@@ -134,6 +139,7 @@ class Request:
 
     @property
     def name(self) -> str:
+        """The function's name, for operations and messages."""
         return str(getattr(self.function, "__name__", type(self.function).__name__))
 
     @property
@@ -175,7 +181,7 @@ class Request:
         return self.operation(type_of(value), lambda m, *_: m.literal(value), known=Const(value))
 
     def evaluated(self, *constants: Any) -> Operation:
-        """For a pure function of constants that cannot change."""
+        """The known result of a pure function of constants that cannot change."""
         try:
             return self.known(self.meaning(*constants))
         except Exception as error:
@@ -211,6 +217,7 @@ class Request:
         return self.context.table.resolve(Request(self.context, function, facts))
 
     def common_type(self, facts: Sequence[Fact], what: str) -> Type:
+        """The one type that some operands join to. `what` names them in the refusal."""
         if kind := self.context.lattice.common_type(facts):
             return kind
         names = " and ".join(dict.fromkeys(str(fact.type) for fact in facts))
@@ -276,6 +283,7 @@ class Table:
         return resolver
 
     def resolve(self, request: Request) -> Operation:
+        """The first resolver's operation. Raises `Unsupported` if none has one."""
         try:
             resolvers = self._resolvers.get(request.function, [])
         except TypeError:  # an unhashable object is being called

@@ -65,6 +65,7 @@ def cast(m: Machine, datum: Any, to: Scalar) -> Any:
 
 
 def truth(m: Machine, number: Datum) -> Word:
+    """Whether a number is not zero."""
     if isinstance(number, Record):
         real, imaginary = number.fields
         return truth(m, real) | truth(m, imaginary)

@@ -16,6 +16,7 @@ class Record:
         self.type, self.fields = type, tuple(fields)
 
     def words(self) -> list[Word]:
+        """The words of all its fields, in order."""
         return [word for field in self.fields for word in words_of(field)]
 
 
@@ -24,14 +25,17 @@ Datum: TypeAlias = Word | Record
 
 
 def words_of(datum: Datum) -> list[Word]:
+    """The words that a datum is held in."""
     return [datum] if isinstance(datum, Word) else datum.words()
 
 
 def owners_of(datum: Datum) -> list[Word]:
+    """Those of a datum's words that keep something alive."""
     return [word for word in words_of(datum) if word.type is OWNER]
 
 
 def word_types(kind: Type) -> list[Scalar]:
+    """The type of each word that a value is held in."""
     if isinstance(kind, Scalar) and not kind.fields:
         return [kind]
     return [scalar for field in kind.fields for scalar in word_types(field)]
@@ -72,6 +76,8 @@ def numbers_of(kind: Type, value: Any) -> list[float]:
 
 
 class ArrayValue(Record):
+    """An array in registers: an owner, the data's address, flags, the shape and the strides."""
+
     __slots__ = ()
     type: Array
 
@@ -85,6 +91,7 @@ class ArrayValue(Record):
         shape: Sequence[Word],
         strides: Sequence[Word],
     ) -> "ArrayValue":
+        """The array with these parts."""
         return cls(type, (owner, data, flags, *shape, *strides))
 
     def view(
@@ -95,27 +102,32 @@ class ArrayValue(Record):
 
     @property
     def machine(self) -> Emitter:
+        """The machine that its words belong to."""
         return self.data.machine
 
     @property
     def owner(self) -> Word:
+        """What keeps its memory alive."""
         return cast(Word, self.fields[0])
 
     @property
     def data(self) -> Word:
+        """The address of its first item."""
         return cast(Word, self.fields[1])
 
     @property
     def flags(self) -> Word:
+        """The bits `WRITABLE`, `WHOLE` and `OF_MEMMAP`."""
         return cast(Word, self.fields[2])
 
     @property
     def shape(self) -> tuple[Word, ...]:
+        """The length of each axis."""
         return self.fields[3 : 3 + self.type.ndim]
 
     @property
     def strides(self) -> tuple[Word, ...]:
-        """In bytes. The one that the type fixes is a constant, which lets loops vectorise."""
+        """The bytes between neighbours along each axis. One that the type fixes is a constant."""
         strides = list(self.fields[3 + self.type.ndim :])
         if (axis := self.type.unit_axis) is not None:
             strides[axis] = self.machine.constant(INT, self.type.item.size)
@@ -123,12 +135,14 @@ class ArrayValue(Record):
 
     @property
     def size(self) -> Word:
+        """The number of items."""
         size = self.machine.constant(INT, 1)
         for length in self.shape:
             size *= length
         return size
 
     def address(self, indices: Sequence[Word]) -> Word:
+        """The address of the item at these indices."""
         address = self.data
         for index, stride in zip(indices, self.strides, strict=True):
             address = self.machine.offset(address, index, stride)
@@ -147,6 +161,7 @@ class ArrayValue(Record):
         return assemble(item, iter(parts))
 
     def store(self, indices: Sequence[Number], item: Datum | float) -> None:
+        """Replace the item at these indices, which must be in bounds and not negative."""
         steps = self._steps(indices)
         if not isinstance(item, (Word, Record)):
             item = self.machine.constant(self.type.item, item)

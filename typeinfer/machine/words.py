@@ -13,7 +13,7 @@ Number: TypeAlias = "Word | int | float"
 
 
 class Word:
-    """Arithmetic wraps. A comparison gives a word too, so tell two words apart with `is`."""
+    """A value in a register. Arithmetic wraps, and `==` gives a word: tell two apart with `is`."""
 
     __slots__ = ("constant", "machine", "name", "type")
 
@@ -21,6 +21,7 @@ class Word:
         self.machine, self.type, self.name, self.constant = machine, type, name, constant
 
     def like(self, value: Number) -> "Word":
+        """A number as a constant of this word's type. A word stays as it is."""
         return value if isinstance(value, Word) else self.machine.constant(self.type, value)
 
     def _with(self, primitive: Primitive, other: Number, detail: object = None) -> "Word":
@@ -46,6 +47,7 @@ class Word:
         return self.like(other) / self
 
     def remainder(self, other: Number) -> "Word":
+        """The remainder of a truncating division."""
         return self._with(Primitive.REMAINDER, other)
 
     def plus(self, other: Number) -> "Word":
@@ -53,9 +55,11 @@ class Word:
         return self._with(Primitive.ADD, other, EXACT)
 
     def minus(self, other: Number) -> "Word":
+        """A difference that is known to fit."""
         return self._with(Primitive.SUBTRACT, other, EXACT)
 
     def times(self, other: Number) -> "Word":
+        """A product that is known to fit."""
         return self._with(Primitive.MULTIPLY, other, EXACT)
 
     def __neg__(self) -> "Word":
@@ -95,9 +99,11 @@ class Word:
         return self.like(other) >> self
 
     def equals(self, other: Number) -> "Word":
+        """Whether the two are equal."""
         return self.machine.compute(Primitive.EQUAL, BOOL, self, self.like(other))
 
     def differs(self, other: Number) -> "Word":
+        """Whether the two are not equal, as a NaN never is."""
         return self.machine.compute(Primitive.NOT_EQUAL, BOOL, self, self.like(other))
 
     def __eq__(self, other: Any) -> Any:
@@ -121,12 +127,15 @@ class Word:
         return self.like(other) <= self
 
     def is_nan(self) -> "Word":
+        """Whether this float is NaN."""
         return self.differs(self)
 
     def is_infinite(self) -> "Word":
+        """Whether this float is an infinity."""
         return abs(self).equals(float("inf"))
 
     def is_finite(self) -> "Word":
+        """Whether this float is neither NaN nor an infinity."""
         return abs(self) < float("inf")
 
     def select(self, if_true: Number, if_false: Number) -> "Word":
@@ -139,24 +148,30 @@ class Word:
         return self.machine.compute(Primitive.SELECT, typed.type, self, *choices)
 
     def at_most(self, other: Number) -> "Word":
+        """This word, or the other if that is less."""
         return (self > other).select(other, self)
 
     def at_least(self, other: Number) -> "Word":
+        """This word, or the other if that is greater."""
         return (self < other).select(other, self)
 
     def intrinsic(self, name: str, *others: Number) -> "Word":
+        """One of `INTRINSICS`, with this word as its first operand."""
         operands = self, *map(self.like, others)
         return self.machine.compute(Primitive.INTRINSIC, self.type, *operands, detail=name)
 
     def cast(self, to: Scalar) -> "Word":
+        """C's conversion to another type."""
         if to.kind == "b" and self.type.kind != "b":
             return self.differs(0).cast(to)
         return self if to is self.type else self.machine.compute(Primitive.CAST, to, self)
 
     def reinterpret(self, to: Scalar) -> "Word":
+        """The same bits as another type of this width."""
         return self.machine.compute(Primitive.REINTERPRET, to, self)
 
     def unsigned(self) -> "Word":
+        """The same bits as an unsigned integer."""
         return self.cast(numpy_scalar("u", self.type.bits))
 
     def __bool__(self) -> bool:
@@ -184,7 +199,7 @@ class Emitter(ABC):
     """The detail of loads and stores here."""
 
     def constant(self, kind: Scalar, value: Any) -> Word:
-        """A Python int stays as large as it is. It raises only if an instruction needs it."""
+        """A constant word. A Python int stays as large as it is, and raises only where it is used."""
         if kind.is_integer and isinstance(value, float) and not value.is_integer():
             return Word(self, kind, "", value)  # a mistake, which the verifier will locate
         if kind.kind in "bf":
@@ -200,28 +215,34 @@ class Emitter(ABC):
         results: Sequence[Scalar],
         operands: Sequence[Word],
         detail: object = None,
-    ) -> list[Word]: ...
+    ) -> list[Word]:
+        """Add a primitive to the code, and give its results."""
 
     def compute(
         self, primitive: Primitive, result: Scalar, *operands: Word, detail: object = None
     ) -> Word:
+        """The one result of a primitive, which is emitted unless it folds."""
         folded = _fold(primitive, result, operands, detail)
         return self.emit(primitive, (result,), operands, detail)[0] if folded is None else folded
 
     def overflowing(self, primitive: Primitive, left: Word, right: Word) -> list[Word]:
+        """The wrapped result of checked arithmetic, and whether it wrapped."""
         return self.emit(primitive, (left.type, BOOL), (left, right))
 
     def offset(self, address: Word, count: Number, stride: Number = 1) -> Word:
+        """The address `count * stride` bytes further on."""
         index = self.constant(INT, 0).like(count)
         if index.constant == 0:
             return address
         return self.compute(Primitive.OFFSET, ADDRESS, address, index, index.like(stride))
 
     def load(self, kind: Scalar, address: Word, steps: Steps = ()) -> Word:
+        """The word at an address, moved by each index times its stride."""
         place = address, *(word for step in steps for word in step)
         return self.compute(Primitive.LOAD, kind, *place, detail=self._access)
 
     def store(self, word: Word, address: Word, steps: Steps = ()) -> None:
+        """Put a word where `load` would find it."""
         place = address, *(word for step in steps for word in step)
         self.emit(Primitive.STORE, (), (word, *place), self._access)
 

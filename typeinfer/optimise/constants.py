@@ -16,6 +16,7 @@ from typeinfer.types import Scalar, type_of
 
 
 def propagate_constants(node: Instruction, facts: Environment) -> Instruction | None:
+    """Put its value in place of each variable that has only one."""
     operands, replaced = node.operands, None
     for position, operand in enumerate(operands):
         if type(operand) is Var and (constant := facts.get(operand.name).constant):
@@ -25,7 +26,7 @@ def propagate_constants(node: Instruction, facts: Environment) -> Instruction | 
 
 
 def fold(node: Instruction, _facts: Environment) -> Instruction | None:
-    """An operation that would raise is left to do so when it runs."""
+    """Compute an operation on constants. One that would raise is left to do so when it runs."""
     if type(node) is not Assign or type(value := node.value) is not Apply:
         return None
     operation = value.operation
@@ -55,6 +56,7 @@ def _quiet_numpy() -> AbstractContextManager[Any]:
 
 
 def prune_branch(node: Instruction, _facts: Environment) -> Instruction | None:
+    """Turn a branch on a constant into a jump."""
     if type(node) is not Branch or type(condition := node.condition) is not Const:
         return None
     if type(type_of(condition.value)) is not Scalar:
@@ -63,6 +65,7 @@ def prune_branch(node: Instruction, _facts: Environment) -> Instruction | None:
 
 
 def settle_bound_check(node: Instruction, facts: Environment) -> Graph[O, O] | None:
+    """Drop the check of a variable that is surely bound, or raise if it surely is not."""
     if type(node) is not RequireBound:
         return None
     atoms = facts.get(node.name).atoms

@@ -17,6 +17,8 @@ _FARTHEST = 2**32
 
 
 class Range(NamedTuple):
+    """The least and greatest value of an integer, and its bounds in terms of symbols."""
+
     low: int
     high: int
     floors: Offsets = NO_OFFSETS
@@ -25,12 +27,15 @@ class Range(NamedTuple):
     """The value is at most each symbol plus its offset."""
 
     def fits(self, kind: Scalar) -> bool:
+        """Whether a type holds every value of the range."""
         return kind.min <= self.low and self.high <= kind.max
 
     def may_be(self, value: int) -> bool:
+        """Whether a value is in the range."""
         return self.low <= value <= self.high
 
     def is_below(self, symbol: Symbol) -> bool:
+        """Whether the value is known to be less than a symbol."""
         return self.ceilings.get(symbol, 0) < 0
 
     def hull(self, other: "Range") -> "Range":
@@ -48,13 +53,16 @@ class Range(NamedTuple):
         return Range(self.low, min(self.high, other.high + offset), self.floors, ceilings)
 
     def at_least(self, other: "Range", offset: int = 0) -> "Range":
+        """This range, given that its value is at least the other's plus `offset`."""
         floors = combined(self.floors, shifted(other.floors, offset), max)
         return Range(max(self.low, other.low + offset), self.high, floors, self.ceilings)
 
     def names(self) -> list[str]:
+        """The variables that its bounds speak of."""
         return [name for name, _axis in (*self.floors, *self.ceilings)]
 
     def forgetting(self, name: str) -> "Range":
+        """This range without the bounds that speak of a variable."""
         floors, ceilings = (
             {symbol: offset for symbol, offset in offsets.items() if symbol[0] != name}
             for offsets in (self.floors, self.ceilings)
@@ -78,11 +86,12 @@ def _written(symbol: Symbol, offset: int) -> str:
 
 
 def longest(array: Array) -> int:
-    """NumPy refuses an axis whose size in bytes would overflow, even in an empty array."""
+    """The greatest length of an axis. NumPy refuses one whose size in bytes would overflow."""
     return INT.max // array.item.size
 
 
 def shifted(offsets: Offsets, amount: int) -> Offsets:
+    """The bounds of a value to which `amount` has been added."""
     if not (offsets and amount):
         return offsets
     if abs(amount) > _FARTHEST:

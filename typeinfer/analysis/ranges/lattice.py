@@ -75,7 +75,7 @@ Known: TypeAlias = Range | Comparison | Shape | Copy | NotNegative
 
 
 class Ranges:
-    """Of a variable that is not listed, only its type is known."""
+    """What is known of each variable at one point. Of one that is not listed, only its type is."""
 
     __slots__ = ("known", "mentioned")
 
@@ -109,6 +109,7 @@ class Ranges:
         return fact.original if type(fact) is Copy else array.name
 
     def is_not_negative(self, operand: Operand, kind: Type) -> bool:
+        """Whether a real operand is known not to be below zero. It may be NaN."""
         if not isinstance(operand, Var):
             return not operand.value < 0
         if type(fact := self.known.get(operand.name)) is Range:
@@ -116,7 +117,7 @@ class Ranges:
         return type(fact) is NotNegative or (type(kind) is Scalar and kind.kind in "bu")
 
     def assigning(self, name: str, fact: Known | None) -> "Ranges":
-        """After a write, which ends all that was known in terms of the variable's old value."""
+        """The facts after a write, which ends all that was known in terms of the old value."""
         known, mentioned = self.known, self.mentioned
         if name in mentioned:
             kept = ((other, _forgetting(old, name)) for other, old in known.items())
@@ -127,6 +128,7 @@ class Ranges:
         return Ranges(known, mentioned).learning(name, fact)
 
     def learning(self, name: str, fact: Known | None) -> "Ranges":
+        """The facts with one for a variable whose value has not changed."""
         known, mentioned = self.known.copy(), self.mentioned
         known.pop(name, None)
         if fact is not None and (fact := _forgetting(fact, name)) is not None:
@@ -169,6 +171,8 @@ def _thinned(known: dict[str, Known]) -> Ranges:
 
 
 class RangeLattice(Lattice[Ranges]):
+    """Ranges, ordered by the states that they allow. A join keeps what both sides know."""
+
     bottom = UNREACHED
 
     def join(self, old: Ranges, new: Ranges) -> Ranges:

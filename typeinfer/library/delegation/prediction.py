@@ -26,6 +26,8 @@ _FILTERS = RLock()
 
 
 class Trial(NamedTuple):
+    """One call of a NumPy function on sample operands."""
+
     sample: Sample
     result: Any
     warnings: set[type[Warning]]

@@ -59,6 +59,7 @@ _INDEX_TRICKS = np.c_, np.index_exp, np.mgrid, np.ogrid, np.r_, np.s_
 
 
 def is_for_numpy(request: Request) -> bool:
+    """Whether the function is NumPy's or SciPy's, or is Python's with such an operand."""
     function, types = request.function, request.types
     if type(function) is intrinsics.Member or any(function is f for f in _ON_FIRST_OPERAND):
         return _is_numpy(types[0])
@@ -98,7 +99,7 @@ def _is_random(value: Any) -> bool:
 
 
 def name_of(function: Any) -> str:
-    """As the user would write it."""
+    """A function's name, as the user would write it."""
     if syntax := next((text for known, text in _SYNTAX.items() if known is function), None):
         return syntax
     name: str = getattr(function, "__name__", type(function).__name__)

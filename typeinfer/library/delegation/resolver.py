@@ -35,6 +35,7 @@ _ALWAYS_PACKED = {np.ascontiguousarray, np.asfortranarray, np.ravel, method("rav
 
 @table.fallback
 def resolve_in_numpy(request: Request) -> Operation | None:
+    """A call into NumPy, whose result type is predicted from trials."""
     if not is_for_numpy(request):
         return None
     require_pure(request)

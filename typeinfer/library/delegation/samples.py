@@ -25,6 +25,8 @@ LARGEST_CONSTANT = 32
 
 
 class Recipe(NamedTuple):
+    """How one trial makes its sample operands."""
+
     extent: int | None
     """The length of every axis. None for the product of the call's integers."""
     integers: Sequence[int]

@@ -63,6 +63,7 @@ def _store_array(m: Machine, view: ArrayValue, value: Datum) -> None:
 
 @table.resolves(set_item)
 def resolve_assignment(request: Request) -> Operation | None:
+    """`a[i:j] = value`, for any basic index."""
     array, source, *_ = request.types
     if type(array) is not Array or not (selection := Selection.of(array, request.facts[2:], 2)):
         return None
@@ -85,6 +86,7 @@ def resolve_assignment(request: Request) -> Operation | None:
 
 @table.resolves(method("fill"))
 def resolve_fill(request: Request) -> Operation | None:
+    """`a.fill(x)`."""
     match request.types:
         case [Array() as array, Scalar() as source] if storing := _storing(source, array):
             store, value_checks = storing

@@ -73,6 +73,7 @@ def _truth(request: Request, array: Array) -> Operation:
 
 @table.resolves(attribute("ndim"), attribute("dtype"), attribute("itemsize"))
 def resolve_from_type(request: Request) -> Operation | None:
+    """The attributes that an array's or a scalar's type decides."""
     match request.types:
         case [Array(ndim=ndim) as kind]:
             pass

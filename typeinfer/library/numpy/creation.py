@@ -98,6 +98,7 @@ def _checks_fill() -> bool:
 
 @table.resolves(*_FILLED_WITH, np.full, np.full_like, keywords=True)
 def resolve_filled(request: Request) -> Operation | None:
+    """`np.empty`, `zeros`, `ones` and `full`, and their `_like` forms."""
     is_like, is_full = request.name.endswith("_like"), request.function not in _FILLED_WITH
     needed = ["a" if is_like else "shape", *["fill_value"] * is_full]
     arguments = _Arguments(request, *needed, "dtype", "order", required=len(needed))
@@ -145,6 +146,7 @@ def _copying(request: Request, kind: Array | None, position: int) -> Operation |
 
 @table.resolves(np.copy, method("copy"), method("astype"), keywords=True)
 def resolve_copy(request: Request) -> Operation | None:
+    """`np.copy(a)`, `a.copy()` and `a.astype(dtype)`."""
     dtype = ["dtype"] * (request.function is method("astype"))
     arguments = _Arguments(request, "a", *dtype, "order", required=1 + len(dtype))
     if not arguments.are_understood or type(source := arguments.type("a")) is not Array:
@@ -157,6 +159,7 @@ def resolve_copy(request: Request) -> Operation | None:
 
 @table.resolves(np.array, keywords=True)
 def resolve_array(request: Request) -> Operation | None:
+    """`np.array` of an array, or of nested numbers."""
     arguments = _Arguments(request, "object", "dtype")
     if not arguments.are_understood:
         return None

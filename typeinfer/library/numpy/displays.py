@@ -29,16 +29,19 @@ def item_checks(source: Scalar, to: Scalar) -> tuple[Check, ...]:
 
 
 def can_store(source: Scalar, to: Scalar) -> bool:
-    """NumPy drops the imaginary part of its own complex numbers, but not of Python's."""
+    """Whether a number can be an item. Only NumPy's own complex numbers drop a part."""
     return source is not COMPLEX or to.kind in "bc"
 
 
 def require_storable(source: Scalar, to: Scalar) -> None:
+    """Raise `AlwaysRaises` unless `can_store`."""
     if not can_store(source, to):
         raise AlwaysRaises(TypeError(f"a complex number cannot be stored in an array of {to}"))
 
 
 class Display(NamedTuple):
+    """The shape of some nested numbers, and the type of each in C order."""
+
     shape: tuple[int, ...]
     leaves: tuple[Scalar, ...]
 
@@ -54,9 +57,11 @@ class Display(NamedTuple):
         return item
 
     def checks(self, to: Scalar) -> list[Check]:
+        """The checks of storing every number as an item of this type."""
         return [check for leaf in self.leaves for check in item_checks(leaf, to)]
 
     def build(self, m: Machine, datum: Datum, kind: Array) -> ArrayValue:
+        """A new array that holds the numbers."""
         items = [as_item(m, leaf, kind.item) for leaf in _leaves(datum)]
         array = new_array(m, kind, [m.constant(INT, length) for length in self.shape])
         for place, item in zip(product(*map(range, self.shape)), items, strict=True):

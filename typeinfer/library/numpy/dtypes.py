@@ -14,7 +14,7 @@ table = Table()
 
 
 def dtype_of(kind: Array | Scalar) -> Any:
-    """The same object every time, since constants are told apart by identity."""
+    """A type's dtype: the same object every time, since constants are told apart by identity."""
     return _dtype(kind.item, kind.swapped) if isinstance(kind, Array) else kind.dtype
 
 
@@ -43,12 +43,14 @@ def named_dtype(kind: Type) -> Array | None:
 
 @table.resolves(np.dtype)
 def resolve_dtype(request: Request) -> Operation | None:
+    """`np.dtype(name)`."""
     named = named_dtype(request.types[0]) if len(request.types) == 1 else None
     return request.known(dtype_of(named)) if named else None
 
 
 @table.resolves(*map(attribute, ("type", "kind", "itemsize", "name", "char")))
 def resolve_attribute(request: Request) -> Operation | None:
+    """An attribute of a dtype."""
     if not isinstance(dtype := request.constant(0), np.dtype):
         return None
     return request.known(getattr(dtype, request.function.name))
@@ -56,7 +58,7 @@ def resolve_attribute(request: Request) -> Operation | None:
 
 @table.resolves(method("type"))
 def resolve_scalar_of_dtype(request: Request) -> Operation | None:
-    """`a.dtype.type(x)`"""
+    """`a.dtype.type(x)`."""
     if not isinstance(dtype := request.constant(0), np.dtype) or len(request.types) != 2:
         return None
     make = request.part(dtype.type, request.facts[1])

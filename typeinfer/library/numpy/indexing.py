@@ -20,6 +20,8 @@ table = Table()
 
 @cache
 def index_at(position: int, axis: int) -> Index:
+    """The `Index` for the operand at a position and the axis that it indexes."""
+
     def in_bounds(*operands: Any) -> bool:
         length = operands[0].shape[axis]
         return bool(-length <= int(operands[position]) < length)
@@ -30,11 +32,13 @@ def index_at(position: int, axis: int) -> Index:
 
 
 def checks_of(indices: Sequence[Index], types: Sequence[Type]) -> list[Check]:
+    """The checks of some indices of these types."""
     checks = [check for index in indices for check in (index.bounds, index.negative)]
     return checks + [OVERFLOW] * (UINT64 in types)
 
 
 def as_offset(m: Machine, word: Word) -> Word:
+    """An index of any integer type as an int."""
     return fit(m, word, INT) if m.needs(OVERFLOW) and word.type is UINT64 else word.cast(INT)
 
 
@@ -61,6 +65,7 @@ def position_in(m: Machine, array: ArrayValue, index: Index, offset: Word) -> Wo
 
 
 def require_writable(m: Machine, array: ArrayValue) -> None:
+    """Raise `ValueError` if an array is read-only."""
     if not array.type.writable:
         message = "assignment destination is read-only"
         m.check(READ_ONLY, lambda: (array.flags & WRITABLE).equals(0), message)
@@ -93,6 +98,7 @@ class _Item:
 
 @table.resolves(get_item)
 def resolve_load(request: Request) -> Operation | None:
+    """`a[i, j]`, with an integer for every axis."""
     array, *index_types = request.types
     if type(array) is not Array or not (item := _Item(array, index_types, 1)).applies:
         return None
@@ -106,12 +112,13 @@ def resolve_load(request: Request) -> Operation | None:
 
 
 def is_cast_on_store(source: Scalar, to: Scalar) -> bool:
-    """NumPy casts its own scalars, but stores them in a signed array as Python numbers."""
+    """Whether a store casts unchecked. NumPy's scalars do, except into a signed array."""
     return source.is_numpy and to.kind != "i"
 
 
 @table.resolves(set_item)
 def resolve_store(request: Request) -> Operation | None:
+    """`a[i, j] = x`, with an integer for every axis."""
     array, source, *index_types = request.types
     if type(array) is not Array or type(source) is not Scalar:
         return None

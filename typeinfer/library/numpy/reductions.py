@@ -168,6 +168,7 @@ def _reduction(request: Request, result: Scalar, reduce: Any, *checks: Any) -> O
 
 @table.resolves(np.sum, method("sum"))
 def resolve_sum(request: Request) -> Operation | None:
+    """`np.sum(a)` and `a.sum()`."""
     match request.types:
         case [Array(Scalar(kind="f" | "c") as item)]:
             return _reduction(request, item, _float_sum)
@@ -178,6 +179,7 @@ def resolve_sum(request: Request) -> Operation | None:
 
 @table.resolves(np.min, np.amin, method("min"), np.max, np.amax, method("max"))
 def resolve_extreme(request: Request) -> Operation | None:
+    """`np.min(a)`, `np.max(a)` and the methods of those names."""
     match request.types:
         case [Array(item)] if item.kind != "c":
             is_max = request.name.endswith("max")

@@ -21,6 +21,7 @@ def pack(m: Machine, number: Any, to: Scalar) -> Any:
 
 
 def packing_checks(source: Scalar, to: Scalar) -> tuple[Check, ...]:
+    """The checks of `pack`."""
     if not to.is_integer:
         return ()
     if source.kind == "f":
@@ -33,6 +34,7 @@ _MADE_BY = {scalar.python_class: scalar for scalar in NUMPY_SCALARS.values()}
 
 @table.resolves(*_MADE_BY)
 def resolve_constructor(request: Request) -> Operation | None:
+    """`np.int32(x)` and the like."""
     to = _MADE_BY[request.function]
     if not request.are_scalars("biufc" if to.kind in "bc" else "biuf", 1):
         return None
@@ -44,6 +46,7 @@ def resolve_constructor(request: Request) -> Operation | None:
 
 @table.resolves(attribute("real"), attribute("imag"))
 def resolve_part(request: Request) -> Operation | None:
+    """`x.real` and `x.imag`."""
     if not request.are_scalars("biufc", 1) or not (kind := request.types[0]).is_numpy:
         return None
     is_real = request.function.name == "real"
@@ -54,6 +57,7 @@ def resolve_part(request: Request) -> Operation | None:
 
 @table.resolves(method("item"))
 def resolve_item(request: Request) -> Operation | None:
+    """`x.item()`."""
     if not request.are_scalars("biufc", 1) or not (kind := request.types[0]).is_numpy:
         return None
     to = PYTHON_SCALARS[type(kind.python_class().item())]

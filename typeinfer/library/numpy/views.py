@@ -22,6 +22,7 @@ ZERO_STEP = Check("zero step", ValueError)
 
 
 def view_type(of: Array, ndim: int, unit_axis: int | None) -> Array:
+    """The type of a view, given which of its axes steps one item at a time."""
     layout: Literal["C", "F", "A"] = "A"
     if ndim == 0 or unit_axis == ndim - 1:
         layout = "C"
@@ -74,6 +75,7 @@ class Selection:
         self.operand_indices = () if is_packed else tuple(self._indices.values())
 
     def view(self, m: Machine, array: ArrayValue, operands: Sequence[Any]) -> ArrayValue:
+        """The view that the index operands select."""
         parts = operands[0].fields if self._is_packed else operands
         starts, shape, strides = [], [], []
         for axis, part in enumerate(self._parts):
@@ -165,6 +167,7 @@ def _place(bound: Word, length: Word, lowest: Word) -> Word:
 
 @table.resolves(get_item)
 def resolve_subscript(request: Request) -> Operation | None:
+    """`a[i]` and `a[i:j]`: any basic index."""
     array = request.types[0]
     if type(array) is not Array or not (selection := Selection.of(array, request.facts[1:], 1)):
         return None
@@ -182,6 +185,7 @@ def resolve_subscript(request: Request) -> Operation | None:
 
 @table.resolves(attribute("T"), method("transpose"))
 def resolve_transpose(request: Request) -> Operation | None:
+    """`a.T` and `a.transpose()`."""
     if len(request.types) != 1 or type(array := request.types[0]) is not Array:
         return None
     unit = array.unit_axis
@@ -195,6 +199,7 @@ def resolve_transpose(request: Request) -> Operation | None:
 
 @table.resolves(attribute("real"), attribute("imag"))
 def resolve_part(request: Request) -> Operation | None:
+    """`a.real` and `a.imag` of a complex array."""
     array = request.types[0]
     if type(array) is not Array or array.item.kind != "c":
         return None
@@ -210,6 +215,7 @@ def resolve_part(request: Request) -> Operation | None:
 
 @table.resolves(unpack)
 def resolve_unpack(request: Request) -> Operation | None:
+    """`x, y = a`."""
     array, count = request.types[0], request.constant(1)
     if type(array) is not Array:
         return None

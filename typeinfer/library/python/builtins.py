@@ -16,6 +16,7 @@ table = Table()
 
 @table.resolves(bool, operator.truth, operator.not_)
 def resolve_truth(request: Request) -> Operation | None:
+    """`bool(x)` and `not x`."""
     negated = request.function is operator.not_
     match request.types:
         case [Scalar()]:
@@ -31,6 +32,7 @@ def resolve_truth(request: Request) -> Operation | None:
 
 @table.resolves(int, operator.index)
 def resolve_int(request: Request) -> Operation | None:
+    """`int(x)` and `operator.index(x)`."""
     if not request.are_scalars("biuf", 1):
         return None
     [kind] = request.types
@@ -44,6 +46,7 @@ def resolve_int(request: Request) -> Operation | None:
 
 @table.resolves(float)
 def resolve_float(request: Request) -> Operation | None:
+    """`float(x)`."""
     if request.are_scalars("biuf", 1):
         return request.operation(FLOAT, lambda m, x: convert(m, x, FLOAT))
     return None
@@ -51,11 +54,13 @@ def resolve_float(request: Request) -> Operation | None:
 
 @table.resolves(int, float, bool)
 def resolve_zero(request: Request) -> Operation | None:
+    """`int()`, `float()` and `bool()`."""
     return None if request.types else request.known(request.function())
 
 
 @table.resolves(round, keywords=True)
 def resolve_round(request: Request) -> Operation | None:
+    """`round(x)`. With digits, the interpreter is asked."""
     if request.keywords not in ((), ("ndigits",)):
         return None
     match request.types:
@@ -74,6 +79,7 @@ def resolve_round(request: Request) -> Operation | None:
 
 @table.resolves(attribute("real"), attribute("imag"))
 def resolve_part(request: Request) -> Operation | None:
+    """`x.real` and `x.imag`."""
     if not request.are_scalars("bifc", 1, numpy=False):
         return None
     [kind], position = request.types, int(request.function.name == "imag")
@@ -85,6 +91,7 @@ def resolve_part(request: Request) -> Operation | None:
 
 @table.resolves(method("conjugate"))
 def resolve_conjugate(request: Request) -> Operation | None:
+    """`x.conjugate()`."""
     if not request.are_scalars("bifc", 1, numpy=False):
         return None
     if (kind := request.types[0]).kind == "c":
@@ -94,6 +101,7 @@ def resolve_conjugate(request: Request) -> Operation | None:
 
 @table.resolves(method("is_integer"))
 def resolve_is_integer(request: Request) -> Operation | None:
+    """`x.is_integer()`."""
     if not request.are_scalars("biuf", 1):
         return None
     if request.types[0].kind == "f":
@@ -103,6 +111,7 @@ def resolve_is_integer(request: Request) -> Operation | None:
 
 @table.resolves(method("bit_length"), method("bit_count"))
 def resolve_bits(request: Request) -> Operation | None:
+    """`n.bit_length()` and `n.bit_count()`."""
     if not request.are_scalars("bi", 1, numpy=False):
         return None
 
@@ -116,5 +125,6 @@ def resolve_bits(request: Request) -> Operation | None:
 
 @table.resolves(method("as_integer_ratio"))
 def resolve_ratio(request: Request) -> Operation | None:
+    """`x.as_integer_ratio()`, by the interpreter."""
     is_known = request.are_scalars("bif", 1, numpy=False)
     return request.in_python(Tuple((INT, INT))) if is_known else None

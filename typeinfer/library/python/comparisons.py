@@ -92,6 +92,7 @@ def is_plain(value: object) -> bool:
 
 @table.resolves(operator.is_, operator.is_not)
 def resolve_identity(request: Request) -> Operation | None:
+    """`is` and `is not`, where the types decide them or both sides are bools."""
     if len(request.types) != 2:
         return None
     (left, right), if_same = request.types, request.function is operator.is_

@@ -28,6 +28,7 @@ def _is_pythons(request: Request) -> bool:
 
 @expands(op.ABS, "c")
 def absolute(m: Machine, z: Record) -> Word:
+    """`abs(z)`."""
     real, imaginary = z.fields
     size = libm("hypot", real, imaginary)
 
@@ -40,6 +41,7 @@ def absolute(m: Machine, z: Record) -> Word:
 
 @table.resolves(*op.POW.functions)
 def resolve_power(request: Request) -> Operation | None:
+    """`z ** n`, by multiplication for a small constant exponent."""
     if not _is_pythons(request):
         return None
     exponent = request.constant(1)
@@ -61,6 +63,7 @@ def resolve_power(request: Request) -> Operation | None:
 
 @table.resolves(*op.EQ.functions, *op.NE.functions)
 def resolve_equality(request: Request) -> Operation | None:
+    """`==` and `!=` with a complex operand."""
     if not _is_pythons(request):
         return None
 
@@ -75,6 +78,7 @@ def resolve_equality(request: Request) -> Operation | None:
 
 @table.resolves(complex, keywords=True)
 def resolve_constructor(request: Request) -> Operation | None:
+    """`complex(x, y)`."""
     if not request.types:
         return request.known(0j)
     if not request.keywords and request.are_scalars("biufc", 1):
@@ -117,4 +121,5 @@ def resolve_exponential(request: Request) -> Operation | None:
 
 @table.resolves(*_RESULTS, keywords=True)
 def resolve_cmath(request: Request) -> Operation | None:
+    """The rest of `cmath`, by the interpreter."""
     return request.in_python(_RESULTS[request.function])

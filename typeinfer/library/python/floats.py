@@ -35,6 +35,7 @@ def or_wins_tie(beats: Word, extreme: Callable[[float, float], float], a: Word, 
 
 @expands(op.TRUEDIV, "ff")
 def divide(m: Machine, a: Word, b: Word) -> Word:
+    """`a / b`."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float division by zero")
     return a / b
 
@@ -74,17 +75,20 @@ def floor_divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
 
 @expands(op.FLOORDIV, "ff")
 def floor_divide(m: Machine, a: Word, b: Word) -> Word:
+    """`a // b`."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float floor division by zero")
     return floor_divmod(m, a, b)[0]
 
 
 @expands(op.MOD, "ff")
 def modulo(m: Machine, a: Word, b: Word) -> Word:
+    """`a % b`."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float modulo by zero")
     return floor_divmod(m, a, b)[1]
 
 
 @expands(op.DIVMOD, "ff")
 def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
+    """`divmod(a, b)`."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float divmod()")
     return Record(Tuple((FLOAT, FLOAT)), floor_divmod(m, a, b))

@@ -35,7 +35,7 @@ _WITH_ANY_CONSTANT = (
 
 @table.resolves(*(function for opcode in _WITH_ANY_CONSTANT for function in opcode.functions))
 def resolve_with_large_constant(request: Request) -> Operation | None:
-    """`x & 0xFFFFFFFFFFFFFFFF` may fit although no register holds the constant."""
+    """An operator with a constant beyond 64 bits, as in `x & 0xFFFFFFFFFFFFFFFF`."""
     if not request.are_scalars("bi", 2, numpy=False):
         return None
     constants = [request.constant(position) for position in range(2)]
@@ -89,27 +89,32 @@ def _checked(m: Machine, primitive: Primitive, a: Word, b: Word) -> Word:
 
 @expands(op.ADD, "ii")
 def add(m: Machine, a: Word, b: Word) -> Word:
+    """`a + b`."""
     return _checked(m, Primitive.ADD_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.plus(b)
 
 
 @expands(op.SUB, "ii")
 def subtract(m: Machine, a: Word, b: Word) -> Word:
+    """`a - b`."""
     return _checked(m, Primitive.SUBTRACT_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.minus(b)
 
 
 @expands(op.MUL, "ii")
 def multiply(m: Machine, a: Word, b: Word) -> Word:
+    """`a * b`."""
     return _checked(m, Primitive.MULTIPLY_OVERFLOWS, a, b) if m.needs(OVERFLOW) else a.times(b)
 
 
 @expands(op.NEG, "i")
 def negate(m: Machine, a: Word) -> Word:
+    """`-a`."""
     m.check(OVERFLOW, lambda: a.equals(INT.min), INT_OVERFLOW)
     return -a
 
 
 @expands(op.ABS, "i")
 def absolute(m: Machine, a: Word) -> Word:
+    """`abs(a)`."""
     m.check(OVERFLOW, lambda: a.equals(INT.min), INT_OVERFLOW)
     return abs(a)
 
@@ -147,6 +152,7 @@ def floor_divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
 
 @expands(op.DIVMOD, "ii")
 def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
+    """`divmod(a, b)`."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "integer division or modulo by zero")
     m.check(OVERFLOW, lambda: b.equals(-1) & a.equals(INT.min), INT_OVERFLOW)
     return Record(Tuple((INT, INT)), floor_divmod(m, a, b))
@@ -154,6 +160,7 @@ def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
 
 @expands(op.FLOORDIV, "ii")
 def floor_divide(m: Machine, a: Word, b: Word) -> Word:
+    """`a // b`."""
     quotient: Word = quotient_and_remainder(m, a, b).fields[0]
     return quotient
 
@@ -166,12 +173,14 @@ def near_remainder(m: Machine, a: Word, b: Word) -> Word:
 
 @expands(op.MOD, "ii")
 def modulo(m: Machine, a: Word, b: Word) -> Word:
+    """`a % b`."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "integer modulo by zero")
     return floor_divmod(m, a, b)[1] if m.needs(FAR_OPERAND) else near_remainder(m, a, b)
 
 
 @expands(op.TRUEDIV, "ii")
 def true_divide(m: Machine, a: Word, b: Word) -> Any:
+    """`a / b`, rounded once."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "division by zero")
 
     def as_floats() -> Word:
@@ -200,6 +209,7 @@ def _divide_exactly(m: Machine, a: Word, b: Word) -> Word:
 
 @expands(op.LSHIFT, "ii")
 def shift_left(m: Machine, a: Word, count: Word) -> Word:
+    """`a << count`."""
     m.check(NEGATIVE_SHIFT, lambda: count < 0, "negative shift count")
     limited = count.at_most(63)
     shifted = a << limited
@@ -213,6 +223,7 @@ def shift_left(m: Machine, a: Word, count: Word) -> Word:
 
 @expands(op.RSHIFT, "ii")
 def shift_right(m: Machine, a: Word, count: Word) -> Word:
+    """`a >> count`."""
     m.check(NEGATIVE_SHIFT, lambda: count < 0, "negative shift count")
     return a >> count.at_most(63)
 
@@ -225,7 +236,7 @@ expands(op.XOR, "bb", "ii")(lambda m, a, b: a ^ b)
 def power_by_squaring(
     m: Machine, base: Word, exponent: Word, times: Callable[[Word, Word], Word]
 ) -> Word:
-    """The exponent is not negative. No product is larger than the result, or it could raise."""
+    """A power with a natural exponent. No product is larger than the result, as one may raise."""
     if exponent.constant is not None and 0 < exponent.constant <= 64:
         power = base
         for bit in f"{exponent.constant:b}"[1:]:
@@ -244,6 +255,7 @@ def power_by_squaring(
 
 @expands(op.POW, "ii")
 def power(m: Machine, base: Word, exponent: Word) -> Word:
+    """`base ** exponent`. A negative exponent raises, since the result would be a float."""
     with m.when(exponent < 0, rarely=True):
         m.fail_if(base.equals(0), ZeroDivisionError, "0.0 cannot be raised to a negative power")
         m.fail_if(m.constant(BOOL, True), ValueError, NEGATIVE_POWER)

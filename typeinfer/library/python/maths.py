@@ -73,7 +73,7 @@ for _opcode in op.FLOOR, op.CEIL, op.TRUNC:
 
 @table.resolves(math.hypot, math.dist)
 def resolve_length(request: Request) -> Operation | None:
-    """CPython rounds these correctly unless it is a very close call, and is then asked."""
+    """`hypot` and `dist`, correctly rounded. In a very close call, CPython is asked."""
     is_distance, types = request.function is math.dist, request.types
     sides = [getattr(kind, "items", ()) for kind in types] if is_distance else [types]
     if len(sides) != 1 + is_distance or len(sides[0]) != len(sides[-1]) or not sides[0]:
@@ -136,6 +136,7 @@ def _isclose(m: Machine, a: Word, b: Word, relative: Word, absolute: Word) -> Wo
 
 @table.resolves(math.isclose, keywords=True)
 def resolve_isclose(request: Request) -> Operation | None:
+    """`math.isclose`."""
     count, defaults = len(request.keywords) + 2, {"rel_tol": 1e-9, "abs_tol": 0.0}
     if not request.are_scalars("biuf", count) or not defaults.keys() >= set(request.keywords):
         return None
@@ -162,6 +163,7 @@ _RESULTS: dict[Any, Type] = {
 
 @table.resolves(*filter(None, [getattr(math, "sumprod", None)]))
 def resolve_sum_of_products(request: Request) -> Operation | None:
+    """`math.sumprod` of tuples, by the interpreter."""
     items = set(leaves(request.types))
     if not all(isinstance(kind, Compound) for kind in request.types) or items - {BOOL, INT, FLOAT}:
         return None
@@ -170,4 +172,5 @@ def resolve_sum_of_products(request: Request) -> Operation | None:
 
 @table.resolves(*_RESULTS, keywords=True)
 def resolve_in_python(request: Request) -> Operation | None:
+    """The rest of `math`, by the interpreter."""
     return request.in_python(_RESULTS[request.function])

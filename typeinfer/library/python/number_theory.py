@@ -44,6 +44,8 @@ def _gcd(m: Machine, first: Word, second: Word) -> Word:
 
 @table.resolves(math.gcd)
 def resolve_gcd(request: Request) -> Operation | None:
+    """`math.gcd` of any number of integers."""
+
     def expand(m: Machine, *numbers: Word) -> Word:
         result = m.constant(UINT64, 0)
         for number in numbers:
@@ -55,6 +57,8 @@ def resolve_gcd(request: Request) -> Operation | None:
 
 @table.resolves(math.lcm)
 def resolve_lcm(request: Request) -> Operation | None:
+    """`math.lcm` of two integers."""
+
     def expand(m: Machine, first: Word, second: Word) -> Word:
         a, b = _magnitude(first), _magnitude(second)
         part = a / _gcd(m, a, b).at_least(1)
@@ -67,6 +71,8 @@ def resolve_lcm(request: Request) -> Operation | None:
 
 @table.resolves(math.isqrt)
 def resolve_isqrt(request: Request) -> Operation | None:
+    """`math.isqrt`."""
+
     def expand(m: Machine, number: Word) -> Word:
         if number.type.kind == "i":
             m.check(DOMAIN, lambda: number < 0, "isqrt() argument must be nonnegative")
@@ -79,7 +85,7 @@ def resolve_isqrt(request: Request) -> Operation | None:
 
 @table.resolves(pow)
 def resolve_modular_power(request: Request) -> Operation | None:
-    """A float holds a quotient by a modulus of up to 50 bits to within one."""
+    """`pow(a, b, m)`. A float holds a quotient by a modulus of up to 50 bits to within one."""
     if not request.are_scalars("bi", 3, numpy=False):
         return None
 

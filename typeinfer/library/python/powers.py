@@ -24,7 +24,7 @@ _WHOLE_EXPONENTS = range(2, 7)
 def c_power(
     m: Machine, base: Word, exponent: Word, checked: Callable[[Word], Word] = lambda power: power
 ) -> Word:
-    """`checked` sees each result that might not be finite."""
+    """C's `pow`. `checked` sees each result that might not be finite."""
 
     def from_library() -> Word:
         return checked(libm("pow", base, exponent))
@@ -69,6 +69,8 @@ def _is_moderate(number: Word, widest: int) -> Word:
 
 @expands(op.POW, "ff")
 def float_power(m: Machine, base: Word, exponent: Word) -> Word:
+    """`base ** exponent`."""
+
     def checked(power: Word) -> Word:
         with (
             m.when(~power.is_finite(), rarely=True),

@@ -30,6 +30,7 @@ def _is_index(kind: object) -> bool:
 
 @table.resolves(intrinsics.range_step)
 def resolve_step(request: Request) -> Operation | None:
+    """A loop's step as an int, which must not be zero."""
     if len(request.types) != 1 or not _is_index(request.types[0]):
         return None
     as_int = request.part(int, *request.facts)
@@ -44,6 +45,7 @@ def resolve_step(request: Request) -> Operation | None:
 
 @expands(op.IN_RANGE, "iii")
 def in_range(m: Machine, counter: Word, stop: Word, step: Word) -> Word:
+    """Whether the counter has yet to reach the stop."""
     return (step > 0).select(counter < stop, counter > stop)
 
 
@@ -62,7 +64,7 @@ def advance(m: Machine, counter: Word, step: Word) -> Word:
 
 @table.resolves(intrinsics.advance)
 def resolve_unit_advance(request: Request) -> Operation | None:
-    """The counter has just passed the loop's test, so there is room for one more."""
+    """A step of one, which cannot overflow: the counter has just passed the loop's test."""
     if request.constant(1) not in (1, -1):
         return None
     return request.part(intrinsics.advance, INT, INT).without(SATURATION)
@@ -73,6 +75,7 @@ def resolve_unit_advance(request: Request) -> Operation | None:
 
 @table.resolves(range)
 def resolve_range(request: Request) -> Operation | None:
+    """`range(start, stop, step)`."""
     if not 1 <= len(request.types) <= 3 or not all(map(_is_index, request.types)):
         return None
     as_ints = [request.part(int, fact) for fact in request.facts]
@@ -97,6 +100,8 @@ def _count(numbers: Record) -> Word:
 
 @table.resolves(len, intrinsics.iteration_length)
 def resolve_length(request: Request) -> Operation | None:
+    """`len(r)`."""
+
     def expand(m: Machine, numbers: Record) -> Word:
         length = _count(numbers).cast(INT)
         m.check(OVERFLOW, lambda: length < 0, INT_OVERFLOW)
@@ -107,6 +112,7 @@ def resolve_length(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.get_item)
 def resolve_item(request: Request) -> Operation | None:
+    """`r[i]`."""
     if len(request.types) != 2 or request.types[0] != RANGE:
         return None
 
@@ -124,6 +130,7 @@ def resolve_item(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.is_in, intrinsics.is_not_in)
 def resolve_membership(request: Request) -> Operation | None:
+    """`n in r`."""
     if request.types[1] != RANGE or type(kind := request.types[0]) is not Scalar:
         return None
     if not _is_index(kind) or kind is UINT64:
@@ -141,6 +148,7 @@ def resolve_membership(request: Request) -> Operation | None:
 
 @table.resolves(bool, operator.truth, operator.not_)
 def resolve_truth(request: Request) -> Operation | None:
+    """`bool(r)` and `not r`."""
     if request.types != (RANGE,):
         return None
     negated = request.function is operator.not_
@@ -149,6 +157,7 @@ def resolve_truth(request: Request) -> Operation | None:
 
 @table.resolves(sum, min, max, operator.eq, operator.ne)
 def resolve_in_python(request: Request) -> Operation | None:
+    """Reducing or comparing ranges, by the interpreter."""
     is_comparison = request.function in (operator.eq, operator.ne)
     if request.types != (RANGE,) * (1 + is_comparison):
         return None
@@ -157,7 +166,7 @@ def resolve_in_python(request: Request) -> Operation | None:
 
 @table.resolves(*_PARTS)
 def resolve_part(request: Request) -> Operation | None:
-    """Of a range, or of a slice."""
+    """The start, stop or step of a range or a slice."""
     if not isinstance(kind := request.types[0], Slice):
         return None
     position = _PARTS.index(request.function)

@@ -40,6 +40,7 @@ def _fold(m: Machine, array: ArrayValue, first: Datum, step: Callable[[Any, Any]
 
 @table.resolves(min, max)
 def resolve_extreme(request: Request) -> Operation | None:
+    """`min` and `max`."""
     beats = operator.lt if request.function is min else operator.gt
 
     def better(best: Word, other: Word) -> Word:
@@ -81,6 +82,7 @@ def resolve_extreme(request: Request) -> Operation | None:
 
 @table.resolves(any, all)
 def resolve_quantifier(request: Request) -> Operation | None:
+    """`any` and `all`."""
     if len(request.types) != 1:
         return None
     [kind], is_any = request.types, request.function is any
@@ -110,6 +112,7 @@ def resolve_quantifier(request: Request) -> Operation | None:
 
 @table.resolves(sum, math.prod, keywords=True)
 def resolve_total(request: Request) -> Operation | None:
+    """`sum` and `math.prod`."""
     is_sum, count = request.function is sum, len(request.types)
     if (count, request.keywords) not in [(1, ()), (2, ("start",)), *[(2, ())] * is_sum]:
         return None
@@ -186,12 +189,13 @@ def _compensated(m: Machine, total: Any, error: Any) -> Datum:
 
 @table.resolves(intrinsics.start_total)
 def resolve_start(request: Request) -> Operation | None:
-    """Folding this would make it an ordinary int, which does not join with a float."""
+    """The 0 or 1 that a total starts from. Folded, it would not join with a float."""
     return request.operation(INT, lambda m, n: n, refine=lambda _: EMPTY_SUM, effect=ALLOCATES)
 
 
 @table.resolves(intrinsics.rounding_error)
 def resolve_rounding_error(request: Request) -> Operation | None:
+    """The error that a compensated sum has gathered."""
     if not _compensates(*request.types[1:]):
         return request.operation(COMPLEX, lambda m, error, *_: error)
     return request.operation(COMPLEX, _rounding_error)
@@ -199,6 +203,7 @@ def resolve_rounding_error(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.finish_total)
 def resolve_finish(request: Request) -> Operation | None:
+    """A total, with its rounding error added back."""
     if not _compensates(kind := request.types[0], kind):
         return request.operation(kind, lambda m, total, _: total)
     return request.operation(kind, _compensated)

@@ -29,6 +29,7 @@ _CHANGES = "add append clear extend insert pop remove reverse setdefault sort up
 
 @table.fallback
 def explain(request: Request) -> Operation | None:
+    """Raise `Unsupported` with a way out, for a call that one is known for."""
     function, first = request.function, request.types[0] if request.types else None
     if way_out := next((text for known, text in _WAYS_OUT.items() if known is function), None):
         raise Unsupported("", way_out)

@@ -35,6 +35,7 @@ _OF_TEXT: dict[Any, Type] = {
 
 
 def is_text(kind: Type) -> bool:
+    """Whether a type is a string's, constant or not."""
     return kind.family == STR
 
 
@@ -53,16 +54,19 @@ def _in_python(request: Request, result: Type) -> Operation:
 
 @table.resolves(print, keywords=True)
 def resolve_print(request: Request) -> Operation | None:
+    """`print`."""
     return request.in_python(NONE, ANYTHING)
 
 
 @table.resolves(*_MAKE_TEXT, intrinsics.format_field, intrinsics.concatenate)
 def resolve_formatting(request: Request) -> Operation | None:
+    """`str`, `repr`, f-strings and the other ways of making text."""
     return _in_python(request, STR)
 
 
 @table.resolves(*_OF_TEXT, keywords=True)
 def resolve_function_of_text(request: Request) -> Operation | None:
+    """A method of a string, or a function of one."""
     if not request.types or not is_text(request.types[0]):
         return None
     return _in_python(request, _OF_TEXT[request.function])
@@ -70,6 +74,7 @@ def resolve_function_of_text(request: Request) -> Operation | None:
 
 @table.resolves(*RELATIONS, intrinsics.is_in, intrinsics.is_not_in, *op.ADD.functions)
 def resolve_two_texts(request: Request) -> Operation | None:
+    """Comparing, searching or adding two strings."""
     if len(request.types) != 2 or not all(map(is_text, request.types)):
         return None
     return _in_python(request, STR if request.function in op.ADD.functions else BOOL)
@@ -77,6 +82,7 @@ def resolve_two_texts(request: Request) -> Operation | None:
 
 @table.resolves(*op.MUL.functions)
 def resolve_repetition(request: Request) -> Operation | None:
+    """`text * count`."""
     counts = [kind for kind in request.types if not is_text(kind)]
     if len(request.types) != 2 or counts not in ([INT], [BOOL], [INT64]):
         return None

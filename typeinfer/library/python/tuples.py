@@ -50,6 +50,7 @@ def rearrangement(request: Request, like: Compound, pick: Any) -> Operation:
 
 
 def is_sequence(kind: object) -> bool:
+    """Whether a type is a tuple's or a list display's."""
     return isinstance(kind, (Tuple, List))
 
 
@@ -59,6 +60,7 @@ def _are_tuples(request: Request) -> bool:
 
 @table.resolves(*_MADE_BY)
 def resolve_display(request: Request) -> Operation | None:
+    """`(a, b)`, `[a, b]` and `slice(a, b)`."""
     if request.function is slice and len(request.types) != 3:
         gap = Const(None)
         sources: Any = {1: [gap, 0, gap], 2: [0, 1, gap]}.get(len(request.types))
@@ -68,6 +70,7 @@ def resolve_display(request: Request) -> Operation | None:
 
 @table.resolves(*op.ADD.functions)
 def resolve_concatenation(request: Request) -> Operation | None:
+    """`t + u`."""
     if not _are_tuples(request):
         return None
     return rearrangement(request, Tuple(()), lambda a, b, items: items(a) + items(b))
@@ -75,6 +78,7 @@ def resolve_concatenation(request: Request) -> Operation | None:
 
 @table.resolves(*op.MUL.functions)
 def resolve_repetition(request: Request) -> Operation | None:
+    """`t * count`, for a constant count."""
     for whole, count in ((0, 1), (1, 0)):
         if isinstance(request.types[whole], Tuple) and type(request.constant(count)) is int:
             times = min(request.constant(count), MAX_TUPLE_ITEMS + 1)
@@ -86,6 +90,7 @@ def resolve_repetition(request: Request) -> Operation | None:
 
 @table.resolves(tuple, intrinsics.spread)
 def resolve_conversion(request: Request) -> Operation | None:
+    """`tuple(t)` and `*t`."""
     if not request.types:
         return request.known(())
     if len(request.types) > 1 or not is_sequence(request.types[0]):
@@ -95,11 +100,13 @@ def resolve_conversion(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.method("count"), intrinsics.method("index"))
 def resolve_search(request: Request) -> Operation | None:
+    """`t.count(x)` and `t.index(x)`, by the interpreter."""
     return request.in_python(INT) if is_sequence(request.types[0]) else None
 
 
 @table.resolves(sorted, keywords=True)
 def resolve_sorted(request: Request) -> Operation | None:
+    """`sorted(t)`, by the interpreter."""
     if not request.types or not is_sequence(request.types[0]) or "key" in request.keywords:
         return None
     if not (items := request.facts[0].items):
@@ -111,6 +118,7 @@ def resolve_sorted(request: Request) -> Operation | None:
 
 @table.resolves(len, intrinsics.iteration_length)
 def resolve_length(request: Request) -> Operation | None:
+    """`len(t)`."""
     if len(request.types) == 1 and is_sequence(request.types[0]):
         return request.known(len(request.types[0].items))
     return None
@@ -118,6 +126,7 @@ def resolve_length(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.unpack)
 def resolve_unpack(request: Request) -> Operation | None:
+    """`a, b = t`."""
     if not is_sequence(request.types[0]):
         return None
     try:
@@ -129,6 +138,7 @@ def resolve_unpack(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.get_item)
 def resolve_item(request: Request) -> Operation | None:
+    """`t[i]`, and `t[i:j]` with constant bounds."""
     if len(request.types) != 2 or not is_sequence(request.types[0]):
         return None
     (sequence, index_type), index = request.types, request.constant(1)
@@ -150,6 +160,7 @@ def resolve_item(request: Request) -> Operation | None:
 
 
 def item_at(request: Request, index: int) -> Operation:
+    """The operation that gives one item of the first operand."""
     return request.operation(
         request.types[0].items[index],
         lambda m, whole, *_: whole.fields[index],
@@ -195,7 +206,7 @@ def _look_up(m: Machine, items: Sequence[Word], position: Word) -> Word:
 
 @table.resolves(*RELATIONS)
 def resolve_comparison(request: Request) -> Operation | None:
-    """The first items that differ decide, and otherwise the lengths."""
+    """`t < u` and the like. The first items that differ decide, and otherwise the lengths."""
     if not _are_tuples(request):
         return None
     left, right = (fact.items for fact in request.facts)
@@ -220,6 +231,7 @@ def resolve_comparison(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.is_in, intrinsics.is_not_in)
 def resolve_membership(request: Request) -> Operation | None:
+    """`x in t`."""
     if not is_sequence(request.types[1]):
         return None
     tests = [request.part(operator.eq, item, request.facts[0]) for item in request.facts[1].items]

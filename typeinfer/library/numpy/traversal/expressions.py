@@ -18,7 +18,7 @@ _WORK_PER_CALLED_ITEM = 16
 
 
 class Expression(Record):
-    """Its fields are the arrays that it reads, so their owners live as long as it does."""
+    """A formula for an array's items. Its fields are the arrays that it reads and keeps alive."""
 
     __slots__ = ("longest_run", "shape")
     type: Array
@@ -29,7 +29,7 @@ class Expression(Record):
         self.longest_run: int | None = BATCH if any(e.longest_run for e in operands) else None
 
     def reader(self, run: Run) -> Reader:
-        """An expression that is used twice is still evaluated once."""
+        """The function from an index in a run to the item. One that is used twice is evaluated once."""
         if self not in run.readers:
             run.readers[self] = self._prepare(run)
         reader: Reader = run.readers[self]
@@ -46,6 +46,8 @@ class Expression(Record):
 
 
 class Stored(Expression):
+    """An array that is in memory."""
+
     __slots__ = ()
 
     def __init__(self, array: ArrayValue) -> None:
@@ -123,7 +125,7 @@ class Batched(Expression):
 
 
 def expression_of(datum: Any) -> Expression:
-    """An array with no axes is read at once, as a scalar would have been."""
+    """An operand as an expression. An array with no axes is read at once, as a scalar was."""
     if isinstance(datum, Expression):
         return datum
     if isinstance(datum, ArrayValue):
@@ -132,6 +134,7 @@ def expression_of(datum: Any) -> Expression:
 
 
 def converted(source: Expression, item: Scalar, convert: Callable[[Any], Any]) -> Expression:
+    """The expression with each item converted to another type."""
     if source.type.item is item:
         return source
     if isinstance(source, Uniform):
@@ -142,7 +145,7 @@ def converted(source: Expression, item: Scalar, convert: Callable[[Any], Any]) -
 
 
 def scratch_line(m: Machine, item: Scalar, room: int, stride: int) -> ArrayValue:
-    """With a gap after it, since NumPy's loops take neighbouring buffers to overlap."""
+    """A vector on the stack. A gap follows, as NumPy takes neighbouring buffers to overlap."""
     data, zero = m.scratch(room * item.size + 64), m.constant(INT, 0)
     owner = m.constant(OWNER, 0)
     kind = Array(item, 1, "C" if stride else "A")

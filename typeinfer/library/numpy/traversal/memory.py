@@ -15,6 +15,7 @@ _TOO_BIG = (
 
 
 def fresh_type(item: Scalar, ndim: int, layout: str = "C", *, swapped: bool = False) -> Array:
+    """The type of a new array."""
     order: Literal["C", "F"] = "F" if layout == "F" and ndim > 1 else "C"
     return Array(item, ndim, order, writable=True, swapped=swapped)
 
@@ -25,7 +26,7 @@ def axes_outwards(kind: Array) -> list[int]:
 
 
 def new_array(m: Machine, kind: Array, shape: Shape, *, zeroed: bool = False) -> ArrayValue:
-    """No length may be negative."""
+    """Allocate an array. No length may be negative."""
     strides, size = list(shape), m.constant(INT, kind.item.size)
     for axis in axes_outwards(kind):
         strides[axis], size = size, _checked_product(m, size, shape[axis].at_least(1))

@@ -13,14 +13,17 @@ Shape = Sequence[Word]
 
 
 def all_of(m: Emitter, conditions: Sequence[Word]) -> Word:
+    """Whether every condition holds."""
     return reduce(and_, conditions, m.constant(BOOL, True))
 
 
 def any_of(m: Emitter, conditions: Sequence[Word]) -> Word:
+    """Whether some condition holds."""
     return reduce(or_, conditions, m.constant(BOOL, False))
 
 
 def equal(a: Word, b: Word) -> Word:
+    """Whether two words are equal, which is known if they are one word."""
     return a.machine.constant(BOOL, True) if a is b else a.equals(b)
 
 

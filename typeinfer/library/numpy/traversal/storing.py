@@ -33,7 +33,7 @@ def producer(
 
 
 def fill(m: Machine, target: ArrayValue, source: Expression) -> None:
-    """Storing an item of the target must change no other item of the source."""
+    """Store the source over the target, where no store changes another item of the source."""
     source = _cast_for(m, target, source)
 
     def store(run: Run) -> None:
@@ -50,7 +50,7 @@ def fill(m: Machine, target: ArrayValue, source: Expression) -> None:
 
 
 def assign(m: Machine, target: ArrayValue, source: Expression) -> None:
-    """As if all of the source were read before any of the target is written."""
+    """Store the source over the target, as if all of it were read before any is written."""
     if not source.fields:
         fill(m, target, source)
     elif target.type.ndim == 1 and is_unrolled(target.shape[0]):

@@ -18,7 +18,7 @@ memmove = NativeFunction("memmove", (ADDRESS, ADDRESS, INT), ADDRESS)
 
 
 def copy_vector(m: Machine, target: ArrayValue, source: ArrayValue) -> None:
-    """The source must fit the target."""
+    """Copy a vector over another that it fits."""
     [count], [step], item = target.shape, target.strides, target.type.item
     [source_step] = memory.stretched_strides(source, target.shape)
 

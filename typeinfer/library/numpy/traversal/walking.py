@@ -28,7 +28,7 @@ class Run:
         self.readers: dict[Any, Any] = {}
 
     def each(self, visit: Callable[[Word], None]) -> None:
-        """No visit may load or store what another stores."""
+        """Visit each index of the run. No visit may load or store what another stores."""
         if is_unrolled(self.length):
             for index in range(self.length.constant):
                 visit(self.length.like(index))
@@ -55,6 +55,7 @@ class Run:
 
 
 def is_unrolled(length: Word) -> bool:
+    """Whether a run of this length becomes straight-line code."""
     return length.constant is not None and length.constant <= UNROLLED_UP_TO
 
 

@@ -16,15 +16,18 @@ _LOOP = NativeFunction("", (ADDRESS,) * 5, None)
 
 
 class InnerLoop(NamedTuple):
+    """One of a ufunc's compiled loops, by its position in `ufunc.types`."""
+
     ufunc: Any
     position: int
     has_data: bool
 
     def run(self, m: Machine, count: Word, lines: Sequence[ArrayValue]) -> None:
-        """The lines are the inputs and then the outputs."""
+        """Run the loop over some lines: the inputs, and then the outputs."""
         _run(m, *self._pointers(m), count, lines)
 
     def once(self, m: Machine, inputs: Sequence[Any], outputs: Sequence[Scalar]) -> list[Datum]:
+        """The loop's results for one item of each input."""
         kinds = *(item.type for item in inputs), *outputs
         if len(outputs) > 1 or any(kind.kind == "c" for kind in kinds):
             return _once(m, *self._pointers(m), inputs, outputs)
@@ -80,7 +83,7 @@ def _as_function(kinds: tuple[Scalar, ...], has_data: bool) -> NativeFunction:
 
 
 def inner_loop(ufunc: Any, dtypes: Sequence[Any]) -> InnerLoop | None:
-    """None if NumPy keeps the loop for these types somewhere else."""
+    """A ufunc's loop for these dtypes, or None if NumPy keeps it somewhere else."""
     letters = "".join(dtype.char for dtype in dtypes)
     signature = f"{letters[: ufunc.nin]}->{letters[ufunc.nin :]}"
     is_layout_known = ctypes.c_int.from_address(id(ufunc) + _LENGTH).value == ufunc.ntypes

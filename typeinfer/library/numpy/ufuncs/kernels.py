@@ -29,11 +29,13 @@ def _divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
 
 
 def require_natural(m: Machine, exponent: Word) -> None:
+    """Raise `ValueError` for a negative exponent of an integer."""
     if exponent.type.kind == "i":
         m.fail_if(exponent < 0, ValueError, "Integers to negative integer powers are not allowed.")
 
 
 def repeated_product(m: Machine, base: Word, exponent: Word) -> Word:
+    """A power by multiplication, which wraps."""
     return integers.power_by_squaring(m, base, exponent, operator.mul)
 
 
@@ -156,21 +158,22 @@ _OF_SCALAR_OPERATORS: dict[str, dict[Any, Any]] = {
 
 
 def exact_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
-    """One that gives the same bits as the ufunc's own loop."""
+    """The kernel that gives the same bits as the ufunc's own loop."""
     return _EXACT[item.kind].get(ufunc)
 
 
 def operator_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
-    """NumPy's scalars have arithmetic of their own, which need not round as the ufunc does."""
+    """The kernel of an operator on scalars, which need not round as the ufunc does."""
     return exact_kernel(ufunc, item) or _OF_SCALAR_OPERATORS.get(item.kind, {}).get(ufunc)
 
 
 def array_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+    """The kernel for a whole array, which may round a complex product otherwise than NumPy."""
     rounded = complex_kernels.ROUNDED.get(ufunc) if item.kind == "c" else None
     return exact_kernel(ufunc, item) or rounded
 
 
 def libm_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
-    """On one item it is quicker than NumPy's vector code, but the last bit may differ."""
+    """The C library's function. It is quicker on one item, but the last bit may differ."""
     opcode = _IN_LIBM.get(ufunc) if item.kind == "f" else None
     return _calling(opcode.libm) if opcode else None

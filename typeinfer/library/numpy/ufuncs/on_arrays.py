@@ -95,6 +95,7 @@ def _formula(request: Request, ufunc: Any) -> _Formula | None:
 
 @table.resolves(*UFUNC_OF_OPERATOR, *UFUNCS, keywords=True)
 def resolve(request: Request) -> Operation | None:
+    """An operator or a ufunc with an array among its operands."""
     ufunc, types = UFUNC_OF_OPERATOR.get(request.function, request.function), request.types
     if ufunc is request.function and len(types) == ufunc.nin + 1:
         is_array_out = request.keywords in ((), ("out",)) and type(types[-1]) is Array

@@ -20,6 +20,7 @@ table = Table()
 
 @table.resolves(*UFUNC_OF_OPERATOR)
 def resolve_operator(request: Request) -> Operation | None:
+    """An operator with one of NumPy's scalars among its operands."""
     ufunc, types = UFUNC_OF_OPERATOR[request.function], request.types
     if not request.are_scalars("biufc", ufunc.nin):
         is_store = type(types[0]) is Array and request.function in IN_PLACE.values()
@@ -32,11 +33,13 @@ def resolve_operator(request: Request) -> Operation | None:
 
 @table.resolves(*UFUNCS)
 def resolve_ufunc(request: Request) -> Operation | None:
+    """A call of a ufunc on scalars."""
     return _apply(request, request.function)
 
 
 @table.resolves(method("conjugate"), method("conj"))
 def resolve_conjugate(request: Request) -> Operation | None:
+    """`x.conjugate()`."""
     is_ours = request.are_scalars("iufc", 1) and request.types[0].is_numpy
     return _apply(request, np.conjugate) if is_ours else None
 

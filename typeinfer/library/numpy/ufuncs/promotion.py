@@ -24,6 +24,8 @@ UFUNCS = {each for each in vars(np).values() if isinstance(each, np.ufunc) and n
 
 
 class Loop(NamedTuple):
+    """The types that a ufunc computes in, and the checks of converting the operands to them."""
+
     inputs: tuple[Scalar, ...]
     outputs: tuple[Scalar, ...]
     checks: tuple[Check, ...]
@@ -32,7 +34,7 @@ class Loop(NamedTuple):
 
 @cache
 def loop_for(ufunc: Any, operands: tuple[Scalar, ...]) -> Loop:
-    """Python's numbers are weak: they take the type of the other operand, and must fit it."""
+    """The loop for some operands. A Python number takes the other's type, and must fit it."""
     any_strong = any(each.is_numpy for each in operands)
     given = [
         each.python_class if any_strong and not (each.is_numpy or each is BOOL) else each.dtype

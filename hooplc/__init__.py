@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from hoopl.version import __version__
 from hooplc.dispatch.function import JitFunction, jit
-from hooplc.dispatch.shadowing import require_our_packages
-from hooplc.dispatch.threads import importing, on_large_stack
+from hooplc.dispatch.imports import importing, require_our_packages
+from hooplc.dispatch.threads import on_large_stack
 
 if TYPE_CHECKING:
     from cfg import CompileError

@@ -9,7 +9,7 @@ from typing import Any
 import llvmlite
 
 from hoopl.version import __version__
-from hooplc.dispatch.shadowing import ROOT
+from hooplc.dispatch.imports import ROOT
 from lower.runtime.loading import host
 
 _OURS = ("hoopl", "cfg", "typeinfer", "lower", "hooplc")

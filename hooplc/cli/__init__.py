@@ -11,7 +11,7 @@ from importlib import import_module
 from hoopl._frames import drop_our_frames
 from hoopl.version import __version__
 from hooplc.cli.status import BadInput, Status
-from hooplc.dispatch.shadowing import HiddenPackage, require_our_packages
+from hooplc.dispatch.imports import HiddenPackage, require_our_packages
 from lower.runtime.platforms import UnsupportedPlatform
 
 _COMMANDS = {

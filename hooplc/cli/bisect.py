@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
-from hooplc.dispatch.shadowing import require_our_packages
+from hooplc.dispatch.imports import require_our_packages
 
 if TYPE_CHECKING:
     from hooplc.debugging.bisecting.report import Report

@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
-from hooplc.dispatch.shadowing import require_our_packages
+from hooplc.dispatch.imports import require_our_packages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

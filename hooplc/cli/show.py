@@ -8,7 +8,7 @@ from typing import Any
 
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
-from hooplc.dispatch.shadowing import require_our_packages
+from hooplc.dispatch.imports import require_our_packages
 
 
 def _rewrites(compilation: Any) -> str:

@@ -27,7 +27,7 @@ from typeinfer.types import Type
 
 @contextmanager
 def _memos_cleared() -> Iterator[None]:
-    """These are keyed by a user's functions, objects and classes, and would keep them alive."""
+    """Afterwards, empty the memos that would keep a user's functions and classes alive."""
     try:
         yield
     finally:
@@ -56,33 +56,33 @@ class Compilation:
         with collector_paused(), _memos_cleared():
             self._program.build()
             if self._program.is_typed and options.backend != "interpreter":
-                self._code = LoadedCode(build_image(self._module, self.llvm_ir, convention.guard))
+                self._code = LoadedCode(build_image(self._module, self._llvm_ir, convention.guard))
                 del self._module  # most of a compilation's memory, and seldom wanted again
         self._root = self._program.functions[self._program.root]
 
     @property
     def is_native(self) -> bool:
-        """False if the graph runs on the interpreter: on request, or for lack of fuel or stages."""
+        """Whether it has machine code. If not, the graph runs on the interpreter."""
         return self._code is not None
 
     @property
     def result_type(self) -> Type | None:
-        """None if the fuel or the stages ran out before it was inferred."""
+        """The result's type, or None if the fuel or the stages ran out before it was inferred."""
         return self._root.result if self._program.is_typed else None
 
     @property
     def graph(self) -> FunctionGraph:
-        """After the last stage. It prints as text."""
+        """The graph after the last stage. It prints as text."""
         return self._root.graph
 
     @property
     def graphs(self) -> dict[str, FunctionGraph]:
-        """As translated from the source, and after each stage, by the stage's name."""
+        """The graph as translated from the source and after each stage, by the stage's name."""
         return dict(self._program.graphs[self._program.root])
 
     @property
     def rewrites(self) -> list[Rewrite]:
-        """Those that survived, in order. Each cost one unit of fuel."""
+        """The rewrites that survived, in order. Each cost one unit of fuel."""
         return list(self._fuel.rewrites)
 
     @property
@@ -90,30 +90,37 @@ class Compilation:
         """The function and its callees in SSA form, with the entry that CPython calls."""
         return exclusively(lambda: str(self._module))
 
-    @cached_property
+    @property
     def llvm_ir(self) -> str:
-        """Before optimisation."""
-        return exclusively(lambda: backend_for(self._options.backend)(self._module))
+        """The module as the back end wrote it, before LLVM's passes."""
+        return exclusively(lambda: self._llvm_ir)
 
     @cached_property
     def mlir(self) -> str:
-        """Before MLIR's passes. Any compilation has it, and it needs no tools."""
+        """The module before MLIR's passes. Any compilation has it, and it needs no tools."""
         return exclusively(lambda: mlir_text(self._module))
 
     @cached_property
     def optimised_mlir(self) -> str:
-        """After MLIR's passes, in the llvm dialect."""
+        """The module after MLIR's passes, in the llvm dialect."""
         return exclusively(lambda: optimised_mlir_text(self._module, self._options.backend))
 
     @cached_property
     def optimised_llvm_ir(self) -> str:
-        """After LLVM's passes."""
+        """The module after LLVM's passes."""
         return exclusively(lambda: codegen.optimised_ir(self.llvm_ir))
 
     @cached_property
     def assembly(self) -> str:
         """The machine code, as text."""
         return exclusively(lambda: codegen.assembly(self.llvm_ir))
+
+    # Python 3.11 holds one lock over all instances' use of a cached property. A compile needs
+    # these two, so they are read only under the compiler's lock, and never the other way round.
+
+    @cached_property
+    def _llvm_ir(self) -> str:
+        return backend_for(self._options.backend)(self._module)
 
     @cached_property
     def _module(self) -> Module:

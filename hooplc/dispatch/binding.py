@@ -18,6 +18,7 @@ def forward({0}):
 
 
 def parameters_of(function: FunctionType) -> tuple[str, ...]:
+    """The names of its parameters, the keyword-only ones last."""
     code = function.__code__
     return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
 

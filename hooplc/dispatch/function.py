@@ -14,7 +14,7 @@ from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, overload
 
 from hoopl._frames import drop_our_frames
-from hooplc.dispatch.shadowing import require_our_packages
+from hooplc.dispatch.imports import require_our_packages
 
 require_our_packages(("lower",))
 

@@ -15,7 +15,7 @@ from typeinfer.types import Type
 def compile_with_process_fuel(
     function: FunctionType, types: tuple[Type, ...], options: Options
 ) -> Compilation:
-    """The caller holds the compiler's lock."""
+    """Compile on the process's fuel. The caller holds the compiler's lock."""
     names = "HOOPLC_FUEL", "HOOPLC_FUEL_INTERPRET", TRIAL_VARIABLE
     supply = _supply(*(os.environ.get(name, "").strip() for name in names))
     return supply.compile(function, types, options)

@@ -1,4 +1,4 @@
-"""Compiling safely: from any thread, on any stack, and again after an interruption."""
+"""Compiling safely: from any thread, whatever the size of its stack."""
 
 import gc
 import sys
@@ -6,10 +6,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
-from importlib.machinery import ExtensionFileLoader
-from types import FunctionType, ModuleType
 from typing import TypeVar
 
+from hooplc.dispatch.imports import importing
 from lower.runtime.locking import LOCK
 from lower.runtime.stack import stack_size
 
@@ -73,42 +72,3 @@ def on_large_stack(work: Callable[[], T]) -> T:
     if errors:
         raise errors.pop()
     return results[0]
-
-
-def importing(work: Callable[[], T]) -> T:
-    """Do work that imports modules, so that it can be done again if Ctrl-C stops it.
-
-    Python forgets a module whose import fails, but keeps its submodules, which a second import
-    does not bind again, and the modules that hold on to it. This forgets those too.
-    """
-    known = set(sys.modules)
-    try:
-        return work()
-    except BaseException as error:
-        failed, traceback = set(), error.__traceback__
-        while traceback:
-            if traceback.tb_frame.f_code.co_name == "<module>":
-                failed.add(traceback.tb_frame.f_globals.get("__name__", ""))
-            traceback = traceback.tb_next
-        _forget_dependents(failed - sys.modules.keys(), known)
-        raise
-
-
-def _forget_dependents(forgotten: set[str], known: set[str]) -> None:
-    while forgotten:
-        new = [(name, module) for name, module in sys.modules.copy().items() if name not in known]
-        forgotten = {name for name, module in new if forgotten & _held_by(name, module)}
-        for name in forgotten:
-            del sys.modules[name]
-
-
-def _held_by(name: str, module: object) -> set[str]:
-    """The names of a module's package, and of the modules that its globals came from."""
-    if type(getattr(module, "__loader__", None)) is ExtensionFileLoader:
-        return set()  # an extension cannot be loaded twice
-    values = list(getattr(module, "__dict__", {}).values())
-    return {
-        name.rpartition(".")[0],
-        *(each.__name__ for each in values if type(each) is ModuleType),
-        *(each.__module__ for each in values if issubclass(type(each), type | FunctionType)),
-    }

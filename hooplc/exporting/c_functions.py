@@ -30,11 +30,11 @@ def c_function(
     function, checked = function_and_options("c_function", function, options)
     kinds, count = tuple(map(scalar, types)), len(parameters_of(function))
     if len(kinds) != count:
-        has = f"{function.__name__} has {count} parameter{'s' * (count != 1)}"
+        has = f"{function.__name__} has {count} {'parameter' if count == 1 else 'parameters'}"
         raise TypeError(f"{has}, so it needs as many types, not {len(kinds)}")
     for kind in kinds:
         if not _is_real(kind) or (packed and c_type(kind) is not ctypes.c_double):
-            raise TypeError(f"a {'packed ' * packed}C function cannot take {kind}")
+            raise TypeError(f"a {'packed ' if packed else ''}C function cannot take {kind}")
 
     failures = _Failures(function.__name__, count)
     entry = CEntry(failures, failures.refuse_count if packed else None)

@@ -30,6 +30,7 @@ class Plan(NamedTuple):
 
 
 def order_of(arrays: Sequence[Any]) -> Order:
+    """The order in which to visit items: Fortran's only if every array is laid out so."""
     is_fortran = all(each.flags.f_contiguous for each in arrays)
     return "F" if is_fortran and not all(each.flags.c_contiguous for each in arrays) else "C"
 
@@ -60,6 +61,7 @@ def _narrowed(view: Any) -> tuple[Axes, Any]:
 
 
 def loop_for(plan: Plan, function: JitFunction) -> FunctionType:
+    """A Python function that runs this loop nest, and calls `function` for each item."""
     keywords = parameters_of(function.py_func)[function.py_func.__code__.co_argcount :]
     text = _text_of(plan, keywords)
     filename = f"<vectorize {crc32(text.encode()):08x}>"
@@ -84,6 +86,6 @@ def _text_of(plan: Plan, keywords: Sequence[str]) -> str:
     lines = [
         f"def vectorized({', '.join([*outputs, *inputs])}):",
         *(f"for i{axis} in range(out0.shape[{axis}]):" for axis in range(plan.depth)),
-        f"{targets}{',' * (plan.outputs == 1)} = {call}",
+        f"{targets}, = {call}" if plan.outputs else f"{targets} = {call}",
     ]
     return "".join(f"{'    ' * depth}{line}\n" for depth, line in enumerate(lines))

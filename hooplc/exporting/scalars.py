@@ -15,7 +15,7 @@ from typeinfer.types import NEVER
 def function_and_options(
     exporter: str, function: Callable[..., Any], given: dict[str, Any]
 ) -> tuple[FunctionType, Options]:
-    """A jitted function keeps the options that are not given again."""
+    """The Python function and its options. A jitted one keeps those that are not given again."""
     if isinstance(function, JitFunction):
         return function.py_func, checked_options(**{**function._options._asdict(), **given})
     if not isinstance(function, FunctionType):
@@ -24,6 +24,7 @@ def function_and_options(
 
 
 def refuse_result(exporter: str, compilation: Compilation, wanted: str) -> NoReturn:
+    """Raise a `CompileError` which says that the result is not what the exporter needs."""
     function, result = compilation.graph, compilation.result_type
     gives = "never returns" if result is NEVER else f"returns {result or 'no known type'}"
     message = f"{function.name} {gives}, and {exporter} needs {wanted}"

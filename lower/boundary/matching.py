@@ -30,7 +30,7 @@ _COMPARE_STRINGS = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32
 
 
 def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> Word:
-    """With `exactly`, an array that deserves a more precise type does not match."""
+    """Whether the object has this type. With `exactly`, an array's must be its most precise."""
     if isinstance(kind, Static) and type(kind.value) is str:
         text = m.address_of(kind.value)
         is_text = _is_one_of(m, pointer, [str])
@@ -59,7 +59,7 @@ def is_memmap(m: Machine, pointer: Word) -> Word:
 
 
 def item_of(m: Machine, pointer: Word, kind: Type, position: int) -> Word:
-    """Where a tuple has its items, a list has the address of its own."""
+    """The address of the object at this position of a tuple or a list."""
     if isinstance(kind, List):
         return field(m, ADDRESS, field(m, ADDRESS, pointer, capi.LIST_ITEMS), 8 * position)
     return field(m, ADDRESS, pointer, capi.TUPLE_ITEMS + 8 * position)

@@ -66,7 +66,7 @@ def call_guarded(m: PlainBuilder, entry: Function, parameters: Sequence[Word]) -
 
 
 def _build_guard(wrapper: Function) -> Function:
-    """A call that does not fit is passed on, since it may be for another specialisation."""
+    """A guard that passes on a call that does not fit, as it may be for another specialisation."""
     m = PlainBuilder()
     parameters = vectorcall_parameters(m)
     with m.when(find_stack_limit(m).equals(0), rarely=True):
@@ -78,7 +78,7 @@ def _build_guard(wrapper: Function) -> Function:
 
 
 def _build_wrapper(body: Body) -> Function:
-    """Arguments of other types go on to the callable's fallback."""
+    """The vectorcall for a body. Arguments of other types go on to the callable's fallback."""
     m, types = PlainBuilder(), body.types
     _, vector, count, keywords = parameters = vectorcall_parameters(m)
     null = m.constant(ADDRESS, 0)

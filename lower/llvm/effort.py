@@ -9,12 +9,12 @@ MOST_BLOCKS = 1500
 
 
 def hot_blocks(function: Function) -> set[Block]:
-    """Those that can be reached without going a rare way."""
+    """The blocks that can be reached without taking a rare edge."""
     hot = {function.blocks[0]}
     for block in function.blocks:
         if block in hot:
             is_rare = isinstance(block.terminator, Fork) and block.terminator.rarely
-            hot.update(edge.target for edge in block.edges[is_rare:])
+            hot.update(edge.target for edge in (block.edges[1:] if is_rare else block.edges))
     return hot
 
 

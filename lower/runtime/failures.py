@@ -10,6 +10,8 @@ MOST_FRAMES = 1000
 
 
 class Failure(NamedTuple):
+    """A site that can raise: its exception, and the frames for its traceback."""
+
     error: type[BaseException] | None
     """None where an exception that is already set passes through."""
     arguments: tuple[Any, ...]
@@ -19,12 +21,15 @@ class Failure(NamedTuple):
 
 
 class FailureTable:
+    """A module's failures. Native code calls it with a site's number, to get the exception."""
+
     def __init__(self) -> None:
         self.sites: list[Failure] = []
         self._unwound = 0
         """How many native calls the latest exception has left."""
 
     def add(self, failure: Failure) -> int:
+        """Add a site, and give its number."""
         self.sites.append(failure)
         return len(self.sites) - 1
 
@@ -45,6 +50,7 @@ class FailureTable:
 
 
 def raise_exception(error: Callable[..., BaseException], *arguments: Any) -> NoReturn:
+    """Raise an exception whose arguments are known only at run time."""
     raise error(*arguments)
 
 

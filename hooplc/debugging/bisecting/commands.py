@@ -46,7 +46,7 @@ def bisect_command(
 
 
 def experiment_in(folder: str) -> Experiment:
-    """The other end: what a process that the command started is to do."""
+    """The experiment that a process started by the command is to run."""
 
     def send(note: Note) -> None:
         with open(os.path.join(folder, f"{os.getpid()}.notes"), "ab") as file:
@@ -56,12 +56,15 @@ def experiment_in(folder: str) -> Experiment:
 
 
 class Command:
+    """A command to try. It fails if its exit status is not zero."""
+
     def __init__(self, words: Sequence[str], timeout: float | None) -> None:
         self._words, self._timeout = list(words), timeout
         self._slowest_pass: float | None = None
         self._is_first = True
 
     def observe(self, plan: Plan) -> Observation:
+        """Run the command under this plan."""
         with TemporaryDirectory(prefix="hooplc-bisect-") as name:
             folder = Path(name)
             (folder / "plan").write_bytes(pickle.dumps(plan))
@@ -82,6 +85,7 @@ class Command:
         return Observation(Judgement(bool(ending), detail, ending, False, is_refused), notes)
 
     def reproduction(self, amount: int | None) -> str:
+        """A shell command that shows the failure."""
         settings = "" if amount is None else f"HOOPLC_FUEL={amount} HOOPLC_FUEL_INTERPRET=1 "
         return settings + shlex.join(self._words)
 

@@ -95,7 +95,7 @@ def _calls(value: Value, arguments: Sequence[Any], function: Any) -> bool:
 
 
 def with_limits(function: FunctionGraph) -> FunctionGraph:
-    """Each generic operation raises where its typed form would for want of room."""
+    """The graph with each generic operation raising where its typed form would overflow."""
 
     def limited(node: Any) -> Any:
         return node.with_value(_Observed(node.value, _within_limits)) if _is_generic(node) else node
@@ -104,7 +104,7 @@ def with_limits(function: FunctionGraph) -> FunctionGraph:
 
 
 class Contract:
-    """Tells `send` of each departure when it happens."""
+    """Builds models of functions, which tell `send` of each departure when it happens."""
 
     def __init__(self, send: Callable[[Departure], object]) -> None:
         self._send = send
@@ -112,7 +112,7 @@ class Contract:
         self._models: dict[tuple[Any, ...], FunctionGraph | None] = {}
 
     def options_for(self, options: Options) -> Options:
-        """With these, a function compiles to its model."""
+        """The options with which a function compiles to its model."""
 
         def model(function: FunctionGraph, job: Job) -> FunctionGraph:
             return self._model(job.signature, options) or function

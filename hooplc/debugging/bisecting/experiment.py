@@ -9,15 +9,15 @@ from hoopl.fuel.rewrite import rule_name
 from hooplc.compiling.compilation import Compilation
 from hooplc.compiling.pipeline import Job, Stage, run_stage, stages_of, verify_after
 from hooplc.debugging.bisecting.contract import Contract, with_limits
-from hooplc.debugging.bisecting.findings import finding_of
 from hooplc.debugging.bisecting.plans import Compiled, Compiling, Mode, Note, Plan
+from hooplc.debugging.bisecting.report import finding_of
 from hooplc.dispatch.options import Options
 from typeinfer.ir.conversions import without_conversions
 from typeinfer.types import Type
 
 
 class Experiment:
-    """All of its compilations share the plan's amount of fuel."""
+    """The compilations of one trial, which share the plan's amount of fuel."""
 
     def __init__(self, plan: Plan, send: Callable[[Note], object] | None = None) -> None:
         self._plan, self._send = plan, send
@@ -27,6 +27,7 @@ class Experiment:
     def compile(
         self, function: FunctionType, types: tuple[Type, ...], options: Options
     ) -> Compilation:
+        """Compile a function as the plan says."""
         plan = self._plan
         if plan.mode is Mode.CONTRACT:
             return Compilation(function, types, self._contract.options_for(options))

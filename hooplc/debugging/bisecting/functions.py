@@ -80,7 +80,7 @@ def _search(call: "Call", jitted: object, progress: Callable[[str], object] | No
 
 
 class Call:
-    """Each trial is a process of its own, so the caller's arrays are never touched."""
+    """A call to try. Each trial is a process, so the caller's arrays are never touched."""
 
     def __init__(
         self, subject: Subject, test: Callable[..., object] | None, timeout: float | None
@@ -94,6 +94,8 @@ class Call:
         self._slowest_pass: float | None = None
 
     def observe(self, plan: Plan) -> Observation:
+        """Compile as the plan says, call, and judge the outcome."""
+
         def work(parent: Parent) -> None:
             run_as_python(self._jitted)
             parent.allow(self._timeout + 5 if self._timeout else SECONDS_TO_COMPILE)
@@ -117,6 +119,7 @@ class Call:
         return observation
 
     def reproduction(self, amount: int | None) -> str:
+        """An expression that shows the failure."""
         options = self._options
         if amount is not None:
             options = options._replace(fuel=amount, backend="interpreter", verify=True)
@@ -128,6 +131,7 @@ class Call:
         return f"hooplc.jit({', '.join(words)})({', '.join(passed)})"
 
     def is_repeatable(self) -> bool:
+        """Whether CPython gives the same outcome a second time."""
         return self._test is not None or self._in_cpython()[0].digest() == self.expected.digest()
 
     def fails_as_is(self, jitted: Any) -> bool:
@@ -208,9 +212,10 @@ class Call:
                 passed = not outcome.raised and self._test(result, *arguments)
                 if passed is None:
                     parent.send(TypeError("the test returned None, not whether it is right"))
-                detail = (
-                    "" if passed else detail + ", which the test rejects" * (not outcome.raised)
-                )
+                if passed:
+                    detail = ""
+                elif not outcome.raised:
+                    detail += ", which the test rejects"
             except Exception as error:
                 detail += f", and the test raises {_describe(error)}"
         parent.send(Judgement(bool(detail), detail, outcome.digest(), is_slight and bool(detail)))

@@ -17,7 +17,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection, Pipe, wait
+from socket import SHUT_RDWR, socket
 from typing import Any, NamedTuple, NoReturn
 
 from hooplc.dispatch.threads import on_large_stack
@@ -51,14 +52,14 @@ class Parent:
         self.send = connection.send
 
     def allow(self, seconds: float | None) -> None:
-        """From now on the child has this long."""
+        """Give the worker this much processor time from now on."""
         self.send(_Limit(seconds))
         signal.setitimer(signal.ITIMER_PROF, seconds or 0)
 
 
 def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
     """All that `work` sent, and how the child died if it did not finish."""
-    receiving, sending = Pipe(duplex=False)
+    receiving, sending = Pipe()
     if sys.stdout:
         sys.stdout.flush()  # or a child that prints would repeat what is waiting
     with warnings.catch_warnings():
@@ -67,9 +68,8 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
         warnings.simplefilter("ignore", DeprecationWarning)
         child = os.fork()
     if child == 0:
+        receiving.close()
         _supervise(work, sending)
-    with suppress(OSError):  # the child does the same, and either may be first
-        os.setpgid(child, child)
     sending.close()
     messages: list[Any] = []
     imported: list[str] = []
@@ -86,14 +86,14 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
                 status = message.status
             else:
                 messages.append(message)
-    except (EOFError, OSError):  # the worker died in the middle of a message, or took the child too
+    except (EOFError, OSError):  # the worker died in mid-message, or took the child too
         status = -signal.SIGKILL
     finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child, signal.SIGKILL)
+        with socket(fileno=os.dup(receiving.fileno())) as end, suppress(OSError):
+            end.shutdown(SHUT_RDWR)  # unlike closing, this is heard though other forks hold the end
+        receiving.close()
         with suppress(ChildProcessError):
             os.waitpid(child, 0)
-        receiving.close()
     for module in imported:
         on_large_stack(partial(import_module, module))
     if status is None or status == -signal.SIGPROF:
@@ -109,14 +109,20 @@ def describe_status(status: int) -> str:
 
 
 def _supervise(work: Callable[[Parent], object], sending: Connection) -> NoReturn:
-    """It never returns: the caller's `finally` clauses and exit handlers are the parent's."""
+    """Run the worker until it ends or the parent hangs up, and report its status.
+
+    It never returns: the caller's `finally` clauses and exit handlers are the parent's.
+    """
     try:
-        os.setpgid(0, 0)  # so that one signal stops it, the worker, and whatever that starts
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and hangs up
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         warnings.simplefilter("ignore")
+        ended, alive = os.pipe()
         if (worker := os.fork()) == 0:
             _live(work, Parent(sending))
+        os.close(alive)
+        if ended not in wait([ended, sending]):
+            os.kill(worker, signal.SIGKILL)
         sending.send(_Ended(os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])))
     finally:
         os._exit(0)

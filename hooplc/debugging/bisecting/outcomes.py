@@ -19,6 +19,8 @@ class _Shown(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """What a call returned or raised, and the state that it left."""
+
     raised: str
     """The exception's class, or "" if the call returned."""
     message: str
@@ -27,6 +29,7 @@ class Outcome(NamedTuple):
 
     @staticmethod
     def of(result: Any, error: BaseException | None, others: Mapping[str, Any]) -> "Outcome":
+        """The outcome of a call, with `others` as the rest of the state, by name."""
         parts = dict(leaf for item in others.items() for leaf in _leaves(*item))
         if error is None:
             return Outcome("", "", {**dict(_leaves("the result", result)), **parts})
@@ -35,17 +38,21 @@ class Outcome(NamedTuple):
         return Outcome(kind.__name__, str(error), parts)
 
     def digest(self) -> bytes:
+        """A hash that is equal for equal outcomes."""
         digest = hashlib.sha256(self.raised.encode())
         for name, part in self.parts.items():
             digest.update(name.encode() + _bits(part))
         return digest.digest()
 
     def summary(self) -> str:
+        """What the call did, in a few words."""
         if self.raised:
             return f"raises {self.raised}: {_shortened(self.message, 160)}".removesuffix(": ")
         items = (part for name, part in self.parts.items() if name.startswith("the result"))
         first, *rest = map(_brief, items)
-        return f"returns {first}" + f": {_shortened(', '.join(rest), 100)}" * bool(rest)
+        return (
+            f"returns {first}: {_shortened(', '.join(rest), 100)}" if rest else f"returns {first}"
+        )
 
 
 def difference(got: Outcome, want: Outcome) -> tuple[str, bool]:

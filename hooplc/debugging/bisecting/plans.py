@@ -9,8 +9,11 @@ from hooplc.debugging.bisecting.report import Finding
 
 
 class Mode(Enum):
-    """A graph with one generic operation left has no native code. A search that let each trial
-    run as it could would judge two back ends at once, so each mode keeps to one."""
+    """How a trial runs the function.
+
+    A graph with one generic operation left has no native code. A search that let each trial
+    run as it could would judge two back ends at once, so each mode keeps to one.
+    """
 
     NATIVE = auto()
     """As the user's options say."""
@@ -27,10 +30,13 @@ class Mode(Enum):
 
     @property
     def is_native(self) -> bool:
+        """Whether trials in this mode run machine code."""
         return self in (Mode.NATIVE, Mode.TYPED)
 
 
 class Plan(NamedTuple):
+    """One trial: its mode, and the amount of fuel or the set of rewrites that it is allowed."""
+
     mode: Mode
     amount: int | None = None
     only: frozenset[Identity] | None = None
@@ -43,6 +49,8 @@ class Compiling(NamedTuple):
 
 
 class Compiled(NamedTuple):
+    """What one compilation of a trial did."""
+
     trial: Trial
     users_rules: frozenset[str]
     errors: tuple[str, ...]
@@ -63,6 +71,8 @@ Note = Compiling | Compiled | Departure
 
 
 class Judgement(NamedTuple):
+    """Whether a trial failed, and how."""
+
     failed: bool
     detail: str = ""
     outcome: Hashable = None
@@ -84,17 +94,21 @@ class Observation:
 
     @property
     def users_rules(self) -> set[str]:
+        """The names of the rules that the user gave."""
         return {rule for each in self.compiled for rule in each.users_rules}
 
     @property
     def errors(self) -> set[str]:
+        """The compile errors of all its compilations."""
         return {error for each in self.compiled for error in each.errors}
 
     @property
     def findings(self) -> dict[Identity, Finding]:
+        """The rewrites that the plan wanted described."""
         return {key: text for each in self.compiled for key, text in each.findings.items()}
 
     def as_trial(self, failed: bool) -> Trial:
+        """All its compilations as one trial of the engine's search."""
         if failed and not self._is_complete:
             return Trial(True, self.detail)
         trials = [each.trial for each in self.compiled]
@@ -102,4 +116,6 @@ class Observation:
         refused = dict.fromkeys(identity for trial in trials for identity in trial.refused)
         amount = sum(trial.amount for trial in trials)
         kept = frozenset(identity for trial in trials for identity in trial.kept)
-        return Trial(failed, self.detail * failed, tuple(made), tuple(refused), amount, kept)
+        return Trial(
+            failed, self.detail if failed else "", tuple(made), tuple(refused), amount, kept
+        )

@@ -6,6 +6,12 @@ from difflib import SequenceMatcher
 from textwrap import indent
 from typing import Any, Literal, NamedTuple
 
+from cfg import Span
+from cfg.diagnostics import source_line
+from cfg.ir.spans import NOWHERE
+from hoopl import Identity, Rewrite
+from hooplc.debugging.describing import change_of, reason_for, span_of
+
 Verdict = Literal[
     "found",
     "nothing fails",
@@ -44,10 +50,36 @@ class Finding(NamedTuple):
     """What the rule was told about the variables of the node."""
 
 
-class Report(NamedTuple):
-    """If `verdict` is "found", the failure needs just `culprits` and `enablers`.
+def finding_of(rewrite: Rewrite) -> Finding:
+    """A rewrite as text, made in the process that has the rewrite."""
+    span = span_of(rewrite.node)
+    return _located(rewrite.identity, span)._replace(
+        rule=rewrite.rule, change=change_of(rewrite), fact=reason_for(rewrite)
+    )
 
-    An enabler only made another rewrite possible. Several culprits are wrong only together.
+
+def finding_from(identity: Identity) -> Finding:
+    """All that can be said of a rewrite that kills the compiler."""
+    origin = identity.position.origin
+    return _located(identity, origin if isinstance(origin, Span) else NOWHERE)
+
+
+def _located(identity: Identity, span: Span) -> Finding:
+    return Finding(
+        rule=identity.rule.partition("#")[0],
+        stage=identity.stage,
+        function=": ".join(map(str, identity.scope)),
+        filename=span.filename,
+        lineno=span.lineno,
+        source=source_line(span).strip(),
+    )
+
+
+class Report(NamedTuple):
+    """The result of a search.
+
+    If `verdict` is "found", the failure needs just `culprits` and `enablers`. An enabler only
+    made another rewrite possible. Several culprits are wrong only together.
     """
 
     verdict: Verdict

@@ -10,9 +10,8 @@ from typing import Protocol
 
 from hoopl import Bisection, Fuel, Identity, Trial, bisect_trials
 from hooplc.debugging.bisecting.contract import CHANGED_TYPE, LIMIT_MESSAGES
-from hooplc.debugging.bisecting.findings import finding_from
 from hooplc.debugging.bisecting.plans import Departure, Mode, Observation, Plan
-from hooplc.debugging.bisecting.report import Finding, Report, Verdict
+from hooplc.debugging.bisecting.report import Finding, Report, Verdict, finding_from
 
 _ONLY_NATIVE = (
     "the interpreter is right, so the fault is in the rewrite or in the back end's code for it"
@@ -21,10 +20,12 @@ _NAMES = {Mode.NATIVE: "as compiled", Mode.CONTRACT: "the source with the stated
 
 
 class Trialled(Protocol):
+    """What a search can try: a call, or a command."""
+
     def observe(self, plan: Plan) -> Observation: ...
 
     def reproduction(self, amount: int | None) -> str:
-        """How to see the failure: on the interpreter with this much fuel, or else as it was."""
+        """Run one trial."""
 
 
 class _Abandoned(BaseException):
@@ -32,11 +33,14 @@ class _Abandoned(BaseException):
 
 
 class Search:
+    """One search for the cause of a failure."""
+
     def __init__(self, trialled: Trialled, progress: Callable[[str], object] | None) -> None:
         self._trialled, self._progress = trialled, progress
         self._trials = 0
 
     def run(self) -> Report:
+        """Make the trials, and report what they show."""
         native = self._observe(Plan(Mode.NATIVE))
         if native.is_refused:
             return self._refusal(native)
@@ -169,6 +173,7 @@ class Search:
 
 
 def checked_timeout(timeout: float | None) -> float | None:
+    """The timeout, or `ValueError` if it is no positive number of seconds."""
     if timeout is not None and not (isinstance(timeout, (int, float)) and 0 < timeout < math.inf):
         raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
     return timeout
@@ -197,7 +202,7 @@ def _describe(plan: Plan) -> str:
     if plan.mode in _NAMES:
         return _NAMES[plan.mode]
     if plan.only is not None and plan.amount is None:
-        allowed = f"{len(plan.only)} chosen rewrite{'s' * (len(plan.only) != 1)}"
+        allowed = f"{len(plan.only)} chosen {'rewrite' if len(plan.only) == 1 else 'rewrites'}"
     else:
         allowed = "all rewrites" if plan.amount is None else f"fuel {plan.amount}"
     return f"{allowed} after typing, native" if plan.mode is Mode.TYPED else allowed

@@ -16,7 +16,10 @@ from hooplc.dispatch.function import JitFunction
 
 
 def private_copies(arguments: Sequence[Any]) -> tuple[Any, ...]:
-    """Arrays over foreign memory, such as a mapped file, move. Those that overlap still do."""
+    """The arguments, with a copy of each array over foreign memory, such as a mapped file.
+
+    Arrays that overlap still do.
+    """
     foreign = {id(array): array for array in _arrays_in(tuple(arguments)) if _is_foreign(array)}
     if not foreign:
         return tuple(arguments)
@@ -73,7 +76,8 @@ def reachable_arrays(function: FunctionType) -> dict[str, Any]:
         for name, value in _surroundings(each):
             value = value.py_func if isinstance(value, JitFunction) else value
             if isinstance(value, FunctionType) and value not in functions:
-                functions += [value] * (not (value.__module__ or "").startswith("numpy"))
+                if not (value.__module__ or "").startswith("numpy"):
+                    functions.append(value)
             elif any(True for _ in _arrays_in(value)):
                 arrays[name if each is function else f"{each.__name__}'s {name}"] = value
     return arrays
@@ -90,10 +94,11 @@ def _surroundings(function: FunctionType) -> Iterator[tuple[str, Any]]:
 
 
 def jitted_functions() -> list[JitFunction]:
+    """Every jitted function in the process."""
     return [each for each in gc.get_objects() if type(each) is JitFunction]
 
 
 def run_as_python(functions: Sequence[JitFunction]) -> None:
-    """Or CPython's run, and any call left generic, would go through the suspect rewrites."""
+    """Make these call their Python functions, so that no suspect rewrite runs unasked."""
     for function in functions:
         function._enter_at(None, function.py_func)

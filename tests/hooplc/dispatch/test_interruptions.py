@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from hooplc.dispatch.threads import importing
+from hooplc.dispatch.imports import importing
 
 
 def test_a_call_works_after_each_of_many_imports_is_interrupted(folder):

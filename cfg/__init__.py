@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cfg.analyses.liveness import live_variables
+    from cfg.analyses.references import Reference, References
     from cfg.binding import build_graph
     from cfg.diagnostics import CompileError
     from cfg.frontend.files import graphs_in
     from cfg.interpreter import interpret, interpreted
     from cfg.ir.closures import MakeClosure
-    from cfg.ir.control import Catch, Guarded, Suspend, Throw, unguarded
+    from cfg.ir.control import Catch, Guarded, Suppression, Suspend, Throw, unguarded
     from cfg.ir.function import FunctionGraph
     from cfg.ir.nodes import (
         Assign,
@@ -26,13 +27,14 @@ if TYPE_CHECKING:
         Unbind,
     )
     from cfg.ir.objects import Import, SetAttribute
-    from cfg.ir.scopes import Delete, Load, MakeFunction, SourceGraph, Store
+    from cfg.ir.scopes import Definition, Delete, Load, MakeFunction, SourceGraph, Store
     from cfg.ir.spans import Span
     from cfg.ir.values import (
         Attribute,
         BinOp,
         Call,
         Const,
+        Item,
         SetItem,
         SpreadCall,
         Subscript,
@@ -52,6 +54,7 @@ __all__ = [
     "Catch",
     "CompileError",
     "Const",
+    "Definition",
     "Delete",
     "Enter",
     "FunctionGraph",
@@ -59,12 +62,15 @@ __all__ = [
     "Guarded",
     "Import",
     "Instruction",
+    "Item",
     "Load",
     "MakeClosure",
     "MakeFunction",
     "Next",
     "Perform",
     "Raise",
+    "Reference",
+    "References",
     "RequireBound",
     "Return",
     "SetAttribute",
@@ -74,6 +80,7 @@ __all__ = [
     "SpreadCall",
     "Store",
     "Subscript",
+    "Suppression",
     "Suspend",
     "Throw",
     "UnaryOp",
@@ -92,20 +99,21 @@ __all__ = [
 
 # Each name is imported when it is first used, so a start-up pays only for what it needs.
 _MODULES = {
+    "analyses.references": "Reference References",
     "analyses.liveness": "live_variables",
     "binding": "build_graph",
     "diagnostics": "CompileError",
     "frontend.files": "graphs_in",
     "interpreter": "interpret interpreted",
     "ir.closures": "MakeClosure",
-    "ir.control": "Catch Guarded Suspend Throw unguarded",
+    "ir.control": "Catch Guarded Suppression Suspend Throw unguarded",
     "ir.function": "FunctionGraph",
     "ir.nodes": "Assign Branch Enter Goto Instruction Next Perform Raise RequireBound Return"
     " Unbind",
     "ir.objects": "Import SetAttribute",
-    "ir.scopes": "Delete Load MakeFunction SourceGraph Store",
+    "ir.scopes": "Definition Delete Load MakeFunction SourceGraph Store",
     "ir.spans": "Span",
-    "ir.values": "Attribute BinOp Call Const SetItem SpreadCall Subscript UnaryOp Value Var",
+    "ir.values": "Attribute BinOp Call Const Item SetItem SpreadCall Subscript UnaryOp Value Var",
     "printer": "format_graph",
     "verifier": "verify",
 }

@@ -1,27 +1,39 @@
 """Graphs as text. Labels are numbered in order, so equal graphs always print alike."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
-from cfg.ir.control import Guarded
-from cfg.ir.function import FunctionGraph
+from cfg.ir.control import Guarded, Suppression
 from cfg.ir.nodes import BoolBranch, Branch, Goto, Instruction
 from cfg.ir.spans import NOWHERE, Span
-from hoopl import First, Label, Last, reverse_postorder
+from hoopl import C, First, Graph, Label, Last, reverse_postorder
 
 Annotate = Callable[[Any], str]
 
 _COMMENT_COLUMN = 44
 
 
-def format_graph(function: FunctionGraph, annotate: Annotate | None = None) -> str:
+class Function(Protocol):
+    """What is printed of a `FunctionGraph`, which itself needs this module to print."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def parameters(self) -> tuple[str, ...]: ...
+    @property
+    def entry(self) -> Label: ...
+    @property
+    def graph(self) -> Graph[C, C]: ...
+    @property
+    def span(self) -> Span: ...
+
+
+def format_graph(function: Function, annotate: Annotate | None = None) -> str:
     """`annotate` gives a comment for each node, or "" for none."""
     return "\n".join(text for text, _ in graph_lines(function, annotate))
 
 
-def graph_lines(
-    function: FunctionGraph, annotate: Annotate | None = None
-) -> list[tuple[str, Span]]:
+def graph_lines(function: Function, annotate: Annotate | None = None) -> list[tuple[str, Span]]:
     """Each line of the text, with the source that it came from."""
     names = label_names(function)
     lines = [(f"def {function.name}({', '.join(function.parameters)}):", function.span)]
@@ -34,7 +46,7 @@ def graph_lines(
     return lines
 
 
-def label_names(function: FunctionGraph) -> dict[Label, str]:
+def label_names(function: Function) -> dict[Label, str]:
     """A name for each block, in printing order. Any that are unreachable come last."""
     blocks = function.graph.blocks
     order = dict.fromkeys([*_reachable(function), *blocks])
@@ -49,7 +61,7 @@ def format_node(node: Any, names: Mapping[Label, str]) -> str:
         return f"{name(node.label)}:"
     if type(node) is Goto:
         return f"goto {name(node.target)}"
-    if type(node) in (Branch, BoolBranch):
+    if type(node) in (Branch, BoolBranch, Suppression):
         return f"if {node.condition} goto {name(node.if_true)} else {name(node.if_false)}"
     if isinstance(node, Guarded):
         onward = f" goto {name(node.normal)}" if node.normal else ""
@@ -65,7 +77,7 @@ def format_node(node: Any, names: Mapping[Label, str]) -> str:
     return text
 
 
-def _reachable(function: FunctionGraph) -> list[Label]:
+def _reachable(function: Function) -> list[Label]:
     """A broken graph must print too, since that is when it is looked at."""
     blocks = function.graph.blocks
     targets = (label for block in blocks.values() for label in block.last.successors())

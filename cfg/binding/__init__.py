@@ -49,15 +49,12 @@ def translate(function: FunctionType | LocalFunction) -> tuple[FunctionGraph, li
         output.mark_bound(name)
     for name in code.parameters[count:]:
         output.assign(name, Opaque(), code.function_span)
-    if scope.is_async or scope.is_generator or code.parameters[count:]:
-        from cfg.binding.unsupported import kind_of_function
-
-        kind_of_function(binder, scope)
+    output.refuse_kind(scope)
     for statement in code.statements:
         if isinstance(statement, _NEVER_COMPILED):
             binder.refuse(code.span(statement))
     binder.run(code.blocks)
 
     graph = FunctionGraph(scope.name, parameters, output.entry, output.finish(), code.function_span)
-    found = output.refusals.outermost() if output.refusals else output.diagnostics
+    found = output.refusals.outermost() if output.diagnostics else []
     return graph, sorted(dict.fromkeys(found), key=lambda each: each.span[2:4])

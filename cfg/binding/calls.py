@@ -5,15 +5,13 @@ import sys
 from typing import Any
 
 from cfg.binding import iteration
-from cfg.binding.context import Binder, Deferred
+from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.subject import intrinsic_of, target_of
 from cfg.frontend.builder import call_to, tuple_of
 from cfg.ir import intrinsics
 from cfg.ir.control import Throw
 from cfg.ir.nodes import Assign, Instruction, Perform
-from cfg.ir.scopes import Definition
-from cfg.ir.spans import Span
-from cfg.ir.values import BinOp, Call, Const, Operand, SpreadCall, Value, Var
+from cfg.ir.values import BinOp, Call, Const, Operand, SpreadCall, Value
 
 _READ_THEIR_CALLERS_FRAME = (dir, eval, exec, globals, locals, super, vars)
 _COMPILED = (
@@ -39,17 +37,6 @@ class NewException(Deferred):
 
     def __init__(self, kind: Const, arguments: tuple[Operand, ...]) -> None:
         self.kind, self.arguments = kind, arguments
-
-
-class Comprehension(Deferred):
-    """A generator expression or a list comprehension, whose loops wait for a reduction."""
-
-    def __init__(self, syntax: Any, span: Span, definition: Definition | None = None) -> None:
-        self.syntax, self.span, self.definition = syntax, span, definition
-        self.iteration: Value | Deferred | None = None
-
-    def realise(self, binder: Binder, operand: Var, user: Instruction) -> Value:
-        return binder.refuse(self.span)
 
 
 def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferred | None:

@@ -18,7 +18,6 @@ from cfg.binding.context import Binder, Deferred
 from cfg.binding.decorated import undecorated
 from cfg.binding.escapes import is_only_called
 from cfg.binding.subject import Subject, intrinsic_of, target_of, value_of, written_by
-from cfg.binding.unsupported import kind_of_function
 from cfg.frontend.scopes import Scope
 from cfg.frontend.source import Source, first_line, inner_code
 from cfg.ir.closures import Cell, LocalFunction, MakeClosure
@@ -111,7 +110,7 @@ def _is_refused(binder: Binder, scope: Scope) -> bool:
     if writes := [each for each in ast.walk(tree) if isinstance(each, ast.Nonlocal)]:
         binder.refuse(code.span(writes[0]))
         return True
-    return kind_of_function(binder, scope)
+    return binder.output.refuse_kind(scope)
 
 
 def _source_of(subject: Subject, scope: Scope) -> Source:

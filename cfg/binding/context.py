@@ -1,17 +1,22 @@
 """The state of one function's binding, which every part of this package is handed."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from cfg.binding.subject import Subject
 from cfg.diagnostics import Diagnostic
 from cfg.frontend.builder import Builder
-from cfg.frontend.scopes import fresh_name
+from cfg.frontend.scopes import Scope, fresh_name
 from cfg.ir.closures import Cell
 from cfg.ir.nodes import Instruction, is_hidden, is_temporary
+from cfg.ir.scopes import Definition
 from cfg.ir.spans import Span
 from cfg.ir.values import Const, Opaque, Operand, Value, Var
 from hoopl import Label
+
+if TYPE_CHECKING:
+    from cfg.binding.unsupported import Refusals
 
 
 class Deferred:
@@ -22,14 +27,24 @@ class Deferred:
         raise NotImplementedError
 
 
+class Comprehension(Deferred):
+    """A generator expression or a list comprehension, whose loops wait for a reduction."""
+
+    def __init__(self, syntax: Any, span: Span, definition: Definition | None = None) -> None:
+        self.syntax, self.span, self.definition = syntax, span, definition
+        self.iteration: Value | Deferred | None = None
+
+    def realise(self, binder: "Binder", operand: Var, user: Instruction) -> Value:
+        return binder.refuse(self.span)
+
+
 class Output(Builder):
     """The graph that is being made, and what has been refused."""
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject.code.function_span)
         self.diagnostics: list[Diagnostic] = []
-        self.refusals: Any = None
-        """What `unsupported` keeps, once there is something to refuse."""
+        self._subject = subject
         self.cells: dict[str, Cell] = {}
         """The locals that name a nested function or are read by one."""
         self.captured: dict[Cell, str] = {}
@@ -40,6 +55,13 @@ class Output(Builder):
             self.captured[cell] = cell.name if is_free else fresh_name(cell.name, self.taken)
             self.taken.add(cell.name)
 
+    @cached_property
+    def refusals(self) -> "Refusals":
+        """What describes refused syntax. A function that compiles never loads it."""
+        from cfg.binding.unsupported import Refusals
+
+        return Refusals(self._subject, self.diagnostics)
+
     def report(self, span: Span, message: str, way_out: str) -> Opaque:
         """Record an error, and give the value with which binding goes on."""
         self.diagnostics.append(Diagnostic(message, span, help=way_out))
@@ -48,6 +70,13 @@ class Output(Builder):
     def refuse(self, span: Span, construct: str, way_out: str) -> Opaque:
         """Report a construct that cannot be compiled."""
         return self.report(span, f"{construct} is not supported", way_out)
+
+    def refuse_kind(self, scope: Scope) -> bool:
+        """Report a generator, a coroutine or a variadic function. Gives whether it is one."""
+        signature = scope.signature
+        if is_odd := scope.is_async or scope.is_generator or signature.vararg or signature.kwarg:
+            self.refusals.kind_of_function(scope)
+        return bool(is_odd)
 
 
 class Binder:
@@ -139,7 +168,5 @@ class Binder:
 
     def refuse(self, span: Span) -> Opaque:
         """Report the construct that an operation is part of."""
-        from cfg.binding.unsupported import refusals
-
-        refusals(self.root).refuse(span)
+        self.output.refusals.refuse(span)
         return Opaque()

@@ -4,8 +4,7 @@ import ast
 from typing import Any
 
 from cfg.binding import iteration
-from cfg.binding.calls import Comprehension
-from cfg.binding.context import Binder, Deferred
+from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.subject import Subject, intrinsic_of, target_of, value_of
 from cfg.frontend.builder import call_to
 from cfg.ir import intrinsics

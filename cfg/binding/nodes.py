@@ -4,7 +4,7 @@ from types import ModuleType
 from typing import Any
 
 from cfg.binding import calls, iteration
-from cfg.binding.context import Binder, Deferred
+from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.names import is_namespace, member
 from cfg.binding.subject import target_of, value_of
 from cfg.ir.closures import Cell
@@ -88,8 +88,8 @@ def _place(binder: Binder, node: Assign | Perform, result: Value | Deferred | No
     if result is None:
         return
     if isinstance(node, Perform):
-        if isinstance(result, calls.Comprehension):
-            result.realise(binder, Var(""), node)
+        if isinstance(result, Comprehension):
+            binder.refuse(result.span)
         elif not isinstance(result, Operand | Opaque | Deferred):
             output.perform(result, span)
     elif isinstance(result, Deferred):
@@ -135,7 +135,7 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
         case Store(place, item):
             return _store(binder, node, place, item)
         case MakeFunction(definition=definition) if definition.name == "<genexpr>":
-            return calls.Comprehension(definition.syntax, node.span, definition)
+            return Comprehension(definition.syntax, node.span, definition)
         case MakeFunction():
             from cfg.binding.closures import define
 
@@ -167,11 +167,7 @@ def _load(binder: Binder, place: Place, span: Span) -> Value | Deferred:
 
             return Closure(cell.function, name=name)
         constant = names.of_cell(name)
-    if constant:
-        return constant
-    from cfg.binding.unsupported import refusals
-
-    return refusals(binder.root).undefined(name, span)
+    return constant or output.refusals.undefined(name, span)
 
 
 def _store(binder: Binder, node: Instruction, place: Place, item: Operand) -> Opaque | None:

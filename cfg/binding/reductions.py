@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from cfg.binding import iteration
-from cfg.binding.calls import Comprehension
-from cfg.binding.context import Binder
+from cfg.binding.context import Binder, Comprehension
 from cfg.binding.lists import ListComprehension
 from cfg.binding.subject import Subject, intrinsic_of, value_of, written_by
 from cfg.frontend.builder import call_to, tuple_of

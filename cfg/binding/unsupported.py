@@ -7,8 +7,7 @@ import ast
 from collections import defaultdict
 from typing import Any
 
-from cfg.binding.context import Binder
-from cfg.binding.subject import value_of
+from cfg.binding.subject import Subject, value_of
 from cfg.diagnostics import Diagnostic
 from cfg.frontend.scopes import Scope
 from cfg.ir.scopes import Store
@@ -80,8 +79,8 @@ def _holds(outer: Span, inner: Span) -> bool:
 class Refusals:
     """Reports the constructs of one function."""
 
-    def __init__(self, binder: Binder) -> None:
-        self._subject, self._output = binder.subject, binder.output
+    def __init__(self, subject: Subject, diagnostics: list[Diagnostic]) -> None:
+        self._subject, self._diagnostics = subject, diagnostics
         self._on_line: dict[int, list[Any]] = defaultdict(list)
         """The constructs that cover each line, with the outer ones first."""
         self._whole: dict[int, set[Span]] = defaultdict(set)
@@ -102,10 +101,10 @@ class Refusals:
             each for each in self._on_line[operation.lineno] if _holds(span_of(each), operation)
         ]
         if not around:
-            self._output.refuse(operation, "this construct", _OUTSIDE)
+            self._report(operation, "this construct", _OUTSIDE)
         elif described := _describe(around[-1]):  # or else the function is refused as `async`
             part, what, way_out = described
-            self._output.refuse(span := span_of(part), what, way_out)
+            self._report(span := span_of(part), what, way_out)
             if not isinstance(part, _HAVE_SUITES):
                 for line in range(span.lineno, span.end_lineno + 1):
                     self._whole[line].add(span)
@@ -118,7 +117,8 @@ class Refusals:
         way_out = (
             "names from outside are read when the function is compiled, so define it before then"
         )
-        return self._output.report(span, f"name '{name}' is not defined", way_out)
+        self._diagnostics.append(Diagnostic(f"name '{name}' is not defined", span, help=way_out))
+        return Opaque()
 
     def outermost(self) -> list[Diagnostic]:
         """The diagnostics that are not about part of something that has been refused as a whole."""
@@ -128,31 +128,26 @@ class Refusals:
                 each[2:6] != span[2:6] and _holds(each, span) for each in self._whole[span.lineno]
             )
 
-        return [each for each in self._output.diagnostics if not is_inner(each.span)]
+        return [each for each in self._diagnostics if not is_inner(each.span)]
 
+    def kind_of_function(self, scope: Scope) -> None:
+        """Report generators, coroutines and variadic parameters."""
+        tree, span_of = scope.syntax, self._subject.code.span
+        faults: list[tuple[ast.AST, str, str]] = []
+        if scope.is_async:
+            faults.append((tree, *_CONSTRUCTS["AsyncFunctionDef"]))
+        elif scope.is_generator:
+            nested = {each for inner in scope.frames() for each in ast.walk(inner.syntax)}
+            yields = (
+                each for each in ast.walk(tree) if isinstance(each, ast.Yield | ast.YieldFrom)
+            )
+            first = min(set(yields) - nested, key=span_of, default=tree)
+            faults.append((first, "a generator (`yield`)", "fill an array and return that"))
+        for stars, parameter in (("*", tree.args.vararg), ("**", tree.args.kwarg)):
+            if parameter:
+                faults.append((parameter, f"`{stars}{parameter.arg}`", "name each parameter"))
+        for node, what, way_out in faults:
+            self._report(span_of(node), what, way_out)
 
-def refusals(binder: Binder) -> Refusals:
-    """The function's one `Refusals`, which is made when the first error needs it."""
-    if binder.output.refusals is None:
-        binder.output.refusals = Refusals(binder)
-    found: Refusals = binder.output.refusals
-    return found
-
-
-def kind_of_function(binder: Binder, scope: Scope) -> bool:
-    """Report generators, coroutines and variadic parameters. Gives whether there were any."""
-    tree, span_of = scope.syntax, binder.subject.code.span
-    faults: list[tuple[ast.AST, str, str]] = []
-    if scope.is_async:
-        faults.append((tree, *_CONSTRUCTS["AsyncFunctionDef"]))
-    elif scope.is_generator:
-        nested = {each for inner in scope.frames() for each in ast.walk(inner.syntax)}
-        yields = (each for each in ast.walk(tree) if isinstance(each, ast.Yield | ast.YieldFrom))
-        first = min(set(yields) - nested, key=span_of, default=tree)
-        faults.append((first, "a generator (`yield`)", "fill an array and return that"))
-    for stars, parameter in (("*", tree.args.vararg), ("**", tree.args.kwarg)):
-        if parameter:
-            faults.append((parameter, f"`{stars}{parameter.arg}`", "name each parameter"))
-    for node, what, way_out in faults:
-        binder.output.refuse(span_of(node), what, way_out)
-    return bool(faults)
+    def _report(self, span: Span, construct: str, way_out: str) -> None:
+        self._diagnostics.append(Diagnostic(f"{construct} is not supported", span, help=way_out))

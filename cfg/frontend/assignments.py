@@ -35,7 +35,7 @@ def _named(context: Context, node: ast.NamedExpr) -> Value:
     place, named = context.scope.place(node.target.id), context.span(node.target)
     if place.home == "local":
         conditions.assign(context, place, node.value, named)
-        return context.load(place, named)
+        return context.load(node.target)
     context.store(place, result := context.operand(node.value), named)
     return result
 

@@ -207,8 +207,9 @@ def _blocks_holding_temporaries(blocks: Blocks) -> set[Label]:
     read: dict[str, int] = {}
     for index, nodes in enumerate(blocks.values()):
         for node in nodes:
-            for name in node.reads():
-                read[name] = index
+            for operand in node.operands:
+                if type(operand) is Var:
+                    read[operand.name] = index
             for name in node.writes():
                 written.setdefault(name, index)
     changes = [0] * (len(blocks) + 1)

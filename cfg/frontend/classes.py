@@ -7,7 +7,7 @@ from typing import Any
 from cfg.frontend import definitions, expressions
 from cfg.frontend.builder import call_to
 from cfg.frontend.context import Context, translates
-from cfg.frontend.scopes import ARGUMENT, CONDITIONAL_ANNOTATIONS
+from cfg.frontend.scopes import ARGUMENT, CONDITIONAL_ANNOTATIONS, OWN_CLASS
 from cfg.frontend.source import first_line
 from cfg.ir import intrinsics, objects
 from cfg.ir.scopes import NAMESPACE, Load, NewCell, Place
@@ -45,8 +45,8 @@ def _class_body(context: Context, node: ast.ClassDef) -> None:
     context.store(Place(NAMESPACE, "cell"), Var(ARGUMENT), span)
     if NAMESPACE not in scope.cells or sys.version_info < (3, 12):
         cells.clear()
-    if "__class__" in scope.cells:
-        cells["__classcell__"] = context.keep(NewCell(Place("__class__", "cell")), span)
+    if OWN_CLASS in scope.cells:
+        cells["__classcell__"] = context.keep(NewCell(Place(OWN_CLASS, "cell")), span)
     if CONDITIONAL_ANNOTATIONS in scope.cells:
         context.store(Place(CONDITIONAL_ANNOTATIONS, "cell"), call_to(intrinsics.make_set), span)
     put("__module__", Load(Place("__name__", "class")))
@@ -72,7 +72,9 @@ def _annotated_body(context: Context, node: ast.ClassDef | ast.Module, annotate:
 
     mode = context.unit.annotations if context.frame.annotated else "ignored"
     if mode in ("eager", "text"):
-        put("__annotations__", call_to(intrinsics.make_dict))
+        span = context.function_span
+        namespace = context.call(locals, span=span)
+        context.perform(call_to(objects.set_up_annotations, namespace), span)
     if (docstring := docstring_of(node, context.unit.optimize)) is not None:
         put("__doc__", Const(docstring))
     context.suite(node.body)

@@ -94,8 +94,10 @@ class Context(Builder):
 
     def span(self, node: Any) -> Span:
         """Where a piece of syntax stands."""
-        place = node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
-        return tuple.__new__(Span, (self._filename, self._name, *place, None))
+        return tuple.__new__(Span, (  # the constructor itself takes twice as long
+            self._filename, self._name, node.lineno, node.col_offset, node.end_lineno,
+            node.end_col_offset, None,
+        ))  # fmt: skip
 
     def operation_span(self, node: ast.expr) -> Span:
         """In a chain of methods over several lines, CPython blames the line of the name."""
@@ -148,12 +150,15 @@ class Context(Builder):
             self.statements.append(node)
             self.value(node)
 
-    def load(self, place: Place, span: Span) -> Value:
+    def load(self, node: ast.Name) -> Value:
         """A name's value. It is copied if `:=` may change it before use, as in `x + (x := 1)`."""
-        if place.home != "local":
+        name, home, _ = place = self.scope.place(node.id)
+        if home != "local":
             return Load(place)
-        variable = self.read(place.name, span)
-        return self.compute(variable, span) if place.name in self.frame.reassigned else variable
+        variable = Var(name) if self.is_bound(name) else self.read(name, self.span(node))
+        return (
+            self.compute(variable, self.span(node)) if name in self.frame.reassigned else variable
+        )
 
     def store(self, place: Place, value: Value, span: Span, named: Span | None = None) -> None:
         """Bind a name to a value that is computed at `span`."""
@@ -241,6 +246,8 @@ def define(scope: Scope, unit: Unit) -> Definition:
             signature=scope.signature,
             closure=dict(sorted(scope.closure.items())),
             cells=frozenset(scope.cells),
+            nonlocals=frozenset(scope.assigned_within),
+            outer=scope.parent.frame.definition if scope.parent else None,
             inner=lambda: [define(each, unit) for each in scope.frames()],
             is_generator=scope.is_generator,
             is_async=scope.is_async,

@@ -12,7 +12,7 @@ from cfg.frontend import assignments, statements
 from cfg.frontend.builder import call_to
 from cfg.frontend.context import Cleanup, Context, translates
 from cfg.ir import protocols
-from cfg.ir.control import Catch, Handle, Rethrow, Suspend
+from cfg.ir.control import Catch, Handle, Rethrow, Suppression, Suspend
 from cfg.ir.intrinsics import make_list
 from cfg.ir.nodes import RETURN
 from cfg.ir.spans import Span
@@ -213,8 +213,8 @@ def _with(context: Context, node: ast.With | ast.AsyncWith, first: int = 0) -> N
     item, is_async = node.items[first], isinstance(node, ast.AsyncWith)
     span = context.span(item.context_expr)
 
-    def awaited(call: Value) -> Value:
-        return Suspend("await", context.compute(call, span)) if is_async else call
+    def awaited(call: Value, method: str = "__aexit__") -> Value:
+        return _await(context, call, method, span) if is_async else call
 
     def cleanup() -> None:
         context.perform(awaited(Call(leave, (Const(None),) * 3)), span)
@@ -222,7 +222,8 @@ def _with(context: Context, node: ast.With | ast.AsyncWith, first: int = 0) -> N
     def on_error(caught: Var) -> None:
         details = context.call(protocols.exception_details, caught, span=span)
         verdict = context.compute(awaited(SpreadCall(leave, (details,))), span)
-        context.branch(verdict, swallowed := Label("swallowed"), passed := Label("else"), span)
+        swallowed, passed = Label("swallowed"), Label("else")
+        context.end(Suppression(verdict, swallowed, passed, span=span))
         context.start(passed)
         context.end(Rethrow((caught,), span=span))
         context.start(swallowed)
@@ -231,11 +232,16 @@ def _with(context: Context, node: ast.With | ast.AsyncWith, first: int = 0) -> N
     methods = context.call(protocols.context_methods, manager, Const(is_async), span=span)
     enter = context.compute(Item(methods, (Const(0),)), span)
     leave = context.keep(Item(methods, (Const(1),)), span)
-    entered = context.compute(awaited(Call(enter, ())), span)
+    entered = context.compute(awaited(Call(enter, ()), "__aenter__"), span)
     with _protected(context, cleanup, on_error, span):
         if item.optional_vars:
             assignments.store(context, item.optional_vars, entered)
         _with(context, node, first + 1)
+
+
+def _await(context: Context, call: Value, method: str, span: Span) -> Suspend:
+    given = context.compute(call, span)
+    return Suspend("await", context.call(protocols.awaitable, given, Const(method), span=span))
 
 
 @translates("AsyncFor")
@@ -250,7 +256,7 @@ def next_item(context: Context, iterator: Var, head: Label, exhausted: Label, sp
     """Start an asynchronous loop at `head`, and carry on in its body with an item."""
     context.start_loop(head, span)
     with _Handler(context, span) as handler:
-        item = context.compute(Suspend("await", context.call(anext, iterator, span=span)), span)
+        item = context.compute(_await(context, call_to(anext, iterator), "__anext__", span), span)
     context.iterators.append(iterator.name)
     context.goto(body := Label("body"), span)
     caught = handler.catch()

@@ -38,8 +38,7 @@ OPERATORS: dict[type[ast.AST], str] = {
 def _name(context: Context, node: ast.Name) -> Value:
     if node.id == "__debug__":
         return Const(not context.unit.optimize)
-    place = context.scope.place(node.id)
-    return context.load(place, context.span(node))
+    return context.load(node)
 
 
 @translates("Constant")

@@ -13,6 +13,8 @@ Kind: TypeAlias = Literal[
 
 ARGUMENT = "$0"
 """The one parameter of a generator expression or a class body: its iterator, or its namespace."""
+OWN_CLASS = "__class__'"
+"""The cell in which methods find their class. A class body may see an outer `__class__` too."""
 CONDITIONAL_ANNOTATIONS = "__conditional_annotations__"
 _CLASS_CELLS = "__class__", NAMESPACE, CONDITIONAL_ANNOTATIONS
 
@@ -61,6 +63,8 @@ class Scope:
         self.reassigned: set[str] = set()
         """The targets of `:=`, which can change between a read and the use of its value."""
         self.cells: set[str] = set()
+        self.assigned_within: set[str] = set()
+        """The cells that a nested frame may assign."""
         self.closure: dict[str, str] = {}
         self.renamed: set[str] = set()
         self.places: dict[str, Place] = {}
@@ -313,6 +317,8 @@ class _Collector:
             owner = owner.parent
         owner.bind(name)
         owner.frame.reassigned.add(name)
+        if owner.frame is not scope.frame:
+            owner.frame.assigned_within.add(name)
         scope.used.add(name)
         return node.value
 
@@ -352,7 +358,8 @@ class _Collector:
                     return self._share(scope, owner, name, owner.bound[name], class_first)
                 sees_class = sees_class and owner.kind in ("annotation", "type parameters")
             elif name in _CLASS_CELLS and owner is not scope:
-                return self._share(scope, owner, name, name, class_first=False)
+                variable = OWN_CLASS if name == "__class__" else name
+                return self._share(scope, owner, name, variable, class_first=False)
             elif sees_class:
                 if name in owner.globals:
                     return Place(name, "global")
@@ -375,6 +382,8 @@ class _Collector:
         if frame is owner.frame:
             return Place(variable, "local")
         owner.frame.cells.add(variable)
+        if name in scope.nonlocals:
+            owner.frame.assigned_within.add(variable)
         while frame is not owner.frame:
             assert frame.parent
             outer = frame.parent.frame

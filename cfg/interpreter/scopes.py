@@ -181,8 +181,8 @@ class SourceFrame(Frame):
         assert error is not None
         if entry := error.__traceback__:
             entry.tb_next = _skip_our_frames(entry.tb_next)
-            if isinstance(node, Rethrow) or node == Throw(()):
-                error.__traceback__ = entry.tb_next or entry
+            if isinstance(node, Rethrow) or (entry.tb_next and node == Throw(())):
+                error.__traceback__ = entry.tb_next
         if not node.may_raise and self._interrupt is None:
             self._interrupt = error  # Ctrl-C waits for a node that has an edge for it
         elif not self.catch(error):

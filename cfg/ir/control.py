@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from attrs import evolve, frozen
 
-from cfg.ir.nodes import Exit, Instruction
+from cfg.ir.nodes import Branch, Exit, Instruction
 from cfg.ir.values import Operand, Value
 from hoopl import Label, Last
 
@@ -66,6 +66,12 @@ class Guarded(Instruction, Last):
 def unguarded(node: Instruction) -> Instruction:
     """The node inside a `Guarded` one, or else the node itself."""
     return node.node if type(node) is Guarded else node
+
+
+class Suppression(Branch):
+    """The test, at the end of a `with`, of whether the manager swallows an exception."""
+
+    __slots__ = ()
 
 
 @frozen

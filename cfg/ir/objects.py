@@ -3,7 +3,7 @@
 import types
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVarTuple
 
 from attrs import frozen
 
@@ -89,19 +89,38 @@ def build_class(
     keywords: dict[str, Any],
 ) -> Any:
     """What a `class` statement makes. `body` fills the namespace."""
-    if not parameters:
-        return types.new_class(name, bases, keywords, body)
+    cells = []
 
-    import typing
-
-    def generic_body(namespace: Any) -> None:
-        namespace["__type_params__"] = parameters
+    def fill(namespace: Any) -> None:
+        if parameters:
+            namespace["__type_params__"] = parameters
         body(namespace)
+        if isinstance(namespace, dict):
+            cells.append(dict.get(namespace, "__classcell__"))
 
-    spread = (tuple(each) if type(each) is typing.TypeVarTuple else [each] for each in parameters)
-    generic: Any = typing.Generic
-    base = generic[tuple(item for each in spread for item in each)]
-    return types.new_class(name, (*bases, base), keywords, generic_body)
+    made = types.new_class(name, (*bases, *_generic_base(parameters)), keywords, fill)
+    if isinstance(made, type) and cells and type(cell := cells[0]) is types.CellType:
+        defining = f"defining {name!r} as {made!r}"
+        if cell == types.CellType():
+            question = "Was __classcell__ propagated to type.__new__?"
+            raise RuntimeError(f"__class__ not set {defining}. {question}")
+        if cell.cell_contents is not made:
+            raise TypeError(f"__class__ set to {cell.cell_contents!r} {defining}")
+    return made
+
+
+def _generic_base(parameters: tuple[Any, ...]) -> tuple[Any, ...]:
+    spread = (tuple(each) if type(each) is TypeVarTuple else [each] for each in parameters)
+    generic: Any = Generic
+    return (generic[tuple(item for each in spread for item in each)],) if parameters else ()
+
+
+def set_up_annotations(namespace: Any) -> None:
+    """Give a class body or a module its `__annotations__`, unless a metaclass has."""
+    try:
+        namespace["__annotations__"]
+    except KeyError:
+        namespace["__annotations__"] = {}
 
 
 def make_alias(statement: str, module: str, *thunks: Callable[[], Any]) -> Any:

@@ -4,6 +4,7 @@ Where an error is due, CPython's own statement is made to raise it, so that its 
 of the running version.
 """
 
+import inspect
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from types import SimpleNamespace
@@ -100,6 +101,17 @@ def async_iterator(items: Any) -> Any:
         fault = f"that does not implement __anext__: {type(iterator).__name__}"
         raise TypeError(f"'async for' received an object from __aiter__ {fault}")
     return iterator
+
+
+def awaitable(given: Any, method: str) -> Any:
+    """What `__aenter__`, `__aexit__` or `__anext__` gave, which must be fit to await."""
+    if inspect.isawaitable(given):
+        return given
+    kind = type(given).__name__
+    if method == "__anext__":
+        raise TypeError(f"'async for' received an invalid object from __anext__: {kind}")
+    fault = f"that does not implement __await__: {kind}"
+    raise TypeError(f"'async with' received an object from {method} {fault}")
 
 
 def _fail(statement: str, subject: Any) -> None:

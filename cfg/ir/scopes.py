@@ -108,6 +108,8 @@ class Definition:
         signature: ast.arguments,
         closure: Mapping[str, str],
         cells: frozenset[str],
+        nonlocals: frozenset[str],
+        outer: "Definition | None",
         inner: "Callable[[], Sequence[Definition]]",
         is_generator: bool,
         is_async: bool,
@@ -120,6 +122,10 @@ class Definition:
         """Each cell that comes from outside, and what the function around this one calls it."""
         self.cells = cells
         """Its own variables that nested functions share."""
+        self.nonlocals = nonlocals
+        """Those of its cells that a nested function may assign."""
+        self.outer = outer
+        """The definition around this one, as far as the source is known."""
         self.is_generator, self.is_async = is_generator, is_async
         self._inner, self._translate = inner, translate
 

@@ -19,13 +19,14 @@ _COMMANDS = {
     "show": "print a function at some stage of compiling",
     "explain": "show what the compiler did to a function, as text or a web page",
     "bisect": "find the rewrite that makes a function or a command go wrong",
+    "check": "run analyses over Python files and folders, and print what they find",
     "cache": "show or clear the machine code kept on disk",
 }
 _EXIT_CODES = """exit status:
   0    success
-  1    the function raised an exception, or bisect found a fault
+  1    the function raised an exception, or bisect or check found a fault
   2    the command line, a file or an argument is wrong
-  3    the function cannot be compiled
+  3    the function cannot be compiled, or a rule or an analysis of yours fails
   130  interrupted"""
 
 

@@ -1,4 +1,4 @@
-from cfg import build_graph, live_variables
+from cfg import build_graph, graphs_in, live_variables
 from tests.cfg.support import define
 
 
@@ -18,3 +18,10 @@ def test_a_loop_keeps_what_its_next_turn_reads():
 
 def test_a_loop_that_never_ends_still_reads():
     assert live_by_block("def f(a):\n while True: print(a)")["entry"] == {"a"}
+
+
+def test_a_node_that_raises_has_written_nothing():
+    [graph] = graphs_in("def f(x, g):\n try: x = g()\n except OSError: pass\n return x")
+    assert live_variables(graph)[graph.entry] == {"x", "g"}
+    [graph] = graphs_in("def f(x, g):\n try: x = g()\n except OSError: return\n return x")
+    assert live_variables(graph)[graph.entry] == {"g"}

@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from cfg import build_graph
 from tests.cfg.support import assert_same, define, refusal
 
 
@@ -54,3 +55,11 @@ def test_a_list_is_refused_where_using_it_up_at_once_could_show(expression):
 def test_a_list_is_used_up_at_once_where_that_cannot_show():
     text = "sum([step(x) for x in a], -1), max([abs(x) for x in a], key=lambda x: -x, default=n)"
     assert_same(define(f"def f(a, n):\n    return {text}", step=lambda x: x + 1), ((1, -2), 0))
+
+
+@pytest.mark.parametrize("brackets", ["()", "[]"])
+def test_only_the_truth_of_a_quantifiers_items_counts(brackets):
+    """So the arms need not agree on a type."""
+    function = define(f"def f(a): return any({brackets[0]}x or 0.5 for x in a{brackets[1]})")
+    assert "0.5" not in str(build_graph(function))
+    assert_same(function, ((0,),), ((),))

@@ -1,0 +1,160 @@
+"""Possibly unbound variables: reads that some path reaches with no assignment.
+
+The fact has an entry for each variable that may be unbound. It holds what is true on *every* path
+that leaves the variable so, and an edge that contradicts it drops the entry. So this is not
+reported, since where `x` is unbound `verbose` is false:
+
+    if verbose: x = 1
+    if verbose: print(x)
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import cfg
+from hoopl import Forward, Label, Last, Lattice
+
+_NEVER_RETURN = {"exit", "quit", "sys.exit", "os._exit", "os.abort", ".fail", ".skipTest"}
+_SWALLOW = ".suppress", ".raises", ".assertRaises", ".assertRaisesRegex"
+"""Any other manager of a `with` is taken to let exceptions through."""
+_OPPOSITES = {"is not": "is", "!=": "==", "not in": "in"}
+_REFERENCES = cfg.References()
+
+Word: TypeAlias = cfg.Value | str | None
+
+
+class Claim(NamedTuple):
+    """That a test comes out one way. Its `words` are those of an expression, in prefix order."""
+
+    words: tuple[Word, ...]
+    truth: bool
+
+
+Fact: TypeAlias = dict[Word, frozenset[Claim]]
+
+
+class Unbound(Lattice[Fact]):
+    """More variables, or fewer claims about one, is higher."""
+
+    bottom: Fact = {}  # noqa: RUF012
+
+    def join(self, old: Fact, new: Fact) -> Fact:
+        return old | {name: claims & old.get(name, claims) for name, claims in new.items()}
+
+
+def possibly_unbound(function: cfg.SourceGraph) -> Iterator[tuple[cfg.Span, str]]:
+    """Each read of a local that may raise `UnboundLocalError`."""
+    nodes: list[Any] = list(map(cfg.unguarded, function.graph.nodes()))
+    reads = {id(node): word for node in nodes if (word := _checked_by(node, function.definition))}
+    if not reads:
+        return
+    counts = Counter(name for node in nodes for name in node.writes() if name[0] == "%")
+    parts = {
+        n.target: n.value for n in nodes if isinstance(n, cfg.Assign) and counts[n.target] == 1
+    }
+    calls = [node for node in nodes if isinstance(getattr(node, "value", None), cfg.Call)]
+    callees = {id(node): _REFERENCES.of(function, node.value.callee) for node in calls}
+    swallowing = {node.span for node in calls if callees[id(node)].is_among(_SWALLOW)}
+
+    def across(node: Any, fact: Fact) -> Fact:
+        """The fact after a node that has completed."""
+        if id(node) in callees and _never_returns(callees[id(node)]):
+            return {}
+        if id(node) in reads:
+            return {word: claims for word, claims in fact.items() if word != reads[id(node)]}
+        if not (changed := _changed_by(node)) or str(changed) in parts:
+            return fact
+        known = _claims_of_constant(changed, node)
+        after = {
+            word: known.union(each for each in claims if changed not in each.words)
+            for word, claims in fact.items()
+            if word != changed
+        }
+        is_unbound = isinstance(getattr(node, "value", node), cfg.Unbind | cfg.Delete)
+        return after | {changed: frozenset()} if is_unbound and changed in start else after
+
+    def transfer(node: Any, fact: Fact) -> Fact | dict[Label, Fact]:
+        inner = cfg.unguarded(node)
+        if not isinstance(node, Last):
+            return across(node, fact)
+        edges = dict.fromkeys(node.successors(), across(inner, fact))
+        if isinstance(inner, cfg.Suppression) and inner.span not in swallowing:
+            edges[inner.if_true] = {}
+        elif isinstance(inner, cfg.Branch):
+            for label, truth in ((inner.if_true, True), (inner.if_false, False)):
+                edges[label] = _assuming(_words(inner.condition, parts), truth, fact)
+        elif isinstance(inner, cfg.Next):
+            has_items = Claim((inner.iterator,), True)
+            edges[inner.body] = {word: claims - {has_items} for word, claims in fact.items()}
+            edges[inner.exhausted] = _assuming(has_items.words, False, fact)
+        return edges | {node.handler: fact} if isinstance(node, cfg.Guarded) else edges
+
+    start: Fact = dict.fromkeys(reads.values(), frozenset())
+    entry = {word: claims for word, claims in start.items() if str(word) not in function.parameters}
+    result = Forward(Unbound(), transfer).run(function.graph, {function.entry: entry})
+    for node, before, _ in result.walk_all():
+        if (word := reads.get(id(cfg.unguarded(node)))) in before:
+            name = str(word).split()[-1].rstrip("'")
+            yield node.span, f"'{name}' may be unbound here"
+
+
+def _checked_by(node: Any, function: cfg.Definition) -> Word:
+    """The variable that must have a value: a local, or a cell that no nested function binds."""
+    if isinstance(node, cfg.RequireBound):
+        return cfg.Var(node.name)
+    match getattr(node, "value", None):
+        case cfg.Load((name, "cell", _)) as load if name in function.cells - function.nonlocals:
+            return load
+    return None
+
+
+def _changed_by(node: Any) -> Word:
+    match value := getattr(node, "value", None):
+        case cfg.Store() | cfg.Delete():
+            return cfg.Load(value.place)
+        case cfg.SetAttribute(_, name):
+            return name
+    return next(map(cfg.Var, node.writes()), None)
+
+
+def _words(value: cfg.Value, parts: dict[str, cfg.Value]) -> tuple[Word, ...]:
+    """None stands for a call or the like, which need not give the same twice."""
+    words: list[Word] = []
+    pending = [value]
+    while pending:
+        match value := pending.pop():
+            case cfg.Var(name) if name in parts:
+                pending.append(parts[name])
+            case cfg.BinOp(name) | cfg.Attribute(_, name):
+                words.append(name)
+                pending += reversed(value.operands)
+            case _:
+                words.append(value if isinstance(value, cfg.Var | cfg.Const | cfg.Load) else None)
+    return tuple(words)
+
+
+def _never_returns(callee: cfg.Reference) -> bool:
+    if (body := callee.definition) and not body.is_async and not body.is_generator:
+        return cfg.Return not in map(type, body.graph.graph.nodes())
+    return callee.is_among(_NEVER_RETURN)
+
+
+def _assuming(words: tuple[Word, ...], truth: bool, fact: Fact) -> Fact:
+    if None in words:
+        return fact
+    if opposite := _OPPOSITES.get(str(words[0])):
+        words, truth = (opposite, *words[1:]), not truth
+    claim, denial = Claim(words, truth), Claim(words, not truth)
+    return {word: claims | {claim} for word, claims in fact.items() if denial not in claims}
+
+
+def _claims_of_constant(variable: Word, node: Any) -> frozenset[Claim]:
+    """What is known of a flag such as `found = False`, or of the iterator of a literal."""
+    match getattr(node, "value", None):
+        case cfg.Const(literal):
+            is_none = Claim(("is", variable, cfg.Const(None)), literal is None)
+            return frozenset({Claim((variable,), bool(literal)), is_none})
+        case cfg.Call(cfg.Const(function), [cfg.Const(literal)]) if function is iter and literal:
+            return frozenset({Claim((variable,), True)})
+    return frozenset()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import reduce
+from functools import cached_property, reduce
 from types import UnionType
 from typing import Any, ClassVar, Generic, TypeAlias, cast
 
@@ -14,9 +14,9 @@ from hoopl.graphs.graph import AnyGraph, Block, Graph
 from hoopl.graphs.nodes import ClientNode, E, Label, Last, O, X, list_of_entries
 from hoopl.lattices.lattice import F, Lattice, check_is_lattice
 from hoopl.passes.result import Result
-from hoopl.passes.rules import Rule, Rules, compile_rules, deep, map_rules
+from hoopl.passes.rules import Rule, Rules, compile_rules, deep, map_rules, then
 from hoopl.solver.assembly import Solution
-from hoopl.solver.attempt import NOTHING, Attempt
+from hoopl.solver.attempt import NOTHING, Attempt, Choices
 from hoopl.solver.backward import BackwardSolver
 from hoopl.solver.base import run_steps
 from hoopl.solver.edges import JoinedEdges, Transfer
@@ -68,7 +68,12 @@ class Pass(Generic[F]):
                     rewrite = map_rules(rewrite, lambda r: _given_the_join(r, lattice, per_edge))
         self.lattice, self.transfer, self.rewrite = lattice, transfer, rewrite
         self.max_visits, self.max_depth = max_visits, max_depth
-        self._choices = compile_rules(rewrite)
+        self._rules = then() if rewrite is None else then(rewrite)
+
+    @cached_property
+    def _choices(self) -> Choices:
+        """Compiled when first run, which a pass that is only part of another never is."""
+        return compile_rules(self._rules)
 
     def _region(self, graph: AnyGraph, entries: list[Label]) -> Region:
         if not isinstance(graph, Graph):

@@ -17,7 +17,7 @@ from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.inference.joins import PromotingTypes, StrictTypes
 from typeinfer.ir.effects import Effects
-from typeinfer.ir.table import Context, Signature, Unsupported, invocation_of
+from typeinfer.ir.table import Context, Signature, invocation_of
 from typeinfer.types import NEVER, Type
 
 
@@ -55,11 +55,6 @@ class Program:
                 self._run_stages(signature)
                 pending += _callees_of(self.functions[signature].graph)
 
-    @property
-    def failed_callees(self) -> list[Signature]:
-        found = self._results.found
-        return [callee for callee in found if isinstance(found[callee], Unsupported)]
-
     def _run_stages(self, signature: Signature) -> None:
         function, refused = self._translation(signature.function)
         job = self._job(signature, self.fuel)
@@ -73,7 +68,7 @@ class Program:
         if refused or errors:
             raise CompileError(_in_order(refused, errors))
         # Its callers were promised a type, which a result that lacked fuel may not have.
-        promised = self._results.found.get(signature, job.result)
+        promised = self._results.promised(signature) or job.result
         is_as_promised = promised == job.result or job.result is NEVER
         if not (job.result and is_as_promised and not job.errors and not generic_nodes(function)):
             can_interpret = self.options.backend == "interpreter" and untyped_writers(function)
@@ -82,7 +77,7 @@ class Program:
             self.is_typed = False
         result = promised if isinstance(promised, Type) else NEVER
         self.functions[signature] = TypedFunction(
-            function, result, signature in self._results.recursive
+            function, result, self._results.is_recursive(signature)
         )
 
     def _job(self, signature: Signature, fuel: Fuel, *, is_trial: bool = False) -> Job:
@@ -143,7 +138,7 @@ class _Calls:
         return self._program.functions[callee].graph
 
     def is_recursive(self, callee: Signature) -> bool:
-        return callee in self._program._results.recursive
+        return self._program._results.is_recursive(callee)
 
     def may_inline(self, callee: Signature) -> bool:
         """A copy is made of the source's graph, so it would miss what an early stage did."""

@@ -1,25 +1,46 @@
-"""The type that each callee returns. It is found when a call first asks for it."""
+"""The type that each callee returns, as a summary that is found when a call first asks for it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 from cfg import CompileError
+from hoopl import Lattice, Summaries
 from typeinfer.ir.table import Signature, Unsupported
 from typeinfer.types import NEVER, Type
 
 MOST_CALL_DEPTH = 1000
 MOST_NESTED_SPECIALISATIONS = 40
 """That one function may ask for of itself. A recursion whose types keep changing ends here."""
-_MOST_AT_ONCE = 8
-"""How many callees may be half solved on Python's stack, where each takes dozens of frames."""
-_MOST_GUESSES = 8
+_MOST_REVISIONS = 8
+
+Result: TypeAlias = Type | Unsupported
+
+
+class _Results(Lattice[Result]):
+    """A recursive call is first taken never to return, and a refusal is final.
+
+    Between the two, a later type is above an earlier one: it was inferred from that one, and from
+    all the returns that gave it.
+    """
+
+    bottom = NEVER
+
+    def join(self, old: Result, new: Result) -> Result:
+        return old if new is NEVER or isinstance(old, Unsupported) else new
+
+
+class _Chain(NamedTuple):
+    """The calls by which a signature was first reached, itself included."""
+
+    order: int
+    """How many signatures had been reached before."""
+    length: int
+    functions: frozenset[object]
 
 
 class _TooDeep(BaseException):
-    """Abandons the solving of some callers, so that the last of the path can be solved first."""
-
-    def __init__(self, path: tuple[Signature, ...]) -> None:
-        self.path = path
+    """Abandons every caller at once, where a refusal would have each of them solved again."""
 
 
 class ResultTypes:
@@ -27,47 +48,53 @@ class ResultTypes:
 
     def __init__(self, infer: Callable[[Signature], Type]) -> None:
         self._infer = infer
-        self.found: dict[Signature, Type | Unsupported] = {}
-        self.recursive: set[Signature] = set()
-        self._guesses: dict[Signature, Type] = {}
-        """What each function that is being solved is taken to return, outermost first."""
-        self._rests_on: dict[Signature, set[Signature]] = defaultdict(set)
-        """The guesses that went into a function's result."""
-        self._abandoned: tuple[Signature, ...] = ()
-        """The calls that lead to the outermost guess."""
-        self._put_first: set[Signature] = set()
+        self._summaries = Summaries(_Results(), self._summarise)
+        self._inferring: list[Signature] = []
+        self._chains: dict[Signature, _Chain] = {}
+        self._callees: dict[Signature, set[Signature]] = defaultdict(set)
         self._nested: dict[object, set[Signature]] = defaultdict(set)
         """For each function, the specialisations that were asked for from within it."""
+        self._found: dict[Signature, list[Type]] = defaultdict(list)
+        self._may_have_cycle = False
+        self._too_deep: set[Signature] = set()
 
     def of(self, callee: Signature) -> Type:
         """Raises `Unsupported` if the callee does not compile."""
-        if callee in self._guesses:
-            self._note_use_of([callee])
-            return self._guesses[callee]
-        if callee in self.found:
-            self._note_use_of(self._rests_on[callee])
-        elif self._guesses:
-            self._descend(callee)
+        if self._inferring:
+            self._note_call(self._inferring[-1], callee)
+            result = self._summaries[callee]
         else:
-            self._solve_deepest_first(callee)
-        if isinstance(result := self.found[callee], Unsupported):
+            result = self._of_outermost(callee)
+        if isinstance(result, Unsupported):
             raise Unsupported(result.message, result.help, result.causes)
         return result
 
-    def _solve_deepest_first(self, callee: Signature) -> None:
-        paths: list[tuple[Signature, ...]] = [(callee,)]
-        while paths:
-            self._abandoned, last = paths[-1][:-1], paths[-1][-1]
-            try:
-                if last not in self.found:
-                    self._solve(last)
-                paths.pop()
-            except _TooDeep as deeper:
-                paths.append(deeper.path)
+    def promised(self, function: Signature) -> Result | None:
+        """What the function's callers were told, if it has any."""
+        return self._summaries[function] if function in self._summaries else None  # noqa: SIM401
 
-    def _descend(self, callee: Signature) -> None:
-        path = (*self._abandoned, *self._guesses, callee)
-        if any(each.function is callee.function for each in path[:-1]):
+    def is_recursive(self, function: Signature) -> bool:
+        """Whether the calls that have been seen lead from the function back to it."""
+        reached = set(self._callees[function]) if self._may_have_cycle else set()
+        pending = list(reached)
+        while pending and function not in reached:
+            pending += (new := self._callees[pending.pop()] - reached)
+            reached |= new
+        return function in reached
+
+    def _of_outermost(self, callee: Signature) -> Result:
+        self._chains.setdefault(callee, _Chain(len(self._chains), 1, frozenset({callee.function})))
+        try:
+            if callee not in self._too_deep:
+                return self._summaries[callee]
+        except _TooDeep:
+            self._too_deep.add(callee)
+        message = f"calls nest more than {MOST_CALL_DEPTH} functions deep"
+        return Unsupported(message, "merge some of the functions")
+
+    def _note_call(self, caller: Signature, callee: Signature) -> None:
+        order, length, functions = self._chains[caller]
+        if callee.function in functions:
             nested = self._nested[callee.function]
             if callee not in nested and len(nested) == MOST_NESTED_SPECIALISATIONS:
                 raise Unsupported(
@@ -75,53 +102,25 @@ class ResultTypes:
                     "make a recursive function call itself with the same types",
                 )
             nested.add(callee)
-        if len(path) > MOST_CALL_DEPTH:
-            message = f"calls nest more than {MOST_CALL_DEPTH} functions deep"
-            raise Unsupported(message, "merge some of the functions")
-        # Only once for each, since the functions of a cycle have to be solved together.
-        if len(self._guesses) >= _MOST_AT_ONCE and callee not in self._put_first:
-            self._put_first.add(callee)
-            raise _TooDeep(path)
-        self._solve(callee)
+        if callee not in self._chains:
+            if length == MOST_CALL_DEPTH:
+                raise _TooDeep
+            self._chains[callee] = _Chain(
+                len(self._chains), length + 1, functions | {callee.function}
+            )
+        self._callees[caller].add(callee)
+        self._may_have_cycle |= self._chains[callee].order <= order
 
-    def _solve(self, callee: Signature) -> None:
-        """A recursive call is first taken never to return, and then to give what was found."""
-        self._guesses[callee] = NEVER
+    def _summarise(self, callee: Signature, _summary_of: object) -> Result:
+        self._inferring.append(callee)
         try:
-            self.found[callee] = self._settled(callee)
-        except CompileError as error:
-            self.found[callee] = Unsupported("", causes=error.diagnostics)
-        except BaseException:
-            self._withdraw_guess(callee)
-            raise
-        finally:
-            del self._guesses[callee]
-        # What rested on this guess now rests on whatever it did.
-        for dependent in self._resting_on(callee):
-            self._rests_on[dependent] |= self._rests_on[callee]
-
-    def _settled(self, callee: Signature) -> Type | Unsupported:
-        for _ in range(_MOST_GUESSES):
             result = self._infer(callee)
-            if result == self._guesses[callee] or callee not in self._rests_on[callee]:
-                return result
-            self._withdraw_guess(callee)
-            self._guesses[callee] = result
-        return Unsupported(f"the return type of {callee} does not settle", "give it one type")
-
-    def _note_use_of(self, guessed: Iterable[Signature]) -> None:
-        """All that has been called since a guess was made is in a cycle with it."""
-        callers = list(self._guesses)
-        for head in self._guesses.keys() & guessed:
-            for caller in callers[callers.index(head) :]:
-                self._rests_on[caller].add(head)
-                self.recursive.add(caller)
-
-    def _resting_on(self, head: Signature) -> list[Signature]:
-        if head not in self.recursive:
-            return []
-        return [each for each in self.found if head in self._rests_on[each]]
-
-    def _withdraw_guess(self, head: Signature) -> None:
-        for stale in self._resting_on(head):
-            del self.found[stale]
+        except CompileError as error:
+            return Unsupported("", causes=error.diagnostics)
+        finally:
+            self._inferring.pop()
+        if (found := self._found[callee])[-1:] != [result]:
+            found.append(result)
+        if len(found) > _MOST_REVISIONS:
+            return Unsupported(f"the return type of {callee} does not settle", "give it one type")
+        return result

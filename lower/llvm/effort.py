@@ -1,11 +1,32 @@
 """Where LLVM's time would be wasted: it takes longer than all our own stages together."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from lower.ssa.ir import Block, Fork, Function, Jump
 
 MOST_BLOCKS = 1500
 """About 300 `if` statements. Beyond this, several of LLVM's passes take quadratic time."""
+MOST_PHI_NODES = 32
+"""In one block. The search for straight-line vectors takes cubic time in their number."""
+MOST_INLINED = 500
+"""Instructions. Inlining a chain of calls from its far end takes quadratic time in its length."""
+
+
+def not_worth_inlining(functions: Sequence[Function]) -> set[str]:
+    """The symbols of functions with loops, and of those that their own callees have made large."""
+    sizes: dict[str, int] = {}
+    for function in reversed(functions):  # most callees come after their callers
+        inlined = sum(sizes.get(callee.symbol, 0) for callee in function.natives())
+        if function.inlinable and (inlined <= MOST_INLINED or function.exported):
+            sizes[function.symbol] = inlined + sum(len(b.instructions) + 1 for b in function.blocks)
+    return {function.symbol for function in functions} - sizes.keys()
+
+
+def has_crowded_join(llvm_ir: str) -> bool:
+    """Whether some block has too many phi nodes."""
+    runs = groupby(" = phi " in line for line in llvm_ir.splitlines())
+    return any(are_phis and len(list(lines)) > MOST_PHI_NODES for are_phis, lines in runs)
 
 
 def hot_blocks(function: Function) -> set[Block]:

@@ -1,6 +1,6 @@
 """SSA as the text of an LLVM module. Text is twenty times quicker to build than llvmlite's IR."""
 
-from lower.llvm.effort import hot_blocks, not_worth_optimising
+from lower.llvm.effort import hot_blocks, not_worth_inlining, not_worth_optimising
 from lower.llvm.instructions import Writer, llvm_type, quoted, result_type, spell
 from lower.module import Module
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump
@@ -29,6 +29,7 @@ class Emitter(Writer):
     def __init__(self, module: Module) -> None:
         super().__init__(module)
         self._unoptimised = not_worth_optimising(module.functions)
+        self._outlined = not_worth_inlining(module.functions)
         self._loop_hints: dict[Block, tuple[int, str]] = {}
         for function in module.functions:
             self._function(function)
@@ -46,7 +47,7 @@ class Emitter(Writer):
 
     def _function(self, function: Function) -> None:
         linkage = "" if function.exported else "internal "
-        traits = "nounwind" if function.inlinable else "nounwind noinline"
+        traits = "nounwind noinline" if function.symbol in self._outlined else "nounwind"
         if function.symbol in self._unoptimised:
             traits = "nounwind noinline optnone"
         parameters = ", ".join(map(self.typed, function.parameters))

@@ -1,20 +1,19 @@
 """Write down the conversions that the joins of a solved graph imply."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import reduce
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 from cfg import Enter, FunctionGraph, Goto, Instruction, Span, live_variables
 from hoopl import Graph, Label
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.facts import UNBOUND_ATOM
+from typeinfer.inference.transfer import TypeTransfer
 from typeinfer.ir.conversions import ConvertIfBound, conversion
 
 
 def with_conversions(
     function: FunctionGraph,
     facts: Mapping[Label, Environment],
-    transfer: Callable[[Instruction, Environment], Any],
+    transfer: TypeTransfer,
 ) -> FunctionGraph:
     """On each edge, convert the live variables that have another type where the edge arrives.
 
@@ -25,14 +24,12 @@ def with_conversions(
     if len(blocks) == 1:
         return function
     live = live_variables(function)
-    entered = {label: transfer(blocks[label].first, facts[label]) for label in live}
     converted: list[list[Instruction]] = []
-    for label, start in entered.items():
+    for label in filter(live.__contains__, blocks):
         first, *middles, last = blocks[label]
-        edges = reduce(lambda before, node: transfer(node, before), [*middles, last], start)
         detours: dict[Label, Label] = {}
-        for target, leaving in edges.items():
-            nodes = list(_conversions(live[target], leaving, entered[target], last.span))
+        for target, leaving, arriving in transfer.edges(function, facts, label):
+            nodes = list(_conversions(live[target], leaving, arriving, last.span))
             if type(last) is Goto:
                 middles += nodes
             elif nodes:

@@ -13,9 +13,9 @@ from hoopl import Result
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.facts import EMPTY_SUM_ATOM, Atom, Fact
+from typeinfer.inference.transfer import typed
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
-from typeinfer.optimise.specialising import typed
 from typeinfer.types import FLOAT, INT, NONE, Closure, Scalar, Static, Type
 
 Solution: TypeAlias = Result[tuple[Environment, Ranges]]

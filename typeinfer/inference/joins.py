@@ -20,8 +20,9 @@ from typeinfer.inference.facts import (
     Atom,
     Fact,
     fact_of_items,
+    fact_of_type,
 )
-from typeinfer.types import INT, Array, Compound, Object, Scalar, Type, scalar_for
+from typeinfer.types import INT, INT64, Array, Compound, Object, Scalar, Type, scalar_for
 
 
 class StrictTypes(Lattice[Fact]):
@@ -88,16 +89,48 @@ class PromotingTypes(StrictTypes):
             return strict
         if not any(scalar.is_numpy for scalar in scalars):
             return max(scalars, key=lambda scalar: "bifc".index(scalar.kind))
-        import numpy
-
-        # A Python number is weak, as in arithmetic. But an int that the result might not hold
-        # counts as an int64, since it could only raise.
-        samples = [each.dtype if each.is_numpy else each.python_class() for each in scalars]
-        promoted = scalar_for(numpy.result_type(*samples))
+        # An int that the result might not hold counts as an int64, since it could only raise.
+        promoted = _promoted(scalars)
         ints = [atom for atom in atoms if atom.type is INT]
         if promoted and promoted.is_integer and ints and promoted not in ints[0].holders:
-            return scalar_for(numpy.result_type(promoted.dtype, numpy.int64))
+            return _promoted([promoted, INT64])
         return promoted
+
+
+def _promoted(scalars: Sequence[Scalar]) -> Scalar | None:
+    """The type of their sum in NumPy, where a Python number is weak."""
+    import numpy
+
+    samples = [each.dtype if each.is_numpy else each.python_class() for each in scalars]
+    return scalar_for(numpy.result_type(*samples))
+
+
+def presumed(fact: Fact) -> Fact:
+    """A mismatch of numbers as the NumPy type that they promote to, inside tuples too."""
+    atoms = fact.typed_atoms
+    scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
+    if fact.type or UNKNOWN_ATOM in fact.atoms:
+        return fact
+    if len(atoms) == 1 and atoms[0].items:
+        whole = _compound(atoms[0], list(map(presumed, atoms[0].items)))
+    elif len(scalars) == len(atoms) and any(scalar.is_numpy for scalar in scalars):
+        whole = fact_of_type(_promoted(scalars) or scalars[0])
+    else:
+        return fact
+    places = {atom.family: fact.place_of(atom) for atom in fact.atoms}
+    places.setdefault(whole.typed_atoms[0].family, fact.place_of(atoms[0]))
+    return Fact(fact.atoms.difference(atoms) | whole.atoms, whole.type, None, places)
+
+
+def without_shifting_constants(old: Fact, new: Fact) -> Fact:
+    """A long tuple in which each item that is as a changed one was has changed alike.
+
+    `t = t[1:] + (x,)` would take a visit for each item. Items keep their types.
+    """
+    changes = {was: now for was, now in zip(old.items, new.items, strict=True) if was != now}
+    [atom] = new.typed_atoms
+    whole = _compound(atom, [changes.get(item, item) for item in new.items])
+    return Fact(new.atoms - {atom} | whole.atoms, whole.type, whole.constant, new.places)
 
 
 def _compound(like: Atom, items: Sequence[Fact]) -> Fact:

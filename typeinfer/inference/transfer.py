@@ -1,99 +1,112 @@
 """The transfer function of type inference and constant propagation."""
 
-from collections import Counter
-from collections.abc import Mapping
+import operator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from cfg import FunctionGraph, Span
-from cfg.ir import intrinsics
+from cfg import FunctionGraph, Instruction, MakeClosure, Span
 from cfg.ir.nodes import RETURN, Assign, Enter, RequireBound, is_hidden
-from cfg.ir.values import BinOp, Call, Const, Value, Var
-from hoopl import Label, Last, loop_nest
-from typeinfer.inference.environment import Environment, Environments
-from typeinfer.inference.facts import UNBOUND_ATOM, UNKNOWN, Fact, fact_of_constant, fact_of_type
+from cfg.ir.values import Call, Const, Generic, Operand, Value, Var
+from hoopl import Label, Last
+from typeinfer.inference.environment import Environment
+from typeinfer.inference.facts import (
+    NOTHING,
+    UNBOUND_ATOM,
+    UNKNOWN,
+    UNKNOWN_ATOM,
+    Fact,
+    fact_of_constant,
+    fact_of_type,
+)
+from typeinfer.inference.heads import LoopHeads
 from typeinfer.ir.operation import Apply
+from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
 from typeinfer.ir.verifier import declared_result
-from typeinfer.types import INT
-
-Seeds = Mapping[Label, Mapping[str, Fact]]
-"""Facts to join in at the start of a block."""
+from typeinfer.library.python.calls import make_closure
+from typeinfer.library.python.forwarding import resolved
+from typeinfer.types import Static
 
 
 class TypeTransfer:
-    """Only a typed operation has a known result, so this sees what the rewrites have made."""
+    """The facts after a node. Only a typed operation has a known result, so this sees what the
+    rewrites have made.
 
-    def __init__(
-        self, lattice: Environments, function: FunctionGraph, seeds: Seeds, failed: Fact = UNKNOWN
-    ) -> None:
-        """`failed` is the result of an operation that was not specialised."""
-        self.lattice, self.seeds, self.failed = lattice, seeds, failed
-        self.counters = _counters(function)
-        self.between_statements = {
+    If the lattice presumes, an operation that has no typed form gives no value at all. It may get
+    one on a later visit, and in `x = unsupported(x)` an unknown result would hide its own cause.
+    """
+
+    def __init__(self, lattice: LoopHeads, function: FunctionGraph, context: Context) -> None:
+        self._lattice, self._context = lattice, context
+        self._between_statements = {
             label
             for label, block in function.graph.blocks.items()
             if getattr(block.first, "between_statements", False)
         }
 
-    def __call__(self, node: Any, facts: Environment) -> Any:
+    def __call__(self, node: Instruction, facts: Environment) -> Any:
+        """An environment, or for a last node one for each successor."""
         if type(node) is Assign:
-            return facts.set(node.target, _assigned(node.value, node.span, facts) or self.failed)
+            fact = assigned(node.value, node.span, facts) or self._untyped(node.value, facts)
+            return facts.set(node.target, fact)
+        if type(node) is Enter:
+            return self._lattice.entering(node.label, facts)
         if isinstance(node, Last):
-            bare = self.lattice.without_temporaries(facts)
+            bare = self._lattice.without_temporaries(facts)
             return {
-                to: bare if to in self.between_statements else facts for to in node.successors()
+                to: bare if to in self._between_statements else facts for to in node.successors()
             }
         if type(node) is RequireBound:
             old = facts.get(node.name)
             bound = Fact(old.atoms - {UNBOUND_ATOM}, old.type, old.constant, old.places, old.blame)
             return facts.set(node.name, bound)
-        if type(node) is Enter:
-            for name, seed in self.seeds.get(node.label, {}).items():
-                facts = self.lattice.join(facts, facts.set(name, seed))
-            for name in self.counters.get(node.label, ()):
-                if (fact := facts.get(name)).constant and fact.type is INT:
-                    any_int = fact_of_type(INT).assigned_at(fact.place_of(fact.typed_atoms[0]))
-                    facts = self.lattice.join(facts, facts.set(name, any_int))
         for name in node.writes():
-            facts = facts.set(name, _written(node, facts))
+            kind = declared_result(node, [facts.of(operand).type for operand in node.operands])
+            facts = facts.set(name, fact_of_type(kind).assigned_at(node.span) if kind else UNKNOWN)
         return facts
 
+    def edges(
+        self, function: FunctionGraph, facts: Mapping[Label, Environment], source: Label
+    ) -> Iterator[tuple[Label, Environment, Environment]]:
+        """For each edge out of a solved block: its target, and the facts that leave and arrive."""
+        blocks = function.graph.blocks
+        after: Any = facts[source]
+        for node in blocks[source]:
+            after = self(node, after)
+        for target, leaving in after.items():
+            yield target, leaving, facts[target]
 
-def _written(node: Any, facts: Environment) -> Fact:
-    """A node that a user declared may say what type it writes."""
-    kind = declared_result(node, [facts.of(operand).type for operand in node.operands])
-    return fact_of_type(kind).assigned_at(node.span) if kind else UNKNOWN
-
-
-def _counters(function: FunctionGraph) -> dict[Label, list[str]]:
-    """For each loop's head, the variables whose one assignment steps them at the end of a turn.
-
-    These are never constant there. Taking them to be on the first visit would fold away the test
-    `i < len(a)`, and the head of an inner loop would lose that bound for good.
-    """
-    blocks, counters = function.graph.blocks, {}
-    loops = loop_nest(function.graph, [function.entry])
-    for loop in loops:
-        loops += loop.children
-        labels = loop.labels
-        writes = Counter(name for at in labels for node in blocks[at] for name in node.writes())
-        latches = (blocks[at] for at in labels if loop.head in blocks[at].successors())
-        steps = (node.target for block in latches for node in block if _is_step(node))
-        counters[loop.head] = [name for name in steps if writes[name] == 1]
-    return counters
-
-
-def _is_step(node: Any) -> bool:
-    if type(node) is not Assign:
-        return False
-    match node.value:
-        case BinOp("+" | "-", Var(node.target), Const(int(step))):
-            return step != 0
-        case Call(Const(intrinsics.advance)):
-            return True
-    return False
+    def _untyped(self, value: Value, facts: Environment) -> Fact:
+        """The result of an operation that is in error, or that only lacked fuel."""
+        is_unknown = any(UNKNOWN_ATOM in facts.of(operand).atoms for operand in value.operands)
+        if is_unknown or not self._lattice.presumes or not isinstance(value, Generic):
+            return UNKNOWN
+        try:
+            return UNKNOWN if typed(value, facts, self._context) else NOTHING
+        except AlwaysRaises:
+            return UNKNOWN
+        except Unsupported:
+            return NOTHING
 
 
-def _assigned(value: Value, span: Span, facts: Environment) -> Fact | None:
+def typed(value: Value, facts: Environment, context: Context) -> Apply | None:
+    """The typed form of a generic value, if each operand has a type. Raises as a resolver does."""
+    if not isinstance(value, (Generic, MakeClosure)):
+        return None
+    operands: tuple[Operand, ...] = value.operands
+    known = [facts.of(operand) for operand in operands]
+    types = [fact.type for fact in known if fact.type]
+    if len(types) < len(known):
+        return None
+    if isinstance(value, MakeClosure):
+        return Apply(make_closure(value.definition, types, value.compute), operands)
+    function, keywords = value.function, value.keywords if type(value) is Call else ()
+    if function is operator.call and type(types[0]) is Static:
+        function, operands, known = types[0].value, operands[1:], known[1:]
+    return Apply(resolved(Request(context, function, known, keywords)), operands)
+
+
+def assigned(value: Value, span: Span, facts: Environment) -> Fact | None:
+    """The fact that assigning the value writes, or None if the value is generic."""
     if type(value) is Apply:
         fact = value.operation.result_fact(lambda: [facts.of(each) for each in value.arguments])
     elif type(value) is Const:

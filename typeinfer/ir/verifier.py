@@ -59,7 +59,7 @@ class _ReachingTypes(Lattice[Reaching]):
 def _solve(
     function: FunctionGraph, arguments: Sequence[Type], live: Mapping[Label, frozenset[str]]
 ) -> Result[Reaching]:
-    def transfer(node: Instruction, before: Reaching) -> Reaching | dict[Label, Reaching]:
+    def transfer(node: Instruction, before: Reaching) -> Reaching | list[tuple[Label, Reaching]]:
         after = before
         if type(node) is ConvertIfBound and node.name in before:
             after = before | {node.name: frozenset({node.type})}
@@ -69,7 +69,7 @@ def _solve(
         if not isinstance(node, Last):
             return after
         # With only live variables on the edges, most loops settle in one visit.
-        return {to: {n: after[n] for n in live[to] if n in after} for to in node.successors()}
+        return [(to, {n: after[n] for n in live[to] if n in after}) for to in node.successors()]
 
     entry = {n: frozenset({kind}) for n, kind in zip(function.parameters, arguments, strict=True)}
     return Forward(_ReachingTypes(), transfer).run(function.graph, {function.entry: entry})

@@ -4,32 +4,36 @@ They need each other. A branch is pruned because its condition folded, which it 
 operation was specialised, and a type that only the pruned side assigned never reaches a join.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from cfg import FunctionGraph, Return
+from cfg import Assign, FunctionGraph, Instruction, Return
 from cfg.diagnostics import Diagnostic
-from hoopl import Forward, Fuel, Label, Loop, Rule, deep, loop_nest, pair, restart, then
-from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN
+from hoopl import Forward, Fuel, Label, Rule, deep, pair, restart, then
+from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, UNREACHED
 from typeinfer.inference.conversions import with_conversions
-from typeinfer.inference.environment import Environments
+from typeinfer.inference.environment import Environment
 from typeinfer.inference.errors import Solution, errors_in, is_generic
-from typeinfer.inference.facts import NOTHING, UNKNOWN, Fact, fact_of_type
-from typeinfer.inference.transfer import Seeds, TypeTransfer
-from typeinfer.ir.table import Context
+from typeinfer.inference.facts import NOTHING, Fact, fact_of_type
+from typeinfer.inference.heads import LoopHeads
+from typeinfer.inference.transfer import TypeTransfer, assigned, typed
+from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
 from typeinfer.optimise.checks import RANGES
 from typeinfer.optimise.constants import fold, propagate_constants, prune_branch, settle_bound_check
 from typeinfer.optimise.inlining import Inline
 from typeinfer.optimise.specialising import Specialise
 from typeinfer.optimise.user_rules import adapted
-from typeinfer.types import NEVER, Scalar, Type
+from typeinfer.types import NEVER, Type
 
 
 class Inference(NamedTuple):
+    """What `infer` found. The function is typed unless there are errors, or fuel ran short."""
+
     function: FunctionGraph
     result: Type | None
     errors: list[Diagnostic]
-    solution: Solution
 
 
 def infer(
@@ -39,12 +43,38 @@ def infer(
     fuel: Fuel,
     rules: Sequence[Rule] = (),
 ) -> Inference:
-    lattice = Environments(context.lattice)
-    entry = lattice.nothing_bound
-    for name, kind in zip(function.parameters, types, strict=True):
-        entry = entry.set(name, fact_of_type(kind).assigned_at(function.span))
-    ours = deep(
-        then(
+    """Specialise a function for the types of its arguments, in one fixpoint.
+
+    That fixpoint presumes the function to be well typed (see `inference.heads`). If it is not,
+    the graph is thrown away, and a run that presumes nothing gives the errors their right facts.
+    """
+    mark, combined = fuel.mark(), _CombinedPass(function, context, rules, presumes=True)
+    solution = combined.run(types, fuel)
+    errors = errors_in(solution, context)
+    # Errors are excused when fuel is short, and then the interpreter runs the graph.
+    if not combined.is_confirmed(solution) or (errors and fuel.interfered):
+        fuel.rollback(mark)
+        heads = {} if fuel.interfered else combined.at_heads(solution)
+        combined = _CombinedPass(function, context, rules, presumes=False)
+        solution = combined.run(types, fuel, heads)
+        errors = errors_in(solution, context) or (errors if is_generic(solution) else [])
+    specialised = function.with_graph(solution.graph)
+    if not errors and not is_generic(solution):
+        specialised = with_conversions(specialised, _types_in(solution), combined.transfer)
+    return Inference(specialised, _result(solution), errors)
+
+
+class _CombinedPass:
+    """Types paired with ranges, under a user's rules and ours."""
+
+    def __init__(
+        self, function: FunctionGraph, context: Context, rules: Sequence[Rule], *, presumes: bool
+    ) -> None:
+        self._function = function
+        evaluate = partial(_evaluate, context)
+        self._lattice = LoopHeads(context.lattice, function, evaluate, presumes=presumes)
+        self.transfer = TypeTransfer(self._lattice, function, context)
+        ours = then(
             propagate_constants,
             Specialise(context),
             fold,
@@ -52,85 +82,46 @@ def infer(
             settle_bound_check,
             restart(Inline(context)),
         )
-    )
-
-    def solve(fuel: Fuel, seeds: Seeds, failed: Fact) -> Solution:
-        transfer = TypeTransfer(lattice, function, seeds, failed)
-        both = pair(Forward(lattice, transfer, ours, name="types"), RANGES)
+        both = pair(Forward(self._lattice, self.transfer, deep(ours), name="types"), RANGES)
         assert both.rewrite
         rewrite = then(*map(adapted, rules), both.rewrite)
-        combined = Forward(both.lattice, both.transfer, rewrite, name="specialise")
-        return combined.run(function.graph, {function.entry: (entry, NOTHING_KNOWN)}, fuel=fuel)
+        self._pass = Forward(both.lattice, both.transfer, rewrite, name="specialise")
 
-    seeds: Seeds = {}
-    failed = UNKNOWN
-    while True:
-        mark = fuel.mark()
-        solution = solve(fuel, seeds, failed)
-        errors = errors_in(solution, context)
-        if fuel.interfered and failed is NOTHING:
-            failed = UNKNOWN  # an operation that lacks fuel does give a value
-            fuel.rollback(mark)
-            continue
-        if fuel.interfered:
-            break
-        if (
-            failed is UNKNOWN
-            and is_generic(solution)
-            and loop_nest(function.graph, [function.entry])
-        ):
-            # In `x = unsupported(x)`, the unknown result comes round the loop and hides its own
-            # cause. So solve again with a failure giving no value at all.
-            hopeful = solve(Fuel(), seeds, NOTHING)
-            if not is_generic(hopeful):
-                failed = NOTHING  # only a speculation had failed
-                fuel.rollback(mark)
-                continue
-            errors = errors_in(hopeful, context) or errors
-            more = _adopted_types(function, hopeful)
-        else:
-            more = _adopted_types(function, solution) if errors else {}
-        if all(more[label].keys() <= seeds.get(label, {}).keys() for label in more):
-            break
-        seeds = {
-            label: {**more.get(label, {}), **seeds.get(label, {})} for label in {*seeds, *more}
-        }
-        fuel.rollback(mark)
-    typed = function.with_graph(solution.graph)
-    if not errors and not is_generic(solution):
-        facts = {label: types for label, (types, _ranges) in solution.facts.items()}
-        typed = with_conversions(typed, facts, TypeTransfer(lattice, function, seeds, failed))
-    return Inference(typed, _result(solution), errors, solution)
+    def run(
+        self, types: Sequence[Type], fuel: Fuel, heads: Mapping[Label, Environment] = {}
+    ) -> Solution:
+        """Solve, starting from the arguments' types and from what is known at some loops' heads."""
+        function, entry = self._function, self._lattice.nothing_bound
+        for name, kind in zip(function.parameters, types, strict=True):
+            entry = entry.set(name, fact_of_type(kind).assigned_at(function.span))
+        given = {head: (facts, UNREACHED) for head, facts in heads.items()}
+        return self._pass.run(
+            function.graph, {function.entry: (entry, NOTHING_KNOWN)} | given, fuel
+        )
+
+    def at_heads(self, solution: Solution) -> dict[Label, Environment]:
+        return {at: facts for at, facts in _types_in(solution).items() if at in self._lattice.loops}
+
+    def is_confirmed(self, solution: Solution) -> bool:
+        solved, facts = self._function.with_graph(solution.graph), _types_in(solution)
+        edges = (edge for at in facts for edge in self.transfer.edges(solved, facts, at))
+        return self._lattice.confirms(edges)
 
 
-def _adopted_types(function: FunctionGraph, solution: Solution) -> Seeds:
-    """The NumPy types that Python constants took on at the heads of loops.
+def _evaluate(context: Context, node: Assign, facts: Environment) -> Fact:
+    """What the rules would make the assignment write, or nothing if it has no typed form."""
+    value = node.value
+    with suppress(Unsupported, AlwaysRaises):
+        value = typed(value, facts, context) or value
+    new: Instruction = node.with_value(value)
+    for rule in propagate_constants, fold:
+        new = rule(new, facts) or new
+    assert isinstance(new, Assign)
+    return assigned(new.value, node.span, facts) or NOTHING
 
-        x = v = 0.0
-        for a in float32s:
-            x += v * dt
-            v += a
 
-    The first visit cannot know that `v` is a float32, so it takes `x` for a float, and that
-    guess stays in the facts as a mismatch. Solving again with the type of `v` given removes it.
-    """
-
-    def heads(loops: Sequence[Loop]) -> Iterator[Label]:
-        for loop in loops:
-            yield loop.head
-            yield from heads(loop.children)
-
-    def adopted(fact: Fact) -> bool:
-        return isinstance(fact.type, Scalar) and fact.type.is_numpy and len(fact.typed_atoms) > 1
-
-    return {
-        head: {
-            name: Fact(fact_of_type(fact.type).atoms, fact.type, None, fact.places)
-            for name, fact in solution.facts[head][0].items()
-            if fact.type and adopted(fact)
-        }
-        for head in heads(loop_nest(solution.graph, [function.entry]))
-    }
+def _types_in(solution: Solution) -> dict[Label, Environment]:
+    return {label: types for label, (types, _ranges) in solution.facts.items()}
 
 
 def _result(solution: Solution) -> Type | None:

@@ -1,8 +1,15 @@
 """Remove what computes a value that nothing reads."""
 
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+
 from cfg import FunctionGraph, Instruction
-from cfg.analyses.liveness import LIVE, transfer
-from hoopl import Backward, Fuel, Graph, Middle, O
+from cfg.analyses.liveness import live_variables, transfer
+from hoopl import Backward, Fuel, Graph, Label, Middle, O
+from hoopl.lattices import SetUnion
+
+_MOST_RISES = 12
 
 
 def remove_dead_code(node: Instruction, live: frozenset[str]) -> Graph[O, O] | None:
@@ -11,9 +18,31 @@ def remove_dead_code(node: Instruction, live: frozenset[str]) -> Graph[O, O] | N
     return Graph.of() if is_dead and node.removable else None
 
 
-DEAD_CODE = Backward(LIVE, transfer, remove_dead_code, name="clean up")
+class _Needed(SetUnion):
+    """Live variables, not counting the reads of dead nodes.
+
+    In `a = b; b = c; c = x`, each visit finds one more. So a loop that keeps rising is widened
+    to all that any node may read.
+    """
+
+    def __init__(self, function: FunctionGraph) -> None:
+        self._function = function
+        self._rises: Counter[Label] = Counter()
+
+    @cached_property
+    def _live(self) -> Mapping[Label, frozenset[str]]:
+        return live_variables(self._function)
+
+    def extend(
+        self, old: frozenset[str], new: frozenset[str], label: Label
+    ) -> tuple[frozenset[str], bool]:
+        if new <= old:
+            return old, False
+        self._rises[label] += 1
+        return old | new | (self._live[label] if self._rises[label] > _MOST_RISES else new), True
 
 
 def without_dead_code(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
     """The function after one backward pass of `remove_dead_code`."""
-    return function.with_graph(DEAD_CODE.run(function.graph, [function.entry], fuel=fuel).graph)
+    dead_code = Backward(_Needed(function), transfer, remove_dead_code, name="clean up")
+    return function.with_graph(dead_code.run(function.graph, [function.entry], fuel=fuel).graph)

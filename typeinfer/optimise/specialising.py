@@ -1,36 +1,15 @@
 """The rewrite from a generic operation to the typed one for its operands."""
 
-import operator
 from typing import Any
 
-from cfg import MakeClosure
 from cfg.ir.nodes import Assign, Branch, Instruction, Perform, Raise
-from cfg.ir.values import Call, Generic, Operand, UnaryOp, Value, Var
+from cfg.ir.values import UnaryOp, Var
 from hoopl import Graph
 from typeinfer.inference.environment import Environment
-from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
-from typeinfer.library.python.calls import make_closure
-from typeinfer.library.python.forwarding import resolved
+from typeinfer.inference.transfer import typed
+from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
 from typeinfer.optimise.constants import raising
-from typeinfer.types import NEVER, Scalar, Static
-
-
-def typed(value: Value, facts: Environment, context: Context) -> Apply | None:
-    """None if it is typed already, or an operand has no type. Raises what a resolver raises."""
-    if not isinstance(value, (Generic, MakeClosure)):
-        return None
-    operands: tuple[Operand, ...] = value.operands
-    known = [facts.of(operand) for operand in operands]
-    types = [fact.type for fact in known if fact.type]
-    if len(types) < len(known):
-        return None
-    if isinstance(value, MakeClosure):
-        return Apply(make_closure(value.definition, types, value.compute), operands)
-    function, keywords = value.function, value.keywords if type(value) is Call else ()
-    if function is operator.call and type(types[0]) is Static:
-        function, operands, known = types[0].value, operands[1:], known[1:]
-    return Apply(resolved(Request(context, function, known, keywords)), operands)
+from typeinfer.types import NEVER, Scalar
 
 
 class Specialise:

@@ -5,6 +5,8 @@ import runpy
 import pytest
 
 import hooplc
+from hooplc.compiling import results
+from hooplc.extend import PIPELINE, Stage
 from tests.support import assert_same_as_cpython
 
 
@@ -16,6 +18,24 @@ def chain(tmp_path, length, last):
 
 def test_a_chain_deeper_than_pythons_stack_allows_solving_at_once(tmp_path):
     assert hooplc.jit(chain(tmp_path, 120, "return n * 0.5"), backend="interpreter")(3) == 121.5
+
+
+def test_a_chain_past_the_limit_is_refused_without_going_back_up_it(tmp_path, monkeypatch):
+    tried = []
+    counting = Stage("count", lambda function, job: tried.append(function) or function)
+    monkeypatch.setattr(results, "MOST_CALL_DEPTH", 40)
+    compiled = hooplc.jit(
+        chain(tmp_path, 50, "return n"), pipeline=PIPELINE.insert_before("specialise", counting)
+    )
+    with pytest.raises(hooplc.CompileError, match="calls nest more than 40 functions deep"):
+        compiled(1)
+    assert len(tried) == 41
+
+
+def test_a_cycle_that_starts_deep_down_is_known_to_be_recursive(tmp_path):
+    cycle = "def ping(n):\n    return pong(n) if n else 0\ndef pong(n):\n    return ping(n) + 1"
+    with pytest.raises(RecursionError):
+        hooplc.jit(chain(tmp_path, 14, f"return ping(n) if n < 5 else pong(n)\n{cycle}"))(1)
 
 
 def test_a_long_cycle(tmp_path):

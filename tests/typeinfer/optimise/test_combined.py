@@ -1,10 +1,19 @@
+from collections import Counter
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
 import hooplc
+from hoopl import Fuel, Trace
+from hooplc.compiling.program import Program
+from hooplc.dispatch.options import Options
+from tests.fuzz.oracle import load
 from tests.support import assert_same_as_cpython
 from tests.typeinfer.marks import marked
 from tests.typeinfer.snippets import refusal
+from typeinfer import type_of
+from typeinfer.ir.table import Signature
 
 
 @marked(1)
@@ -87,6 +96,154 @@ def test_a_constant_takes_the_type_of_what_is_added_to_it():
         return x, v
 
     assert_same_as_cpython(motion, (np.arange(1, 5, dtype=np.float32), 0.5))
+
+
+def chain_of_adoptions(a, dt):
+    w = x = y = z = 0.0
+    for item in a:
+        w += x * dt
+        x += y * dt
+        y += z * dt
+        z += item
+    return w
+
+
+def adopted_around_an_inner_loop(a, dt):
+    x = v = 0.0
+    for item in a:
+        x += v * dt
+        for other in a:
+            if other > 1:
+                x += other
+        v += item
+    return x
+
+
+def adopted_inside_a_tuple(a, dt):
+    state = 0.0, 0.0
+    for item in a:
+        state = state[0] + state[1] * dt, state[1] + item
+    return state
+
+
+def failing_until_adopted(a, dt):
+    total = v = 0.0
+    for i in range(len(a)):
+        total = total + (v.real if i < 0 else min(v * dt, a[i]))
+        v = a[i]
+    return total
+
+
+def narrower_once_adopted(a, dt):
+    v = 0.0
+    for item in a:
+        root = np.sqrt(v)
+        v += item
+    return root
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        chain_of_adoptions,
+        adopted_around_an_inner_loop,
+        adopted_inside_a_tuple,
+        failing_until_adopted,
+        narrower_once_adopted,
+    ],
+)
+def test_a_type_that_only_an_early_visit_finds_leaves_no_mark(function):
+    arguments = np.arange(1, 7, dtype=np.float32), 0.5
+    assert_same_as_cpython(function, arguments)
+    assert len(runs_of_specialise(function, *arguments)) == 1
+
+
+def runs_of_specialise(function, *arguments):
+    fuel = Fuel(trace=Trace())
+    Program(Signature(function, tuple(map(type_of, arguments))), Options(), fuel).build()
+    return [run for run in fuel.trace.passes if run.stage == "specialise"]
+
+
+def test_a_presumed_type_answers_no_question_about_a_real_mismatch():
+    def asks(a):
+        x, count = 0, 0
+        for item in a:
+            count += isinstance(x, int)
+            x = item
+        return count
+
+    assert "'x' is int on one path and float64 on another" in refusal(asks, np.ones(2))
+
+
+def test_a_mismatch_that_is_only_copied_does_not_spoil_an_adoption():
+    def both(a, dt):
+        x = v = 0.0
+        mixed = 300
+        for item in a:
+            copy = mixed  # noqa: F841
+            x += v * dt
+            v += item
+            mixed = np.uint8(item)
+        return x
+
+    assert_same_as_cpython(both, (np.arange(1, 5, dtype=np.float32), 0.5))
+
+
+def test_a_function_with_errors_is_right_on_any_fuel_that_excuses_them():
+    def ill_typed(a, tenth):
+        x, y, ratio = tenth, 1, 2
+        for item in a:
+            y = x * 3
+            x = item
+            ratio = len(str([ratio]))
+        return x + y, ratio + 1, a[0] * 2 * 2 * 2 * 2
+
+    a, excused = np.ones(1, np.float32), 0
+    for fuel in range(40):
+        with suppress(hooplc.CompileError):
+            assert repr(hooplc.jit(ill_typed, fuel=fuel)(a, 0.1)) == repr(ill_typed(a, 0.1))
+            excused += 1
+    assert excused > 8
+
+
+SHIFTS = {
+    "copies": "{a} = {b}",
+    "arithmetic": "{a} = {a} * 0.5 + {b}",
+    "conditional": "if i % 3: {a} = {b}",
+}
+
+
+def shifting(step, last, size):
+    starts = [f"    v{k} = 0.0" for k in range(size)]
+    steps = ["        " + step.format(a=f"v{k}", b=f"v{k + 1}") for k in range(size - 1)]
+    loop = ["    for i in range(len(a)):", *steps, f"        v{size - 1} = {last}"]
+    return load("\n".join(["def main(a):", *starts, *loop, "    return v0\n"]))
+
+
+@pytest.mark.parametrize("last", ["a[i]", "i * 0.5"])
+@pytest.mark.parametrize("step", SHIFTS)
+def test_visits_do_not_grow_with_the_variables_that_a_loop_shifts(step, last):
+    a = np.arange(70, dtype=np.float32)
+
+    def visits_of_head(function):
+        fuel = Fuel(trace=Trace())
+        Program(Signature(function, (type_of(a),)), Options(), fuel).build()
+        return max(max(Counter(v.label for v in p.visits).values()) for p in fuel.trace.passes)
+
+    function = shifting(SHIFTS[step], last, 30)
+    assert visits_of_head(function) <= 16
+    assert repr(hooplc.jit(function, backend="interpreter")(a)) == repr(function(a))
+
+
+def test_visits_do_not_grow_with_a_tuple_that_a_loop_shifts():
+    def shift(n):
+        t = (0,) * 100
+        for i in range(n):
+            t = t[1:] + (i,)  # noqa: RUF005
+        return t[0]
+
+    assert len(runs_of_specialise(shift, 1)[0].visits) < 16
+    assert hooplc.jit(shift, backend="interpreter")(105) == 5
 
 
 def test_a_mismatch_names_both_assignments():

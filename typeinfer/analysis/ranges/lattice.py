@@ -14,6 +14,8 @@ MOST_VARIABLES = 64
 UNBOUNDED = 2**64
 """Beyond every type. A variable's own type bounds it when it is read."""
 _WORTH_NARROWING = 2**48
+_MOST_WIDENINGS = 8
+"""In `a = b; b = c; c = i`, each visit widens one more variable. After these, all are given up."""
 
 
 class Comparison(NamedTuple):
@@ -77,10 +79,12 @@ Known: TypeAlias = Range | Comparison | Shape | Copy | NotNegative
 class Ranges:
     """What is known of each variable at one point. Of one that is not listed, only its type is."""
 
-    __slots__ = ("known", "mentioned")
+    __slots__ = ("known", "mentioned", "widenings")
 
-    def __init__(self, known: dict[str, Known], mentioned: frozenset[str] | None = None) -> None:
-        self.known = known
+    def __init__(
+        self, known: dict[str, Known], mentioned: frozenset[str] | None = None, widenings: int = 0
+    ) -> None:
+        self.known, self.widenings = known, widenings
         if mentioned is None:
             mentioned = frozenset(name for fact in known.values() for name in fact.names())
         self.mentioned = mentioned
@@ -184,7 +188,7 @@ class RangeLattice(Lattice[Ranges]):
                 known[name] = mine
             elif type(mine) is Range and type(theirs) is Range:
                 known[name] = mine.hull(theirs)
-        return old if known == old.known else Ranges(known, old.mentioned)
+        return old if known == old.known else Ranges(known, old.mentioned, old.widenings)
 
     def widen(self, old: Ranges, new: Ranges) -> Ranges:
         if old is UNREACHED:
@@ -193,7 +197,9 @@ class RangeLattice(Lattice[Ranges]):
         for name, fact in known.items():
             if type(fact) is Range and type(before := old.known[name]) is Range and fact != before:
                 known[name] = _widened(before, fact)
-        return Ranges(known, old.mentioned)
+        if old.widenings >= _MOST_WIDENINGS:
+            known = {name: fact for name, fact in known.items() if _is_structural(name, fact)}
+        return Ranges(known, old.mentioned, old.widenings + 1)
 
     def narrow(self, old: Ranges, new: Ranges) -> Ranges:
         """Take back only a bound that is small enough to prove something, as after `h %= m`.
@@ -210,6 +216,13 @@ class RangeLattice(Lattice[Ranges]):
 
     def admits(self, value: object) -> bool:
         return type(value) is Ranges
+
+
+def _is_structural(name: str, fact: Known) -> bool:
+    """Whether it is the state of a `for` loop, or ties a variable to the length of an array."""
+    if type(fact) is Range and any(axis is not None for _name, axis in fact.ceilings):
+        return True
+    return is_hidden(name)
 
 
 def _widened(old: Range, new: Range) -> Range:

@@ -46,7 +46,7 @@ class Program:
     def _effects(self) -> Mapping[Signature, Effects]:
         from typeinfer.analysis.effects import summaries  # most functions are left with no call
 
-        return summaries(self._trials.get, lambda callee: callee in self._results.recursive)
+        return summaries(self._trials.get, self._results.is_recursive)
 
     def build(self) -> None:
         pending = [self.root]

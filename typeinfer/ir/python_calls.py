@@ -7,7 +7,7 @@ from typeinfer.types import NEVER, NONE, Static, Type, has_type, type_of
 
 
 class PythonCall:
-    """The meaning of such a call. It takes its operands by position, and checks the result's type."""
+    """The meaning of such a call: it takes operands by position, and checks the result's type."""
 
     __slots__ = ("__name__", "function", "is_numpy", "keywords", "result", "types")
 

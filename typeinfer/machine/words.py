@@ -199,7 +199,7 @@ class Emitter(ABC):
     """The detail of loads and stores here."""
 
     def constant(self, kind: Scalar, value: Any) -> Word:
-        """A constant word. A Python int stays as large as it is, and raises only where it is used."""
+        """A constant word. A Python int keeps its size, and raises only where it is used."""
         if kind.is_integer and isinstance(value, float) and not value.is_integer():
             return Word(self, kind, "", value)  # a mistake, which the verifier will locate
         if kind.kind in "bf":

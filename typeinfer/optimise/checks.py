@@ -1,6 +1,6 @@
 """The rewrites that ranges allow. Each stands alone: it changes no result, and so no fact."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 
 from cfg.ir.nodes import Assign, Instruction, Perform
@@ -25,9 +25,15 @@ from typeinfer.machine.checks import (
     ZERO_DIVISION,
     Index,
 )
+from typeinfer.optimise.legality import legal
 from typeinfer.types import INT, Array, Scalar
 
 _FLOORING = op.FLOORDIV, op.MOD, op.DIVMOD
+_SIGN_CHECKS: dict[op.Opcode | None, Check] = {
+    op.LSHIFT: NEGATIVE_SHIFT,
+    op.RSHIFT: NEGATIVE_SHIFT,
+    op.SQRT: DOMAIN,
+}
 
 
 def _removing(prove: Callable[[Apply, Ranges], Sequence[Check]]) -> Rule:
@@ -48,33 +54,43 @@ def _operand(value: Apply, position: int, facts: Ranges) -> Range | None:
     return facts.of(value.arguments[position], value.operation.operands[position])
 
 
+def _indices(value: Apply, facts: Ranges) -> Iterator[tuple[Index, Range]]:
+    for index in value.operation.indices:
+        if known := _operand(value, index.position, facts):
+            yield index, known
+
+
 @_removing
 def remove_negative_index_check(value: Apply, facts: Ranges) -> list[Check]:
+    """An index that is not negative need not be counted from the end."""
     return [
         index.negative
-        for index in value.operation.indices
-        if index.negative in value.operation.checks
-        and (known := _operand(value, index.position, facts))
-        and known.low >= 0
+        for index, known in _indices(value, facts)
+        if index.negative in value.operation.checks and legal(known.low >= 0)
     ]
 
 
 @_removing
 def remove_bounds_check(value: Apply, facts: Ranges) -> list[Check]:
-    def is_inside(index: Index) -> bool:
-        array, known = value.arguments[0], _operand(value, index.position, facts)
-        if known is None or known.low < 0:
-            return False
-        if isinstance(array, Var):
-            return known.is_below((facts.original_of(array), index.axis))
-        return bool(known.high < array.value.shape[index.axis])
+    """An index from zero up to the length is in bounds."""
 
-    checks = value.operation.checks
-    return [i.bounds for i in value.operation.indices if i.bounds in checks and is_inside(i)]
+    def is_below_length(known: Range, axis: int) -> bool:
+        if isinstance(array := value.arguments[0], Var):
+            return legal(known.is_below((facts.original_of(array), axis)))
+        return legal(known.high < array.value.shape[axis])
+
+    return [
+        index.bounds
+        for index, known in _indices(value, facts)
+        if index.bounds in value.operation.checks
+        and legal(known.low >= 0)
+        and is_below_length(known, index.axis)
+    ]
 
 
 @_removing
 def remove_overflow_check(value: Apply, facts: Ranges) -> list[Check]:
+    """An int that fits where it goes needs no check."""
     return [OVERFLOW] if OVERFLOW in value.operation.checks and _fits(value, facts) else []
 
 
@@ -82,69 +98,66 @@ def _fits(value: Apply, facts: Ranges) -> bool:
     operation = value.operation
     if operation.opcode is op.STORE and type(array := operation.operands[0]) is Array:
         item, *indices = (_operand(value, i, facts) for i in range(1, len(value.arguments)))
-        indices_fit = all(each and each.fits(INT) for each in indices)
-        return indices_fit and bool(item and item.fits(array.item))
-    if operation.opcode is None or not (operands := operand_ranges(value, facts)):
+        indices_fit = legal(all(each and each.fits(INT) for each in indices))
+        return indices_fit and legal(item and item.fits(array.item))
+    if not (operands := operand_ranges(value, facts)):
         return False
     if operation.opcode in (op.FLOORDIV, op.DIVMOD) and operation.operands == (INT, INT):
-        return not (operands[0].may_be(INT.min) and operands[1].may_be(-1))
+        return legal(not (operands[0].may_be(INT.min) and operands[1].may_be(-1)))
     if type(result := operation.result) is Scalar and result.is_integer and result is not INT:
         # The result may wrap. What raises is a Python int that does not convert.
         pairs = zip(operands, operation.operands, strict=True)
-        return all(known.fits(result) for known, kind in pairs if kind is INT)
+        ints_fit = legal(all(known.fits(result) for known, kind in pairs if kind is INT))
+        return ints_fit and legal(operation.opcode)
     exact = exact_result(value, facts)
-    return exact is not None and exact.fits(INT)
+    return legal(exact and exact.fits(INT))
 
 
 @_removing
 def remove_saturation(value: Apply, facts: Ranges) -> list[Check]:
+    """A range loop's next counter that fits is a plain sum."""
     exact = exact_result(value, facts) if SATURATION in value.operation.checks else None
-    return [SATURATION] if exact and exact.fits(INT) else []
+    return [SATURATION] if exact and legal(exact.fits(INT)) else []
 
 
 @_removing
 def remove_zero_check(value: Apply, facts: Ranges) -> list[Check]:
+    """A divisor that cannot be zero needs no check."""
     if ZERO_DIVISION not in value.operation.checks:
         return []
-    if value.operation.opcode not in (op.TRUEDIV, *_FLOORING):
+    if not legal(value.operation.opcode in (op.TRUEDIV, *_FLOORING)):
         return []
     if isinstance(divisor := value.arguments[1], Var):
         # A divisor with a range is an int, which converts to zero only if it is zero.
         known = facts.known.get(divisor.name)
-        return [ZERO_DIVISION] if type(known) is Range and not known.may_be(0) else []
-    return [ZERO_DIVISION] if divisor.value else []
+        return [ZERO_DIVISION] if type(known) is Range and legal(not known.may_be(0)) else []
+    return [ZERO_DIVISION] if legal(divisor.value) else []
 
 
 @_removing
 def remove_sign_check(value: Apply, facts: Ranges) -> list[Check]:
-    """Of a shift's count, and of a square root's argument."""
+    """A shift's count or a square root's argument that cannot be negative needs no check."""
     operation = value.operation
-    if NEGATIVE_SHIFT in operation.checks and operation.opcode in (op.LSHIFT, op.RSHIFT):
-        check = NEGATIVE_SHIFT
-    elif DOMAIN in operation.checks and operation.opcode is op.SQRT:
-        check = DOMAIN
-    else:
+    if (check := _SIGN_CHECKS.get(operation.opcode)) is None or check not in operation.checks:
         return []
-    return [check] if facts.is_not_negative(value.arguments[-1], operation.operands[-1]) else []
+    is_natural = facts.is_not_negative(value.arguments[-1], operation.operands[-1])
+    return [check] if legal(is_natural) else []
 
 
 @_removing
 def divide_unsigned(value: Apply, facts: Ranges) -> list[Check]:
     """With no negative operand, flooring is truncating."""
-    if value.operation.opcode not in _FLOORING:
+    if value.operation.opcode not in _FLOORING or NEGATIVE_OPERAND in value.operation.removed:
         return []
     operands = operand_ranges(value, facts)
-    is_natural = operands and all(each.low >= 0 for each in operands)
-    return (
-        [NEGATIVE_OPERAND] if is_natural and NEGATIVE_OPERAND not in value.operation.removed else []
-    )
+    return [NEGATIVE_OPERAND] if operands and legal(all(n.low >= 0 for n in operands)) else []
 
 
 @_removing
 def remove_division(value: Apply, facts: Ranges) -> list[Check]:
     """`(i + 1) % n` only has to add or subtract `n`, if `i` is below it."""
     operation = value.operation
-    if operation.operands != (INT, INT) or operation.opcode is not op.MOD:
+    if operation.opcode is not op.MOD or operation.operands != (INT, INT):
         return []
     operands = operand_ranges(value, facts) if type(value.arguments[1]) is Var else None
     if not operands or FAR_OPERAND in operation.removed:
@@ -152,7 +165,8 @@ def remove_division(value: Apply, facts: Ranges) -> list[Check]:
     a, b = operands
     excess = subtract(a, b).high
     least_modulus = max(b.low, a.low - excess)
-    if least_modulus > 0 and a.low >= -least_modulus and excess < least_modulus:
+    is_above = legal(a.low >= -least_modulus)
+    if is_above and legal(excess < least_modulus):  # the two make the modulus positive
         return [FAR_OPERAND, *{ZERO_DIVISION}.intersection(operation.checks)]
     return []
 
@@ -161,7 +175,7 @@ def remove_division(value: Apply, facts: Ranges) -> list[Check]:
 def divide_as_floats(value: Apply, facts: Ranges) -> list[Check]:
     """`int / int` rounds only once if floats hold both operands."""
     operands = operand_ranges(value, facts) if INEXACT_OPERAND in value.operation.checks else None
-    is_exact = operands and all(max(-each.low, each.high) <= 2**53 for each in operands)
+    is_exact = operands and legal(all(max(-each.low, each.high) <= 2**53 for each in operands))
     return [INEXACT_OPERAND] if is_exact else []
 
 
@@ -170,11 +184,10 @@ def settle_direction(node: Assign, facts: Ranges) -> Instruction | None:
     if not (value := applied(node)) or value.operation.opcode is not op.IN_RANGE:
         return None
     step = _operand(value, 2, facts) if facts is not UNREACHED else None
-    if step is None or step.low <= 0 < step.high:
+    if step is None or not legal(step.low > 0 or step.high <= 0):
         return None
-    return node.with_value(
-        Apply(COUNTING_UP if step.low > 0 else COUNTING_DOWN, value.arguments[:2])
-    )
+    test = COUNTING_UP if step.low > 0 else COUNTING_DOWN
+    return node.with_value(Apply(test, value.arguments[:2]))
 
 
 RANGES = Forward(

@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 from cfg.ir.nodes import Assign, Branch, Enter, Goto, Instruction, Raise, RequireBound
 from cfg.ir.values import Const, Var
@@ -12,6 +11,7 @@ from typeinfer.inference.facts import UNBOUND_ATOM, fact_of_constant
 from typeinfer.ir.effects import Effect
 from typeinfer.ir.operation import Apply
 from typeinfer.machine.checks import ANY_ERROR
+from typeinfer.optimise.legality import legal
 from typeinfer.types import Scalar, type_of
 
 
@@ -33,7 +33,7 @@ def fold(node: Instruction, _facts: Environment) -> Instruction | None:
     if operation.known:
         return node.with_value(operation.known)
     constants = [operand.value for operand in value.arguments if type(operand) is Const]
-    if len(constants) < len(value.arguments) or operation.effect is not Effect.NONE:
+    if len(constants) < len(value.arguments) or not legal(operation.effect is Effect.NONE):
         return None
     if ANY_ERROR in operation.checks and any(type(c) is int and abs(c) > 10**4 for c in constants):
         return None  # a factorial, say, on a path that may never run
@@ -43,14 +43,12 @@ def fold(node: Instruction, _facts: Environment) -> Instruction | None:
     except Exception:
         return None
     folded = fact_of_constant(Const(result))
-    return (
-        node.with_value(folded.constant)
-        if folded.constant and folded.type == operation.result
-        else None
-    )
+    if folded.constant and legal(folded.type == operation.result):
+        return node.with_value(folded.constant)
+    return None
 
 
-def _quiet_numpy() -> AbstractContextManager[Any]:
+def _quiet_numpy() -> AbstractContextManager[object]:
     numpy = sys.modules.get("numpy")
     return numpy.errstate(all="ignore") if numpy else nullcontext()
 
@@ -59,7 +57,7 @@ def prune_branch(node: Instruction, _facts: Environment) -> Instruction | None:
     """Turn a branch on a constant into a jump."""
     if type(node) is not Branch or type(condition := node.condition) is not Const:
         return None
-    if type(type_of(condition.value)) is not Scalar:
+    if not legal(type(type_of(condition.value)) is Scalar):
         return None
     return Goto(node.if_true if condition.value else node.if_false, span=node.span)
 
@@ -69,11 +67,11 @@ def settle_bound_check(node: Instruction, facts: Environment) -> Graph[O, O] | N
     if type(node) is not RequireBound:
         return None
     atoms = facts.get(node.name).atoms
-    if UNBOUND_ATOM not in atoms:
+    if legal(UNBOUND_ATOM not in atoms):
         return Graph.of()
-    return (
-        raising(Raise.of(UnboundLocalError, node.message, node.span)) if len(atoms) == 1 else None
-    )
+    if legal(len(atoms) == 1):
+        return raising(Raise.of(UnboundLocalError, node.message, node.span))
+    return None
 
 
 def raising(node: Raise) -> Graph[O, O]:

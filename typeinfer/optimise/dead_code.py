@@ -8,14 +8,15 @@ from cfg import FunctionGraph, Instruction
 from cfg.analyses.liveness import live_variables, transfer
 from hoopl import Backward, Fuel, Graph, Label, Middle, O
 from hoopl.lattices import SetUnion
+from typeinfer.optimise.legality import legal
 
 _MOST_RISES = 12
 
 
 def remove_dead_code(node: Instruction, live: frozenset[str]) -> Graph[O, O] | None:
     """Drop a node that only writes dead variables. One that may raise or run for ever stays."""
-    is_dead = isinstance(node, Middle) and live.isdisjoint(node.writes())
-    return Graph.of() if is_dead and node.removable else None
+    is_dead = isinstance(node, Middle) and legal(live.isdisjoint(node.writes()))
+    return Graph.of() if is_dead and legal(node.removable) else None
 
 
 class _Needed(SetUnion):

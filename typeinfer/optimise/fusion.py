@@ -23,6 +23,7 @@ from typeinfer.ir.operation import Operation, applied, effects_of, with_operatio
 from typeinfer.ir.table import invocation_of
 from typeinfer.machine.checks import ANY_ERROR, POLL
 from typeinfer.machine.records import holds_owner
+from typeinfer.optimise.legality import legal
 from typeinfer.types import Object, Type
 
 STAGE = "fuse"
@@ -102,7 +103,7 @@ def _defer_producers(
         loop = max(loops, default=index)
         # With two loops, the items would be computed twice.
         is_worth_it = len(loops) <= 1 and sizes[loop] < MOST_FUSED
-        if is_worth_it and loop <= barrier and _can_wait(index, original, uses):
+        if is_worth_it and _can_wait(index, original, uses) and legal(loop <= barrier):
             deferred = with_operation(node, _deferred)
             reason = _reason(original[loop]) if loops else "nothing reads it"
             if fuel.draw("fuse", node, deferred, reason, stage=STAGE):
@@ -112,7 +113,7 @@ def _defer_producers(
                     between = polling.pop()
                     nodes[between] = with_operation(nodes[between], lambda old: old.without(POLL))
                 continue
-        if _is_barrier(node, has_finalisers):
+        if not _keeps_items(node, has_finalisers):
             barrier = index
         elif effects_of(node).polls:
             polling.append(index)
@@ -121,34 +122,34 @@ def _defer_producers(
 def _can_wait(index: int, nodes: Sequence[Instruction], uses: Uses) -> bool:
     """Whether only loops read a node's array. One with more axes would compute items again."""
     producer = fusible_in(nodes[index])
-    if not producer or not producer.deferred or index in uses.escaping:
+    if not producer or not producer.deferred or not legal(index not in uses.escaping):
         return False
     readers = [(fusible_in(nodes[use.reader]), use.position) for use in uses.of.get(index, ())]
     return all(
-        reader and position in reader.streamed and reader.ndim <= producer.ndim
+        reader and legal(position in reader.streamed) and reader.ndim <= producer.ndim
         for reader, position in readers
     )
 
 
-def _is_barrier(node: Instruction, has_finalisers: bool) -> bool:
-    """Whether items may change during a node, even if its own poll is put off."""
+def _keeps_items(node: Instruction, has_finalisers: bool) -> bool:
+    """Whether no item can change during a node, once its own poll is put off."""
     effects = effects_of(node)
-    if Memory.ITEMS in effects.writes:
-        return True
-    if not (value := applied(node)):
+    if not legal(Memory.ITEMS not in effects.writes):
         return False
-    if effects.polls and (invocation_of(node) or ANY_ERROR in value.operation.checks):
+    if not (value := applied(node)):
         return True
-    # An object is released after its last use, and a finaliser is other code.
-    return has_finalisers and any(map(_holds_object, value.operation.operands))
+    return (
+        legal(ANY_ERROR not in value.operation.checks)
+        and legal(not (effects.polls and invocation_of(node)))
+        # An object is released after its last use, and a finaliser is other code.
+        and legal(not (has_finalisers and any(map(_holds_object, value.operation.operands))))
+    )
 
 
 def _gives_users_object(node: object) -> bool:
-    if not (value := applied(node)):
+    if not (value := applied(node)) or not _holds_object(value.operation.result):
         return False
-    return Memory.INTERPRETER in value.operation.effects.writes and _holds_object(
-        value.operation.result
-    )
+    return Memory.INTERPRETER in value.operation.effects.writes
 
 
 def _holds_object(kind: Type) -> bool:
@@ -178,5 +179,5 @@ def _write_backs(nodes: Sequence[Instruction], uses: Uses) -> Iterator[int]:
         if not node.writes() and (store := operands_of(index, op.ASSIGN)):
             array, updated, *indices = store
             update = operands_of(updated, op.UPDATE)
-            if update and operands_of(update[0], op.ROW, op.SLICE) == [array, *indices]:
+            if update and legal(operands_of(update[0], op.ROW, op.SLICE) == [array, *indices]):
                 yield index

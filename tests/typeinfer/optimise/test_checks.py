@@ -1,11 +1,14 @@
 import math
 
 import numpy as np
+import pytest
 
 import hooplc
 from cfg import Assign
 from hoopl.lattices import Interval
+from hooplc.extend import operation
 from tests.typeinfer.marks import marked
+from tests.typeinfer.snippets import assert_agrees, define
 
 A, M, BYTES = np.zeros(3), np.zeros((3, 3)), np.zeros(3, np.uint8)
 TABLE = np.arange(256)
@@ -152,6 +155,33 @@ def test_steps(a, step):
         pass
     for i in range(0, len(a), len(a) // 2 + 1):  # +settle_direction
         a[i] = 0  # +remove_bounds_check
+
+
+@operation(np.int8, result=np.int16)
+def narrowed(n):
+    return np.int16(n)
+
+
+@pytest.mark.parametrize(
+    ("body", "n"),
+    [
+        ("return A[n] if n < len(A) else 0.0", -4),
+        ("return TABLE[n & 511]", 300),
+        ("b = np.zeros(3, np.uint8); b[np.uint64(n) << 63] = 1", 1),
+        ("return np.int8(1) + (n & 255)", 200),
+        ("return narrowed(n & 255)", 200),
+        ("for i in range(n - 1, n, 5): n -= 1\n    return i", 2**63 - 1),
+        ("return float(n) ** -1", 0),
+        ("return 1 // (n & 1)", 2),
+        ("return n // 0", 1),
+        ("m = n & 7; return (m - 1) % m", 0),
+        ("m = (n & 7) + 1; return ((n & 1) - 9) % m", 2),
+        ("m = (n & 7) + 1; return (n & 31) % m", 25),
+    ],
+)
+def test_a_check_that_can_fail_is_kept(body, n):
+    names = {"A": A, "TABLE": TABLE, "narrowed": narrowed}
+    assert_agrees(define(f"def f(n):\n    {body}", **names), (n,), backends=["interpreter"])
 
 
 def test_a_users_rule_can_ask_for_a_range():

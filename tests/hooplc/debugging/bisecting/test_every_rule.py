@@ -323,7 +323,7 @@ def spread_total(a):
         a[i] = total
 
 
-@case("fuse", patching(fusion, "_is_barrier", lambda *_: False), np.arange(1, 5))
+@case("fuse", patching(fusion, "_keeps_items", lambda *_: True), np.arange(1, 5))
 def read_before_store(a):
     doubled = a * 2  # here
     a[0] = 100

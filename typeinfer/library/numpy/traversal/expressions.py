@@ -29,7 +29,7 @@ class Expression(Record):
         self.longest_run: int | None = BATCH if any(e.longest_run for e in operands) else None
 
     def reader(self, run: Run) -> Reader:
-        """The function from an index in a run to the item. One that is used twice is evaluated once."""
+        """The function from an index in a run to the item. It is made once for each run."""
         if self not in run.readers:
             run.readers[self] = self._prepare(run)
         reader: Reader = run.readers[self]

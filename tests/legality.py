@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from typeinfer.optimise import legality
+from typeinfer import legality
 
 ROOT = Path(__file__).resolve().parent.parent
 SECONDS = 60

@@ -14,19 +14,29 @@ KNOWS_NOTHING_OF = {
 }
 
 
+FOLDERS = ["legality", "types", "machine", "ir", "library", "analysis", "inference", "optimise"]
+"""The layers within `typeinfer`."""
+
+
 def imported_by(package):
     for path in (ROOT / package).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
-                yield from ((path, alias.name.partition(".")[0]) for alias in node.names)
+                yield from ((path, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module:
-                yield path, node.module.partition(".")[0]
+                yield path, node.module
 
 
 @pytest.mark.parametrize("package", LAYERS)
 def test_a_package_imports_only_those_above_it(package):
     below = {*LAYERS[LAYERS.index(package) + 1 :], *KNOWS_NOTHING_OF.get(package, ()), "numba"}
-    assert [(path, name) for path, name in imported_by(package) if name in below] == []
+    assert [pair for pair in imported_by(package) if pair[1].partition(".")[0] in below] == []
+
+
+@pytest.mark.parametrize("folder", FOLDERS[1:])
+def test_a_folder_of_typeinfer_imports_only_those_before_it(folder):
+    later = tuple(f"typeinfer.{name}" for name in FOLDERS[FOLDERS.index(folder) + 1 :])
+    assert [pair for pair in imported_by(f"typeinfer/{folder}") if pair[1].startswith(later)] == []
 
 
 @pytest.mark.parametrize("package", LAYERS)

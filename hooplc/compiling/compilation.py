@@ -20,9 +20,9 @@ from lower.llvm import codegen
 from lower.module import Module, lower_program
 from lower.runtime.entries import entry_to
 from lower.runtime.loading import LoadedCode
-from typeinfer.inference.facts import fact_of_type
 from typeinfer.ir.table import Signature
 from typeinfer.types import Type
+from typeinfer.types.facts import fact_of_type
 
 
 @contextmanager

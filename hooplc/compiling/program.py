@@ -15,10 +15,10 @@ from hooplc.compiling.results import ResultTypes
 from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
 from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
-from typeinfer.inference.joins import PromotingTypes, StrictTypes
 from typeinfer.ir.effects import Effects
 from typeinfer.ir.table import Context, Signature, invocation_of
 from typeinfer.types import NEVER, Type
+from typeinfer.types.joins import PromotingTypes, StrictTypes
 
 
 class Program:

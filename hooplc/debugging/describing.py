@@ -11,7 +11,7 @@ from hoopl import Graph, Label, Rewrite
 from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, Copy, Ranges, Shape
 from typeinfer.inference.environment import Environment
-from typeinfer.inference.facts import UNKNOWN_ATOM, Fact
+from typeinfer.types.facts import UNKNOWN_ATOM, Fact
 
 _FAR = 2**56
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from cfg import Enter, FunctionGraph, Goto, Instruction, Span, live_variables
 from hoopl import Graph, Label
 from typeinfer.inference.environment import Environment
-from typeinfer.inference.facts import UNBOUND_ATOM
 from typeinfer.inference.transfer import TypeTransfer
 from typeinfer.ir.conversions import ConvertIfBound, conversion
+from typeinfer.types.facts import UNBOUND_ATOM
 
 
 def with_conversions(

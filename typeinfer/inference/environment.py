@@ -7,7 +7,7 @@ from cfg.ir.nodes import is_temporary
 from cfg.ir.values import Operand, Var
 from hoopl import Lattice
 from hoopl.lattices import Map, MapOf
-from typeinfer.inference.facts import UNBOUND, Fact, fact_of_constant
+from typeinfer.types.facts import UNBOUND, Fact, fact_of_constant
 
 
 class Environment(NamedTuple):

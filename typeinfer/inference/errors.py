@@ -12,11 +12,11 @@ from cfg.ir.values import Attribute, BinOp, Call, Const, Generic, SetItem, Subsc
 from hoopl import Result
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.inference.environment import Environment
-from typeinfer.inference.facts import EMPTY_SUM_ATOM, Atom, Fact
 from typeinfer.inference.transfer import typed
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
 from typeinfer.types import FLOAT, INT, NONE, Closure, Scalar, Static, Type
+from typeinfer.types.facts import EMPTY_SUM_ATOM, Atom, Fact
 
 Solution: TypeAlias = Result[tuple[Environment, Ranges]]
 _WHAT_COMPILES = "the manual's page on what compiles lists the operations and their types"

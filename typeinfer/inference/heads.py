@@ -24,9 +24,9 @@ from cfg.ir.nodes import is_temporary
 from hoopl import Label, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
 from typeinfer.inference.environment import Environment, Environments
-from typeinfer.inference.facts import Fact, fact_of_type
-from typeinfer.inference.joins import StrictTypes, presumed, without_shifting_constants
 from typeinfer.types import INT
+from typeinfer.types.facts import Fact, fact_of_type
+from typeinfer.types.joins import StrictTypes, presumed, without_shifting_constants
 
 MANY_CARRIED = 16
 """A loop that carries more variables, or a tuple of more items, is helped towards its fixpoint."""

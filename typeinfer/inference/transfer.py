@@ -9,7 +9,14 @@ from cfg.ir.nodes import RETURN, Assign, Enter, RequireBound, is_hidden
 from cfg.ir.values import Call, Const, Generic, Operand, Value, Var
 from hoopl import Label, Last
 from typeinfer.inference.environment import Environment
-from typeinfer.inference.facts import (
+from typeinfer.inference.heads import LoopHeads
+from typeinfer.ir.operation import Apply
+from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
+from typeinfer.ir.verifier import declared_result
+from typeinfer.library.python.calls import make_closure
+from typeinfer.library.python.forwarding import resolved
+from typeinfer.types import Static
+from typeinfer.types.facts import (
     NOTHING,
     UNBOUND_ATOM,
     UNKNOWN,
@@ -18,13 +25,6 @@ from typeinfer.inference.facts import (
     fact_of_constant,
     fact_of_type,
 )
-from typeinfer.inference.heads import LoopHeads
-from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
-from typeinfer.ir.verifier import declared_result
-from typeinfer.library.python.calls import make_closure
-from typeinfer.library.python.forwarding import resolved
-from typeinfer.types import Static
 
 
 class TypeTransfer:

@@ -8,12 +8,12 @@ from attrs import evolve, field, frozen
 from cfg import Assign, Const, Instruction
 from cfg.interpreter import Activation
 from cfg.ir.values import Operand, Value
-from typeinfer.inference.facts import Fact, fact_of_constant, fact_of_type
 from typeinfer.ir.effects import ANYTHING, PURE, Effect, Effects, as_effects
 from typeinfer.ir.opcodes import Opcode, opcode_of
 from typeinfer.machine import Check, Datum, Machine, convert
 from typeinfer.machine.checks import ANY_ERROR, Index
 from typeinfer.types import INT, Array, Type, leaves
+from typeinfer.types.facts import Fact, fact_of_constant, fact_of_type
 
 Expansion: TypeAlias = Callable[..., Datum | None]
 """A function of a `Machine` and the operands. None stands for the result None."""

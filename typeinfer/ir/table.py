@@ -7,8 +7,6 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from cfg import Const, FunctionGraph
 from cfg.diagnostics import Diagnostic
 from cfg.ir.intrinsics import call_with_keywords
-from typeinfer.inference.facts import Fact, fact_of_constant, fact_of_type
-from typeinfer.inference.joins import StrictTypes
 from typeinfer.ir.effects import (
     ANYTHING,
     PURE,
@@ -24,6 +22,8 @@ from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Check, Machine
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import INT, Array, Closure, Object, Scalar, Static, Type, leaves, type_of
+from typeinfer.types.facts import Fact, fact_of_constant, fact_of_type
+from typeinfer.types.joins import StrictTypes
 
 
 class Unsupported(Exception):

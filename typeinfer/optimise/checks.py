@@ -12,6 +12,7 @@ from typeinfer.analysis.ranges.lattice import UNREACHED, RangeLattice, Ranges
 from typeinfer.analysis.ranges.transfer import exact_result, operand_ranges, transfer
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Apply, applied
+from typeinfer.legality import legal
 from typeinfer.library.python.ranges import COUNTING_DOWN, COUNTING_UP
 from typeinfer.machine import Check
 from typeinfer.machine.checks import (
@@ -25,7 +26,6 @@ from typeinfer.machine.checks import (
     ZERO_DIVISION,
     Index,
 )
-from typeinfer.optimise.legality import legal
 from typeinfer.types import INT, Array, Scalar
 
 _FLOORING = op.FLOORDIV, op.MOD, op.DIVMOD

@@ -16,7 +16,6 @@ from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, UNREACHED
 from typeinfer.inference.conversions import with_conversions
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.errors import Solution, errors_in, is_generic
-from typeinfer.inference.facts import NOTHING, Fact, fact_of_type
 from typeinfer.inference.heads import LoopHeads
 from typeinfer.inference.transfer import TypeTransfer, assigned, typed
 from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
@@ -26,6 +25,7 @@ from typeinfer.optimise.inlining import Inline
 from typeinfer.optimise.specialising import Specialise
 from typeinfer.optimise.user_rules import adapted
 from typeinfer.types import NEVER, Type
+from typeinfer.types.facts import NOTHING, Fact, fact_of_type
 
 
 class Inference(NamedTuple):

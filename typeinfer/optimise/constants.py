@@ -7,12 +7,12 @@ from cfg.ir.nodes import Assign, Branch, Enter, Goto, Instruction, Raise, Requir
 from cfg.ir.values import Const, Var
 from hoopl import Graph, Label, O
 from typeinfer.inference.environment import Environment
-from typeinfer.inference.facts import UNBOUND_ATOM, fact_of_constant
 from typeinfer.ir.effects import Effect
 from typeinfer.ir.operation import Apply
+from typeinfer.legality import legal
 from typeinfer.machine.checks import ANY_ERROR
-from typeinfer.optimise.legality import legal
 from typeinfer.types import Scalar, type_of
+from typeinfer.types.facts import UNBOUND_ATOM, fact_of_constant
 
 
 def propagate_constants(node: Instruction, facts: Environment) -> Instruction | None:

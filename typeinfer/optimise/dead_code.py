@@ -8,7 +8,7 @@ from cfg import FunctionGraph, Instruction
 from cfg.analyses.liveness import live_variables, transfer
 from hoopl import Backward, Fuel, Graph, Label, Middle, O
 from hoopl.lattices import SetUnion
-from typeinfer.optimise.legality import legal
+from typeinfer.legality import legal
 
 _MOST_RISES = 12
 

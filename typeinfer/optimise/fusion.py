@@ -21,9 +21,9 @@ from typeinfer.ir.effects import Memory
 from typeinfer.ir.fusible import Fusible, fusible_in
 from typeinfer.ir.operation import Operation, applied, effects_of, with_operation
 from typeinfer.ir.table import invocation_of
+from typeinfer.legality import legal
 from typeinfer.machine.checks import ANY_ERROR, POLL
 from typeinfer.machine.records import holds_owner
-from typeinfer.optimise.legality import legal
 from typeinfer.types import Object, Type
 
 STAGE = "fuse"

@@ -1,4 +1,4 @@
-"""The types that a variable can have, and how to find a value's."""
+"""The types that a variable can have, how to find a value's, and the lattice of facts about them."""
 
 from typeinfer.types.model import (
     ADDRESS,

@@ -9,8 +9,8 @@ from cfg.printer import label_names
 from hoopl import HooplError, Label, Result
 from hooplc.debugging.describing import environment_in, fact_text, known_of, span_of
 from hooplc.debugging.explaining.recording import Step
-from typeinfer.inference.facts import Fact
 from typeinfer.ir.conversions import without_conversions
+from typeinfer.types.facts import Fact
 
 
 class FailedJoin(NamedTuple):

@@ -12,7 +12,8 @@ from cfg import Const
 from hoopl.testing import check_lattice
 from tests.typeinfer.snippets import assert_agrees, define, one_liner, refusal
 from typeinfer.inference.environment import Environments
-from typeinfer.inference.facts import (
+from typeinfer.types import FLOAT, INT, NamedTuple, Tuple, type_of
+from typeinfer.types.facts import (
     EMPTY_SUM,
     UNBOUND,
     UNKNOWN,
@@ -20,8 +21,7 @@ from typeinfer.inference.facts import (
     fact_of_items,
     fact_of_type,
 )
-from typeinfer.inference.joins import PromotingTypes, StrictTypes
-from typeinfer.types import FLOAT, INT, NamedTuple, Tuple, type_of
+from typeinfer.types.joins import PromotingTypes, StrictTypes
 
 Pair, Side = namedtuple("Pair", "a b"), enum.Enum("Side", "LEFT RIGHT")
 VALUES = [0, 1, 300, -1, True, 0.0, -0.0, 0.1, 1j, None, "a", "b", *Side, abs, np.True_]

@@ -14,14 +14,14 @@ from hooplc.extend import Effect, Operation, Table
 from tests.support import difference, outcome
 from tests.typeinfer.library.python.edges import BOOLS, COMPLEXES, FLOATS, INTS
 from tests.typeinfer.snippets import one_liner
-from typeinfer.inference.facts import fact_of_type
-from typeinfer.inference.joins import StrictTypes
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import applied
 from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
 from typeinfer.library.standard import standard_table
 from typeinfer.machine.evaluator import Evaluator
 from typeinfer.types import BOOL, COMPLEX, FLOAT, INT, type_of
+from typeinfer.types.facts import fact_of_type
+from typeinfer.types.joins import StrictTypes
 
 DRAW = random.Random(0)
 VALUES = {

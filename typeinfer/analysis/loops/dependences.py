@@ -13,7 +13,7 @@ from typing import NamedTuple
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Bounds, Unbounded
 from typeinfer.analysis.loops.description import Access, Description
 from typeinfer.analysis.loops.terms import ONE, Term, exact
-from typeinfer.optimise.legality import legal
+from typeinfer.legality import legal
 
 
 class Dependence(NamedTuple):

@@ -34,7 +34,7 @@ from typeinfer.analysis.loops.values import Comparison, Range, Values, common
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.operation import effects_of
-from typeinfer.optimise.legality import legal
+from typeinfer.legality import legal
 from typeinfer.types import INT, Array
 
 

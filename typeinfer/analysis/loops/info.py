@@ -9,7 +9,7 @@ from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Definitions
 from typeinfer.analysis.loops.description import Description, Region
 from typeinfer.ir.hints import Unlikely
-from typeinfer.optimise.legality import legal
+from typeinfer.legality import legal
 
 
 class LoopInfo:

@@ -26,7 +26,7 @@ from typeinfer.analysis.loops.terms import (
     wrap,
 )
 from typeinfer.ir import opcodes as op
-from typeinfer.optimise.legality import legal
+from typeinfer.legality import legal
 from typeinfer.types import INT, NONE, Array, Scalar, Slice, Static, Type, type_of
 
 _DEEPEST = 6

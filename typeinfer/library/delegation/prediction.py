@@ -10,7 +10,6 @@ import numpy as np
 
 from cfg import Const
 from hoopl._reads import is_writable
-from typeinfer.inference.facts import Fact
 from typeinfer.ir.table import Unsupported
 from typeinfer.library.delegation.samples import (
     ARRANGEMENTS,
@@ -19,6 +18,7 @@ from typeinfer.library.delegation.samples import (
     rounds_of_recipes,
 )
 from typeinfer.types import NEVER, Array, Compound, List, Object, Slice, Static, Type, type_of
+from typeinfer.types.facts import Fact
 from typeinfer.types.of_values import describe
 
 _FILTERS = RLock()

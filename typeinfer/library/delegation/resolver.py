@@ -10,7 +10,6 @@ from cfg import Const
 from cfg.ir.intrinsics import get_item, method
 from cfg.ir.values import BINARY
 from hoopl._reads import depend_on
-from typeinfer.inference.facts import Fact
 from typeinfer.ir.effects import ALLOCATES, on_items
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported, by_position
@@ -23,6 +22,7 @@ from typeinfer.library.delegation.prediction import (
 from typeinfer.library.delegation.purity import is_for_numpy, name_of, require_pure
 from typeinfer.library.delegation.samples import safe_on_samples
 from typeinfer.types import NEVER, NONE, Array, Slice, Static, Tuple, Type, leaves
+from typeinfer.types.facts import Fact
 
 table = Table()
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from cfg import Const
 from hoopl._reads import guard_keys, read, telling_items
-from typeinfer.inference.facts import Fact, fact_of_constant
 from typeinfer.types import INT, Array, Compound, List, Range, Scalar, Static
+from typeinfer.types.facts import Fact, fact_of_constant
 
 MOST_ITEMS = 2**22
 """No call is tried if a generous guess at the size of its result is larger."""

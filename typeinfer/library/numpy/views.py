@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from cfg.ir.intrinsics import attribute, get_item, method, unpack
-from typeinfer.inference.facts import Fact
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.opcodes import LOAD
 from typeinfer.ir.operation import Operation
@@ -14,6 +13,7 @@ from typeinfer.machine import ArrayValue, Check, Datum, Machine, Record, Word
 from typeinfer.machine.checks import SHAPE
 from typeinfer.machine.words import is_too_large
 from typeinfer.types import BOOL_, INT, NONE, UINT64, Array, Scalar, Slice, Static, Tuple, Type
+from typeinfer.types.facts import Fact
 
 table = Table()
 

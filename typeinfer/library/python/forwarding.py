@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from cfg import Const
-from typeinfer.inference.facts import Fact, fact_of_constant
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import Invocation, Request, Source, origin_of
 from typeinfer.library.python.memmaps import with_result_class
 from typeinfer.machine import Datum, Machine
 from typeinfer.types import Static, Type
+from typeinfer.types.facts import Fact, fact_of_constant
 
 
 def resolved(request: Request) -> Operation:

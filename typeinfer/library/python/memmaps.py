@@ -15,7 +15,6 @@ from cfg import Const
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE, UNARY
 from hoopl._reads import is_mapped
-from typeinfer.inference.facts import fact_of_constant
 from typeinfer.ir.effects import Effect
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Unsupported
@@ -23,6 +22,7 @@ from typeinfer.machine import ArrayValue, Check, Machine, Record, Word
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.machine.records import OF_MEMMAP, WHOLE
 from typeinfer.types import BOOL, Array, ArrayClass, List, Object, leaves, type_of, with_array_class
+from typeinfer.types.facts import fact_of_constant
 
 _OPERATORS = {*BINARY.values(), *UNARY.values(), abs, operator.abs, divmod, pow}
 _GIVE_NDARRAY = "array", "asarray", "ascontiguousarray", "asfortranarray", "copy"

@@ -11,7 +11,6 @@ from typing import Any
 
 from cfg import Const
 from cfg.ir import intrinsics
-from typeinfer.inference.facts import EMPTY_SUM, Fact, fact_of_constant
 from typeinfer.ir.effects import ALLOCATES, Effect, in_bulk
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import AlwaysRaises, Request, Table
@@ -21,6 +20,7 @@ from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import assemble, words_of
 from typeinfer.types import BOOL, COMPLEX, FLOAT, INT, Array, Scalar, Tuple, Type
+from typeinfer.types.facts import EMPTY_SUM, Fact, fact_of_constant
 
 table = Table()
 

@@ -10,7 +10,6 @@ from attrs import evolve
 from cfg import Const
 from cfg.ir import intrinsics
 from cfg.ir.values import MAX_TUPLE_DEPTH, MAX_TUPLE_ITEMS, is_small_tuple
-from typeinfer.inference.facts import Fact, fact_of_items
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import AlwaysRaises, Request, Table, Unsupported
@@ -20,6 +19,7 @@ from typeinfer.machine import Check, Datum, Machine, Record, Word
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.words import is_too_large
 from typeinfer.types import BOOL, BOOL_, INT, Compound, List, Scalar, Slice, Tuple
+from typeinfer.types.facts import Fact, fact_of_items
 
 table = Table()
 

@@ -7,11 +7,11 @@ from attrs import evolve
 from cfg import Var
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation, applied, with_operation
+from typeinfer.legality import Declined, legal
 from typeinfer.library.python.integers import near_remainder
 from typeinfer.machine import Machine, Word, convert
 from typeinfer.machine.checks import FAR_OPERAND
 from typeinfer.machine.primitives import REASSOCIATE, Primitive
-from typeinfer.optimise.legality import Declined, legal
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.types import INT, INT64, Scalar
 

@@ -17,7 +17,7 @@ from hoopl import Label
 from typeinfer.analysis.loops.description import Description
 from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Apply, Operation
-from typeinfer.optimise.legality import require
+from typeinfer.legality import require
 from typeinfer.optimise.loops.editing import Editor, Expansion
 from typeinfer.optimise.loops.formulas import trip_count
 from typeinfer.types import BOOL, INT

@@ -13,7 +13,7 @@ from typeinfer.analysis.loops.description import Description
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir.hints import Bounded
 from typeinfer.ir.verifier import types_at
-from typeinfer.optimise.legality import Declined, prefer
+from typeinfer.legality import Declined, prefer
 from typeinfer.types import Type
 
 Block: TypeAlias = list[Instruction]

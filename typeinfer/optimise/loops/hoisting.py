@@ -4,7 +4,7 @@ from cfg import Assign, Branch, Goto, Var
 from hoopl import Loop
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.operation import applied, effects_of
-from typeinfer.optimise.legality import legal, prefer
+from typeinfer.legality import legal, prefer
 from typeinfer.optimise.loops.editing import Editor
 
 

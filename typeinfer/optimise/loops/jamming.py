@@ -40,8 +40,8 @@ from typeinfer.ir.effects import Effects
 from typeinfer.ir.hints import Bounded, Unlikely
 from typeinfer.ir.operation import applied, effects_of
 from typeinfer.ir.work import FULL_BUDGET, work_of
+from typeinfer.legality import Declined, prefer, require
 from typeinfer.machine import Machine, Word
-from typeinfer.optimise.legality import Declined, prefer, require
 from typeinfer.optimise.loops.cutting import add_tail, compare, drop_exits
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula, trip_count, value_of

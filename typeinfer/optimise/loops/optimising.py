@@ -7,7 +7,7 @@ from typing import TypeAlias
 from cfg import FunctionGraph
 from hoopl import Fuel, Loop
 from typeinfer.analysis.loops.info import LoopInfo
-from typeinfer.optimise.legality import Declined
+from typeinfer.legality import Declined
 from typeinfer.optimise.loops.arithmetic import reassociate, reduce_by_subtraction
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.hoisting import hoist_loop_bound

@@ -21,6 +21,7 @@ from typeinfer.analysis.loops.values import fits_int
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Operation, with_operation
+from typeinfer.legality import legal
 from typeinfer.machine import Check
 from typeinfer.machine.checks import (
     INEXACT_OPERAND,
@@ -31,7 +32,6 @@ from typeinfer.machine.checks import (
     Index,
 )
 from typeinfer.machine.records import WRITABLE
-from typeinfer.optimise.legality import legal
 from typeinfer.optimise.loops.formulas import Condition, Guard, Test
 from typeinfer.types import FLOAT, INT, Array, Scalar, Type
 

@@ -23,10 +23,10 @@ from typeinfer.ir.effects import ALLOCATES, on_items
 from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.ir.work import work_per_iteration
+from typeinfer.legality import Declined, prefer, require
 from typeinfer.machine import ArrayValue, Machine, Word
 from typeinfer.machine.checks import OVERFLOW, READ_ONLY
 from typeinfer.machine.records import WRITABLE
-from typeinfer.optimise.legality import Declined, prefer, require
 from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula, value_of

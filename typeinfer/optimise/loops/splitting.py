@@ -13,8 +13,8 @@ from hoopl import Loop
 from typeinfer.analysis.loops.dependences import meeting
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import applied, effects_of
+from typeinfer.legality import Declined, prefer
 from typeinfer.machine import Machine, Word
-from typeinfer.optimise.legality import Declined, prefer
 from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula, value_of

@@ -9,8 +9,8 @@ from typeinfer.ir import work
 from typeinfer.ir.effects import Effects
 from typeinfer.ir.hints import Bounded
 from typeinfer.ir.operation import Apply
+from typeinfer.legality import prefer
 from typeinfer.machine import Machine, Word
-from typeinfer.optimise.legality import prefer
 from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula

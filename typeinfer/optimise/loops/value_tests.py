@@ -8,9 +8,9 @@ from cfg.ir.values import Operand
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.operation import Apply, Operation, applied, effects_of
+from typeinfer.legality import legal
 from typeinfer.machine import Check, Word
 from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
-from typeinfer.optimise.legality import legal
 from typeinfer.optimise.loops.formulas import formula
 from typeinfer.types import BOOL, FLOAT, UINT64, Array, Scalar, Type
 

@@ -14,8 +14,8 @@ from typeinfer.analysis.loops.description import Region
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.operation import applied, effects_of
+from typeinfer.legality import Declined, prefer, require
 from typeinfer.machine.checks import ANY_ERROR
-from typeinfer.optimise.legality import Declined, prefer, require
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.planning import Plan
 

@@ -9,10 +9,10 @@ import scipy.stats
 from cfg import Const
 from tests.typeinfer.library.delegation.values import program
 from tests.typeinfer.snippets import refusal
-from typeinfer.inference.facts import fact_of_constant, fact_of_type
 from typeinfer.ir.table import Request, Unsupported
 from typeinfer.library.delegation.resolver import resolve_in_numpy
 from typeinfer.types import FLOAT64, Array
+from typeinfer.types.facts import fact_of_constant, fact_of_type
 
 CALLED = []
 

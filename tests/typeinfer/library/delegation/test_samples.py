@@ -6,10 +6,10 @@ import scipy.linalg
 
 from tests.typeinfer.library.delegation.values import program, result_type
 from tests.typeinfer.snippets import assert_agrees
-from typeinfer.inference.facts import fact_of_type
 from typeinfer.library.delegation.prediction import run_trials
 from typeinfer.library.delegation.samples import safe_on_samples
 from typeinfer.types import type_of
+from typeinfer.types.facts import fact_of_type
 
 
 @pytest.mark.parametrize(

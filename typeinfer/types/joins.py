@@ -13,7 +13,8 @@ from attrs import evolve
 
 from cfg import Span
 from hoopl import Lattice
-from typeinfer.inference.facts import (
+from typeinfer.types import INT, INT64, Array, Compound, Object, Scalar, Type, scalar_for
+from typeinfer.types.facts import (
     EMPTY_SUM_ATOM,
     NOTHING,
     UNKNOWN_ATOM,
@@ -22,7 +23,6 @@ from typeinfer.inference.facts import (
     fact_of_items,
     fact_of_type,
 )
-from typeinfer.types import INT, INT64, Array, Compound, Object, Scalar, Type, scalar_for
 
 
 class StrictTypes(Lattice[Fact]):

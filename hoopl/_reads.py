@@ -199,3 +199,15 @@ def distinct_guard_keys(items: list[Any]) -> object:
         return tuple(dict.fromkeys(keys))
     except TypeError:  # some item is not hashable
         return keys
+
+
+def pinned_view(array: Any) -> Any:
+    """A view that keeps an array's present shape, and keeps NumPy from moving its data.
+
+    Even with `refcheck=False`, NumPy resizes no array that has a weak reference.
+    """
+    import weakref
+
+    view = array.view()
+    weakref.finalize(view, id, weakref.ref(array))
+    return view

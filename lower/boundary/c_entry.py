@@ -12,6 +12,7 @@ from attrs import frozen
 
 from lower.boundary import capi
 from lower.boundary.c_types import passed_as
+from lower.boundary.context import new_context
 from lower.boundary.routines import fetch_exception, find_stack_limit
 from lower.boundary.wrapper import ENTRY, Body, Convention, call_guarded
 from lower.ssa.bodies import call_body
@@ -80,7 +81,8 @@ class CEntry:
             with m.when(limit.equals(0), rarely=True):
                 fail()
         budget = m.constant(INT, FULL_BUDGET)
-        status, returned = call_body(m, body.symbol, arguments, budget, limit, body.result)
+        context = new_context(m, limit, arguments)
+        status, returned = call_body(m, body.symbol, arguments, budget, context, body.result)
         with m.when(status < 0, rarely=True):
             fail()
         release_thread()

@@ -1,6 +1,7 @@
 """Routines that raise, poll for Ctrl-C, check the stack, and call Python."""
 
 from lower.boundary import capi
+from lower.boundary.context import pin
 from lower.runtime.loading import Linked
 from lower.runtime.stack import LEAST_SHARE, MOST_SHARE, Allowance, record_floor
 from typeinfer.machine import Machine, NativeFunction, Word, routine
@@ -36,10 +37,11 @@ def fail(m: Machine, table: Word, site: Word, a: Word, b: Word) -> None:
     m.call(capi.PyGILState_Release, gil)
 
 
-@routine(result=INT32)
-def poll(m: Machine) -> Word:
+@routine(ADDRESS, result=INT32)
+def poll(m: Machine, context: Word) -> Word:
     """Let other threads run, and run signal handlers. Not zero if one raised."""
     gil = m.call(capi.PyGILState_Ensure)
+    m.call(pin, context)
     m.call(capi.PyEval_RestoreThread, m.call(capi.PyEval_SaveThread))
     status: Word = m.call(capi.PyErr_CheckSignals)
     m.call(capi.PyGILState_Release, gil)
@@ -81,9 +83,10 @@ def stack_limit(m: Machine, allowance: Word) -> Word:
     return has_failed.select(0, here - spare).cast(ADDRESS)
 
 
-@routine(ADDRESS, ADDRESS, result=ADDRESS)
-def call_object(m: Machine, function: Word, arguments: Word) -> Word:
+@routine(ADDRESS, ADDRESS, ADDRESS, result=ADDRESS)
+def call_object(m: Machine, context: Word, function: Word, arguments: Word) -> Word:
     """Call with a tuple, which this consumes. It is null if it could not be built."""
+    m.call(pin, context)
     ready = m.both(arguments.differs(0), lambda: m.call(capi.PyErr_CheckSignals).equals(0))
     # Python may call compiled code in turn, and that is a recursion which no function counts.
     result: Word = m.choose(

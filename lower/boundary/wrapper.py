@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lower.boundary import capi
 from lower.boundary.boxing import box, unbox
+from lower.boundary.context import new_context, pin, unpin
 from lower.boundary.matching import matches
 from lower.boundary.routines import find_stack_limit
 from lower.memory import owners
@@ -108,11 +109,15 @@ def _build_wrapper(body: Body) -> Function:
         limit = find_stack_limit(m)
         with m.when(limit.equals(0), rarely=True):
             m.leave(null)
+    context = new_context(m, limit, arguments)
+    if body.nogil:
+        m.call(pin, context)
     thread = m.call(capi.PyEval_SaveThread) if body.nogil else None
     budget = m.constant(INT, FULL_BUDGET)
-    status, returned = call_body(m, body.symbol, arguments, budget, limit, body.result)
+    status, returned = call_body(m, body.symbol, arguments, budget, context, body.result)
     if thread is not None:
         m.call(capi.PyEval_RestoreThread, thread)
+    unpin(m, context, arguments)
     with m.when(status < 0, rarely=True):
         m.leave(null)
 

@@ -1,19 +1,19 @@
 """The machine that a user's function is built on: it can fail, allocate and call Python.
 
 Every compiled function takes two words after its arguments: how much work may be done before
-the next look for Ctrl-C, and the lowest address that the stack may reach. It gives back the
-work that is left, or -1 with a Python exception set, and then the words of its result.
+the next poll, and the address of its entry's context (`lower/boundary/context.py`). It gives back
+the work that is left, or -1 with a Python exception set, and then the words of its result.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from operator import methodcaller
 from typing import Any, Protocol
 
-from hoopl._reads import read
+from hoopl._reads import pinned_view, read
 from lower.boundary import capi, routines
 from lower.boundary.boxing import box, box_all, unbox
 from lower.boundary.calling import callable_and_complaint
+from lower.boundary.context import LIMIT
 from lower.boundary.matching import matches
 from lower.memory import owners
 from lower.runtime.failures import Failure, FailureTable
@@ -49,7 +49,7 @@ class BodyBuilder(BlockBuilder):
         self._fresh_owners: list[Word] = []
         super().__init__()
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
-        self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "limit")
+        self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "context")
         self.budget = self.cell(self.hidden_parameters[0])
         self._operation: Operation | None = None
         self._scratch: dict[tuple[int, int], Word] = {}
@@ -84,8 +84,7 @@ class BodyBuilder(BlockBuilder):
         if isinstance(kind, Compound):
             return Record(kind, [self.literal(item) for item in kind.take_apart(value)])
         if isinstance(kind, Array):
-            # The view keeps the shape and strides that the type was taken from.
-            view = read(methodcaller("view"), value)
+            view = read(pinned_view, value)
             return unbox(self, self.address_of(view), kind, owners.borrow)
         if not isinstance(kind, Scalar):
             return Record(kind)
@@ -159,11 +158,12 @@ class BodyBuilder(BlockBuilder):
             self.budget.set(self.budget.get().at_least(0))
             return
         with self.when(self.budget.get() < least, rarely=True):
-            self.propagate_if(self.call(routines.poll).differs(0))
+            self.propagate_if(self.call(routines.poll, self.hidden_parameters[1]).differs(0))
             self.budget.set(self.constant(INT, FULL_BUDGET))
 
     def require_stack(self) -> None:
-        low = self.compute(Primitive.STACK_POINTER, ADDRESS) < self.hidden_parameters[1]
+        limit = capi.field(self, ADDRESS, self.hidden_parameters[1], LIMIT)
+        low = self.compute(Primitive.STACK_POINTER, ADDRESS) < limit
         self.fail_if(low, RecursionError, "maximum recursion depth exceeded")
 
     # Memory and calls
@@ -189,7 +189,8 @@ class BodyBuilder(BlockBuilder):
             self.in_registers(words_of(argument))  # raise now, before there is anything to free
         gil = self.call(capi.PyGILState_Ensure) if self.unit.nogil else None
         boxed = box_all(self, [box(self, argument) for argument in arguments])
-        returned = self.call(routines.call_object, self.address_of(function), boxed)
+        called = self.address_of(function)
+        returned = self.call(routines.call_object, self.hidden_parameters[1], called, boxed)
 
         def reject() -> Datum:
             complain = self.address_of(complaint)
@@ -206,8 +207,8 @@ class BodyBuilder(BlockBuilder):
         return datum
 
     def call_compiled(self, callee: Hashable, arguments: Sequence[Datum], result: Type) -> Datum:
-        symbol, limit = self.unit.symbol_of(callee), self.hidden_parameters[1]
-        budget, datum = call_body(self, symbol, arguments, self.budget.get(), limit, result)
+        symbol, context = self.unit.symbol_of(callee), self.hidden_parameters[1]
+        budget, datum = call_body(self, symbol, arguments, self.budget.get(), context, result)
         self.propagate_if(budget < 0)
         self.budget.set(budget)
         return datum
@@ -232,10 +233,10 @@ def call_body(
     symbol: str,
     arguments: Sequence[Datum],
     budget: Word,
-    limit: Word,
+    context: Word,
     result: Type,
 ) -> tuple[Word, Datum]:
-    words = [*(word for argument in arguments for word in words_of(argument)), budget, limit]
+    words = [*(word for argument in arguments for word in words_of(argument)), budget, context]
     function = NativeFunction(symbol, tuple(word.type for word in words), None)
     left, *results = m.emit(Primitive.CALL, [INT, *word_types(result)], words, function)
     return left, assemble(result, iter(results))

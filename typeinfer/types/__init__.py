@@ -1,4 +1,4 @@
-"""The types that a variable can have, how to find a value's, and the lattice of facts about them."""
+"""The types that a variable can have, how to find a value's, and the facts that join them."""
 
 from typeinfer.types.model import (
     ADDRESS,

@@ -162,15 +162,50 @@ def test_a_poll_that_is_put_off_is_no_failure():
     assert hooplc.jit(function)(np.broadcast_to(1.0, 2**25)) == 4 + 2**25
 
 
-def test_an_array_cannot_be_resized_while_it_is_held():
-    held, errors = np.ones(4), []
+def shrink(array, refusals):
+    try:
+        array.resize(1, refcheck=False)
+    except ValueError as error:
+        refusals.append(error)
+
+
+@pytest.mark.parametrize("nogil", [False, True])
+@pytest.mark.parametrize("other_code", ["str(shrinker)", "x = spin(40_000_000)"])
+def test_an_argument_cannot_be_resized_during_the_call(other_code, nogil):
+    held, refusals = np.ones(10**6), []
 
     class Shrinker:
         def __str__(self):
-            with pytest.raises(ValueError, match="cannot resize"):
-                held.resize(1)
-            held.shape = 2, 2
-            return errors.append(None) or ""
+            return shrink(held, refusals) or ""
 
-    function = one_liner("str(shrinker); a[3], len(a)", "a", shrinker=Shrinker())
-    assert hooplc.jit(function)(held) == (1.0, 4) and errors
+    def once_under_way(*_):
+        if held[0] == 2 and held[1] == 1:
+            shrink(held, refusals)
+
+    text = f"a = t[1]; a[0] = 2; x = 0; {other_code}; a[1] = 2; a[-1], x"
+    compiled = hooplc.jit(one_liner(text, "t", shrinker=Shrinker(), spin=spin), nogil=nogil)
+    compiled.compile_for((0, held))
+    with ticking(once_under_way):
+        assert compiled((0, held))[0] == 1.0
+    assert refusals
+    held.resize(1, refcheck=False)
+
+
+def test_a_global_array_cannot_be_resized_under_its_code():
+    held, refusals = np.ones(10**6), []
+    compiled = hooplc.jit(lambda: held[-1])
+    compiled()
+    shrink(held, refusals)
+    assert refusals and compiled() == 1.0
+
+
+def test_an_array_keeps_the_shape_that_it_came_with():
+    held = np.arange(4.0)
+
+    class Folder:
+        def __str__(self):
+            held.shape = 2, 2
+            return ""
+
+    function = one_liner("str(folder); a[3], len(a)", "a", folder=Folder())
+    assert hooplc.jit(function)(held) == (3.0, 4)

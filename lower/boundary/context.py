@@ -1,0 +1,55 @@
+"""What an entry shares with every compiled function under it: a record on its stack.
+
+It holds the limit of the stack, and the arrays that were passed in. Native code keeps their data's
+addresses in registers, so other code must not resize them. NumPy refuses to resize an array that
+has a weak reference, and each gets one just before other code first runs. Most calls never pay.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from lower.boundary import capi
+from lower.boundary.capi import field, set_field
+from typeinfer.machine import ArrayValue, Datum, Machine, NativeFunction, Record, Word, routine
+from typeinfer.types import ADDRESS, INT
+
+LIMIT, _COUNT, _OBJECTS = 0, 8, 16
+"""Once the arrays are pinned, the count is negated and each object is its weak reference."""
+
+_new_weak_reference = NativeFunction("PyWeakref_NewRef", (ADDRESS, ADDRESS), ADDRESS)
+
+
+def new_context(m: Machine, limit: Word, arguments: Sequence[Datum]) -> Word:
+    """The record for a call. The arguments must be borrowed."""
+    arrays = list(_arrays_in(arguments))
+    context = m.stack(_OBJECTS + 8 * len(arrays))
+    set_field(m, context, LIMIT, limit)
+    set_field(m, context, _COUNT, m.constant(INT, len(arrays)))
+    for position, array in enumerate(arrays):
+        set_field(m, context, _OBJECTS + 8 * position, m.offset(array.owner, -1))
+    return context
+
+
+def _arrays_in(data: Sequence[Datum]) -> Iterator[ArrayValue]:
+    for datum in data:
+        if isinstance(datum, ArrayValue):
+            yield datum
+        elif isinstance(datum, Record):
+            yield from _arrays_in(datum.fields)
+
+
+@routine(ADDRESS)
+def pin(m: Machine, context: Word) -> None:
+    """Keep the arrays from being resized until `unpin`. It needs the GIL, unless it has run."""
+    count, objects = field(m, INT, context, _COUNT), m.offset(context, _OBJECTS)
+    with m.count(count, small=True) as position:
+        place = m.offset(objects, position, 8)
+        m.store(m.call(_new_weak_reference, m.load(ADDRESS, place), 0), place)
+    set_field(m, context, _COUNT, -abs(count))
+
+
+def unpin(m: Machine, context: Word, arguments: Sequence[Datum]) -> None:
+    """Drop the weak references, if there are any."""
+    if count := len(list(_arrays_in(arguments))):
+        with m.when(field(m, INT, context, _COUNT) < 0, rarely=True):
+            for position in range(count):
+                m.call(capi.Py_DecRef, field(m, ADDRESS, context, _OBJECTS + 8 * position))

@@ -41,7 +41,7 @@ def forwarder(function: FunctionType, target: Callable[..., Any]) -> Callable[..
     namespace = {f"{own}target": target, f"{own}Any": BaseException}
     source = _FORWARDER.format(", ".join(signature), ", ".join(names), own=own)
     on_large_stack(lambda: exec(source, namespace))  # from 3.14 the parser gives up on a small one
-    forward: Any = namespace["forward"]
+    forward: Any = namespace.pop("forward")  # or it would be in a cycle with its globals
     forward.__qualname__ = function.__qualname__
     forward.__defaults__, forward.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
     return cast(FunctionType, forward)

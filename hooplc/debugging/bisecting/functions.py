@@ -140,7 +140,7 @@ class Call:
         def work(parent: Parent) -> None:
             self._judge(self._by_position(jitted), private_copies(self._arguments), parent)
 
-        has_code = jitted._compilations or jitted._loaded
+        has_code = jitted._compilations or jitted._specialisations.loaded
         return bool(has_code) and self._observe(work)[0].failed
 
     def _observe(self, work: Callable[[Parent], None]) -> tuple[Observation, float]:

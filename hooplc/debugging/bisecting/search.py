@@ -22,10 +22,11 @@ _NAMES = {Mode.NATIVE: "as compiled", Mode.CONTRACT: "the source with the stated
 class Trialled(Protocol):
     """What a search can try: a call, or a command."""
 
-    def observe(self, plan: Plan) -> Observation: ...
+    def observe(self, plan: Plan) -> Observation:
+        """Run one trial."""
 
     def reproduction(self, amount: int | None) -> str:
-        """Run one trial."""
+        """How to see the failure: on the interpreter with this much fuel, or else as it was."""
 
 
 class _Abandoned(BaseException):

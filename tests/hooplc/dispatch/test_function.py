@@ -1,5 +1,4 @@
 import copy
-import gc
 import inspect
 import pickle
 import sys
@@ -209,6 +208,5 @@ def test_a_function_and_its_code_are_freed():
     compiled = hooplc.jit(add)
     compiled(1, 2)
     references = weakref.ref(compiled), weakref.ref(compiled._running)
-    del compiled
-    gc.collect()
+    del compiled  # with no help from the cycle collector
     assert [reference() for reference in references] == [None, None]

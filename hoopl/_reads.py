@@ -40,13 +40,13 @@ class Recorder(Protocol):
         """Call the reader, and note what it gives or raises."""
 
 
-_recorders: list[Recorder] = []
+_recorders: list[Recorder | None] = []
 """Compiles take turns, so this need not be local to a thread."""
 
 
 @contextmanager
-def recording(recorder: Recorder) -> Iterator[None]:
-    """Send the reads in this block to the recorder."""
+def recording(recorder: Recorder | None) -> Iterator[None]:
+    """Send the reads in this block to the recorder, or to none."""
     _recorders.append(recorder)
     try:
         yield
@@ -58,9 +58,9 @@ def read(
     reader: Callable[..., Value], *operands: Any, summary: Callable[[Any], object] | None = None
 ) -> Value:
     """`reader(*operands)`. The reader and the summary are built-ins or functions of this module."""
-    if not _recorders:
+    if not _recorders or (recorder := _recorders[-1]) is None:
         return reader(*operands)
-    answer: Value = _recorders[-1].record(Read(reader, operands, summary))
+    answer: Value = recorder.record(Read(reader, operands, summary))
     return answer
 
 

@@ -9,6 +9,7 @@ from lower.boundary.layouts import require_known_layouts
 from lower.boundary.wrapper import VECTORCALL, Body
 from lower.runtime.failures import FailureTable
 from lower.ssa.graphs import lower_graph
+from lower.ssa.inlining import inline_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import lower_routine, routines_of
 from lower.ssa.straightening import straighten
@@ -49,6 +50,8 @@ class Module:
 
 
 class _Unit:
+    inline = staticmethod(inline_body)
+
     def __init__(
         self, program: Mapping[Signature, TypedFunction], nogil: bool, fastmath: bool
     ) -> None:

@@ -17,7 +17,7 @@ from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
 from typeinfer.ir.table import Context, Signature
 from typeinfer.ir.verifier import verify_types
-from typeinfer.optimise.calls import summarise_calls
+from typeinfer.optimise.calls import inline_library, summarise_calls
 from typeinfer.optimise.combined import infer
 from typeinfer.optimise.dead_code import without_dead_code
 from typeinfer.optimise.fusion import fuse_arrays
@@ -146,7 +146,8 @@ def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
     job.result, job.errors = inference.result, inference.errors
     if job.is_trial or job.errors:
         return inference.function
-    return summarise_calls(inference.function, job.context.callees, job.fuel)
+    summarised = summarise_calls(inference.function, job.context.callees, job.fuel)
+    return inline_library(summarised, job.fuel)
 
 
 def _loop_passes() -> list[Stage]:
@@ -168,6 +169,9 @@ _AFTER_LOOP_PASSES = (
 )
 
 
+WITHOUT_LOOP_PASSES = Pipeline([_SPECIALISE, *_AFTER_LOOP_PASSES])
+
+
 @cache
 def standard_pipeline() -> Pipeline:
     """The stages that `jit` runs unless it is given others."""
@@ -177,6 +181,8 @@ def standard_pipeline() -> Pipeline:
 def is_standard(options: Options) -> bool:
     """Whether no stage or rule of a user's takes part."""
     stages = cast(Pipeline, options.pipeline or ())
+    if stages is WITHOUT_LOOP_PASSES:
+        stages = Pipeline()
     return not options.rules and all(stage in standard_pipeline() for stage in stages)
 
 
@@ -187,7 +193,7 @@ def stages_of(job: Job) -> Sequence[Stage]:
     source = job.context.callees.generic_graph(job.signature.function)
     if job.options.rules or loop_nest(source.graph, [source.entry]):
         return standard_pipeline()
-    return _SPECIALISE, *_AFTER_LOOP_PASSES
+    return WITHOUT_LOOP_PASSES
 
 
 # Running a stage

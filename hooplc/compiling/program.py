@@ -1,22 +1,31 @@
 """A function and everything that it calls, each specialised for the types that it is given."""
 
 from collections.abc import Hashable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from cfg import CompileError, FunctionGraph
 from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
 from hoopl import Fuel
-from hoopl._reads import read
-from hooplc.compiling.pipeline import SOURCE, Job, StageRunner, is_standard, run_stage, stages_of
+from hoopl._reads import read, recording
+from hooplc.compiling.pipeline import (
+    SOURCE,
+    WITHOUT_LOOP_PASSES,
+    Job,
+    StageRunner,
+    is_standard,
+    run_stage,
+    stages_of,
+)
 from hooplc.compiling.resolving import table_with
 from hooplc.compiling.results import ResultTypes
 from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
 from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
+from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import Effects
-from typeinfer.ir.table import Context, Signature, invocation_of
+from typeinfer.ir.table import Context, Signature, Unsupported, invocation_of
 from typeinfer.types import NEVER, Type
 from typeinfer.types.joins import PromotingTypes, StrictTypes
 
@@ -38,6 +47,8 @@ class Program:
         """False if lack of fuel, or of a stage, left what only the interpreter can run."""
         self._translations: dict[Any, tuple[FunctionGraph, list[Diagnostic]]] = {}
         self._results = ResultTypes(self._try_out)
+        self._bodies: dict[Signature, Body | CompileError | None] = {}
+        """The user's implementations. One that is None is being compiled."""
         self._changed_early: set[Signature] = set()
         self._trials: dict[Signature, FunctionGraph] = {}
         """The typed graph of each callee whose effects no later stage or rule can change."""
@@ -54,6 +65,21 @@ class Program:
             if signature not in self.functions:
                 self._run_stages(signature)
                 pending += _callees_of(self.functions[signature].graph)
+
+    def as_body(self, *, is_built_in: bool) -> Body:
+        """Build the program to be copied into its callers."""
+        from typeinfer.analysis.effects import summaries
+
+        self.build()
+        for function in self.functions.values():
+            if function.is_recursive or not self.is_typed:
+                graph = function.graph
+                fault = "is recursive" if function.is_recursive else "has no types"
+                message = f"{graph.name} {fault}, so it cannot be part of an implementation"
+                raise CompileError([Diagnostic(message, graph.span, help="write it as a loop")])
+        typed = {key: (each.graph, each.result) for key, each in self.functions.items()}
+        effects = summaries(lambda key: typed[key][0], lambda _: False)[self.root]
+        return Body(self.root, dict(typed.items()), effects, is_built_in)
 
     def _run_stages(self, signature: Signature) -> None:
         function, refused = self._translation(signature.function)
@@ -144,6 +170,40 @@ class _Calls:
         """A copy is made of the source's graph, so it would miss what an early stage did."""
         is_alike = callee.dialect == self._dialect and callee not in self._program._changed_early
         return is_alike and not self.is_recursive(callee)
+
+    def body(self, function: Any, types: tuple[Type, ...], *, is_built_in: bool) -> Body | None:
+        """A body costs no fuel of its own: `inline_library` pays for all of it."""
+        outer = self._program
+        if is_built_in:
+            found = _built_in_body(function, types, outer.options.verify)
+            if isinstance(found, CompileError) and not outer.options.verify:
+                return None
+        elif (key := Signature(function, types, self._dialect)) in outer._bodies:
+            found = outer._bodies[key]  # within itself, a call is of the real function
+        else:
+            program = Program(key, outer.options, Fuel())
+            program._bodies, outer._bodies[key] = outer._bodies, None
+            found = outer._bodies[key] = _body_of(program, is_built_in=False)
+        if isinstance(found, CompileError):
+            raise Unsupported("", causes=found.diagnostics)
+        return found
+
+
+def _body_of(program: Program, *, is_built_in: bool) -> Body | CompileError:
+    try:
+        return program.as_body(is_built_in=is_built_in)
+    except CompileError as error:
+        return error.with_traceback(None)
+
+
+@lru_cache(maxsize=512)
+def _built_in_body(
+    function: Any, types: tuple[Type, ...], verify: bool
+) -> Body | CompileError | None:
+    """It depends on the installation alone. Its loops are short, so they get no second copies."""
+    options = Options(pipeline=WITHOUT_LOOP_PASSES, verify=verify)
+    with recording(None):
+        return _body_of(Program(Signature(function, types), options, Fuel()), is_built_in=True)
 
 
 def _callees_of(function: FunctionGraph) -> list[Signature]:

@@ -14,6 +14,7 @@ from lower.mlir.backend import MLIR
 from typeinfer.ir.effects import Effect
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
+from typeinfer.library.implementations import Library
 from typeinfer.machine import Check, Machine, NativeFunction, Word
 
 PIPELINE = _standard_pipeline()
@@ -26,6 +27,7 @@ __all__ = [
     "DeclaredOperation",
     "Effect",
     "Job",
+    "Library",
     "Machine",
     "NativeFunction",
     "Operation",

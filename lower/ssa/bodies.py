@@ -43,6 +43,10 @@ class Unit(Protocol):
 
     def symbol_of(self, callee: Any) -> str: ...
 
+    def inline(
+        self, m: "BodyBuilder", body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]
+    ) -> Datum: ...
+
 
 class BodyBuilder(BlockBuilder):
     def __init__(self, unit: Unit, result: Type) -> None:
@@ -54,6 +58,8 @@ class BodyBuilder(BlockBuilder):
         self._operation: Operation | None = None
         self._scratch: dict[tuple[int, int], Word] = {}
         self._scratch_taken = 0
+        self._copy_callee: Callable[[Hashable, Sequence[Datum]], Datum] | None = None
+        """Set while a library function is being inlined, whose callees are inlined too."""
         self._error_exit = self.new_block("error")
         self._error_exit.parameters = [self.new_word(INT, hint) for hint in ("site", "a", "b")]
 
@@ -97,12 +103,23 @@ class BodyBuilder(BlockBuilder):
         self._operation, self._fresh_owners, self._scratch_taken = operation, [], 0
         self._owes_poll = False
         yield
-        if self._owes_poll:
+        if self._owes_poll and not self._copy_callee:
             self._poll_below(0)
         used = [word for each in operands for word in words_of(each) if word.type is OWNER]
         if kept := used + self._fresh_owners:
             self.emit(Primitive.KEEP, (), kept)
         self._operation, self.cells = None, {self.budget: self.budget.get()}
+
+    @contextmanager
+    def nesting(self, copy_callee: Callable[[Hashable, Sequence[Datum]], Datum]) -> Iterator[None]:
+        """Around the nodes of a graph that is part of one operation, which polls at its end."""
+        outer = self._operation, self._fresh_owners, self._copy_callee, self.span
+        cells, budget = dict(self.cells), self.budget.get()
+        self._operation, self._fresh_owners, self._copy_callee = None, [], copy_callee
+        yield
+        self._operation, self._fresh_owners, self._copy_callee, self.span = outer
+        self._owes_poll = self.budget.get() is not budget
+        self.cells = cells | self.cells
 
     def _distrust(self) -> None:
         self.unit.has_users_code = True
@@ -207,11 +224,16 @@ class BodyBuilder(BlockBuilder):
         return datum
 
     def call_compiled(self, callee: Hashable, arguments: Sequence[Datum], result: Type) -> Datum:
+        if self._copy_callee:
+            return self._copy_callee(callee, arguments)
         symbol, context = self.unit.symbol_of(callee), self.hidden_parameters[1]
         budget, datum = call_body(self, symbol, arguments, self.budget.get(), context, result)
         self.propagate_if(budget < 0)
         self.budget.set(budget)
         return datum
+
+    def inline(self, body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]) -> Datum:
+        return self.unit.inline(self, body, arguments, declined)
 
     # Leaving
 

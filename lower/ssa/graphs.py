@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cfg import Assign, Branch, Const, FunctionGraph, Goto, Perform, Raise, RequireBound, Return
+from cfg import (
+    Assign,
+    Branch,
+    Const,
+    FunctionGraph,
+    Goto,
+    Instruction,
+    Perform,
+    Raise,
+    RequireBound,
+    Return,
+    Span,
+)
 from cfg.diagnostics import CompileError, Diagnostic
 from cfg.ir.values import Var
 from hoopl import Label, Last, reverse_postorder
@@ -40,7 +52,7 @@ def lower_graph(
         m.require_stack()
         m.work(work_of(function.graph.nodes()))
     variables = Variables(m, function, arguments)
-    _Walk(m, variables).run(function)
+    Walk(m, variables).run(function)
     parameters = [word for argument in arguments for word in words_of(argument)]
     # LLVM would optimise a loop twice if it inlined it, and gain nothing.
     return count_references(m, m.finish_body(symbol, parameters, inlinable=not variables.has_loops))
@@ -60,7 +72,9 @@ def no_lowering(node: Any) -> Diagnostic:
     )
 
 
-class _Walk:
+class Walk:
+    """The one walk over a graph's blocks."""
+
     def __init__(self, m: BodyBuilder, variables: Variables) -> None:
         self.m, self.variables = m, variables
 
@@ -69,16 +83,19 @@ class _Walk:
         order = reverse_postorder(function.graph, [function.entry])
         for label in filter(self.variables.is_reached, order):
             block: Any = function.graph.blocks[label]
-            self.m.span = block.first.span
+            self.m.span = self._place(block.first)
             self.variables.enter(label)
             for node in (*block.middles, block.last):
-                self.m.span = node.span
+                self.m.span = self._place(node)
                 try:
                     self._lower(node)
                 except Exception as error:  # a mistake in an expansion, which may be a user's
                     if not isinstance(error, CompileError):
                         error.add_note(f"in `{node}`, at {node.span.filename}:{node.span.lineno}")
                     raise
+
+    def _place(self, node: Instruction) -> Span:
+        return node.span
 
     def _lower(self, node: Any) -> None:
         m, variables = self.m, self.variables

@@ -1,5 +1,9 @@
 """Let Ctrl-C in: each loop counts its work, and polls for signals when the budget is spent."""
 
+from operator import methodcaller
+
+from attrs import evolve
+
 from cfg import FunctionGraph, Perform
 from hoopl import Graph, loop_nest
 from hoopl.graphs.traversal import loops_within
@@ -27,6 +31,20 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
         amounts[function.entry] = uncounted
     for label, amount in amounts.items():
         blocks[label].insert(1, Perform(Apply(_poll(amount), ()), span=blocks[label][0].span))
+    return function.with_graph(Graph.of_blocks(blocks.values()))
+
+
+def count_work(function: FunctionGraph) -> FunctionGraph:
+    """The function as part of one bulk operation: its loops all end, so they only count their work.
+
+    An innermost loop is left with no branch, and can vectorise.
+    """
+    blocks = {label: list(block) for label, block in function.graph.blocks.items()}
+    for loop in loops_within(loop_nest(function.graph, [function.entry])):
+        amount = work_per_iteration(blocks, loop)
+        spend = methodcaller("spend", amount, in_loop=bool(loop.children))
+        count = evolve(_poll(amount), expand=spend)
+        blocks[loop.head].insert(1, Perform(Apply(count, ()), span=function.span))
     return function.with_graph(Graph.of_blocks(blocks.values()))
 
 

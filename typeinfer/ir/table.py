@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from cfg import Const, FunctionGraph
 from cfg.diagnostics import Diagnostic
 from cfg.ir.intrinsics import call_with_keywords
+from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import (
     ANYTHING,
     PURE,
@@ -114,6 +115,9 @@ class Callees(Protocol):
 
     def may_inline(self, callee: Signature) -> bool:
         """Whether a copy of the generic graph means what the callee does."""
+
+    def body(self, function: Any, types: tuple[Type, ...], *, is_built_in: bool) -> Body | None:
+        """An implementation of a library function, compiled. None if it cannot serve."""
 
 
 class Context(NamedTuple):
@@ -284,6 +288,11 @@ class Table:
 
     def resolve(self, request: Request) -> Operation:
         """The first resolver's operation. Raises `Unsupported` if none has one."""
+        if operation := self._find(request):
+            return operation
+        raise Unsupported("")
+
+    def _find(self, request: Request) -> Operation | None:
         try:
             resolvers = self._resolvers.get(request.function, [])
         except TypeError:  # an unhashable object is being called
@@ -294,4 +303,4 @@ class Table:
         for resolver in self._fallbacks:
             if operation := resolver(request):
                 return operation
-        raise Unsupported("")
+        return None

@@ -40,7 +40,7 @@ def _table(with_numpy: bool) -> Table:
     others = introspection, enums, calls, objects
     tables = [module.table for module in (*numbers, *functions, *sequences, *others)]
     if with_numpy:
-        from typeinfer.library import delegation, numpy
+        from typeinfer.library import delegation, numpy, plain
 
-        tables += [numpy.table, delegation.table]
+        tables = [plain.table, *tables, numpy.table, delegation.table]
     return Table(*tables, refusals.table)

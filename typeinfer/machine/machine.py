@@ -147,3 +147,7 @@ class Machine(Emitter):
     @abstractmethod
     def call_compiled(self, callee: Hashable, arguments: Sequence[Datum], result: Type) -> Datum:
         """Call another function of the program."""
+
+    def inline(self, body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]) -> Datum:
+        """Run a library function's `Body` here, and then `declined` if it declines."""
+        return declined()

@@ -1,19 +1,20 @@
-"""The rewrite that gives a call its callee's effects, in place of the worst that a call can do."""
+"""The rewrites of the calls that are left when the types are settled."""
 
 from attrs import evolve
 
 from cfg import FunctionGraph, Instruction
 from hoopl import Fuel
 from typeinfer.ir.effects import Memory
-from typeinfer.ir.operation import with_operation
+from typeinfer.ir.operation import applied, with_operation
 from typeinfer.ir.table import Callees, invocation_of
+from typeinfer.library.implementations import LibraryCall, inlined
 from typeinfer.machine import Check
 
 CALLEE_ERROR = Check("callee", Exception)
 
 
 def summarise_calls(function: FunctionGraph, callees: Callees, fuel: Fuel) -> FunctionGraph:
-    """Later passes can then remove a call, or move a read of memory across it."""
+    """Give each call its callee's effects, so that later passes can remove it or move a read."""
 
     def summarised(node: Instruction) -> Instruction:
         if not (call := invocation_of(node)):
@@ -32,3 +33,21 @@ def summarise_calls(function: FunctionGraph, callees: Callees, fuel: Fuel) -> Fu
     if not any(map(invocation_of, function.graph.nodes())):
         return function
     return function.with_graph(function.graph.map_nodes(summarised))
+
+
+def inline_library(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
+    """Run the body of each library function that has one, in place of the real function."""
+
+    def has_body(node: object) -> bool:
+        detail = value.operation.detail if (value := applied(node)) else None
+        return type(detail) is LibraryCall and not detail.is_inlined
+
+    def rewritten(node: Instruction) -> Instruction:
+        if not has_body(node):
+            return node
+        new = with_operation(node, inlined)
+        return new if fuel.draw("inline_library", node, new, stage="specialise") else node
+
+    if not any(map(has_body, function.graph.nodes())):
+        return function
+    return function.with_graph(function.graph.map_nodes(rewritten))

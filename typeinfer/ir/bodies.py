@@ -1,0 +1,41 @@
+"""The typed body of a library function, which takes the place of a call of the real one."""
+
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+from cfg import Const, FunctionGraph, Raise
+from typeinfer.ir.effects import Effects
+from typeinfer.types import Type
+
+
+class Body(NamedTuple):
+    """A function and its helpers, each after the stages, for one tuple of argument types."""
+
+    root: Hashable
+    functions: Mapping[Hashable, tuple[FunctionGraph, Type]]
+    """The graph and the result type for each signature. None of them is recursive."""
+    effects: Effects
+    is_built_in: bool
+    """If so its loops all end, and tracebacks leave it out."""
+
+    @property
+    def graph(self) -> FunctionGraph:
+        """The graph of the function itself."""
+        return self.functions[self.root][0]
+
+    @property
+    def result(self) -> Type:
+        """The type that it returns."""
+        return self.functions[self.root][1]
+
+    @property
+    def may_decline(self) -> bool:
+        """Whether some path leaves the call to the real function."""
+        graphs = (function.graph for function, _ in self.functions.values())
+        return any(declines(node) for graph in graphs for node in graph.nodes())
+
+
+def declines(node: object) -> bool:
+    """Whether a node of a body is `raise NotImplementedError`."""
+    raised = node.exception if isinstance(node, Raise) else None
+    return type(raised) is Const and raised.value is NotImplementedError

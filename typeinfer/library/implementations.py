@@ -1,0 +1,139 @@
+"""Functions that are implemented in the compiled subset of Python.
+
+An implementation is compiled by itself for the operands' types, which gives the call its type and
+effects. The call stays one node, and still runs the real function. The rule `inline_library` then
+makes it run the body, which lowering copies into the caller. So loops and fusion see one
+operation, and the back end sees the body with the caller's constants and temporaries.
+"""
+
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from types import FunctionType
+from typing import Any, NamedTuple, TypeVar
+
+from attrs import evolve
+
+from cfg import Const, interpret
+from typeinfer.ir.bodies import Body
+from typeinfer.ir.effects import ALLOCATES, ANYTHING
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request, Table, Unsupported, origin_of
+from typeinfer.library.python.calls import bind
+from typeinfer.machine import Datum, Machine, Record
+from typeinfer.types import NEVER, Static, Type
+from typeinfer.types.facts import fact_of_constant
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Accepts(NamedTuple):
+    """In the `Annotated` type of a parameter: the operands that an implementation is for."""
+
+    test: Callable[[Any], object]
+    """Of the operand's type."""
+    known: bool | None = False
+    """True if the operand must be a constant, and None if it may be. The body then knows it."""
+
+
+class Library(Table):
+    """A table of functions that are written in the Python that compiles."""
+
+    _is_built_in = False
+
+    def implements(self, *functions: Hashable) -> Callable[[Function], Function]:
+        """Compile the decorated function in place of these, wherever its parameters fit the call.
+
+        It declines with `raise NotImplementedError`, before it has stored anything. If the types
+        decide that, the next implementation is asked. If not, the real function is called then.
+        """
+
+        def add(implementation: Function) -> Function:
+            if not isinstance(implementation, FunctionType):
+                raise TypeError(f"an implementation is a plain function, not {implementation!r}")
+            resolver = partial(_resolve, implementation, self._is_built_in)
+            self.resolves(*functions, keywords=True)(resolver)
+            return implementation
+
+        return add
+
+
+class LibraryCall(NamedTuple):
+    """The detail of an operation that has an implementation."""
+
+    body: Body
+    sources: Sequence[int | Const]
+    """For each parameter, the position of its operand, or its value."""
+    types: Sequence[Type]
+    is_inlined: bool = False
+
+
+def _resolve(implementation: FunctionType, is_built_in: bool, request: Request) -> Operation | None:
+    try:
+        sources = bind(implementation, len(request.types), request.keywords)
+    except Unsupported:
+        return None
+    if (types := _parameter_types(implementation, sources, request)) is None:
+        return None
+    body = request.context.callees.body(implementation, types, is_built_in=is_built_in)
+    if body is None or (body.result is NEVER and (is_built_in or body.may_decline)):
+        return None
+    effects = body.effects.through(list(map(origin_of, sources))) | ALLOCATES
+    if not is_built_in:
+        effects = ANYTHING  # nothing is known of the real function
+    numpy_name = request.name if "numpy" in sys.modules else ""
+    call = request.in_python(body.result, effects, numpy_name=numpy_name)
+    return evolve(call, detail=LibraryCall(body, sources, types))
+
+
+def _parameter_types(
+    implementation: FunctionType, sources: Sequence[int | Const], request: Request
+) -> tuple[Type, ...] | None:
+    """None if an operand is not accepted. That of a known value is `Static`."""
+    types = []
+    for name, source in zip(implementation.__code__.co_varnames, sources, strict=False):
+        fact = fact_of_constant(source) if isinstance(source, Const) else request.facts[source]
+        kind = fact.type
+        assert kind
+        for accepts in getattr(implementation.__annotations__.get(name), "__metadata__", ()):
+            if type(accepts) is not Accepts:
+                continue
+            if not accepts.test(kind) or (accepts.known and not fact.constant):
+                return None
+            if accepts.known is not False and fact.constant:
+                kind = Static(fact.constant)
+        types.append(kind)
+    return tuple(types)
+
+
+def inlined(operation: Operation) -> Operation:
+    """The operation that runs a library function's body, and the real one only if that declines."""
+    call: LibraryCall = operation.detail
+    body, parameters = call.body, list(zip(call.sources, call.types, strict=True))
+
+    def meaning(*values: Any) -> Any:
+        arguments = [s.value if isinstance(s, Const) else values[s] for s in call.sources]
+        try:
+            return interpret(body.graph, arguments)
+        except NotImplementedError:
+            pass
+        except Exception as error:
+            raise error.with_traceback(None if body.is_built_in else error.__traceback__) from None
+        return operation.meaning(*values)
+
+    def expand(m: Machine, *data: Datum) -> Datum:
+        def argument(source: int | Const, kind: Type) -> Datum:
+            if type(kind) is Static:
+                return Record(kind)
+            return m.literal(source.value) if isinstance(source, Const) else data[source]
+
+        arguments = [argument(*parameter) for parameter in parameters]
+        return m.inline(body, arguments, lambda: operation.expand(m, *data))
+
+    return evolve(
+        operation,
+        name=f"inlined {operation.name}",
+        meaning=meaning,
+        expand=expand,
+        detail=call._replace(is_inlined=True),
+    )

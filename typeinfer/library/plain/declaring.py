@@ -1,0 +1,73 @@
+"""What the implementations are declared with: the library, and the types of their parameters.
+
+Every parameter has one of these types, or another `Annotated` with `Accepts`. An operand that it
+does not accept leaves the call to the next implementation, and in the end to NumPy.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request
+from typeinfer.library.implementations import Accepts, Function, Library
+from typeinfer.types import BOOL, NONE, Array, Scalar, Static, Type
+
+
+class _BuiltIn(Library):
+    _is_built_in = True
+
+
+library = _BuiltIn()
+implements = library.implements
+
+
+def when_compiling(function: Function) -> Function:
+    """Mark a helper that takes constants, such as dtypes, and that CPython runs when compiling."""
+
+    @library.resolves(function)
+    def resolve(request: Request) -> Operation | None:
+        constants = [fact.constant.value for fact in request.facts if fact.constant]
+        return request.evaluated(*constants) if len(constants) == len(request.facts) else None
+
+    return function
+
+
+def is_array(kind: Type, kinds: str = "biufc", ndim: int | None = None) -> bool:
+    """Whether it is an array with axes, in this machine's byte order, of one of these kinds."""
+    if type(kind) is not Array or kind.swapped or kind.item.kind not in kinds:
+        return False
+    return kind.ndim > 0 and ndim in (None, kind.ndim)
+
+
+def is_number(kind: Type, kinds: str = "biufc") -> bool:
+    """Whether it is a scalar, Python's or NumPy's, of one of these kinds."""
+    return type(kind) is Scalar and kind.kind in kinds
+
+
+def arrays(kinds: str = "biufc", ndim: int | None = None) -> Accepts:
+    """Accepts what `is_array` does."""
+    return Accepts(lambda kind: is_array(kind, kinds, ndim))
+
+
+def or_none(test: Callable[[Type], bool]) -> Callable[[Type], bool]:
+    """The test, which None passes too."""
+    return lambda kind: kind == NONE or test(kind)
+
+
+AnyArray: TypeAlias = Annotated[Any, arrays()]
+RealArray: TypeAlias = Annotated[Any, arrays("biuf")]
+Vector: TypeAlias = Annotated[Any, arrays(ndim=1)]
+RealVector: TypeAlias = Annotated[Any, arrays("biuf", 1)]
+Matrix: TypeAlias = Annotated[Any, arrays(ndim=2)]
+Number: TypeAlias = Annotated[Any, Accepts(is_number)]
+Real: TypeAlias = Annotated[Any, Accepts(lambda kind: is_number(kind, "biuf"))]
+Integer: TypeAlias = Annotated[Any, Accepts(lambda kind: is_number(kind, "iu"))]
+Absent: TypeAlias = Annotated[None, Accepts(lambda kind: kind == NONE)]
+"""A parameter of NumPy's that only holds the place of those after it."""
+
+# The body knows the values of these, so they can decide its types.
+Flag: TypeAlias = Annotated[bool, Accepts(lambda kind: kind is BOOL, known=True)]
+Axis: TypeAlias = Annotated[Any, Accepts(or_none(lambda kind: is_number(kind, "i")), known=True)]
+Text: TypeAlias = Annotated[
+    str, Accepts(lambda kind: type(kind) is Static and type(kind.value) is str)
+]

@@ -18,7 +18,7 @@ _BUFFER = object.__basicsize__
 @frozen(eq=False)
 class _NativeCall:
     function: NativeFunction
-    pointer: Any
+    pointer: object
     """The ctypes function, if there is no symbol."""
     result: Type
 

@@ -13,7 +13,7 @@ from cfg import Const, Instruction, Var
 from cfg.ir.values import Operand
 from hoopl import Label, Last, Middle
 from hooplc.extend.types import as_result, declared_type
-from typeinfer.machine import Machine, Word
+from typeinfer.machine import Datum, Machine, Word
 from typeinfer.types import Type
 
 _Kinds = type | tuple[type, ...]
@@ -30,7 +30,7 @@ class _Declared(Instruction):
         replacements = iter(operands)
         return self._mapped((Var, Const), lambda _old: next(replacements))
 
-    def execute(self, *arguments: Any) -> Any:
+    def execute(self, *arguments: object) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs execute() to be interpreted")
 
     def _fields(self) -> dict[str, Any]:
@@ -42,7 +42,7 @@ class _Declared(Instruction):
             yield from (item for item in items if isinstance(item, kinds))
 
     def _mapped(self, kinds: _Kinds, change: Callable[[Any], Any]) -> Self:
-        def changed(item: Any) -> Any:
+        def changed(item: object) -> Any:
             return change(item) if isinstance(item, kinds) else item
 
         changes: dict[str, Any] = {
@@ -76,10 +76,10 @@ class Statement(_Declared, Middle):
         renamed: Self = evolve(node, target=rename(node.target)) if self.writes() else node
         return renamed
 
-    def _written_type(self: Any, types: Sequence[Type]) -> Type | None:
+    def _written_type(self, types: Sequence[Type]) -> Type | None:
         return declared_type(self.result_type(*types)) if hasattr(self, "result_type") else None
 
-    def _expanded(self: Any, m: Machine, operands: Sequence[Any]) -> Any:
+    def _expanded(self: Any, m: Machine, operands: Sequence[Datum]) -> Any:
         given = self.expand(m, *operands)
         if not self.writes():
             return None
@@ -102,7 +102,7 @@ class Terminator(_Declared, Last):
     def map_labels(self, rename: Callable[[Label], Label]) -> Self:
         return self._mapped(Label, rename)
 
-    def _expanded(self: Any, m: Machine, operands: Sequence[Any]) -> Any:
+    def _expanded(self: Any, m: Machine, operands: Sequence[Datum]) -> Any:
         choice = self.expand(m, *operands)
         if not (self._is_choice(choice) if self.successors() else choice is None):
             raise TypeError(

@@ -15,7 +15,7 @@ from hooplc.extend.types import accepts, as_declared, as_result, declared_type
 from typeinfer.ir.effects import Effect
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Unsupported
-from typeinfer.machine import Check, Machine
+from typeinfer.machine import Check, Datum, Machine
 from typeinfer.machine.checks import ANY_ERROR, OVERFLOW
 from typeinfer.types import INT, NONE, Array, Scalar, Tuple, Type, type_of
 
@@ -94,14 +94,14 @@ class _Case:
     def takes(self, types: Sequence[Type]) -> bool:
         return len(types) == len(self.operands) and all(map(accepts, self.operands, types))
 
-    def __call__(self, *values: Any) -> Any:
+    def __call__(self, *values: object) -> Any:
         """The meaning, held to its declared type."""
         value = self.function(*values)
         if not accepts(self.result, found := type_of(value)):
             raise TypeError(f"{self.name} gave {found}, but is declared to give {self.result}")
         return self.result.coerce(value)
 
-    def expand(self, m: Machine, *operands: Any) -> Any:
+    def expand(self, m: Machine, *operands: Datum) -> Any:
         if self.expansion is None:
             return m.call_python(self, operands, self.result)
         m._distrust()
@@ -142,7 +142,7 @@ class DeclaredOperation(SelfResolving):
         self.py_func = cases[0].function
         """The meaning as it was written."""
 
-    def __call__(self, *operands: Any) -> Any:
+    def __call__(self, *operands: object) -> Any:
         types = tuple(map(type_of, operands))
         if (case := self._case_for(types)) is None:
             raise TypeError("; ".join(self._refusal(types)))

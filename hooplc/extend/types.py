@@ -18,7 +18,7 @@ from typeinfer.types import (
 _RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 
-def scalar(kind: Any) -> Scalar:
+def scalar(kind: object) -> Scalar:
     """The compiler's type for `int`, `np.uint8` and the like, a dtype, or `ctypes.c_void_p`."""
     if isinstance(kind, Scalar):
         return kind
@@ -79,7 +79,7 @@ def accepts(declared: Type, actual: Type) -> bool:
 class _ReadOnlyArray(ArrayValue):
     __slots__ = ()
 
-    def store(self, indices: Any, item: Any) -> None:
+    def store(self, indices: object, item: object) -> None:
         raise TypeError("an expansion stores into an array that is not declared `writable=True`")
 
 
@@ -92,7 +92,7 @@ def as_declared(datum: Datum, declared: Type) -> Datum:
     return datum
 
 
-def as_result(m: Machine, given: Any, declared: Type, owner: str) -> Datum:
+def as_result(m: Machine, given: object, declared: Type, owner: str) -> Datum:
     """What an expansion gave, as the type that it promised. Python values are constants."""
     if type(given) is tuple and isinstance(declared, Tuple) and len(given) == len(declared.items):
         pairs = zip(given, declared.items, strict=True)

@@ -46,18 +46,9 @@ class Effects(NamedTuple):
     """Whether it may run for ever."""
 
     @property
-    def runs_other_code(self) -> bool:
-        """Whether code that the compiler has not seen may run, and change any memory."""
-        return self.polls or Memory.INTERPRETER in self.writes
-
-    @property
     def removable(self) -> bool:
         """Whether it may be left out when nothing uses its result."""
         return not (self.writes or self.may_raise or self.may_diverge)
-
-    def may_change(self, memory: Memory) -> bool:
-        """Whether a read of these classes may give another value afterwards."""
-        return bool(memory) and (self.polls or bool(self.writes & memory))
 
     def __str__(self) -> str:
         def touched(verb: str, memory: Memory, positions: Positions) -> str:

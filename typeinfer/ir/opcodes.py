@@ -167,7 +167,7 @@ def _math(name: str, *forms: Form, **more: Any) -> Opcode:
     return Opcode(f"math.{name}", functions, *forms, **more)
 
 
-def _libm(name: str, *forms: Form, **more: Any) -> Opcode:
+def _libm(name: str, *forms: Form, **more: object) -> Opcode:
     """The row of a function of `math` that C has too. Unless told, it maps a float to a float."""
     usual = on("f->f", DOMAIN) if "undefined" in more else on("f->f")
     return _math(name, *(forms or [usual]), libm=name, **more)

@@ -91,7 +91,7 @@ class Operation:
         values = [kind.coerce(value) for kind, value in zip(self.operands, arguments, strict=True)]
         return self.meaning(*values)
 
-    def apply(self, m: Machine, *data: Any) -> Any:
+    def apply(self, m: Machine, *data: Datum) -> Any:
         """Emit the expansion, with the conversions of the operands and the result."""
         converted = [convert(m, *pair) for pair in zip(data, self.operands, strict=True)]
         result = self.expand(m, *converted)
@@ -133,7 +133,7 @@ class Apply(Value):
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return type(self)(self.operation, tuple(operands))
 
-    def compute(self, *arguments: Any) -> Any:
+    def compute(self, *arguments: object) -> Any:
         operation = self.operation
         for check in operation.removed:
             if check.passes and not check.passes(*arguments):

@@ -14,7 +14,7 @@ class PythonCall:
     def __init__(
         self,
         name: str,
-        function: Any,
+        function: object,
         types: tuple[Type, ...],
         keywords: tuple[str, ...],
         result: Type,
@@ -26,7 +26,7 @@ class PythonCall:
         self.is_numpy = is_numpy
         """Whether to silence NumPy's warnings, and to put its result in the promised form."""
 
-    def __call__(self, *values: Any) -> Any:
+    def __call__(self, *values: object) -> Any:
         value = call_with_keywords(self.function, values, self.keywords)
         if not has_type(value, self.result, or_twin=self.is_numpy):
             raise TypeError(

@@ -20,7 +20,7 @@ from typeinfer.ir.effects import (
 )
 from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.machine import Check, Machine
+from typeinfer.machine import Check, Datum, Machine
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import INT, Array, Closure, Object, Scalar, Static, Type, leaves, type_of
 from typeinfer.types.facts import Fact, fact_of_constant, fact_of_type
@@ -210,7 +210,7 @@ class Request:
         name, is_numpy = numpy_name or self.name, bool(numpy_name)
         call = PythonCall(name, self.function, self.types, self.keywords, result, is_numpy=is_numpy)
 
-        def expand(m: Machine, *operands: Any) -> Any:
+        def expand(m: Machine, *operands: Datum) -> Any:
             return m.call_python(call, operands, result)
 
         return self.operation(result, expand, ANY_ERROR, effect=effects, meaning=call)

@@ -145,7 +145,7 @@ class Evaluator(Machine):
             if primitive is Primitive.SELECT:
                 states[1:] = [(None, run.domain.choose(values[0], states[1][1], states[2][1]))]
             for _, is_defined in states:
-                defined &= is_defined
+                defined = defined & is_defined
             if traps(primitive, types[0]):
                 run.domain.forbid(run.mask & (defined ^ True))
             found = meaning.value(typing, *values)
@@ -166,7 +166,7 @@ class Evaluator(Machine):
         def step(run: Run) -> None:
             others = run.split(condition)
             run.steps(body)
-            run.mask |= others
+            run.mask = run.mask | others
 
         with self._nested() as body:
             yield
@@ -197,7 +197,7 @@ class Evaluator(Machine):
             while run.domain.may_hold(run.mask):
                 run.steps(test)
                 if run.domain.may_hold(run.mask):
-                    finished |= run.split(holds)
+                    finished = finished | run.split(holds)
                 run.steps(body)
             run.mask = finished
 

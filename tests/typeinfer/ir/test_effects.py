@@ -3,7 +3,7 @@ import pytest
 
 import hooplc
 from tests.typeinfer.snippets import one_liner
-from typeinfer.ir.effects import ANYTHING, PURE, Memory, in_bulk, on_items
+from typeinfer.ir.effects import ANYTHING, PURE, in_bulk, on_items
 from typeinfer.ir.operation import effects_of
 
 
@@ -32,4 +32,3 @@ def test_effects_follow_their_operands():
     assert both.through([frozenset([3]), None, frozenset()]) == on_items([0])._replace(
         read_operands=None
     )
-    assert both.may_change(Memory.ITEMS) and not both.may_change(Memory.LENGTHS)

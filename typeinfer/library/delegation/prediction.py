@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     """One call of a NumPy function on sample operands."""
 
     sample: Sample
-    result: Any
+    result: object
     warnings: set[type[Warning]]
 
 
@@ -119,7 +119,7 @@ def result_type(name: str, trials: Sequence[Trial], keeps_layout: bool, writable
     return Array(kind.item, kind.ndim, layout, writable=writable, swapped=kind.swapped)
 
 
-def _type_of(value: Any) -> Type:
+def _type_of(value: object) -> Type:
     if type(value) is list:
         return List(tuple(map(type_of, value)))
     if type(value) in (str, bytes):

@@ -48,7 +48,7 @@ _ON_ANY_OPERAND = {
     abs, all, any, bool, complex, divmod, float, int, len, max, min, pow, round, sum,
     *filter(callable, vars(math).values()),
 } - {operator.is_, operator.is_not}  # fmt: skip
-_SYNTAX: dict[Any, str] = {
+_SYNTAX: dict[object, str] = {
     **{function: f"`{op}=`" for op, function in IN_PLACE.items()},
     **{function: f"`{op}`" for op, function in (*BINARY.items(), *UNARY.items())},
     intrinsics.get_item: "indexing",
@@ -77,28 +77,28 @@ def _is_numpy(kind: Type) -> bool:
     return isinstance(kind, Array) or (isinstance(kind, Scalar) and kind.is_numpy)
 
 
-def _ufunc_of(function: Any) -> Any:
+def _ufunc_of(function: object) -> Any:
     """The ufunc that this is, or is a method of."""
     return ufunc if isinstance(ufunc := getattr(function, "__self__", function), np.ufunc) else None
 
 
-def _is_librarys(function: Any) -> bool:
+def _is_librarys(function: object) -> bool:
     package = str(getattr(function, "__module__", "")).partition(".")[0]
     return package in ("numpy", "scipy") or bool(_ufunc_of(function) or _pure_home(function))
 
 
-def _pure_home(function: Any) -> str | None:
+def _pure_home(function: object) -> str | None:
     """The pure module that exports it. Its `__module__` is no proof: any wrapper copies that."""
     name = getattr(function, "__name__", "")
     loaded = (module for module in _PURE_MODULES if module in sys.modules)
     return next((each for each in loaded if vars(sys.modules[each]).get(name) is function), None)
 
 
-def _is_random(value: Any) -> bool:
+def _is_random(value: object) -> bool:
     return type(getattr(value, "__self__", value)).__module__.startswith("numpy.random.")
 
 
-def name_of(function: Any) -> str:
+def name_of(function: object) -> str:
     """A function's name, as the user would write it."""
     if syntax := next((text for known, text in _SYNTAX.items() if known is function), None):
         return syntax
@@ -121,7 +121,7 @@ def require_pure(request: Request) -> None:
             raise Unsupported(message, "pass a constant")
 
 
-def _require_pure_function(function: Any) -> None:
+def _require_pure_function(function: object) -> None:
     name, own_name = name_of(function), getattr(function, "__name__", "")
     if _is_random(function):
         raise _random(name)
@@ -160,7 +160,7 @@ def _require_plain(value: Any, name: str) -> None:
         raise Unsupported(f"{name} is given {describe(value)}, which is not supported", way_out)
 
 
-def _is_data(value: Any) -> bool:
+def _is_data(value: object) -> bool:
     if isinstance(value, (np.dtype, np.finfo, np.iinfo, np.number, np.bool_)):
         return True
     singletons = None, ..., bool, int, float, complex, *_INDEX_TRICKS

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -70,7 +69,7 @@ def _require_one_family(request: Request) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _predict(function: Any, facts: tuple[Fact, ...], keywords: tuple[str, ...]) -> Type | Const:
+def _predict(function: object, facts: tuple[Fact, ...], keywords: tuple[str, ...]) -> Type | Const:
     """The result's type, or the result itself. Each visit of a loop asks again."""
     name = name_of(function)
     trials, errors = run_trials(by_position(safe_on_samples(function), keywords), facts)
@@ -87,14 +86,14 @@ def _predict(function: Any, facts: tuple[Fact, ...], keywords: tuple[str, ...]) 
     return result_type(name, trials, keeps_layout, is_writable)
 
 
-def _is_immutable(value: Any) -> bool:
+def _is_immutable(value: object) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_immutable, value))
     is_data = isinstance(value, (int, float, complex, str, slice, np.number, np.bool_, np.dtype))
     return is_data or isinstance(value, type)
 
 
-def _view_has_one_layout(function: Any, facts: Sequence[Fact]) -> bool:
+def _view_has_one_layout(function: object, facts: Sequence[Fact]) -> bool:
     """Whether the layout of a view follows from the operands' types, as it did in the trials.
 
     For most it need not: a column of a wide matrix has the same type as the matrix, but is far

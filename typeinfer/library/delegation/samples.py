@@ -105,7 +105,7 @@ class Sample:
             return _Parts(List(()), items)
         return self._number(kind) if isinstance(kind, Scalar) else kind
 
-    def _keeps(self, number: Any) -> bool:
+    def _keeps(self, number: object) -> bool:
         is_no_size = type(number) is int and not INT.min <= number <= INT.max
         return is_no_size or _weight(number) <= self._recipe.largest_constant
 
@@ -125,7 +125,7 @@ class Sample:
         factors += [max(weights, default=1)] * (max([2, *ranks]) - 1)
         return math.prod(float(min(factor, MOST_ITEMS + 1)) for factor in factors)
 
-    def _built(self, plan: Any) -> Any:
+    def _built(self, plan: object) -> Any:
         if isinstance(plan, _Parts):
             return plan.kind.put_together(map(self._built, plan.items))
         if not isinstance(plan, Array):

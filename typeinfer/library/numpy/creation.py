@@ -81,7 +81,7 @@ def _shape_from(m: Machine, datum: Datum) -> Sequence[Word]:
     return shape
 
 
-_FILLED_WITH: dict[Any, int | None] = {
+_FILLED_WITH: dict[object, int | None] = {
     np.empty: None, np.empty_like: None, np.zeros: 0, np.zeros_like: 0, np.ones: 1, np.ones_like: 1,
 }  # fmt: skip
 
@@ -116,7 +116,7 @@ def resolve_filled(request: Request) -> Operation | None:
         return None
     constant = _FILLED_WITH.get(request.function)
 
-    def expand(m: Machine, *operands: Any) -> ArrayValue:
+    def expand(m: Machine, *operands: Datum) -> ArrayValue:
         shape = _shape_from(m, operands[arguments.position[needed[0]]])
         array = new_array(m, kind, shape, zeroed=constant == 0)
         if is_full or constant:
@@ -134,7 +134,7 @@ def _copying(request: Request, kind: Array | None, position: int) -> Operation |
     if kind is None:
         return None
 
-    def describe(m: Machine, *operands: Any) -> Expression:
+    def describe(m: Machine, *operands: Datum) -> Expression:
         source = expression_of(operands[position])
         if source.type == kind:
             return source
@@ -172,7 +172,7 @@ def resolve_array(request: Request) -> Operation | None:
     if kind is None or not all(can_store(leaf, kind.item) for leaf in display.leaves):
         return None
 
-    def expand(m: Machine, *operands: Any) -> ArrayValue:
+    def expand(m: Machine, *operands: Datum) -> ArrayValue:
         return display.build(m, operands[position], kind)
 
     checks = dict.fromkeys((*display.checks(kind.item), MEMORY))

@@ -158,7 +158,9 @@ def _float_extreme(m: Machine, source: Expression, result: Scalar, *, is_max: bo
     return rank.equals(unbeaten).select(math.nan, flip_negatives(rank).reinterpret(result))
 
 
-def _reduction(request: Request, result: Scalar, reduce: Any, *checks: Any) -> Operation:
+def _reduction(
+    request: Request, result: Scalar, reduce: Callable[..., object], *checks: Any
+) -> Operation:
     def expand(m: Machine, array: Datum) -> Any:
         return cast(m, reduce(m, expression_of(array), result), result)
 

@@ -5,7 +5,7 @@ import inspect
 import operator
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import DynamicClassAttribute, FunctionType, MethodType, WrapperDescriptorType
 from typing import Any
@@ -29,7 +29,7 @@ _PARTS_OF_PARTIAL = operator.attrgetter("func", "args", "keywords")
 _CALL_THEIR_GETTER = property.__get__, DynamicClassAttribute.__get__, enum.property.__get__
 
 
-def python_function(callee: Any) -> FunctionType | None:
+def python_function(callee: object) -> FunctionType | None:
     """The function to compile for a call of `callee`, which may be decorated with `jit`."""
     if (function := undecorated(callee)) is None:
         return None
@@ -145,7 +145,7 @@ def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[in
 
 def _call(
     request: Request,
-    function: Any,
+    function: Callable[..., object],
     sources: Sequence[int | Const],
     available: Sequence[Type],
     *,
@@ -178,7 +178,9 @@ def _call(
     )
 
 
-def make_closure(definition: Any, captured: Sequence[Type], meaning: Any) -> Operation:
+def make_closure(
+    definition: Any, captured: Sequence[Type], meaning: Callable[..., object]
+) -> Operation:
     """The operation that gathers what a nested function captures."""
     kind = Closure(definition, tuple(captured))
     return Operation(

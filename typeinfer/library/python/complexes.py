@@ -10,7 +10,7 @@ from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.arithmetic import expands, libm
 from typeinfer.library.python.comparisons import compare
 from typeinfer.library.python.complex_arithmetic import multiply, of_parts
-from typeinfer.machine import Machine, Record, Word, convert
+from typeinfer.machine import Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import ANY_ERROR, OVERFLOW
 from typeinfer.types import BOOL, COMPLEX, FLOAT, FLOAT64, INT, Tuple, Type
 
@@ -88,7 +88,7 @@ def resolve_constructor(request: Request) -> Operation | None:
     return request.in_python(COMPLEX)
 
 
-_RESULTS: dict[Any, Type] = {
+_RESULTS: dict[object, Type] = {
     **dict.fromkeys(
         filter(callable, (getattr(cmath, n) for n in dir(cmath) if n[0] != "_")), COMPLEX
     ),
@@ -104,7 +104,7 @@ def resolve_exponential(request: Request) -> Operation | None:
     if not request.are_scalars("biufc", 1):
         return None
 
-    def expand(m: Machine, z: Record) -> Any:
+    def expand(m: Machine, z: Record) -> Datum:
         x, y = z.fields
 
         def ordinary() -> Record:

@@ -22,7 +22,7 @@ def resolved(request: Request) -> Operation:
 
 def forwarded(
     request: Request,
-    function: Any,
+    function: Callable[..., object],
     sources: Iterable[Source],
     keywords: Sequence[str] | None = None,
 ) -> Operation:

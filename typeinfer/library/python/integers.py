@@ -179,7 +179,7 @@ def modulo(m: Machine, a: Word, b: Word) -> Word:
 
 
 @expands(op.TRUEDIV, "ii")
-def true_divide(m: Machine, a: Word, b: Word) -> Any:
+def true_divide(m: Machine, a: Word, b: Word) -> Word:
     """`a / b`, rounded once."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "division by zero")
 

@@ -82,7 +82,7 @@ def resolve_length(request: Request) -> Operation | None:
         return None
     point = Tuple((FLOAT,) * len(sides[0]))
 
-    def expand(m: Machine, *operands: Any) -> Any:
+    def expand(m: Machine, *operands: Any) -> Word:
         legs = list(map(operator.sub, *(p.fields for p in operands))) if is_distance else operands
         length, is_sure = _euclidean_length(legs)
         return m.choose(
@@ -149,7 +149,7 @@ def resolve_isclose(request: Request) -> Operation | None:
 
 
 # CPython has algorithms of its own for these, so it is asked. Some are new in 3.12 or 3.13.
-_RESULTS: dict[Any, Type] = {
+_RESULTS: dict[object, Type] = {
     getattr(math, name): result
     for names, result in [
         ("dist fma fsum gamma hypot ldexp lgamma nextafter remainder ulp", FLOAT),

@@ -47,7 +47,7 @@ def resolve_constructor(request: Request) -> Operation | None:
     return forwarded(request, named, [s if isinstance(s, Const) else s - 1 for s in sources], ())
 
 
-def _is_made_plainly(named: Any) -> bool:
+def _is_made_plainly(named: object) -> bool:
     """Whether it is a named tuple's class, with the generated constructor and no other."""
     if not isinstance(named, type) or not is_named_tuple(named):
         return False

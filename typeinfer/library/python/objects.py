@@ -58,7 +58,7 @@ def _static(kind: Type) -> Any:
     return kind.value if type(kind) is Static else _MISSING
 
 
-def guardable(value: Any) -> Type:
+def guardable(value: object) -> Type:
     """The type to expect of whatever is in this value's place when the code runs."""
     kind = Object(type(value)) if isinstance(value, (str, Enum)) else type_of(value)
     if isinstance(kind, Array):
@@ -92,7 +92,7 @@ def resolve_attribute(request: Request) -> Operation | None:
     raise Unsupported(message, "assign it to a variable, and call that")
 
 
-def _is_ufunc_method(owner: Any, member: intrinsics.Member) -> bool:
+def _is_ufunc_method(owner: object, member: intrinsics.Member) -> bool:
     """`np.add.reduce`, taken as a value."""
     return type(owner) is getattr(sys.modules.get("numpy"), "ufunc", None) and not member.is_method
 
@@ -119,7 +119,7 @@ def resolve_item(request: Request) -> Operation | None:
     return request.in_python(kind)
 
 
-def typical_items(container: Any) -> list[Any]:
+def typical_items(container: object) -> list[Any]:
     """The items that it has now, of which only the set of types may be relied on."""
     return read(items_of, container, summary=distinct_guard_keys)
 

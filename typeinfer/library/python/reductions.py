@@ -142,7 +142,9 @@ def resolve_total(request: Request) -> Operation | None:
     return request.operation(step.result, expand, *checks, effect=in_bulk([0]))
 
 
-def _total_of_tuple(request: Request, combine: Any, start: Fact, default: int) -> Operation:
+def _total_of_tuple(
+    request: Request, combine: Callable[..., object], start: Fact, default: int
+) -> Operation:
     steps: list[Operation] = []
     for item in request.facts[0].items:
         steps.append(request.part(combine, steps[-1].result if steps else start, item))
@@ -171,7 +173,7 @@ def _compensates(total: Type, item: Type) -> bool:
     return intrinsics.sum_compensates(total.python_class, item.python_class)
 
 
-def _rounding_error(m: Machine, error: Any, total: Any, item: Any) -> Record:
+def _rounding_error(m: Machine, error: Any, total: Any, item: Datum) -> Record:
     """Neumaier's method, on each part that the item has."""
     parts = list(error.fields)
     added = words_of(item) if item.type is COMPLEX else [convert(m, item, FLOAT)]

@@ -2,7 +2,6 @@
 
 import functools
 import operator
-from typing import Any
 
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE
@@ -13,7 +12,7 @@ from typeinfer.types import List, Slice, Static, Tuple
 table = Table()
 
 _IN_A_LOOP = "use it directly in the header of a `for` loop"
-_WAYS_OUT: dict[Any, str] = {
+_WAYS_OUT: dict[object, str] = {
     **dict.fromkeys([list, dict, set, frozenset, bytearray], "use a tuple or an array"),
     **dict.fromkeys([enumerate, zip, reversed], _IN_A_LOOP),
     **dict.fromkeys([map, filter, iter, next, functools.reduce], "write a `for` loop"),

@@ -21,7 +21,7 @@ def _methods(names: str) -> list[Any]:
 
 _TIDY = _methods("lower upper title capitalize strip lstrip rstrip")
 _MAKE_TEXT = str, repr, ascii, format, chr, bin, hex, oct
-_OF_TEXT: dict[Any, Type] = {
+_OF_TEXT: dict[object, Type] = {
     **dict.fromkeys([*op.MOD.functions, intrinsics.get_item], STR),
     **dict.fromkeys([*_TIDY, *_methods("format join replace zfill ljust rjust center")], STR),
     **dict.fromkeys(_methods("startswith endswith isdigit isalpha isupper islower isspace"), BOOL),

@@ -124,7 +124,7 @@ class Batched(Expression):
         return line
 
 
-def expression_of(datum: Any) -> Expression:
+def expression_of(datum: object) -> Expression:
     """An operand as an expression. An array with no axes is read at once, as a scalar was."""
     if isinstance(datum, Expression):
         return datum

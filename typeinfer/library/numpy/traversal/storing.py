@@ -1,7 +1,6 @@
 """Evaluating an expression into memory."""
 
 from collections.abc import Callable, Collection
-from typing import Any
 
 from typeinfer.ir.fusible import Fusible
 from typeinfer.library.numpy.traversal import memory
@@ -9,7 +8,7 @@ from typeinfer.library.numpy.traversal.expressions import Expression, Stored, co
 from typeinfer.library.numpy.traversal.shapes import any_of
 from typeinfer.library.numpy.traversal.vectors import memmove
 from typeinfer.library.numpy.traversal.walking import Run, is_unrolled, walk
-from typeinfer.machine import ArrayValue, Machine, Word, convert
+from typeinfer.machine import ArrayValue, Datum, Machine, Word, convert
 from typeinfer.machine.conversions import cast
 from typeinfer.types import OWNER, Array
 
@@ -23,7 +22,7 @@ def producer(
 ) -> Fusible:
     """The expansion that puts what `describe` gives into a new array."""
 
-    def expand(m: Machine, *operands: Any) -> ArrayValue:
+    def expand(m: Machine, *operands: Datum) -> ArrayValue:
         source = describe(m, *operands)
         array = memory.new_array(m, result, source.shape)
         fill(m, array, source)

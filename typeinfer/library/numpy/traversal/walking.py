@@ -25,7 +25,7 @@ class Run:
         """For each array, a view of its items in this run."""
         self.is_dense = is_dense
         """Whether every view steps one item at a time, so that a loop can vectorise."""
-        self.readers: dict[Any, Any] = {}
+        self.readers: dict[object, Any] = {}
 
     def each(self, visit: Callable[[Word], None]) -> None:
         """Visit each index of the run. No visit may load or store what another stores."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from typeinfer.library.python.arithmetic import libm
 from typeinfer.library.python.complex_arithmetic import multiply_add, plain_product
-from typeinfer.machine import Machine, Record, Word
+from typeinfer.machine import Datum, Machine, Record, Word
 
 
 def _partwise(function: Callable[..., Word]) -> Callable[..., Record]:
@@ -46,7 +46,7 @@ def _ordering(relation: Callable[..., Word]) -> Callable[..., Word]:
     return kernel
 
 
-EXACT: dict[Any, Callable[..., Any]] = {
+EXACT: dict[np.ufunc, Callable[..., Datum]] = {
     np.add: _partwise(Word.__add__),
     np.subtract: _partwise(Word.__sub__),
     np.negative: _partwise(Word.__neg__),
@@ -56,14 +56,14 @@ EXACT: dict[Any, Callable[..., Any]] = {
     np.not_equal: lambda m, a, b: ~_equal(m, a, b),
 }
 
-ROUNDED: dict[Any, Callable[..., Any]] = {
+ROUNDED: dict[np.ufunc, Callable[..., Datum]] = {
     np.multiply: lambda m, a, b: plain_product(a, b),
     np.square: lambda m, z: plain_product(z, z),
     np.true_divide: _divide,
 }
 """The ufunc's own loop may fuse a product with a sum, and so round otherwise."""
 
-OF_SCALARS: dict[Any, Callable[..., Any]] = {
+OF_SCALARS: dict[np.ufunc, Callable[..., Datum]] = {
     **ROUNDED,
     np.absolute: lambda m, z: libm("hypot", *z.fields),
     np.less: _ordering(Word.__lt__),

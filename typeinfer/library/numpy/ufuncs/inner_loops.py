@@ -18,7 +18,7 @@ _LOOP = NativeFunction("", (ADDRESS,) * 5, None)
 class InnerLoop(NamedTuple):
     """One of a ufunc's compiled loops, by its position in `ufunc.types`."""
 
-    ufunc: Any
+    ufunc: object
     position: int
     has_data: bool
 

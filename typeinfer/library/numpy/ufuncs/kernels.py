@@ -53,7 +53,7 @@ def _shift_right(m: Machine, a: Word, count: Word) -> Word:
     return (count.unsigned() < a.type.bits).select(a >> count, shifted_out)
 
 
-def _comparison(function: Any) -> Kernel:
+def _comparison(function: Callable[[Word, Word], Word]) -> Kernel:
     def kernel(m: Machine, a: Word, b: Word) -> Word:
         if a.type.kind == "b":
             a, b = (word.cast(INT) for word in (a, b))
@@ -66,7 +66,7 @@ COMPARISONS = {getattr(np, opcode.ufunc): opcode.functions[0] for opcode in op.C
 _IN_LIBM = {getattr(np, row.ufunc): row for row in op.OPCODES.values() if row.libm and row.ufunc}
 
 
-def _extreme(ufunc: Any, beats: Callable[[Word, Word], Word]) -> Kernel:
+def _extreme(ufunc: np.ufunc, beats: Callable[[Word, Word], Word]) -> Kernel:
     def kernel(m: Machine, a: Word, b: Word) -> Word:
         wins = beats(a, b)
         if a.type.kind == "f":
@@ -89,14 +89,14 @@ def _identity(m: Machine, a: Word) -> Word:
     return a
 
 
-_ANY: dict[Any, Kernel] = {
+_ANY: dict[np.ufunc, Kernel] = {
     np.logical_and: lambda m, a, b: truth(m, a) & truth(m, b),
     np.logical_or: lambda m, a, b: truth(m, a) | truth(m, b),
     np.logical_xor: lambda m, a, b: truth(m, a) ^ truth(m, b),
     np.logical_not: lambda m, a: ~truth(m, a),
 }
 
-_REAL: dict[Any, Kernel] = {
+_REAL: dict[np.ufunc, Kernel] = {
     **_ANY,
     **{ufunc: _comparison(function) for ufunc, function in COMPARISONS.items()},
     np.add: lambda m, a, b: a + b,
@@ -115,7 +115,7 @@ _REAL: dict[Any, Kernel] = {
     np.minimum: _extreme(np.minimum, operator.lt),
 }
 
-_INTEGRAL: dict[Any, Kernel] = {
+_INTEGRAL: dict[np.ufunc, Kernel] = {
     **_REAL,
     **dict.fromkeys((np.floor, np.ceil, np.trunc), _identity),
     **dict.fromkeys((np.isnan, np.isinf), lambda m, a: m.constant(BOOL, False)),
@@ -131,7 +131,7 @@ _INTEGRAL: dict[Any, Kernel] = {
 
 _BOOLEAN = {**_INTEGRAL, np.add: _ANY[np.logical_or], np.multiply: _ANY[np.logical_and]}
 
-_FLOATING: dict[Any, Kernel] = {
+_FLOATING: dict[np.ufunc, Kernel] = {
     **_REAL,
     **{ufunc: _calling(opcode.libm) for ufunc, opcode in _IN_LIBM.items() if opcode.exact},
     np.rint: _calling("roundeven"),
@@ -143,7 +143,7 @@ _FLOATING: dict[Any, Kernel] = {
     np.signbit: lambda m, a: floats.is_negative(a),
 }
 
-_EXACT: dict[str, dict[Any, Any]] = {
+_EXACT: dict[str, dict[np.ufunc, Kernel]] = {
     "b": _BOOLEAN,
     "i": _INTEGRAL,
     "u": _INTEGRAL,
@@ -151,29 +151,29 @@ _EXACT: dict[str, dict[Any, Any]] = {
     "c": {**_ANY, **complex_kernels.EXACT},
 }
 
-_OF_SCALAR_OPERATORS: dict[str, dict[Any, Any]] = {
+_OF_SCALAR_OPERATORS: dict[str, dict[np.ufunc, Kernel]] = {
     "f": {np.power: powers.c_power},
     "c": complex_kernels.OF_SCALARS,
 }
 
 
-def exact_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+def exact_kernel(ufunc: np.ufunc, item: Scalar) -> Kernel | None:
     """The kernel that gives the same bits as the ufunc's own loop."""
     return _EXACT[item.kind].get(ufunc)
 
 
-def operator_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+def operator_kernel(ufunc: np.ufunc, item: Scalar) -> Kernel | None:
     """The kernel of an operator on scalars, which need not round as the ufunc does."""
     return exact_kernel(ufunc, item) or _OF_SCALAR_OPERATORS.get(item.kind, {}).get(ufunc)
 
 
-def array_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+def array_kernel(ufunc: np.ufunc, item: Scalar) -> Kernel | None:
     """The kernel for a whole array, which may round a complex product otherwise than NumPy."""
     rounded = complex_kernels.ROUNDED.get(ufunc) if item.kind == "c" else None
     return exact_kernel(ufunc, item) or rounded
 
 
-def libm_kernel(ufunc: Any, item: Scalar) -> Kernel | None:
+def libm_kernel(ufunc: np.ufunc, item: Scalar) -> Kernel | None:
     """The C library's function. It is quicker on one item, but the last bit may differ."""
     opcode = _IN_LIBM.get(ufunc) if item.kind == "f" else None
     return _calling(opcode.libm) if opcode else None

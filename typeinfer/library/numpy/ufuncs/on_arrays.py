@@ -26,7 +26,7 @@ from typeinfer.library.numpy.traversal.storing import assign, producer
 from typeinfer.library.numpy.ufuncs import kernels
 from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
 from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
-from typeinfer.machine import ArrayValue, Machine, convert
+from typeinfer.machine import ArrayValue, Datum, Machine, convert
 from typeinfer.machine.checks import ANY_ERROR, MEMORY, READ_ONLY, SHAPE
 from typeinfer.types import BOOL, INT, NEVER, Array, Scalar, Type
 
@@ -39,7 +39,7 @@ _MULTIPLIED_OUT = range(2, 9)
 class _Formula:
     """A ufunc on operands of certain types, with one result."""
 
-    def __init__(self, ufunc: Any, types: Sequence[Any], exponent: Any) -> None:
+    def __init__(self, ufunc: np.ufunc, types: Sequence[Any], exponent: Any) -> None:
         items = tuple(each.item if type(each) is Array else each for each in types)
         self.loop = loop_for(ufunc, items)
         item = self.loop.inputs[0]
@@ -54,7 +54,7 @@ class _Formula:
             self.kernel = kernels.repeated_product
         self.result = _result_type(self.loop.outputs[0], types)
 
-    def describe(self, m: Machine, *data: Any) -> Expression:
+    def describe(self, m: Machine, *data: Datum) -> Expression:
         operands = [
             converted(expression_of(datum), item, partial(convert, m, to=item))
             for datum, item in zip(data, self.loop.inputs, strict=False)
@@ -69,7 +69,7 @@ class _Formula:
         assert self.loop.inner
         return Batched(self.result, shape, operands, partial(self.loop.inner.run, m))
 
-    def _item(self, m: Machine, *items: Any) -> Any:
+    def _item(self, m: Machine, *items: Datum) -> Any:
         assert self.kernel
         return convert(m, self.kernel(m, *items), self.result.item)
 
@@ -82,7 +82,7 @@ def _result_type(item: Scalar, operands: Sequence[Type]) -> Array:
     return fresh_type(item, ndim, "F" if layouts == {"F"} else "C")
 
 
-def _formula(request: Request, ufunc: Any) -> _Formula | None:
+def _formula(request: Request, ufunc: np.ufunc) -> _Formula | None:
     types = request.types[: ufunc.nin]
     if ufunc.nout != 1 or any(type(each) not in (Array, Scalar) for each in types):
         return None
@@ -126,7 +126,7 @@ def _power_in_numpy(request: Request) -> Operation | None:
     return request.in_python(usual, ALLOCATES, numpy_name="`**`")
 
 
-def _into(request: Request, ufunc: Any, position: int) -> Operation | None:
+def _into(request: Request, ufunc: np.ufunc, position: int) -> Operation | None:
     """The result goes into the operand at `position`."""
     target = request.types[position]
     if not (formula := _formula(request, ufunc)):

@@ -12,7 +12,7 @@ from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.ufuncs.kernels import exact_kernel, libm_kernel, operator_kernel
 from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
 from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
-from typeinfer.machine import ArrayValue, Machine, Record, convert
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, convert
 from typeinfer.types import Array, Scalar, Tuple, Type
 
 table = Table()
@@ -48,7 +48,7 @@ def _items(types: tuple[Type, ...]) -> tuple[Any, ...]:
     return tuple(each.item if type(each) is Array and each.ndim == 0 else each for each in types)
 
 
-def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operation | None:
+def _apply(request: Request, ufunc: np.ufunc, *, is_operator: bool = False) -> Operation | None:
     items = _items(request.types)
     if len(items) != ufunc.nin or any(type(each) is not Scalar for each in items):
         return None
@@ -66,7 +66,7 @@ def _apply(request: Request, ufunc: Any, *, is_operator: bool = False) -> Operat
         return None  # its loop rounds by the strides, which for a scalar vary with NumPy's version
     result = loop.outputs[0] if ufunc.nout == 1 else Tuple(loop.outputs)
 
-    def expand(m: Machine, *operands: Any) -> Any:
+    def expand(m: Machine, *operands: Datum) -> Datum:
         values = [each.load([]) if isinstance(each, ArrayValue) else each for each in operands]
         inputs = [convert(m, *pair) for pair in zip(values, loop.inputs, strict=False)]
         if chosen := kernel or (libm_kernel(ufunc, loop.inputs[0]) if m.fastmath else None):

@@ -1,7 +1,7 @@
 """Which loop of a ufunc runs for which types. NumPy itself is asked."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Loop(NamedTuple):
 
 
 @cache
-def loop_for(ufunc: Any, operands: tuple[Scalar, ...]) -> Loop:
+def loop_for(ufunc: np.ufunc, operands: tuple[Scalar, ...]) -> Loop:
     """The loop for some operands. A Python number takes the other's type, and must fit it."""
     any_strong = any(each.is_numpy for each in operands)
     given = [

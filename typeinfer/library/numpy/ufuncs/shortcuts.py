@@ -14,7 +14,7 @@ from typeinfer.types import Array, Scalar, Type, scalar_for
 _SPECIAL_EXPONENTS = -1, 0, 0.5, 1, 2
 
 
-def ufunc_call(request: Request, ufunc: Any) -> tuple[Any, tuple[Type, ...]] | None:
+def ufunc_call(request: Request, ufunc: np.ufunc) -> tuple[Any, tuple[Type, ...]] | None:
     """The ufunc that really runs and its operands' types, or None if only the run can tell."""
     types = request.types[: ufunc.nin]
     if UFUNC_OF_OPERATOR.get(request.function) is not np.power:
@@ -36,7 +36,7 @@ def ufunc_call(request: Request, ufunc: Any) -> tuple[Any, tuple[Type, ...]] | N
 class _Spy(np.ndarray[Any, Any]):
     """Gives the ufunc that is called on it, and the item type that it was cast to first."""
 
-    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **keywords: Any) -> Any:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *inputs: Any, **keywords: Any) -> Any:
         return ufunc, scalar_for(inputs[0].dtype)
 
 

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from hoopl.debugging.bisecting import bisect, bisect_trials
     from hoopl.debugging.contradictions import Contradiction, first_contradiction
     from hoopl.debugging.report import Bisection
-    from hoopl.debugging.trace import PassTrace, Trace, Visit
+    from hoopl.debugging.trace import Trace
     from hoopl.debugging.trial import Trial
+    from hoopl.debugging.visits import PassTrace, Visit
     from hoopl.errors import FactError, HooplError, LabelError, NoFixpoint, ShapeError
     from hoopl.fuel.fuel import Fuel
     from hoopl.fuel.rewrite import Identity, Rewrite
@@ -110,7 +111,8 @@ _MODULES = {
     "debugging.bisecting": ("bisect", "bisect_trials"),
     "debugging.contradictions": ("Contradiction", "first_contradiction"),
     "debugging.report": ("Bisection",),
-    "debugging.trace": ("PassTrace", "Trace", "Visit"),
+    "debugging.trace": ("Trace",),
+    "debugging.visits": ("PassTrace", "Visit"),
     "debugging.trial": ("Trial",),
     "errors": ("FactError", "HooplError", "LabelError", "NoFixpoint", "ShapeError"),
     "fuel.fuel": ("Fuel",),

@@ -2,131 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import os
+from collections.abc import Callable, Sequence
 
-from hoopl.fuel.rewrite import Rewrite, Run
-from hoopl.graphs.graph import AnyGraph, naming_labels
+from hoopl.debugging.visits import PassTrace
+from hoopl.fuel.rewrite import Run
 from hoopl.graphs.nodes import ClientNode, Label
-from hoopl.passes.result import Result
-from hoopl.solver.attempt import Tape
-
-
-class Visit(NamedTuple):
-    """One visit to a block of the input. Work inside its replacements is part of that visit."""
-
-    label: Label | None
-    """None stands for an open entry block."""
-    reached: bool
-    """False if the block has become unreachable, and all that it said is taken back."""
-    fact: Any
-    """The fact at the start of the block."""
-    edges: Mapping[Label, Any]
-    """The fact on each jump out of the block: given going forward, read going backward."""
-    nodes: tuple[ClientNode, ...]
-    """What the block became. It may be several blocks."""
-    rewrites: tuple[Rewrite, ...]
-    """All the rewrites of this visit."""
-    made: tuple[Rewrite, ...]
-    """Those that the block's previous visit had not made."""
-    withdrawn: tuple[Rewrite, ...]
-    """The previous visit's rewrites that this one did not make again."""
-    refused: tuple[Rewrite, ...]
-    """Those for which there was no fuel."""
-
-
-class PassTrace:
-    """One run of a pass. If fuel ran short, these are the visits made under the limit."""
-
-    def __init__(self, run: Run, forward: bool) -> None:
-        self.stage = run.stage
-        self.scope = run.scope
-        self.forward = forward
-        self.graph: AnyGraph = run.graph
-        """The input."""
-        self.visits: list[Visit] = []
-        self.result: Result[Any] | None = None
-        self.error: Exception | None = None
-        """What the pass raised, if it has no result."""
-        self.rolled_back = False
-        """Whether the client threw the result away by `Fuel.rollback`."""
-        self._latest: dict[Label | None, Visit] = {}
-
-    def _visited(
-        self, label: Label | None, fact: Any, edges: Mapping[Label, Any], tape: Tape
-    ) -> None:
-        offers = [item for item in tape if isinstance(item, Rewrite)]
-        nodes = tuple(item for item in tape if not isinstance(item, Rewrite))
-        now = tuple(offer for offer in offers if offer._granted)
-        refused = tuple(offer for offer in offers if not offer._granted)
-        before = self._latest[label].rewrites if label in self._latest else ()
-        made, withdrawn = _not_among(now, before), _not_among(before, now)
-        self._add(Visit(label, True, fact, edges, nodes, now, made, withdrawn, refused))
-
-    def _abandoned(self, label: Label | None) -> None:
-        self._add(Visit(label, False, None, {}, (), (), (), self._latest[label].rewrites, ()))
-
-    def _add(self, visit: Visit) -> None:
-        self.visits.append(visit)
-        self._latest[visit.label] = visit
-
-    def _start_over(self) -> None:
-        self.visits.clear()
-        self._latest.clear()
-
-    def _finish(self, result: Result[Any]) -> None:
-        """Going backward, code turns out to be unreachable only at the end."""
-        self.result = result
-        survivors = set(result.rewrites)
-        for label, visit in list(self._latest.items()):
-            if visit.reached and label is not None and label not in result.facts:
-                self._abandoned(label)
-            elif lost := tuple(rewrite for rewrite in visit.rewrites if rewrite not in survivors):
-                kept = tuple(rewrite for rewrite in visit.rewrites if rewrite in survivors)
-                self._add(visit._replace(rewrites=kept, made=(), withdrawn=lost))
-
-    def __str__(self) -> str:
-        direction = "forward" if self.forward else "backward"
-        lines = [f"{self.stage} ({direction}{', rolled back' if self.rolled_back else ''})"]
-        replacements = [made.replacement for visit in self.visits for made in visit.rewrites]
-        with naming_labels(self.graph, *replacements):
-            for visit in self.visits:
-                block = "entry" if visit.label is None else repr(visit.label)
-                lines.append(f"  {block}: {visit.fact if visit.reached else 'unreachable'}")
-                lines += [
-                    f"    - {rewrite.rule}: {rewrite.change()}" for rewrite in visit.withdrawn
-                ]
-                lines += [f"    + {rewrite.rule}: {rewrite.change()}" for rewrite in visit.made]
-                lines += [f"    no fuel for {rewrite.rule}" for rewrite in visit.refused]
-        if self.error is not None:
-            lines.append(f"  raised {self.error!r}")
-        return "\n".join(lines)
 
 
 class Trace:
-    """Every run of a pass on the `Fuel` that was given this trace, in `passes`."""
+    """Every run of a pass on the `Fuel` that was given this trace, in `passes`.
 
-    def __init__(self) -> None:
+    It prints as text, and shows as a page in a notebook. `title` heads the page, and `show` gives
+    the text of a node there.
+    """
+
+    def __init__(self, *, title: str = "", show: Callable[[ClientNode], str] = str) -> None:
         self.passes: list[PassTrace] = []
+        self.title, self.show = title, show
 
-    def _begin(self, run: Run, forward: bool) -> PassTrace:
-        self.passes.append(PassTrace(run, forward))
+    @property
+    def html(self) -> str:
+        """One page that needs nothing else, of the passes so far."""
+        from hoopl.page.visits import page_of_passes
+
+        return page_of_passes(self.passes, self.title, self.show)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page to a file."""
+        html = self.html  # first, so that a failure leaves an older file as it was
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(html)
+
+    def _begin(self, run: Run, forward: bool, entries: Sequence[Label]) -> PassTrace:
+        self.passes.append(PassTrace(run, forward, entries))
         return self.passes[-1]
+
+    def _repr_html_(self) -> str:
+        from hoopl.page.document import framed
+
+        return framed(self.title or "Trace", self.html)
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.passes))
-
-
-def _not_among(rewrites: tuple[Rewrite, ...], others: tuple[Rewrite, ...]) -> tuple[Rewrite, ...]:
-    """Folding a node to 1 and folding it to 2 have one identity, but are not the same step."""
-    known = {other.identity: other for other in others}
-    return tuple(
-        rewrite
-        for rewrite in rewrites
-        if (twin := known.get(rewrite.identity)) is None or _outline(twin) != _outline(rewrite)
-    )
-
-
-def _outline(rewrite: Rewrite) -> str:
-    """The replacement as text, in which the fresh labels of two visits look alike."""
-    return str(rewrite.replacement)

@@ -102,6 +102,7 @@ class Pass(Generic[F]):
     def _run(
         self,
         graph: AnyGraph,
+        entries: list[Label],
         fuel: Fuel | None,
         record: bool,
         solve: Callable[[Attempt[F]], Solution[F]],
@@ -112,7 +113,7 @@ class Pass(Generic[F]):
         elif not isinstance(fuel, Fuel):
             raise TypeError(f"fuel must be a Fuel, such as Fuel(10), not {fuel!r}")
         run = fuel._begin(self.name, graph)
-        trace = None if fuel.trace is None else fuel.trace._begin(run, self._forward)
+        trace = None if fuel.trace is None else fuel.trace._begin(run, self._forward, entries)
         limit = None
         while True:
             recorded: dict[int, tuple[ClientNode, object, object]] = {}
@@ -198,7 +199,7 @@ class Forward(Pass[F]):
             run_steps(solver.solve(start))
             return Solution(solver, labels, at_entry, solver.at_exit)
 
-        return self._run(graph, fuel, record, solve)
+        return self._run(graph, labels, fuel, record, solve)
 
 
 class Backward(Pass[F]):
@@ -238,7 +239,7 @@ class Backward(Pass[F]):
             at_entry = solver.facts[0] if graph.shape[0] is O else NOTHING
             return Solution(solver, labels, at_entry, at_exit)
 
-        return self._run(graph, fuel, record, solve)
+        return self._run(graph, labels, fuel, record, solve)
 
     def _refuse_facts(self, entries: Mapping[Label, Any]) -> None:
         """A mapping such as `graph.blocks` may serve as a list, but no fact is dropped."""

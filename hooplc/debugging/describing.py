@@ -31,7 +31,7 @@ class LabelNames(dict[Label, str]):
         super().__init__(known or {})
         self._uses: dict[str, int] = defaultdict(int)
 
-    def get(self, label: Label, _default: Any = None, /) -> Any:
+    def get(self, label: Label, _default: object = None, /) -> str:
         if label not in self:
             stem = label.name or "block"
             self._uses[stem] += 1

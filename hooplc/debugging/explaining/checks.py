@@ -1,10 +1,11 @@
 """The run-time checks of the final graphs, and those that were proved needless."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from cfg import RequireBound, Span
 from cfg.diagnostics import source_line
+from hoopl import Node
 from hooplc.debugging.describing import span_of
 from hooplc.debugging.explaining.recording import Recording
 from typeinfer.ir.operation import Apply
@@ -14,6 +15,8 @@ Status = Literal["remains", "in some copies", "removed"]
 
 
 class RunTimeCheck(NamedTuple):
+    """A test that an operation makes as it runs."""
+
     name: str
     raises: str
     """The name of the exception, or "" for a test that only picks a slower path."""
@@ -26,6 +29,7 @@ class RunTimeCheck(NamedTuple):
 
 
 def checks_of(recording: Recording) -> list[RunTimeCheck]:
+    """Every check of the final graphs, removed ones too, by line."""
     kept: dict[tuple[Span, str, str, str], set[bool]] = {}
     for steps in recording.steps.values():
         for node in steps[-1].graph.graph.nodes():
@@ -41,7 +45,7 @@ def checks_of(recording: Recording) -> list[RunTimeCheck]:
     return sorted(checks, key=lambda check: (check.filename, check.lineno))
 
 
-def _checks_at(node: Any) -> Iterator[tuple[str, str, str, bool]]:
+def _checks_at(node: Node) -> Iterator[tuple[str, str, str, bool]]:
     if isinstance(node, RequireBound):
         yield "require", "unbound variable", "UnboundLocalError", True
     value = getattr(node, "value", None)

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from html import escape
 from pathlib import Path
-from typing import Any
 
+from hoopl.page.document import framed
 from hooplc.debugging.explaining.checks import RunTimeCheck, checks_of
 from hooplc.debugging.explaining.page import page_of
 from hooplc.debugging.explaining.recording import Recording
@@ -14,15 +13,9 @@ from hooplc.debugging.explaining.text import text_of
 from hooplc.debugging.subjects import subject_of
 from hooplc.dispatch.threads import exclusively
 
-_FRAME = (
-    '<div style="resize:vertical;overflow:hidden;height:640px;border:1px solid #8884">'
-    '<iframe title="{}" sandbox="allow-scripts" style="width:100%;height:100%;border:0" '
-    'srcdoc="{}"></iframe></div>'
-)
-
 
 def explain(
-    function: Callable[..., Any], arguments: Sequence[Any], **options: Any
+    function: Callable[..., object], arguments: Sequence[object], **options: object
 ) -> "Explanation":
     """Compile `function`, without running it, and keep all that the compiler did.
 
@@ -34,7 +27,7 @@ def explain(
 
 
 class Explanation:
-    """It prints as text, and shows as a page in a notebook."""
+    """All that the compiler did to a function. It prints as text, and shows as a page."""
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
@@ -64,6 +57,4 @@ class Explanation:
         return str(self)
 
     def _repr_html_(self) -> str:
-        """In a frame, it shares no style, script or name with the notebook or another page."""
-        title = f"How {self._recording.function.__name__} was compiled"
-        return _FRAME.format(escape(title), escape(self.html))
+        return framed(f"How {self._recording.function.__name__} was compiled", self.html)

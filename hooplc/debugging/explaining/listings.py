@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from cfg import Span
 from cfg.printer import graph_lines
-from hooplc.debugging.explaining.places import Places
 from hooplc.debugging.explaining.recording import Recording
+from hooplc.debugging.explaining.sources import Places
 from lower.llvm import codegen
 from lower.llvm.emit import Emitter
 
@@ -20,6 +20,8 @@ _LOCATION = re.compile(r"^!(\d+) = (?:distinct )?!DILocation\(line: (\d+)", re.M
 
 
 class Listing(NamedTuple):
+    """The function as text, after one stage."""
+
     name: str
     rows: list[tuple[str, str]]
     """Each row's text, and the keys of its source lines."""
@@ -29,6 +31,8 @@ class Listing(NamedTuple):
 
 
 def listings_of(recording: Recording, places: Places) -> list[Listing]:
+    """A listing for each stage that ran, and for each form on the way to machine code."""
+
     def rows(lines: Lines) -> list[tuple[str, str]]:
         return [(text, places.keys(span)) for text, span in lines]
 
@@ -38,7 +42,7 @@ def listings_of(recording: Recording, places: Places) -> list[Listing]:
         these = [step for step in steps if step.name == name]
         text = rows(_apart(graph_lines(step.graph) for step in these))
         count = sum(len(step.rewrites) for step in these)
-        note = f"{count} rewrite{'s' * (count != 1)}" if listings else "generic"
+        note = f"{count} rewrite{'' if count == 1 else 's'}" if listings else "generic"
         is_unchanged = bool(listings) and listings[-1].rows == text
         listings.append(Listing(name, text, note, True, is_unchanged))
     return listings + [Listing(name, rows(lines), note) for name, lines, note in _native(recording)]
@@ -65,7 +69,7 @@ def _native(recording: Recording) -> Iterator[tuple[str, Lines, str]]:
 
 
 def _optimised(emitter: Emitter) -> Lines:
-    """LLVM carries the source lines through its passes for us, as debug locations."""
+    """The optimised IR. LLVM carries the source lines through its passes as debug locations."""
     text, spans = _with_locations(emitter)
     optimised = codegen.optimised_ir(text)
     lines = {node: int(line) for node, line in _LOCATION.findall(optimised)}
@@ -82,7 +86,7 @@ def _optimised(emitter: Emitter) -> Lines:
 
 
 def _with_locations(emitter: Emitter) -> tuple[str, list[Span | None]]:
-    """The "line" of each instruction is the index of its span in the list."""
+    """The IR with debug locations, and the list of spans that their line numbers index."""
     spans: dict[Span | None, int] = {None: 0}
     nodes: dict[str, int] = {}
 

@@ -30,7 +30,17 @@ class Step(NamedTuple):
     rewrites: Sequence[Rewrite] = ()
 
 
+class Summary(NamedTuple):
+    """What both the text and the page start with."""
+
+    title: str
+    status: str
+    error: str
+
+
 class Recording:
+    """A compilation of `subject`, which is made at once."""
+
     def __init__(self, subject: Subject) -> None:
         self.function, self.options = subject.function, subject.options
         self.signature: Signature | None = None
@@ -52,11 +62,24 @@ class Recording:
         if isinstance(self.error, CompileError):
             self._record_refusals(self.error)
 
+    def summary(self) -> Summary:
+        """The signature, and how far compiling got."""
+        title = str(self.signature or self.function.__qualname__)
+        if isinstance(error := self.error, CompileError):
+            return Summary(title, "does not compile", str(error))
+        if error is not None:
+            lines = [f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())]
+            return Summary(title, "compiling raised", "\n".join(lines))
+        if self.result is None:
+            return Summary(title, "interpreted: the fuel or the stages ran out", "")
+        status = "interpreted" if self.options.backend == "interpreter" else "native"
+        return Summary(f"{title} -> {self.result}", status, "")
+
     def _compile(self, subject: Subject) -> None:
         types = declared_types(subject.function, subject.arguments)
         self.signature = Signature(subject.function, types)
         backend, options = self.options.backend, self.options._replace(backend="interpreter")
-        with suppress(Exception):  # a rehearsal, so that the times leave out imports
+        with suppress(Exception):  # a warm-up, so that the times leave out imports
             Compilation(subject.function, types, options)
             codegen.object_code("")
         fuel = Fuel(options.fuel, trace=Trace())
@@ -76,7 +99,7 @@ class Recording:
             codegen.object_code(self.llvm_ir)
 
     def _record_refusals(self, error: CompileError) -> None:
-        """A callee that is refused is only ever tried out, so run it again to see it."""
+        """Compile each refused callee again, to record it: at first it was only tried out."""
         places = [place for each in error.diagnostics for place in (each.span, *each.calls)]
         for callee, span in list(self._tried.items()):
             if callee not in self.steps and any(_is_within(place, span) for place in places):
@@ -111,7 +134,7 @@ class Recording:
 
     @contextmanager
     def _timing(self, name: str) -> Iterator[None]:
-        """What is timed within this counts under its own name only."""
+        """Time a stage. One that is timed within it counts under its own name only."""
         self.seconds.setdefault(name, 0.0)
         outer, self._nested, start = self._nested, 0.0, time.perf_counter()
         try:

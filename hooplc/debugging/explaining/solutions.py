@@ -8,12 +8,15 @@ from cfg.ir.nodes import RETURN, is_hidden
 from cfg.printer import label_names
 from hoopl import HooplError, Label, Result
 from hooplc.debugging.describing import environment_in, fact_text, known_of, span_of
-from hooplc.debugging.explaining.recording import Step
+from hooplc.debugging.explaining.recording import Recording, Step
 from typeinfer.ir.conversions import without_conversions
+from typeinfer.ir.table import Signature
 from typeinfer.types.facts import Fact
 
 
 class FailedJoin(NamedTuple):
+    """A block at which a variable that is later read has no one type."""
+
     variable: str
     label: Label
     block: str
@@ -29,13 +32,15 @@ class FailedJoin(NamedTuple):
 
 
 class BlockFacts(NamedTuple):
+    """What a stage knows in one block."""
+
     at_start: list[tuple[str, str]]
     news: set[str]
     """The names of which a join or a branch has changed what is known."""
-    after_each_node: list[Any]
+    after_each_node: list[object]
 
 
-def solved(step: Step) -> tuple[Step, Result[Any] | None]:
+def solved(step: Step) -> tuple[Step, Result[object] | None]:
     """The step with the output of its last pass, and that pass's facts, if it added nothing but
     conversions to that output. Otherwise the step as it is, and no facts."""
     results = [each.result for each in step.passes if each.result and not each.rolled_back]
@@ -52,7 +57,7 @@ def _outline(function: FunctionGraph) -> dict[Label, int]:
     return {label: len(block.middles) for label, block in blocks.items() if block.middles}
 
 
-def typed_step(steps: list[Step]) -> tuple[Step, Result[Any]] | None:
+def typed_step(steps: list[Step]) -> tuple[Step, Result[object]] | None:
     """The first stage that inferred types."""
     for step, solution in map(solved, steps):
         if solution and environment_in(solution.facts.get(step.graph.entry)) is not None:
@@ -61,13 +66,14 @@ def typed_step(steps: list[Step]) -> tuple[Step, Result[Any]] | None:
 
 
 def live_in(function: FunctionGraph) -> Mapping[Label, frozenset[str]]:
+    """The live variables at each block, or nothing for a broken graph."""
     try:
         return live_variables(function)
     except HooplError:  # a faulty stage broke the graph, which is all the more reason to show it
         return {}
 
 
-def facts_at(fact: Any, live: frozenset[str] | None) -> list[tuple[str, str]]:
+def facts_at(fact: object, live: frozenset[str] | None) -> list[tuple[str, str]]:
     """A fact as rows of a name and what is known of it."""
     if (types := environment_in(fact)) is not None:
         names = [name for name, _ in types.items()] if live is None else live
@@ -78,10 +84,11 @@ def facts_at(fact: Any, live: frozenset[str] | None) -> list[tuple[str, str]]:
     return [] if fact is None else [("fact", fact_text(fact))]
 
 
-def block_facts(function: FunctionGraph, solution: Result[Any]) -> dict[Label, BlockFacts]:
+def block_facts(function: FunctionGraph, solution: Result[object]) -> dict[Label, BlockFacts]:
+    """The facts of each block that the solution reaches."""
     blocks, live = function.graph.blocks, live_in(function)
     walks = {label: list(solution.walk(label)) for label in blocks if label in solution.facts}
-    leaving: dict[Label, list[Any]] = {}
+    leaving: dict[Label, list[object]] = {}
     for label, walk in walks.items():
         for target in blocks[label].last.successors():
             leaving.setdefault(target, []).append(walk[-1][1])
@@ -94,13 +101,14 @@ def block_facts(function: FunctionGraph, solution: Result[Any]) -> dict[Label, B
 
 
 def is_mismatch(fact: Fact) -> bool:
+    """Whether the fact, or one of its items, joins types that have no common one."""
     atoms = fact.typed_atoms
     if fact.type is not None:
         return False
     return len(atoms) > 1 or any(is_mismatch(item) for atom in atoms for item in atom.items)
 
 
-def failed_joins(function: FunctionGraph, solution: Result[Any]) -> Iterator[FailedJoin]:
+def failed_joins(function: FunctionGraph, solution: Result[object]) -> Iterator[FailedJoin]:
     """Where a mismatch that is later read first appears."""
     names, live = label_names(function), live_in(function)
     arriving: dict[Label, list[Any]] = {}
@@ -119,3 +127,9 @@ def failed_joins(function: FunctionGraph, solution: Result[Any]) -> Iterator[Fai
                 sides = [(kind, span if span.lineno else start) for kind, span in sides]
                 sides.sort(key=lambda side: (side[1].lineno, side[0]))
                 yield FailedJoin(name, label, block, sides)
+
+
+def joins_of(recording: Recording) -> dict[Signature, list[FailedJoin]]:
+    """The failed joins of each function, if compiling failed."""
+    typed = {key: typed_step(steps) for key, steps in recording.steps.items() if recording.error}
+    return {key: list(failed_joins(each[0].graph, each[1])) for key, each in typed.items() if each}

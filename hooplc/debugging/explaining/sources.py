@@ -3,15 +3,14 @@
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cfg import CompileError, FunctionGraph, Span
 from cfg.diagnostics import source_line
 from cfg.ir.nodes import RETURN
 from cfg.ir.spans import NOWHERE
-from hoopl import First
+from hoopl import First, Result
 from hooplc.debugging.describing import environment_in, span_of, type_text, writes_of
-from hooplc.debugging.explaining.places import Places
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.solutions import typed_step
 
@@ -19,7 +18,25 @@ _INLINED = re.compile(r"%(.+?)\d+\.(\w+)")
 """How inlining renames a variable."""
 
 
+class Places:
+    """The keys by which every part of an explanation refers to a line of source."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, int] = {}
+
+    def key(self, filename: str, lineno: int) -> str:
+        """The key of one line."""
+        return f"{self._files.setdefault(filename, len(self._files))}:{lineno}"
+
+    def keys(self, span: Span | None) -> str:
+        """The key of the span's line, then those of the calls that it was inlined at."""
+        frames = reversed(span.frames()) if span else ()
+        return " ".join(self.key(each.filename, each.lineno) for each in frames if each.lineno)
+
+
 class Line(NamedTuple):
+    """A line of source, with what is known of it."""
+
     key: str
     lineno: int
     text: str
@@ -30,12 +47,15 @@ class Line(NamedTuple):
 
 
 class Source(NamedTuple):
+    """The lines of one function."""
+
     name: str
     filename: str
     lines: list[Line]
 
 
 def sources_of(recording: Recording, places: Places) -> list[Source]:
+    """The source of each function that took part."""
     types: dict[str, dict[str, dict[str, None]]] = {}
     written, reached = set(), set()
     definitions = {function.name: function.span for function in recording.translated}
@@ -83,7 +103,7 @@ def _lines_of(function: FunctionGraph, places: Places) -> set[str]:
 
 
 def _assignments(
-    function: FunctionGraph, solution: Any, definitions: Mapping[str, Span]
+    function: FunctionGraph, solution: Result[object], definitions: Mapping[str, Span]
 ) -> Iterator[tuple[Span, str, str]]:
     at_entry = environment_in(solution.facts[function.entry])
     assert at_entry is not None
@@ -104,7 +124,7 @@ def _assignments(
 
 
 def _is_implicit(name: str, span: Span) -> bool:
-    """The `return None` at the end of a function."""
+    """Whether this is the `return None` at the end of a function."""
     return name == RETURN and not re.search(r"\b(return|lambda)\b", source_line(span))
 
 

@@ -7,11 +7,9 @@ from textwrap import indent
 from cfg import format_graph
 from hooplc.debugging.describing import change_of, known_of, span_of, writes_of
 from hooplc.debugging.explaining.checks import checks_of
-from hooplc.debugging.explaining.places import Places
 from hooplc.debugging.explaining.recording import Recording, Step
-from hooplc.debugging.explaining.solutions import block_facts, typed_step
-from hooplc.debugging.explaining.sources import Source, sources_of
-from hooplc.debugging.explaining.summary import joins_of, summary_of
+from hooplc.debugging.explaining.solutions import block_facts, joins_of, typed_step
+from hooplc.debugging.explaining.sources import Places, Source, sources_of
 from typeinfer.ir.table import Signature
 
 _WIDEST_CELL = 56
@@ -19,7 +17,8 @@ _WITHDRAWN_SHOWN = 10
 
 
 def text_of(recording: Recording) -> str:
-    summary = summary_of(recording)
+    """The text of a compilation."""
+    summary = recording.summary()
     steps = [step for each in recording.steps.values() for step in each]
     joins = [str(join) for each in joins_of(recording).values() for join in each]
     sections = [
@@ -73,7 +72,7 @@ def _withdrawn(steps: Sequence[Step]) -> list[str]:
         for each in withdrawn[:_WITHDRAWN_SHOWN]
     )
     more = len(withdrawn) - len(rows)
-    return rows + [f"and {more} more; the page steps through them all"] * bool(more)
+    return [*rows, f"and {more} more; the page steps through them all"] if more else rows
 
 
 def _checks(recording: Recording) -> list[str]:
@@ -83,13 +82,14 @@ def _checks(recording: Recording) -> list[str]:
             f"line {check.lineno}",
             check.expression,
             check.name,
-            (check.raises or "(picks a slower path)") + ", in some copies" * is_partial,
+            (check.raises or "(picks a slower path)") + (", in some copies" if is_partial else ""),
         )
         for check in checks
         if (is_partial := check.status == "in some copies") or check.status == "remains"
     )
     removed = len(checks) - len(rows)
-    return (rows or ["none"]) + [f"{removed} proved needless and removed"] * bool(removed)
+    rows = rows or ["none"]
+    return [*rows, f"{removed} proved needless and removed"] if removed else rows
 
 
 def _table(rows: Iterable[Sequence[str]]) -> list[str]:

@@ -1,6 +1,7 @@
 // The source, and each stage side by side.
 
-function showSource(pane) {
+function sourcePane() {
+  const pane = element("aside.scroll", { id: "source", "aria-label": "Source" });
   for (const source of data.sources) {
     const file = source.filename.split(/[\\/]/).pop();
     const place = element("small", { title: source.filename }, file);
@@ -13,6 +14,7 @@ function showSource(pane) {
     const joins = data.joins.map((join) => element("p", null, `Failed join ${join}`));
     pane.append(element("div", { id: "error" }, element("pre", null, data.summary.error), joins));
   }
+  return pane;
 }
 
 function sourceRow(line) {
@@ -43,20 +45,20 @@ function stagesView() {
   for (const listing of data.listings) {
     const columns = bands[listing.is_graph ? 0 : 1];
     const column = element("div.column.scroll", { "data-stage": listing.name });
-    const button = element("button", { click: () => show(column.hidden) }, listing.name);
+    const toggle = element("button", { click: () => show(column.hidden) }, listing.name);
     const show = (isShown) => {
       column.hidden = !isShown;
-      button.setAttribute("aria-pressed", isShown);
+      toggle.setAttribute("aria-pressed", isShown);
       if (isShown && !column.hasChildNodes()) fillColumn(column, listing);
       if (isShown && column.isConnected) {
-        showPicked(column);
+        column.revealPicked();
         const beyond = column.getBoundingClientRect().right - columns.getBoundingClientRect().right;
         columns.scrollLeft += Math.max(0, beyond);
       }
     };
     show(!listing.is_unchanged);
-    if (listing.is_unchanged) button.title = "This stage changed nothing";
-    toolbar.append(button);
+    if (listing.is_unchanged) toggle.title = "This stage changed nothing";
+    toolbar.append(toggle);
     columns.append(column);
   }
   toolbar.append(element("small.end", null, "Click a line to follow it"));
@@ -64,13 +66,23 @@ function stagesView() {
 }
 
 function fillColumn(column, listing) {
-  const rows = listing.rows.map(([text, keys]) =>
-    /^\s*[^\s(]+(\(.*\))?:$/.test(text)
-      ? element("div.row.label", null, text.trim())
-      : element("div.row", { "data-keys": keys }, highlighted(text.replace(/^ +/, "  "))),
+  const texts = listing.rows.map(([text]) => text.replace(/^ +/, "  "));
+  const code = element("div");
+  const showRows = rowsOnDemand(code, texts.length, (number) =>
+    /^\s*[^\s(]+(\(.*\))?:$/.test(texts[number])
+      ? element("div.row.label", null, texts[number].trim())
+      : element("div.row", { "data-keys": listing.rows[number][1] }, highlighted(texts[number])),
   );
-  column.append(
-    element("h2.heading", null, listing.name, element("small", null, listing.note)),
-    element("div.code", null, rows),
-  );
+  const widest = texts.reduce((most, text) => Math.max(most, text.length), listing.name.length + 12);
+  code.style.width = `calc(${widest}ch + 20px)`;
+  column.style.setProperty("--width", `${widest * 7.3 + 32}px`);
+  const heading = element("h2.heading", null, listing.name, element("small", null, listing.note));
+  column.append(heading, code);
+  const render = () => showRows(column.scrollTop - MARGIN, column.scrollTop + column.clientHeight + MARGIN);
+  whenViewMoves(column, render);
+  column.revealPicked = () => {
+    const first = listing.rows.findIndex(([, keys]) => isPicked(keys));
+    if (first >= 0) bringIntoView(column, code.offsetTop + first * ROW, ROW, column.clientHeight / 2);
+    render();
+  };
 }

@@ -1,4 +1,4 @@
-// The rewrites that survived, the run-time checks, and the times.
+// The run-time checks, and the times.
 
 function table(name, headings, rows) {
   const head = element("tr", null, headings.map((text) => element("th", null, text)));
@@ -7,16 +7,6 @@ function table(name, headings, rows) {
   );
   const whole = element(`table.${name}`, null, element("thead", null, head), element("tbody", null, body));
   return element("div.scroll", null, whole);
-}
-
-function rewritesView() {
-  if (!data.rewrites.length) return [element("p.empty", null, "No rewrite was made.")];
-  const stages = Map.groupBy(data.rewrites, (rewrite) => rewrite.stage);
-  const sections = [...stages].map(([stage, rewrites]) => [
-    element("h2.heading", null, stage, element("small", null, plural(rewrites.length, "rewrite"))),
-    element("div.changes.good", null, rewrites.map(({ change }) => changeElement(change))),
-  ]);
-  return [element("div.scroll", null, sections)];
 }
 
 const TONES = { remains: "warn", "in some copies": "partly", removed: "good" };

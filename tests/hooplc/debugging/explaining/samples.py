@@ -34,7 +34,7 @@ def twice_the_mean(a):
 
 
 def marked_up(x):
-    # </script><img src=x onerror="document.title='run'"> <!-- $title ${x} &amp;
+    # </script><img src=x onerror="document.title='run'"> <!-- $title ${x} [no m](x) &amp;
     if x < 0:
         raise ValueError("</script><b id='injected'>\ud800")
     return x

@@ -5,7 +5,7 @@ import pytest
 
 import hooplc
 from hooplc.debugging.explaining.listings import listings_of
-from hooplc.debugging.explaining.places import Places
+from hooplc.debugging.explaining.sources import Places
 from tests.hooplc.debugging.explaining.samples import (
     gather,
     line_of,

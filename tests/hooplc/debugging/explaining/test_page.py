@@ -1,11 +1,10 @@
 """The page, in a real browser."""
 
-import shutil
-
 import numpy as np
 import pytest
 
 import hooplc
+from tests.browser import CUT_TEXT, LEAST_CONTRAST, browser, open_tab, show  # noqa: F401
 from tests.hooplc.debugging.explaining.samples import (
     clamp,
     gather,
@@ -15,18 +14,9 @@ from tests.hooplc.debugging.explaining.samples import (
     twice_the_mean,
 )
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on the PATH")
-QUIET = "gpu quic background-networking component-update sync"
+# ruff: noqa: F811
+
 TABS = "Stages", "Graph", "Fixpoint", "Rewrites", "Checks", "Time"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    with playwright.sync_playwright() as driver:
-        flags = [f"--disable-{name}" for name in QUIET.split()]
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 @pytest.fixture(scope="module")
@@ -34,32 +24,8 @@ def gathering():
     return hooplc.explain(gather, (np.ones(3), np.zeros(2, "i8")))
 
 
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a page. It must make no request and log no error."""
-    page, faults = browser.new_page(viewport={"width": 1300, "height": 700}), []
-    path = tmp_path / "page.html"
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-
-    def open_page(html):
-        path.write_text(html, encoding="utf-8")
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    page.close()
-    assert not faults
-
-
 def source_row(page, function, text):
     return page.locator(f'#source [data-keys="0:{line_of(function, text)}"]')
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    return page.locator(f'[data-view="{name}"]')
 
 
 def test_picking_a_line_lights_it_up_in_every_stage(show, gathering):
@@ -132,7 +98,8 @@ def test_the_users_source_stays_text(show):
     assert page.title() == "marked_up(int) -> int"
     comment = source_row(page, marked_up, "onerror").inner_text()
     assert (
-        """</script><img src=x onerror="document.title='run'"> <!-- $title ${x} &amp;""" in comment
+        """</script><img src=x onerror="document.title='run'"> <!-- $title ${x} [no m](x) &amp;"""
+        in comment
     )
 
 
@@ -144,6 +111,25 @@ def test_light_and_dark(show, gathering):
     assert page.evaluate(background) == "rgb(21, 24, 29)"
     page.click("#theme")
     assert page.evaluate(background) == "rgb(255, 255, 255)"
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_is_whole_and_readable_in_a_narrow_window(show, gathering, scheme):
+    page = show(gathering.html)
+    page.set_viewport_size({"width": 900, "height": 700})
+    page.emulate_media(color_scheme=scheme)
+    source_row(page, gather, "total += ").click()
+    for name in TABS:
+        open_tab(page, name)
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5 and page.evaluate(CUT_TEXT) == []
+
+
+def test_a_listing_draws_only_the_rows_in_view(show):
+    explanation = hooplc.explain(lambda a, b: (a * b + a).sum() / (a - b).max(), [np.ones(3)] * 2)
+    column = show(explanation.html).locator('[data-stage="LLVM IR"]')
+    column.evaluate("pane => pane.scrollTop = pane.scrollHeight")
+    column.get_by_text("}", exact=True).last.wait_for()
+    assert column.locator(".row").count() < 80 < column.evaluate("pane => pane.scrollHeight") / 17
 
 
 def test_several_in_one_notebook_keep_to_themselves(show, gathering):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hooplc.debugging.explaining.layout import lay_out
+from hoopl.page.layout import lay_out
 
 
 def points_along(path):

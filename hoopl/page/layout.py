@@ -20,6 +20,8 @@ Edge = tuple[int, int]
 
 
 class Layout(NamedTuple):
+    """Where the boxes and edges go, in pixels."""
+
     width: int
     height: int
     corners: list[tuple[int, int]]
@@ -31,7 +33,12 @@ class Layout(NamedTuple):
 def lay_out(
     sizes: Sequence[tuple[int, int]], edges: Sequence[Edge], below: Sequence[Edge] = ()
 ) -> Layout:
-    """Boxes are numbered in reverse postorder. In each pair of `below`, the second goes lower."""
+    """Place boxes that are numbered in reverse postorder.
+
+    In each pair of `below`, the second goes lower.
+    """
+    if not sizes:
+        return Layout(2 * MARGIN, 2 * MARGIN, [], [])
     depths = _depths(len(sizes), [edge for edge in edges if edge[0] < edge[1]], list(below))
     layers: list[list[Hashable]] = [[] for _ in range(max(depths) + 1)]
     widths: dict[Hashable, int] = {}
@@ -72,10 +79,12 @@ def lay_out(
         tops.append(tops[-1] + height + GAP_BETWEEN_LAYERS)
 
     paths = []
+    targets: dict[int, set[int]] = {}
+    for source, target in edges:
+        targets.setdefault(source, set()).add(target)
     for (source, target), lanes in zip(edges, routes, strict=True):
-        siblings = [end for start, end in edges if start == source]
         shift = 0
-        if len(siblings) > 1 and len(set(siblings)) > 1:  # the two sides of a branch part at once
+        if len(targets[source]) > 1:  # the two sides of a branch part at once
             aim = xs[lanes[-1 if target <= source else 0]] if lanes else xs[target]
             shift = round(max(-1, min(1, (aim - xs[source]) / 60)) * min(sizes[source][0] / 4, 30))
         start = xs[source] + shift, tops[depths[source]] + sizes[source][1]
@@ -177,14 +186,15 @@ def _path(
     if end_depth > depth:
         for to, layer in (*lanes, (end, end_depth)):
             top = tops[layer]
-            parts.append(f"C{x} {top - half} {to} {top - half} {to} {top - 6}V{top}")
-            parts.append(f"V{tops[layer + 1] - gap}" * (layer < end_depth))
+            if to != x:
+                parts.append(f"V{top - gap}C{x} {top - half} {to} {top - half} {to} {top - 6}")
             x = to
-        return "".join(parts)
+        return "".join([*parts, f"V{tops[end_depth]}"])
     parts.append(f"C{x} {foot + half} {lanes[-1][0]} {foot + half} {lanes[-1][0]} {foot}")
     for (to, layer), (x, _) in reversed(list(pairwise(lanes))):
         top = tops[layer + 1]
-        parts.append(f"V{top}C{x} {top - half} {to} {top - half} {to} {top - gap}")
+        if to != x:
+            parts.append(f"V{top}C{x} {top - half} {to} {top - half} {to} {top - gap}")
     x, top = lanes[0][0], tops[end_depth]
     parts.append(f"V{top - 6}C{x} {top - gap + 8} {end} {top - gap + 8} {end} {top - 6}V{top}")
     return "".join(parts)

@@ -1,0 +1,165 @@
+// Stepping through the visits that led to a fixpoint, and the list of rewrites.
+
+const MOST_TICKS = 200; // more visits than this share the ticks of the timeline
+const BATCH = 100; // a long list of rewrites grows by this many as it is scrolled
+
+function changeElement(change) {
+  const after = change.after.length ? change.after : ["nothing"];
+  return element(
+    "div.change",
+    { "data-keys": change.keys },
+    element("b", null, change.rule),
+    element("span.faint", null, change.place),
+    element("div.before", null, change.before),
+    after.map((text) => element("div.after", null, highlighted(text))),
+    change.reason && element("div.reason", null, change.reason),
+  );
+}
+
+function changeGroup(title, tone, changes) {
+  if (!changes.length) return null;
+  const heading = element("h3", null, `${title} (${changes.length})`);
+  return element(`div.${tone}`, { "data-group": title }, heading, changes.map(changeElement));
+}
+
+function visitDetails(tour, at) {
+  const stop = tour.stops[at];
+  const earlier = tour.stops.slice(0, at).filter((other) => other.box === stop.box);
+  const name = tour.drawing.boxes[stop.box].name;
+  const isIdle = !(stop.made.length || stop.withdrawn.length || stop.refused.length || stop.kept);
+  const lastEdges = new Map(earlier.at(-1)?.edges);
+  const edges = stop.edges.map(([target, facts]) => [
+    element("h3", null, `${tour.is_forward ? "Sent to" : "Read from"} ${target}`),
+    factList(facts, lastEdges.get(target)),
+  ]);
+  return element(
+    "div",
+    null,
+    element("h2", null, `${name} `, element("small", null, `visit ${earlier.length + 1}`)),
+    element("h3", null, "At its start"),
+    stop.is_reached
+      ? factList(stop.facts, earlier.at(-1)?.facts)
+      : element("p", null, "It turns out to be unreachable."),
+    changeGroup("Withdrawn", "bad", stop.withdrawn),
+    changeGroup("Made", "good", stop.made),
+    changeGroup("No fuel for", "warn", stop.refused),
+    stop.kept > 0 && element("p.faint", null, `${plural(stop.kept, "rewrite")} made again.`),
+    isIdle && element("p.faint", null, "No rule applies."),
+    edges,
+  );
+}
+
+function fixpointView(whenShown) {
+  if (!data.tours.length) return [element("p.empty", null, "No pass ran.")];
+  const details = element("div.details.wide.scroll");
+  const timeline = element("div.timeline");
+  const failure = element("pre.failure");
+  const position = element("small", { id: "visit", "aria-live": "polite" });
+  const back = button("Previous visit", "←", () => go(at - 1));
+  const forth = button("Next visit", "→", () => go(at + 1));
+  const withdraws = (stop) => stop.withdrawn.length;
+  const skip = button("Next withdrawal", "Next withdrawal", () => go(following(withdraws)));
+  let tour, at, perTick, reached;
+  const canvas = new Canvas(
+    (box) => box === tour.stops[at]?.box || go(following((stop) => stop.box === box)),
+    (box) => `${box === tour.stops[at]?.box ? "current" : ""} ${reached.get(box) ? "" : "unvisited"}`,
+  );
+
+  // The next visit that passes the test, going round at the end.
+  function following(test) {
+    const later = tour.stops.findIndex((stop, index) => index > at && test(stop));
+    return later >= 0 ? later : tour.stops.findIndex(test);
+  }
+
+  function go(index) {
+    if (index < 0 || index >= tour.stops.length) return;
+    at = index;
+    reached = new Map(tour.stops.slice(0, at + 1).map((stop) => [stop.box, stop.is_reached]));
+    timeline.querySelector(".current")?.classList.remove("current");
+    timeline.children[Math.floor(at / perTick)].classList.add("current");
+    position.textContent = `${at + 1} of ${plural(tour.stops.length, "visit")}`;
+    [back.disabled, forth.disabled] = [at === 0, at === tour.stops.length - 1];
+    details.replaceChildren(visitDetails(tour, at));
+    details.scrollTop = 0;
+    canvas.reveal(tour.stops[at].box);
+  }
+
+  function tick(number) {
+    const first = number * perTick;
+    const stops = tour.stops.slice(first, first + perTick);
+    const count = (kind) => stops.reduce((sum, stop) => sum + stop[kind].length, 0);
+    const tone = count("withdrawn") ? ".bad" : count("made") ? ".good" : "";
+    const name = tour.drawing.boxes[stops[0].box].name;
+    const title = `${name}: ${count("made")} made, ${count("withdrawn")} withdrawn`;
+    return element(`span${tone}`, { title, click: () => go(first) });
+  }
+
+  function show(index) {
+    [tour, at, reached] = [data.tours[index], -1, new Map()];
+    perTick = Math.ceil(tour.stops.length / MOST_TICKS) || 1;
+    const length = Math.ceil(tour.stops.length / perTick);
+    timeline.replaceChildren(...Array.from({ length }, (_, number) => tick(number)));
+    [failure.textContent, failure.hidden] = [tour.error, !tour.error];
+    skip.disabled = !tour.stops.some(withdraws);
+    back.disabled = forth.disabled = true;
+    position.textContent = "no visits";
+    details.replaceChildren(element("p.faint", null, "No visit was finished."));
+    canvas.show(tour.drawing);
+    go(tour.error ? tour.stops.length - 1 : 0);
+  }
+
+  const which = (test) => data.tours.findIndex(test);
+  const failed = which((each) => each.error && each.is_kept);
+  const first = [failed, which((each) => each.is_kept), 0].find((index) => index >= 0);
+  whenShown(() => show(first));
+  const moves = { ArrowLeft: () => at - 1, ArrowRight: () => at + 1 };
+  Object.assign(moves, { Home: () => 0, End: () => tour.stops.length - 1 });
+  for (const [key, target] of Object.entries(moves)) {
+    onKey(key, () => Boolean(canvas.pane.offsetParent) && (go(target()), true));
+  }
+  const pass = chooser("Pass", data.tours.map((each) => `${each.name} (${each.note})`), first, show);
+  const zooming = element("span.end", null, canvas.zoomButtons());
+  return [
+    element("div.toolbar", null, pass, back, forth, skip, position, zooming),
+    timeline,
+    failure,
+    element("div.split", null, canvas.pane, details),
+  ];
+}
+
+function rewritesView() {
+  const items = data.rewrites.flatMap((section) =>
+    section.changes.map((change, index) => ({ section, change, index })),
+  );
+  if (!items.length) return [element("p.empty", null, "No rewrite was made.")];
+  const pane = element("div.scroll");
+  let [count, list] = [0, null];
+
+  function growTo(end) {
+    for (const { section, change, index } of items.slice(count, end)) {
+      if (index === 0) {
+        const size = element("small", null, plural(section.changes.length, "rewrite"));
+        list = element(`div.changes.${section.tone}`);
+        pane.append(element("h2.heading", null, section.name, size), list);
+      }
+      list.append(changeElement(change));
+      count++;
+    }
+  }
+
+  whenViewMoves(pane, () => {
+    if (pane.scrollTop + 2 * pane.clientHeight >= pane.scrollHeight) growTo(count + BATCH);
+  });
+  pane.revealPicked = () => {
+    growTo(items.findIndex(({ change }) => isPicked(change.keys)) + BATCH);
+    const row = pane.querySelector(".picked");
+    if (row) bringIntoView(pane, row.offsetTop, row.offsetHeight);
+  };
+  growTo(BATCH);
+  return [pane];
+}
+
+function keptRewrites() {
+  const kept = data.rewrites.filter((section) => section.tone === "good");
+  return kept.reduce((sum, section) => sum + section.changes.length, 0);
+}

@@ -1,0 +1,6 @@
+// The page of a trace.
+
+addTab("Fixpoint", null, fixpointView);
+addTab("Output", null, graphView);
+addTab("Rewrites", keptRewrites(), rewritesView);
+showTab("Fixpoint");

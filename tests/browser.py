@@ -28,7 +28,8 @@ LEAST_CONTRAST = """() => {
 }"""
 """The least ratio of any text on show to its background. WCAG asks for 4.5."""
 
-CUT_TEXT = """() => [...document.querySelectorAll("body, header, .toolbar, .heading, .box, .details")]
+CUT_TEXT = """() =>
+    [...document.querySelectorAll("body, header, .toolbar, .heading, .box, .details")]
     .filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.innerText)"""
 
 

@@ -127,6 +127,8 @@ class Assign(Instruction, Middle):
         match self.value:
             case BinOp(left=Var(self.target), in_place=True):
                 return str(self.value)
+            case BinOp(op=op, left=left, right=right, in_place=True):
+                return f"{self.target} = {left} {op} {right} (in place)"
         return f"{self.target} = {self.value}"
 
 
@@ -323,7 +325,7 @@ class Return(Exit):
         return evolve(self, result=operands[0])
 
     def __str__(self) -> str:
-        return f"return {self.result}"
+        return "exit" if self.result == Var(RETURN) else f"return {self.result}"
 
 
 @frozen

@@ -22,7 +22,7 @@ def test_a_loop():
         body_2:
             i = $2
             %2 = a[i]
-            %3 = %2 += 1
+            %3 = %2 + 1 (in place)
             a[i] = %3
             n -= 1
             $2 = advance($2, 1)
@@ -30,7 +30,7 @@ def test_a_loop():
         endfor_3:
             require i
             return = i
-            return return"""
+            exit"""
     assert str(build_graph(define(SOURCE))) == textwrap.dedent(expected)
 
 

@@ -1,7 +1,7 @@
 // The page of an explanation: its tokens, its status, its tabs and the keys that pick a line.
 
 const KEYWORDS =
-  "and assert break continue def elif else for goto if in is lambda not or pass raise require " +
+  "and assert break continue def elif else exit for goto if in is lambda not or pass raise require " +
   "return while function jump leave define br ret phi call label";
 tokens.set("comment", String.raw`(?:^|(?<=\s))#(?!\d).*`);
 tokens.set("proved", String.raw`\[no [^\]]*\]|✓`);

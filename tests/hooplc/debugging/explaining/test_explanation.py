@@ -35,6 +35,7 @@ def test_the_text_has_types_facts_and_speculation(explanation):
         r"were withdrawn\n  line \d+ +propagate_constants +total \+= ",
     ]:
         assert re.search(pattern, text), pattern
+    assert "return return" not in text and not re.search(r" = \S+ \+= ", text)
 
 
 def test_only_the_checks_that_remain_are_listed(explanation):

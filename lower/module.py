@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from cfg import FunctionGraph
 from cfg.ir.spans import NOWHERE, Span
+from hoopl import Fuel
 from lower.boundary.layouts import require_known_layouts
 from lower.boundary.wrapper import VECTORCALL, Body
 from lower.runtime.failures import FailureTable
@@ -53,8 +54,9 @@ class _Unit:
     inline = staticmethod(inline_body)
 
     def __init__(
-        self, program: Mapping[Signature, TypedFunction], nogil: bool, fastmath: bool
+        self, program: Mapping[Signature, TypedFunction], fuel: Fuel, nogil: bool, fastmath: bool
     ) -> None:
+        self.fuel = fuel
         self.failures, self.nogil, self.fastmath = FailureTable(), nogil, fastmath
         self.has_users_code = False
         # The prefix keeps two functions of one name apart, and all of them from the C library.
@@ -66,6 +68,7 @@ class _Unit:
 
 def lower_program(
     program: Mapping[Signature, TypedFunction],
+    fuel: Fuel,
     *,
     nogil: bool = False,
     fastmath: bool = False,
@@ -73,11 +76,11 @@ def lower_program(
 ) -> Module:
     """A program in SSA form. Its first function is called through the module's last."""
     require_known_layouts()
-    unit = _Unit(program, nogil, fastmath)
-    bodies = [
-        lower_graph(graph, key.types, result, unit, unit.symbol_of(key), is_recursive=recurs)
-        for key, (graph, result, recurs) in program.items()
-    ]
+    unit, bodies = _Unit(program, fuel, nogil, fastmath), []
+    for key, (graph, result, recurs) in program.items():
+        with fuel.scope(str(key)):
+            symbol = unit.symbol_of(key)
+            bodies.append(lower_graph(graph, key.types, result, unit, symbol, is_recursive=recurs))
     root, typed = next(iter(program.items()))
     recurs = any(each.is_recursive for each in program.values())
     wrapper = entry(Body(unit.symbol_of(root), root.types, typed.result, nogil, recurs))

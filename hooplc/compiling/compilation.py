@@ -20,6 +20,7 @@ from lower.llvm import codegen
 from lower.module import Module, lower_program
 from lower.runtime.entries import entry_to
 from lower.runtime.loading import LoadedCode
+from lower.ssa.fuel import STAGE as LOWERING
 from typeinfer.ir.table import Signature
 from typeinfer.types import Type
 from typeinfer.types.facts import fact_of_type
@@ -53,6 +54,7 @@ class Compilation:
         self._fuel = fuel or Fuel(options.fuel)
         self._program = Program(Signature(function, types), options, self._fuel, run_stage)
         self._code: LoadedCode | None = None
+        self._is_lowered = False
         with collector_paused(), _memos_cleared():
             self._program.build()
             if self._program.is_typed and options.backend != "interpreter":
@@ -131,8 +133,11 @@ class Compilation:
             )
         nogil, fastmath = self._options.nogil, self._options.fastmath
         functions = self._program.functions
+        # Only the first lowering pays. Any later one makes the same choices.
+        paid = (each.identity for each in self._fuel.rewrites if each.stage == LOWERING)
+        fuel, self._is_lowered = Fuel(only=paid) if self._is_lowered else self._fuel, True
         module = lower_program(
-            functions, nogil=nogil, fastmath=fastmath, entry=self._convention.entry
+            functions, fuel, nogil=nogil, fastmath=fastmath, entry=self._convention.entry
         )
         # Rules, stages and tables can each bring an expansion, and a user's may have mistakes.
         is_extended = self._options.dialect or any(each.dialect for each in functions)

@@ -115,9 +115,15 @@ def retire(m: Machine, slot: Word) -> None:
         m.call(replace, slot, 0)
 
 
+@routine(INT, INT, result=OWNER, hot=True)
+def allocate(m: Machine, size: Word, zeroed: Word) -> Word:
+    """An owner of `size` new bytes, or null if there is no memory."""
+    return _new_block(m, size, zeroed.differs(0))
+
+
 @routine(ADDRESS, INT, INT, result=OWNER, hot=True)
-def allocate(m: Machine, slot: Word, size: Word, zeroed: Word) -> Word:
-    """Put an owner of `size` bytes into the slot, or null if there is no memory.
+def reallocate(m: Machine, slot: Word, size: Word, zeroed: Word) -> Word:
+    """Like `allocate`, into a slot, whose last block serves again if nothing else refers to it.
 
     A spare slot follows the slot. In `x = x + dx`, the last block is still in use as `x`, and
     the one before it is free.

@@ -4,31 +4,29 @@ Each owner that a function makes, is given by a call, or merges in a phi node ha
 holds one reference. The slot is emptied when the owner dies, and when the function leaves by
 any exit. A view shares its base's owner word, and arguments are borrowed, so neither counts.
 
-The slot of an allocation keeps a small block, and a later iteration of the loop uses it again
-once nothing else refers to it.
+The rewrite `reuse_buffer` has the slot of an allocation in a loop keep a small block. A later
+iteration uses it again once nothing else refers to it.
 """
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hoopl import Backward, First, Graph, Label, Last
+from hoopl import Backward, First, Graph, Label, Last, loop_nest
 from hoopl.lattices import SetUnion
 from lower.boundary import capi
 from lower.memory import owners
-from lower.memory.stacking import move_to_stack
-from lower.ssa.blocks import BlockBuilder
-from lower.ssa.ir import Block, Function, Leave
+from lower.ssa.bodies import BodyBuilder
+from lower.ssa.ir import Block, Function, Instruction, Leave
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import OWNER
 
 
-def count_references(m: BlockBuilder, function: Function) -> Function:
-    move_to_stack(m, function)
+def count_references(m: BodyBuilder, function: Function) -> None:
+    """Insert the calls that retain and release the function's owners."""
     owned = _owned_words(function)
     if owned or OWNER in function.results:
         _Slots(m, function, owned).insert()
-    return function
 
 
 def _owned_words(function: Function) -> list[Word]:
@@ -69,29 +67,33 @@ def _passed_on(block: Block) -> list[Word]:
     return [word for edge in block.edges for word in edge.arguments]
 
 
-def _liveness(node: Any, live: Any) -> Any:
+def _liveness(node: _Start | _Summary, live: Any) -> frozenset[Word]:
+    """After a summary, `live` has a set for each successor."""
     if isinstance(node, _Start):
-        return live
+        return frozenset(live)
     return node.used.union(*(live[label] for label in node.targets)) - node.made
 
 
 class _Slots:
-    def __init__(self, m: BlockBuilder, function: Function, owned: list[Word]) -> None:
+    def __init__(self, m: BodyBuilder, function: Function, owned: list[Word]) -> None:
         self.m, self.function, self.owned = m, function, owned
         self.rank = {word: i for i, word in enumerate(owned)}
         self.slots: dict[Word, Word] = {}
-        self.allocations = {
-            each.results[0]
-            for block in function.blocks
-            for each in block.instructions
-            if each.detail is owners.allocate
-        }
-        self.size = 8 * len(owned) + owners.SPARE * len(self.allocations)
         labels, tracked = {block: Label() for block in function.blocks}, set(owned)
         graph = Graph.of_blocks(
             (_Start(label), _Summary(block, labels, tracked)) for block, label in labels.items()
         )
-        facts = Backward(SetUnion(), _liveness).run(graph, [labels[function.blocks[0]]]).facts
+        entries = [labels[function.blocks[0]]]
+        in_loops = {label for loop in loop_nest(graph, entries) for label in loop.labels}
+        self.reused = {
+            each.results[0]
+            for block in function.blocks
+            for each in (block.instructions if labels[block] in in_loops else ())
+            if each.detail is owners.allocate
+            and m.accounts[each.results[0]].draw("reuse_buffer", "it is allocated in a loop")
+        }
+        self.size = 8 * len(owned) + owners.SPARE * len(self.reused)
+        facts = Backward(SetUnion(), _liveness).run(graph, entries).facts
         self.live_in = {block: facts[label] for block, label in labels.items()}
         self.live_out = {
             block: tracked.intersection(_passed_on(block)).union(
@@ -140,14 +142,14 @@ class _Slots:
         m.call(capi.memset, self.frame, 0, self.size)
         for word in self.owned:
             self.slots[word] = m.offset(self.frame, offset)
-            offset += 8 + owners.SPARE * (word in self.allocations)
+            offset += 8 + owners.SPARE * (word in self.reused)
 
-    def _copy(self, instruction: Any) -> None:
+    def _copy(self, instruction: Instruction) -> None:
         m = self.m
-        if instruction.detail is owners.allocate:
-            slot = self.slots[instruction.results[0]]
+        if not self.reused.isdisjoint(instruction.results):
+            operands = [self.slots[instruction.results[0]], *instruction.operands]
             m.block.instructions.append(
-                instruction._replace(operands=[slot, *instruction.operands[1:]])
+                instruction._replace(operands=operands, detail=owners.reallocate)
             )
         elif instruction.primitive is not Primitive.KEEP:
             m.block.instructions.append(instruction)
@@ -157,7 +159,7 @@ class _Slots:
 
     def _retire(self, words: Iterable[Word]) -> None:
         for word in sorted(words, key=self.rank.__getitem__):
-            if word in self.allocations:
+            if word in self.reused:
                 self.m.call(owners.retire, self.slots[word])
             else:
                 self.m.call(owners.replace, self.slots[word], 0)

@@ -9,6 +9,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
+from cfg import Instruction, Span
+from hoopl import Fuel
 from hoopl._reads import pinned_view, read
 from lower.boundary import capi, routines
 from lower.boundary.boxing import box, box_all, unbox
@@ -18,6 +20,7 @@ from lower.boundary.matching import matches
 from lower.memory import owners
 from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.blocks import BlockBuilder
+from lower.ssa.fuel import Account
 from lower.ssa.ir import Edge, Fork, Function
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.work import FULL_BUDGET
@@ -37,6 +40,7 @@ class Unit(Protocol):
     """What the functions of one module share."""
 
     failures: FailureTable
+    fuel: Fuel
     nogil: bool
     fastmath: bool
     has_users_code: bool
@@ -55,6 +59,9 @@ class BodyBuilder(BlockBuilder):
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
         self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "context")
         self.budget = self.cell(self.hidden_parameters[0])
+        self.accounts: dict[Word, Account] = {}
+        """For each owner that `allocate` gave, the account of the node that asked for it."""
+        self._account = Account(Instruction(), unit.fuel)
         self._operation: Operation | None = None
         self._scratch: dict[tuple[int, int], Word] = {}
         self._scratch_taken = 0
@@ -96,6 +103,13 @@ class BodyBuilder(BlockBuilder):
             return Record(kind)
         parts = (value.real, value.imag) if kind.kind == "c" else (value,)
         return assemble(kind, map(self.constant, word_types(kind), parts))
+
+    def start_node(self, node: Instruction, span: Span) -> None:
+        """What is built from here on has this place in the source, and the node's account."""
+        self.span, self._account = span, Account(node, self.unit.fuel)
+
+    def _draw(self, rule: str, reason: str) -> bool:
+        return self._account.draw(rule, reason)
 
     @contextmanager
     def expanding(self, operation: Operation | None, operands: Sequence[Datum]) -> Iterator[None]:
@@ -194,7 +208,8 @@ class BodyBuilder(BlockBuilder):
         return self._scratch[key]
 
     def allocate(self, size: Word, *, zeroed: bool = False) -> tuple[Word, Word]:
-        owner = self.call(owners.allocate, 0, size, int(zeroed))
+        owner = self.call(owners.allocate, size, int(zeroed))
+        self.accounts[owner] = self._account
         self._fail(owner.equals(0), MemoryError, ("unable to allocate {} bytes",), [size])
         return owner, owners.data_of(self, owner)
 

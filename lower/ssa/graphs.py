@@ -20,6 +20,7 @@ from cfg.diagnostics import CompileError, Diagnostic
 from cfg.ir.values import Var
 from hoopl import Label, Last, reverse_postorder
 from lower.memory.ownership import count_references
+from lower.memory.stacking import place_on_stack
 from lower.runtime.failures import raise_exception
 from lower.ssa.bodies import BodyBuilder, Unit
 from lower.ssa.interrupts import add_polls
@@ -55,7 +56,10 @@ def lower_graph(
     Walk(m, variables).run(function)
     parameters = [word for argument in arguments for word in words_of(argument)]
     # LLVM would optimise a loop twice if it inlined it, and gain nothing.
-    return count_references(m, m.finish_body(symbol, parameters, inlinable=not variables.has_loops))
+    body = m.finish_body(symbol, parameters, inlinable=not variables.has_loops)
+    place_on_stack(m, body)
+    count_references(m, body)
+    return body
 
 
 def no_lowering(node: Any) -> Diagnostic:
@@ -86,7 +90,7 @@ class Walk:
             self.m.span = self._place(block.first)
             self.variables.enter(label)
             for node in (*block.middles, block.last):
-                self.m.span = self._place(node)
+                self.m.start_node(node, self._place(node))
                 try:
                     self._lower(node)
                 except Exception as error:  # a mistake in an expansion, which may be a user's

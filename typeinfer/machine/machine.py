@@ -36,6 +36,10 @@ class Machine(Emitter):
     def literal(self, value: object) -> Datum:
         """Any constant of the program."""
 
+    def _draw(self, rule: str, reason: str) -> bool:
+        """Ask for fuel for an optimisation of this expansion, which must be right without it."""
+        return True
+
     def _distrust(self) -> None:
         """Note that a user's expansion is about to run, so that what it builds is verified."""
 

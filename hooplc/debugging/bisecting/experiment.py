@@ -12,6 +12,7 @@ from hooplc.debugging.bisecting.contract import Contract, with_limits
 from hooplc.debugging.bisecting.plans import Compiled, Compiling, Mode, Note, Plan
 from hooplc.debugging.bisecting.report import finding_of
 from hooplc.dispatch.options import Options
+from lower.ssa.fuel import STAGE as LOWERING
 from typeinfer.ir.conversions import without_conversions
 from typeinfer.types import Type
 
@@ -41,6 +42,9 @@ class Experiment:
             self._send(Compiling())
         try:
             compilation = Compilation(function, types, options, fuel, run_stage=stages.run)
+            if plan.describe and compilation.is_native:
+                keys = ((str(each), LOWERING) for each in compilation._program.functions)
+                stages.graphs.update(dict.fromkeys(keys, compilation.ssa))
         except CompileError as error:
             stages.errors.update(dict.fromkeys(map(str, error.diagnostics)))
             raise

@@ -16,6 +16,7 @@ from hooplc.compiling.program import Program
 from hooplc.debugging.subjects import Subject
 from lower.llvm import codegen
 from lower.module import Module
+from lower.ssa.fuel import STAGE as LOWERING
 from typeinfer.ir.table import Signature
 from typeinfer.types import Type
 
@@ -93,6 +94,10 @@ class Recording:
             return
         with self._timing("SSA"):
             self.module = compilation._module
+        for signature, steps in self.steps.items():
+            lowered = (each for each in fuel.rewrites if each.stage == LOWERING)
+            if rewrites := [each for each in lowered if each.identity.scope == (str(signature),)]:
+                steps.append(Step(LOWERING, steps[-1].graph, (), rewrites))
         with self._timing("LLVM IR"):
             self.llvm_ir = backend_for("llvm" if backend == "interpreter" else backend)(self.module)
         with self._timing("machine code"):

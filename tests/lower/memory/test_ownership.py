@@ -92,6 +92,21 @@ def test_a_block_is_not_reused_while_it_is_held():
     assert_same_as_cpython(history, (3, 9), (20_000, 5))
 
 
+def test_only_an_allocation_in_a_loop_reuses_its_block():
+    def growing(n):
+        total = np.zeros(n).sum()
+        for size in range(1, n):
+            block = np.zeros(size * 40)
+            total += block[-1] + block[0]
+            block[:] = 1
+        return total
+
+    rewrites = hooplc.jit(growing).compile_for(int).rewrites
+    lines = {each.node.span.lineno for each in rewrites if each.rule == "reuse_buffer"}
+    assert lines == {growing.__code__.co_firstlineno + 3}
+    assert_same_as_cpython(growing, (300,))
+
+
 def test_large_temporaries_are_freed_when_they_die():
     def stages(n):
         total = 0.0

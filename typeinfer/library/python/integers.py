@@ -125,7 +125,10 @@ expands(op.INVERT, "i")(lambda m, a: ~a)
 
 def floor_divmod(m: Machine, a: Word, b: Word) -> tuple[Word, Word]:
     """Floor division and modulo by anything but zero. The least integer over -1 wraps."""
-    if b.constant is not None and 0 < b.constant <= b.type.max and b.constant.bit_count() == 1:
+    is_power = (
+        b.constant is not None and 0 < b.constant <= b.type.max and b.constant.bit_count() == 1
+    )
+    if is_power and m._draw("divide_by_shifting", f"{b.constant} is a power of two"):
         return a >> (b.constant.bit_length() - 1), a & (b.constant - 1)
     pair = Tuple((a.type, a.type))
 
@@ -237,7 +240,8 @@ def power_by_squaring(
     m: Machine, base: Word, exponent: Word, times: Callable[[Word, Word], Word]
 ) -> Word:
     """A power with a natural exponent. No product is larger than the result, as one may raise."""
-    if exponent.constant is not None and 0 < exponent.constant <= 64:
+    is_small = exponent.constant is not None and 0 < exponent.constant <= 64
+    if is_small and m._draw("expand_power", f"the exponent is {exponent.constant}"):
         power = base
         for bit in f"{exponent.constant:b}"[1:]:
             power = times(power, power)

@@ -30,10 +30,12 @@ def c_power(
         return checked(libm("pow", base, exponent))
 
     n = exponent.constant
-    if m.fastmath and n == 2:
-        return checked(base * base)
-    if not (_IS_ERROR_KNOWN and base.type.bits == 64 and (n == 0.5 or n in _WHOLE_EXPONENTS)):
+    is_loose = m.fastmath and n == 2
+    is_usual = _IS_ERROR_KNOWN and base.type.bits == 64 and (n == 0.5 or n in _WHOLE_EXPONENTS)
+    if not (is_loose or is_usual) or not m._draw("expand_power", f"the exponent is {n}"):
         return from_library()
+    if is_loose:
+        return checked(base * base)
     power, is_clear = _root(base) if n == 0.5 else _whole_power(base, int(n))
     is_sure = _is_moderate(base, int(_WIDEST / n)) & is_clear
     return m.choose(~is_sure, from_library, lambda: power, rarely=True)

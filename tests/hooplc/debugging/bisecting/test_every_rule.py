@@ -15,17 +15,22 @@ from cfg import Assign, Branch, Const, Goto, RequireBound
 from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
+from lower.memory import owners, stacking
 from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.opcodes import ADD
+from typeinfer.library.numpy.traversal import walking
+from typeinfer.library.numpy.ufuncs import on_scalars
+from typeinfer.library.python import powers
+from typeinfer.machine import Word, routine
 from typeinfer.machine.primitives import Primitive
 from typeinfer.optimise import calls, fusion
 from typeinfer.optimise.loops import arithmetic, cutting, hoisting, jamming, speculation, splitting
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard
 from typeinfer.optimise.loops.value_tests import ValueTest
-from typeinfer.types import FLOAT
+from typeinfer.types import ADDRESS, FLOAT, INT, OWNER
 
 ROOT = Path(hooplc.__file__).parents[1]
 CASES = {}
@@ -353,14 +358,95 @@ def store_slice(a, b):
     a[:2] = b * 3  # here
 
 
+def always_local(_uses, _owner):
+    return True
+
+
+@case("place_on_stack", patching(stacking._Uses, "are_local", always_local), 3)
+def previous_count(n):
+    last, total = np.zeros(n), 0.0
+    for i in range(n):
+        counts = np.zeros(2)  # here
+        total += last[0]
+        counts[0], last = i + 1, counts
+    return total
+
+
+@routine(ADDRESS, INT, INT, result=OWNER)
+def without_zeroing(m, slot, size, _zeroed, real=owners.reallocate):
+    return m.call(real, slot, size, 0)
+
+
+@case("reuse_buffer", patching(owners, "reallocate", without_zeroing), 3)
+def fresh_counts(n):
+    total = 0.0
+    for _ in range(n):
+        counts = np.zeros(n)  # here
+        counts[0] += 1
+        total += counts[0]
+    return total
+
+
+def merging_anyhow(_m, lengths, _strides):
+    lengths[:] = [lengths[0] * lengths[1], lengths[1].like(1)]
+
+
+@case("merge_axes", patching(walking, "_merge_axes", merging_anyhow), np.arange(8).reshape(2, 4))
+def left_half(a):
+    return a[:, :2] + 1  # here
+
+
+def always(m, _conditions):
+    return m.literal(True)
+
+
+@case("vectorise_run", patching(walking, "all_of", always), np.arange(12))
+def every_other(a):
+    return a[::2] + 1  # here
+
+
+def skipping_last(self, visit, real=walking.Run.each):
+    if walking.is_unrolled(self.m, self.length):
+        self.length = self.length.like(self.length.constant - 1)
+    real(self, visit)
+
+
+@case("unroll_run", patching(walking.Run, "each", skipping_last), 7.25)
+def triple(x):
+    return np.full(3, x)  # here
+
+
+def squaring(base, _n):
+    return base * base, base.equals(base)
+
+
+@case("expand_power", patching(powers, "_whole_power", squaring), 1.5)
+def cube(x):
+    return x**3  # here
+
+
+@case("divide_by_shifting", patching(Word, "__rshift__", lambda a, _count: a), 9)
+def quarter(a):
+    return a // 4  # here
+
+
+def negating(_ufunc, _kind):
+    return lambda m, x: -x
+
+
+@case("call_libm", patching(on_scalars, "libm_kernel", negating), 0.0, fastmath=True)
+def growth(x):
+    return np.exp(x)  # here
+
+
 def names_drawn():
     """The first argument of each `fuel.draw`."""
     for package in ("cfg", "typeinfer", "lower", "hooplc"):
         for path in (ROOT / package).rglob("*.py"):
             text = path.read_text("utf-8")
-            for node in ast.walk(ast.parse(text)) if ".draw(" in text else ():
+            for node in ast.walk(ast.parse(text)) if "draw(" in text else ():
                 match node:
-                    case ast.Call(ast.Attribute(attr="draw"), [rule, *_]) if (
+                    case ast.Call(ast.Attribute(attr="draw" | "_draw"), [rule, *_]) if (
                         ast.unparse(rule) != "rule"
                     ):
                         yield ast.unparse(rule).strip("'")

@@ -118,7 +118,7 @@ class Batched(Expression):
         if (self, "line") not in run.readers:
             output = run.readers[self, "line"] = _buffer(run, self.type.item)
             self._fill(run.length, [*(each.line(run) for each in self._operands), output])
-            if not is_unrolled(run.length):
+            if not is_unrolled(run.m, run.length):
                 run.m.spend(run.length.times(_WORK_PER_CALLED_ITEM), in_loop=True)
         line: ArrayValue = run.readers[self, "line"]
         return line

@@ -52,7 +52,7 @@ def assign(m: Machine, target: ArrayValue, source: Expression) -> None:
     """Store the source over the target, as if all of it were read before any is written."""
     if not source.fields:
         fill(m, target, source)
-    elif target.type.ndim == 1 and is_unrolled(target.shape[0]):
+    elif target.type.ndim == 1 and is_unrolled(m, target.shape[0]):
         _assign_from_registers(m, target, _cast_for(m, target, source))
     else:
         # One loop serves both cases. It stores to a temporary if it might overwrite its input.

@@ -29,7 +29,7 @@ class Run:
 
     def each(self, visit: Callable[[Word], None]) -> None:
         """Visit each index of the run. No visit may load or store what another stores."""
-        if is_unrolled(self.length):
+        if is_unrolled(self.m, self.length):
             for index in range(self.length.constant):
                 visit(self.length.like(index))
             return
@@ -54,9 +54,10 @@ class Run:
             done.set(start.plus(count))
 
 
-def is_unrolled(length: Word) -> bool:
+def is_unrolled(m: Machine, length: Word) -> bool:
     """Whether a run of this length becomes straight-line code."""
-    return length.constant is not None and length.constant <= UNROLLED_UP_TO
+    is_short = length.constant is not None and length.constant <= UNROLLED_UP_TO
+    return is_short and m._draw("unroll_run", f"it has {length.constant} items in a row")
 
 
 def walk(
@@ -77,7 +78,8 @@ def walk(
         array: [steps[axis] for axis in axes] or [m.constant(INT, 0)]
         for array, steps in stretched.items()
     }
-    _merge_axes(m, lengths, list(strides.values()))
+    if len(lengths) > 1 and m._draw("merge_axes", "one axis may carry on where another ends"):
+        _merge_axes(m, lengths, list(strides.values()))
     length = lengths[0]
     is_dense = all_of(m, [steps[0].equals(a.type.item.size) for a, steps in strides.items()])
 
@@ -95,11 +97,11 @@ def walk(
             visit(Run(m, length, lines, dense))
             return length
 
-        if is_unrolled(length):
+        if is_unrolled(m, length) or not m._draw("vectorise_run", "its items may be adjacent"):
             run(False)
         else:
             m.choose(is_dense, lambda: run(True), lambda: run(False))
-        if indices or not is_unrolled(length):
+        if indices or not is_unrolled(m, length):
             m.spend(length + _WORK_PER_RUN, in_loop=bool(indices))
 
 

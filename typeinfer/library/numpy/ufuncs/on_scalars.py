@@ -69,7 +69,8 @@ def _apply(request: Request, ufunc: np.ufunc, *, is_operator: bool = False) -> O
     def expand(m: Machine, *operands: Datum) -> Datum:
         values = [each.load([]) if isinstance(each, ArrayValue) else each for each in operands]
         inputs = [convert(m, *pair) for pair in zip(values, loop.inputs, strict=False)]
-        if chosen := kernel or (libm_kernel(ufunc, loop.inputs[0]) if m.fastmath else None):
+        loose = libm_kernel(ufunc, loop.inputs[0]) if m.fastmath and not kernel else None
+        if chosen := loose if loose and m._draw("call_libm", "fastmath=True") else kernel:
             outputs = [chosen(m, *inputs)] if ufunc.nout == 1 else chosen(m, *inputs)
         else:
             assert loop.inner

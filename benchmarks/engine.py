@@ -1,6 +1,6 @@
 """How the engine's time and memory grow, and its constant propagation beside Kirin's.
 
-Run it from the project's root: `python -m benchmarks.engine [growth|nesting|kirin] [--quick]`.
+Run it from the project's root: `python -m benchmarks.engine [PART] [--quick]`.
 It exits with 1 if a bound below is missed. Times are CPU seconds, the best of several runs,
 with the garbage collector paused on both sides.
 """
@@ -25,14 +25,16 @@ from examples.engine.tiny.ir import (
     Start,
     build,
 )
-from hoopl import Backward, Forward, Fuel, Graph, Label, Last, Trace
-from hoopl.lattices import TOP, Flat, Interval, Intervals, MapOf
+from hoopl import Backward, Forward, Fuel, GenKill, Graph, Label, Last, Trace
+from hoopl.lattices import TOP, Flat, Interval, Intervals, MapOf, SetIntersection, SetUnion
 
 MOST_GROWTH = 15
 """For ten times the blocks. Caches make a linear algorithm grow by somewhat more than ten."""
 MOST_NESTING_GROWTH = 4.5
 """In visits, for twice the depth: twice the blocks, each visited twice as often."""
 MOST_OF_KIRIN = 0.5
+MOST_OF_FROZENSETS = 0.1
+"""For available expressions on bit sets, at 4,000 instructions."""
 
 
 def seconds(action, repeats=3):
@@ -195,6 +197,76 @@ def nesting(_quick):
     return held
 
 
+def expressions(count):
+    """A loop round `count` distinct sums, in runs of ten with a branch round every other run."""
+    body = Graph.of()
+    for start in range(0, count, 10):
+        sums = (Compute(f"t{n % 50}", f"v{n % 97}", "+", n) for n in range(start, start + 9))
+        run = Graph.of(*sums, Move(f"v{start % 7}", 0))
+        is_skipped = start % 20
+        body += build.if_else(lambda yes, no: Branch("c", yes, no), run) if is_skipped else run
+    loop = build.while_loop(lambda again, done: Branch("c", again, done), body)
+    return Graph.of(Start(ENTRY)) + loop + Graph.of(Return())
+
+
+def computed(node):
+    return [(node.left, node.op, node.right)] if isinstance(node, Compute) else ()
+
+
+def written(node):
+    return [name] if (name := node.writes()) else ()
+
+
+def available_in_bits(graph):
+    problem = GenKill(graph, computed, written, must=True, keys=lambda each: each[::2])
+    return problem.forward().run(graph, {ENTRY: problem.lattice.of()}).facts
+
+
+def available_in_frozensets(graph):
+    def transfer(node, available):
+        if name := node.writes():
+            available = frozenset(each for each in available if name not in each)
+        return available.union(computed(node))
+
+    return Forward(SetIntersection(), transfer, per_edge=()).run(graph, {ENTRY: frozenset()}).facts
+
+
+def bits(_quick):
+    """Available expressions. The time on bit sets includes numbering the expressions."""
+    print("instructions  frozensets  bit sets  ratio")
+    for count in (1_000, 4_000):
+        graph = expressions(count)
+        assert available_in_bits(graph) == available_in_frozensets(graph)
+        slow = seconds(lambda graph=graph: available_in_frozensets(graph))
+        fast = seconds(lambda graph=graph: available_in_bits(graph))
+        print(f"{count:12} {slow:11.3f} {fast:9.4f} {fast / slow:6.3f}", flush=True)
+    return fast <= MOST_OF_FROZENSETS * slow
+
+
+def small(quick):
+    """Liveness on many small graphs, as in a library, where setting a pass up is what counts."""
+
+    def live(node, names):
+        return names.difference(written(node)).union(node.reads())
+
+    def in_bits(graph):
+        return GenKill(graph, lambda node: node.reads(), written).backward().run(graph, [ENTRY])
+
+    def in_frozensets(graph):
+        return Backward(SetUnion(), live, per_edge=()).run(graph, [ENTRY])
+
+    print("blocks  microseconds a graph: frozensets  bit sets")
+    count = 100 if quick else 1_000
+    for size in (0, 3, 30):
+        times = []
+        for solve in (in_frozensets, in_bits):
+            fresh = [[diamonds(size, 3) for _ in range(count // (size + 1))] for _ in range(3)]
+            best = seconds(lambda solve=solve, fresh=fresh: list(map(solve, fresh.pop())))
+            times.append(best / (count // (size + 1)) * 1e6)
+        print(f"{3 * size + 2:6} {times[0]:33.0f} {times[1]:9.0f}", flush=True)
+    return True
+
+
 def evaluating(node, known):
     """Constant propagation as an analysis alone, which is what Kirin's `Propagate` is."""
     if isinstance(node, Compute):
@@ -230,7 +302,7 @@ def kirin(quick):
 
 
 def main():
-    parts = {"growth": growth, "nesting": nesting, "kirin": kirin}
+    parts = {"growth": growth, "nesting": nesting, "bits": bits, "small": small, "kirin": kirin}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--quick", action="store_true", help="a tenth of the size")

@@ -49,11 +49,21 @@ def _same(one: Any, other: Any, within: tuple[tuple[int, int], ...]) -> bool:
         parts = zip(one, other, strict=True)
     elif (fields := compared_fields(kind)) is not None:
         parts = [(getattr(one, name), getattr(other, name)) for name in fields]
-    elif one == other:
+        # A NaN explains an inequality. Otherwise `==` is handwritten, and knows of more than these.
+        if not _equal(one, other) and all(_equal(*both) for both in parts):
+            return False
+    elif _equal(one, other):
         parts = _corresponding_parts(one, other)
     else:
         return False
     return all(_same(mine, theirs, within) for mine, theirs in parts)
+
+
+def _equal(one: object, other: object) -> bool:
+    try:
+        return bool(one == other)
+    except ValueError:  # an array is neither true nor false
+        return False
 
 
 def _corresponding_parts(one: Any, other: Any) -> Iterator[tuple[object, object]]:
@@ -69,7 +79,7 @@ def _corresponding_parts(one: Any, other: Any) -> Iterator[tuple[object, object]
         theirs = attributes(other)
         for name, part in mine.items():
             # An attribute that is unequal, such as a position or a cache, is no part of the value.
-            if name in theirs and (is_numpy(type(part)) or part == theirs[name]):
+            if name in theirs and (is_numpy(type(part)) or _equal(part, theirs[name])):
                 yield part, theirs[name]
     if not mine or isinstance(one, (float, complex, list, tuple)):
         yield _contents(one), _contents(other)

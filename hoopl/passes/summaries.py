@@ -18,6 +18,7 @@ from typing import Generic, TypeVar
 
 from hoopl.errors import FactError, NoFixpoint
 from hoopl.lattices.lattice import F, Lattice, check_is_lattice
+from hoopl.solver.mutation import ATOMS, has_changed, is_mutable, snapshot
 
 K = TypeVar("K", bound=Hashable)
 
@@ -82,8 +83,11 @@ class _Search(Generic[K, F]):
         self.unfinished: set[K] = set()
         self.rises: dict[K, int] = {}
         self.callers: list[tuple[K, list[K]]] = []  # each with the callees that it must wait for
+        self.immutable = set(ATOMS)
+        self.lent: list[tuple[K, F, object]] = []  # mutable summaries that callers have read
 
     def solve(self, root: K) -> None:
+        """Summarise `root`, and whatever that makes stale, until all of them are fresh."""
         pending = [(root, False)]
         while pending:
             key, resumed = pending.pop()
@@ -102,8 +106,14 @@ class _Search(Generic[K, F]):
             pending += [(other, False) for other in reversed(self._visit(key))]
 
     def summary_of(self, callee: K) -> F:
-        if callee in self.problem._solved:
-            return self.problem._solved[callee]
+        """What `summarise` is given to read its callees by."""
+        solved = self.problem._solved
+        summary = solved[callee] if callee in solved else self._so_far(callee)
+        if type(summary) not in self.immutable and is_mutable(summary, self.immutable):
+            self.lent.append((callee, summary, snapshot(summary)))
+        return summary
+
+    def _so_far(self, callee: K) -> F:
         caller, awaited = self.callers[-1]
         if callee not in self.summaries and callee not in self.unfinished:
             if len(self.callers) < MOST_NESTING:
@@ -117,6 +127,7 @@ class _Search(Generic[K, F]):
         """Summarise `key` once, and give the keys to solve before it is looked at again."""
         problem, lattice = self.problem, self.problem.lattice
         awaited: list[K] = []
+        lent_before = len(self.lent)
         self.fresh.add(key)
         self.callers.append((key, awaited))
         try:
@@ -126,6 +137,10 @@ class _Search(Generic[K, F]):
             raise
         finally:
             self.callers.pop()
+        while len(self.lent) > lent_before:
+            callee, summary, before = self.lent.pop()
+            if has_changed(summary, before):
+                raise FactError(f"summarising {key!r} changed the summary of {callee!r} in place")
         if awaited:
             self.fresh.discard(key)
             return awaited

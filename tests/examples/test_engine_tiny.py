@@ -14,9 +14,20 @@ from examples.engine.tiny import (
     switches,
 )
 from examples.engine.tiny.constants import CONSTANTS, propagate
-from examples.engine.tiny.ir import ENTRY, BlockCopy, Branch, Call, Load, Move, Print, Switch
+from examples.engine.tiny.dead_assignments import prune
+from examples.engine.tiny.ir import (
+    ENTRY,
+    BlockCopy,
+    Branch,
+    Call,
+    Compute,
+    Load,
+    Move,
+    Print,
+    Switch,
+)
 from hoopl import loop_nest, simplify
-from tests.hoopl.support import UNKNOWN, printed
+from tests.hoopl.support import UNKNOWN, loop, printed, procedure, when
 
 
 def count(graph, kind):
@@ -78,3 +89,19 @@ def test_each_prints_its_program_before_and_after(example, capsys):
     runpy.run_path(example.__file__, run_name="__main__")
     before, after = capsys.readouterr().out.strip().split("\n\n")
     assert before == str(example.PROGRAM) != after
+
+
+@pytest.mark.parametrize(
+    ("code", "left"),
+    [
+        ([Move("a", 3), Compute("b", "a", "*", 4), Print("b")], ["print 12"]),
+        ([Move("a", 1), when("a", Move("b", 2), Move("b", 3)), Print("b")], ["print 2"]),
+        ([when("c", Move("b", 2), Move("b", 2)), Print("b")], ["print 2"]),
+        ([when("c", Move("b", 2), Move("b", 3)), Print("b")], ["b = 2", "b = 3", "print b"]),
+        ([Move("a", 0), loop("a", Compute("a", "a", "+", 1)), Print("a")], ["print 0"]),
+        ([Move("a", 0), loop("c", when("a", Move("a", 1))), Print("a")], ["print 0"]),
+    ],
+)
+def test_constants_and_then_dead_assignments_leave_only_this(code, left):
+    graph = prune.run(propagate.run(procedure(*code), UNKNOWN)).graph
+    assert [str(node) for block in graph.blocks.values() for node in block.middles] == left

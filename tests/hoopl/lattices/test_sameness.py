@@ -81,3 +81,21 @@ def test_a_subclass_of_float_keeps_the_sign_of_zero():
 
     assert same(Metres(0.0), Metres(0.0)) and not same(Metres(0.0), Metres(-0.0))
     assert same(Metres("nan"), Metres("nan"))
+
+
+def test_a_handwritten_equality_may_know_more_than_the_fields():
+    @dataclass
+    class Tagged:
+        value: object
+        tag: str = field(compare=False)
+
+        def __eq__(self, other):
+            return (self.value, self.tag) == (other.value, other.tag)
+
+    assert same(Tagged(1, "a"), Tagged(1, "a")) and not same(Tagged(1, "a"), Tagged(1, "b"))
+
+
+@pytest.mark.parametrize("kind", [Attrs, Data, Named])
+def test_a_wrapped_array_is_only_itself(kind):
+    array = np.ones(2)
+    assert same(kind(array), kind(array)) and not same(kind(array), kind(array.copy()))

@@ -75,3 +75,13 @@ def test_an_exception_leaves_no_half_solved_summary():
     assert caught.value.__notes__ == ["while summarising 'h'", "while summarising 'f'"]
     calls["h"] = ""
     assert summaries["g"] == {"f", "g", "h"}
+
+
+def test_changing_a_callees_summary_in_place():
+    def careless(function, summary_of):
+        names = summary_of("g") if function == "f" else set()
+        names.add(function)
+        return names
+
+    with pytest.raises(FactError, match="changed the summary of 'g' in place"):
+        Summaries(SetUnion(), careless)["f"]

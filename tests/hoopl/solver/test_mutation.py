@@ -42,6 +42,7 @@ SETS = MapOf(SetUnion())
 SHAPES = {
     "product": (lambda: (1, set()), lambda fact: fact[1].add(1)),
     "nested": (lambda: ((SETS.of({"x": {0}}),),), lambda fact: fact[0][0]["x"].add(1)),
+    "missing": (lambda: MapOf(SetUnion(), set()).of(), lambda fact: fact["x"].add(1)),
     "dict of sets": (lambda: {"x": set()}, lambda fact: fact["x"].add(1)),
     "defaultdict": (lambda: defaultdict(set), lambda fact: fact["x"].add(1)),
     "frozen": (lambda: Frozen(set()), lambda fact: fact.part.add(1)),

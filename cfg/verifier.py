@@ -8,7 +8,6 @@ from cfg.ir.control import Guarded, unguarded
 from cfg.ir.function import FunctionGraph
 from cfg.ir.nodes import Enter, Instruction, RequireBound, Return, Unbind, is_temporary
 from cfg.ir.values import Const, Var
-from cfg.printer import format_node, label_names
 from hoopl import Backward, Label
 
 
@@ -31,6 +30,8 @@ def verify(function: FunctionGraph) -> None:
 
 def invalid_node(function: FunctionGraph, node: object, fault: str) -> InvalidGraph:
     """The error that shows a node, where it came from, and what is wrong with it."""
+    from cfg.printer import format_node, label_names
+
     text = format_node(node, label_names(function))
     span = getattr(node, "span", None)
     place = f" ({span.filename}:{span.lineno})" if span and span.lineno else ""

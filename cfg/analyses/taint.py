@@ -106,6 +106,7 @@ class _Flows:
             self.found.update(
                 (node.span, each, sink) for each in _origins(fact, self._command(call))
             )
+            return _origins(fact, call.operands)
         if not callee.definition or (arguments := callee.arguments(call)) is None:
             return _origins(fact, call.operands)
         result: set[str] = set()

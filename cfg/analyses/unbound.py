@@ -10,10 +10,11 @@ reported, since where `x` is unbound `verbose` is false:
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import cfg
-from hoopl import Forward, Label, Last, Lattice
+from hoopl import Forward, GenKill, Label, Last, Lattice
 
 _NEVER_RETURN = {"exit", "quit", "sys.exit", "os._exit", "os.abort", ".fail", ".skipTest"}
 _SWALLOW = ".suppress", ".raises", ".assertRaises", ".assertRaisesRegex"
@@ -59,7 +60,7 @@ def possibly_unbound(function: cfg.SourceGraph) -> Iterator[tuple[cfg.Span, str]
 
     def across(node: Any, fact: Fact) -> Fact:
         """The fact after a node that has completed."""
-        if id(node) in callees and _never_returns(callees[id(node)]):
+        if fact and id(node) in callees and _never_returns(callees[id(node)]):
             return {}
         if id(node) in reads:
             return {word: claims for word, claims in fact.items() if word != reads[id(node)]}
@@ -134,10 +135,26 @@ def _words(value: cfg.Value, parts: dict[str, cfg.Value]) -> tuple[Word, ...]:
     return tuple(words)
 
 
+@lru_cache(maxsize=64)
 def _never_returns(callee: cfg.Reference) -> bool:
-    if (body := callee.definition) and not body.is_async and not body.is_generator:
-        return cfg.Return not in map(type, body.graph.graph.nodes())
-    return callee.is_among(_NEVER_RETURN)
+    """Whether it is an exit, or a function that has one on each path to its `return`."""
+    if not (body := callee.definition) or body.is_async or body.is_generator:
+        return callee.is_among(_NEVER_RETURN)
+
+    def exits(node: Any) -> list[bool]:
+        call = getattr(node, "value", None)
+        named = _REFERENCES.of(body.graph, call.callee) if isinstance(call, cfg.Call) else None
+        return [True] if named and named.is_among(_NEVER_RETURN) else []
+
+    def returns(node: Any) -> list[bool]:
+        return [True] if isinstance(node, cfg.Return) else []
+
+    def on_edges(last: Any) -> list[Any]:
+        return [(last.handler, (), ())] if isinstance(last, cfg.Guarded) else []
+
+    _, _, entry, graph, _ = body.graph
+    problem = GenKill(graph, returns, exits, on_edges=on_edges)
+    return not problem.backward().run(graph, [entry]).facts[entry]
 
 
 def _assuming(words: tuple[Word, ...], truth: bool, fact: Fact) -> Fact:

@@ -1,7 +1,6 @@
 """A live function's blocks as the front end made them, with who writes and reads each variable."""
 
 import ast
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -104,10 +103,9 @@ class Subject:
 
     def changes_during(self, variable: str, temporary: str) -> bool:
         """Whether the variable may be written between the temporary's making and its last use."""
-        start, writers = self.writers[temporary][0], self.writers[variable]
-        following = bisect_right(writers, start)
-        end = max(self.readers[temporary], default=start)
-        return following < len(writers) and writers[following] < end
+        start = self.writers[temporary][0]
+        between = self.nodes[start + 1 : max(self.readers[temporary], default=start)]
+        return any(variable in written_by(node) for node in between)
 
     def constant(self, operand: Operand) -> Const | None:
         """The value of a name from outside, or of a dotted path through modules and classes."""

@@ -118,7 +118,7 @@ class LocalFunction:
         }
 
 
-@frozen
+@frozen(repr=False)
 class MakeClosure(Value):
     """A nested function together with the present values of what it captures."""
 

@@ -6,11 +6,11 @@ from typing import Any, Literal, Self
 from attrs import evolve, frozen
 
 from cfg.ir.nodes import Branch, Exit, Instruction
-from cfg.ir.values import Operand, Value
+from cfg.ir.values import Operand, Record, Value
 from hoopl import Label, Last
 
 
-@frozen
+@frozen(repr=False)
 class Guarded(Instruction, Last):
     """A node that may raise, with the edge that an exception takes. On that edge it writes nothing.
 
@@ -74,7 +74,7 @@ class Suppression(Branch):
     __slots__ = ()
 
 
-@frozen
+@frozen(repr=False)
 class Throw(Exit):
     """`raise`, `raise a` or `raise a from b`, by the number of its operands."""
 
@@ -114,7 +114,7 @@ class Rethrow(Throw):
         return f"re{super().__str__()}"
 
 
-class Catch(Value):
+class Catch(Record):
     """The exception that came by an edge to a handler. It becomes the one being handled."""
 
     __slots__ = ()
@@ -127,11 +127,13 @@ class Catch(Value):
         return "catch"
 
 
-@frozen
-class Handle(Value):
+class Handle(Record):
     """Make an exception the one being handled, as `sys.exception()` sees. None is the caller's."""
 
-    exception: Operand
+    __match_args__ = ("exception",)
+
+    def __init__(self, exception: Operand) -> None:
+        self.exception = exception
 
     @property
     def may_raise(self) -> bool:
@@ -148,12 +150,13 @@ class Handle(Value):
         return f"handle {self.exception}"
 
 
-@frozen
-class Suspend(Value):
+class Suspend(Record):
     """Give up control. It gives what is sent in or awaited, and raises what is thrown in."""
 
-    kind: Literal["yield", "yield from", "await"]
-    operand: Operand
+    __match_args__ = ("kind", "operand")
+
+    def __init__(self, kind: Literal["yield", "yield from", "await"], operand: Operand) -> None:
+        self.kind, self.operand = kind, operand
 
     @property
     def operands(self) -> tuple[Operand, ...]:

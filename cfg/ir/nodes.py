@@ -6,7 +6,7 @@ from typing import Any, Self
 from attrs import evolve, field, frozen
 
 from cfg.ir.spans import NOWHERE, Span
-from cfg.ir.values import BinOp, Const, Operand, Value, Var
+from cfg.ir.values import BinOp, Const, Operand, Value, Var, represent
 from hoopl import First, Label, Last, Middle, Node
 
 RETURN = "return"
@@ -23,11 +23,13 @@ def is_hidden(name: str) -> bool:
     return name[0] in "%$"
 
 
-@frozen
+@frozen(repr=False)
 class Instruction(Node):
     """What all nodes share. Passes know nodes through these members, and never list them."""
 
     span: Span = field(default=NOWHERE, kw_only=True, eq=False, repr=False)
+
+    __repr__ = represent
 
     @property
     def origin(self) -> Span:
@@ -75,7 +77,7 @@ class Instruction(Node):
         return None
 
 
-@frozen
+@frozen(repr=False)
 class Enter(Instruction, First):
     """The start of a block."""
 
@@ -89,7 +91,7 @@ class Enter(Instruction, First):
         return evolve(self, label=rename(self.label))
 
 
-@frozen
+@frozen(repr=False)
 class Assign(Instruction, Middle):
     target: str
     value: Value
@@ -132,7 +134,7 @@ class Assign(Instruction, Middle):
         return f"{self.target} = {self.value}"
 
 
-@frozen
+@frozen(repr=False)
 class Perform(Instruction, Middle):
     """Compute a value for its effect alone."""
 
@@ -163,7 +165,7 @@ class Perform(Instruction, Middle):
         return str(self.value)
 
 
-@frozen
+@frozen(repr=False)
 class RequireBound(Instruction, Middle):
     """Raise `UnboundLocalError` unless the variable has been assigned.
 
@@ -191,7 +193,7 @@ class RequireBound(Instruction, Middle):
         return f"require {self.name}"
 
 
-@frozen
+@frozen(repr=False)
 class Unbind(Instruction, Middle):
     """Leave the variable without a value, whether or not it had one. This counts as a write."""
 
@@ -207,7 +209,7 @@ class Unbind(Instruction, Middle):
         return f"del {self.name}"
 
 
-@frozen
+@frozen(repr=False)
 class Goto(Instruction, Last):
     target: Label
 
@@ -221,7 +223,7 @@ class Goto(Instruction, Last):
         return self.target
 
 
-@frozen
+@frozen(repr=False)
 class Branch(Instruction, Last):
     """Go one way or the other on the truth of `condition`."""
 
@@ -260,7 +262,7 @@ class BoolBranch(Branch):
         return False
 
 
-@frozen
+@frozen(repr=False)
 class Next(Instruction, Last):
     """Write an iterator's next item and go to `body`, or else go to `exhausted`."""
 
@@ -311,7 +313,7 @@ class Exit(Instruction, Last):
         return self
 
 
-@frozen
+@frozen(repr=False)
 class Return(Exit):
     """A function has at most one, and it reads the variable `RETURN` or what replaced it."""
 
@@ -328,7 +330,7 @@ class Return(Exit):
         return "exit" if self.result == Var(RETURN) else f"return {self.result}"
 
 
-@frozen
+@frozen(repr=False)
 class Raise(Exit):
     """`raise exception(*arguments)`, where `exception` is an exception class."""
 

@@ -10,7 +10,7 @@ from attrs import frozen
 from cfg.ir.values import Attribute, Operand, Value
 
 
-@frozen
+@frozen(repr=False)
 class SetAttribute(Value):
     """`owner.name = item`, which gives None."""
 
@@ -32,7 +32,7 @@ class SetAttribute(Value):
         return f"{self.owner}.{self.name} = {self.item}"
 
 
-@frozen
+@frozen(repr=False)
 class Import(Value):
     """What `__import__` gives: the module itself if there are `names`, or else its top package."""
 

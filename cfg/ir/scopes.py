@@ -9,10 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
-from attrs import frozen
-
 from cfg.ir.function import FunctionGraph
-from cfg.ir.values import Operand, Value
+from cfg.ir.values import Operand, Record, Value
 from hoopl import C, Graph
 
 Home: TypeAlias = Literal["local", "cell", "global", "class"]
@@ -33,22 +31,29 @@ class Place(NamedTuple):
         return f"{self.home} {self.name}"
 
 
-@frozen
-class Load(Value):
-    """The value of a global, of a cell, or of a name in a class body."""
+class _OnPlace(Record):
+    """An operation that has a place and no operand."""
 
-    place: Place
+    __match_args__ = ("place",)
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+
+
+class Load(_OnPlace):
+    """The value of a global, of a cell, or of a name in a class body."""
 
     def __str__(self) -> str:
         return str(self.place)
 
 
-@frozen
-class Store(Value):
+class Store(Record):
     """Bind a global, a cell, or a name in a class body. It gives None."""
 
-    place: Place
-    item: Operand
+    __match_args__ = ("place", "item")
+
+    def __init__(self, place: Place, item: Operand) -> None:
+        self.place, self.item = place, item
 
     @property
     def may_raise(self) -> bool:
@@ -65,19 +70,8 @@ class Store(Value):
         return f"{self.place} = {self.item}"
 
 
-class _OnPlace(Value):
-    """An operation that has a place and no operand."""
-
-    __slots__ = ("place",)
-
-    def __init__(self, place: Place) -> None:
-        self.place = place
-
-
 class Delete(_OnPlace):
     """Unbind a global, a cell, or a name in a class body. It raises if there is no value."""
-
-    __slots__ = ()
 
     def __str__(self) -> str:
         return f"del {self.place}"
@@ -85,8 +79,6 @@ class Delete(_OnPlace):
 
 class NewCell(_OnPlace):
     """Put an empty cell in this place, and give it. Earlier closures keep the old one."""
-
-    __slots__ = ()
 
     @property
     def may_raise(self) -> bool:

@@ -6,15 +6,24 @@ from functools import lru_cache
 from types import BuiltinMethodType, MethodType
 from typing import Any, Self, TypeAlias
 
-from attrs import field, frozen
+from attrs import field, fields, frozen, has
 
 from cfg.ir import intrinsics
+
+
+def represent(thing: Any) -> str:
+    """The `repr` of nodes and values. Having attrs make one for each class slows a start-up."""
+    names = getattr(thing, "__match_args__", ())
+    if has(type(thing)):
+        names = [each.name for each in fields(type(thing)) if each.repr]
+    return f"{type(thing).__name__}({', '.join(f'{n}={getattr(thing, n)!r}' for n in names)})"
 
 
 class Value:
     """A computation. Passes know values only through these members."""
 
     __slots__ = ()
+    __repr__ = represent
 
     @property
     def operands(self) -> "tuple[Operand, ...]":
@@ -38,7 +47,7 @@ class Value:
         raise NotImplementedError
 
 
-@frozen
+@frozen(repr=False)
 class Var(Value):
     name: str
 
@@ -115,7 +124,7 @@ def constant_key(value: object) -> object:
     return id(value)
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Const(Value):
     value: Any
 
@@ -175,7 +184,7 @@ UNARY: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 
 
-@frozen
+@frozen(repr=False)
 class BinOp(Generic):
     """`left op right`, comparisons included. `x += y` is `+` with `in_place` set."""
 
@@ -208,7 +217,7 @@ class BinOp(Generic):
         return f"{self.left} {self.op}{'=' * self.in_place} {self.right}"
 
 
-@frozen
+@frozen(repr=False)
 class UnaryOp(Generic):
     op: str
     operand: Operand
@@ -228,7 +237,7 @@ class UnaryOp(Generic):
         return f"not {self.operand}" if self.op == "not" else f"{self.op}{self.operand}"
 
 
-@frozen
+@frozen(repr=False)
 class Attribute(Generic):
     owner: Operand
     name: str
@@ -248,7 +257,7 @@ class Attribute(Generic):
         return f"{self.owner}.{self.name}"
 
 
-@frozen
+@frozen(repr=False)
 class Subscript(Generic):
     """`container[i, j]`. Several indices stand for the tuple of them."""
 
@@ -280,7 +289,7 @@ class Item(Subscript):
         return False
 
 
-@frozen
+@frozen(repr=False)
 class SetItem(Generic):
     """`container[i, j] = item`, which gives None."""
 
@@ -303,7 +312,7 @@ class SetItem(Generic):
         return f"{Subscript(self.container, self.indices)} = {self.item}"
 
 
-@frozen
+@frozen(repr=False)
 class Call(Generic):
     """A call. `keywords` names the last of the arguments."""
 
@@ -357,6 +366,24 @@ class SpreadCall(Call):
 
     def __str__(self) -> str:
         return super().__str__().replace("(", "(*", 1).replace("**=", "**")
+
+
+class Record(Value):
+    """A value that is equal to another of its class if their `__match_args__` are.
+
+    It is much quicker to define than a class of attrs, and most programs never make one.
+    """
+
+    __slots__ = ()
+
+    def _fields(self) -> tuple[object, ...]:
+        return type(self), *[getattr(self, name) for name in getattr(self, "__match_args__", ())]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Record) and self._fields() == other._fields()
+
+    def __hash__(self) -> int:
+        return hash(self._fields())
 
 
 class Opaque(Value):

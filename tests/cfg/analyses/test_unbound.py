@@ -27,6 +27,8 @@ BODIES = {
     "flag": "ok = False\nfor i in a:\n x, ok = i, True\nif ok: return x",
     "exit": "if a: x = 1\nelse: sys.exit()\nreturn x",
     "own exit": "def die(): raise OSError\nif a: x = 1\nelse: die()\nreturn x",
+    "own call of exit": "def die(): sys.exit()\nif a: x = 1\nelse: die()\nreturn x",
+    "exit on one path": "def die(): b and sys.exit()\nif a: x = 1\nelse: die()\nreturn x #!",
     "logging is no exit": "if a: x = 1\nelse: log.error()\nreturn x #!",
     "shared": "if a: x = 1\nprint(x) #!\nreturn lambda: x",
     "shared and bound": "x = 1\nprint(x, a)\nreturn lambda: (x, a)",

@@ -69,7 +69,7 @@ class Trials:
             self._known.append((only, None if trial.made is None else trial.offered, trial))
         if self._progress is not None:
             if only:
-                allowed = f"{len(only)} chosen rewrite{'s' * (len(only) != 1)}"
+                allowed = f"{len(only)} chosen rewrite{'' if len(only) == 1 else 's'}"
             else:
                 allowed = "unlimited fuel" if amount is None else f"fuel {amount}"
             self._progress(
@@ -90,4 +90,5 @@ class Trials:
         return self.run(only=only)
 
     def fail(self, identities: Iterable[Identity]) -> bool:
+        """Whether the trial with only these rewrites fails."""
         return self.allowing(identities).failed

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import index
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hoopl.fuel.rewrite import Identity, Position, Rewrite, Run, rule_name
 from hoopl.graphs.graph import AnyGraph
@@ -55,6 +55,7 @@ class Fuel:
 
     @property
     def spent(self) -> int:
+        """How many rewrites have been paid for."""
         return len(self.rewrites)
 
     @property
@@ -87,7 +88,7 @@ class Fuel:
         rule: str | Callable[..., object],
         node: ClientNode,
         replacement: "Node | AnyGraph",
-        fact: Any = None,
+        fact: object = None,
         *,
         stage: str,
     ) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, M
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar, final, overload
 
-from hoopl.lattices import trie
+import hoopl.lattices.trie as trie
 from hoopl.lattices.sameness import same
 
 K = TypeVar("K")

@@ -1,17 +1,19 @@
 """Lattices of frozensets."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from hoopl.lattices.extremes import BOTTOM, Extreme
 from hoopl.lattices.lattice import Lattice
 
+Members: TypeAlias = frozenset[Any]
 
-class SetUnion(Lattice[frozenset[Any]]):
+
+class SetUnion(Lattice[Members]):
     """What holds on some path, such as live variables."""
 
-    bottom: frozenset[Any] = frozenset()
+    bottom: Members = frozenset()
 
-    def join(self, old: frozenset[Any], new: frozenset[Any]) -> frozenset[Any]:
+    def join(self, old: Members, new: Members) -> Members:
         return old if new <= old else old | new
 
     def admits(self, value: object) -> bool:
@@ -25,8 +27,8 @@ class SetIntersection(Lattice[Any]):
     A forward pass never meets it. A backward pass does, so give that a universe.
     """
 
-    def __init__(self, universe: frozenset[Any] | None = None) -> None:
-        self.bottom: frozenset[Any] | Extreme = BOTTOM if universe is None else frozenset(universe)
+    def __init__(self, universe: Members | None = None) -> None:
+        self.bottom: Members | Extreme = BOTTOM if universe is None else frozenset(universe)
 
     def join(self, old: Any, new: Any) -> Any:
         if old is BOTTOM:

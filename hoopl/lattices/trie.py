@@ -23,19 +23,21 @@ _EMPTY_BRANCH: list[Leaf] = [{}] * _WIDTH
 next_age = count().__next__
 
 
-def build(items: Iterable[tuple[Any, Any]]) -> Trie:
+def build(items: Iterable[tuple[object, object]]) -> Trie:
+    """The trie of these keys and values."""
     trie = [_EMPTY_BRANCH] * _WIDTH
     for key, value in items:
         trie = put(trie, key, (next_age(), value))
     return trie
 
 
-def find(trie: Trie, key: Any) -> Entry | None:
+def find(trie: Trie, key: object) -> Entry | None:
+    """The key's entry, if it has one."""
     code = hash(key)
     return trie[code & _MASK][code >> _BITS & _MASK].get(key)
 
 
-def put(trie: Trie, key: Any, entry: Entry | None) -> Trie:
+def put(trie: Trie, key: object, entry: Entry | None) -> Trie:
     """A version with this entry for the key, or without the key if `entry` is None."""
     code = hash(key)
     upper, lower = code & _MASK, code >> _BITS & _MASK

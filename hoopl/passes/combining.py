@@ -1,7 +1,7 @@
 """Several passes as one super-analysis, in which each profits from the others' rewrites at once."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, TypeAlias, TypeVar, overload
 
 from hoopl.errors import FactError
 from hoopl.graphs.nodes import ClientNode, Label, Last
@@ -12,6 +12,7 @@ from hoopl.solver.edges import JoinedEdges, Transfer, by_successor
 
 A = TypeVar("A")
 B = TypeVar("B")
+AnyPass: TypeAlias = Pass[Any]
 
 
 @overload
@@ -23,8 +24,8 @@ def pair(
     a: Backward[A], b: Backward[B], rewrite: Rule | Rules | None = None, *, name: str | None = None
 ) -> Backward[tuple[A, B]]: ...
 def pair(
-    a: Pass[Any], b: Pass[Any], rewrite: Rule | Rules | None = None, *, name: str | None = None
-) -> Pass[Any]:
+    a: AnyPass, b: AnyPass, rewrite: Rule | Rules | None = None, *, name: str | None = None
+) -> AnyPass:
     """The pass whose facts are `(a's, b's)`. Going forward, either can rule out an edge.
 
     The rules of `a` go first, then those of `b`, each seeing only its own facts. Last comes
@@ -43,8 +44,8 @@ def combine(
     rewrite: Rule | Rules | None = None, *, name: str | None = None, **passes: Backward[Any]
 ) -> Backward[Any]: ...
 def combine(
-    rewrite: Rule | Rules | None = None, *, name: str | None = None, **passes: Pass[Any]
-) -> Pass[Any]:
+    rewrite: Rule | Rules | None = None, *, name: str | None = None, **passes: AnyPass
+) -> AnyPass:
     """As `pair`, for any number of passes. A fact is a named tuple, with a field for each."""
     if isinstance(rewrite, Pass) or not passes:
         raise TypeError("combine() takes its passes by name, as in combine(constants=a, ranges=b)")
@@ -54,15 +55,15 @@ def combine(
     return _combined(parts, lattice, rewrite, name)
 
 
-def _check_direction(function: str, parts: Sequence[Pass[Any]]) -> None:
+def _check_direction(function: str, parts: Sequence[AnyPass]) -> None:
     if not any(all(isinstance(part, way) for part in parts) for way in (Forward, Backward)):
         given = " and ".join(map(repr, parts))
         raise TypeError(f"{function}() takes passes of one direction, not {given}")
 
 
 def _combined(
-    parts: Sequence[Pass[Any]], lattice: Product, rewrite: Rule | Rules | None, name: str | None
-) -> Pass[Any]:
+    parts: Sequence[AnyPass], lattice: Product, rewrite: Rule | Rules | None, name: str | None
+) -> AnyPass:
     forward = parts[0]._forward
     rules = [
         map_rules(part.rewrite, _seeing_only(side, forward))
@@ -96,7 +97,7 @@ def _project(edges: Mapping[Label, Facts], side: int) -> dict[Label, object]:
 
 
 def _transfer(
-    parts: Sequence[Pass[Any]], make: Callable[[list[Any]], Facts], forward: bool
+    parts: Sequence[AnyPass], make: Callable[[list[Any]], Facts], forward: bool
 ) -> Transfer:
     """The solver sees only well-formed tuples, so the form of each part is checked here."""
     transfers = [(side, part.transfer) for side, part in enumerate(parts)]

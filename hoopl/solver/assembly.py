@@ -66,7 +66,8 @@ class Solution(Generic[F]):
             return
 
         labels = [label_of(block) for block in blocks]
-        reached = _reachable(attempt, blocks, labels, [None] * (ends[0] is O) + list(entries))
+        roots: list[Label | None] = [None, *entries] if ends[0] is O else [*entries]
+        reached = _reachable(attempt, blocks, labels, roots)
         kept = [block for number, block in enumerate(blocks) if reached[number]]
         if ends[1] is O and not reached[-1]:
             kept.append(Block(blocks[-1].nodes[:1]))  # the bare label keeps the graph's shape

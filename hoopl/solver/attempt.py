@@ -75,7 +75,7 @@ class Attempt(Generic[F]):
             )
 
         self._guarded = True
-        fact, both, name = slice(1, 2), slice(2), type(self.lattice).__name__
+        fact, both, name = 1, slice(2), type(self.lattice).__name__
         on_node = "changed its fact in place on {}"
         self.transfer = guarded(self.transfer, fact, changed(f"the transfer {on_node}"))
         self.rewrite = guarded(self.rewrite, fact, changed(f"a rule {on_node}"))  # type: ignore[method-assign]

@@ -44,12 +44,14 @@ def is_mutable(fact: Any, immutable: set[type]) -> bool:
 def snapshot(fact: Any, within: tuple[int, ...] = ()) -> object:
     """Something that equals a later snapshot of `fact` unless that has changed."""
     kind: type = type(fact)
-    if kind in ATOMS or id(fact) in within:
-        return fact if kind in ATOMS else None
+    if kind is set or (kind is dict and ATOMS.issuperset(map(type, fact.values()))):
+        return fact.copy()
+    if id(fact) in within:
+        return None
     within = (*within, id(fact))
 
     def of(part: object) -> object:
-        return part if type(part) in ATOMS else snapshot(part, within)
+        return part if type(part) in ATOMS or _is_hashable(part) else snapshot(part, within)
 
     if isinstance(fact, set | bytearray):
         return fact.copy()
@@ -69,6 +71,17 @@ def snapshot(fact: Any, within: tuple[int, ...] = ()) -> object:
     return fact if kind.__hash__ is not None else map_attributes(fact, of)
 
 
+def _is_hashable(part: object) -> bool:
+    """A map's hash leaves its facts out, and a tuple may hold a map, so neither counts."""
+    if type(part) is Map or isinstance(part, tuple):
+        return False
+    try:
+        hash(part)
+    except TypeError:
+        return False
+    return True
+
+
 def has_changed(fact: object, before: object) -> bool:
     """Whether `fact` differs from its snapshot, if its snapshots can be compared at all."""
     now = snapshot(fact)
@@ -76,7 +89,7 @@ def has_changed(fact: object, before: object) -> bool:
 
 
 def guarded(
-    call: Callable[P, T], watched: slice, complain: Callable[[Any], Exception]
+    call: Callable[P, T], watched: int | slice, complain: Callable[[Any], Exception]
 ) -> Callable[P, T]:
     """`call`, raising `complain(its first argument)` if it changes the `watched` arguments."""
 

@@ -54,7 +54,8 @@ class Region:
                 else:
                     targets.append(target)
             successors.append(targets)
-        found = search(successors, [0] * falls_in + [index[label] for label in entries])
+        roots = [index[label] for label in entries]
+        found = search(successors, [0, *roots] if falls_in else roots)
         self.reachable = found.preorder.copy()
         if len(self.reachable) < len(blocks):
             found.explore(range(len(blocks)))  # a rewrite may yet jump to any of the others

@@ -113,7 +113,7 @@ def test_filling_a_cache_or_reading_a_default_is_no_change():
     )
 
 
-def test_the_compilers_own_facts_are_spared_the_guard(monkeypatch):
+def test_the_compilers_own_facts_are_cheap_to_guard(monkeypatch):
     def total(a):
         t = 0.0
         for i in range(len(a)):
@@ -122,6 +122,7 @@ def test_the_compilers_own_facts_are_spared_the_guard(monkeypatch):
         return t
 
     guarded = []
-    monkeypatch.setattr(Attempt, "_guard", lambda attempt: guarded.append(attempt.run.stage))
+    monkeypatch.setattr(Attempt, "_guard", lambda attempt: guarded.append(attempt.lattice.bottom))
     assert jit(cache=False)(total)(np.ones(2)) == 4
-    assert guarded == [], "give these passes hashable facts, or each compile is much slower"
+    nested = [bottom for bottom in guarded if type(bottom) not in (dict, set)]
+    assert nested == [], "make these facts hashable, or each compile is much slower"

@@ -13,16 +13,16 @@ is below every NumPy type that it promotes to, the results only rise. So a head 
 order, and `confirms` tells afterwards whether the edges of the solution meet strictly.
 """
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeAlias
 
 from cfg import Assign, BinOp, Call, Const, FunctionGraph, Var, live_variables
 from cfg.ir import intrinsics
-from cfg.ir.nodes import is_temporary
 from hoopl import Label, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
+from typeinfer.analysis.definitions import Definitions, Phi
+from typeinfer.inference.acceleration import Evaluate, accelerated
 from typeinfer.inference.environment import Environment, Environments
 from typeinfer.types import INT
 from typeinfer.types.facts import Fact, fact_of_type
@@ -30,9 +30,6 @@ from typeinfer.types.joins import StrictTypes, presumed, without_shifting_consta
 
 MANY_CARRIED = 16
 """A loop that carries more variables, or a tuple of more items, is helped towards its fixpoint."""
-
-Evaluate: TypeAlias = Callable[[Assign, Environment], Fact]
-"""What a generic assignment would write, once it was specialised and folded."""
 
 
 class LoopHeads(Environments):
@@ -48,13 +45,17 @@ class LoopHeads(Environments):
         self.loops = {loop.head: loop for loop in loops}
         self._counters = {loop.head: _counters(function, loop) for loop in loops}
         self._reached: set[Label] = set()
-        self._mismatched: set[str] = set()
-        """The variables that have been live at a head with no strict type."""
+        self._in_doubt: set[str] = set()
+        """The variables that have had a type at a head which the strict order did not give them."""
 
     @cached_property
     def _live(self) -> dict[Label, list[str]]:
         live = live_variables(self._function)
         return {head: sorted(live[head]) for head in self.loops}
+
+    @cached_property
+    def _definitions(self) -> Definitions:
+        return Definitions(self._function, self.loops.values())
 
     def entering(self, label: Label, facts: Environment) -> Environment:
         """The facts with which a block starts. A loop's counter is never constant at its head.
@@ -70,6 +71,7 @@ class LoopHeads(Environments):
         return facts
 
     def extend(self, old: Environment, new: Environment, label: Label) -> tuple[Environment, bool]:
+        """The join at a label. At a loop's head it is in NumPy's order, and may go higher."""
         joined = self.join(old, new)
         if joined is old or label not in self.loops:
             return joined, joined != old
@@ -77,7 +79,7 @@ class LoopHeads(Environments):
             if (fact := joined.get(name)) is (before := old.get(name)):
                 continue
             if fact.type is None and self.presumes and fact.typed_atoms:
-                self._mismatched.add(name)
+                self._in_doubt.add(name)
                 joined = joined.set(name, presumed(fact))
             elif fact.type and before.type == fact.type and len(fact.items) > MANY_CARRIED:
                 joined = joined.set(name, without_shifting_constants(before, fact))
@@ -90,53 +92,37 @@ class LoopHeads(Environments):
 
     def narrow(self, old: Environment, new: Environment) -> Environment:
         """Drop a type that only an early visit found."""
-        for name in sorted(self._mismatched):
+        for name in sorted(self._in_doubt):
             if (fact := new.get(name)).type and fact.type != old.get(name).type:
                 old = old.set(name, fact)
         return old
 
     def confirms(self, edges: Iterable[tuple[Label, Environment, Environment]]) -> bool:
         """Whether no head needs its presumptions, given each edge's target and its two facts."""
-        return not self._mismatched or all(
+        return not self._in_doubt or all(
             self._types.join(arriving.get(name), leaving.get(name)).type == arriving.get(name).type
             for label, leaving, arriving in edges
             if label in self.loops
-            for name in self._mismatched.intersection(self._live[label])
+            for name in self._in_doubt.intersection(self._live[label])
         )
 
     def _accelerated(self, head: Label, facts: Environment) -> Environment:
-        """Raise what depends on the variables that rose, by following definitions to their uses.
-
-        In `a = b; b = c; c = x`, each visit would take the type of `x` one variable further.
-        This only ever raises facts, and the engine still has to find them a fixpoint.
-        """
-        if len(self._live[head]) <= MANY_CARRIED:
+        if len(live := self._live[head]) <= MANY_CARRIED:
             return facts
-        blocks = self._function.graph.blocks
-        reached = (blocks[at] for at in self.loops[head].labels if at in self._reached)
-        nodes = [node for block in reached for node in block if type(node) is Assign]
-        writes = Counter(node.target for node in nodes)
-        carried = [name for name in self._live[head] if name in writes]
+        carried = [Phi(head, name) for name in live if name in self._definitions.assigned[head]]
         if len(carried) <= MANY_CARRIED:
             return facts
-        readers: dict[str, list[int]] = {}
-        for index, node in enumerate(nodes):
-            for name in node.reads():
-                readers.setdefault(name, []).append(index)
-        raised, pending, waiting = facts, deque(range(len(nodes))), set(range(len(nodes)))
-        while pending:
-            waiting.remove(index := pending.popleft())
-            old = raised.get(name := (node := nodes[index]).target)
-            new = self._types.join(old, self._evaluate(node, raised))
-            # Of several assignments, one may only reach the head after another has undone it.
-            keeps_type = writes[name] == 1 or is_temporary(name) or old.type in (None, new.type)
-            if new is not old and new.type and keeps_type:
-                raised = raised.set(name, new)
-                pending += (reader for reader in readers.get(name, ()) if reader not in waiting)
-                waiting.update(readers.get(name, ()))
-        for name in carried:
-            facts = facts.set(name, raised.get(name))
+        reached = self._reached.intersection(self.loops[head].labels)
+        raised = accelerated(carried, facts, reached, self._definitions, self._evaluate, self._join)
+        for name, fact in raised.items():
+            if fact.type != facts.get(name).type:
+                self._in_doubt.add(name)
+            facts = facts.set(name, fact)
         return facts
+
+    def _join(self, old: Fact, new: Fact) -> Fact:
+        joined = self._types.join(old, new)
+        return presumed(joined) if self.presumes else joined
 
 
 def _counters(function: FunctionGraph, loop: Loop) -> list[str]:

@@ -209,15 +209,17 @@ def test_a_function_with_errors_is_right_on_any_fuel_that_excuses_them():
 SHIFTS = {
     "copies": "{a} = {b}",
     "arithmetic": "{a} = {a} * 0.5 + {b}",
+    "scaled": "{a} = {b} * (1 + 1 / len(a))",
+    "twice assigned": "{a} = {b}; {a} += 0.5",
     "conditional": "if i % 3: {a} = {b}",
 }
 
 
-def shifting(step, last, size):
-    starts = [f"    v{k} = 0.0" for k in range(size)]
+def shifting(step, last, size, result="v0"):
+    starts = ["    w = 0.0", *(f"    v{k} = 0.0" for k in range(size))]
     steps = ["        " + step.format(a=f"v{k}", b=f"v{k + 1}") for k in range(size - 1)]
     loop = ["    for i in range(len(a)):", *steps, f"        v{size - 1} = {last}"]
-    return load("\n".join(["def main(a):", *starts, *loop, "    return v0\n"]))
+    return load("\n".join(["def main(a):", *starts, *loop, f"    return {result}\n"]))
 
 
 @pytest.mark.parametrize("last", ["a[i]", "i * 0.5"])
@@ -232,6 +234,13 @@ def test_visits_do_not_grow_with_the_variables_that_a_loop_shifts(step, last):
 
     function = shifting(SHIFTS[step], last, 30)
     assert visits_of_head(function) <= 16
+    assert repr(hooplc.jit(function, backend="interpreter")(a)) == repr(function(a))
+
+
+def test_a_long_chain_does_not_give_a_variable_a_type_that_it_never_has():
+    step = "{a} = {b}; v0 = float(v1); w = v0 * 0.1; v0 = a[i]\n        if 0 > 1: w = v2"
+    function = shifting(step, "a[i]", 20, "w")
+    a = np.arange(30, dtype=np.float32)
     assert repr(hooplc.jit(function, backend="interpreter")(a)) == repr(function(a))
 
 

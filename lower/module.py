@@ -13,7 +13,7 @@ from lower.ssa.graphs import lower_graph
 from lower.ssa.inlining import inline_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import lower_routine, routines_of
-from lower.ssa.straightening import straighten
+from lower.ssa.simplifying import straighten
 from typeinfer.ir.table import Signature
 from typeinfer.machine import NativeFunction
 from typeinfer.types import Type

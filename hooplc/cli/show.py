@@ -38,10 +38,9 @@ _STAGES = {"typed": lambda compilation: str(compilation.graph), "rewrites": _rew
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--stage",
-        choices=["cfg", *_STAGES],
         default="typed",
-        help="the graph before or after the passes, their rewrites, SSA form, LLVM IR before or "
-        "after optimisation, assembly, or MLIR (default: typed)",
+        help=f"cfg, {', '.join(_STAGES)}, or a stage of the pipeline such as specialise or "
+        "loops.version, for the graph after it (default: typed)",
     )
     add_target(parser)
 
@@ -58,5 +57,9 @@ def main(args: argparse.Namespace) -> int:
         compilation = function.compile_for(*arguments, **keywords)
     if args.stage in _NATIVE and compilation.result_type is None:
         raise BadInput("the fuel runs out before the function is specialised, so it has no code")
-    print(_STAGES[args.stage](compilation))
+    graphs = compilation.graphs
+    if args.stage not in _STAGES and args.stage not in graphs:
+        names = ", ".join(["cfg", *graphs, *_STAGES])
+        raise BadInput(f"invalid choice of stage: {args.stage!r}; this function has {names}")
+    print(_STAGES[args.stage](compilation) if args.stage in _STAGES else graphs[args.stage])
     return Status.SUCCESS

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import Any
 
 from cfg import CompileError, Span
 from cfg.binding import translate
@@ -14,15 +13,17 @@ from hooplc.dispatch.threads import exclusively
 from typeinfer.types import PYTHON_SCALARS, Tuple, Type, UnsupportedValue, argument_type, scalar_for
 
 
-def actual_types(function: FunctionType, values: Sequence[Any]) -> tuple[Type, ...]:
+def actual_types(function: FunctionType, values: Sequence[object]) -> tuple[Type, ...]:
+    """The types of the values that a call passes. Raises `CompileError` if one has none."""
     return _types(function, values, argument_type)
 
 
-def declared_types(function: FunctionType, values: Sequence[Any]) -> tuple[Type, ...]:
+def declared_types(function: FunctionType, values: Sequence[object]) -> tuple[Type, ...]:
+    """Like `actual_types`, where a class or a type stands for a value of it."""
     return _types(function, values, _declared)
 
 
-def _declared(value: Any) -> Type:
+def _declared(value: object) -> Type:
     """`int`, `np.float32` and `Array(...)` stand for values of that type."""
     if isinstance(value, Type):
         return value
@@ -44,7 +45,7 @@ def _declared(value: Any) -> Type:
 
 
 def _types(
-    function: FunctionType, values: Sequence[Any], find: Callable[[Any], Type]
+    function: FunctionType, values: Sequence[object], find: Callable[[object], Type]
 ) -> tuple[Type, ...]:
     types, refused = [], []
     for name, value in zip(parameters_of(function), values, strict=False):
@@ -59,7 +60,7 @@ def _types(
     raise CompileError(errors + others)
 
 
-def _refusal(span: Span, name: str, value: Any, what: str) -> Diagnostic:
+def _refusal(span: Span, name: str, value: object, what: str) -> Diagnostic:
     way_out = "pass numbers, None, NumPy arrays, strings, enums, functions, or tuples of these"
     dtypes = "a bool, integer, float32, float64 or complex dtype"
     if type(value).__module__ == "numpy" and type(value).__name__ not in ("matrix", "recarray"):

@@ -62,7 +62,7 @@ class Job:
 
 
 class Stage(NamedTuple):
-    """`run(function, job)` gives the function's next graph."""
+    """A named step of the compiler: `run(function, job)` gives the function's next graph."""
 
     name: str
     run: Callable[[FunctionGraph, Job], FunctionGraph]
@@ -202,7 +202,7 @@ StageRunner = Callable[[Stage, FunctionGraph, Job], FunctionGraph]
 
 
 def run_stage(stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
-    """Whatever goes wrong in the stage, or with its graph, names the stage."""
+    """Run one stage. Whatever goes wrong in it, or with its graph, names it."""
     try:
         result = stage.run(function, job)
     except Exception as error:

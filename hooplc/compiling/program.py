@@ -31,9 +31,11 @@ from typeinfer.types.joins import PromotingTypes, StrictTypes
 
 
 class Program:
-    """A call asks for its result type while its caller is still being solved, and may be
-    withdrawn. So that answer is found without fuel, and only the calls that survive have their
-    callees put through the stages."""
+    """The functions of one compilation, each of which goes through the stages once.
+
+    A call asks for its result type while its caller is still being solved, and may be withdrawn.
+    So that answer is found without fuel, and only the callees of calls that survive are compiled.
+    """
 
     def __init__(
         self, root: Signature, options: Options, fuel: Fuel, run_stage: StageRunner = run_stage
@@ -45,7 +47,7 @@ class Program:
         self.functions: dict[Signature, TypedFunction] = {}
         self.is_typed = True
         """False if lack of fuel, or of a stage, left what only the interpreter can run."""
-        self._translations: dict[Any, tuple[FunctionGraph, list[Diagnostic]]] = {}
+        self._translations: dict[object, tuple[FunctionGraph, list[Diagnostic]]] = {}
         self._results = ResultTypes(self._try_out)
         self._bodies: dict[Signature, Body | CompileError | None] = {}
         """The user's implementations. One that is None is being compiled."""
@@ -60,6 +62,7 @@ class Program:
         return summaries(self._trials.get, self._results.is_recursive)
 
     def build(self) -> None:
+        """Put the root through the stages, and then each function that it is left calling."""
         pending = [self.root]
         for signature in pending:
             if signature not in self.functions:
@@ -144,7 +147,7 @@ class _Calls:
     def __init__(self, program: Program, dialect: Hashable) -> None:
         self._program, self._dialect = program, dialect
 
-    def signature(self, called: Any, function: Any, types: tuple[Type, ...]) -> Signature:
+    def signature(self, called: object, function: Any, types: tuple[Type, ...]) -> Signature:
         """A callee is in its caller's dialect, unless its own decorator gives it one."""
         own = read(getattr, called, "_options").dialect if isinstance(called, Decorated) else None
         if own is None:

@@ -25,6 +25,7 @@ def _ask_the_callee(request: Request) -> Operation | None:
 
 
 def table_with(users: tuple[Table, ...]) -> Table:
+    """The table to ask, given the user's own."""
     ours = _extended(standard_table())
     return Table(*users, ours) if users else ours
 

@@ -44,7 +44,7 @@ class _TooDeep(BaseException):
 
 
 class ResultTypes:
-    """`infer` gives a function's result type, and asks this object for those of its callees."""
+    """The result types of a program's functions. `infer` gives one, and asks this for others."""
 
     def __init__(self, infer: Callable[[Signature], Type]) -> None:
         self._infer = infer
@@ -59,7 +59,7 @@ class ResultTypes:
         self._too_deep: set[Signature] = set()
 
     def of(self, callee: Signature) -> Type:
-        """Raises `Unsupported` if the callee does not compile."""
+        """A callee's result type. Raises `Unsupported` if it does not compile."""
         if self._inferring:
             self._note_call(self._inferring[-1], callee)
             result = self._summaries[callee]

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any
 
-from cfg import Assign, Const, FunctionGraph, MakeClosure, Var
+from cfg import Assign, Const, FunctionGraph, Instruction, MakeClosure, Var
 from cfg.diagnostics import Diagnostic
 from cfg.ir.values import Generic
 from cfg.verifier import InvalidGraph, verify
@@ -12,15 +11,16 @@ from lower.ssa.graphs import no_lowering
 from typeinfer.ir.operation import Apply
 
 
-def generic_nodes(function: FunctionGraph) -> list[Any]:
+def generic_nodes(function: FunctionGraph) -> list[Instruction]:
+    """The nodes whose operations are not specialised."""
     nodes = function.graph.nodes()
     return [n for n in nodes if isinstance(getattr(n, "value", None), (Generic, MakeClosure))]
 
 
-def untyped_writers(function: FunctionGraph) -> list[Any]:
+def untyped_writers(function: FunctionGraph) -> list[Instruction]:
     """A user's nodes and values that do not say what type they write."""
 
-    def is_untyped(node: Any) -> bool:
+    def is_untyped(node: Instruction) -> bool:
         if type(node) is Assign:
             return not isinstance(node.value, (Apply, Var, Const, Generic, MakeClosure))
         return bool(node.writes()) and not hasattr(node, "result_type")
@@ -34,7 +34,7 @@ def is_typed(function: FunctionGraph) -> bool:
 
 
 def why_untyped(history: Mapping[str, FunctionGraph]) -> Diagnostic:
-    """Blames a user's node, or the stage that last turned a typed graph into one that is not."""
+    """The error that blames a user's node, or the last stage that left a typed graph untyped."""
     *_, function = history.values()
     if writers := untyped_writers(function):
         return no_lowering(writers[0])

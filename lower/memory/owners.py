@@ -35,6 +35,7 @@ def share(m: Machine, pointer: Word) -> Word:
 
 
 def data_of(m: Machine, owner: Word) -> Word:
+    """The address of the bytes that an allocated owner holds."""
     return m.offset(owner, HEADER_SIZE)
 
 
@@ -73,12 +74,14 @@ def _share(m: Machine, pointer: Word) -> Word:
 
 @routine(OWNER, hot=True)
 def retain(m: Machine, owner: Word) -> None:
+    """Count one more reference."""
     with m.when(_is_counted(owner)):
         set_field(m, owner, COUNT, field(m, INT, owner, COUNT) + 1)
 
 
 @routine(OWNER, hot=True)
 def release(m: Machine, owner: Word) -> None:
+    """Count one reference less, and free what has none left."""
     with m.when(_is_counted(owner)):
         set_field(m, owner, COUNT, left := field(m, INT, owner, COUNT) - 1)
         with m.when(left.equals(0)):
@@ -99,6 +102,7 @@ def replace(m: Machine, slot: Word, owner: Word) -> None:
 
 @routine(ADDRESS, INT, hot=True)
 def release_all(m: Machine, slots: Word, count: Word) -> None:
+    """Release the owner in each of `count` slots."""
     with m.count(count, small=True) as i:
         m.call(release, m.load(OWNER, m.offset(slots, i, 8)))
 
@@ -109,7 +113,7 @@ def _is_small(m: Machine, owner: Word) -> Word:
 
 @routine(ADDRESS, hot=True)
 def retire(m: Machine, slot: Word) -> None:
-    """The array that was allocated into this slot is dead. A small block stays for reuse."""
+    """Note that the array in a slot is dead. A small block stays there for reuse."""
     owner = m.load(OWNER, slot)
     with m.when(m.both(owner.differs(0), lambda: ~_is_small(m, owner))):
         m.call(replace, slot, 0)

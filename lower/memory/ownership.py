@@ -75,6 +75,8 @@ def _liveness(node: _Start | _Summary, live: Any) -> frozenset[Word]:
 
 
 class _Slots:
+    """The slots of one function, and the calls that fill and empty them."""
+
     def __init__(self, m: BodyBuilder, function: Function, owned: list[Word]) -> None:
         self.m, self.function, self.owned = m, function, owned
         self.rank = {word: i for i, word in enumerate(owned)}

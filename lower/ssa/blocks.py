@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from cfg.ir.spans import NOWHERE
 from lower.memory import owners
 from lower.ssa.ir import Block, Edge, Fork, Function, Instruction, Jump, Leave
-from lower.ssa.pruning import prune, same
+from lower.ssa.simplifying import prune, same
 from typeinfer.machine import Cell, Datum, Machine, Word
 from typeinfer.machine.machine import D
 from typeinfer.machine.primitives import INDEPENDENT, Primitive
@@ -25,11 +25,15 @@ Values = dict[Hashable, Any]
 
 
 class Arrival(NamedTuple):
+    """An edge into a join, with what each variable holds on it."""
+
     edge: Edge
     values: Values
 
 
 class BlockBuilder(Machine):
+    """The machine that records primitives in blocks. It appends to `block`."""
+
     def __init__(self) -> None:
         self._numbers = count(1)
         self.span = NOWHERE
@@ -38,9 +42,11 @@ class BlockBuilder(Machine):
         self.cells: Values = {}
 
     def new_word(self, kind: Scalar, hint: object = "") -> Word:
+        """A word that nothing defines yet. A hint that is a str starts its name."""
         return Word(self, kind, f"{hint if isinstance(hint, str) else ''}.{next(self._numbers)}")
 
     def new_datum(self, kind: Type, hint: object = "") -> Datum:
+        """A datum of new words."""
         return assemble(kind, (self.new_word(each, hint) for each in word_types(kind)))
 
     def zero(self, kind: Type) -> Datum:
@@ -48,6 +54,7 @@ class BlockBuilder(Machine):
         return assemble(kind, (self.constant(each, 0) for each in word_types(kind)))
 
     def new_block(self, hint: str) -> Block:
+        """A block that is not yet part of the function."""
         return Block(f"{hint}.{next(self._numbers)}")
 
     def emit(
@@ -68,25 +75,29 @@ class BlockBuilder(Machine):
         return owners.object_of(self, owner)
 
     def in_registers(self, words: Sequence[Word]) -> Sequence[Word]:
-        """Called before words are used or can meet others, when constants must fit their types."""
+        """The words, ready to be used or to meet others, when constants must fit their types."""
         return words
 
     # Blocks and edges
 
     def start(self, block: Block) -> None:
+        """Add a block to the function, and append to it from now on."""
         self.block = block
         self.blocks.append(block)
 
     def jump(self, target: Block, values: Values) -> Arrival:
+        """End the block with a jump, whose arguments `start_join` fills in."""
         edge = Edge(target, [])
         self.block.terminator = Jump(edge, self.span)
         return Arrival(edge, values)
 
     def fork(self, condition: Word, if_true: Block, if_false: Block, rarely: bool = False) -> None:
+        """End the block with a choice between two that have no parameters."""
         edges = Edge(if_true, []), Edge(if_false, [])
         self.block.terminator = Fork(condition, *edges, self.span, rarely)
 
     def leave(self, *results: Word) -> None:
+        """End the block by returning."""
         self.block.terminator = Leave(results, self.span)
         self.start(self.new_block("unreachable"))
 
@@ -123,12 +134,14 @@ class BlockBuilder(Machine):
     def jump_carrying(
         self, head: Block, values: Mapping[Hashable, Datum], carried: Collection[Hashable]
     ) -> None:
+        """End the block with a jump to a loop's head."""
         edge = self.jump(head, {}).edge
         edge.arguments.extend(word for key in carried for word in words_of(values[key]))
 
     def finish(
         self, symbol: str, parameters: Sequence[Word], results: Sequence[Scalar], **options: bool
     ) -> Function:
+        """The function that was built, pruned."""
         return prune(Function(symbol, parameters, results, self.blocks, **options))
 
     # Structured control for expansions

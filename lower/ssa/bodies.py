@@ -45,7 +45,8 @@ class Unit(Protocol):
     fastmath: bool
     has_users_code: bool
 
-    def symbol_of(self, callee: Any) -> str: ...
+    def symbol_of(self, callee: Any) -> str:
+        """The name of a compiled function in this module."""
 
     def inline(
         self, m: "BodyBuilder", body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]
@@ -53,6 +54,8 @@ class Unit(Protocol):
 
 
 class BodyBuilder(BlockBuilder):
+    """The machine for the body of one compiled function."""
+
     def __init__(self, unit: Unit, result: Type) -> None:
         self._fresh_owners: list[Word] = []
         super().__init__()
@@ -86,7 +89,7 @@ class BodyBuilder(BlockBuilder):
         return super().emit(primitive, results, self.in_registers(operands), detail)
 
     def in_registers(self, words: Sequence[Word]) -> Sequence[Word]:
-        """A constant int that is too large raises where it is first needed."""
+        """The words, after raising for any constant int among them that is too large."""
         if not any(map(is_too_large, words)):
             return words
         self._fail(self.constant(BOOL, True), OverflowError, (INT_OVERFLOW,))
@@ -113,7 +116,7 @@ class BodyBuilder(BlockBuilder):
 
     @contextmanager
     def expanding(self, operation: Operation | None, operands: Sequence[Datum]) -> Iterator[None]:
-        """Around one node. The memory that it touches stays alive to its end."""
+        """The context of one expansion. The memory that it touches stays alive to its end."""
         self._operation, self._fresh_owners, self._scratch_taken = operation, [], 0
         self._owes_poll = False
         yield
@@ -151,7 +154,8 @@ class BodyBuilder(BlockBuilder):
             raise TypeError(f"{operation.name} can raise {error.__name__}, but declares no check")
         self._fail(failed, error, (message,), values)
 
-    def raise_(self, error: type[BaseException], arguments: tuple[Any, ...]) -> None:
+    def raise_(self, error: type[BaseException], arguments: tuple[object, ...]) -> None:
+        """Raise an exception whose arguments are constants."""
         self._fail(self.constant(BOOL, True), error, arguments)
 
     def propagate_if(self, failed: Word) -> None:
@@ -162,7 +166,7 @@ class BodyBuilder(BlockBuilder):
         self,
         failed: Word,
         error: type[BaseException] | None,
-        arguments: tuple[Any, ...],
+        arguments: tuple[object, ...],
         values: Sequence[Word] = (),
     ) -> None:
         frames = tuple(tuple(span[:6]) for span in self.span.frames())
@@ -193,6 +197,7 @@ class BodyBuilder(BlockBuilder):
             self.budget.set(self.constant(INT, FULL_BUDGET))
 
     def require_stack(self) -> None:
+        """Raise `RecursionError` if the stack has passed its limit."""
         limit = capi.field(self, ADDRESS, self.hidden_parameters[1], LIMIT)
         low = self.compute(Primitive.STACK_POINTER, ADDRESS) < limit
         self.fail_if(low, RecursionError, "maximum recursion depth exceeded")
@@ -253,9 +258,11 @@ class BodyBuilder(BlockBuilder):
     # Leaving
 
     def return_(self, datum: Datum) -> None:
+        """Return a result, with what is left of the budget."""
         self.leave(self.budget.get(), *self.in_registers(words_of(datum)))
 
     def finish_body(self, symbol: str, parameters: Sequence[Word], *, inlinable: bool) -> Function:
+        """The function that was built, with its error exit and hidden parameters."""
         self.start(self._error_exit)
         self.call(routines.fail, self.address_of(self.unit.failures), *self.block.parameters)
         self.leave(self.constant(INT, -1), *words_of(self.zero(self.result)))
@@ -273,6 +280,7 @@ def call_body(
     context: Word,
     result: Type,
 ) -> tuple[Word, Datum]:
+    """Call a compiled function. Gives the budget that is left, or -1, and the result."""
     words = [*(word for argument in arguments for word in words_of(argument)), budget, context]
     function = NativeFunction(symbol, tuple(word.type for word in words), None)
     left, *results = m.emit(Primitive.CALL, [INT, *word_types(result)], words, function)

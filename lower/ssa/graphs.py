@@ -1,7 +1,7 @@
 """A typed graph to SSA: each node becomes primitives, in one walk over the blocks."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeAlias
 
 from cfg import (
     Assign,
@@ -30,10 +30,12 @@ from typeinfer.ir.conversions import ConvertIfBound
 from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.work import work_of
-from typeinfer.machine import convert
+from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import words_of
 from typeinfer.types import NONE, Static, Type
+
+_Choice: TypeAlias = "Label | tuple[Word, _Choice, _Choice] | None"
 
 
 def lower_graph(
@@ -45,6 +47,7 @@ def lower_graph(
     *,
     is_recursive: bool,
 ) -> Function:
+    """A typed function in SSA form, with its polls and reference counts."""
     function = add_polls(function)
     m = BodyBuilder(unit, result)
     arguments = [m.new_datum(*pair) for pair in zip(types, function.parameters, strict=True)]
@@ -62,8 +65,9 @@ def lower_graph(
     return body
 
 
-def no_lowering(node: Any) -> Diagnostic:
-    name = type(node.value if type(node) in (Assign, Perform) else node).__name__
+def no_lowering(node: Instruction) -> Diagnostic:
+    """The error for a user's node or value that native code cannot run."""
+    name = type(node.value if isinstance(node, Assign | Perform) else node).__name__
     way_out = "derive it from a node of hooplc.extend and define `expand`"
     if node.writes():
         way_out += " and `result_type`"
@@ -83,10 +87,11 @@ class Walk:
         self.m, self.variables = m, variables
 
     def run(self, function: FunctionGraph) -> None:
+        """Lower each node that control can reach, in reverse postorder."""
         self.variables.jump(function.entry)
         order = reverse_postorder(function.graph, [function.entry])
         for label in filter(self.variables.is_reached, order):
-            block: Any = function.graph.blocks[label]
+            block = function.graph.blocks[label]
             self.m.span = self._place(block.first)
             self.variables.enter(label)
             for node in (*block.middles, block.last):
@@ -101,7 +106,7 @@ class Walk:
     def _place(self, node: Instruction) -> Span:
         return node.span
 
-    def _lower(self, node: Any) -> None:
+    def _lower(self, node: Instruction) -> None:
         m, variables = self.m, self.variables
         match node:
             case Assign(target, Apply() as value):
@@ -130,7 +135,7 @@ class Walk:
             case _:
                 self._expand(node)
 
-    def _read(self, operand: Var | Const) -> Any:
+    def _read(self, operand: Var | Const) -> Datum:
         if isinstance(operand, Const):
             return self.m.literal(operand.value)
         if (datum := self.variables.get(operand.name)) is None:
@@ -140,28 +145,29 @@ class Walk:
             )
         return datum
 
-    def _apply(self, value: Apply) -> Any:
+    def _apply(self, value: Apply) -> Datum:
         operands = [self._read(operand) for operand in value.arguments]
         with self.m.expanding(value.operation, operands):
-            return value.operation.apply(self.m, *operands)
+            result: Datum = value.operation.apply(self.m, *operands)
+        return result
 
-    def _raise(self, operands: list[Any]) -> None:
+    def _raise(self, operands: list[Datum]) -> None:
         m = self.m
-        if all(type(operand.type) is Static for operand in operands):
-            error, *arguments = (operand.type.value for operand in operands)
-            self._end_with(error, *arguments)
+        known = [kind.value for operand in operands if type(kind := operand.type) is Static]
+        if len(known) == len(operands):
+            self._end_with(*known)
         else:
             with m.expanding(None, operands):
                 m.call_python(raise_exception, operands, NONE)
             self._end_with(SystemError, "an exception was lost")
 
-    def _end_with(self, error: type[BaseException], *arguments: Any) -> None:
+    def _end_with(self, error: type[BaseException], *arguments: object) -> None:
         self.m.raise_(error, arguments)
         self.m.return_(self.m.zero(self.m.result))
 
     # Nodes that users declare
 
-    def _expand(self, node: Any) -> None:
+    def _expand(self, node: Instruction) -> None:
         if not (hasattr(node, "expand") and hasattr(node, "_expanded")):
             raise CompileError([no_lowering(node)])
         operands = [self._read(operand) for operand in node.operands]
@@ -172,7 +178,7 @@ class Walk:
         for name in node.writes():
             self.variables.set(name, outcome)
 
-    def _choose(self, choice: Any) -> None:
+    def _choose(self, choice: _Choice) -> None:
         """A label, or a condition and the choices for when it holds and when it does not."""
         m = self.m
         if isinstance(choice, Label):
@@ -180,9 +186,9 @@ class Walk:
         elif choice is None:
             self._end_with(SystemError, "a node with no successor did not raise")
         else:
-            condition, *choices = choice
+            condition, if_true, if_false = choice
             sides = m.new_block("edge"), m.new_block("edge")
             m.fork(truth(m, condition), *sides)
-            for side, rest in zip(sides, choices, strict=True):
+            for side, rest in zip(sides, (if_true, if_false), strict=True):
                 m.start(side)
                 self._choose(rest)

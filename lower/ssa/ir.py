@@ -10,6 +10,8 @@ from typeinfer.types import Scalar
 
 
 class Instruction(NamedTuple):
+    """One primitive, applied to words."""
+
     primitive: Primitive
     results: Sequence[Word]
     operands: Sequence[Word]
@@ -18,11 +20,15 @@ class Instruction(NamedTuple):
 
 
 class Edge(NamedTuple):
+    """A way into a block, with a word for each of its parameters."""
+
     target: "Block"
     arguments: list[Word]
 
 
 class Jump(NamedTuple):
+    """The end of a block that has one successor."""
+
     edge: Edge
     span: Span
     closes_small_loop: bool = False
@@ -31,10 +37,13 @@ class Jump(NamedTuple):
 
     @property
     def has_hint(self) -> bool:
+        """Whether it tells the back end something of its loop, and so must stay."""
         return any(self[2:])
 
 
 class Fork(NamedTuple):
+    """The end of a block that goes one of two ways."""
+
     condition: Word
     if_true: Edge
     if_false: Edge
@@ -44,6 +53,8 @@ class Fork(NamedTuple):
 
 
 class Leave(NamedTuple):
+    """The end of a block that returns."""
+
     results: Sequence[Word]
     span: Span
 
@@ -52,6 +63,8 @@ Terminator: TypeAlias = Jump | Fork | Leave
 
 
 class Block:
+    """Parameters, instructions in order, and a terminator."""
+
     __slots__ = ("instructions", "name", "parameters", "terminator")
     terminator: Terminator
 
@@ -62,6 +75,7 @@ class Block:
 
     @property
     def edges(self) -> tuple[Edge, ...]:
+        """The ways out."""
         last = self.terminator
         if isinstance(last, Fork):
             return last.if_true, last.if_false
@@ -69,6 +83,8 @@ class Block:
 
 
 class Function(NamedTuple):
+    """A native function: its signature in words, and its blocks."""
+
     symbol: str
     parameters: Sequence[Word]
     results: Sequence[Scalar]
@@ -91,6 +107,7 @@ class Function(NamedTuple):
             yield from (i.detail for i in block.instructions if type(i.detail) is NativeFunction)
 
     def lines(self) -> Iterator[tuple[str, Span | None]]:
+        """Each line of its text, with the source that it came from."""
         yield f"function {self.symbol}({_declared(self.parameters)}):", None
         for block in self.blocks:
             yield f"  {block.name}({_declared(block.parameters)}):".replace("()", ""), None

@@ -15,6 +15,8 @@ def _cannot(action: str) -> NoReturn:
 
 
 class PlainBuilder(BlockBuilder):
+    """The machine for a C function, which refuses whatever needs an error exit."""
+
     def literal(self, value: object) -> Datum:
         _cannot("use a literal")
 
@@ -29,11 +31,11 @@ class PlainBuilder(BlockBuilder):
             _cannot("raise")
 
     def work(self, amount: Number) -> None:
-        _cannot("look for Ctrl-C")
+        _cannot("poll for Ctrl-C")
 
     def call_python(
         self, function: Callable[..., Any], arguments: Sequence[Datum], result: Type
-    ) -> Any:
+    ) -> NoReturn:
         _cannot("call Python")
 
     def call_compiled(self, callee: Hashable, arguments: Sequence[Datum], result: Type) -> Datum:
@@ -46,6 +48,7 @@ def routines_of(functions: Iterable[Function]) -> list[NativeFunction]:
 
 
 def lower_routine(routine: NativeFunction) -> Function:
+    """A routine in SSA form."""
     assert routine.body
     m = PlainBuilder()
     parameters = [m.new_word(kind) for kind in routine.parameters]

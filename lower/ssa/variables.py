@@ -25,7 +25,10 @@ def _flag(name: str) -> Hashable:
 
 
 class Variables:
-    """Blocks must be entered in reverse postorder, so that only back edges are yet to come."""
+    """The datum that each variable holds at the point being built.
+
+    Blocks must be entered in reverse postorder, so that only back edges are yet to come.
+    """
 
     def __init__(self, m: BodyBuilder, function: FunctionGraph, arguments: Sequence[Datum]) -> None:
         self._m, self._graph = m, function.graph.blocks
@@ -58,15 +61,17 @@ class Variables:
 
     @property
     def has_loops(self) -> bool:
+        """Whether the function has a loop."""
         return bool(self._changing)
 
     # Within a block
 
     def get(self, name: str) -> Datum | None:
-        """None for a variable that has no one type here, which only a copy may read."""
+        """A variable's datum, or None if it has no one type here, when only a copy may read it."""
         return self._values.get(name)
 
     def set(self, name: str, datum: Datum | None) -> None:
+        """Bind a variable."""
         if datum is None:
             self._values.pop(name, None)
         else:
@@ -82,12 +87,14 @@ class Variables:
             self._values[name] = convert(self._m, self._values[name], kind)
 
     def is_bound(self, name: str) -> Word:
+        """The word that says whether a variable is bound."""
         flag: Word = self._values[_flag(name)]
         return flag
 
     # Leaving a block
 
     def jump(self, label: Label) -> None:
+        """End the block with an edge to a label."""
         m, values = self._m, self._crossing_to(label)
         if (carried := self._carried.get(label)) is None:
             self._arrivals[label].append(m.jump(self._blocks[label], values))
@@ -95,7 +102,7 @@ class Variables:
             m.jump_carrying(self._blocks[label], values, carried)
 
     def fork(self, condition: Word, if_true: Label, if_false: Label, *, rarely: bool) -> None:
-        """An edge into a join gets a block of its own, which passes on the values."""
+        """End the block with two edges. One into a join gets a block of its own."""
         m, labels = self._m, (if_true, if_false)
         sides = [self._sole_way_into(label) or m.new_block("edge") for label in labels]
         m.fork(condition, sides[0], sides[1], rarely)
@@ -128,10 +135,11 @@ class Variables:
     # Entering a block
 
     def is_reached(self, label: Label) -> bool:
-        """A user's node need not go to all of its successors."""
+        """Whether an edge leads to the label. A user's node need not go to all its successors."""
         return label in self._inherited or label in self._arrivals
 
     def enter(self, label: Label) -> None:
+        """Start the block of a label, with a phi node for each variable whose edges differ."""
         m, block = self._m, self._blocks[label]
         if label in self._inherited:
             m.start(block)

@@ -1,8 +1,8 @@
 """Why a graph that the combined pass has finished with cannot be compiled."""
 
 import operator
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 from cfg import Span
 from cfg.diagnostics import Diagnostic
@@ -23,7 +23,7 @@ _WHAT_COMPILES = "the manual's page on what compiles lists the operations and th
 
 
 def errors_in(solution: Solution, context: Context) -> list[Diagnostic]:
-    """A node that reads the result of a failed one says nothing, since it only follows."""
+    """The errors in source order, but for those that only follow from another."""
     found: dict[object, Diagnostic] = {}
     for label, block in solution.graph.blocks.items():
         if all(map(_is_settled, block)):
@@ -42,7 +42,7 @@ def is_generic(solution: Solution) -> bool:
     return any(type(node) in (Assign, Perform) and not _is_settled(node) for node in nodes)
 
 
-def _is_settled(node: Any) -> bool:
+def _is_settled(node: Instruction) -> bool:
     if type(node) is Assign or type(node) is Perform:
         return type(node.value) in (Apply, Var, Const)
     return not node.operands
@@ -51,7 +51,7 @@ def _is_settled(node: Any) -> bool:
 def _errors_at(
     node: Instruction, facts: Environment, context: Context
 ) -> Iterator[tuple[object, Diagnostic]]:
-    """Each with a key that is the same wherever the one fault is met."""
+    """A node's errors, each with a key that is the same wherever the one fault is met."""
     for operand in node.operands:
         if type(operand) is Var and (sides := _mismatch(fact := facts.get(operand.name), context)):
             name, span = fact.blame or (operand.name, node.span)
@@ -133,7 +133,7 @@ def _way_out(name: str, atoms: list[Atom]) -> str:
     return "convert one side to the other's type, or pass promote=True"
 
 
-_SYNTAX: dict[Any, str] = {
+_SYNTAX: dict[object, str] = {
     intrinsics.iteration_length: "a for loop over {0}",
     intrinsics.unpack: "unpacking {0}",
     intrinsics.range_step: "a range whose step is {0}",
@@ -142,7 +142,7 @@ _SYNTAX: dict[Any, str] = {
 }
 
 
-def _describe_operation(value: Generic, types: list[Any]) -> str:
+def _describe_operation(value: Generic, types: Sequence[Type | None]) -> str:
     listed = ", ".join(map(str, types[1:]))
     match value:
         case BinOp(op):

@@ -1,17 +1,18 @@
 """The rewrite that replaces a call of a small function with its body."""
 
 from collections import defaultdict
-from typing import Any
 
 from attrs import evolve
 
 from cfg import FunctionGraph
 from cfg.ir.nodes import Assign, Enter, Instruction, Perform, RequireBound, Return
-from cfg.ir.values import Const
+from cfg.ir.values import Const, Operand
 from hoopl import Graph, Label, loop_nest
+from hoopl.graphs.graph import AnyGraph
 from typeinfer.inference.environment import Environment
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import Context, Invocation
+from typeinfer.legality import legal
 from typeinfer.types import NEVER
 
 MOST_NODES = 40
@@ -19,39 +20,37 @@ MOST_DEPTH = 3
 
 
 class Inline:
-    """The copy is generic, so that it is specialised with the constants of this call."""
+    """The rule that inlines. Its copy is generic, and is specialised with this call's constants."""
 
     __name__ = "inline"
 
     def __init__(self, context: Context) -> None:
         self.callees = context.callees
 
-    def __call__(self, node: Instruction, _facts: Environment) -> Any:
+    def __call__(self, node: Instruction, _facts: Environment) -> "AnyGraph | None":
         if type(node) is not Assign and type(node) is not Perform:
             return None
         if type(call := node.value) is not Apply or type(call.operation.detail) is not Invocation:
             return None
         callee, sources, can_be_inlined = call.operation.detail
-        if not can_be_inlined or call.operation.result is NEVER:
+        if not legal(can_be_inlined) or not legal(call.operation.result is not NEVER):
             return None
-        if len(node.span.frames()) > MOST_DEPTH or not self.callees.may_inline(callee):
+        if len(node.span.frames()) > MOST_DEPTH or not legal(self.callees.may_inline(callee)):
             return None
         body = self.callees.generic_graph(callee.function)
-        if not _is_small(body):
+        # A check that a variable is bound would see what an earlier run of the copy left in it.
+        if not _is_small(body) or not legal(RequireBound not in map(type, body.graph.nodes())):
             return None
         arguments = [s if isinstance(s, Const) else call.arguments[s] for s in sources]
         return _copy(body, arguments, node)
 
 
 def _is_small(body: FunctionGraph) -> bool:
-    """A bound check would see what an earlier run of the copy left in the variable."""
-    nodes = list(body.graph.nodes())
-    if len(nodes) > MOST_NODES or any(type(node) is RequireBound for node in nodes):
-        return False
-    return not loop_nest(body.graph, [body.entry])
+    """Whether the body is short, and has no loop."""
+    return len(list(body.graph.nodes())) <= MOST_NODES and not loop_nest(body.graph, [body.entry])
 
 
-def _copy(body: FunctionGraph, arguments: list[Any], call: Assign | Perform) -> Any:
+def _copy(body: FunctionGraph, arguments: list[Operand], call: Assign | Perform) -> AnyGraph:
     depth = len(call.span.frames())
     labels: dict[Label, Label] = defaultdict(lambda: Label(body.name))
 
@@ -59,7 +58,7 @@ def _copy(body: FunctionGraph, arguments: list[Any], call: Assign | Perform) -> 
         """Copies at one depth never run at once, so they can share names."""
         return f"%{body.name}{depth}.{name}"
 
-    def copied(node: Any) -> Any:
+    def copied(node: Instruction) -> Instruction:
         node = node.renamed(rename)
         if type(node) is Return:
             return call.with_value(node.result)
@@ -73,7 +72,7 @@ def _copy(body: FunctionGraph, arguments: list[Any], call: Assign | Perform) -> 
     [exit_] = (label for label, block in body.graph.blocks.items() if type(block.last) is Return)
     passing = zip(body.parameters, arguments, strict=True)
     start = [Assign(rename(name), value, span=call.span) for name, value in passing]
-    graph: Any = Graph.of_nodes(start + blocks.pop(body.entry)[1:])
+    graph: AnyGraph = Graph.of_nodes(start + blocks.pop(body.entry)[1:])
     if exit_ is body.entry:
         return graph
     end = blocks.pop(exit_)

@@ -1,10 +1,9 @@
 """The rewrite from a generic operation to the typed one for its operands."""
 
-from typing import Any
-
 from cfg.ir.nodes import Assign, Branch, Instruction, Perform, Raise
 from cfg.ir.values import UnaryOp, Var
 from hoopl import Graph
+from hoopl.graphs.graph import AnyGraph
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import typed
 from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
@@ -13,12 +12,14 @@ from typeinfer.types import NEVER, Scalar
 
 
 class Specialise:
+    """The rule that picks a typed operation, once each operand has a type."""
+
     __name__ = "specialise"
 
     def __init__(self, context: Context) -> None:
         self.context = context
 
-    def __call__(self, node: Instruction, facts: Environment) -> Any:
+    def __call__(self, node: Instruction, facts: Environment) -> "Instruction | AnyGraph | None":
         if type(node) is Branch:
             return _test_truth(node, facts)
         if type(node) is not Assign and type(node) is not Perform:
@@ -35,8 +36,8 @@ class Specialise:
         return node.with_value(applied) if applied else None
 
 
-def _test_truth(node: Branch, facts: Environment) -> Any:
-    """A branch can test a number itself. Anything else is asked for its truth first."""
+def _test_truth(node: Branch, facts: Environment) -> "AnyGraph | None":
+    """A branch on what is not a number, as one on its truth."""
     kind = facts.of(node.condition).type
     if kind is None or type(kind) is Scalar:
         return None

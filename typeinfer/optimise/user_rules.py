@@ -1,14 +1,13 @@
 """Running a user's rewrite inside the combined pass."""
 
-from typing import Any
-
 from attrs import evolve
 
 from cfg import Const, Instruction, Var
 from cfg.ir.spans import NOWHERE
 from cfg.ir.values import Operand
-from hoopl import Graph, Rule
+from hoopl import Graph, Node, Rule
 from hoopl.fuel.rewrite import rule_name
+from hoopl.graphs.graph import AnyGraph
 from hoopl.lattices import Interval
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.inference.environment import Environment
@@ -24,11 +23,11 @@ class Facts:
         self._environment, self._ranges = environment, ranges
 
     def type_of(self, operand: Operand | str) -> Type | None:
-        """None if the variable is unbound, or has no one type."""
+        """Its type, or None if the variable is unbound or has no one type."""
         return self._environment.of(_as_operand(operand)).type
 
     def constant_of(self, operand: Operand | str) -> Const | None:
-        """None if it may have more than one value."""
+        """Its value, or None if it may have more than one."""
         return self._environment.of(_as_operand(operand)).constant
 
     def range_of(self, operand: Operand | str) -> Interval | None:
@@ -43,7 +42,7 @@ def _as_operand(operand: Operand | str) -> Operand:
 
 
 def _require_well_formed(node: Instruction) -> None:
-    """Here the error can still name the rule that made the node."""
+    """Refuse a malformed node while the error can still name the rule that made it."""
     name = type(node).__name__
     if not hasattr(node, "span"):
         raise TypeError(f"the node class {name} must be declared with `attrs.frozen`")
@@ -58,17 +57,17 @@ def _require_well_formed(node: Instruction) -> None:
 def adapted(rule: Rule) -> Rule:
     """The rule, shown only the public view, and with its new nodes placed at the old one's span."""
 
-    def apply(node: Instruction, facts: tuple[Environment, Ranges]) -> Any:
-        def placed(new: Any) -> Any:
+    def apply(node: Instruction, facts: tuple[Environment, Ranges]) -> "Node | AnyGraph | None":
+        def placed(new: Node) -> Node:
             if not isinstance(new, Instruction):
                 return new
             _require_well_formed(new)
             return evolve(new, span=node.span) if new.span is NOWHERE else new
 
         replacement = rule(node, Facts(*facts))
-        return (
-            replacement.map_nodes(placed) if isinstance(replacement, Graph) else placed(replacement)
-        )
+        if isinstance(replacement, Graph):
+            return replacement.map_nodes(placed)
+        return None if replacement is None else placed(replacement)
 
     apply.__name__ = rule_name(rule)
     return apply

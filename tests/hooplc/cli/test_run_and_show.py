@@ -125,6 +125,7 @@ def test_a_failure_has_its_own_status_and_message(command, line, status, words):
         ("cfg", "a / b"),
         ("typed", "truediv.float(a, b)"),
         ("rewrites", "line 6  specialise"),
+        ("specialise", "    return "),
         ("ssa", "divide"),
         ("llvm", "fdiv double"),
         ("optimised", "fdiv double"),

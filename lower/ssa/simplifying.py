@@ -1,8 +1,9 @@
-"""Drop the blocks that nothing reaches, phi nodes with one value, and unused instructions."""
+"""Two clean-ups of SSA as it was built: `prune` what is unused, and `straighten` what is left."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from lower.ssa.ir import Block, Fork, Function, Jump, Leave
+from lower.ssa.ir import Block, Edge, Fork, Function, Jump, Leave
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 
@@ -10,12 +11,14 @@ _EFFECTS = (Primitive.STORE, Primitive.CALL, Primitive.KEEP)
 
 
 def same(one: Word, other: Word) -> bool:
+    """Whether two words are one, or are equal constants."""
     if one.constant is None:
         return one is other
     return one.type is other.type and repr(one.constant) == repr(other.constant)
 
 
 def prune(function: Function) -> Function:
+    """Drop the blocks that nothing reaches, phi nodes with one value, and unused instructions."""
     reached = _reachable(function.blocks[0])
     function = function._replace(blocks=[block for block in function.blocks if block in reached])
     incoming = function.incoming()
@@ -48,7 +51,7 @@ def prune(function: Function) -> Function:
 
 
 def _drop_unused(function: Function) -> None:
-    """LLVM's first pass will not turn a branch into a `select` if an arm has dead code."""
+    """Drop unused instructions, since LLVM makes no `select` of a branch with dead code in it."""
     used: set[Word] = set()
     for block in reversed(function.blocks):
         if isinstance(last := block.terminator, Leave):
@@ -66,7 +69,7 @@ def _drop_unused(function: Function) -> None:
 
 
 def _reachable(entry: Block) -> set[Block]:
-    """On the way, a fork on a constant becomes a jump."""
+    """The blocks that control can reach. On the way, a fork on a constant becomes a jump."""
     reached, pending = {entry}, [entry]
     while pending:
         block = pending.pop()
@@ -93,3 +96,50 @@ def _substitute(block: Block, final: dict[Word, Word]) -> None:
         block.terminator = last._replace(condition=final.get(last.condition, last.condition))
     elif isinstance(last, Leave):
         block.terminator = last._replace(results=updated(last.results))
+
+
+def straighten(function: Function) -> Function:
+    """Remove the blocks that only pass control on.
+
+    Building SSA makes a block wherever one might be needed: on an edge into a join, before a loop,
+    and after each check. Most stay empty, and each would cost a reader and LLVM some time.
+    """
+    return _without_detours(_with_chains_joined(function))
+
+
+def _with_chains_joined(function: Function) -> Function:
+    """A block that only one jump leads to becomes the rest of the block that jumps."""
+    edge_counts = Counter(edge.target for block in function.blocks for edge in block.edges)
+    absorbed: set[Block] = set()
+    for block in function.blocks:
+        while block not in absorbed and isinstance(last := block.terminator, Jump):
+            following = last.edge.target
+            if edge_counts[following] > 1 or following.parameters:
+                break
+            block.instructions += following.instructions
+            block.terminator = following.terminator
+            absorbed.add(following)
+    return function._replace(blocks=[each for each in function.blocks if each not in absorbed])
+
+
+def _without_detours(function: Function) -> Function:
+    """An edge into an empty block goes straight to where that block leads."""
+    for block in reversed(function.blocks):
+        if isinstance(last := block.terminator, Fork):
+            # A phi node tells edges apart by their blocks, so the two must not meet at once.
+            if_true = _shortened(last.if_true, last.if_false.target)
+            if_false = _shortened(last.if_false, if_true.target)
+            block.terminator = last._replace(if_true=if_true, if_false=if_false)
+        elif isinstance(last, Jump) and not last.has_hint:
+            block.terminator = last._replace(edge=_shortened(last.edge, None))
+    reached = {function.blocks[0], *(e.target for block in function.blocks for e in block.edges)}
+    return function._replace(blocks=[each for each in function.blocks if each in reached])
+
+
+def _shortened(edge: Edge, avoided: Block | None) -> Edge:
+    block, last = edge.target, edge.target.terminator
+    if block.instructions or block.parameters or not isinstance(last, Jump):
+        return edge
+    if last.has_hint or last.edge.target is avoided:
+        return edge
+    return Edge(last.edge.target, list(last.edge.arguments))

@@ -41,7 +41,10 @@ def _removing(prove: Callable[[Apply, Ranges], Sequence[Check]]) -> Rule:
 
     @wraps(prove)
     def rule(node: Assign | Perform, facts: Ranges) -> Instruction | None:
-        if not (value := applied(node)) or facts is UNREACHED:
+        value = getattr(node, "value", None)  # `applied`, but ten rules see each node at each visit
+        if type(value) is not Apply or facts is UNREACHED:
+            return None
+        if not value.operation.checks and value.operation.opcode not in _FLOORING:
             return None
         if not (needless := prove(value, facts)):
             return None
@@ -55,8 +58,10 @@ def _operand(value: Apply, position: int, facts: Ranges) -> Range | None:
 
 
 def _indices(value: Apply, facts: Ranges) -> Iterator[tuple[Index, Range]]:
+    checks = value.operation.checks
     for index in value.operation.indices:
-        if known := _operand(value, index.position, facts):
+        is_checked = index.bounds in checks or index.negative in checks
+        if is_checked and (known := _operand(value, index.position, facts)):
             yield index, known
 
 

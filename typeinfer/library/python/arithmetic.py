@@ -1,7 +1,7 @@
 """The resolver for every form in the table of opcodes, and the expansion that each form has."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import TypeVar
 
 from typeinfer.ir.opcodes import OPCODES, Form, Opcode
@@ -10,7 +10,7 @@ from typeinfer.ir.table import Request, Table
 from typeinfer.machine import Machine, NativeFunction, Word
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.primitives import INTRINSICS
-from typeinfer.types import COMPLEX, FLOAT, FLOAT64, Scalar, Type
+from typeinfer.types import COMPLEX, FLOAT, FLOAT64, Scalar
 
 E = TypeVar("E", bound=Expansion)
 DOMAIN_ERROR, RANGE_ERROR = "math domain error", "math range error"
@@ -56,15 +56,14 @@ def libm(name: str, first: Word, *others: Word) -> Word:
     return result
 
 
-def _converts(given: Type, wanted: Scalar, opcode: Opcode) -> bool:
-    if type(given) is not Scalar or given.kind == "p":
-        return False
+def _converts(given: Scalar, wanted: Scalar, opcode: Opcode) -> bool:
     if given.is_numpy:
         return wanted is FLOAT and given in opcode.as_floats
     return "bifc".index(given.kind) <= "bifc".index(wanted.kind)
 
 
-def _form_for(opcode: Opcode, types: Sequence[Type]) -> Form | None:
+@cache
+def _form_for(opcode: Opcode, types: tuple[Scalar, ...]) -> Form | None:
     if types == (COMPLEX, FLOAT64):  # a float64 is a float to a complex, which never asks NumPy
         types = COMPLEX, FLOAT
     for form in opcode.forms:
@@ -75,7 +74,7 @@ def _form_for(opcode: Opcode, types: Sequence[Type]) -> Form | None:
 
 
 def _resolve(opcode: Opcode, request: Request) -> Operation | None:
-    if (form := _form_for(opcode, request.types)) is None:
+    if not request.are_scalars("biufc") or (form := _form_for(opcode, request.types)) is None:
         return None
     return request.operation(
         form.result,

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 from hoopl.version import __version__
 
 if TYPE_CHECKING:
-    from hoopl.debugging.bisecting import bisect, bisect_trials
+    from hoopl.debugging.bisecting import Bisection, bisect, bisect_trials
     from hoopl.debugging.contradictions import Contradiction, first_contradiction
-    from hoopl.debugging.report import Bisection
     from hoopl.debugging.trace import Trace
     from hoopl.debugging.trial import Trial
     from hoopl.debugging.visits import PassTrace, Visit
@@ -108,9 +107,8 @@ __all__ = [
 
 # Each name is imported when it is first used, so a start-up pays only for what it needs.
 _MODULES = {
-    "debugging.bisecting": ("bisect", "bisect_trials"),
+    "debugging.bisecting": ("Bisection", "bisect", "bisect_trials"),
     "debugging.contradictions": ("Contradiction", "first_contradiction"),
-    "debugging.report": ("Bisection",),
     "debugging.trace": ("Trace",),
     "debugging.visits": ("PassTrace", "Visit"),
     "debugging.trial": ("Trial",),

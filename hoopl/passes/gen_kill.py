@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeAlias
 from hoopl.errors import LabelError
 from hoopl.graphs.graph import AnyGraph
 from hoopl.graphs.nodes import ClientNode, Label, Last
-from hoopl.lattices.bit_sets import BitSet, BitSets, M
+from hoopl.lattices.sets import BitSet, BitSets, M
 from hoopl.passes.dataflow import Backward, Forward
 from hoopl.passes.rules import Rule, Rules
 from hoopl.solver.edges import JoinedEdges

@@ -90,7 +90,7 @@ class Context(Builder):
         """Those that control can reach."""
         self.comprehensions: dict[str, ast.expr] = {}
         """By the variable that holds the result of each."""
-        self._depth = 0
+        self.finally_depth = self._depth = 0
 
     def span(self, node: Any) -> Span:
         """Where a piece of syntax stands."""

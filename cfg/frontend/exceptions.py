@@ -8,9 +8,12 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from cfg.diagnostics import CompileError, Diagnostic
 from cfg.frontend import assignments, statements
 from cfg.frontend.builder import call_to
 from cfg.frontend.context import Cleanup, Context, translates
+from cfg.frontend.limits import MAX_FINALLY_NESTING
+from cfg.frontend.scopes import syntax_error
 from cfg.ir import protocols
 from cfg.ir.control import Catch, Handle, Rethrow, Suppression, Suspend
 from cfg.ir.intrinsics import make_list
@@ -116,10 +119,20 @@ def _finally(
 
 @translates("Try", "TryStar")
 def _try(context: Context, node: ast.Try | ast.TryStar) -> None:
+    def final() -> None:
+        context.finally_depth += 1
+        if context.finally_depth > MAX_FINALLY_NESTING:
+            message = f"more than {MAX_FINALLY_NESTING} `finally` clauses inside one another"
+            if context.unit.is_limited:
+                raise CompileError([Diagnostic(message, context.span(node))])
+            raise syntax_error(message, context.unit, node.lineno, node.col_offset)
+        context.suite(node.finalbody)
+        context.finally_depth -= 1
+
     if node.finalbody:
         inside = (each for statement in node.finalbody for each in ast.walk(statement))
         span, may_return = context.span(node), ast.Return in map(type, inside)
-        with _finally(context, lambda: context.suite(node.finalbody), span, may_return):
+        with _finally(context, final, span, may_return):
             _try_except(context, node)
     else:
         _try_except(context, node)

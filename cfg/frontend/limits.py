@@ -13,6 +13,9 @@ MAX_NESTING = 100
 """Blocks and expressions inside one another. A chain of `elif`s, of binary operators or of
 conditional expressions is one level, and may be as long as CPython's parser allows."""
 
+MAX_FINALLY_NESTING = 12
+"""A `finally` inside a `finally`. Each level at least doubles the graph, so this holds for all."""
+
 
 def too_large(function: Span) -> CompileError:
     message = f"'{function.function}' is too large: it has over {MAX_OPERATIONS:,} operations"

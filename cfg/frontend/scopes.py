@@ -51,6 +51,8 @@ class Scope:
         is_inlined = kind in ("comprehension", "type parameters")
         self.frame: Scope = parent.frame if parent and is_inlined else self
         self.class_name: str = parent.class_name if parent else ""
+        self.private: dict[str, str] = parent.private if parent and kind != "class" else {}
+        """The type parameters of a class, which its name mangles even outside its body."""
         self.qualname = name
         self.signature = NO_PARAMETERS
         self.inner: dict[object, Scope] = {}
@@ -76,7 +78,8 @@ class Scope:
         """In `class C`, the name `__x` means `_C__x`."""
         if name[:2] != "__" or name[-2:] == "__" or "." in name:
             return name
-        return f"_{owner}{name}" if (owner := self.class_name.lstrip("_")) else name
+        owner = self.private.get(name, self.class_name).lstrip("_")
+        return f"_{owner}{name}" if owner else name
 
     def place(self, name: str) -> Place:
         """Where a name that the source spells so lives."""
@@ -248,6 +251,8 @@ class _Collector:
             return scope
         inner = scope.open("type parameters", (node, "type parameters"), node)
         self._visit_later(inner, ())
+        if isinstance(node, ast.ClassDef):
+            inner.private = {parameter.name: node.name for parameter in parameters}
         for parameter in parameters:
             inner.bind(parameter.name)
             for field in ("bound", "default_value"):

@@ -1,7 +1,7 @@
 """The reference interpreter. Nodes say what they do, so it runs a graph from any stage.
 
-`frames` steps through a graph. `scopes` adds the globals, cells and nested functions of a graph
-that has no name bound, and `shells` makes a real Python function of such a graph.
+`frames` steps through a graph. `scopes` and `actions` add what a graph needs if it has no name
+bound, and `shells` and `functions` make a real Python function of such a graph.
 """
 
 import sys
@@ -46,7 +46,7 @@ def interpret(
     from cfg.interpreter.frames import Frame, Program
 
     if isinstance(function, SourceGraph):
-        from cfg.interpreter.scopes import run_source
+        from cfg.interpreter.functions import run_source
 
         return run_source(function, arguments, {} if namespace is None else namespace, observe)
     stack = [Frame(Program(function, observe), arguments)]
@@ -65,7 +65,7 @@ def interpreted(function: FunctionType) -> FunctionType:
 
     Raises `CompileError` if the source is missing or has changed.
     """
-    from cfg.interpreter.scopes import interpreted_copy
+    from cfg.interpreter.functions import interpreted_copy
 
     if not isinstance(function, FunctionType):
         raise TypeError(f"expected a function written in Python, not {type(function).__name__}")

@@ -1,44 +1,35 @@
-"""Running a graph that has no name bound: its globals, cells, calls and nested functions."""
-
-import __future__
+"""Running a graph that has no name bound: its globals, cells and handled exception."""
 
 import ctypes
-import functools
-import inspect
-import operator
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from types import CellType, CodeType, FunctionType, TracebackType
 from typing import Any, NamedTuple
 
 from cfg.analyses.liveness import solve
-from cfg.frontend.files import definition_of
 from cfg.frontend.source.tree import no_syntax_warnings
-from cfg.interpreter.frames import EXHAUSTED, Action, Frame, Program, Step, take_caught
+from cfg.interpreter.frames import Action, Frame, Program, Step, take_caught
 from cfg.interpreter.shells import Site, shell_code
-from cfg.ir.control import Catch, Guarded, Handle, Rethrow, Suspend, Throw, unguarded
-from cfg.ir.nodes import RETURN, Branch, Next, Raise, RequireBound, is_hidden
-from cfg.ir.objects import Import, ImportFrom, SetAttribute
+from cfg.ir.control import Guarded, Rethrow, Suspend, Throw, unguarded
+from cfg.ir.nodes import RETURN, Next, RequireBound, is_hidden
 from cfg.ir.scopes import (
     NAMESPACE,
     Definition,
-    Delete,
-    Load,
     MakeFunction,
-    NewCell,
     Place,
     SourceGraph,
-    Store,
 )
-from cfg.ir.values import Attribute, Call, Generic, SetItem, SpreadCall, Subscript
 from hoopl import Last
 
-_set_handled = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
+set_handled = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
     ("PyErr_SetHandledException", ctypes.pythonapi)
 )
 """Sets what `sys.exception()` gives, which nothing in Python can do outside an `except`."""
+
+_OWN_DEPTH = 6
+"""How many Python frames the interpreter itself may need above a shell."""
+_EMPTY = CellType()
 
 
 class Request(NamedTuple):
@@ -50,35 +41,18 @@ class Request(NamedTuple):
     keywords: Mapping[str, Any]
 
 
-def interpreted_copy(function: FunctionType) -> FunctionType:
-    """A function that shares this one's globals, cells and defaults, and runs its graph."""
-    original, definition = function.__code__, definition_of(function)
-    flags = original.co_flags & __future__.annotations.compiler_flag
-    code = SourceProgram(definition.graph, flags).shell()
-    code = code.replace(co_flags=code.co_flags | original.co_flags & inspect.CO_ITERABLE_COROUTINE)
-    cells = dict(zip(original.co_freevars, function.__closure__ or (), strict=True))
-    closure = tuple(cells[name] for name in code.co_freevars)
-    copy = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
-    copy.__kwdefaults__ = function.__kwdefaults__
-    functools.update_wrapper(copy, function)
-    return copy
-
-
-def run_source(
-    graph: SourceGraph, arguments: Sequence[Any], namespace: dict[str, Any], observe: Any
-) -> Any:
-    """Call a graph with one argument for each parameter. Its free variables have no values."""
-    code = SourceProgram(graph, 0, observe).shell(is_positional=True)
-    closure = tuple(CellType() for _ in code.co_freevars)
-    return FunctionType(code, namespace, closure=closure)(*arguments)
-
-
 class SourceProgram(Program):
-    """A graph's steps, and the sites that its shell has for them."""
+    """A graph's steps, and the sites that its shell has for them.
 
-    def __init__(self, graph: SourceGraph, flags: int, observe: Any = None) -> None:
+    All is prepared at once. A run then needs no Python code of the standard library, which may be
+    the very code that is being interpreted.
+    """
+
+    def __init__(
+        self, graph: SourceGraph, actions: Mapping[type, Action], flags: int, observe: Any = None
+    ) -> None:
         super().__init__(graph, observe)
-        self.graph, self.flags = graph, flags
+        self.graph, self.flags, self._actions = graph, flags, actions
         self._sites: dict[Site, int] = {}
         self.site_of: dict[int, int] = {}
         """By the identity of each node that may raise."""
@@ -87,7 +61,16 @@ class SourceProgram(Program):
                 value = getattr(node, "value", None)
                 site = Site(value.kind if isinstance(value, Suspend) else "call", node.span)
                 self.site_of[id(node)] = self._sites.setdefault(site, len(self._sites))
-        self._inner: dict[Definition, CodeType] = {}
+        self.inner_shells: dict[Definition, CodeType] = {}
+        for node in graph.graph.nodes():
+            if isinstance(made := getattr(node, "value", None), MakeFunction):
+                self.inner_shells[made.definition] = SourceProgram(
+                    made.definition.graph, actions, flags
+                ).shell()
+        # An observer may ask for any variable that has been written.
+        self._dying = {} if observe else _dying(graph)
+        for label in graph.graph.blocks:
+            self.block(label)
 
     def shell(self, is_positional: bool = False) -> CodeType:
         """The code of a function that runs this program."""
@@ -102,46 +85,46 @@ class SourceProgram(Program):
                 flags=self.flags,
             )
 
-    def inner_shell(self, definition: Definition) -> CodeType:
-        """The code of a function that this one makes."""
-        if definition not in self._inner:
-            self._inner[definition] = SourceProgram(definition.graph, self.flags).shell()
-        return self._inner[definition]
-
     def start(self, surroundings: FunctionType, arguments: Sequence[Any]) -> "SourceFrame":
         """A new run. `surroundings` is a function with the shell's globals and free variables."""
+        _need_frames(_OWN_DEPTH)
         return SourceFrame(self, surroundings, arguments)
 
     def decode(self, node: Any, following: Step | None) -> Step:
         step = super().decode(node, following)
-        if not self.observe:  # an observer may ask for any variable that has been written
-            step.dying = self._dying.get(id(node), ())
+        step.dying = self._dying.get(id(node), ())
         return step
 
     def action_for(self, kind: type) -> Action | None:
-        return _ACTIONS.get(kind) or super().action_for(kind)
+        return self._actions.get(kind) or super().action_for(kind)
 
-    @functools.cached_property
-    def _dying(self) -> dict[int, tuple[str, ...]]:
-        """For each node, the hidden variables that die there, so that objects go as in CPython.
 
-        An iterator lasts until its loop is left, and the graph unbinds it then.
-        """
-        graph, dying = self.graph.graph, defaultdict[int, set[str]](set)
-        nodes = list(map(unguarded, graph.nodes()))
-        iterators = {str(node.iterator) for node in nodes if isinstance(node, Next)}
-        for node, before, after in solve(self.graph).walk_all():
-            held = {name for name in (*before, *node.writes()) if is_hidden(name)} - iterators
-            if isinstance(node, Last):
-                for label, live in after.items():
-                    dying[id(graph.blocks[label].first)] |= held - live
-            else:
-                dying[id(node)] |= held - after
-        return {key: tuple(names) for key, names in dying.items()}
+def _dying(function: SourceGraph) -> dict[int, tuple[str, ...]]:
+    """For each node, the hidden variables that die there, so that objects go as in CPython.
+
+    An iterator lasts until its loop is left, and the graph unbinds it then.
+    """
+    graph, dying = function.graph, defaultdict[int, set[str]](set)
+    nodes = list(map(unguarded, graph.nodes()))
+    iterators = {str(node.iterator) for node in nodes if isinstance(node, Next)}
+    for node, before, after in solve(function).walk_all():
+        held = {name for name in (*before, *node.writes()) if is_hidden(name)} - iterators
+        if isinstance(node, Last):
+            for label, live in after.items():
+                dying[id(graph.blocks[label].first)] |= held - live
+        else:
+            dying[id(node)] |= held - after
+    return {key: tuple(names) for key, names in dying.items()}
+
+
+def _need_frames(count: int) -> None:
+    """Overflow the stack now, at a call, rather than where it would skip a `finally`."""
+    if count:
+        _need_frames(count - 1)
 
 
 class SourceFrame(Frame):
-    """A run inside a shell. Its methods without an underscore are the shell's to call."""
+    """A run inside a shell."""
 
     program: SourceProgram
     marker = BaseException
@@ -173,7 +156,7 @@ class SourceFrame(Frame):
 
     def handle(self, error: BaseException | None) -> None:
         """Say which exception the function is handling."""
-        _set_handled(self._callers if error is None else error)
+        set_handled(self._callers if error is None else error)
 
     def recover(self) -> bool:
         """Whether the function carries on, after the exception that the shell has just caught."""
@@ -199,16 +182,16 @@ class SourceFrame(Frame):
     def load(self, place: Place) -> Any:
         """The value of a name."""
         name = place.name
+        namespaces = [] if place.home == "cell" else [self.globals, self.builtins]
         if place.home == "class" or place.class_first:
-            with suppress(KeyError):
-                return self.cells[NAMESPACE].cell_contents[name]
-        if place.home == "cell":
-            with suppress(ValueError):
-                return self.cells[name].cell_contents
-        else:
-            for namespace in (self.globals, self.builtins):
-                with suppress(KeyError):
-                    return namespace[name]
+            namespaces.insert(0, self.cells[NAMESPACE].cell_contents)
+        for namespace in namespaces:
+            try:
+                return namespace[name]
+            except KeyError:
+                continue
+        if place.home == "cell" and self.cells[name] != _EMPTY:
+            return self.cells[name].cell_contents
         raise self._no_value(place)
 
     def delete(self, place: Place) -> None:
@@ -217,9 +200,11 @@ class SourceFrame(Frame):
             self.load(place._replace(class_first=False))
             del self.cells[place.name].cell_contents
             return
-        with suppress(KeyError):
+        try:
             del (self.globals if place.home == "global" else self.locals())[place.name]
             return
+        except KeyError:
+            pass  # the error that follows has no context
         raise self._no_value(place)
 
     def _no_value(self, place: Place) -> NameError:
@@ -280,169 +265,3 @@ def _skip_our_frames(entry: TracebackType | None) -> TracebackType | None:
 
 
 _OURS = "cfg.interpreter", "cfg.ir."
-
-
-def _call(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
-    call, function = node.value, inputs[0]
-    if (site := frame.program.site_of.get(id(node))) is None:
-        return function(*inputs[1:])  # it cannot fail
-    if type(call) is SpreadCall:
-        arguments, keywords = inputs[1], call.named(inputs[2:])
-    elif call.keywords:
-        split = len(inputs) - len(call.keywords)
-        arguments, keywords = inputs[1:split], dict(zip(call.keywords, inputs[split:], strict=True))
-    else:
-        arguments, keywords = inputs[1:], {}
-    if id(function) in _READ_THEIR_CALLERS_FRAME and type(arguments) in (list, tuple):
-        return Request(site, *_in_this_frame(frame, function, list(arguments), keywords))
-    return Request(site, function, arguments, keywords)
-
-
-_READ_THEIR_CALLERS_FRAME = frozenset(map(id, (dir, eval, exec, locals, super, vars)))
-
-
-def _in_this_frame(
-    frame: SourceFrame, function: Any, arguments: list[Any], keywords: dict[str, Any]
-) -> tuple[Callable[..., Any], Sequence[Any], dict[str, Any]]:
-    """The call that means the same, but sees the graph's variables and not the shell's."""
-    if function in (eval, exec):
-        given = dict(zip(("globals", "locals"), arguments[1:], strict=False)) | keywords
-        if 1 <= len(arguments) <= 3 and given.pop("globals", None) is None:
-            local = given.pop("locals", None)
-            return (
-                function,
-                (arguments[0], frame.globals, frame.locals() if local is None else local),
-                given,
-            )
-    elif not arguments and not keywords:
-        if function is dir:
-            return sorted, [frame.locals()], {}
-        return frame.super if function is super else frame.locals, (), {}
-    return function, arguments, keywords
-
-
-def _operate(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
-    if id(node) not in frame.program.site_of:
-        return node.execute(*inputs)
-    return frame.request(node, node.value.function, *inputs)
-
-
-def _subscript(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
-    if len(inputs) > 2:
-        return frame.request(node, operator.getitem, inputs[0], tuple(inputs[1:]))
-    if id(node) not in frame.program.site_of:
-        return inputs[0][inputs[1]]
-    return frame.request(node, operator.getitem, *inputs)
-
-
-def _set_item(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request:
-    container, item, *indices = inputs
-    index = indices[0] if len(indices) == 1 else tuple(indices)
-    return frame.request(node, operator.setitem, container, index, item)
-
-
-def _load(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
-    name, home, class_first = place = node.value.place
-    if home == "global" and not class_first and type(frame.globals) is dict:
-        if name in frame.globals:
-            return frame.globals[name]
-        if name in frame.builtins:
-            return frame.builtins[name]
-    return frame.request(node, frame.load, place)
-
-
-def _store(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request | None:
-    name, home, _ = node.value.place
-    if home == "class":
-        return frame.request(node, operator.setitem, frame.locals(), name, inputs[0])
-    if home == "cell":
-        frame.cells[name].cell_contents = inputs[0]
-        frame.variables.pop(name, None)  # a parameter, which has now moved to its cell
-    else:
-        frame.globals[name] = inputs[0]
-    return None
-
-
-def _new_cell(frame: SourceFrame, node: Any, inputs: list[Any]) -> CellType:
-    cell = frame.cells[node.value.place.name] = CellType()
-    return cell
-
-
-def _make_function(frame: SourceFrame, node: Any, inputs: list[Any]) -> FunctionType:
-    definition = node.value.definition
-    code = frame.program.inner_shell(definition)
-    closure = tuple(frame.cells[definition.closure[name]] for name in code.co_freevars)
-    defaults = dict(zip(node.value.defaults, inputs, strict=True))
-    positional = [defaults.pop(n) for n in code.co_varnames[: code.co_argcount] if n in defaults]
-    function = FunctionType(code, frame.globals, None, tuple(positional) or None, closure)
-    function.__kwdefaults__ = defaults or None
-    return function
-
-
-def _import(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request:
-    what, importer = node.value, frame.builtins["__import__"]
-    return frame.request(node, importer, what.module, frame.globals, None, what.names, what.level)
-
-
-def _suspend(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request:
-    frame.outcome = inputs[0]
-    return frame.request(node, None)
-
-
-def _catch(frame: SourceFrame, node: Any, inputs: list[Any]) -> BaseException | None:
-    frame.handle(frame.caught)
-    return take_caught(frame, node, inputs)
-
-
-def _rethrow(error: BaseException) -> None:
-    _set_handled(error)
-    del error
-    raise
-
-
-def _fail(message: str) -> None:
-    raise UnboundLocalError(message)
-
-
-def _require(frame: SourceFrame, node: RequireBound, inputs: list[Any]) -> Request | None:
-    if node.name in frame.variables:
-        return None
-    return frame.request(node, _fail, RequireBound(node.name.rstrip("'")).message)
-
-
-def _branch(frame: SourceFrame, node: Branch, inputs: list[Any]) -> Any:
-    if type(inputs[0]) is bool:
-        return node.if_true if inputs[0] else node.if_false
-    return frame.request(node, node.execute, *inputs)
-
-
-def _in_shell(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request:
-    return frame.request(node, node.execute, *inputs)
-
-
-_ACTIONS: dict[type, Action] = {
-    Call: _call,
-    Generic: _operate,
-    Attribute: lambda frame, node, inputs: frame.request(node, getattr, *inputs, node.value.name),
-    ImportFrom: _operate,
-    SetAttribute: lambda frame, node, inputs: frame.request(
-        node, setattr, inputs[0], node.value.name, inputs[1]
-    ),
-    Subscript: _subscript,
-    SetItem: _set_item,
-    Load: _load,
-    Store: _store,
-    Delete: lambda frame, node, _: frame.request(node, frame.delete, node.value.place),
-    NewCell: _new_cell,
-    MakeFunction: _make_function,
-    Import: _import,
-    Suspend: _suspend,
-    Catch: _catch,
-    Handle: lambda frame, node, inputs: frame.handle(inputs[0]),
-    Next: lambda frame, node, inputs: frame.request(node, next, inputs[0], EXHAUSTED),
-    Branch: _branch,
-    RequireBound: _require,
-    Raise: _in_shell,
-    Throw: _in_shell,
-    Rethrow: lambda frame, node, inputs: frame.request(node, _rethrow, *inputs),
-}

@@ -61,6 +61,8 @@ def find_source(function: FunctionType) -> Source:
 
 def _versions(filename: str, function: FunctionType) -> Iterator[Sequence[str]]:
     """The file's lines. Notebooks and doctest serve theirs through `linecache` too."""
+    if filename.startswith("<frozen "):  # a module of the standard library that is built in
+        filename = function.__globals__.get("__file__", filename)
     try:
         linecache.checkcache(filename)
         yield linecache.getlines(filename, function.__globals__)

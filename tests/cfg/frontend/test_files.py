@@ -90,3 +90,9 @@ def test_a_rewritten_graph_keeps_its_definition():
     renamed = graph.with_graph(clone.map_nodes(lambda node: node.renamed(lambda name: name)))
     assert renamed.definition is graph.definition
     assert set(cfg.live_variables(graph)) == set(labels)
+
+
+def test_finally_clauses_have_a_limit_since_each_doubles_the_graph():
+    lines = (f"{' ' * n}try: a()\n{' ' * n}finally:\n" for n in range(40))
+    with pytest.raises(SyntaxError, match="more than 12 `finally` clauses"):
+        only_graph(f"{''.join(lines)}{' ' * 40}pass")

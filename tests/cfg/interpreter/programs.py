@@ -156,6 +156,17 @@ PROGRAMS = {
         return finish(g())
     """,
     "deep recursion": "def g(n): return n and g(n - 1)\nreturn g(700)",
+    "endless recursion": """
+        depth = 0
+        def g():
+            nonlocal depth
+            try:
+                depth += 1
+                g()
+            finally: depth -= 1
+        try: g()
+        except RecursionError: return depth
+    """,
     "f-strings": "return f'{t(1)!r:>{t(5)}}{t(2.5):.0f}{t(3)=}'",
 }
 
@@ -165,7 +176,8 @@ NEWER = {
         class C[U: (int, str)]:
             n = 1
             type Inner[V] = t((U, V, n))
-        t("made")
+        class D[__W](list[__W]): w = __W
+        t(D.w)
         return g(0).__bound__, g.__type_params__, g.__annotations__, C.__orig_bases__, \
             C.Inner.__value__, C.__type_params__[0].__constraints__
     """,

@@ -1,4 +1,7 @@
+import ast
+import functools
 import inspect
+import posixpath
 import re
 import sys
 import textwrap
@@ -123,3 +126,13 @@ def test_no_handler_gets_an_observers_error():
 
     with pytest.raises(ValueError, match="mine"):
         cfg.interpret(next(cfg.graphs_in(PARSE)), ["7"], observe=observe)
+
+
+def test_code_that_the_interpreter_itself_uses(monkeypatch):
+    for owner, name in (functools.cached_property, "__get__"), (ast, "walk"), (ast, "parse"):
+        monkeypatch.setattr(owner, name, cfg.interpreted(getattr(owner, name)))
+    assert cfg.interpreted(define("def f(a): return sum(x for x in a)"))([1, 2]) == 3
+
+
+def test_a_function_of_a_frozen_module():
+    assert cfg.interpreted(posixpath.join)("a", "/b", "c") == "/b/c"

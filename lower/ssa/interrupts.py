@@ -1,16 +1,17 @@
 """Let Ctrl-C in: each loop counts its work, and polls for signals when the budget is spent."""
 
+from collections.abc import Callable
 from operator import methodcaller
 
-from attrs import evolve
-
-from cfg import FunctionGraph, Perform
-from hoopl import Graph, loop_nest
+from cfg import FunctionGraph, Instruction, Perform
+from hoopl import Graph, Label, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
 from typeinfer.ir.effects import Effects
 from typeinfer.ir.hints import Bounded
-from typeinfer.ir.operation import Apply, Operation
+from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.ir.work import CALL, uncounted_work, work_per_iteration
+from typeinfer.machine import Machine
+from typeinfer.machine.checks import POLL
 from typeinfer.types import NONE
 
 _MOST_UNCOUNTED = 4 * CALL
@@ -18,19 +19,25 @@ _MOST_UNCOUNTED = 4 * CALL
 
 
 def add_polls(function: FunctionGraph) -> FunctionGraph:
-    """The function with a poll at the head of each loop whose work nothing else counts."""
+    """The function with its work counted, and with a poll on every way round each long loop."""
     if not (outermost := loop_nest(function.graph, [function.entry])):
         return function
     blocks = {label: list(block) for label, block in function.graph.blocks.items()}
-    amounts = {
-        loop.head: work_per_iteration(blocks, loop)
-        for loop in loops_within(outermost)
-        if type(blocks[loop.head][0]) is not Bounded
-    }
+    polling = {label for label, block in blocks.items() if any(map(_polls, block))}
+
+    def count(label: Label, amount: int, *, polls: bool = True) -> None:
+        operation = _counting(methodcaller("work", amount))
+        value = Apply(operation if polls else operation.without(POLL), ())
+        blocks[label].insert(1, Perform(value, span=blocks[label][0].span))
+        if polls:
+            polling.add(label)
+
+    for loop in reversed(loops_within(outermost)):
+        if type(blocks[loop.head][0]) is not Bounded:
+            polls = _can_avoid(function, loop, polling)
+            count(loop.head, work_per_iteration(blocks, loop), polls=polls)
     if (uncounted := uncounted_work(blocks, outermost)) > _MOST_UNCOUNTED:
-        amounts[function.entry] = uncounted
-    for label, amount in amounts.items():
-        blocks[label].insert(1, Perform(Apply(_poll(amount), ()), span=blocks[label][0].span))
+        count(function.entry, uncounted)
     return function.with_graph(Graph.of_blocks(blocks.values()))
 
 
@@ -42,12 +49,28 @@ def count_work(function: FunctionGraph) -> FunctionGraph:
     blocks = {label: list(block) for label, block in function.graph.blocks.items()}
     for loop in loops_within(loop_nest(function.graph, [function.entry])):
         amount = work_per_iteration(blocks, loop)
-        spend = methodcaller("spend", amount, in_loop=bool(loop.children))
-        count = evolve(_poll(amount), expand=spend)
+        count = _counting(methodcaller("spend", amount, in_loop=bool(loop.children)))
         blocks[loop.head].insert(1, Perform(Apply(count, ()), span=function.span))
     return function.with_graph(Graph.of_blocks(blocks.values()))
 
 
-def _poll(amount: int) -> Operation:
+def _counting(expand: Callable[[Machine], None]) -> Operation:
     effects = Effects(polls=True)
-    return Operation("poll", (), NONE, lambda: None, lambda m: m.work(amount), effect=effects)
+    return Operation("poll", (), NONE, lambda: None, expand, checks=(POLL,), effect=effects)
+
+
+def _polls(node: Instruction) -> bool:
+    value = applied(node)
+    return value is not None and POLL in value.operation.checks
+
+
+def _can_avoid(function: FunctionGraph, loop: Loop, polling: set[Label]) -> bool:
+    """Whether some way round the loop meets none of the blocks that poll."""
+    unseen, pending = set(loop.labels) - polling, [] if loop.head in polling else [loop.head]
+    for label in pending:
+        successors = function.graph.blocks[label].successors()
+        if loop.head in successors:
+            return True
+        pending += unseen.intersection(successors)
+        unseen.difference_update(successors)
+    return False

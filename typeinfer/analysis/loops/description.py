@@ -11,7 +11,7 @@ variables are terms in that.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import NamedTuple
 
 from cfg import Branch
@@ -59,18 +59,14 @@ class Exit(NamedTuple):
     speed: Term
     presumed: tuple[Term, ...]
     """None of these may be negative, or the test is not this one."""
+    trips: Term
+    """How many iterations pass it, if that is positive and the gap does close."""
     origin: Term
     """The first value of a counter that rises by one.
 
     It is the loop's own index where it can be, since the bounds of `j * n` are tighter than those
     of `(start + k) * n` when `start` varies.
     """
-
-    @property
-    def trips(self) -> Term:
-        """How many iterations pass it, if that is positive and the gap does close."""
-        gap = self.right - self.left
-        return floor_divide(gap if self.relation is op.LE else gap - 1, self.speed) + 1
 
     @property
     def conditions(self) -> tuple[Term, ...]:
@@ -158,7 +154,8 @@ class Description:
         self._values, self._definitions = region.values, region.values.definitions
         self.order = {label: index for index, label in enumerate(loop.labels)}
         self.counter = Unknown("the counter", (self._values.order[loop.head], 0))
-        self._forms: dict[str, Term | None] = {}
+        self.form, self.induction = cache(self._form), cache(self._induction)
+        self.range_at = cache(self._range_at)
 
     # The shape of an iteration
 
@@ -237,7 +234,7 @@ class Description:
             return self._values.of(None, name)
         return found
 
-    def induction(self, name: str) -> Induction | None:
+    def _induction(self, name: str) -> Induction | None:
         """How a variable that the loop assigns changes, if by the same amount in each iteration."""
         incoming = self._definitions.incoming(phi := Phi(self.head, name))
         ends = [
@@ -249,17 +246,17 @@ class Description:
         step = following - self._values.of(phi, name)
         return Induction(start, step) if legal(self.is_invariant(step)) else None
 
-    def form(self, name: str) -> Term | None:
+    def _form(self, name: str) -> Term | None:
         """The value of an induction variable at the head, as a term in the counter."""
-        if name not in self._forms:
-            self._forms[name] = None
-            if self.exits and (induction := self.induction(name)):
-                start, step = map(self.region.closed, induction)
-                self._forms[name] = start + step * self.iteration
-        return self._forms[name]
+        if not (self.exits and (induction := self.induction(name))):
+            return None
+        start, step = map(self.region.closed, induction)
+        return start + step * self.iteration
 
     def _affine(self, term: Term) -> Induction | None:
         """The value of a term in the first iteration, and what each iteration adds to it."""
+        if self.is_invariant(term):
+            return Induction(term, ZERO)
         starts, following = {}, {}
         for unknown in term.varies:
             phi = self._values.carried.get(unknown)
@@ -314,7 +311,8 @@ class Description:
             for term in (left.start, right.start, speed, *test.presumed)
         )
         origin = ZERO if not is_unit else first if moving == [left] else -last
-        return Exit(label, relation, first, last, speed, tuple(presumed), origin)
+        trips = floor_divide(last - first - (relation is not op.LE), speed) + 1
+        return Exit(label, relation, first, last, speed, tuple(presumed), trips, origin)
 
     @cached_property
     def trips(self) -> Term | None:
@@ -345,12 +343,12 @@ class Description:
     def _origin(self) -> Term:
         return next(iter(self.exits.values())).origin
 
-    @property
+    @cached_property
     def iteration(self) -> Term:
         """How many whole iterations came before this one."""
         return Term.of(self.counter) - self._origin
 
-    def range_at(self, label: Label) -> Range | None:
+    def _range_at(self, label: Label) -> Range | None:
         """The bounds of the counter, as a block of the region sees it."""
         if self.trips is None:
             return None

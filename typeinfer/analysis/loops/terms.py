@@ -1,7 +1,7 @@
 """Integers as polynomials over atoms. `1 + i`, `i + 1` and `i + 2 - 1` are one term."""
 
 from collections.abc import Callable, Mapping
-from math import prod
+from functools import reduce
 from typing import Self, TypeAlias, cast
 
 from cfg.ir.values import Operand
@@ -73,11 +73,17 @@ class Term:
 
     __slots__ = ("may_wrap", "summands", "varies")
 
-    def __init__(self, summands: Mapping[Factors, int], may_wrap: bool = False) -> None:
-        self.summands = {factors: times for factors, times in summands.items() if times}
+    def __init__(self, summands: dict[Factors, int], may_wrap: bool = False) -> None:
+        if 0 in summands.values():
+            summands = {factors: times for factors, times in summands.items() if times}
+        self.summands = summands
         self.may_wrap = may_wrap
         """Whether NumPy's arithmetic made it, so that the value equals it only modulo 2**64."""
-        self.varies: frozenset[Unknown] = frozenset().union(*[each.varies for each in self.atoms])
+        self.varies = Atom.varies
+        for factors in summands:
+            for atom in factors:
+                if atom.varies:
+                    self.varies = self.varies | atom.varies if self.varies else atom.varies
 
     @classmethod
     def of(cls, value: "Term | Atom | int") -> "Term":
@@ -122,14 +128,19 @@ class Term:
                 return atom
         return None
 
-    def __add__(self, other: "Term | int") -> "Term":
-        other, total = Term.of(other), dict(self.summands)
+    def __add__(self, other: "Term | int", sign: int = 1) -> "Term":
+        total = self.summands.copy()
+        if isinstance(other, int):
+            total[()] = total.get((), 0) + sign * other
+            return Term(total, self.may_wrap)
         for factors, times in other.summands.items():
-            total[factors] = total.get(factors, 0) + times
+            total[factors] = total.get(factors, 0) + sign * times
         return Term(total, self.may_wrap or other.may_wrap)
 
     def __mul__(self, other: "Term | int") -> "Term":
-        other, total = Term.of(other), dict[Factors, int]()
+        if isinstance(other, int):
+            return Term({part: n * other for part, n in self.summands.items()}, self.may_wrap)
+        total: dict[Factors, int] = {}
         for left, a in self.summands.items():
             for right, b in other.summands.items():
                 factors = tuple(sorted(left + right))
@@ -137,10 +148,10 @@ class Term:
         return Term(total, self.may_wrap or other.may_wrap)
 
     def __neg__(self) -> "Term":
-        return Term({factors: -times for factors, times in self.summands.items()}, self.may_wrap)
+        return self * -1
 
     def __sub__(self, other: "Term | int") -> "Term":
-        return self + -other
+        return self.__add__(other, -1)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Term) and self.summands == other.summands
@@ -152,6 +163,8 @@ class Term:
         """This term with others in place of some unknowns."""
         if self.varies.isdisjoint(values):
             return self
+        if (atom := self.atom) in values and not self.may_wrap:
+            return values[cast(Unknown, atom)]
         return self.mapped(lambda atom: Term.of(values.get(cast(Unknown, atom), atom)))
 
     def mapped(self, replace: Callable[[Atom], "Term"]) -> "Term":
@@ -163,11 +176,11 @@ class Term:
             parts = (part.mapped(replace) for part in atom.parts)
             return atom.function(*(parts if atom.function is wrap else map(exact, parts)))
 
-        products = (
-            prod(map(replaced, factors), start=Term.of(times))
-            for factors, times in self.summands.items()
-        )
-        return sum(products, Term({}, self.may_wrap))
+        total = Term({(): self.offset}, self.may_wrap)
+        for factors, times in self.summands.items():
+            if factors:
+                total += reduce(Term.__mul__, map(replaced, factors)) * times
+        return total
 
     def __str__(self) -> str:
         text = ""
@@ -201,6 +214,8 @@ def floor_divide(a: Term, b: Term) -> Term:
     """`a // b`. The summands that a constant divides come out of the quotient."""
     if (divisor := b.constant) is None or divisor <= 0:
         return Term.of(Applied(floor_divide, a, b))
+    if divisor == 1:
+        return a
     whole = Term({part: n // divisor for part, n in a.summands.items() if n % divisor == 0})
     rest = a - whole * divisor
     if rest.constant is not None:

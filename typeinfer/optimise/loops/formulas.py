@@ -10,6 +10,7 @@ from cfg.ir.values import Operand
 from typeinfer.analysis.loops.description import Description, Exit
 from typeinfer.analysis.loops.terms import (
     WRAPPING,
+    ZERO,
     Applied,
     Atom,
     Length,
@@ -19,10 +20,11 @@ from typeinfer.analysis.loops.terms import (
     wrap,
 )
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.effects import PURE, Effects
+from typeinfer.ir.effects import Effects
 from typeinfer.ir.operation import Apply, Operation
 from typeinfer.library.python.integers import floor_divmod
 from typeinfer.machine import ArrayValue, Datum, Machine, Word, meanings
+from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import BOOL, INT, Scalar, Type
 
@@ -35,7 +37,8 @@ def formula(
     inputs: Iterable[Input],
     result: Scalar,
     expand: Callable[..., Word],
-    effects: Effects = PURE,
+    *,
+    polls: bool = False,
 ) -> Apply:
     """An operation with no meaning in Python but its expansion, which the interpreter evaluates."""
     inputs = list(inputs)
@@ -47,7 +50,15 @@ def formula(
 
         return Evaluator(expand, types)
 
-    operation = Operation(name, types, result, lambda *x: evaluator()(*x), expand, effect=effects)
+    operation = Operation(
+        name,
+        types,
+        result,
+        lambda *values: evaluator()(*values),
+        expand,
+        checks=(POLL,) if polls else (),
+        effect=Effects(polls=polls),
+    )
     return Apply(operation, tuple(operand for operand, _ in inputs))
 
 
@@ -153,6 +164,20 @@ def trip_count(loop: Description) -> Apply:
     return _of_terms("trip_count", (x for e in exits for x in (e.left, e.right)), INT, expand)
 
 
+def _is_outside(words: _Evaluation, term: Term, low: float, high: float) -> Word:
+    """Where the bounds are next to zero, `a - b` is tested by comparing `a` with `b`."""
+    taken = Term({part: -times for part, times in term.summands.items() if times < 0})
+    if not (low in (-math.inf, 0, 1) and high in (math.inf, 0, -1)):
+        taken = ZERO
+    a, b = words.of(term + taken), words.of(taken)
+    outside = words.m.constant(BOOL, False)
+    if low > INT.min:
+        outside |= a < b if low == 0 else a <= b + int(min(low - 1, INT.max))
+    if high < INT.max:
+        outside |= a > b if high == 0 else a >= b + int(max(high + 1, INT.min))
+    return outside
+
+
 class Guard:
     """Conditions that are tested together. Those on one quantity become one range."""
 
@@ -188,11 +213,7 @@ class Guard:
         def expand(words: _Evaluation) -> Word:
             failed = words.m.constant(BOOL, False)
             for term, (low, high) in ranges.items():
-                value = words.of(term)
-                if low > INT.min:
-                    failed |= value <= int(min(low - 1, INT.max))
-                if high < INT.max:
-                    failed |= value >= int(max(high + 1, INT.min))
+                failed |= _is_outside(words, term, low, high)
             for test in tests:
                 failed |= test.fails(*(words.inputs[each] for each in test.inputs))
             return failed | words.overflowed

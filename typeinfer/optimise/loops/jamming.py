@@ -36,7 +36,6 @@ from typeinfer.analysis.loops.bounds import Unbounded, most_iterations
 from typeinfer.analysis.loops.dependences import dependence
 from typeinfer.analysis.loops.terms import ZERO, Entry, Term
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.effects import Effects
 from typeinfer.ir.hints import Bounded, Unlikely
 from typeinfer.ir.operation import applied, effects_of
 from typeinfer.ir.work import FULL_BUDGET, work_of
@@ -201,7 +200,7 @@ class _Jam:
         for lane in reversed(range(LANES)):
             following = self._add_back(lane, following)
         inputs = (left, INT), (work, INT)
-        values = {left.name: formula("start_group", inputs, INT, _start_group, Effects(polls=True))}
+        values = {left.name: formula("start_group", inputs, INT, _start_group, polls=True)}
         for (name, step), lane in product(self._steps.items(), range(LANES)):
             kind = cast(Scalar, editor.types[loop.head][name])
             values[self._in_lane(lane, name)] = value_of(Term.of(Entry(name)) + step * lane, kind)

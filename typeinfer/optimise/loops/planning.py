@@ -44,6 +44,7 @@ class Plan:
     def __init__(self, region: Region) -> None:
         self._region, self._values = region, region.values
         self._bounds = cache(partial(Bounds, region))
+        self._deciding = cache(self._deciding_at)
         self.guard = Guard()
         self.removed: dict[Site, list[Check]] = {}
         self.starts_from_end = False
@@ -100,7 +101,7 @@ class Plan:
     def _is_optional(self, loop: Description) -> bool:
         return loop.head not in self._region.around(loop.head)[-2].spine
 
-    def _deciding(self, label: Label) -> frozenset[Unknown]:
+    def _deciding_at(self, label: Label) -> frozenset[Unknown]:
         """The unknowns that decide whether a block runs."""
         found: frozenset[Unknown] = frozenset()
         for loop in self._region.around(label):

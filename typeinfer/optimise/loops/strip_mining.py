@@ -6,7 +6,6 @@ counted by the code around it, and so LLVM can unroll it.
 
 from hoopl import Loop
 from typeinfer.ir import work
-from typeinfer.ir.effects import Effects
 from typeinfer.ir.hints import Bounded
 from typeinfer.ir.operation import Apply
 from typeinfer.legality import prefer
@@ -55,4 +54,4 @@ def strip_end(pieces: Pieces, weight: int, longest: int) -> Apply:
         return done.plus(size)
 
     inputs = (pieces.done, INT), (pieces.total, INT)
-    return formula("strip_end", inputs, INT, expand, Effects(polls=True))
+    return formula("strip_end", inputs, INT, expand, polls=True)

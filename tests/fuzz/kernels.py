@@ -35,7 +35,7 @@ def random_kernel(rng):
         *("length", "step", "far", "float"),
     )
     writer = _Writer(rng)
-    shapes = [writer.free] * 5 + [writer.screened] * 3 + [writer.summed] * 2
+    shapes = [writer.free] * 5 + [writer.speculated] * 3 + [writer.summed] * 2
     shapes += [writer.pivoted, writer.flat, writer.branching, writer.at_the_ends]
     shapes += [writer.jammed] * 3
     rng.choice(shapes)()
@@ -90,7 +90,8 @@ class _Writer:
 
     def item(self):
         if self.chance(0.15):
-            return f"g[{self.pick(*self.counters[:-1] * 3, '0', 'm')}, {self.index()}]"
+            form = self.pick("g[{}, {}]", "g[{}, {}]", "g[{}][{}]", "g[{}, :][{}]", "g[{}, 1:][{}]")
+            return form.format(self.pick(*self.counters[:-1] * 3, "0", "m"), self.index())
         return f"{self.pick(*'ab')}[{self.index()}]"
 
     def test(self):
@@ -110,22 +111,30 @@ class _Writer:
         up, down, end = f"{low}, {high}", f"{high} - 1, {low} - 1", None
         ranges = [up] * 12 + [f"{up}, 2", f"{up}, m", f"{down}, -1", f"{down}, -3", f"{down}, -m"]
         ranges += [f"{up}, abs(m)", f"{down}, min(m, -1)"]
-        if self.chance(0.75):
+        if self.chance(0.6):
             header = f"for {name} in range({self.pick(*ranges)}):"
+        elif self.chance(0.25):
+            beside = self.pick(f"enumerate(a, {low})", "enumerate(b)", f"zip(range({up}), a)")
+            header = f"for {name}, _ in {beside}:"
         else:
             start, test, end = self.pick(
-                (low, f"< {high} - 1", "+= 1"),
-                (low, f"<= {high} - 1", "+= 2"),
-                (low, f"< {high}", "+= max(m, 1)"),
-                (f"{high} - 1", f">= {low}", "-= 1"),
+                (low, f"{name} < {high} - 1", f"{name} += 1"),
+                (low, f"{high} > {name}", f"{name} = 1 + {name}"),
+                (low, f"not {name} + 1 >= {high}", f"{name} += 1"),
+                (low, f"{name} <= {high} - 1", f"{name} += 2"),
+                (low, f"{name} < {high} and {name} < len(b)", f"{name} += 1"),
+                (low, f"{name} < {high}", f"{name} += max(m, 1)"),
+                (low, f"{name} != {high} and {name} < 40", f"{name} += 1"),
+                (low, "True", f"if ({name} := {name} + 1) >= {high}: break"),
+                (f"{high} - 1", f"{name} >= {low}", f"{name} -= 1"),
             )
             self.line(f"{name} = {start}")
-            header = f"while {name} {test}:"
+            header = f"while {test}:"
         self.counters.append(name)
         self.block(header, body)
         self.counters.pop()
         if end:
-            self.line(f"    {name} {end}")
+            self.line(f"    {end}")
         if self.chance(0.1):
             self.block("else:", self.statement)
 
@@ -157,7 +166,7 @@ class _Writer:
         rebindings = ["a = a[1:]", "n -= 1", f"p = bump(b, {self.index()})", "b = b[::-1]"]
         self.line(self.pick(*stores * 5, *sums, *divisions * 2, *rebindings))
 
-    def screened(self):
+    def speculated(self):
         """Checks of data, which the loop's own stores may change."""
 
         def body():
@@ -186,7 +195,7 @@ class _Writer:
         self.loop(body)
 
     def pivoted(self):
-        """Every turn reads an item that one of them stores."""
+        """Every iteration reads an item that one of them stores."""
         pivot = self.pick("m", "3", "n - 2", "i")
         self.line(f"for i in range({self.pick('len(g)', 'len(g)', 'm')}):")
         self.line(f"    p = {pivot}")
@@ -195,14 +204,14 @@ class _Writer:
         self.line(f"        {self.pick(*forms, 'a[j] = a[p] + b[j]')}")
 
     def jammed(self):
-        """A float sum for each turn of an outer loop, which may depend on an earlier turn."""
+        """A float sum for each iteration of an outer loop, which may depend on an earlier one."""
         kind = self.pick("float", "np.float32", "np.float64")
 
         def place(*more):
             i, j = self.counters[0], self.counters[-1]
             index = self.pick(i, i, j, j, j, "1", f"({i} + {j}) // 2", *more)
             return self.pick(
-                f"a[{index}]", f"a[{index}]", f"g[0, {index}]", *more and [f"b[{index}]"]
+                *[f"a[{index}]"] * 3, f"g[0, {index}]", f"g[1][{index}]", *more and [f"b[{index}]"]
             )
 
         def item():
@@ -234,7 +243,8 @@ class _Writer:
             for _ in range(self.pick(1, 1, 1, 2)):
                 body = inner if self.chance(0.8) else lambda: plain_loop(inner, "m")
                 plain_loop(body, "n", "len(a)", "m", "n - 1")
-            forms = [f"b[{i}] = s"] * 4 + [f"{place(f'{i} - 1', 'k')} = s + q", "x += float(s)"]
+            forms = [f"b[{i}{offset}] = s" for offset in ("", "", " + 1", " + m")]
+            forms += [f"{place(f'{i} - 1', 'k')} = s + q", "x += float(s)"]
             forms += [f"if float(s) > x: x, k = float(s), {i}", "x += math.sqrt(s)", "k += 1"]
             for _ in range(self.pick(1, 1, 2)):
                 self.line(self.pick(*forms, "if s > 40: break", "x += 1.0 / float(q - 1)"))

@@ -53,8 +53,7 @@ def _inside(bounds: Bounds, index: Term) -> tuple[Term, ...]:
 def _along_axis(
     loop: Description, a: Term, b: Term, one: Bounds, other: Bounds
 ) -> tuple[int | None, tuple[Term, ...]] | None:
-    stride = loop.stride(a)
-    if stride is None or not legal(stride == loop.stride(b)):
+    if (stride := loop.stride(a)) is None:
         return None
     rest, other_rest = (index - stride * Term.of(loop.counter) for index in (a, b))
     step, gap = stride.constant, (a - b).constant

@@ -32,7 +32,7 @@ from typeinfer.analysis.loops.terms import (
 )
 from typeinfer.analysis.loops.values import Comparison, Range, Values, common
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.effects import PURE
+from typeinfer.ir.effects import Effects
 from typeinfer.ir.operation import effects_of
 from typeinfer.legality import legal
 from typeinfer.types import INT, Array
@@ -272,22 +272,17 @@ class Description:
     def exits(self) -> dict[Label, Exit]:
         """The counted exits, in order. A loop that has one is *counted*."""
         tests = (label for label in self.order if self._ways_out(label))
-        own = (label for label in tests if legal(label in self._own))
-        certain = (label for label in own if legal(label in self.spine))
+        certain = (label for label in tests if legal(label in self.spine))
         return {label: found for label in certain if (found := self._exit(label))}
 
     def _exit(self, label: Label) -> Exit | None:
-        if not (test := self._test(label)):
+        if not (test := self._test(label)) or not all(map(self.is_invariant, test.presumed)):
             return None
         branch = self._last(label).node
         assert isinstance(branch, Branch)
         relation = test.relation if branch.if_true in self.order else test.relation.negated
         sides = [self._affine(_unwrapped(side)) for side in (test.left, test.right)]
-        if (
-            relation is op.EQ
-            or not (sides[0] and sides[1])
-            or not all(map(self.is_invariant, test.presumed))
-        ):
+        if relation is op.EQ or not (sides[0] and sides[1]):
             return None
         left, right = sides[0], sides[1]
         is_falling = relation is op.NE and (left.step - right.step).offset < 0
@@ -443,8 +438,12 @@ class Description:
                     [self.region.closed(i) for i in view.indices if type(i) is Term] if view else []
                 )
                 yield view and Access(site, view.array, view.kind, tuple(indices))
-            elif not legal(effects_of(site.node)._replace(may_raise=False) == PURE):
+            elif not legal(_leaves_memory_alone(effects_of(site.node))):
                 yield None
+
+
+def _leaves_memory_alone(effects: Effects) -> bool:
+    return not (effects.reads or effects.writes or effects.polls or effects.may_diverge)
 
 
 def _accumulates(site: Site, position: int) -> bool:

@@ -211,16 +211,11 @@ def maximum(a: Term, b: Term) -> Term:
 
 
 def floor_divide(a: Term, b: Term) -> Term:
-    """`a // b`. The summands that a constant divides come out of the quotient."""
-    if (divisor := b.constant) is None or divisor <= 0:
-        return Term.of(Applied(floor_divide, a, b))
-    if divisor == 1:
-        return a
-    whole = Term({part: n // divisor for part, n in a.summands.items() if n % divisor == 0})
-    rest = a - whole * divisor
-    if rest.constant is not None:
-        return whole + rest.constant // divisor
-    return whole + Term.of(Applied(floor_divide, rest, b))
+    """`a // b`, which is 0 if `b` is, as in NumPy."""
+    divisor, varying = b.constant or 0, (times for part, times in a.summands.items() if part)
+    if divisor > 0 and all(times % divisor == 0 for times in varying):
+        return Term({part: times // divisor for part, times in a.summands.items()})
+    return Term.of(Applied(floor_divide, a, b))
 
 
 def wrap(a: Term, greatest: Term) -> Term:

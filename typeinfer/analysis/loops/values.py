@@ -284,7 +284,7 @@ def _arithmetic(opcode: op.Opcode, operands: list[Term]) -> Term | Range | None:
             return a * (1 << count)
     match opcode, [*map(exact, operands)]:
         case op.ABS, [a]:
-            return maximum(maximum(a, -a), ZERO)
+            return maximum(a, -a)
         case op.MIN | op.MINIMUM, [a, b]:
             return minimum(a, b)
         case op.MAX | op.MAXIMUM, [a, b]:

@@ -110,7 +110,8 @@ class _Evaluation:
             return cast(Word, self.inputs[Var(str(atom)), INT])
         a, b = map(self.of, atom.parts)
         if atom.function is floor_divide:
-            return floor_divmod(self.m, a, b.equals(0).select(1, b))[0]
+            is_zero = b.equals(0)
+            return is_zero.select(0, floor_divmod(self.m, a, is_zero.select(1, b))[0])
         if atom.function is wrap:
             return a.cast(WRAPPING[b.constant]).cast(INT)
         return a.at_most(b) if atom.function is minimum else a.at_least(b)

@@ -36,6 +36,7 @@ from typeinfer.analysis.loops.bounds import Unbounded, most_iterations
 from typeinfer.analysis.loops.dependences import dependence
 from typeinfer.analysis.loops.terms import ZERO, Entry, Term
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.effects import PURE
 from typeinfer.ir.hints import Bounded, Unlikely
 from typeinfer.ir.operation import applied, effects_of
 from typeinfer.ir.work import FULL_BUDGET, work_of
@@ -76,9 +77,12 @@ def jam_loops(editor: Editor) -> None:
 
 
 def _is_quick(node: Instruction) -> bool:
-    value = applied(node)
-    is_square = value and value.operation.opcode is op.POW and value.arguments[1] == Const(2)
-    return bool(is_square) or has_vector_form(node)
+    """Whether it is done with no call, which would take longer than the wait for a sum."""
+    if not (value := applied(node)) or has_vector_form(node):
+        return has_vector_form(node)
+    if value.operation.opcode is op.POW:
+        return value.arguments[1] == Const(2)
+    return not value.operation.opcode and value.effects == PURE
 
 
 def _waits_for_floats(editor: Editor, loop: Loop) -> bool:

@@ -210,11 +210,10 @@ class Plan:
 
     def _plan_overflow(self, site: Site, kinds: Sequence[Type]) -> None:
         """An operand that has wrapped differs from its term, so each must fit as well."""
-        raw = self._values.of(site, site.node.writes()[0])
-        if legal(raw.atom not in self._values.meanings):
-            operands = (self._region.operand(site, at) for at in range(len(kinds)))
-            terms = [self._region.result(site), *(each for each in operands if each.may_wrap)]
-            self._claim_moderate(site, [OVERFLOW, SATURATION], terms, INT.min, INT.max)
+        operands = (self._region.operand(site, at) for at in range(len(kinds)))
+        wrapped = [each for each in operands if not legal(not each.may_wrap)]
+        terms = [self._region.result(site), *wrapped]
+        self._claim_moderate(site, [OVERFLOW, SATURATION], terms, INT.min, INT.max)
 
     def _claim_moderate(
         self, site: Site, checks: Sequence[Check], terms: Iterable[Term], low: int, high: int

@@ -60,8 +60,8 @@ def value_test(operation: Operation) -> ValueTest | None:
         test = ValueTest((ZERO_DIVISION,), 1, FLOAT, lambda x: abs(x) <= 0)
     elif opcode is op.CONVERT and types[0] is not UINT64:  # ranges follow that, and 1 may not fit
         test = _of_conversion(0, types[0], operation.result)
-    elif opcode is op.STORE and type(types[0]) is Array and legal(UINT64 not in types[2:]):
-        test = _of_conversion(1, types[1], types[0].item)  # such an index has a check of that name
+    elif opcode is op.STORE and type(types[0]) is Array:
+        test = _of_conversion(1, types[1], types[0].item)
     raising = (check for check in operation.checks if check.raises)
     return test if test and legal(all(check in test.checks for check in raising)) else None
 

@@ -14,7 +14,7 @@ from typeinfer.analysis.loops.description import Region
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.operation import applied, effects_of
-from typeinfer.legality import Declined, prefer, require
+from typeinfer.legality import Declined, prefer
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.planning import Plan
@@ -136,7 +136,7 @@ def _small_arms(editor: Editor, branch: Branch) -> tuple[list[Label], Label]:
         arms = [way for way in ways if way is not join]
         if all(after(arm) is join for arm in arms) and _has_checks(editor.nodes(arms)):
             sources = editor.info.definitions.sources
-            require(all(len(sources[arm]) == 1 for arm in arms), "nothing else leads to the arms")
+            prefer(all(len(sources[arm]) == 1 for arm in arms), "nothing else leads to the arms")
             return arms, join
     raise Declined("its arms are small, and have checks")
 

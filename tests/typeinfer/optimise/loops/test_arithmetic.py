@@ -5,6 +5,7 @@ import pytest
 
 import hooplc
 from tests.typeinfer.marks import marked
+from tests.typeinfer.optimise.loops.traps import trap
 from tests.typeinfer.snippets import assert_agrees
 
 
@@ -67,3 +68,19 @@ def test_a_float_sum_is_reordered_only_on_request(dtype):
     assert fast(a, b) == pytest.approx(dot(a, b), rel=1e-5)
     assert "reassoc" not in strict.compile_for(a, b).llvm_ir
     assert "llvm.vector.reduce.fadd" in fast.compile_for(a, b).optimised_llvm_ir
+
+
+def test_integers_are_not_reassociated_as_floats_would_be():
+    def total(t, n):
+        for _ in range(2):
+            t = t * n
+        return t
+
+    with pytest.raises(OverflowError):
+        hooplc.jit(total, fastmath=True)(2**40, 2**20)
+
+
+@trap(np.zeros(9), 4.5, natively=True)
+def test_the_remainder_of_floats_is_left_alone(a, x):
+    for i in range(9):
+        a[i] = (i + 7) % x

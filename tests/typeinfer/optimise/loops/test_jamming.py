@@ -6,9 +6,8 @@ from numpy.lib.stride_tricks import as_strided
 
 import hooplc
 from tests.typeinfer.marks import marked
-from tests.typeinfer.snippets import assert_agrees
-
-MAX = 2**63 - 1
+from tests.typeinfer.optimise.loops.traps import MAX, assert_avoids, spoilt, trap
+from tests.typeinfer.snippets import assert_agrees, define
 
 
 def reals(*shape, dtype=float):
@@ -174,3 +173,152 @@ def test_an_error_after_the_stores_of_an_inner_loop(bad):
     a = np.ones((9, 20))
     a[bad] = -1
     assert_agrees(roots_of_sums, (a, np.zeros(9), np.zeros(9)))
+
+
+G, Y = reals(9, 20), reals(20)
+
+
+@trap(G, Y, 2)
+def test_a_step_that_is_not_known(a, y, n):
+    for i in range(0, 9, n):
+        t = 0.0
+        for j in range(20):
+            t += a[i, j]
+        y[i] = t
+
+
+@trap(G, Y)
+def test_an_early_exit(a, y):
+    for i in range(9):
+        t = 0.0
+        for j in range(20):
+            t += a[i, j]
+            y[i] += a[i, j]
+        if t > 1:
+            break
+
+
+@trap(G, Y, 0.0)
+def test_a_carried_value(a, y, x):
+    for i in range(9):
+        t = 0.0
+        t = x
+        for j in range(20):
+            t += a[i, j]
+        x = y[i] = float(t)
+
+
+@trap(G, Y, 5)
+def test_inner_loops_of_different_lengths(a, y, n):
+    for i in range(9):
+        t = 0.0
+        for j in range(i + n):
+            t += a[i, j]
+        y[i] = t
+
+
+@trap(G, Y)
+def test_a_branch_on_data(a, y):
+    for i in range(9):
+        t = 0.0
+        if y[i] > 0.5:
+            t = 1.0
+        for j in range(20):
+            t += a[i, j]
+        y[i] = t
+
+
+@trap(G, Y, spoilt(-1.0, 2))
+def test_a_front_that_raises(a, y, x):
+    for i in range(9):
+        t = 0.0
+        t = math.sqrt(x[i])
+        for j in range(20):
+            t += a[i, j]
+        y[i] = t
+
+
+@trap(G, Y)
+def test_a_range_that_rests_on_a_check(a, y):
+    k = 0
+    for i in range(9):
+        t = 0.0
+        t = float(k // 3)
+        for j in range(20):
+            t += a[i, j]
+        y[i] = t
+        k += 2**62
+
+
+@trap(G, Y)
+def test_memory_that_is_read_whole(a, y):
+    for i in range(9):
+        t = 0.0
+        t = float(y.sum())
+        for j in range(20):
+            t += a[i, j]
+        y[i] = t
+
+
+@trap(G, Y)
+def test_memory_that_a_callee_reads(a, y):
+    for i in range(9):
+        t = 0.0
+        t = float(y.T[0])
+        for j in range(20):
+            t += a[i, j]
+        y[i] = t
+
+
+@trap(G, Y)
+def test_any_earlier_store(a, y):
+    for i in range(9):
+        t = 0.0
+        for j in range(20):
+            t += a[i, j]
+            t += y[j]
+        y[i] = t
+
+
+@trap(G, Y)
+def test_the_last_store(a, y):
+    for i in range(9):
+        t = 0.0
+        t = float(y[i])
+        for j in range(20):
+            t += a[i, j]
+        y[i + 1] = t
+
+
+@trap(G, Y)
+def test_a_neighbours_sum(a, y):
+    for i in range(9):
+        t = 0.0
+        for j in range(20):
+            t += a[i, j]
+            y[i + 1] += y[i]
+
+
+@pytest.mark.parametrize(
+    ("before", "inner", "inside", "after"),
+    [
+        ("t = float(y[i + 1])", "20", "pass", "y[i] = t"),
+        ("t = float(y[i])", "20", "pass", "y[i + 4] = t"),
+        ("t = 0.0", "i, i + n", "pass", "y[i] = t"),
+        ("t = 0.0", "n", "y[i * n + j] += t", "pass"),
+        ("t = 0.0; k += n", "20", "pass", "y[k] = t"),
+    ],
+    ids=["a later item", "a distant store", "a window", "a flat matrix", "a second counter"],
+)
+def test_a_loop_that_can_be_jammed(before, inner, inside, after):
+    source = f"""
+def loop(a, y, n, k):
+    for i in range(9):
+        {before}
+        for j in range({inner}):
+            t += a[i, j]
+            {inside}
+        {after}
+"""
+    assert is_jammed(define(source), G, reals(99), 7, 0)
+    assert_avoids(source, G, reals(99), 7, 0, natively=True)

@@ -1,6 +1,5 @@
 """Random loops whose indices and sums come close to their limits, against CPython."""
 
-import ast
 import random
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 
 import hooplc
 from tests.support import difference, fresh, outcome
+from tests.typeinfer.optimise.loops.traps import in_sixty_four_bits
 from tests.typeinfer.snippets import define
 
 LIMIT = 2**63
@@ -79,23 +79,6 @@ class Writer:
         self.lines.append(f"{indent}    {name} {step}")
 
 
-class InSixtyFourBits(ast.NodeTransformer):
-    """CPython, but raising where an int outgrows its register."""
-
-    def visit_BinOp(self, node):
-        return ast.Call(ast.Name("fit", ast.Load()), [self.generic_visit(node)], [])
-
-    def visit_AugAssign(self, node):
-        check = ast.parse(f"fit({getattr(node.target, 'id', 0)})").body[0]
-        return [self.generic_visit(node), check]
-
-
-def fit(value):
-    if type(value) is int and not -LIMIT <= value < LIMIT:
-        raise OverflowError
-    return value
-
-
 def arguments(source):
     def size():
         return source.choice([0, 5, 6, 7, 8, 40, 40, 40])
@@ -108,7 +91,7 @@ def arguments(source):
 
 def check(seed, **options):
     text = "\n".join(Writer(seed).lines)
-    reference = define(ast.unparse(InSixtyFourBits().visit(ast.parse(text))), fit=fit)
+    reference = in_sixty_four_bits(text)
     compiled, source = hooplc.jit(define(text), verify=True, **options), random.Random(seed)
     for _ in range(15):
         case = arguments(source)

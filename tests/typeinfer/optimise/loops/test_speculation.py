@@ -1,19 +1,16 @@
 import math
+import signal
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 import hooplc
 from tests.typeinfer.marks import marked
+from tests.typeinfer.optimise.loops.traps import MAX, assert_avoids, spoilt, trap
 from tests.typeinfer.snippets import assert_agrees
 
-A, MAX = np.arange(1.0, 71.0), 2**63 - 1
-
-
-def spoilt(value, array=A):
-    copy = array.copy()
-    copy[45] = value
-    return copy
+A = np.arange(1.0, 71.0)
 
 
 @marked(A, A)
@@ -64,13 +61,13 @@ def quantise(a, out):
 @pytest.mark.parametrize(
     ("function", "inputs", "dtype"),
     [
-        (roots, [spoilt(x) for x in (1, -1, -0.0, math.nan)], "f8"),
-        (roots_of_some, [spoilt(x) for x in (1, -1, -2)], "f8"),
-        (inverses, [spoilt(x) for x in (1, 0.0, -0.0, math.nan)], "f8"),
-        (copy_items, [spoilt(x, A.astype(int)) for x in (127, 128, -128, -129)], "i1"),
-        (copy_items, [spoilt(x, A.astype("f4")) for x in (2**31, -(2**31), math.inf)], "i4"),
-        (quantise, [spoilt(x) for x in (170, 171, -0.5, -1, math.nan, 1e300)], "u1"),
-        (quantise, [spoilt(x) for x in (-(2.0**62), 2.0**63, -math.inf)], "i8"),
+        (roots, [spoilt(float(x)) for x in (1, -1, -0.0, math.nan)], "f8"),
+        (roots_of_some, [spoilt(float(x)) for x in (1, -1, -2)], "f8"),
+        (inverses, [spoilt(float(x)) for x in (1, 0.0, -0.0, math.nan)], "f8"),
+        (copy_items, [spoilt(x) for x in (127, 128, -128, -129)], "i1"),
+        (copy_items, [spoilt(np.float32(x)) for x in (2**31, -(2**31), math.inf)], "i4"),
+        (quantise, [spoilt(float(x)) for x in (170, 171, -0.5, -1, math.nan, 1e300)], "u1"),
+        (quantise, [spoilt(float(x)) for x in (-(2.0**62), 2.0**63, -math.inf)], "i8"),
     ],
 )
 def test_an_exception_comes_after_the_same_stores(function, inputs, dtype):
@@ -156,3 +153,117 @@ def test_a_second_variable_beside_a_sum():
         return t, c
 
     assert_agrees(sum_and_parity, (np.where(np.arange(70) == 33, 2**40, np.arange(70)),))
+
+
+BAD, OUT = spoilt(-1.0), np.zeros(70)
+
+
+@trap(A, OUT)
+def test_an_early_exit(a, b):
+    for i in range(70):
+        b[i] = math.sqrt(a[i])
+        if a[i] > 9:
+            break
+
+
+@trap(A, OUT - 1)
+def test_a_store_in_some_iterations(a, b):
+    for i in range(70):
+        x = math.sqrt(a[i])
+        if x > 4:
+            b[i] = x
+
+
+@trap(BAD, OUT, spoilt(1), 0)
+def test_a_view_that_changes(a, b, k, t):
+    for i in range(70):
+        c = b if i else a
+        c[0] = math.sqrt(a[i])
+        t += int(k[i])
+    return t
+
+
+@trap(A, np.zeros((70, 70)), 1)
+def test_a_diagonal_of_unknown_slope(a, g, n):
+    for i in range(70):
+        g[i * n, i] = math.sqrt(a[i])
+
+
+@trap(A, np.zeros((2, 70)))
+def test_a_row_that_is_looked_up(a, g):
+    for i in range(70):
+        g[i & 1, i] = math.sqrt(a[i])
+
+
+@trap(A, OUT, spoilt(99) - 1)
+def test_an_index_from_data(a, b, k):
+    for i in range(70):
+        b[i] = math.sqrt(a[i]) + a[k[i]]
+
+
+@trap(A)
+def test_a_load_that_any_store_may_change(a):
+    for i in range(70):
+        a[i] = math.sqrt(a[i]) + a[3]
+
+
+@trap(A)
+def test_the_last_store(a):
+    for i in range(1, 70):
+        a[i] = math.sqrt(a[i - 1])
+
+
+@trap(A, OUT)
+def test_the_same_iterations_store(a, b):
+    for i in range(70):
+        a[i] = -1.0
+        b[i] = math.sqrt(a[i])
+
+
+@trap(A, OUT)
+def test_stores_that_cross(a, b):
+    for i in range(69):
+        b[i] = math.sqrt(a[i])
+        b[i + 1] = 0.5
+
+
+@trap(spoilt(1), np.zeros(70, np.int8), spoilt(99) - 1, 0)
+def test_an_index_beside_a_value(a, b, k, t):
+    for i in range(70):
+        t += int(a[i])
+        b[k[i]] = a[i]
+    return t
+
+
+@pytest.mark.parametrize("size", [256, 257, 1000])
+@pytest.mark.parametrize("loop", ["range(len(a))", "range(len(a) - 1, -1, -1)"])
+def test_strips_cover_the_loop_and_start_again_where_one_fails(size, loop):
+    source = f"""
+def strips(a, k, t):
+    for i in {loop}:
+        a[i] = math.sqrt(a[i])
+        t += int(k[i])
+    return t
+"""
+    for a, item in [(spoilt(1.0, 0, size), 2**61), (spoilt(-1.0, size // 2, size), 1)]:
+        assert_avoids(source, a, spoilt(item, 100, size), 0, natively=True)
+
+
+def test_an_item_that_a_signal_handler_changes_is_still_checked():
+    values, out = np.ones(4_000_000), np.zeros(4_000_000, np.int8)
+
+    def spoil(*_):
+        if out[0] and not out[-1]:
+            values[-1] = 300.0
+
+    compiled = hooplc.jit(copy_items)
+    compiled.compile_for(values, out)
+    before = signal.signal(signal.SIGALRM, spoil)
+    signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.0002)
+    try:
+        with suppress(OverflowError):
+            compiled(values, out)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    assert out[:-1].all() and out[-1] == (values[-1] == 1)

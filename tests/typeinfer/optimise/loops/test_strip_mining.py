@@ -1,3 +1,9 @@
+import numpy as np
+import pytest
+
+import hooplc
+from benchmarks import spellings
+from tests.typeinfer.optimise.loops.traps import MAX, trap
 from tests.typeinfer.snippets import assert_agrees
 
 
@@ -10,3 +16,96 @@ def test_a_bound_that_the_loop_changes():
         return i, n
 
     assert_agrees(closing_in, (0,), (9,), (1000,))
+
+
+@trap(3, 0, natively=True)
+def test_a_step_that_is_not_known(n, t):
+    for i in range(0, 20, n):
+        t += 1
+    return t
+
+
+@trap(0, natively=True)
+def test_a_bound_beyond_an_int(t):
+    i = 0
+    while i < 0x1_0000_0000_0000_0003 and t < 9.0:
+        i += 1
+        t += 1
+    return t
+
+
+@trap(9, np.int64(0), 0, natively=True)
+def test_numpys_division_by_zero(n, k, t):
+    i = 0
+    while True:
+        i += 1
+        if t < 0:
+            continue
+        if i > n // k:
+            break
+        t += 1
+    return t
+
+
+@trap(-MAX - 1, np.int64(MAX), 0, natively=True)
+def test_a_bound_that_wraps(i, k, t):
+    while i < k + 5:
+        i += 1
+        t += 1
+    return t
+
+
+@trap(-5, np.int64(-MAX - 1), 0, natively=True)
+def test_the_magnitude_of_the_least_int(i, k, t):
+    while t >= 0 and i < abs(k):
+        i += 1
+        t += 1
+    return t
+
+
+@trap(0, MAX, 0, natively=True)
+def test_a_bound_that_overflows(i, n, t):
+    while t < 9 and i < n + 1:
+        i += 1
+        t += 1
+    return t
+
+
+@trap(np.zeros(1), MAX - 9, MAX, natively=True)
+def test_a_counter_that_overflows(a, i, n):
+    while i <= n:
+        a[0] += 1
+        i += 3
+
+
+@trap(np.int64(MAX - 2), 3 - MAX, 0, natively=True)
+def test_a_counter_that_wraps_to_its_bound(k, n, t):
+    while k != n:
+        k += 1
+        t += 1
+    return t
+
+
+@trap(20, 2, 0, natively=True)
+def test_the_test_at_the_end(i, n, t):
+    while True:
+        t += 1
+        i -= 3
+        if i <= n:
+            return (t, i)
+
+
+@trap(np.ones(7), np.ones(5), 0, natively=True)
+def test_two_sequences(a, b, t):
+    for x, y in zip(a, b):
+        t += 1
+    else:
+        return (t, x)
+
+
+@pytest.mark.parametrize("family", spellings.FAMILIES)
+def test_equal_loops_get_the_same_treatment(family):
+    wanted = "jam_loop" if family is spellings.Product else "strip_mine"
+    for name, function in spellings.spellings(family).items():
+        compiled = hooplc.jit(function, backend="interpreter").compile_for(*family.arguments())
+        assert wanted in {rewrite.rule for rewrite in compiled.rewrites}, name

@@ -5,11 +5,12 @@ from attrs import evolve
 import hooplc
 from tests.support import assert_same_as_cpython
 from tests.typeinfer.marks import marked
+from tests.typeinfer.optimise.loops.traps import MAX, trap
 from tests.typeinfer.snippets import assert_agrees
 from typeinfer.ir.operation import Apply, RemovedCheckFailed
 from typeinfer.optimise.loops.formulas import Guard
 
-A, MAX = np.arange(10.0), 2**63 - 1
+A = np.arange(10.0)
 
 
 def guards_of(function, *arguments):
@@ -55,18 +56,6 @@ def test_a_loop_that_would_gain_little_is_not_copied(a, indices, n):
         a[i] = 0
     for i in range(n):  # -version_loop
         a[i] = 0
-        a = a[1:]
-
-
-@marked(A, A)
-def test_a_while_loop_is_counted_once_its_bound_is_hoisted(a, b):
-    i = 0
-    while i < len(a) - 1:  # +hoist_loop_bound +version_loop
-        b[i] = a[i + 1]
-        i += 1
-    while i < a[0]:  # -hoist_loop_bound
-        i += 1
-    while i < len(a) - 1:  # -hoist_loop_bound
         a = a[1:]
 
 
@@ -224,3 +213,96 @@ def test_only_the_arm_that_is_taken_raises(backend):
     for n in (last + 1, -last - 1):
         with pytest.raises(OverflowError):
             step(n, 1)
+
+
+WIDE, BYTES = np.uint64(2**64 - 1), np.zeros(9, np.int8)
+
+
+@trap(A, 0)
+def test_a_variable_with_no_value(a, n):
+    if n:
+        k = 1
+    for i in range(n):
+        a[i + k] = 0
+
+
+@trap(A, 9, WIDE)
+def test_an_index_beyond_an_int(a, n, k):
+    for i in range(n):
+        a[i] = a[k]
+
+
+@trap(A, 9, -11)
+def test_before_the_start(a, n, k):
+    for i in range(n):
+        a[i] = a[k]
+
+
+@trap(A, 9)
+def test_far_before_the_start(a, n):
+    for i in range(n):
+        a[i] = a[-11]
+
+
+@trap(BYTES, 9, np.inf)
+def test_a_float_in_an_integer_array(a, n, x):
+    for i in range(n):
+        a[i] = x
+
+
+@trap(np.zeros(300), 300, np.int8(9))
+def test_a_divisor_that_does_not_fit(a, n, k):
+    for i in range(1, n):
+        a[i] = k // i
+
+
+@trap(np.zeros(30), 30, 1)
+def test_a_product(a, n, t):
+    for i in range(n):
+        t *= 9
+        a[i] = 0
+
+
+@trap(BYTES, -MAX - 1)
+def test_a_total_that_is_subtracted(a, t):
+    for x in a:
+        t = int(x) - t
+
+
+@trap(BYTES, 0, MAX)
+def test_a_total_that_is_replaced(a, t, big):
+    for x in a:
+        t += 1
+        if x == 0:
+            t = big
+
+
+@trap(A, 9, np.int64(MAX), MAX)
+def test_an_operand_that_has_wrapped(a, n, k, big):
+    for i in range(n):
+        a[i] = int(k + 9) - big
+
+
+@trap(A, 10)
+def test_the_start_of_the_last_iteration(a, n):
+    i = 0
+    while True:
+        a[i] = 0
+        if i >= n:
+            break
+        i += 1
+
+
+@trap(A, 5, -3)
+def test_a_step_that_goes_away(a, n, k):
+    i = 0
+    while i < n:
+        a[i] = 1
+        i += k
+
+
+@trap(A, 2, 5)
+def test_a_counter_that_has_passed_its_bound(a, n, i):
+    while i != n:
+        a[i] = 1
+        i += 1

@@ -178,7 +178,7 @@ def test_a_store_in_some_iterations(a, b):
 def test_a_view_that_changes(a, b, k, t):
     for i in range(70):
         c = b if i else a
-        c[0] = math.sqrt(a[i])
+        c[0] += math.sqrt(a[i])
         t += int(k[i])
     return t
 
@@ -247,6 +247,16 @@ def strips(a, k, t):
 """
     for a, item in [(spoilt(1.0, 0, size), 2**61), (spoilt(-1.0, size // 2, size), 1)]:
         assert_avoids(source, a, spoilt(item, 100, size), 0, natively=True)
+
+
+def test_a_store_that_is_sure_to_go_past_the_end():
+    short = np.zeros(50, np.int8)
+
+    def narrow(a):
+        for i in range(70):
+            short[i] = a[i]
+
+    assert_agrees(narrow, (spoilt(1),), backends=["interpreter"])
 
 
 def test_an_item_that_a_signal_handler_changes_is_still_checked():

@@ -221,12 +221,12 @@ WIDE, BYTES = np.uint64(2**64 - 1), np.zeros(9, np.int8)
 @trap(A, 0)
 def test_a_variable_with_no_value(a, n):
     if n:
-        k = 1
+        k = n - 1
     for i in range(n):
         a[i + k] = 0
 
 
-@trap(A, 9, WIDE)
+@trap(A, 9, WIDE, natively=True)
 def test_an_index_beyond_an_int(a, n, k):
     for i in range(n):
         a[i] = a[k]

@@ -12,6 +12,7 @@ import json
 import os
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -23,17 +24,23 @@ SECONDS = 60
 
 
 def conditions_in(paths):
-    """The text of each condition, by its file and line."""
+    """The text of each condition, by its file, line and column."""
     found = {}
     for path in paths:
         for file in [path] if path.is_file() else sorted(path.rglob("*.py")):
             for node in ast.walk(ast.parse(file.read_bytes())):
                 match node:
                     case ast.Call(ast.Name("require" | "legal"), [holds, *_]):
-                        place = f"{file.relative_to(ROOT)}:{node.lineno}"
-                        assert place not in found, f"{place}: write one condition on a line"
+                        place = f"{file.relative_to(ROOT)}:{node.lineno}:{node.col_offset + 1}"
                         found[place] = ast.unparse(holds)
     return found
+
+
+@cache
+def places_in(code):
+    """The place of each instruction."""
+    file = os.path.relpath(code.co_filename, ROOT)
+    return [f"{file}:{line}:{(column or 0) + 1}" for line, _, column, _ in code.co_positions()]
 
 
 class Deleting:
@@ -47,7 +54,7 @@ class Deleting:
     def watching(self, real):
         def watched(holds, *rest):
             caller = sys._getframe(1)
-            place = f"{os.path.relpath(caller.f_code.co_filename, ROOT)}:{caller.f_lineno}"
+            place = places_in(caller.f_code)[caller.f_lasti // 2]
             if not holds and self.test:
                 self.refuted_by.setdefault(place, {})[self.test] = None
             return real(holds or place == self.deleted, *rest)

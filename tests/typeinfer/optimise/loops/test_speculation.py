@@ -178,7 +178,8 @@ def test_a_store_in_some_iterations(a, b):
 def test_a_view_that_changes(a, b, k, t):
     for i in range(70):
         c = b if i else a
-        c[0] += math.sqrt(a[i])
+        if len(c) > 0:
+            c[0] += math.sqrt(a[i])
         t += int(k[i])
     return t
 
@@ -256,7 +257,7 @@ def test_a_store_that_is_sure_to_go_past_the_end():
         for i in range(70):
             short[i] = a[i]
 
-    assert_agrees(narrow, (spoilt(1),), backends=["interpreter"])
+    assert_agrees(narrow, (spoilt(1),))
 
 
 def test_an_item_that_a_signal_handler_changes_is_still_checked():

@@ -229,7 +229,7 @@ def test_a_variable_with_no_value(a, n):
 @trap(A, 9, WIDE, natively=True)
 def test_an_index_beyond_an_int(a, n, k):
     for i in range(n):
-        a[i] = a[k]
+        a[i] = a[i + 1] + a[k]
 
 
 @trap(A, 9, -11)

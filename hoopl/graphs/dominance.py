@@ -1,9 +1,10 @@
 """Dominators, post-dominators and dominance frontiers of the reachable blocks.
 
-The tree is found as in Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
+The tree is found by Lengauer and Tarjan's algorithm, in its simple form with path compression.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from hoopl.errors import LabelError
 from hoopl.graphs.graph import AnyGraph
@@ -93,28 +94,36 @@ def post_dominators(graph: AnyGraph, entries: Iterable[Label] = ()) -> dict[Labe
 
 def _immediate_dominators(successors: Sequence[Sequence[int]]) -> dict[int, int]:
     """The parent of each vertex that the last one reaches. That one is its own parent."""
-    root = len(successors) - 1
-    postorder = search(successors, [root]).postorder
-    height = {vertex: number for number, vertex in enumerate(postorder)}
-    # With the deepest source first, the common ancestor climbs a long chain only once.
-    sources = [
-        sorted(filter(height.__contains__, each), key=height.__getitem__)
-        for each in _sources(successors)
-    ]
-    above, changed = {root: root}, True
-    while changed:
-        changed = False
-        for vertex in reversed(postorder[:-1]):
-            common, *others = filter(above.__contains__, sources[vertex])
-            for other in others:
-                while other != common:
-                    if height[other] < height[common]:
-                        other = above[other]
-                    else:
-                        common = above[common]
-            if above.get(vertex) != common:
-                above[vertex], changed = common, True
-    return above
+    found = search(successors, [len(successors) - 1])
+    order, all_sources = found.preorder, _sources(successors)
+    # From here on a vertex is known by its place in preorder, so an ancestor is smaller.
+    semi, best = list(range(len(order))), list(range(len(order)))
+    linked, above = [-1] * len(order), [0] * len(order)
+    waiting: list[list[int]] = [[] for _ in order]  # the vertices that each semidominates
+
+    def least_on_path(vertex: int) -> int:
+        """Of the vertex and its linked ancestors, the one with the least semidominator."""
+        path = [vertex]
+        while linked[path[-1]] >= 0:
+            path.append(linked[path[-1]])
+        for upper, lower in pairwise(reversed(path[:-1])):
+            if semi[best[upper]] < semi[best[lower]]:
+                best[lower] = best[upper]
+            linked[lower] = path[-1]
+        return best[vertex]
+
+    for vertex in reversed(range(1, len(order))):
+        sources = [rank for each in all_sources[order[vertex]] if (rank := found.rank[each]) >= 0]
+        semi[vertex] = min(semi[least_on_path(source)] for source in sources)
+        waiting[semi[vertex]].append(vertex)
+        parent = linked[vertex] = max(source for source in sources if source < vertex)
+        while waiting[parent]:
+            least = least_on_path(lower := waiting[parent].pop())
+            above[lower] = least if semi[least] < semi[lower] else parent
+    for vertex in range(1, len(order)):
+        if above[vertex] != semi[vertex]:
+            above[vertex] = above[above[vertex]]
+    return {order[vertex]: order[parent] for vertex, parent in enumerate(above)}
 
 
 def _sources(successors: Sequence[Sequence[int]]) -> list[list[int]]:

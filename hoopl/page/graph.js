@@ -47,10 +47,18 @@ class Canvas {
       return svgElement("path", { class: `arrow ${kind}`, d: path, "marker-end": `url(#${this.id})` });
     });
     this.pane.replaceChildren(this.extent);
-    // Shrink to fit, but not so far that the text cannot be read.
-    this.setScale(Math.max(0.75, Math.min(1, (this.pane.clientWidth - 12) / drawing.width)));
+    this.revealed = null;
+    this.place();
+  }
+
+  // Shrinks to fit, but not so far that the text cannot be read. A notebook's frame has no size at
+  // first, so this is done again once it has.
+  place() {
+    this.isPlaced = this.pane.clientWidth > 0;
+    this.setScale(Math.max(0.75, Math.min(1, (this.pane.clientWidth - 12) / this.drawing.width)));
     this.pane.scrollTo(0, 0);
-    this.render();
+    if (this.revealed) this.reveal(...this.revealed);
+    else this.render();
   }
 
   boxElement(number) {
@@ -82,6 +90,7 @@ class Canvas {
 
   render() {
     if (!this.drawing) return;
+    if (!this.isPlaced && this.pane.clientWidth > 0) return this.place();
     const { boxes, arrows } = this.drawing;
     const { left, top, right, bottom } = this.view();
     const isNear = (low, high, start, end) => high > start - MARGIN && low < end + MARGIN;
@@ -137,6 +146,7 @@ class Canvas {
 
   // Brings a box into view, or one of its rows.
   reveal(number, row) {
+    this.revealed = [number, row];
     const { pane, scale } = this;
     let [x, y, width, height] = this.drawing.boxes[number].frame;
     if (row !== undefined) [y, height] = [y + BOX_HEADING + row * ROW, ROW];

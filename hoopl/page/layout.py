@@ -4,6 +4,7 @@ An edge gets a lane in each layer that it passes, and changes course only in the
 layers, so it never crosses a box. What follows a loop is placed below the whole loop.
 """
 
+from bisect import bisect_left
 from collections.abc import Hashable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -52,20 +53,28 @@ def lay_out(
 
     for box, (width, _height) in enumerate(sizes):
         add(box, depths[box], width)
+
+    def link(upper: Hashable, lower: Hashable) -> None:
+        if lower not in under[upper]:
+            under[upper].append(lower)
+            above[lower].append(upper)
+
     routes = []
     for source, target in edges:
         top, bottom = depths[source], depths[target]
         is_back = bottom <= top
-        passed = range(bottom, top + 1) if is_back else range(top + 1, bottom)
-        lanes = [(target, is_back, depth) for depth in passed]  # edges to one box share lanes
-        for lane in lanes:
-            add(lane, lane[2], 0)
-        chain: list[Hashable] = [*lanes] if is_back else [source, *lanes, target]
-        for upper, lower in pairwise(chain):
-            if lower not in under[upper]:
-                under[upper].append(lower)
-                above[lower].append(upper)
-        routes.append(lanes)
+        routes.append(range(bottom, top + 1) if is_back else range(top + 1, bottom))
+        # Edges to one box share lanes, so an edge ends at the first lane that is already there.
+        chain: list[Hashable] = [] if is_back else [source]
+        for depth in reversed(routes[-1]) if is_back else routes[-1]:
+            chain.append(lane := (target, is_back, depth))
+            if lane in widths:
+                break
+            add(lane, depth, 0)
+        else:
+            chain += [] if is_back else [target]
+        for upper, lower in pairwise(reversed(chain) if is_back else chain):
+            link(upper, lower)
 
     _order(layers, above)
     for upper, lower in below:  # these line up too, though no edge joins them
@@ -82,17 +91,32 @@ def lay_out(
     targets: dict[int, set[int]] = {}
     for source, target in edges:
         targets.setdefault(source, set()).add(target)
-    for (source, target), lanes in zip(edges, routes, strict=True):
+    bends = _bends(xs)
+    for (source, target), passed in zip(edges, routes, strict=True):
+        is_back = depths[target] <= depths[source]
+        turns = bends.get((target, is_back), [])
+        within = turns[bisect_left(turns, passed.start) : bisect_left(turns, passed.stop)]
+        stops = [(xs[target, is_back, at], at) for at in (*passed[:1], *within, *passed[-1:])]
         shift = 0
         if len(targets[source]) > 1:  # the two sides of a branch part at once
-            aim = xs[lanes[-1 if target <= source else 0]] if lanes else xs[target]
+            aim = stops[-1 if is_back else 0][0] if stops else xs[target]
             shift = round(max(-1, min(1, (aim - xs[source]) / 60)) * min(sizes[source][0] / 4, 30))
         start = xs[source] + shift, tops[depths[source]] + sizes[source][1]
-        stops = [(xs[lane], lane[2]) for lane in lanes]
         paths.append(_path(start, depths[source], stops, xs[target], depths[target], tops))
     corners = [(xs[box] - size[0] // 2, tops[depths[box]]) for box, size in enumerate(sizes)]
     right = max(xs[item] + width // 2 for item, width in widths.items())
     return Layout(right + MARGIN, tops[-1], corners, paths)
+
+
+def _bends(xs: Mapping[Hashable, int]) -> dict[tuple[int, bool], list[int]]:
+    """For the lanes to each box, the layers on either side of each change of course."""
+    bends: dict[tuple[int, bool], set[int]] = {}
+    for item, x in xs.items():
+        if isinstance(item, tuple):
+            target, is_back, depth = item
+            if xs.get((target, is_back, depth + 1), x) != x:
+                bends.setdefault((target, is_back), set()).update((depth, depth + 1))
+    return {lanes: sorted(layers) for lanes, layers in bends.items()}
 
 
 def _depths(count: int, forward: list[Edge], below: list[Edge]) -> list[int]:

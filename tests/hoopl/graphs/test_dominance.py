@@ -68,12 +68,14 @@ def test_the_tree_from_above():
 
 
 def test_frontiers_and_post_dominators_agree_with_networkx():
-    for seed in range(60):
-        graph = random_program(seed, blocks=12)
+    for seed in range(120):
+        graph = random_program(seed, blocks=30)
         digraph = to_networkx(graph).subgraph(reachable(graph)).copy()
         exits = [label for label in digraph if not digraph.out_degree(label)]
         digraph.add_edges_from([("root", ENTRY), *((label, "end") for label in exits)])
         digraph.add_node("end")
+        above = networkx.immediate_dominators(digraph, "root")
+        assert all(above[to] == (up or "root") for to, up in dominators(graph, [ENTRY]).items())
         expected = networkx.dominance_frontiers(digraph, "root")
         for label, frontier in dominance_frontiers(graph, [ENTRY]).items():
             assert set(frontier) == expected[label] - {"end"}

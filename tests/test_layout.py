@@ -2,6 +2,7 @@
 
 import ast
 
+import networkx
 import pytest
 
 from tests.conftest import ROOT
@@ -37,6 +38,24 @@ def test_a_package_imports_only_those_above_it(package):
 def test_a_folder_of_typeinfer_imports_only_those_before_it(folder):
     later = tuple(f"typeinfer.{name}" for name in FOLDERS[FOLDERS.index(folder) + 1 :])
     assert [pair for pair in imported_by(f"typeinfer/{folder}") if pair[1].startswith(later)] == []
+
+
+def test_no_imports_form_a_circle():
+    """Those inside functions and for type checking count too."""
+    files = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for package in LAYERS
+        for path in (ROOT / package).rglob("*.py")
+    }
+    imports = networkx.DiGraph()
+    for module, path in files.items():
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                parent = getattr(node, "module", None)
+                whole = f"{parent}.{alias.name}" if parent else alias.name
+                imports.add_edge(module, whole if whole in files else parent or whole)
+    groups = networkx.strongly_connected_components(imports)
+    assert [sorted(group) for group in groups if len(group) > 1] == []
 
 
 @pytest.mark.parametrize("package", LAYERS)

@@ -38,7 +38,7 @@ class Visit(NamedTuple):
 class PassTrace:
     """One run of a pass. If fuel ran short, these are the visits made under the limit."""
 
-    def __init__(self, run: Run, forward: bool, entries: Sequence[Label]) -> None:
+    def __init__(self, run: Run, forward: bool, entries: Sequence[Label] = ()) -> None:
         self.stage = run.stage
         self.scope = run.scope
         self.forward = forward

@@ -25,11 +25,11 @@ class Result(Generic[F]):
     def __init__(
         self,
         solution: Solution[F],
-        lattice: Lattice[F],
         transfer: Transfer,
         forward: bool,
-        stage: str,
-        recorded: Mapping[int, tuple[ClientNode, Any, Any]],
+        lattice: Lattice[F] | None = None,
+        stage: str = "",
+        recorded: Mapping[int, tuple[ClientNode, Any, Any]] | None = None,
     ) -> None:
         self.stage = stage
         """The name of the pass."""
@@ -45,8 +45,9 @@ class Result(Generic[F]):
         """The fact at the graph's entry, if that is open."""
         self.at_exit: F | None = None if solution.at_exit is NOTHING else solution.at_exit
         """The fact at the graph's exit, if that is open and, going forward, reached."""
-        self._lattice, self._transfer, self._forward = lattice, transfer, forward
-        self._recorded = recorded  # by a node's id: the transfer's last call on it, and its answer
+        self._lattice, self._transfer, self._forward = lattice or Lattice(), transfer, forward
+        self._recorded = recorded
+        """By a node's id, the transfer's last call on it, and its answer."""
         self._places: dict[int, list[tuple[int, int]]] = {}  # by a node's id: block and index
         self._steps: dict[int, list[Step[F]]] = {}  # of the blocks that have been asked about
 

@@ -1,6 +1,6 @@
 """One function, compiled for one combination of argument types."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from types import FunctionType
@@ -14,13 +14,14 @@ from hooplc.compiling.pipeline import StageRunner, run_stage
 from hooplc.compiling.program import Program
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import collector_paused, exclusively, on_large_stack
-from lower.boundary.wrapper import VECTORCALL, Convention
+from lower.boundary.wrapper import VECTORCALL, Body
 from lower.images import build_image
 from lower.llvm import codegen
 from lower.module import Module, lower_program
 from lower.runtime.entries import entry_to
 from lower.runtime.loading import LoadedCode
 from lower.ssa.fuel import STAGE as LOWERING
+from lower.ssa.ir import Function
 from typeinfer.ir.table import Signature
 from typeinfer.types import Type
 from typeinfer.types.facts import fact_of_type
@@ -47,10 +48,11 @@ class Compilation:
         fuel: Fuel | None = None,
         *,
         run_stage: StageRunner = run_stage,
-        convention: Convention = VECTORCALL,
+        entry: Callable[[Body], Function] = VECTORCALL.entry,
+        guard: Callable[[Function], Function] = VECTORCALL.guard,
     ) -> None:
         self.argument_types = types
-        self._options, self._convention = options, convention
+        self._options, self._entry = options, entry
         self._fuel = fuel or Fuel(options.fuel)
         self._program = Program(Signature(function, types), options, self._fuel, run_stage)
         self._code: LoadedCode | None = None
@@ -58,7 +60,7 @@ class Compilation:
         with collector_paused(), _memos_cleared():
             self._program.build()
             if self._program.is_typed and options.backend != "interpreter":
-                self._code = LoadedCode(build_image(self._module, self._llvm_ir, convention.guard))
+                self._code = LoadedCode(build_image(self._module, self._llvm_ir, guard))
                 del self._module  # most of a compilation's memory, and seldom wanted again
         self._root = self._program.functions[self._program.root]
 
@@ -136,9 +138,7 @@ class Compilation:
         # Only the first lowering pays. Any later one makes the same choices.
         paid = (each.identity for each in self._fuel.rewrites if each.stage == LOWERING)
         fuel, self._is_lowered = Fuel(only=paid) if self._is_lowered else self._fuel, True
-        module = lower_program(
-            functions, fuel, nogil=nogil, fastmath=fastmath, entry=self._convention.entry
-        )
+        module = lower_program(functions, fuel, nogil=nogil, fastmath=fastmath, entry=self._entry)
         # Rules, stages and tables can each bring an expansion, and a user's may have mistakes.
         is_extended = self._options.dialect or any(each.dialect for each in functions)
         if self._options.verify or is_extended or module.has_users_code:

@@ -42,7 +42,7 @@ def c_function(
     checked = checked._replace(nogil=True)
     try:
         compilation = exclusively(
-            lambda: Compilation(function, kinds, checked, convention=entry.convention)
+            lambda: Compilation(function, kinds, checked, **entry.convention._asdict())
         )
         if compilation._code is None:
             raise ValueError(f"{function.__name__} has no native code with these options")

@@ -156,8 +156,7 @@ class Plan:
     def _plan(self, site: Site, operation: Operation) -> None:
         kinds, result = operation.operands, operation.result
         for index in operation.indices:
-            if legal(fits_int(kinds[index.position])):
-                self._plan_index(site, index)
+            self._plan_index(site, index)
         if site.opcode is op.STORE:
             self._plan_store(site, kinds)
         elif site.opcode in (op.TRUEDIV, op.FLOORDIV, op.MOD, op.DIVMOD):

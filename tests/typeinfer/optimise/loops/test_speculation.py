@@ -178,8 +178,8 @@ def test_a_store_in_some_iterations(a, b):
 def test_a_view_that_changes(a, b, k, t):
     for i in range(70):
         c = b if i else a
-        if len(c) > 0:
-            c[0] += math.sqrt(a[i])
+        if i < len(c):
+            c[i] += math.sqrt(a[i])
         t += int(k[i])
     return t
 

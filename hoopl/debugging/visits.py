@@ -9,7 +9,7 @@ from hoopl.fuel.rewrite import Rewrite, Run
 from hoopl.graphs.graph import AnyGraph, naming_labels
 from hoopl.graphs.nodes import ClientNode, Label
 from hoopl.passes.result import Result
-from hoopl.solver.attempt import Tape
+from hoopl.solver.attempt import Observer, Tape
 
 
 class Visit(NamedTuple):
@@ -35,7 +35,7 @@ class Visit(NamedTuple):
     """Those for which there was no fuel."""
 
 
-class PassTrace:
+class PassTrace(Observer):
     """One run of a pass. If fuel ran short, these are the visits made under the limit."""
 
     def __init__(self, run: Run, forward: bool, entries: Sequence[Label] = ()) -> None:

@@ -103,18 +103,22 @@ def _transfer(
     transfers = [(side, part.transfer) for side, part in enumerate(parts)]
 
     def at_last(node: Last, given: Any) -> Facts | JoinedEdges[Facts]:
-        made = []
         if not forward:
+            made = []
             for side, part in enumerate(parts):
                 after = _project(given, side)
                 made.append(_checked(part, node, after, part.transfer(node, after)))
             return make(made)
-        for part, before in zip(parts, given, strict=True):
-            made.append(_edges(part, node, before))
-        joined: JoinedEdges[Facts] = JoinedEdges()
-        for label in made[0]:
-            if len(facts := [edges[label] for edges in made if label in edges]) == len(made):
-                joined[label] = make(facts)
+        joined: JoinedEdges[Facts] = JoinedEdges(dict.fromkeys(node.successors(), given))
+        for side, part in enumerate(parts):
+            old = given[side]
+            edges = _edges(part, node, old)
+            for label, facts in list(joined.items()):
+                if label not in edges:
+                    del joined[label]
+                elif (new := edges[label]) is not old:
+                    new = new if type(new) is type(old) else _checked(part, node, old, new)
+                    joined[label] = make([*facts[:side], new, *facts[side + 1 :]])
         return joined
 
     def transfer(node: ClientNode, given: Facts) -> Facts | JoinedEdges[Facts]:
@@ -145,11 +149,7 @@ def _checked(part: Pass[A], node: ClientNode, given: object, fact: A) -> A:
 def _edges(part: Pass[A], node: Last, before: A) -> Mapping[Label, A]:
     given = part.transfer(node, before)
     edges = by_successor(given, node, before, part.transfer, part.lattice)
-    if (
-        edges is None
-        or not edges.keys() <= set(node.successors())
-        or not all(map(part.lattice.admits, edges.values()))
-    ):
+    if edges is None or not edges.keys() <= set(node.successors()):
         raise FactError(
             f"the transfer of {part.name!r} gave {given!r} for the Last node {node!r}, "
             "where a dict from its successors to facts was due"

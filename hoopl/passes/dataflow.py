@@ -147,7 +147,7 @@ class Pass(Generic[F]):
                 trace._start_over()
         fuel._offers += attempt.offers
         fuel._pay(run, solution.rewrites, solution.denied)
-        result = Result(solution, self.transfer, self._forward, self.lattice, self.name, recorded)
+        result = Result(solution, self.transfer, self._forward, recorded)
         if trace is not None:
             trace._finish(result)
         return result

@@ -10,7 +10,7 @@ from hoopl.errors import LabelError
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.graph import AnyBlock, AnyGraph, format_graph, label_of
 from hoopl.graphs.nodes import ClientNode, Label, Last, O
-from hoopl.lattices.lattice import F, Lattice
+from hoopl.lattices.lattice import F
 from hoopl.solver.assembly import Solution
 from hoopl.solver.attempt import NOTHING
 from hoopl.solver.edges import Transfer, by_successor
@@ -27,11 +27,9 @@ class Result(Generic[F]):
         solution: Solution[F],
         transfer: Transfer,
         forward: bool,
-        lattice: Lattice[F] | None = None,
-        stage: str = "",
-        recorded: Mapping[int, tuple[ClientNode, Any, Any]] | None = None,
+        recorded: Mapping[int, tuple[ClientNode, object, object]] | None = None,
     ) -> None:
-        self.stage = stage
+        self.stage = solution.stage
         """The name of the pass."""
         self.graph: AnyGraph = solution.graph
         """The output, of the input's shape."""
@@ -45,9 +43,8 @@ class Result(Generic[F]):
         """The fact at the graph's entry, if that is open."""
         self.at_exit: F | None = None if solution.at_exit is NOTHING else solution.at_exit
         """The fact at the graph's exit, if that is open and, going forward, reached."""
-        self._lattice, self._transfer, self._forward = lattice or Lattice(), transfer, forward
-        self._recorded = recorded
-        """By a node's id, the transfer's last call on it, and its answer."""
+        self._lattice, self._transfer, self._forward = solution.lattice, transfer, forward
+        self._recorded = recorded  # by a node's id: the transfer's last call on it, and its answer
         self._places: dict[int, list[tuple[int, int]]] = {}  # by a node's id: block and index
         self._steps: dict[int, list[Step[F]]] = {}  # of the blocks that have been asked about
 

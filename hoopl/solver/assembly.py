@@ -18,13 +18,24 @@ class Solution(Generic[F]):
     no rewrite has removed. They are kept as they were, without facts, so that no label dangles.
     """
 
-    __slots__ = ("at_entry", "at_exit", "denied", "entries", "facts", "graph", "rewrites")
+    __slots__ = (
+        "at_entry",
+        "at_exit",
+        "denied",
+        "entries",
+        "facts",
+        "graph",
+        "lattice",
+        "rewrites",
+        "stage",
+    )
 
     def __init__(
         self, solver: Solver[F], entries: Sequence[Label], at_entry: F, at_exit: F
     ) -> None:
         self.entries, self.at_entry, self.at_exit = entries, at_entry, at_exit
         attempt, region = solver.attempt, solver.region
+        self.lattice, self.stage = attempt.lattice, attempt.run.stage
         self.graph: AnyGraph = attempt.run.graph
         self.rewrites: list[Rewrite] = []
         self.denied = False

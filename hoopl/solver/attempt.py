@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, Protocol, TypeAlias
+from typing import Any, Generic, TypeAlias
 
 from hoopl.errors import FactError, HooplError, LabelError, NoFixpoint, ShapeError
 from hoopl.fuel.rewrite import Identity, Rewrite, Run
@@ -24,14 +24,16 @@ Tape: TypeAlias = list[ClientNode | Rewrite]
 """Output nodes in program order. Each `Rewrite`, granted or not, stands before its outcome."""
 
 
-class Observer(Protocol):
+class Observer:
     """What a trace is told of the visits to the input's blocks."""
 
     def _visited(
         self, label: Label | None, fact: object, edges: Mapping[Label, object], tape: Tape
-    ) -> None: ...
+    ) -> None:
+        raise NotImplementedError
 
-    def _abandoned(self, label: Label | None) -> None: ...
+    def _abandoned(self, label: Label | None) -> None:
+        raise NotImplementedError
 
 
 class Attempt(Generic[F]):

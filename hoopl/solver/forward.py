@@ -37,6 +37,7 @@ class ForwardSolver(Solver[F]):
         self.entering: list[dict[int, F]] = [{} for _ in region.blocks]  # by source
         self.returning: dict[int, dict[int, F]] = {}  # the back edges of each head
         self.at_exit: F = NOTHING
+        self._watched: F = NOTHING  # the last fact on an edge, which many blocks pass on unchanged
         self._edge_withdrawn = False
         self._side_entered: set[int] = set()
         self._pinned: set[int] = set()
@@ -189,7 +190,6 @@ class ForwardSolver(Solver[F]):
             )
         successors = node.successors()
         allowed = successors if len(successors) < 8 else set(successors)
-        watched = NOTHING
         for label, fact in edges.items():
             if label not in allowed:
                 raise attempt.error(
@@ -199,8 +199,9 @@ class ForwardSolver(Solver[F]):
                 )
             if type(fact) is not type(before):
                 self.check_fact(fact, node, maker)
-            if fact is not watched and type(fact) not in attempt.immutable:
-                attempt.watch(watched := fact)
+            if fact is not self._watched and type(fact) not in attempt.immutable:
+                attempt.watch(fact)
+                self._watched = fact
         return edges
 
     def _add_edges(self, visit: Visit[F], edges: Mapping[Label, F]) -> None:

@@ -148,6 +148,6 @@ def test_in_a_notebook_and_in_a_file(show, tmp_path):
     page = show(f"<meta charset='utf-8'><main hidden>{trace._repr_html_() * 2}</main>")
     page.evaluate("document.querySelector('main').hidden = false")  # a cell gets its size late
     one, other = page.frames[1:]
-    one.locator('.drawing[style*="scale(1)"]').wait_for()
+    one.locator('.drawing[style*="scale(1)"]').wait_for(state="attached")
     one.get_by_role("button", name="Next visit").click()
     assert [each.locator("#visit").inner_text()[0] for each in (one, other)] == ["2", "1"]

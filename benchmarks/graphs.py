@@ -5,7 +5,6 @@ machine. Run it as `python benchmarks/graphs.py [--every N]`.
 """
 
 import argparse
-import gc
 import sys
 import sysconfig
 import warnings
@@ -32,7 +31,6 @@ def with_beniget(source, filename):
 
 
 def timed(analyse, *arguments):
-    gc.collect()
     start = process_time()
     result = analyse(*arguments)
     return process_time() - start, result
@@ -45,13 +43,19 @@ def main():
     paths = [p for p in sorted(root.rglob("*.py")) if not SKIPPED & set(p.relative_to(root).parts)]
     paths = paths[:: parser.parse_args().every]
     warnings.simplefilter("ignore")
-    ours = theirs = functions = 0
+    ours = theirs = functions = failures = 0
     for path in paths:
         source = path.read_bytes()
         seconds, count = timed(with_cfg, source, str(path))
-        ours, functions = ours + seconds, functions + count
-        theirs += timed(with_beniget, source, str(path))[0]
-    print(f"{functions:,} functions in {len(paths):,} files")
+        try:
+            theirs += timed(with_beniget, source, str(path))[0]
+        except Exception:  # such a file counts on neither side
+            failures += 1
+        else:
+            ours, functions = ours + seconds, functions + count
+    print(
+        f"{functions:,} functions in {len(paths) - failures:,} files; beniget fails on {failures}"
+    )
     print(f"cfg {ours:.1f} s, beniget {theirs:.1f} s, ratio {ours / theirs:.2f}")
     return int(ours > theirs)
 

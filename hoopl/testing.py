@@ -139,7 +139,7 @@ def check_transfer(
         from_high: Any = transfer(node, high)
         if isinstance(node, Last) and isinstance(analysis, Forward):
             from_low, from_high = (
-                cast(Any, by_successor(edges, node, before, transfer, lattice))
+                cast(Any, by_successor(edges, node, node.successors(), before, transfer, lattice))
                 for edges, before in ((from_low, low), (from_high, high))
             )
             _require(None not in (from_low, from_high), "each edge is given a fact", node=node)

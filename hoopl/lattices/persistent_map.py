@@ -152,10 +152,10 @@ class Map(Generic[K, V]):
         return self._small if self._large is None else trie.to_dict(self._large)
 
     def _sample(self) -> Iterable[V]:
-        """The missing fact, and all the others of a small map or a few of a large one."""
+        """The facts of a small map, or a few of a large one, which cannot be read at each step."""
         if self._large is None:
-            return [self.missing, *self._small.values()]
-        return [self.missing, *(self[key] for key in islice(trie.keys(self._large), 2))]
+            return self._small.values()
+        return [self[key] for key in islice(trie.keys(self._large), 2)]
 
     def keys(self) -> KeysView[K]:
         """The keys that are stored."""

@@ -8,6 +8,7 @@ from hoopl.graphs.nodes import ClientNode, Label, Last
 from hoopl.lattices.product import Facts, Product
 from hoopl.passes.dataflow import Backward, Forward, Pass
 from hoopl.passes.rules import NamedRule, Rule, Rules, map_rules, then
+from hoopl.solver.attempt import NOTHING
 from hoopl.solver.edges import JoinedEdges, Transfer, by_successor
 
 A = TypeVar("A")
@@ -100,25 +101,29 @@ def _transfer(
     parts: Sequence[AnyPass], make: Callable[[list[Any]], Facts], forward: bool
 ) -> Transfer:
     """The solver sees only well-formed tuples, so the form of each part is checked here."""
-    transfers = [(side, part.transfer) for side, part in enumerate(parts)]
+    numbered = list(enumerate(parts))
+    transfers = [(side, part.transfer) for side, part in numbered]
 
     def at_last(node: Last, given: Any) -> Facts | JoinedEdges[Facts]:
         if not forward:
             made = []
-            for side, part in enumerate(parts):
+            for side, part in numbered:
                 after = _project(given, side)
                 made.append(_checked(part, node, after, part.transfer(node, after)))
             return make(made)
-        joined: JoinedEdges[Facts] = JoinedEdges(dict.fromkeys(node.successors(), given))
-        for side, part in enumerate(parts):
-            old = given[side]
-            edges = _edges(part, node, old)
-            for label, facts in list(joined.items()):
-                if label not in edges:
-                    del joined[label]
-                elif (new := edges[label]) is not old:
-                    new = new if type(new) is type(old) else _checked(part, node, old, new)
-                    joined[label] = make([*facts[:side], new, *facts[side + 1 :]])
+        successors = node.successors()
+        edges = [_edges(part, node, successors, given[side]) for side, part in numbered]
+        joined: JoinedEdges[Facts] = JoinedEdges()
+        for label in edges[0]:
+            facts = None
+            for side, part in numbered:
+                if (new := edges[side].get(label, NOTHING)) is NOTHING:
+                    break
+                if new is not (old := given[side]):
+                    facts = facts or list(given)
+                    facts[side] = new if type(new) is type(old) else _checked(part, node, old, new)
+            else:
+                joined[label] = given if facts is None else make(facts)
         return joined
 
     def transfer(node: ClientNode, given: Facts) -> Facts | JoinedEdges[Facts]:
@@ -146,10 +151,10 @@ def _checked(part: Pass[A], node: ClientNode, given: object, fact: A) -> A:
     return fact
 
 
-def _edges(part: Pass[A], node: Last, before: A) -> Mapping[Label, A]:
+def _edges(part: Pass[A], node: Last, successors: Sequence[Label], before: A) -> Mapping[Label, A]:
     given = part.transfer(node, before)
-    edges = by_successor(given, node, before, part.transfer, part.lattice)
-    if edges is None or not edges.keys() <= set(node.successors()):
+    edges = by_successor(given, node, successors, before, part.transfer, part.lattice)
+    if edges is None or not set(successors).issuperset(edges):
         raise FactError(
             f"the transfer of {part.name!r} gave {given!r} for the Last node {node!r}, "
             "where a dict from its successors to facts was due"

@@ -137,7 +137,9 @@ class Result(Generic[F]):
         for node in block:
             after = self._across(node, before)
             if isinstance(node, Last):
-                after = by_successor(after, node, before, self._transfer, self._lattice)
+                after = by_successor(
+                    after, node, node.successors(), before, self._transfer, self._lattice
+                )
             yield node, before, after
             before = after
 

@@ -5,7 +5,7 @@ Two edges may lead to one label. A list of `(label, fact)` pairs can say so, but
 then asked once more, about a copy of the node in which each edge has a label of its own.
 """
 
-from collections.abc import Callable, ItemsView, Iterator, Mapping
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence
 from typing import Any
 
 from hoopl.graphs.nodes import ClientNode, Label, Last
@@ -22,7 +22,12 @@ class JoinedEdges(dict[Label, F]):
 
 
 def by_successor(
-    edges: object, node: Last, before: F, transfer: Transfer, lattice: Lattice[F]
+    edges: object,
+    node: Last,
+    successors: Sequence[Label],
+    before: F,
+    transfer: Transfer,
+    lattice: Lattice[F],
 ) -> Mapping[Label, F] | None:
     """`edges`, which `transfer` gave, with one fact for each label. None if it is ill-formed."""
     if edges is before:
@@ -30,13 +35,12 @@ def by_successor(
     if type(edges) is JoinedEdges:
         return edges
     if type(edges) is dict or isinstance(edges, Mapping):
-        successors = node.successors()
         if len(edges) == len(successors) or len(set(successors)) == len(successors):
             return edges
         pairs = [*edges.items(), *_dropped_edges(node, before, transfer)]
     elif isinstance(edges, list | tuple | Iterator | ItemsView):
         pairs = list(edges)
-        if not pairs and type(edges) is type(before) and node.successors():
+        if not pairs and type(edges) is type(before) and successors:
             return None if lattice.admits(edges) else {}  # it may be meant as an empty fact
     else:
         return None

@@ -180,7 +180,8 @@ class ForwardSolver(Solver[F]):
         self, given: object, before: F, node: Last, maker: Rewrite | None
     ) -> Mapping[Label, F]:
         attempt = self.attempt
-        edges = by_successor(given, node, before, attempt.transfer, attempt.lattice)
+        successors = node.successors()
+        edges = by_successor(given, node, successors, before, attempt.transfer, attempt.lattice)
         if edges is None:
             raise attempt.error(
                 FactError,
@@ -188,7 +189,6 @@ class ForwardSolver(Solver[F]):
                 f"{attempt.show(node, maker)}, where a dict from successors to facts was due "
                 "(or (label, fact) pairs; for one fact on every edge, give the pass per_edge=())",
             )
-        successors = node.successors()
         allowed = successors if len(successors) < 8 else set(successors)
         for label, fact in edges.items():
             if label not in allowed:

@@ -28,17 +28,20 @@ def is_mutable(fact: Any, immutable: set[type]) -> bool:
     parts: Iterable[object]
     if kind is Map:
         parts = fact._sample()
+        if type(fact.missing) in immutable and immutable.issuperset(map(type, parts)):
+            return False
+        parts = [fact.missing, *parts]
     elif isinstance(fact, tuple):
         parts = fact
     elif kind.__hash__ is None:
         return True
     else:
         immutable.add(kind)
-        names = compared_fields(kind) or ()
-        return any(is_mutable(getattr(fact, name), immutable) for name in names)
-    if immutable.issuperset(map(type, parts)):
-        return False
-    return any(type(part) not in immutable and is_mutable(part, immutable) for part in parts)
+        parts = [getattr(fact, name) for name in compared_fields(kind) or ()]
+    for part in parts:  # noqa: SIM110 (a generator would double the time)
+        if type(part) not in immutable and is_mutable(part, immutable):
+            return True
+    return False
 
 
 def snapshot(fact: Any, within: tuple[int, ...] = ()) -> object:

@@ -1,7 +1,5 @@
 """The record of one rewrite, and a name for it that means the same in another run or process."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, final
 
@@ -29,7 +27,7 @@ class Identity(NamedTuple):
     """From that position to the node: each rule applied, and an index into its replacement."""
 
     @property
-    def parent(self) -> Identity | None:
+    def parent(self) -> "Identity | None":
         """The rewrite whose replacement this one rewrites further, if any."""
         return self._replace(rule=self.path[-1][0], path=self.path[:-1]) if self.path else None
 
@@ -67,7 +65,7 @@ class Run:
         stage: str,
         number: int,
         graph: AnyGraph,
-        previous: Run | None,
+        previous: "Run | None",
     ) -> None:
         self.scope, self.stage, self.number = scope, stage, number
         self.graph, self.previous = graph, previous
@@ -141,7 +139,7 @@ class Rewrite:
         replacement: Node | AnyGraph,
         fact: Any,
         run: Run | None,
-        parent: Rewrite | None,
+        parent: "Rewrite | None",
         index: int,
     ) -> None:
         self.rule = rule

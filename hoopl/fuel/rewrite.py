@@ -136,7 +136,7 @@ class Rewrite:
         rule: str,
         key: str,
         node: ClientNode,
-        replacement: Node | AnyGraph,
+        replacement: "Node | AnyGraph",
         fact: Any,
         run: Run | None,
         parent: "Rewrite | None",

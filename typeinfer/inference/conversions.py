@@ -1,6 +1,6 @@
 """Write down the conversions that the joins of a solved graph imply."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 
 from cfg import Enter, FunctionGraph, Goto, Instruction, Span, live_variables
 from hoopl import Graph, Label
@@ -14,21 +14,25 @@ def with_conversions(
     function: FunctionGraph,
     facts: Mapping[Label, Environment],
     transfer: TypeTransfer,
+    joins: Set[Label],
 ) -> FunctionGraph:
-    """On each edge, convert the live variables that have another type where the edge arrives.
+    """On each edge into the joins, convert the live variables that have another type there.
 
     A conversion is no rewrite and costs no fuel: without it the graph would have no types.
     An edge from a branch gets a block of its own.
     """
     blocks = function.graph.blocks
-    if len(blocks) == 1:
+    if not joins:
         return function
     live = live_variables(function)
     converted: list[list[Instruction]] = []
     for label in filter(live.__contains__, blocks):
         first, *middles, last = blocks[label]
         detours: dict[Label, Label] = {}
-        for target, leaving, arriving in transfer.edges(function, facts, label):
+        edges = (
+            () if joins.isdisjoint(last.successors()) else transfer.edges(function, facts, label)
+        )
+        for target, leaving, arriving in edges:
             nodes = list(_conversions(live[target], leaving, arriving, last.span))
             if type(last) is Goto:
                 middles += nodes

@@ -19,6 +19,7 @@ from functools import cached_property
 
 from cfg import Assign, BinOp, Call, Const, FunctionGraph, Var, live_variables
 from cfg.ir import intrinsics
+from cfg.ir.nodes import is_temporary
 from hoopl import Label, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Definitions, Phi
@@ -43,7 +44,12 @@ class LoopHeads(Environments):
         self.presumes = presumes
         loops = loops_within(loop_nest(function.graph, [function.entry]))
         self.loops = {loop.head: loop for loop in loops}
-        self._counters = {loop.head: _counters(function, loop) for loop in loops}
+        self._written = {loop.head: _written_in(function, loop) for loop in loops}
+        self._counters = {
+            loop.head: _counters(function, loop, self._written[loop.head]) for loop in loops
+        }
+        self.converting: set[Label] = set()
+        """At least the labels at which a variable has another type than on some edge."""
         self._reached: set[Label] = set()
         self._in_doubt: set[str] = set()
         """The variables that have had a type at a head which the strict order did not give them."""
@@ -72,20 +78,25 @@ class LoopHeads(Environments):
 
     def extend(self, old: Environment, new: Environment, label: Label) -> tuple[Environment, bool]:
         """The join at a label. At a loop's head it is in NumPy's order, and may go higher."""
-        joined = self.join(old, new)
-        if joined is old or label not in self.loops:
-            return joined, joined != old
-        for name in self._live[label]:
-            if (fact := joined.get(name)) is (before := old.get(name)):
-                continue
-            if fact.type is None and self.presumes and fact.typed_atoms:
-                self._in_doubt.add(name)
-                joined = joined.set(name, presumed(fact))
-            elif fact.type and before.type == fact.type and len(fact.items) > MANY_CARRIED:
-                joined = joined.set(name, without_shifting_constants(before, fact))
-        if joined == old:
+        risen: list[Fact] = []
+
+        def join(mine: Fact, theirs: Fact) -> Fact:
+            if (fact := self._types.join(mine, theirs)) is not mine:
+                risen.append(fact)
+            if any(side.type not in (None, fact.type) for side in (mine, theirs)):
+                self.converting.add(label)
+            return fact
+
+        joined = Environment(*(one.merge(other, join) for one, other in zip(old, new, strict=True)))
+        if not risen:
             return old, False
-        return self._accelerated(label, joined), True
+        if label in self.loops:
+            if any(map(_needs_raising, risen)):
+                joined = self._raised(label, old, joined)
+            if joined == old:
+                return old, False
+            joined = self._accelerated(label, joined)
+        return joined, True
 
     def widen(self, old: Environment, new: Environment) -> Environment:
         return new  # `extend` has put it above `old`, perhaps only in NumPy's order
@@ -106,10 +117,22 @@ class LoopHeads(Environments):
             for name in self._in_doubt.intersection(self._live[label])
         )
 
+    def _raised(self, head: Label, old: Environment, joined: Environment) -> Environment:
+        for name in self._live[head]:
+            before, fact = old.get(name), joined.get(name)
+            if fact is before or not _needs_raising(fact):
+                continue
+            if fact.type is None and self.presumes:
+                self._in_doubt.add(name)
+                joined = joined.set(name, presumed(fact))
+            elif fact.type and fact.type == before.type:
+                joined = joined.set(name, without_shifting_constants(before, fact))
+        return joined
+
     def _accelerated(self, head: Label, facts: Environment) -> Environment:
-        if len(live := self._live[head]) <= MANY_CARRIED:
+        if len(written := self._written[head]) <= MANY_CARRIED:
             return facts
-        carried = [Phi(head, name) for name in live if name in self._definitions.assigned[head]]
+        carried = [Phi(head, name) for name in self._live[head] if name in written]
         if len(carried) <= MANY_CARRIED:
             return facts
         reached = self._reached.intersection(self.loops[head].labels)
@@ -117,6 +140,7 @@ class LoopHeads(Environments):
         for name, fact in raised.items():
             if fact.type != facts.get(name).type:
                 self._in_doubt.add(name)
+                self.converting.add(head)
             facts = facts.set(name, fact)
         return facts
 
@@ -125,10 +149,20 @@ class LoopHeads(Environments):
         return presumed(joined) if self.presumes else joined
 
 
-def _counters(function: FunctionGraph, loop: Loop) -> list[str]:
+def _needs_raising(fact: Fact) -> bool:
+    """Whether it is a mismatch, or a long tuple."""
+    return len(fact.items) > MANY_CARRIED if fact.type else bool(fact.typed_atoms)
+
+
+def _written_in(function: FunctionGraph, loop: Loop) -> Counter[str]:
+    """How often a loop assigns each variable, temporaries aside."""
+    nodes = (node for label in loop.labels for node in function.graph.blocks[label])
+    return Counter(name for node in nodes for name in node.writes() if not is_temporary(name))
+
+
+def _counters(function: FunctionGraph, loop: Loop, writes: Counter[str]) -> list[str]:
     """The variables whose one assignment steps them at the end of an iteration."""
-    blocks = [function.graph.blocks[label] for label in loop.labels]
-    writes = Counter(name for block in blocks for node in block for name in node.writes())
+    blocks = (function.graph.blocks[label] for label in loop.labels)
     latches = (block for block in blocks if loop.head in block.successors())
     steps = (node.target for block in latches for node in block if _is_step(node))
     return [name for name in steps if writes[name] == 1]

@@ -14,7 +14,7 @@ from typing import TypeAlias
 from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Return, Var, live_variables
 from cfg.ir.values import Operand
 from cfg.verifier import invalid_node
-from hoopl import Forward, Label, Last, Lattice, Result
+from hoopl import First, Forward, Label, Last, Lattice
 from typeinfer.ir.conversions import ConvertIfBound
 from typeinfer.ir.operation import applied
 from typeinfer.types import NEVER, Array, Compound, Object, Scalar, Static, Type, type_of
@@ -30,7 +30,7 @@ def types_at(
     live: Mapping[Label, frozenset[str]] | None = None,
 ) -> dict[Label, dict[str, Type]]:
     """At each reachable label, the type of each live variable that has just one."""
-    facts = _solve(function, arguments, live or live_variables(function)).facts
+    facts = _solve(function, arguments, live or live_variables(function))
     return {
         label: {name: kind for name, kinds in facts[label].items() if (kind := _only(kinds))}
         for label in facts
@@ -39,9 +39,12 @@ def types_at(
 
 def verify_types(function: FunctionGraph, arguments: Sequence[Type], result: Type) -> None:
     """Raises `InvalidGraph` for the first node that breaks a rule."""
-    for node, reaching, _after in _solve(function, arguments, live_variables(function)).walk_all():
-        for fault in _faults(node, reaching, result):
-            raise invalid_node(function, node, fault)
+    for label, at_start in _solve(function, arguments, live_variables(function)).items():
+        reaching = dict(at_start)
+        for node in function.graph.blocks[label]:
+            for fault in _faults(node, reaching, result):
+                raise invalid_node(function, node, fault)
+            _step(node, reaching)
 
 
 class _ReachingTypes(Lattice[Reaching]):
@@ -58,21 +61,28 @@ class _ReachingTypes(Lattice[Reaching]):
 
 def _solve(
     function: FunctionGraph, arguments: Sequence[Type], live: Mapping[Label, frozenset[str]]
-) -> Result[Reaching]:
-    def transfer(node: Instruction, before: Reaching) -> Reaching | list[tuple[Label, Reaching]]:
-        after = before
-        if type(node) is ConvertIfBound and node.name in before:
-            after = before | {node.name: frozenset({node.type})}
-        for name in node.writes():
-            if (kinds := _written(node, before)) != after.get(name):
-                after = after | {name: kinds}
-        if not isinstance(node, Last):
-            return after
-        # With only live variables on the edges, most loops settle in one visit.
-        return [(to, {n: after[n] for n in live[to] if n in after}) for to in node.successors()]
+) -> Mapping[Label, Reaching]:
+    def transfer(node: Instruction, types: Reaching) -> Reaching | list[tuple[Label, Reaching]]:
+        """The first node stands for its whole block, which then needs only one copy of the fact."""
+        if isinstance(node, First):
+            types = dict(types)
+            for each in function.graph.blocks[node.label]:
+                _step(each, types)
+        elif isinstance(node, Last):
+            # With only live variables on the edges, most loops settle in one visit.
+            return [(to, {n: types[n] for n in live[to] if n in types}) for to in node.successors()]
+        return types
 
     entry = {n: frozenset({kind}) for n, kind in zip(function.parameters, arguments, strict=True)}
-    return Forward(_ReachingTypes(), transfer).run(function.graph, {function.entry: entry})
+    return Forward(_ReachingTypes(), transfer).run(function.graph, {function.entry: entry}).facts
+
+
+def _step(node: Instruction, reaching: Reaching) -> None:
+    """Bring the types past one node, in place."""
+    if type(node) is ConvertIfBound and node.name in reaching:
+        reaching[node.name] = frozenset({node.type})
+    for name in node.writes():
+        reaching[name] = _written(node, reaching)
 
 
 def _only(kinds: frozenset[Type]) -> Type | None:

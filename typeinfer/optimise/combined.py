@@ -60,7 +60,7 @@ def infer(
         errors = errors_in(solution, context) or (errors if is_generic(solution) else [])
     specialised = function.with_graph(solution.graph)
     if not errors and not is_generic(solution):
-        specialised = with_conversions(specialised, _types_in(solution), combined.transfer)
+        specialised = combined.converted(solution)
     return Inference(specialised, _result(solution), errors)
 
 
@@ -73,7 +73,7 @@ class _CombinedPass:
         self._function = function
         evaluate = partial(_evaluate, context)
         self._lattice = LoopHeads(context.lattice, function, evaluate, presumes=presumes)
-        self.transfer = TypeTransfer(self._lattice, function, context)
+        self._transfer = TypeTransfer(self._lattice, function, context)
         ours = then(
             propagate_constants,
             Specialise(context),
@@ -82,7 +82,7 @@ class _CombinedPass:
             settle_bound_check,
             restart(Inline(context)),
         )
-        both = pair(Forward(self._lattice, self.transfer, deep(ours), name="types"), RANGES)
+        both = pair(Forward(self._lattice, self._transfer, deep(ours), name="types"), RANGES)
         assert both.rewrite
         rewrite = then(*map(adapted, rules), both.rewrite)
         self._pass = Forward(both.lattice, both.transfer, rewrite, name="specialise")
@@ -100,11 +100,18 @@ class _CombinedPass:
         )
 
     def at_heads(self, solution: Solution) -> dict[Label, Environment]:
+        """The types that the solution has at each loop's head."""
         return {at: facts for at, facts in _types_in(solution).items() if at in self._lattice.loops}
 
-    def is_confirmed(self, solution: Solution) -> bool:
+    def converted(self, solution: Solution) -> FunctionGraph:
+        """The solved function, with its conversions on its edges."""
         solved, facts = self._function.with_graph(solution.graph), _types_in(solution)
-        edges = (edge for at in facts for edge in self.transfer.edges(solved, facts, at))
+        return with_conversions(solved, facts, self._transfer, self._lattice.converting)
+
+    def is_confirmed(self, solution: Solution) -> bool:
+        """Whether the solution holds without what the heads presumed."""
+        solved, facts = self._function.with_graph(solution.graph), _types_in(solution)
+        edges = (edge for at in facts for edge in self._transfer.edges(solved, facts, at))
         return self._lattice.confirms(edges)
 
 

@@ -10,9 +10,9 @@ around it. Each counted loop of the region has one unknown, its *counter*, and i
 variables are terms in that.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property, reduce
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from cfg import Branch
 from cfg.ir.values import Operand
@@ -114,13 +114,9 @@ class Region:
 
     def closed(self, term: Term) -> Term:
         """The term with each induction variable written in its loop's counter."""
-        forms = {}
-        for unknown in term.varies:
-            if (phi := self.values.carried.get(unknown)) and (
-                form := self.loops[phi.label].form(phi.name)
-            ):
-                forms[unknown] = form
-        return term.substituted(forms)
+        phis = ((each, self.values.carried.get(each)) for each in term.varies)
+        forms = ((each, self.loops[phi.label].form(phi.name)) for each, phi in phis if phi)
+        return term.substituted({each: form for each, form in forms if form})
 
     def operand(self, site: Site, position: int) -> Term:
         """The term for an operand of a node."""
@@ -164,21 +160,15 @@ class Description:
         """Its middle nodes, with those of the loops inside it, in an order that iterations keep."""
         return [site for label in self.order for site in self._definitions.sites[label][1:-1]]
 
-    @property
-    def children(self) -> list["Description"]:
-        return [self.region.loops[child.head] for child in self.loop.children]
-
     @cached_property
     def spine(self) -> list[Label]:
         """The blocks that every whole iteration runs: those that no edge jumps over."""
-        spine, reach = [], 0
+        spine, reach, ends = [], 0, self.order | {self.head: len(self.order)}
         for label, index in self.order.items():
             if reach <= index:
                 spine.append(label)
-            for target in self._definitions.blocks[label].successors():
-                reach = max(
-                    reach, len(self.order) if target is self.head else self.order.get(target, 0)
-                )
+            targets = self._definitions.blocks[label].successors()
+            reach = max([reach, *(ends.get(target, 0) for target in targets)])
         return spine
 
     def _last(self, label: Label) -> Site:
@@ -225,25 +215,25 @@ class Description:
         first, count = self.counter.order[0], len(self.order)
         return not any(0 <= unknown.order[0] - first < count for unknown in term.varies)
 
+    def _incoming(self, name: str, *, back: bool = True) -> list[Definition]:
+        """The definitions of a variable that come round the loop, or else those that enter it."""
+        edges = self._definitions.incoming(Phi(self.head, name)).items()
+        return [each for source, each in edges if (source in self.order) == back]
+
     def start(self, name: str) -> Term | None:
         """The value with which a variable enters the loop."""
-        incoming = self._definitions.incoming(Phi(self.head, name))
-        outside = [each for source, each in incoming.items() if source not in self.order]
-        found = common([self._values.of(each, name) for each in outside])
+        found = common([self._values.of(each, name) for each in self._incoming(name, back=False)])
         if found is None and self.counter.order[0] == 0:
             return self._values.of(None, name)
         return found
 
     def _induction(self, name: str) -> Induction | None:
         """How a variable that the loop assigns changes, if by the same amount in each iteration."""
-        incoming = self._definitions.incoming(phi := Phi(self.head, name))
-        ends = [
-            self._values.of(each, name) for source, each in incoming.items() if source in self.order
-        ]
-        following, start = common(ends), self.start(name)
+        following = common([self._values.of(each, name) for each in self._incoming(name)])
+        start = self.start(name)
         if following is None or start is None:
             return None
-        step = following - self._values.of(phi, name)
+        step = following - self._values.of(Phi(self.head, name), name)
         return Induction(start, step) if legal(self.is_invariant(step)) else None
 
     def _form(self, name: str) -> Term | None:
@@ -278,18 +268,15 @@ class Description:
     def _exit(self, label: Label) -> Exit | None:
         if not (test := self._test(label)) or not all(map(self.is_invariant, test.presumed)):
             return None
-        branch = self._last(label).node
-        assert isinstance(branch, Branch)
-        relation = test.relation if branch.if_true in self.order else test.relation.negated
+        stays_if_true = cast(Branch, self._last(label).node).if_true in self.order
+        relation = test.relation if stays_if_true else cast(op.Opcode, test.relation.negated)
         sides = [self._affine(_unwrapped(side)) for side in (test.left, test.right)]
         if relation is op.EQ or not (sides[0] and sides[1]):
             return None
         left, right = sides[0], sides[1]
         is_falling = relation is op.NE and (left.step - right.step).offset < 0
         if relation in (op.GT, op.GE) or is_falling:
-            assert relation
-            left, right, relation = right, left, relation.swapped
-        assert relation
+            left, right, relation = right, left, cast(op.Opcode, relation.swapped)
         speed = left.step - right.step
         moving = [side for side in (left, right) if side.step != ZERO]
         is_unit = speed == ONE and len(moving) == 1
@@ -369,9 +356,7 @@ class Description:
         definitions, head = self._definitions, Phi(self.head, name)
         dependents, updates = self.dependents(name), []
         chain: dict[Definition, None] = {head: None}
-        pending = [
-            each for source, each in definitions.incoming(head).items() if source in self.order
-        ]
+        pending = self._incoming(name)
         for each in pending:
             if each in chain:
                 continue
@@ -401,25 +386,21 @@ class Description:
 
     def is_recurrent(self, name: str) -> bool:
         """Whether a variable's next value depends on its last."""
-        incoming = self._definitions.incoming(Phi(self.head, name)).values()
-        return not self.dependents(name).isdisjoint(incoming)
+        return not self.dependents(name).isdisjoint(self._incoming(name))
 
     @cached_property
     def _users(self) -> dict[Definition, list[Site | Phi]]:
+        """The nodes that read each definition, and the phis inside the loop that it reaches."""
         definitions = self._definitions
         users: dict[Definition, list[Site | Phi]] = {}
-        readers: list[Site | Phi] = [site for at in self.order for site in definitions.sites[at]]
-        readers += (Phi(self.head, name) for name in definitions.assigned[self.head])
-        for reader in readers:
-            is_phi = isinstance(reader, Phi)
-            read = definitions.incoming(reader).values() if is_phi else definitions.inputs(reader)  # type: ignore[arg-type]
-            for each in read:
-                is_inner_phi = isinstance(each, Phi) and self.order.get(each.label, 0) > 0
-                if is_inner_phi and each not in users:
-                    readers.append(each)  # type: ignore[arg-type]
-                users.setdefault(each, [])
-                if not (is_phi and reader.label is self.head):
-                    users[each].append(reader)
+        ends = (each for name in definitions.assigned[self.head] for each in self._incoming(name))
+        uses: list[tuple[Definition, Site | Phi | None]] = [(each, None) for each in ends]
+        sites = (site for label in self.order for site in definitions.sites[label])
+        uses += ((each, site) for site in sites for each in definitions.inputs(site))
+        for each, user in uses:
+            if isinstance(each, Phi) and self.order.get(each.label) and each not in users:
+                uses += ((source, each) for source in definitions.incoming(each).values())
+            users.setdefault(each, []).extend([user] if user else [])
         return users
 
     # Memory
@@ -427,19 +408,14 @@ class Description:
     @cached_property
     def accesses(self) -> list[Access] | None:
         """Its loads and stores in order, or None if it may touch memory in any other way."""
-        found = list(self._accesses())
-        return None if None in found else [each for each in found if each]
-
-    def _accesses(self) -> Iterator[Access | None]:
+        found = []
         for site in self.sites:
-            if site.opcode in (op.LOAD, op.STORE):
-                view = self._values.indexed(site)
-                indices = (
-                    [self.region.closed(i) for i in view.indices if type(i) is Term] if view else []
-                )
-                yield view and Access(site, view.array, view.kind, tuple(indices))
+            if site.opcode in (op.LOAD, op.STORE) and (view := self._values.indexed(site)):
+                indices = (self.region.closed(each) for each in view.indices if type(each) is Term)
+                found.append(Access(site, view.array, view.kind, tuple(indices)))
             elif not legal(_leaves_memory_alone(effects_of(site.node))):
-                yield None
+                return None
+        return found
 
 
 def _leaves_memory_alone(effects: Effects) -> bool:

@@ -7,6 +7,7 @@ runs without error, since that sends the whole region to its slow copy.
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import pairwise
 from typing import cast
 
 from cfg import Assign, Instruction, Span, Var
@@ -77,29 +78,19 @@ class Plan:
         """Have the guard test what a dependence presumes."""
         from typeinfer.library.numpy.traversal.memory import has_distinct_items, may_overlap
 
-        first, second = ((each.array, each.kind) for each in (found.first, found.second))
-        if first == second:
-            text = f"no items of {first[0]} overlap"
-            self.guard.add(
-                [Test(text, (first,), lambda a: ~has_distinct_items(a)), *found.presumed]
-            )
+        pair = sorted(((each.array, each.kind) for each in found[:2]), key=str)
+        if (one := pair[0][0]) == (other := pair[1][0]):
+            test = Test(f"no items of {one} overlap", (pair[0],), lambda a: ~has_distinct_items(a))
         else:
-            pair = tuple(sorted((first, second), key=str))
-            self.guard.add(
-                [Test(f"{pair[0][0]} and {pair[1][0]} do not overlap", pair, may_overlap)]
-            )
+            test = Test(f"{one} and {other} do not overlap", tuple(pair), may_overlap)
+        self.guard.add([test, *found.presumed])
 
     # What a guard can be expected to pass
 
     def _may_be_skipped(self, label: Label) -> bool:
         """Whether a block is in an inner loop that some iterations do not reach."""
-        return any(
-            self._deciding(loop.head) or self._is_optional(loop)
-            for loop in self._region.around(label)[1:]
-        )
-
-    def _is_optional(self, loop: Description) -> bool:
-        return loop.head not in self._region.around(loop.head)[-2].spine
+        nested = pairwise(self._region.around(label))
+        return any(inner.head not in at.spine or self._deciding(inner.head) for at, inner in nested)
 
     def _deciding_at(self, label: Label) -> frozenset[Unknown]:
         """The unknowns that decide whether a block runs."""
@@ -115,13 +106,10 @@ class Plan:
         That is not so for `i + 1` under `if i < last`, nor for `i - 1` in a loop over `range(i)`,
         which does not run when `i` is 0. An induction variable at least comes near them.
         """
-        ends = [self._bounds(site.label).of(term, side) for side in (LOW, HIGH)]
-        if not all(end.is_tight for end in ends):
-            return False
+        low, high = (self._bounds(site.label).of(term, side) for side in (LOW, HIGH))
         is_induction = self._values.operand(site, position).atom in self._values.carried
-        return is_induction or self._deciding(site.label).isdisjoint(
-            ends[0].eliminated | ends[1].eliminated
-        )
+        is_untested = self._deciding(site.label).isdisjoint(low.eliminated | high.eliminated)
+        return low.is_tight and high.is_tight and (is_induction or is_untested)
 
     # Claims
 
@@ -243,9 +231,8 @@ class Plan:
                 addend = exact(self._region.operand(site, position))
                 toward = side if site.opcode is op.ADD else -side
                 most = self._bounds(site.label).of(addend * toward, HIGH)
-                times = most_iterations(
-                    e for e in self._region.around(site.label) if e.head in loop.order
-                )
+                around = self._region.around(site.label)
+                times = most_iterations(around[around.index(loop) :])
                 farthest += maximum(most.term, ZERO) * times.term
                 conditions += (*most.presumed, *times.presumed)
             conditions.append(-farthest + limit * side)

@@ -13,6 +13,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from cfg import Assign, Const, Goto, Instruction, Perform, Var
+from cfg.ir.values import Operand
 from hoopl import Loop
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import Bounds, Unbounded
@@ -38,7 +39,7 @@ from typeinfer.types import INT, NONE, OWNER, Array
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-N = TypeVar("N", int, Word)
+T = TypeVar("T")
 BUFFER_LENGTH = 256
 MOST_STORES = 4
 MOST_NODES = 100
@@ -57,14 +58,8 @@ def speculate_loop(editor: Editor, loop: Loop) -> None:
 
 
 def _may_check_data(node: Instruction) -> bool:
-    value = applied(node)
-    return bool(
-        value
-        and any(
-            check.raises not in (None, IndexError) and check is not READ_ONLY
-            for check in value.operation.checks
-        )
-    )
+    checks = value.operation.checks if (value := applied(node)) else ()
+    return any(each.raises not in (None, IndexError) and each is not READ_ONLY for each in checks)
 
 
 def _beyond(limit: int, position: int = 0) -> ValueTest:
@@ -122,18 +117,12 @@ class _Speculation:
             require(store.site.label in loop.spine, "every iteration makes each store")
             strides = [loop.stride(index) for index in store.indices]
             require(all(e and e.constant is not None for e in strides), "its stores walk along")
-            require(
-                not any(loop.first(index).varies for index in store.indices), "from a known item"
-            )
-            view = _view_type(store.site)
-            prefer(
-                view.unit_axis is not None and strides[store.kind.unit_axis or 0] in (ONE, -ONE),
-                "they fill a row",
-            )
+            require(not any(loop.first(each).varies for each in store.indices), "from a known item")
+            is_row = _view_type(store.site).unit_axis is not None
+            prefer(is_row and strides[store.kind.unit_axis or 0] in (ONE, -ONE), "they fill a row")
+            bounds = Bounds(loop.region, store.site.label)
             try:
-                positions = Bounds(loop.region, store.site.label).natural(
-                    *map(exact, store.indices)
-                )
+                positions = bounds.natural(*map(exact, store.indices))
             except Unbounded:
                 raise Declined("its stores have bounds") from None
             prefer(not any(each.is_negative for each in positions), "no store counts from the end")
@@ -149,19 +138,16 @@ class _Speculation:
                     self._plan.presume(found)
 
     def apply(self) -> None:
-        editor, pieces, head = self._editor, self._pieces, self._loop.head
-        assign, span, entries = (
-            pieces.assign,
-            editor.span(self._loop.loop),
-            editor.entries(self._loop.loop),
-        )
+        editor, pieces, loop = self._editor, self._pieces, self._loop.loop
+        assign, span = pieces.assign, editor.span(loop)
+        head, entries = loop.head, editor.entries(loop)
         test = self._plan.test(head, pieces.start, span)
         editor.draw("speculate_loop", editor.blocks[head][-1], test, self._plan.guard)
         saved = {Var(name): editor.fresh("saved") for name in self._carried}
         opening = [assign(copy, variable) for variable, copy in saved.items()]
         opening += assign(self._base, pieces.done), assign(self._suspect, Const(False))
         for total in map(Var, self._totals):
-            opening += self._screened(_beyond(_LARGEST_TOTAL), total, total)
+            opening += self._noted(_beyond(_LARGEST_TOTAL), total, total)
         before: list[Instruction] = []
         commits: list[Instruction] = []
         for store in self._stores:
@@ -171,9 +157,8 @@ class _Speculation:
             before.append(assign(buffer, _new_buffer(_view_type(store.site))))
             operands = store.array, buffer, self._base, pieces.limit, *starts
             commits.append(Perform(Apply(self._commit(store), operands), span=store.site.node.span))
-        undo = editor.block(
-            "undo", *(assign(*pair) for pair in saved.items()), Goto(head, span=span)
-        )
+        restoring = (assign(variable, copy) for variable, copy in saved.items())
+        undo = editor.block("undo", *restoring, Goto(head, span=span))
         commit = editor.block("commit", *commits, Goto(pieces.more, span=span))
         pieces.build(
             strip_end(pieces, self._weight, self._longest),
@@ -185,7 +170,7 @@ class _Speculation:
         )
         editor.redirect(entries, head, editor.block("guard", *test))
 
-    def _screened(self, test: ValueTest, operand: Var | Const, harmless: Var) -> list[Assign]:
+    def _noted(self, test: ValueTest, operand: Operand, harmless: Var) -> list[Assign]:
         """Note whether an operand is suspect, and if it is, go on with a harmless one."""
         assign = self._pieces.assign
         return [
@@ -197,17 +182,14 @@ class _Speculation:
         node, added = self._plan.node(site), list[Instruction]()
         operands = list(node.operands)
         if test := self._tests.get(site):
-            added += self._screened(test, operands[test.position], harmless := Var("%harmless"))
+            added += self._noted(test, operands[test.position], harmless := Var("%harmless"))
             operands[test.position] = harmless
             node = without(node, [check for check in self._plan.checks(site) if check.raises])
         if buffer := self._buffers.get(site):
             inputs = (self._pieces.done, INT), (self._base, INT)
             slot = formula("slot", inputs, INT, lambda m, done, base: done.minus(base))
             added.append(self._pieces.assign(self._slot, slot))
-            kind = _view_type(site)
-            indices = (
-                self._slot if axis == kind.unit_axis else Const(0) for axis in range(kind.ndim)
-            )
+            indices: list[Operand] = _place(_view_type(site), self._slot, Const(0))
             operands = [buffer, operands[1], *indices]
         return [*added, node.with_operands(operands)]
 
@@ -216,31 +198,25 @@ class _Speculation:
         strides = [(self._loop.stride(index) or ZERO).offset for index in store.indices]
         kind = _view_type(store.site)
 
-        def place(slot: N) -> list[N | int]:
-            return [slot if axis == kind.unit_axis else 0 for axis in range(kind.ndim)]
-
-        def meaning(
-            array: "NDArray[Any]", buffer: "NDArray[Any]", base: int, limit: int, *starts: int
-        ) -> None:
-            for k in range(base, limit):
-                array[*(s + k * n for s, n in zip(starts, strides, strict=True))] = buffer[
-                    *place(k - base)
-                ]
-
-        def expand(
-            m: Machine,
-            array: ArrayValue,
-            buffer: ArrayValue,
-            base: Word,
-            limit: Word,
-            *starts: Word,
-        ) -> None:
+        def expand(m: Machine, array: ArrayValue, buffer: ArrayValue, *words: Word) -> None:
+            base, limit, *starts = words
             with m.count(limit, base, independent=True) as k:
-                indices = [s + k * n for s, n in zip(starts, strides, strict=True)]
-                array.store(indices, buffer.load(place(k - base)))
+                indices = [start + k * n for start, n in zip(starts, strides, strict=True)]
+                array.store(indices, buffer.load(_place(kind, k - base, k.like(0))))
+
+        def meaning(array: "NDArray[Any]", buffer: "NDArray[Any]", *numbers: int) -> None:
+            base, limit, *starts = numbers
+            for k in range(base, limit):
+                indices = [start + k * n for start, n in zip(starts, strides, strict=True)]
+                array[*indices] = buffer[*_place(kind, k - base, 0)]
 
         operands = store.kind, kind, *[INT] * (2 + len(strides))
         return Operation("commit", operands, NONE, meaning, expand, effect=on_items([1], [0]))
+
+
+def _place(kind: Array, along: T, across: T) -> list[T]:
+    """A value for each axis of a buffer, which is one row."""
+    return [along if axis == kind.unit_axis else across for axis in range(kind.ndim)]
 
 
 def _view_type(store: Site) -> Array:
@@ -250,7 +226,7 @@ def _view_type(store: Site) -> Array:
 
 def _new_buffer(kind: Array) -> Apply:
     """An operation that gives one row of items on the stack."""
-    shape = [BUFFER_LENGTH if axis == kind.unit_axis else 1 for axis in range(kind.ndim)]
+    shape = _place(kind, BUFFER_LENGTH, 1)
 
     def meaning() -> object:
         import numpy
@@ -260,8 +236,7 @@ def _new_buffer(kind: Array) -> Apply:
     def expand(m: Machine) -> ArrayValue:
         size = m.constant(INT, kind.item.size)
         data, lengths = m.stack(BUFFER_LENGTH * kind.item.size), [*map(size.like, shape)]
-        return ArrayValue.of(
-            kind, m.constant(OWNER, 0), data, size.like(WRITABLE), lengths, [size] * kind.ndim
-        )
+        owner, flags = m.constant(OWNER, 0), size.like(WRITABLE)
+        return ArrayValue.of(kind, owner, data, flags, lengths, [size] * kind.ndim)
 
     return Apply(Operation("buffer", (), kind, meaning, expand, effect=ALLOCATES), ())

@@ -49,7 +49,7 @@ def interpret(
         from cfg.interpreter.functions import run_source
 
         return run_source(function, arguments, {} if namespace is None else namespace, observe)
-    stack = [Frame(Program(function, observe), arguments)]
+    stack = [Frame(Program(function, observe), arguments, Activation)]
     numpy = sys.modules.get("numpy")
     with numpy.errstate(all="ignore") if numpy else nullcontext():
         try:
@@ -79,7 +79,7 @@ def _run(stack: "list[Frame]") -> Any:
     finishes: list[Callable[[Any], Any]] = []
     while True:
         try:
-            if (call := stack[-1].advance(Activation)) is None:
+            if (call := stack[-1].advance()) is None:
                 result = stack.pop().outcome
                 if not stack:
                     return result
@@ -87,7 +87,7 @@ def _run(stack: "list[Frame]") -> Any:
             elif len(stack) < MAX_DEPTH:
                 if id(call.function) not in programs:
                     programs[id(call.function)] = Program(call.function)
-                stack.append(Frame(programs[id(call.function)], call.arguments))
+                stack.append(Frame(programs[id(call.function)], call.arguments, Activation))
                 finishes.append(call.finish)
             else:
                 raise RecursionError("maximum recursion depth exceeded")

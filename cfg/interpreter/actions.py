@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from types import CellType, FunctionType
 from typing import Any
 
-from cfg.interpreter.frames import EXHAUSTED, Action, take_caught
+from cfg.interpreter.frames import EXHAUSTED, Action, Step, find, take_caught
 from cfg.interpreter.scopes import Request, SourceFrame, set_handled
-from cfg.ir.control import Catch, Handle, Rethrow, Suspend, Throw
-from cfg.ir.nodes import Branch, Next, Raise, RequireBound
-from cfg.ir.objects import Import, ImportFrom, SetAttribute
+from cfg.ir.control import Catch, Handle, Rethrow, Suspend
+from cfg.ir.nodes import Branch, Next, RequireBound
+from cfg.ir.objects import Import, SetAttribute
 from cfg.ir.scopes import (
     Delete,
     Load,
@@ -17,12 +17,48 @@ from cfg.ir.scopes import (
     NewCell,
     Store,
 )
-from cfg.ir.values import Attribute, Call, Generic, SetItem, SpreadCall, Subscript
+from cfg.ir.values import Attribute, Call, Const, Generic, Operand, SetItem, SpreadCall, Subscript
 
 
-def _call(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
-    call, function = node.value, inputs[0]
-    if (site := frame.program.site_of.get(id(node))) is None:
+def adapt(step: Step) -> Step:
+    """The step that runs the same node in a `SourceFrame`."""
+    node = step.inner
+    if action := find(_ACTIONS, node):
+        step.action = action
+    elif node.may_raise:
+        function, operands = _as_call(node)
+        step = Step(step.node, step.action, operands)
+        step.function = function
+    return step
+
+
+def _as_call(node: Any) -> tuple[Any, Sequence[Operand]]:
+    """A built-in where there is one, so that a special method sees no frame of ours."""
+    match getattr(node, "value", node):
+        case Attribute(owner, name) as value if type(value) is Attribute:
+            return getattr, (owner, Const(name))
+        case SetAttribute(owner, name, item):
+            return setattr, (owner, Const(name), item)
+        case Subscript(container, [index]):
+            return operator.getitem, (container, index)
+        case SetItem(container, [index], item):
+            return operator.setitem, (container, index, item)
+        case Generic() as value:
+            return value.function, value.operands
+        case Next(_, iterator):
+            return next, (iterator, Const(EXHAUSTED))
+        case Rethrow(arguments):
+            return _rethrow, arguments
+    return node.execute, node.operands
+
+
+def _request(step: Step, function: Any, *arguments: Any) -> Request:
+    return Request((step.site, function, arguments, {}))
+
+
+def _call(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> Any:
+    call, function = step.inner.value, inputs[0]
+    if (site := step.site) is None:
         return function(*inputs[1:])  # it cannot fail
     if type(call) is SpreadCall:
         arguments, keywords = inputs[1], call.named(inputs[2:])
@@ -32,8 +68,8 @@ def _call(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
     else:
         arguments, keywords = inputs[1:], {}
     if id(function) in _READ_THEIR_CALLERS_FRAME and type(arguments) in (list, tuple):
-        return Request(site, *_in_this_frame(frame, function, list(arguments), keywords))
-    return Request(site, function, arguments, keywords)
+        return Request((site, *_in_this_frame(frame, function, list(arguments), keywords)))
+    return Request((site, function, arguments, keywords))
 
 
 _READ_THEIR_CALLERS_FRAME = frozenset(map(id, (dir, eval, exec, locals, super, vars)))
@@ -59,40 +95,20 @@ def _in_this_frame(
     return function, arguments, keywords
 
 
-def _operate(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
-    if id(node) not in frame.program.site_of:
-        return node.execute(*inputs)
-    return frame.request(node, node.value.function, *inputs)
-
-
-def _subscript(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
-    if len(inputs) > 2:
-        return frame.request(node, operator.getitem, inputs[0], tuple(inputs[1:]))
-    if id(node) not in frame.program.site_of:
-        return inputs[0][inputs[1]]
-    return frame.request(node, operator.getitem, *inputs)
-
-
-def _set_item(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request:
-    container, item, *indices = inputs
-    index = indices[0] if len(indices) == 1 else tuple(indices)
-    return frame.request(node, operator.setitem, container, index, item)
-
-
-def _load(frame: SourceFrame, node: Any, inputs: list[Any]) -> Any:
-    name, home, class_first = place = node.value.place
+def _load(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> Any:
+    name, home, class_first = place = step.inner.value.place
     if home == "global" and not class_first and type(frame.globals) is dict:
         if name in frame.globals:
             return frame.globals[name]
         if name in frame.builtins:
             return frame.builtins[name]
-    return frame.request(node, frame.load, place)
+    return _request(step, frame.load, place)
 
 
-def _store(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request | None:
-    name, home, _ = node.value.place
+def _store(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> Request | None:
+    name, home, _ = step.inner.value.place
     if home == "class":
-        return frame.request(node, operator.setitem, frame.locals(), name, inputs[0])
+        return _request(step, operator.setitem, frame.locals(), name, inputs[0])
     if home == "cell":
         frame.cells[name].cell_contents = inputs[0]
         frame.variables.pop(name, None)  # a parameter, which has now moved to its cell
@@ -101,35 +117,35 @@ def _store(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request | None:
     return None
 
 
-def _new_cell(frame: SourceFrame, node: Any, inputs: list[Any]) -> CellType:
-    cell = frame.cells[node.value.place.name] = CellType()
+def _new_cell(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> CellType:
+    cell = frame.cells[step.inner.value.place.name] = CellType()
     return cell
 
 
-def _make_function(frame: SourceFrame, node: Any, inputs: list[Any]) -> FunctionType:
-    definition = node.value.definition
+def _make_function(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> FunctionType:
+    definition = step.inner.value.definition
     code = frame.program.inner_shells[definition]
     closure = tuple(frame.cells[definition.closure[name]] for name in code.co_freevars)
-    defaults = dict(zip(node.value.defaults, inputs, strict=True))
+    defaults = dict(zip(step.inner.value.defaults, inputs, strict=True))
     positional = [defaults.pop(n) for n in code.co_varnames[: code.co_argcount] if n in defaults]
     function = FunctionType(code, frame.globals, None, tuple(positional) or None, closure)
     function.__kwdefaults__ = defaults or None
     return function
 
 
-def _import(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request:
-    what, importer = node.value, frame.builtins["__import__"]
-    return frame.request(node, importer, what.module, frame.globals, None, what.names, what.level)
+def _import(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> Request:
+    what, importer = step.inner.value, frame.builtins["__import__"]
+    return _request(step, importer, what.module, frame.globals, None, what.names, what.level)
 
 
-def _suspend(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request:
+def _suspend(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> Request:
     frame.outcome = inputs[0]
-    return frame.request(node, None)
+    return _request(step, None)
 
 
-def _catch(frame: SourceFrame, node: Any, inputs: list[Any]) -> BaseException | None:
+def _catch(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> BaseException | None:
     frame.handle(frame.caught)
-    return take_caught(frame, node, inputs)
+    return take_caught(frame, step, inputs)
 
 
 def _rethrow(error: BaseException) -> None:
@@ -142,45 +158,33 @@ def _fail(message: str) -> None:
     raise UnboundLocalError(message)
 
 
-def _require(frame: SourceFrame, node: RequireBound, inputs: list[Any]) -> Request | None:
-    if node.name in frame.variables:
+def _require(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> Request | None:
+    if step.inner.name in frame.variables:
         return None
-    return frame.request(node, _fail, RequireBound(node.name.rstrip("'")).message)
+    return _request(step, _fail, RequireBound(step.inner.name.rstrip("'")).message)
 
 
-def _branch(frame: SourceFrame, node: Branch, inputs: list[Any]) -> Any:
-    if type(inputs[0]) is bool:
-        return node.if_true if inputs[0] else node.if_false
-    return frame.request(node, node.execute, *inputs)
+_HAVE_PLAIN_TRUTH = frozenset(map(id, (bool, int, str, list, tuple, dict, type(None))))
 
 
-def _in_shell(frame: SourceFrame, node: Any, inputs: list[Any]) -> Request:
-    return frame.request(node, node.execute, *inputs)
+def _branch(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> Any:
+    if id(type(inputs[0])) in _HAVE_PLAIN_TRUTH:
+        return step.inner.if_true if inputs[0] else step.inner.if_false
+    return _request(step, step.inner.execute, *inputs)
 
 
-ACTIONS: dict[type, Action] = {
+_ACTIONS: dict[type, Action] = {
     Call: _call,
-    Generic: _operate,
-    Attribute: lambda frame, node, inputs: frame.request(node, getattr, *inputs, node.value.name),
-    ImportFrom: _operate,
-    SetAttribute: lambda frame, node, inputs: frame.request(
-        node, setattr, inputs[0], node.value.name, inputs[1]
-    ),
-    Subscript: _subscript,
-    SetItem: _set_item,
     Load: _load,
     Store: _store,
-    Delete: lambda frame, node, _: frame.request(node, frame.delete, node.value.place),
+    Delete: lambda frame, step, _: _request(step, frame.delete, step.inner.value.place),
     NewCell: _new_cell,
     MakeFunction: _make_function,
     Import: _import,
     Suspend: _suspend,
     Catch: _catch,
-    Handle: lambda frame, node, inputs: frame.handle(inputs[0]),
-    Next: lambda frame, node, inputs: frame.request(node, next, inputs[0], EXHAUSTED),
+    Handle: lambda frame, step, inputs: frame.handle(inputs[0]),
     Branch: _branch,
     RequireBound: _require,
-    Raise: _in_shell,
-    Throw: _in_shell,
-    Rethrow: lambda frame, node, inputs: frame.request(node, _rethrow, *inputs),
 }
+"""For the nodes that need their frame, or that need the shell only at times."""

@@ -1,19 +1,24 @@
 """One run of one graph, as a machine that stops wherever its driver has to make a call."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar
 
 from cfg.ir.control import Catch, Guarded, Handle, unguarded
 from cfg.ir.function import FunctionGraph
-from cfg.ir.nodes import Next, RequireBound, Return, Unbind
+from cfg.ir.intrinsics import defined
+from cfg.ir.nodes import Goto, Next, RequireBound, Return, Unbind
 from cfg.ir.spans import NOWHERE, Span
-from cfg.ir.values import Var
+from cfg.ir.values import Operand, Var
 from cfg.verifier import InvalidGraph
-from hoopl import Label, Last
+from hoopl import Label
 
-Action = Callable[[Any, Any, list[Any]], Any]
-"""Given a frame, a node and its operands' values, it gives the outcome or a call for the driver."""
+Entry = TypeVar("Entry")
+Action = Callable[[Any, "Step", Sequence[Any]], Any]
+"""Given a frame, a step and its operands' values, it gives the outcome or a call for the driver."""
+Observer = Callable[[Any, Mapping[str, Any]], object]
 
 EXHAUSTED = object()
 """The outcome of a `Next` that finds no item."""
@@ -22,98 +27,118 @@ EXHAUSTED = object()
 class Step:
     """A node, with all that running it needs worked out beforehand."""
 
-    __slots__ = (
-        "action", "dying", "following", "handler", "inner", "inputs", "node", "normal", "targets",
-    )  # fmt: skip
-
-    def __init__(self, node: Any, action: Action, following: "Step | None") -> None:
-        self.node, self.action, self.following = node, action, following
+    def __init__(self, node: Any, action: Action, operands: Sequence[Operand]) -> None:
+        self.node, self.action = node, action
         self.inner: Any = unguarded(node)
-        self.inputs = [(x.name, None) if type(x) is Var else ("", x.value) for x in node.operands]
-        self.targets: Sequence[str] = () if isinstance(node, Unbind) else node.writes()
-        self.normal: Label | None = node.normal if isinstance(node, Guarded) else None
-        self.handler: Label | None = node.handler if isinstance(node, Guarded) else None
+        shape = tuple(type(each) is Var for each in operands)
+        parts = (each.name if isinstance(each, Var) else each.value for each in operands)
+        self.fetch: Callable[[dict[str, Any]], Sequence[Any]] = _fetcher(shape)(*parts)
+        targets: Sequence[str] = () if isinstance(node, Unbind) else node.writes()
+        self.target: str | None = targets[0] if len(targets) == 1 else None
+        self.following: Step | None = None
+        """The next step, if there is no choice and `target` is all that there is to write."""
+        self.edges: dict[Label | None, Step] = {}
+        self.handler: Step | None = None
         self.dying: Sequence[str] = ()
         """The variables to let go of afterwards."""
+        self.site: int | None = None
+        self.function: Any = None
+        """For a driver that makes the calls: from where, and of what."""
+
+
+@cache
+def _fetcher(shape: tuple[bool, ...]) -> Callable[..., Any]:
+    """Makes a function that gives operands' values, given a name or a constant for each."""
+    parts = "".join(
+        f"variables[x{i}], " if is_name else f"x{i}, " for i, is_name in enumerate(shape)
+    )
+    names = ", ".join(f"x{index}" for index in range(len(shape)))
+    return defined(f"def _({names}): return lambda variables: ({parts})")
 
 
 class Program:
     """A graph's steps, which all its runs share."""
 
-    def __init__(
-        self,
-        function: FunctionGraph,
-        observe: Callable[[Any, Mapping[str, Any]], object] | None = None,
-    ) -> None:
+    def __init__(self, function: FunctionGraph, observe: Observer | None = None) -> None:
         self.function, self.observe = function, observe
-        self._blocks: dict[Label, Step] = {}
+        blocks = {label: list(map(self.decode, b)) for label, b in function.graph.blocks.items()}
+        starts = {label: steps[0] for label, steps in blocks.items()}
+        self.entry = starts[function.entry]
+        for steps in blocks.values():
+            last, node = steps[-1], steps[-1].node
+            last.edges = {label: starts[label] for label in node.successors() if label in starts}
+            if isinstance(node, Guarded):
+                last.handler = starts[node.handler]
+                steps += [starts[node.normal]] if node.normal else []
+            elif type(node) is Goto and node.target in starts:
+                steps.append(starts[node.target])
+            for step, following in pairwise(steps):
+                step.edges[None] = following
+                step.following = following if len(step.node.writes()) < 2 else None
 
-    def block(self, label: Label) -> Step:
-        """The first step of a block."""
-        if (step := self._blocks.get(label)) is None:
-            for node in reversed(self.function.graph.blocks[label]):
-                step = self.decode(node, step)
-            assert step
-            self._blocks[label] = step
-        return step
-
-    def decode(self, node: Any, following: Step | None) -> Step:
+    def decode(self, node: Any) -> Step:
         """The step for one node."""
-        inner = unguarded(node)
-        kinds = (*type(getattr(inner, "value", None)).__mro__, *type(inner).__mro__)
-        action = next(filter(None, map(self.action_for, kinds)), _execute)
-        return Step(node, action, following)
+        return Step(node, find(_ACTIONS, unguarded(node)) or _execute, node.operands)
 
-    def action_for(self, kind: type) -> Action | None:
-        """The action for a class of node or of value that cannot say by itself what it does."""
-        return _ACTIONS.get(kind)
+
+def find(table: Mapping[type, Entry], node: Any) -> Entry | None:
+    """The entry for the nearest class of the node's value, or else of the node."""
+    kinds = (*type(getattr(node, "value", None)).__mro__, *type(node).__mro__)
+    return next(filter(None, map(table.get, kinds)), None)
 
 
 class Frame:
     """The variables of one run, and how far it has come."""
 
-    def __init__(self, program: Program, arguments: Sequence[Any]) -> None:
+    def __init__(self, program: Program, arguments: Sequence[Any], stop_at: type) -> None:
         function = program.function
         if len(arguments) != len(function.parameters):
             expected = f"{len(function.parameters)} arguments, not {len(arguments)}"
             raise TypeError(f"the graph of {function.name}() takes {expected}")
-        self.program = program
+        self.program, self.step, self._stop_at = program, program.entry, stop_at
         self.variables = dict(zip(function.parameters, arguments, strict=True))
-        self.step = program.block(function.entry)
         self.outcome: Any = None
         """The result of the call that the driver has made, or in the end that of the function."""
         self.caught: BaseException | None = None
         self._is_waiting = False
 
-    def advance(self, stop_at: type) -> Any:
-        """Run until an action gives a `stop_at`, and give that; or to the end, and give None."""
-        variables, program, step = self.variables, self.program, self.step
-        if self._is_waiting:
-            step = self._complete(step, self.outcome)
-            self.outcome = None
+    def advance(self) -> Any:
+        """Run until there is a call for the driver, and give that; or to the end, and give None."""
+        variables, step, outcome, self.outcome = self.variables, self.step, self.outcome, None
         while True:
-            if program.observe:
-                self._observe(program.observe)
+            if self._is_waiting:
+                if (following := step.following) is None:
+                    following = self._choose(step, outcome)
+                elif step.target:
+                    variables[step.target] = outcome
+                self.step, self._is_waiting = following, False
+                for name in step.dying:
+                    variables.pop(name, None)
+                step = following
+            if self.program.observe:
+                self._observe(self.program.observe)
             try:
-                inputs = [variables[name] if name else value for name, value in step.inputs]
+                inputs = step.fetch(variables)
             except KeyError as missing:
                 raise InvalidGraph(f"`{step.node}` reads {missing}, which is unbound") from None
+            if step.function:
+                self._is_waiting = True
+                return step.site, step.function, inputs, {}
             if step.action is _return:
                 self.outcome = inputs[0]
                 variables.clear()
                 return None
-            outcome = step.action(self, step.inner, inputs)
-            if type(outcome) is stop_at:
-                self._is_waiting = True
+            outcome = step.action(self, step, inputs)
+            self._is_waiting = True
+            if type(outcome) is self._stop_at:
                 return outcome
-            step = self._complete(step, outcome)
 
     def catch(self, error: BaseException) -> bool:
         """Take the present node's edge for an exception, if it has one."""
         self._is_waiting = False
         if self.step.handler is None:
             return False
-        self.caught, self.step = error, self.program.block(self.step.handler)
+        self.caught, self.step = error, self.step.handler
         return True
 
     def spans(self) -> list[Span]:
@@ -121,57 +146,51 @@ class Frame:
         span: Span = getattr(self.step.node, "span", NOWHERE)
         return [each for each in span.frames() if each.lineno]
 
-    def _complete(self, step: Step, outcome: Any) -> Step:
-        """Write the outcome, and move on."""
-        variables, node = self.variables, step.inner
-        if isinstance(node, Last):
-            if isinstance(node, Next):
-                outcome = self._take_item(node, outcome)
-            following = self.program.block(outcome)
-        else:
-            if len(targets := step.targets) == 1:
-                variables[targets[0]] = outcome
-            elif targets:
-                variables.update(zip(targets, outcome, strict=True))
-            following = step.following or self.program.block(step.normal)  # type: ignore[arg-type]
-        self.step, self._is_waiting = following, False
-        for name in step.dying:
-            variables.pop(name, None)
-        return following
+    def _choose(self, step: Step, outcome: Any) -> Step:
+        """Complete a step that has several edges, or several results."""
+        node = step.inner
+        if type(node) is Next:
+            if outcome is EXHAUSTED:
+                self.variables.pop(str(node.iterator), None)
+                return step.edges[node.exhausted]
+            self.variables[node.target] = outcome
+            return step.edges[node.body]
+        if None in step.edges:
+            self.variables.update(zip(node.writes(), outcome, strict=True))
+            return step.edges[None]
+        return step.edges[outcome]
 
-    def _take_item(self, node: Next, item: object) -> Label:
-        if item is EXHAUSTED:
-            self.variables.pop(str(node.iterator), None)
-            return node.exhausted
-        self.variables[node.target] = item
-        return node.body
-
-    def _observe(self, observe: Callable[[Any, Mapping[str, Any]], object]) -> None:
+    def _observe(self, observe: Observer) -> None:
         """An observer's error is not the function's, so no handler of the function gets it."""
         step = self.step
-        self.step = Step(RequireBound("", span=step.node.span), _execute, None)
+        self.step = unhandled(step.node.span)
         observe(step.node, MappingProxyType(self.variables))
         self.step = step
 
 
-def _execute(frame: Frame, node: Any, inputs: list[Any]) -> Any:
-    return node.execute(*inputs)
+def unhandled(span: Span) -> Step:
+    """A step that stands for a place from which an exception leaves the function."""
+    return Step(RequireBound("", span=span), _execute, ())
 
 
-def _return(frame: Frame, node: Return, inputs: list[Any]) -> None:
+def _execute(frame: Frame, step: Step, inputs: Sequence[Any]) -> Any:
+    return step.inner.execute(*inputs)
+
+
+def _return(frame: Frame, step: Step, inputs: Sequence[Any]) -> None:
     """`advance` sees to this itself."""
 
 
-def _require(frame: Frame, node: RequireBound, inputs: list[Any]) -> None:
-    if node.name not in frame.variables:
-        raise UnboundLocalError(node.message)
+def _require(frame: Frame, step: Step, inputs: Sequence[Any]) -> None:
+    if step.inner.name not in frame.variables:
+        raise UnboundLocalError(step.inner.message)
 
 
-def _unbind(frame: Frame, node: Unbind, inputs: list[Any]) -> None:
-    frame.variables.pop(node.name, None)
+def _unbind(frame: Frame, step: Step, inputs: Sequence[Any]) -> None:
+    frame.variables.pop(step.inner.name, None)
 
 
-def take_caught(frame: Frame, node: object, inputs: list[Any]) -> BaseException | None:
+def take_caught(frame: Frame, step: Step, inputs: Sequence[Any]) -> BaseException | None:
     """The action for `Catch`."""
     caught, frame.caught = frame.caught, None
     return caught
@@ -181,7 +200,8 @@ _ACTIONS: dict[type, Action] = {
     Return: _return,
     RequireBound: _require,
     Unbind: _unbind,
-    Next: lambda frame, node, inputs: next(inputs[0], EXHAUSTED),
+    Next: lambda frame, step, inputs: next(inputs[0], EXHAUSTED),
     Catch: take_caught,
-    Handle: lambda frame, node, inputs: None,
+    Handle: lambda frame, step, inputs: None,
 }
+"""For the classes of node and of value that cannot say by themselves what they do."""

@@ -9,7 +9,7 @@ from types import CellType, FunctionType
 from typing import Any
 
 from cfg.frontend.files import definition_of
-from cfg.interpreter.actions import ACTIONS
+from cfg.interpreter.actions import adapt
 from cfg.interpreter.scopes import SourceProgram
 from cfg.ir.scopes import (
     SourceGraph,
@@ -20,7 +20,7 @@ def interpreted_copy(function: FunctionType) -> FunctionType:
     """A function that shares this one's globals, cells and defaults, and runs its graph."""
     original, definition = function.__code__, definition_of(function)
     flags = original.co_flags & __future__.annotations.compiler_flag
-    code = SourceProgram(definition.graph, ACTIONS, flags).shell()
+    code = SourceProgram(definition.graph, adapt, flags).shell()
     code = code.replace(co_flags=code.co_flags | original.co_flags & inspect.CO_ITERABLE_COROUTINE)
     cells = dict(zip(original.co_freevars, function.__closure__ or (), strict=True))
     closure = tuple(cells[name] for name in code.co_freevars)
@@ -34,6 +34,6 @@ def run_source(
     graph: SourceGraph, arguments: Sequence[Any], namespace: dict[str, Any], observe: Any
 ) -> Any:
     """Call a graph with one argument for each parameter. Its free variables have no values."""
-    code = SourceProgram(graph, ACTIONS, 0, observe).shell(is_positional=True)
+    code = SourceProgram(graph, adapt, 0, observe).shell(is_positional=True)
     closure = tuple(CellType() for _ in code.co_freevars)
     return FunctionType(code, namespace, closure=closure)(*arguments)

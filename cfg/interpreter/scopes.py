@@ -3,13 +3,13 @@
 import ctypes
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import CellType, CodeType, FunctionType, TracebackType
-from typing import Any, NamedTuple
+from typing import Any
 
 from cfg.analyses.liveness import solve
 from cfg.frontend.source.tree import no_syntax_warnings
-from cfg.interpreter.frames import Action, Frame, Program, Step, take_caught
+from cfg.interpreter.frames import Frame, Program, Step, unhandled
 from cfg.interpreter.shells import Site, shell_code
 from cfg.ir.control import Guarded, Rethrow, Suspend, Throw, unguarded
 from cfg.ir.nodes import RETURN, Next, RequireBound, is_hidden
@@ -32,13 +32,10 @@ _OWN_DEPTH = 6
 _EMPTY = CellType()
 
 
-class Request(NamedTuple):
-    """A call for the shell to make."""
+class Request(tuple[int | None, Any, Iterable[Any], Mapping[str, Any]]):
+    """A call for the shell to make: its site, function, arguments and keywords."""
 
-    site: int
-    function: Any
-    arguments: Iterable[Any]
-    keywords: Mapping[str, Any]
+    __slots__ = ()
 
 
 class SourceProgram(Program):
@@ -49,28 +46,15 @@ class SourceProgram(Program):
     """
 
     def __init__(
-        self, graph: SourceGraph, actions: Mapping[type, Action], flags: int, observe: Any = None
+        self, graph: SourceGraph, adapt: Callable[[Step], Step], flags: int, observe: Any = None
     ) -> None:
-        super().__init__(graph, observe)
-        self.graph, self.flags, self._actions = graph, flags, actions
+        """`adapt` gives a step its meaning in this kind of graph."""
+        self.graph, self.flags, self._adapt = graph, flags, adapt
         self._sites: dict[Site, int] = {}
-        self.site_of: dict[int, int] = {}
-        """By the identity of each node that may raise."""
-        for node in map(unguarded, graph.graph.nodes()):
-            if node.may_raise:
-                value = getattr(node, "value", None)
-                site = Site(value.kind if isinstance(value, Suspend) else "call", node.span)
-                self.site_of[id(node)] = self._sites.setdefault(site, len(self._sites))
         self.inner_shells: dict[Definition, CodeType] = {}
-        for node in graph.graph.nodes():
-            if isinstance(made := getattr(node, "value", None), MakeFunction):
-                self.inner_shells[made.definition] = SourceProgram(
-                    made.definition.graph, actions, flags
-                ).shell()
         # An observer may ask for any variable that has been written.
         self._dying = {} if observe else _dying(graph)
-        for label in graph.graph.blocks:
-            self.block(label)
+        super().__init__(graph, observe)
 
     def shell(self, is_positional: bool = False) -> CodeType:
         """The code of a function that runs this program."""
@@ -90,13 +74,16 @@ class SourceProgram(Program):
         _need_frames(_OWN_DEPTH)
         return SourceFrame(self, surroundings, arguments)
 
-    def decode(self, node: Any, following: Step | None) -> Step:
-        step = super().decode(node, following)
+    def decode(self, node: Any) -> Step:
+        step, value = self._adapt(super().decode(node)), getattr(node, "value", None)
         step.dying = self._dying.get(id(node), ())
+        if node.may_raise:
+            site = Site(value.kind if isinstance(value, Suspend) else "call", node.span)
+            step.site = self._sites.setdefault(site, len(self._sites))
+        if isinstance(value, MakeFunction):
+            inner = SourceProgram(value.definition.graph, self._adapt, self.flags)
+            self.inner_shells[value.definition] = inner.shell()
         return step
-
-    def action_for(self, kind: type) -> Action | None:
-        return self._actions.get(kind) or super().action_for(kind)
 
 
 def _dying(function: SourceGraph) -> dict[int, tuple[str, ...]]:
@@ -130,7 +117,7 @@ class SourceFrame(Frame):
     marker = BaseException
 
     def __init__(self, program: SourceProgram, surroundings: Any, arguments: Sequence[Any]) -> None:
-        super().__init__(program, arguments)
+        super().__init__(program, arguments, Request)
         self.definition = definition = program.graph.definition
         self.globals, self.builtins = surroundings.__globals__, surroundings.__builtins__
         free = zip(surroundings.__code__.co_freevars, surroundings.__closure__ or (), strict=True)
@@ -140,14 +127,14 @@ class SourceFrame(Frame):
         self._interrupt: BaseException | None = None
         self._locals: dict[str, Any] = {}
 
-    def next_call(self) -> Request | None:
-        """Run on to the next call, or to the end."""
-        request: Request | None = self.advance(Request)
-        if self._interrupt is not None:
-            error, self._interrupt = self._interrupt, None
-            self.step = self.step if request else _OVER
-            raise error
-        return request
+    def _advance_and_interrupt(self) -> None:
+        """Stands in for `advance` while an exception waits for a node that has an edge for it."""
+        del self.advance
+        if self.advance() is None:
+            self.step = unhandled(self.step.node.span)
+        error, self._interrupt = self._interrupt, None
+        assert error is not None
+        raise error
 
     def take(self) -> Any:
         """What is to be yielded, awaited or returned."""
@@ -166,18 +153,15 @@ class SourceFrame(Frame):
             entry.tb_next = _skip_our_frames(entry.tb_next)
             if isinstance(node, Rethrow) or (entry.tb_next and node == Throw(())):
                 error.__traceback__ = entry.tb_next
-        if not node.may_raise and self._interrupt is None:
-            self._interrupt = error  # Ctrl-C waits for a node that has an edge for it
+        if self.step.site is None and not node.may_raise and self._interrupt is None:  # Ctrl-C
+            self._is_waiting = False  # so the node starts again
+            self._interrupt, vars(self)["advance"] = error, self._advance_and_interrupt
         elif not self.catch(error):
             self.variables.clear()
             self.cells.clear()
             self._interrupt = self._callers = self.outcome = None
             return False
         return True
-
-    def request(self, node: object, function: Any, *arguments: Any) -> Request:
-        """Have the shell call a function, from the node's place in the source."""
-        return Request(self.program.site_of[id(node)], function, arguments, {})
 
     def load(self, place: Place) -> Any:
         """The value of a name."""
@@ -252,10 +236,6 @@ class SourceFrame(Frame):
         except ValueError:
             raise RuntimeError("super(): empty __class__ cell") from None
         return super(owner, first)
-
-
-_OVER = Step(RequireBound(""), take_caught, None)
-"""Stands for the place of a frame that has returned."""
 
 
 def _skip_our_frames(entry: TracebackType | None) -> TracebackType | None:

@@ -8,7 +8,7 @@ for each place in the source, which is all that it knows of the graph:
     frame = program.start(lambda: free variables, arguments)
     while True:
         try:
-            while call := frame.next_call():
+            while call := frame.advance():
                 if call.site == 0: frame.outcome = function(*arguments, **keywords)
                 if call.site == 1: frame.outcome = yield frame.take()
                 ...
@@ -32,7 +32,7 @@ _PROGRAM = "<the program>"
 _LOOP = """
 while True:
     try:
-        while call := frame.next_call():
+        while call := frame.advance():
             site, function, arguments, keywords = call
             SITES
         {finish}
@@ -179,5 +179,6 @@ def _place(span: Span) -> dict[str, Any]:
 
 
 def _at(node: Syntax, span: Span) -> Syntax:
-    vars(node).update(_place(span))
+    if "lineno" in node._attributes:  # the others, such as `Load()`, are shared by all trees
+        vars(node).update(_place(span))
     return node

@@ -11,7 +11,6 @@ import pytest
 
 import cfg
 import hoopl
-from cfg.interpreter.frames import Frame
 from hoopl.lattices import SetUnion
 from tests.cfg.interpreter.programs import NEWER, PRELUDE, PROGRAMS
 from tests.cfg.support import define
@@ -81,14 +80,14 @@ def test_only_a_python_function_with_its_source():
 
 def test_ctrl_c_between_nodes_does_not_skip_a_finally(monkeypatch):
     function = define("def f(log):\n try:\n  while True: x = 1\n finally: log.append('done')")
-    complete, steps = Frame._complete, iter(range(50))
+    execute, steps = cfg.Assign.execute, iter(range(50))
 
-    def interrupted(frame, step, outcome):
-        if isinstance(step.node, cfg.Assign) and next(steps) == 3:
+    def interrupted(node, *arguments):
+        if node.target == "x" and next(steps) == 3:
             raise KeyboardInterrupt
-        return complete(frame, step, outcome)
+        return execute(node, *arguments)
 
-    monkeypatch.setattr(Frame, "_complete", interrupted)
+    monkeypatch.setattr(cfg.Assign, "execute", interrupted)
     with pytest.raises(KeyboardInterrupt):
         cfg.interpreted(function)(log := [])
     assert log == ["done"]
@@ -132,6 +131,7 @@ def test_code_that_the_interpreter_itself_uses(monkeypatch):
     for owner, name in (functools.cached_property, "__get__"), (ast, "walk"), (ast, "parse"):
         monkeypatch.setattr(owner, name, cfg.interpreted(getattr(owner, name)))
     assert cfg.interpreted(define("def f(a): return sum(x for x in a)"))([1, 2]) == 3
+    assert not vars(ast.parse("x").body[0].value.ctx)
 
 
 def test_a_function_of_a_frozen_module():

@@ -50,7 +50,10 @@ def _image_of(module: Module, llvm_ir: str, level: int) -> Image:
     _compile_routines(called)
     needs = {id(image): image for image in map(_routine_images.__getitem__, called)}
     exports = tuple(function.symbol for function in module.functions if function.exported)
-    return Image(object_code(llvm_ir, level), exports, tuple(module.objects), (*needs.values(),))
+    natives = (each for function in module.functions for each in function.natives())
+    imports = tuple({(each.library, each.symbol): None for each in natives if each.library})
+    code, objects = object_code(llvm_ir, level), tuple(module.objects)
+    return Image(code, exports, objects, (*needs.values(),), imports=imports)
 
 
 def _support_image(functions: Sequence[Function], level: int) -> Image:

@@ -34,6 +34,7 @@ from typeinfer.types import (
     Tuple,
     Type,
 )
+from typeinfer.types.model import BoundMethod
 
 MakeOwner = Callable[[Machine, Word], Word]
 
@@ -93,6 +94,9 @@ def box(m: Machine, datum: Any) -> Any:
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, layout), box_all(m, items))
     if isinstance(kind, (Tuple, List)):
         return box_all(m, items, "[]" if isinstance(kind, List) else "()")
+    if isinstance(kind, BoundMethod):
+        make = m.address_of(getattr)
+        return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "NN"), *items)
     make = m.address_of(range if isinstance(kind, Range) else slice)
     return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "NNN"), *items)
 

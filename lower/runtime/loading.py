@@ -4,6 +4,7 @@ import ctypes
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cache, lru_cache
+from importlib import import_module
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -39,6 +40,8 @@ class Image(NamedTuple):
     stack: StackUse = StackUse()
     guard: "Image | None" = None
     """If its frames are large, the code to enter by, which first checks that they fit."""
+    imports: tuple[tuple[str, str], ...] = ()
+    """The C functions that it calls in extension modules: the name of each module and symbol."""
 
 
 def object_symbol(position: int) -> str:
@@ -58,6 +61,8 @@ class LoadedCode:
             for position, target in enumerate(image.objects):
                 address = linked[target] if type(target) is Linked else id(target)
                 builder.import_symbol(object_symbol(position), address)
+            for module, symbol in image.imports:
+                builder.import_symbol(symbol, _exported_by(module, symbol))
             for needed in image.needs:
                 for symbol, address in _shared(needed).addresses.items():
                     builder.import_symbol(symbol, address)
@@ -86,6 +91,12 @@ def _shared(image: Image) -> LoadedCode:
     if image.code not in _loaded_routines:
         _loaded_routines[image.code] = LoadedCode(image)
     return _loaded_routines[image.code]
+
+
+@cache
+def _exported_by(module: str, symbol: str) -> int | None:
+    library = ctypes.CDLL(import_module(module).__file__)
+    return ctypes.cast(library[symbol], ctypes.c_void_p).value
 
 
 @cache

@@ -5,6 +5,7 @@ the next poll, and the address of its entry's context (`lower/boundary/context.p
 the work that is left, or -1 with a Python exception set, and then the words of its result.
 """
 
+import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -29,7 +30,18 @@ from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
 from typeinfer.machine.words import Number, is_too_large
-from typeinfer.types import ADDRESS, BOOL, INT, OWNER, Array, Compound, Scalar, Type, type_of
+from typeinfer.types import (
+    ADDRESS,
+    BOOL,
+    INT,
+    OWNER,
+    Array,
+    Compound,
+    Object,
+    Scalar,
+    Type,
+    type_of,
+)
 from typeinfer.types.model import INT_OVERFLOW
 
 OVERDRAFT = 2**28
@@ -60,6 +72,7 @@ class BodyBuilder(BlockBuilder):
         self._fresh_owners: list[Word] = []
         super().__init__()
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
+        self.holds_gil = not unit.nogil and "t" not in sys.abiflags
         self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "context")
         self.budget = self.cell(self.hidden_parameters[0])
         self.accounts: dict[Word, Account] = {}
@@ -102,6 +115,8 @@ class BodyBuilder(BlockBuilder):
         if isinstance(kind, Array):
             view = read(pinned_view, value)
             return unbox(self, self.address_of(view), kind, owners.borrow)
+        if isinstance(kind, Object):
+            return Record(kind, [self.borrow(value)])
         if not isinstance(kind, Scalar):
             return Record(kind)
         parts = (value.real, value.imag) if kind.kind == "c" else (value,)

@@ -8,7 +8,7 @@ from itertools import count
 
 import hooplc
 from cfg import Const, interpret
-from tests.fuzz.values import random_arguments
+from tests.fuzz.values import random_arguments, seed_sources
 from tests.support import difference, outcome
 from typeinfer import type_of
 
@@ -91,6 +91,7 @@ def check(program, seed, cases=8):
     for case in range(cases):
 
         def arguments(case=case):
+            seed_sources(case)
             return random_arguments(random.Random(seed * cases + case), program.specs)
 
         # An empty array has another layout, and compiling again would only cost time.

@@ -5,20 +5,25 @@ it on those. So the generator knows nothing of promotion, and shares no fault wi
 """
 
 import math
+import random
 import warnings
 from typing import NamedTuple
 
 import numpy as np
 
 from tests.fuzz.kernels import random_kernel
-from tests.fuzz.values import DTYPES, EDGE_INTS, LAYOUTS, ArraySpec
+from tests.fuzz.values import DTYPES, EDGE_INTS, LAYOUTS, RNG, ArraySpec, seed_sources
 
-PRELUDE = "import math\nimport numpy as np\n"
+PRELUDE = "import math\nimport random\nimport numpy as np\nfrom tests.fuzz.values import RNG\n"
 OPERATORS = ["+", "-", "*"] * 4 + ["//", "%", "/", "&", "|", "^", ">>", "<<"]
 RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 FUNCTIONS = [
     *("abs", "int", "float", "bool", "round", "math.floor", "math.sqrt", "math.exp", "math.sin"),
     *("math.isnan", "np.int64", "np.uint8", "np.int32", "np.float32", "np.float64", "np.sqrt"),
+]
+DRAWS = [
+    *("np.random.random()", "np.random.normal(1, {})", "np.random.randint({})", "random.gauss()"),
+    *("RNG.random()", "RNG.integers(-2, {})", "RNG.poisson({})", "random.randint(0, {})"),
 ]
 
 
@@ -71,7 +76,9 @@ class _Writer:
         self.rng, self.definitions, self.names = rng, [], 0
         self.room = rng.randint(3, 7)
         """Statements left before no more blocks are opened. Many small programs find more."""
-        self.globals = {"math": math, "np": np}
+        self.globals = {"math": math, "np": np, "random": random, "RNG": RNG}
+        self.draws = rng.random() < 0.25
+        seed_sources(0)
         self.scope, self.lines, self.counters, self.depth, self.nesting = {}, [], [], 0, 0
 
     def function(self, name, samples, statements):
@@ -82,7 +89,9 @@ class _Writer:
         for _ in range(statements):
             self.statement()
         if name == "main":
-            self.line(f"return {', '.join(list(self.scope)[-5:])}")
+            # A last draw from each source shows one that was lost or repeated.
+            last = ["np.random.normal()", "RNG.random()", "random.gauss()"] if self.draws else []
+            self.line(f"return {', '.join([*list(self.scope)[-5:], *last])}")
         else:
             self.line(f"return {(result := self.scalar(2))}")
             sample = self.tamed(self.evaluate(result))
@@ -151,6 +160,8 @@ class _Writer:
 
     def leaf(self):
         rng, draw = self.rng, self.rng.random()
+        if self.draws and rng.random() < 0.3:
+            return rng.choice(DRAWS).format(self.small_int())
         if draw < 0.5 and (names := self.variables(np.isscalar)):
             return rng.choice(names)
         if draw < 0.75 and (arrays := self.arrays()):

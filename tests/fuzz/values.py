@@ -1,9 +1,11 @@
 """Arguments for random programs: numbers at the edges, and arrays laid out every way."""
 
+import random
 from typing import NamedTuple
 
 import numpy as np
 
+RNG = np.random.default_rng()
 DTYPES = [
     *("bool_", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float32", "float64", "int64", "float64", "int64", "float64"),
@@ -62,6 +64,13 @@ class ArraySpec(NamedTuple):
     """The position of an earlier argument whose memory this one shares."""
     is_tame: bool = False
     """Whether most items are small and positive, so that a loop gets far before one fails."""
+
+
+def seed_sources(seed):
+    """Reset all that a program can draw from."""
+    random.seed(seed)
+    np.random.seed(seed)
+    RNG.bit_generator.state = np.random.PCG64(seed).state
 
 
 def random_arguments(rng, specs):

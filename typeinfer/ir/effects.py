@@ -15,7 +15,9 @@ class Memory(Flag):
     """The lengths of containers that can grow. An array's shape is part of its value."""
     INTERPRETER = auto()
     """Python's objects. Whatever writes these runs other code, and so writes every class."""
-    ALL = ITEMS | LENGTHS | INTERPRETER
+    STREAMS = auto()
+    """The states of random number generators."""
+    ALL = ITEMS | LENGTHS | INTERPRETER | STREAMS
 
 
 Positions: TypeAlias = frozenset[int] | None
@@ -85,6 +87,7 @@ class Effects(NamedTuple):
 
 PURE = Effects()
 ALLOCATES = Effects(allocates=True)
+DRAWS = Effects(Memory.STREAMS, Memory.STREAMS, None, None)
 READS_ANYTHING = Effects(Memory.ALL, read_operands=None, allocates=True, polls=True)
 ANYTHING = Effects(Memory.ALL, Memory.ALL, None, None, allocates=True, polls=True, may_diverge=True)
 

@@ -14,15 +14,15 @@ from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve
 
-from cfg import Const, interpret
+from cfg import interpret
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Table, Unsupported, origin_of
+from typeinfer.ir.table import Request, Source, Table, Unsupported, origin_of
 from typeinfer.library.python.calls import bind
+from typeinfer.library.python.forwarding import picked_data, picked_facts, picked_values
 from typeinfer.machine import Datum, Machine, Record
 from typeinfer.types import NEVER, Static, Type
-from typeinfer.types.facts import fact_of_constant
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -62,8 +62,8 @@ class LibraryCall(NamedTuple):
     """The detail of an operation that has an implementation."""
 
     body: Body
-    sources: Sequence[int | Const]
-    """For each parameter, the position of its operand, or its value."""
+    sources: Sequence[Source]
+    """For each parameter, where its operand is, or its value."""
     types: Sequence[Type]
     is_inlined: bool = False
 
@@ -73,6 +73,16 @@ def _resolve(implementation: FunctionType, is_built_in: bool, request: Request) 
         sources = bind(implementation, len(request.types), request.keywords)
     except Unsupported:
         return None
+    return library_call(implementation, sources, request, is_built_in)
+
+
+def library_call(
+    implementation: FunctionType,
+    sources: Sequence[Source],
+    request: Request,
+    is_built_in: bool,
+) -> Operation | None:
+    """The call, with this implementation and a source for each of its parameters, if they fit."""
     if (types := _parameter_types(implementation, sources, request)) is None:
         return None
     body = request.context.callees.body(implementation, types, is_built_in=is_built_in)
@@ -87,12 +97,12 @@ def _resolve(implementation: FunctionType, is_built_in: bool, request: Request) 
 
 
 def _parameter_types(
-    implementation: FunctionType, sources: Sequence[int | Const], request: Request
+    implementation: FunctionType, sources: Sequence[Source], request: Request
 ) -> tuple[Type, ...] | None:
     """None if an operand is not accepted. That of a known value is `Static`."""
     types = []
-    for name, source in zip(implementation.__code__.co_varnames, sources, strict=False):
-        fact = fact_of_constant(source) if isinstance(source, Const) else request.facts[source]
+    facts = picked_facts(sources, request.facts)
+    for name, fact in zip(implementation.__code__.co_varnames, facts, strict=False):
         kind = fact.type
         assert kind
         for accepts in getattr(implementation.__annotations__.get(name), "__metadata__", ()):
@@ -112,7 +122,7 @@ def inlined(operation: Operation) -> Operation:
     body, parameters = call.body, list(zip(call.sources, call.types, strict=True))
 
     def meaning(*values: Any) -> Any:
-        arguments = [s.value if isinstance(s, Const) else values[s] for s in call.sources]
+        arguments = picked_values(call.sources, operation.operands, values)
         try:
             return interpret(body.graph, arguments)
         except NotImplementedError:
@@ -122,10 +132,10 @@ def inlined(operation: Operation) -> Operation:
         return operation.meaning(*values)
 
     def expand(m: Machine, *data: Datum) -> Datum:
-        def argument(source: int | Const, kind: Type) -> Datum:
+        def argument(source: Source, kind: Type) -> Datum:
             if type(kind) is Static:
                 return Record(kind)
-            return m.literal(source.value) if isinstance(source, Const) else data[source]
+            return picked_data([source], m, data)[0]
 
         arguments = [argument(*parameter) for parameter in parameters]
         return m.inline(body, arguments, lambda: operation.expand(m, *data))

@@ -4,6 +4,7 @@ import sys
 from functools import cache
 
 from typeinfer.ir.table import Table
+from typeinfer.library import randomness
 from typeinfer.library.python import (
     arithmetic,
     builtins,
@@ -43,4 +44,4 @@ def _table(with_numpy: bool) -> Table:
         from typeinfer.library import delegation, numpy, plain
 
         tables = [plain.table, *tables, numpy.table, delegation.table]
-    return Table(*tables, refusals.table)
+    return Table(randomness.table, *tables, refusals.table)

@@ -31,6 +31,8 @@ class Machine(Emitter):
 
     fastmath = False
     """Whether the user allows float arithmetic to be reordered."""
+    holds_gil = False
+    """Whether no other thread runs Python, but during a poll or a call of the interpreter."""
 
     @abstractmethod
     def literal(self, value: object) -> Datum:

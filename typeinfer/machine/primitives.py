@@ -86,6 +86,8 @@ class NativeFunction(NamedTuple):
     """For a routine, the expansion that defines it. It is compiled once in a process."""
     hot: bool = False
     """Whether the routine is worth the time that it takes to optimise."""
+    library: str = ""
+    """The extension module that exports it, if the process as a whole does not."""
 
 
 def routine(

@@ -3,7 +3,8 @@
 import builtins
 from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum, auto
-from typing import Any, Literal, Self
+from types import MethodType
+from typing import Any, Literal, Self, cast
 
 from attrs import evolve, field, frozen
 
@@ -328,6 +329,27 @@ class Range(Slice):
 
     def put_together(self, items: Iterable[Any]) -> Any:
         return range(*items)
+
+
+class BoundMethod(Compound):
+    """An object, and the name of one of its methods."""
+
+    __slots__ = ()
+
+    @property
+    def name(self) -> str:
+        """The name of the method."""
+        return str(cast(Static, self.items[1]).value)
+
+    @property
+    def python_class(self) -> Any:
+        return MethodType
+
+    def take_apart(self, value: Any) -> tuple[Any, ...]:
+        return value.__self__, value.__name__
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        return getattr(*items)
 
 
 @frozen(repr=False, cache_hash=True)

@@ -47,6 +47,8 @@ def type_of(value: Any) -> Type:
         return Slice((type_of(value.start), type_of(value.stop), type_of(value.step)))
     if type(value) is range and max(map(abs, (value.start, value.stop, value.step))) <= INT.max:
         return Range((INT, INT, INT))
+    if is_random_class(type(value)):
+        return Object(type(value))
     if numpy := sys.modules.get("numpy"):
         if isinstance(value, numpy.generic) and type(value) is value.dtype.type:
             return scalar_for(value.dtype) or Static(Const(value))
@@ -62,6 +64,12 @@ def type_of(value: Any) -> Type:
         if isinstance(value, numpy.dtype) and (item := scalar_for(value)) and value.isnative:
             value = item.dtype  # equal dtypes need not be one object
     return Static(Const(value))
+
+
+def is_random_class(kind: type) -> bool:
+    """Whether it is `random.Random`, or a generator, bit generator or seed of NumPy's."""
+    is_numpys = str(kind.__module__).startswith("numpy.random")
+    return is_numpys or kind is getattr(sys.modules.get("random"), "Random", None)
 
 
 def scalar_for(dtype: Any) -> Scalar | None:

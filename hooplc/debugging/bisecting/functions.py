@@ -20,7 +20,7 @@ from hooplc.debugging.bisecting.search import Search, checked_timeout
 from hooplc.debugging.bisecting.state import (
     jitted_functions,
     private_copies,
-    reachable_arrays,
+    reachable_state,
     run_as_python,
 )
 from hooplc.debugging.subjects import Subject, subject_of
@@ -89,7 +89,7 @@ class Call:
         self._test = None if test is None else _given_arguments(test, len(self._arguments))
         self._timeout = timeout
         self._jitted = jitted_functions()
-        self._reachable = reachable_arrays(self._function)
+        self._reachable = reachable_state(self._function)
         self.expected, self._cpython_seconds = self._in_cpython()
         self._slowest_pass: float | None = None
 

@@ -7,6 +7,7 @@ work runs in a grandchild, and the child between them waits for it and reports.
 import faulthandler
 import gc
 import os
+import random
 import resource
 import signal
 import sys
@@ -66,7 +67,7 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
         # Python warns whenever there are threads, as in any notebook. A child that is stuck on
         # one of their locks runs out of time like any other.
         warnings.simplefilter("ignore", DeprecationWarning)
-        child = os.fork()
+        child = _fork()
     if child == 0:
         receiving.close()
         _supervise(work, sending)
@@ -101,6 +102,14 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
     return messages, describe_status(status) if status else ""
 
 
+def _fork() -> int:
+    """`os.fork`, but the `random` module, which reseeds itself in a child, keeps its place."""
+    state = random.getstate()
+    if (child := os.fork()) == 0:
+        random.setstate(state)
+    return child
+
+
 def describe_status(status: int) -> str:
     """How a process with this exit status ended, in words."""
     if status >= 0:
@@ -118,7 +127,7 @@ def _supervise(work: Callable[[Parent], object], sending: Connection) -> NoRetur
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         warnings.simplefilter("ignore")
         ended, alive = os.pipe()
-        if (worker := os.fork()) == 0:
+        if (worker := _fork()) == 0:
             _live(work, Parent(sending))
         os.close(alive)
         if ended not in wait([ended, sending]):

@@ -1,10 +1,13 @@
 """All that a call can be seen to do, and how two such outcomes differ."""
 
 import hashlib
+import pickle
 import re
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
+
+from typeinfer.types.of_values import is_random_class
 
 _NUMBERS = (bool, int, float, complex)
 
@@ -76,8 +79,15 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield name, value.astype(value.dtype.newbyteorder("="), subok=False)
     elif type(value) in _NUMBERS:
         yield name, value
+    elif is_random_class(type(value)):
+        yield name, _Shown(f"a {type(value).__name__} in state {_state_of(value)}")
     else:
         yield name, _Shown(re.sub(r" at 0x\w+", "", repr(value)))
+
+
+def _state_of(source: object) -> str:
+    """A digest of a source of random numbers, which any draw changes."""
+    return hashlib.sha256(pickle.dumps(source)).hexdigest()[:8]
 
 
 def _is_numpy(value: Any) -> bool:

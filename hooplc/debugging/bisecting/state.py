@@ -6,6 +6,7 @@ things to do by hand: memory that is shared between processes, and code that is 
 
 import ctypes
 import gc
+import random
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from hooplc.dispatch.function import JitFunction
+from typeinfer.types.of_values import is_random_class
 
 
 def private_copies(arguments: Sequence[Any]) -> tuple[Any, ...]:
@@ -68,9 +70,11 @@ def _is_foreign(array: Any) -> bool:
     return array.size > 0 and not getattr(getattr(owner, "flags", None), "owndata", False)
 
 
-def reachable_arrays(function: FunctionType) -> dict[str, Any]:
-    """The arrays that the function, or one that it calls, names without being given them."""
-    arrays: dict[str, Any] = {}
+def reachable_state(function: FunctionType) -> dict[str, Any]:
+    """The arrays and random states that the function, or one that it calls, is not given."""
+    found: dict[str, Any] = {"the `random` module": random.random.__self__}  # type: ignore[attr-defined]
+    if legacy := sys.modules.get("numpy.random"):
+        found["`np.random`"] = legacy.random.__self__
     functions = [function]
     for each in functions:
         for name, value in _surroundings(each):
@@ -78,9 +82,9 @@ def reachable_arrays(function: FunctionType) -> dict[str, Any]:
             if isinstance(value, FunctionType) and value not in functions:
                 if not (value.__module__ or "").startswith("numpy"):
                     functions.append(value)
-            elif any(True for _ in _arrays_in(value)):
-                arrays[name if each is function else f"{each.__name__}'s {name}"] = value
-    return arrays
+            elif is_random_class(type(value)) or any(True for _ in _arrays_in(value)):
+                found[name if each is function else f"{each.__name__}'s {name}"] = value
+    return found
 
 
 def _surroundings(function: FunctionType) -> Iterator[tuple[str, Any]]:

@@ -20,6 +20,37 @@ def resolved(request: Request) -> Operation:
     return operation if is_call else with_result_class(request, operation)
 
 
+def _picked(
+    sources: Iterable[Source],
+    operands: Sequence[Any],
+    constant: Callable[[Const], Any],
+    items_of: Callable[[int], Sequence[Any]],
+) -> list[Any]:
+    def pick(source: Source) -> Any:
+        if isinstance(source, tuple):
+            return items_of(source[0])[source[1]]
+        return constant(source) if isinstance(source, Const) else operands[source]
+
+    return list(map(pick, sources))
+
+
+def picked_facts(sources: Iterable[Source], facts: Sequence[Fact]) -> list[Fact]:
+    """The fact of each source, given those of the operands."""
+    return _picked(sources, facts, fact_of_constant, lambda at: facts[at].items)
+
+
+def picked_values(
+    sources: Iterable[Source], types: Sequence[Any], values: Sequence[Any]
+) -> list[Any]:
+    """The value of each source, given the types and values of the operands."""
+    return _picked(sources, values, lambda c: c.value, lambda at: types[at].take_apart(values[at]))
+
+
+def picked_data(sources: Iterable[Source], m: Machine, data: Sequence[Any]) -> list[Datum]:
+    """The datum of each source, given those of the operands."""
+    return _picked(sources, data, lambda c: m.literal(c.value), lambda at: data[at].fields)
+
+
 def forwarded(
     request: Request,
     function: Callable[..., object],
@@ -28,26 +59,14 @@ def forwarded(
 ) -> Operation:
     """An operation on the request's operands that calls `function` on `sources`."""
     listed = list(sources)
-
-    def picked(operands: Sequence[Any], constant: Callable[[Const], Any], items: Any) -> list[Any]:
-        def pick(source: Source) -> Any:
-            if isinstance(source, tuple):
-                return items(operands[source[0]])[source[1]]
-            return constant(source) if isinstance(source, Const) else operands[source]
-
-        return list(map(pick, listed))
-
-    def facts_of(facts: Sequence[Fact]) -> list[Fact]:
-        return picked(facts, fact_of_constant, lambda fact: fact.items)
-
     names = request.keywords if keywords is None else keywords
-    inner = resolved(Request(request.context, function, facts_of(request.facts), names))
+    inner = resolved(Request(request.context, function, picked_facts(listed, request.facts), names))
 
     def meaning(*values: Any) -> Any:
-        return inner.evaluate(picked(values, lambda const: const.value, tuple))
+        return inner.evaluate(picked_values(listed, request.types, values))
 
     def expand(m: Machine, *data: Datum) -> Any:
-        return inner.apply(m, *picked(data, lambda c: m.literal(c.value), lambda d: d.fields))
+        return inner.apply(m, *picked_data(listed, m, data))
 
     return Operation(
         inner.name,
@@ -58,7 +77,7 @@ def forwarded(
         checks=tuple(checks_of([inner])),
         effect=inner.effects.through(list(map(origin_of, listed))),
         known=inner.known,
-        refine=lambda *facts: inner.result_fact(lambda: facts_of(facts)),
+        refine=lambda *facts: inner.result_fact(lambda: picked_facts(listed, facts)),
         detail=_redirected(inner.detail, listed) if type(inner.detail) is Invocation else None,
     )
 

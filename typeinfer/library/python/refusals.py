@@ -35,10 +35,6 @@ def explain(request: Request) -> Operation | None:
     if function is intrinsics.spread:
         message = f"unpacking {first} with `*` is not supported: it needs a tuple"
         raise Unsupported(message, "name each item, as in `f(a[0], a[1])`")
-    owner = getattr(function, "__self__", None)
-    if type(owner).__module__ == "random":
-        message = f"random.{request.name} is not supported: it has a side effect"
-        raise Unsupported(message, "draw the numbers outside, and pass them in as an array")
     if getattr(function, "__module__", None) == "itertools":
         raise Unsupported("", "write `for` loops over `range`, one inside another if need be")
     if hasattr(function, "__wrapped__"):

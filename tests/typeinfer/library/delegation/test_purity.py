@@ -33,7 +33,6 @@ NAMES = {
     "spying_ufunc": np.frompyfunc(spy, 1, 1),
     "vectorized": np.vectorize(spy),
     "disguised": functools.update_wrapper(functools.lru_cache(spy), np.sum),
-    "generator": np.random.default_rng(0),
     "stats": scipy.stats,
 }
 
@@ -41,8 +40,6 @@ NAMES = {
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("np.random.rand(n)", "np.random.rand is not supported: drawing random numbers"),
-        ("generator.normal()", "Generator.normal is not supported"),
         ("stats.norm.rvs()", "rvs"),
         ('np.save("saved", a)', "np.save is not supported: it reads or writes a file"),
         ('a.tofile("saved")', ".tofile is not supported"),

@@ -1,5 +1,3 @@
-import random
-
 import numpy as np
 import pytest
 
@@ -20,15 +18,11 @@ from tests.typeinfer.snippets import one_liner, refusal
         ("[0.0] * i", "a list", "np.array"),
         ("i * [0.0]", "int and list[float]", "np.array"),
         ("(1, 2)[:i]", "a slice of a tuple", "constant bounds"),
-        ("random.random()", "random.random", "pass them in"),
-        ("random.randint(0, i)", "random.randint", "pass them in"),
     ],
 )
 def test_the_error_names_the_thing_and_a_way_out(text, headline, way_out):
     items = [1]
-    first, *_, last = refusal(
-        one_liner(text, "ai", L=items, random=random), np.ones(2), 1
-    ).splitlines()
+    first, *_, last = refusal(one_liner(text, "ai", L=items), np.ones(2), 1).splitlines()
     assert headline in first
     assert way_out in last
     assert items == [1]

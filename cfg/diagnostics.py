@@ -3,25 +3,27 @@
 import linecache
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from types import CodeType
 from typing import Any, NamedTuple
+from weakref import ref
 
 from cfg.ir.spans import Span
 
 _TAB = "    "
 
-_compiled_text: dict[tuple[str, str], Sequence[str]] = {}
+_compiled_text: dict[tuple[str, str], tuple[Sequence[str], ref[CodeType]]] = {}
 
 
-def remember_text(filename: str, function: str, lines: Sequence[str]) -> None:
-    """Keep the lines that a function was compiled from, since its file may change later."""
-    _compiled_text[filename, function] = lines
+def remember_text(code: CodeType, lines: Sequence[str]) -> None:
+    """Keep the lines that code was compiled from while it lives, since its file may change."""
+    key, forget = (code.co_filename, code.co_name), _compiled_text.pop
+    _compiled_text[key] = lines, ref(code, lambda _: forget(key, None))
 
 
 def source_line(span: Span) -> str:
     """The first line of the span as it was compiled, or "" if there is none."""
-    lines = _compiled_text.get((span.filename, span.function))
-    if lines is None:
-        lines = linecache.getlines(span.filename)
+    kept = _compiled_text.get((span.filename, span.function))
+    lines = kept[0] if kept else linecache.getlines(span.filename)
     return lines[span.lineno - 1].rstrip() if 0 < span.lineno <= len(lines) else ""
 
 

@@ -40,7 +40,7 @@ def translate(function: FunctionType | LocalFunction) -> tuple[FunctionGraph, li
         raise TypeError(f"expected a function written in Python, not {type(function).__name__}")
     subject = Subject.of(function)
     scope, code, (_, compiled, lines, *_) = subject.scope, subject.code, subject.names.source
-    remember_text(compiled.co_filename, compiled.co_name, lines)
+    remember_text(compiled, lines)
     binder = Binder(subject, output := Output(subject), bind)
 
     count = compiled.co_argcount + compiled.co_kwonlyargcount

@@ -10,9 +10,15 @@ def span(function, lineno, column, end):
     return Span("mean.py", function, lineno, column, lineno, end)
 
 
+def remember(filename, function, lines):
+    """The text is kept for as long as the result is."""
+    remember_text(code := span.__code__.replace(co_filename=filename, co_name=function), lines)
+    return code
+
+
 def test_labelled_spans():
     lines = ["def mean(xs):\n", "    total = 0\n", "    for x in xs:\n", "        total += x\n"]
-    remember_text("mean.py", "mean", lines)
+    _code = remember("mean.py", "mean", lines)
     first, second = span("mean", 2, 4, 9), span("mean", 4, 8, 13)
     labels = (second, "float64 here"), (first, "int here")
     error = CompileError([Diagnostic("'total' varies", second, labels, "write `total = 0.0`")])
@@ -29,8 +35,8 @@ def test_labelled_spans():
 
 
 def test_both_chains_of_calls_are_shown_innermost_first():
-    for function in ("top", "middle", "leaf"):
-        remember_text("mean.py", function, ["x = middle()\n", "leaf()\n", "bad\n"])
+    lines = ["x = middle()\n", "leaf()\n", "bad\n"]
+    _codes = [remember("mean.py", function, lines) for function in ("top", "middle", "leaf")]
     place = span("leaf", 3, 0, 3).inlined_at(span("middle", 2, 0, 6))
     assert str(Diagnostic("no", place, calls=(span("top", 1, 4, 12),))).splitlines()[2:] == [
         "   3 | bad",
@@ -53,7 +59,7 @@ def test_carets_line_up_under_tabs_and_wide_characters():
 
 
 def test_the_text_shown_is_the_text_that_was_compiled():
-    error = refusal(define("def f(): return {}"))
+    error = refusal(_function := define("def f(): return {}"))
     del linecache.cache[error.filename]
     assert "def f(): return {}" in str(CompileError(error.diagnostics))
 
@@ -61,6 +67,6 @@ def test_the_text_shown_is_the_text_that_was_compiled():
 def test_an_error_keeps_its_text_when_pickled():
     error = refusal(define("def f(): return {}, [1]"))
     pickled = pickle.dumps(error)
-    remember_text(error.filename, "f", [])
+    _code = remember(error.filename, "f", [])
     copy = pickle.loads(pickled)
     assert (str(copy), copy.diagnostics, copy.lineno) == (str(error), error.diagnostics, 1)

@@ -1,12 +1,16 @@
 """A dropped function takes all that is its own with it, and nothing that is still needed."""
 
 import gc
+import linecache
+import runpy
 import weakref
 
 import numpy as np
 import pytest
 
 import hooplc
+from cfg import Span
+from cfg.diagnostics import source_line
 from hooplc.extend import NativeFunction, operation, scalar
 
 WAYS = {
@@ -33,6 +37,19 @@ def test_what_a_dropped_function_captured_is_freed(way):
     references = run()
     gc.collect()
     assert [reference() is None for reference in references] == [True] * 3
+
+
+def test_the_text_of_a_dropped_function_is_forgotten(tmp_path):
+    (path := tmp_path / "generated.py").write_text("def successor(n):\n    return n + 1\n")
+    compiled = hooplc.jit(runpy.run_path(str(path))["successor"])
+    assert compiled(1) == 2
+    path.unlink()
+    linecache.checkcache(str(path))
+    span = Span(str(path), "successor", 2, 0, 2, 0)
+    assert source_line(span) == "    return n + 1"
+    del compiled
+    gc.collect()
+    assert source_line(span) == ""
 
 
 def test_a_users_routine_is_freed_with_its_caller():

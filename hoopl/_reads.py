@@ -208,6 +208,8 @@ def pinned_view(array: Any) -> Any:
     """
     import weakref
 
-    view = array.view()
-    weakref.finalize(view, id, weakref.ref(array))
+    view, owner = array.view(), array
+    while isinstance(owner.base, sys.modules["numpy"].ndarray):
+        owner = owner.base
+    weakref.finalize(view, id, weakref.ref(owner))
     return view

@@ -40,6 +40,8 @@ PyObject_CallObject = _c("PyObject_CallObject", _P, _P, _P)
 PyObject_CallOneArg = _c("PyObject_CallOneArg", _P, _P, _P)
 PyObject_Vectorcall = _c("PyObject_Vectorcall", _P, _P, _P, INT, _P)
 PyType_GenericAlloc = _c("PyType_GenericAlloc", _P, _P, INT)
+PyType_IsSubtype = _c("PyType_IsSubtype", INT32, _P, _P)
+PyWeakref_NewRef = _c("PyWeakref_NewRef", _P, _P, _P)
 madvise = _c("madvise", INT32, _P, INT, INT32)
 memset = _c("memset", _P, _P, INT32, INT)
 
@@ -59,6 +61,7 @@ ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = (
     56,
     64,
 )
+ARRAY_BASE = 48
 DTYPE_BYTE_ORDER, DTYPE_NUMBER, DTYPE_ITEM_SIZE = 26, 28, 40
 
 ARRAY_WRITEABLE = 0x400

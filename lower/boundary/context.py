@@ -1,21 +1,20 @@
 """What an entry shares with every compiled function under it: a record on its stack.
 
 It holds the limit of the stack, and the arrays that were passed in. Native code keeps their data's
-addresses in registers, so other code must not resize them. NumPy refuses to resize an array that
-has a weak reference, and each gets one just before other code first runs. Most calls never pay.
+addresses in registers, so other code must not resize them. Each is pinned by a weak reference
+just before other code first runs. Most calls never pay.
 """
 
 from collections.abc import Iterator, Sequence
 
 from lower.boundary import capi
 from lower.boundary.capi import field, set_field
-from typeinfer.machine import ArrayValue, Datum, Machine, NativeFunction, Record, Word, routine
+from lower.memory.owners import array_class, pin_array
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.types import ADDRESS, INT
 
-LIMIT, _COUNT, _OBJECTS = 0, 8, 16
+LIMIT, _COUNT, _NDARRAY, _OBJECTS = 0, 8, 16, 24
 """Once the arrays are pinned, the count is negated and each object is its weak reference."""
-
-_new_weak_reference = NativeFunction("PyWeakref_NewRef", (ADDRESS, ADDRESS), ADDRESS)
 
 
 def new_context(m: Machine, limit: Word, arguments: Sequence[Datum]) -> Word:
@@ -24,6 +23,8 @@ def new_context(m: Machine, limit: Word, arguments: Sequence[Datum]) -> Word:
     context = m.stack(_OBJECTS + 8 * len(arrays))
     set_field(m, context, LIMIT, limit)
     set_field(m, context, _COUNT, m.constant(INT, len(arrays)))
+    if arrays:
+        set_field(m, context, _NDARRAY, array_class(m))
     for position, array in enumerate(arrays):
         set_field(m, context, _OBJECTS + 8 * position, m.offset(array.owner, -1))
     return context
@@ -43,7 +44,8 @@ def pin(m: Machine, context: Word) -> None:
     count, objects = field(m, INT, context, _COUNT), m.offset(context, _OBJECTS)
     with m.count(count, small=True) as position:
         place = m.offset(objects, position, 8)
-        m.store(m.call(_new_weak_reference, m.load(ADDRESS, place), 0), place)
+        ndarray = field(m, ADDRESS, context, _NDARRAY)
+        m.store(m.call(pin_array, m.load(ADDRESS, place), ndarray), place)
     set_field(m, context, _COUNT, -abs(count))
 
 

@@ -24,7 +24,6 @@ BUDGET = 2**20
 
 _Expansion = Callable[[], Word]
 _MULTIPLIER = 0x5851F42D4C957F2D
-_is_subtype = NativeFunction("PyType_IsSubtype", (ADDRESS, ADDRESS), INT32)
 _is_callable = NativeFunction("PyCallable_Check", (ADDRESS,), INT32)
 _hash_of_value = NativeFunction("PyObject_Hash", (ADDRESS,), INT)
 
@@ -66,7 +65,7 @@ def _hash_of_type(m: Machine, item: Word, budget: _Expansion, array_class: type 
         return kind.equals(m.address_of(python_class))
 
     def is_a(python_class: type) -> Word:
-        derives: Word = m.call(_is_subtype, kind, m.address_of(python_class)).differs(0)
+        derives: Word = m.call(capi.PyType_IsSubtype, kind, m.address_of(python_class)).differs(0)
         return derives
 
     def of_tuple() -> Word:

@@ -83,6 +83,8 @@ def _numpy_fields() -> Findings:
     yield "an array's flags field", _holds(at + capi.ARRAY_FLAGS, "i", array.flags.num)
     yield "an array's shape", _holds(_pointer(at + capi.ARRAY_SHAPE), "qq", *array.shape)
     yield "an array's first stride", _holds(_pointer(at + capi.ARRAY_STRIDES), "qq", *array.strides)
+    row = array[0]
+    yield "an array's base", _holds(id(row) + capi.ARRAY_BASE, "P", id(array))
     order = ord(dtype.byteorder)
     yield "a dtype's byte order", _holds(id(dtype) + capi.DTYPE_BYTE_ORDER, "B", order)
     yield "a dtype's item size", _holds(id(dtype) + capi.DTYPE_ITEM_SIZE, "q", dtype.itemsize)

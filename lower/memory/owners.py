@@ -16,6 +16,8 @@ from typeinfer.types import ADDRESS, INT, OWNER
 COUNT, OBJECT, CAPACITY, BLOCK, HEADER_SIZE = 0, 8, 16, 24, 32
 """A header holds either a reference to a Python object, or `CAPACITY` bytes that follow it.
 `BLOCK` is what to free."""
+_PIN = HEADER_SIZE
+"""After the header of an array from Python comes what `pin_array` gave. Otherwise it is null."""
 SPARE = 8
 ALIGNMENT = 64
 REUSED_UP_TO = 64 * 1024
@@ -30,8 +32,35 @@ def borrow(m: Machine, pointer: Word) -> Word:
 
 def share(m: Machine, pointer: Word) -> Word:
     """An owner that holds a reference to the object."""
-    owner: Word = m.call(_share, pointer)
+    owner: Word = m.call(_share, pointer, array_class(m))
     return owner
+
+
+def array_class(m: Machine) -> Word:
+    """The address of `ndarray`, or null if there can be no arrays."""
+    numpy = sys.modules.get("numpy")
+    return m.address_of(numpy.ndarray) if numpy else m.constant(ADDRESS, 0)
+
+
+@routine(ADDRESS, ADDRESS, result=ADDRESS)
+def pin_array(m: Machine, pointer: Word, ndarray: Word) -> Word:
+    """A weak reference to the last array in a chain of bases, or null if there is no array.
+
+    That one owns the data, and NumPy refuses to resize an array that has a weak reference.
+    """
+    last, base = m.cell(pointer.like(0)), m.cell(pointer)
+
+    def is_array() -> Word:
+        kind = field(m, ADDRESS, base.get(), capi.TYPE)
+        found: Word = m.call(capi.PyType_IsSubtype, kind, ndarray)
+        return found.differs(0)
+
+    with m.while_(lambda: m.both(base.get().differs(0), is_array), small=True):
+        last.set(base.get())
+        base.set(field(m, ADDRESS, base.get(), capi.ARRAY_BASE))
+    return m.choose(
+        last.get().equals(0), last.get, lambda: m.call(capi.PyWeakref_NewRef, last.get(), 0)
+    )
 
 
 def data_of(m: Machine, owner: Word) -> Word:
@@ -61,13 +90,14 @@ def _fill_header(m: Machine, header: Word, block: Word, pointer: Word, capacity:
     set_field(m, header, BLOCK, block)
 
 
-@routine(ADDRESS, result=OWNER)
-def _share(m: Machine, pointer: Word) -> Word:
-    header = m.call(capi.PyMem_RawMalloc, HEADER_SIZE)
+@routine(ADDRESS, ADDRESS, result=OWNER)
+def _share(m: Machine, pointer: Word, ndarray: Word) -> Word:
+    header = m.call(capi.PyMem_RawMalloc, _PIN + ADDRESS.size)
     with m.when(header.equals(0)):
         m.call(capi.PyErr_NoMemory)
     with m.when(header.differs(0)):
         _fill_header(m, header, header, capi.new_reference(m, pointer), m.constant(INT, -1))
+        set_field(m, header, _PIN, m.call(pin_array, pointer, ndarray))
     owner: Word = header.cast(OWNER)
     return owner
 
@@ -87,6 +117,7 @@ def release(m: Machine, owner: Word) -> None:
         with m.when(left.equals(0)):
             with m.when((pointer := field(m, ADDRESS, owner, OBJECT)).differs(0)):
                 gil = m.call(capi.PyGILState_Ensure)
+                m.call(capi.Py_DecRef, field(m, ADDRESS, owner, _PIN))
                 m.call(capi.Py_DecRef, pointer)
                 m.call(capi.PyGILState_Release, gil)
             m.call(capi.PyMem_RawFree, field(m, ADDRESS, owner, BLOCK))

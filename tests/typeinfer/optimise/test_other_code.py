@@ -191,9 +191,27 @@ def test_an_argument_cannot_be_resized_during_the_call(other_code, nogil):
     held.resize(1, refcheck=False)
 
 
-def test_a_global_array_cannot_be_resized_under_its_code():
+@pytest.mark.parametrize("source", ["v", "settings.held", "items[0]", "items[1]", "pairs[0][1]"])
+def test_no_array_that_compiled_code_holds_can_lose_its_data(source):
     held, refusals = np.ones(10**6), []
-    compiled = hooplc.jit(lambda: held[-1])
+
+    class Settings:
+        def __str__(self):
+            return shrink(held, refusals) or ""
+
+    settings, view = Settings(), held[1:]
+    settings.held = held
+    names = {"settings": settings, "items": [held, view], "pairs": [(0, held)]}
+    compiled = hooplc.jit(one_liner(f"a = {source}; str(settings); a[-1]", "v", **names))
+    assert compiled(view) == 1.0 and refusals
+    assert not weakref.getweakrefcount(held)
+
+
+@pytest.mark.parametrize("is_view", [False, True])
+def test_a_global_array_cannot_be_resized_under_its_code(is_view):
+    held, refusals = np.ones(10**6), []
+    read = held[1:] if is_view else held
+    compiled = hooplc.jit(lambda: read[-1])
     compiled()
     shrink(held, refusals)
     assert refusals and compiled() == 1.0

@@ -83,6 +83,8 @@ class BodyBuilder(BlockBuilder):
         self._scratch_taken = 0
         self._copy_callee: Callable[[Hashable, Sequence[Datum]], Datum] | None = None
         """Set while a library function is being inlined, whose callees are inlined too."""
+        self._may_poll = True
+        """False inside a library function whose own poll was put off."""
         self._error_exit = self.new_block("error")
         self._error_exit.parameters = [self.new_word(INT, hint) for hint in ("site", "a", "b")]
 
@@ -146,12 +148,13 @@ class BodyBuilder(BlockBuilder):
     def nesting(self, copy_callee: Callable[[Hashable, Sequence[Datum]], Datum]) -> Iterator[None]:
         """Around the nodes of a graph that is part of one operation, which polls at its end."""
         outer = self._operation, self._fresh_owners, self._copy_callee, self.span
-        cells, budget = dict(self.cells), self.budget.get()
+        cells, budget, may_poll = dict(self.cells), self.budget.get(), self._may_poll
+        self._may_poll = self.needs(POLL)
         self._operation, self._fresh_owners, self._copy_callee = None, [], copy_callee
         yield
         self._operation, self._fresh_owners, self._copy_callee, self.span = outer
         self._owes_poll = self.budget.get() is not budget
-        self.cells = cells | self.cells
+        self.cells, self._may_poll = cells | self.cells, may_poll
 
     def _distrust(self) -> None:
         self.unit.has_users_code = True
@@ -159,6 +162,8 @@ class BodyBuilder(BlockBuilder):
     # Failing
 
     def needs(self, check: Check) -> bool:
+        if check is POLL and not self._may_poll:
+            return False
         return self._operation is None or check not in self._operation.removed
 
     def fail_if(self, failed: Word, error: type[Exception], message: str, *values: Word) -> None:

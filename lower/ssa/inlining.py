@@ -7,7 +7,8 @@ loses its tests of that length, and an array that it returns can go on the calle
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from cfg import Branch, Instruction, Return, Span
+from cfg import Branch, Instruction, Raise, Return, Span
+from hoopl import Label
 from lower.ssa.blocks import Arrival
 from lower.ssa.bodies import BodyBuilder
 from lower.ssa.graphs import Walk
@@ -15,7 +16,7 @@ from lower.ssa.interrupts import add_polls, count_work
 from lower.ssa.ir import Block
 from lower.ssa.variables import Variables
 from typeinfer.ir.bodies import Body, declines
-from typeinfer.machine import Datum, convert
+from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import words_of
 from typeinfer.types import Type
@@ -106,8 +107,15 @@ class _Copy(Walk):
         elif type(node) is Branch:
             test = truth(m, self._read(node.condition))
             if test.constant is None:
-                self.variables.fork(test, node.if_true, node.if_false, rarely=False)
+                self._fork(test, node.if_true, node.if_false)
             else:
                 self.variables.jump(node.if_true if test.constant else node.if_false)
         else:
             super()._lower(node)
+
+    def _fork(self, test: Word, if_true: Label, if_false: Label) -> None:
+        """A way that only raises or declines is rare."""
+        blocks = self._function.graph.blocks
+        if type(blocks[if_false].last) is Raise:
+            test, if_true, if_false = ~test, if_false, if_true
+        self.variables.fork(test, if_true, if_false, rarely=type(blocks[if_true].last) is Raise)

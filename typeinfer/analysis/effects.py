@@ -101,7 +101,8 @@ def _origin_of_result(node: Instruction, origins: Origins) -> Positions:
             return NO_OPERANDS
         if operation.effects.read_operands is None or ANY_ERROR in operation.checks:
             return None
-        if operation.effects.allocates and type(operation.result) is Array:
+        is_call = operation.detail is not None  # a library function may give a view instead
+        if operation.effects.allocates and type(operation.result) is Array and not is_call:
             return NO_OPERANDS
     elif not node.removable:
         return None

@@ -1,10 +1,12 @@
 """The typed body of a library function, which takes the place of a call of the real one."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from cfg import Const, FunctionGraph, Raise
 from typeinfer.ir.effects import Effects
+from typeinfer.ir.operation import applied
+from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import Type
 
 
@@ -31,8 +33,16 @@ class Body(NamedTuple):
     @property
     def may_decline(self) -> bool:
         """Whether some path leaves the call to the real function."""
-        graphs = (function.graph for function, _ in self.functions.values())
-        return any(declines(node) for graph in graphs for node in graph.nodes())
+        return any(map(declines, self._nodes()))
+
+    @property
+    def calls_python(self) -> bool:
+        """Whether it may run the interpreter: to decline, or for a step of its own."""
+        steps = (value.operation for value in map(applied, self._nodes()) if value)
+        return self.may_decline or any(ANY_ERROR in step.checks for step in steps)
+
+    def _nodes(self) -> Iterator[object]:
+        return (node for function, _ in self.functions.values() for node in function.graph.nodes())
 
 
 def declines(node: object) -> bool:

@@ -51,11 +51,14 @@ class Library(Table):
         def add(implementation: Function) -> Function:
             if not isinstance(implementation, FunctionType):
                 raise TypeError(f"an implementation is a plain function, not {implementation!r}")
-            resolver = partial(_resolve, implementation, self._is_built_in)
+            resolver = partial(_resolve, implementation, self)
             self.resolves(*functions, keywords=True)(resolver)
             return implementation
 
         return add
+
+    def _inlined(self, operation: Operation) -> Operation:
+        return inlined(operation)
 
 
 class LibraryCall(NamedTuple):
@@ -65,15 +68,16 @@ class LibraryCall(NamedTuple):
     sources: Sequence[Source]
     """For each parameter, where its operand is, or its value."""
     types: Sequence[Type]
-    is_inlined: bool = False
+    inline: Callable[[Operation], Operation] | None
+    """Gives the operation that runs the body. None if this is that operation."""
 
 
-def _resolve(implementation: FunctionType, is_built_in: bool, request: Request) -> Operation | None:
+def _resolve(implementation: FunctionType, library: Library, request: Request) -> Operation | None:
     try:
         sources = bind(implementation, len(request.types), request.keywords)
     except Unsupported:
         return None
-    return library_call(implementation, sources, request, is_built_in)
+    return library_call(implementation, sources, request, library._is_built_in, library._inlined)
 
 
 def library_call(
@@ -81,6 +85,7 @@ def library_call(
     sources: Sequence[Source],
     request: Request,
     is_built_in: bool,
+    inline: Callable[[Operation], Operation] | None = None,
 ) -> Operation | None:
     """The call, with this implementation and a source for each of its parameters, if they fit."""
     if (types := _parameter_types(implementation, sources, request)) is None:
@@ -93,7 +98,7 @@ def library_call(
         effects = ANYTHING  # nothing is known of the real function
     numpy_name = request.name if "numpy" in sys.modules else ""
     call = request.in_python(body.result, effects, numpy_name=numpy_name)
-    return evolve(call, detail=LibraryCall(body, sources, types))
+    return evolve(call, detail=LibraryCall(body, sources, types, inline or inlined))
 
 
 def _parameter_types(
@@ -145,5 +150,5 @@ def inlined(operation: Operation) -> Operation:
         name=f"inlined {operation.name}",
         meaning=meaning,
         expand=expand,
-        detail=call._replace(is_inlined=True),
+        detail=call._replace(inline=None),
     )

@@ -7,7 +7,7 @@ from hoopl import Fuel
 from typeinfer.ir.effects import Memory
 from typeinfer.ir.operation import applied, with_operation
 from typeinfer.ir.table import Callees, invocation_of
-from typeinfer.library.implementations import LibraryCall, inlined
+from typeinfer.library.implementations import LibraryCall
 from typeinfer.machine import Check
 
 CALLEE_ERROR = Check("callee", Exception)
@@ -40,12 +40,12 @@ def inline_library(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
 
     def has_body(node: object) -> bool:
         detail = value.operation.detail if (value := applied(node)) else None
-        return type(detail) is LibraryCall and not detail.is_inlined
+        return type(detail) is LibraryCall and bool(detail.inline)
 
     def rewritten(node: Instruction) -> Instruction:
         if not has_body(node):
             return node
-        new = with_operation(node, inlined)
+        new = with_operation(node, lambda old: old.detail.inline(old))
         return new if fuel.draw("inline_library", node, new, stage="specialise") else node
 
     if not any(map(has_body, function.graph.nodes())):

@@ -12,14 +12,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple, TypeAlias, cast
 
-from attrs import evolve
-
-from cfg import Assign, Const, FunctionGraph, Instruction, Var, live_variables
-from hoopl import Fuel, Graph
+from cfg import Assign, Const, FunctionGraph, Goto, Instruction, Var, live_variables
+from hoopl import Fuel, Graph, Label, reverse_postorder
+from hoopl.graphs.traversal import predecessors
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import Memory
-from typeinfer.ir.fusible import Fusible, fusible_in
-from typeinfer.ir.operation import Operation, applied, effects_of, with_operation
+from typeinfer.ir.fusible import deferred, fusible_in
+from typeinfer.ir.operation import applied, effects_of, with_operation
 from typeinfer.ir.table import invocation_of
 from typeinfer.legality import legal
 from typeinfer.machine.checks import ANY_ERROR, POLL
@@ -73,6 +72,7 @@ def fuse_arrays(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
     """Fuse within each block. No later stage may move code or split a block."""
     if not any(map(fusible_in, function.graph.nodes())):
         return function
+    function = _with_chains_joined(function)
     live, blocks = live_variables(function), []
     has_finalisers = any(map(_gives_users_object, function.graph.nodes()))
     for label, block in function.graph.blocks.items():
@@ -90,6 +90,22 @@ def fuse_arrays(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
     return function.with_graph(Graph.of_blocks(blocks))
 
 
+def _with_chains_joined(function: FunctionGraph) -> FunctionGraph:
+    """A block that only one jump leads to joins the block before it. Pruning leaves many such."""
+    sources, blocks = predecessors(function.graph), function.graph.blocks
+    joined: dict[Label, list[Instruction]] = {}
+    absorbed: set[Label] = set()
+    for label in reverse_postorder(function.graph, [function.entry]):
+        if label in absorbed:
+            continue
+        nodes = joined[label] = list(blocks[label])
+        while type(last := nodes[-1]) is Goto and len(sources[to := last.successors()[0]]) == 1:
+            nodes[-1:] = list(blocks[to])[1:]
+            absorbed.add(to)
+    kept = (joined[label] for label in blocks if label in joined)
+    return function.with_graph(Graph.of_blocks(kept)) if absorbed else function
+
+
 def _defer_producers(
     nodes: list[Instruction], uses: Uses, fuel: Fuel, has_finalisers: bool
 ) -> None:
@@ -104,10 +120,10 @@ def _defer_producers(
         # With two loops, the items would be computed twice.
         is_worth_it = len(loops) <= 1 and sizes[loop] < MOST_FUSED
         if is_worth_it and _can_wait(index, original, uses) and legal(loop <= barrier):
-            deferred = with_operation(node, _deferred)
+            waiting = with_operation(node, deferred)
             reason = _reason(original[loop]) if loops else "nothing reads it"
-            if fuel.draw("fuse", node, deferred, reason, stage=STAGE):
-                nodes[index], loop_of[index] = deferred, loop
+            if fuel.draw("fuse", node, waiting, reason, stage=STAGE):
+                nodes[index], loop_of[index] = waiting, loop
                 sizes[loop] += 1
                 while polling and polling[-1] < loop:
                     between = polling.pop()
@@ -126,7 +142,10 @@ def _can_wait(index: int, nodes: Sequence[Instruction], uses: Uses) -> bool:
         return False
     readers = [(fusible_in(nodes[use.reader]), use.position) for use in uses.of.get(index, ())]
     return all(
-        reader and legal(position in reader.streamed) and reader.ndim <= producer.ndim
+        reader
+        and legal(position in reader.streamed)
+        and reader.ndim <= producer.ndim
+        and (reader.folds or not producer.selects)
         for reader, position in readers
     )
 
@@ -158,12 +177,6 @@ def _holds_object(kind: Type) -> bool:
 
 def _reason(loop: Instruction) -> str:
     return f"read only by the loop on line {loop.span.lineno}, with no store in between"
-
-
-def _deferred(operation: Operation) -> Operation:
-    expand = cast(Fusible, operation.expand).deferred
-    assert expand
-    return evolve(operation, name=f"deferred {operation.name}", expand=expand)
 
 
 def _write_backs(nodes: Sequence[Instruction], uses: Uses) -> Iterator[int]:

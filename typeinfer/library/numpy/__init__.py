@@ -4,6 +4,7 @@ from typeinfer.ir.table import Table
 from typeinfer.library.numpy import (
     assignment,
     attributes,
+    choosing,
     creation,
     dtypes,
     indexing,
@@ -20,6 +21,7 @@ table = Table(
     indexing.table,
     views.table,
     assignment.table,
+    choosing.table,
     creation.table,
     on_scalars.table,
     on_arrays.table,

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,14 @@ import numpy as np
 from cfg.ir.intrinsics import method
 from typeinfer.ir.effects import in_bulk
 from typeinfer.ir.fusible import Fusible
-from typeinfer.ir.operation import Operation
+from typeinfer.ir.operation import Expansion, Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.traversal.expressions import BATCH, Expression, expression_of
 from typeinfer.library.numpy.traversal.memory import axes_outwards
+from typeinfer.library.numpy.traversal.selections import Selection
 from typeinfer.library.numpy.traversal.shapes import any_of
 from typeinfer.library.numpy.traversal.walking import Run, walk
-from typeinfer.machine import Cell, Datum, Machine, Word
+from typeinfer.machine import Cell, Check, Datum, Machine, Word
 from typeinfer.machine.checks import SHAPE
 from typeinfer.machine.conversions import cast
 from typeinfer.machine.primitives import REASSOCIATE, Primitive
@@ -111,13 +111,15 @@ class _CompensatedSum:
         return lost.is_finite().select(rounded + lost, rounded)
 
 
+def _worst(m: Machine, kind: Scalar, *, is_max: bool) -> Word:
+    least, greatest = (-math.inf, math.inf) if kind.kind == "f" else (kind.min, kind.max)
+    return m.constant(kind, least if is_max else greatest)
+
+
 def _extreme(m: Machine, source: Expression, result: Scalar, *, is_max: bool) -> Word:
-    name = "maximum" if is_max else "minimum"
-    message = f"zero-size array to reduction operation {name} which has no identity"
-    m.check(SHAPE, lambda: any_of(m, [length.equals(0) for length in source.shape]), message)
     if result.kind == "f":
         return _float_extreme(m, source, result, is_max=is_max)
-    worst = m.constant(result, result.min if is_max else result.max)
+    worst = _worst(m, result, is_max=is_max)
     if result.kind == "b":
         return _fold(m, source, worst, Word.__or__ if is_max else Word.__and__)
     return _fold(m, source, worst, Word.at_least if is_max else Word.at_most)
@@ -142,7 +144,7 @@ def _float_extreme(m: Machine, source: Expression, result: Scalar, *, is_max: bo
             run.each(lambda i: offer(read(i)))
             return
         # One at a time, it is quicker to compare the floats themselves.
-        of_run = m.cell(m.constant(result, -math.inf if is_max else math.inf))
+        of_run = m.cell(_worst(m, result, is_max=is_max))
 
         def compare(i: Word) -> None:
             item = read(i)
@@ -158,14 +160,14 @@ def _float_extreme(m: Machine, source: Expression, result: Scalar, *, is_max: bo
     return rank.equals(unbeaten).select(math.nan, flip_negatives(rank).reinterpret(result))
 
 
-def _reduction(
-    request: Request, result: Scalar, reduce: Callable[..., object], *checks: Any
-) -> Operation:
-    def expand(m: Machine, array: Datum) -> Any:
-        return cast(m, reduce(m, expression_of(array), result), result)
-
-    fusible = Fusible(expand, [0], request.types[0].ndim)
+def _reduction(request: Request, result: Scalar, expand: Expansion, *checks: Check) -> Operation:
+    fusible = Fusible(expand, [0], request.types[0].ndim, folds=True)
     return request.operation(result, fusible, *checks, effect=in_bulk([0]))
+
+
+def _items(array: Datum, identity: Datum) -> Expression:
+    """The items to reduce, with an identity in place of those that a mask leaves out."""
+    return array.or_else(identity) if isinstance(array, Selection) else expression_of(array)
 
 
 @table.resolves(np.sum, method("sum"))
@@ -173,10 +175,17 @@ def resolve_sum(request: Request) -> Operation | None:
     """`np.sum(a)` and `a.sum()`."""
     match request.types:
         case [Array(Scalar(kind="f" | "c") as item)]:
-            return _reduction(request, item, _float_sum)
+            result, add = item, _float_sum
         case [Array(item)]:
-            return _reduction(request, UINT64 if item.kind == "u" else INT64, _integer_sum)
-    return None
+            result, add = UINT64 if item.kind == "u" else INT64, _integer_sum
+        case _:
+            return None
+
+    def expand(m: Machine, array: Datum) -> Any:
+        zero = cast(m, m.constant(INT, 0), item)
+        return cast(m, add(m, _items(array, zero), result), result)
+
+    return _reduction(request, result, expand)
 
 
 @table.resolves(np.min, np.amin, method("min"), np.max, np.amax, method("max"))
@@ -185,5 +194,14 @@ def resolve_extreme(request: Request) -> Operation | None:
     match request.types:
         case [Array(item)] if item.kind != "c":
             is_max = request.name.endswith("max")
-            return _reduction(request, item, partial(_extreme, is_max=is_max), SHAPE)
-    return None
+        case _:
+            return None
+    name = "maximum" if is_max else "minimum"
+    message = f"zero-size array to reduction operation {name} which has no identity"
+
+    def expand(m: Machine, array: Any) -> Any:
+        m.check(SHAPE, lambda: any_of(m, [length.equals(0) for length in array.shape]), message)
+        source = _items(array, _worst(m, item, is_max=is_max))
+        return cast(m, _extreme(m, source, item, is_max=is_max), item)
+
+    return _reduction(request, item, expand, SHAPE)

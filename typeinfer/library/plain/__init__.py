@@ -9,7 +9,13 @@ from typeinfer.library.plain.declaring import library
 __all__ = ["table"]
 
 CONTENTS = {
-    "products": "dot .dot",
+    "indexing": "get_item set_item take .take",
+    "ordering": "clip .clip median nanmedian searchsorted .searchsorted",
+    "products": "cross dot .dot inner matmul norm outer trace .trace vdot",
+    "reductions": """all .all amax amin any .any argmax .argmax argmin .argmin count_nonzero cumprod
+        .cumprod cumsum .cumsum max .max mean .mean min .min nanargmax nanargmin nancumprod
+        nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar prod .prod ptp std .std sum
+        .sum var .var""",
 }
 """For each module, the `__name__` of everything that it implements."""
 

@@ -16,6 +16,11 @@ from typeinfer.types import BOOL, NONE, Array, Scalar, Static, Type
 class _BuiltIn(Library):
     _is_built_in = True
 
+    def _inlined(self, operation: Operation) -> Operation:
+        from typeinfer.library.plain.streaming import fusible
+
+        return fusible(operation)
+
 
 library = _BuiltIn()
 implements = library.implements
@@ -62,6 +67,7 @@ Matrix: TypeAlias = Annotated[Any, arrays(ndim=2)]
 Number: TypeAlias = Annotated[Any, Accepts(is_number)]
 Real: TypeAlias = Annotated[Any, Accepts(lambda kind: is_number(kind, "biuf"))]
 Integer: TypeAlias = Annotated[Any, Accepts(lambda kind: is_number(kind, "iu"))]
+AnyAxis: TypeAlias = Annotated[Any, Accepts(or_none(lambda kind: is_number(kind, "i")))]
 Absent: TypeAlias = Annotated[None, Accepts(lambda kind: kind == NONE)]
 """A parameter of NumPy's that only holds the place of those after it."""
 

@@ -1,13 +1,41 @@
-"""Products of vectors and matrices. Large ones go to BLAS."""
+"""Products of vectors and matrices, and norms. All but small products go to BLAS."""
 
-from typing import Any
+import operator
+from typing import Annotated, Any
 
 import numpy as np
 
 from cfg.ir.intrinsics import method
-from typeinfer.library.plain.declaring import Vector, implements, when_compiling
+from typeinfer.library.implementations import Accepts
+from typeinfer.library.plain.axes import along, with_axis_kept
+from typeinfer.library.plain.declaring import (
+    AnyArray,
+    AnyAxis,
+    Flag,
+    Integer,
+    Matrix,
+    Vector,
+    arrays,
+    implements,
+    is_array,
+    is_number,
+    or_none,
+    when_compiling,
+)
+from typeinfer.library.plain.intrinsics import add_in_any_order, multiply_with_blas
+from typeinfer.library.plain.reductions import as_floats, squared_magnitudes, zero_of_sum
 
-LONGEST_DOT = 2000
+LONGEST_DOT = 200
+MOST_MULTIPLICATIONS = 100
+"""Up to these sizes, a loop is done before BLAS has begun."""
+
+_MISALIGNED = "the shapes of a product's operands are not aligned"
+_CROSSES_PLANE_VECTORS = np.lib.NumpyVersion(np.__version__) < "2.5.0"
+_PRODUCTS = np.dot, method("dot"), np.matmul, operator.matmul
+
+_Coordinates = Annotated[Any, arrays("iufc", 1)]
+_VectorOrMatrix = Annotated[Any, Accepts(lambda kind: is_array(kind) and kind.ndim <= 2)]
+_Order = Annotated[Any, Accepts(or_none(lambda kind: is_number(kind, "if")), known=True)]
 
 
 @when_compiling
@@ -16,14 +44,156 @@ def zero_of(*dtypes: Any) -> Any:
     return np.result_type(*dtypes).type(0)
 
 
-@implements(np.dot, method("dot"))
-def dot_of_vectors(a: Vector, b: Vector) -> Any:
-    """The sum of the products."""
+def as_type(a: Any, dtype: Any) -> Any:
+    """The array itself if it has the dtype, and otherwise a copy that does."""
+    return a if a.dtype == dtype else a.astype(dtype)
+
+
+@implements(*_PRODUCTS, np.inner)
+def vector_by_vector(a: Vector, b: Vector, /) -> Any:
+    """The sum of the products of the items."""
     if len(a) != len(b):
-        raise ValueError("the shapes of a product's operands are not aligned")
-    if len(a) > LONGEST_DOT:
-        raise NotImplementedError
+        raise ValueError(_MISALIGNED)
     total = zero_of(a.dtype, b.dtype)
+    if len(a) > LONGEST_DOT and a.dtype == b.dtype:
+        out = np.empty(1, a.dtype)
+        if multiply_with_blas(a, b, out):
+            return out[0]
     for i in range(len(a)):
-        total += a[i] * b[i]
+        total = add_in_any_order(total, a[i] * b[i])
     return total
+
+
+@implements(np.vdot)
+def vdot(a: Vector, b: Vector, /) -> Any:
+    """The same, with the first vector conjugated."""
+    return np.dot(np.conjugate(a), b) if a.dtype.kind == "c" else np.dot(a, b)
+
+
+@implements(*_PRODUCTS)
+def matrix_by_vector(a: Matrix, b: Vector, /) -> Any:
+    """The product of each row with the vector."""
+    if a.shape[1] != len(b):
+        raise ValueError(_MISALIGNED)
+    zero = zero_of(a.dtype, b.dtype)
+    out = np.empty(len(a), zero.dtype)
+    if a.size <= MOST_MULTIPLICATIONS or not _by_blas(a, b, out):
+        for i in range(len(a)):
+            total = zero
+            for k in range(len(b)):
+                total += a[i, k] * b[k]
+            out[i] = total
+    return out
+
+
+@implements(*_PRODUCTS)
+def vector_by_matrix(a: Vector, b: Matrix, /) -> Any:
+    """The product of the vector with each column."""
+    return b.T @ a
+
+
+@implements(*_PRODUCTS)
+def matrix_by_matrix(a: Matrix, b: Matrix, /) -> Any:
+    """The product of each row with each column."""
+    if a.shape[1] != len(b):
+        raise ValueError(_MISALIGNED)
+    zero = zero_of(a.dtype, b.dtype)
+    out = np.empty((len(a), b.shape[1]), zero.dtype)
+    if float(out.size) * len(b) <= MOST_MULTIPLICATIONS or not _by_blas(a, b, out):
+        for i in range(len(a)):
+            for j in range(b.shape[1]):
+                total = zero
+                for k in range(len(b)):
+                    total += a[i, k] * b[k, j]
+                out[i, j] = total
+    return out
+
+
+def _by_blas(a: Any, b: Any, out: Any) -> bool:
+    if out.dtype.kind != "f" and out.dtype.kind != "c":
+        return False
+    return multiply_with_blas(as_type(a, out.dtype), as_type(b, out.dtype), out)
+
+
+@implements(np.outer, np.linalg.outer)
+def outer(a: Vector, b: Vector, /) -> Any:
+    """The product of each item of one vector with each of the other."""
+    out = np.empty((len(a), len(b)), zero_of(a.dtype, b.dtype).dtype)
+    for i in range(len(a)):
+        item = a[i]
+        for j in range(len(b)):
+            out[i, j] = item * b[j]
+    return out
+
+
+@implements(np.cross)
+def cross(a: _Coordinates, b: _Coordinates) -> Any:
+    """The cross product. One of the vectors may be in the plane, where NumPy still allows that."""
+    if len(a) == 3 and len(b) == 3:
+        x, y, z = a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+    elif _CROSSES_PLANE_VECTORS and len(a) == 2 and len(b) == 3:
+        x, y, z = a[1] * b[2], -(a[0] * b[2]), a[0] * b[1] - a[1] * b[0]
+    elif _CROSSES_PLANE_VECTORS and len(a) == 3 and len(b) == 2:
+        x, y, z = -(a[2] * b[1]), a[2] * b[0], a[0] * b[1] - a[1] * b[0]
+    else:
+        raise ValueError("a cross product needs 3-vectors; in the plane, write it out")
+    return np.array((x, y, z))
+
+
+@implements(np.linalg.cross)
+def strict_cross(a: _Coordinates, b: _Coordinates, /) -> Any:
+    """The cross product of two 3-vectors."""
+    if len(a) != 3 or len(b) != 3:
+        raise ValueError("a cross product needs 3-vectors")
+    return cross(a, b)
+
+
+@implements(np.trace, method("trace"))
+def trace(a: Matrix, offset: Integer = 0) -> Any:
+    """The sum of a diagonal."""
+    if not -(2**31) < offset < 2**31:
+        raise OverflowError("the offset of a diagonal must fit 32 bits")
+    row, column = max(-int(offset), 0), max(int(offset), 0)
+    total = zero_of_sum(a.dtype)
+    for i in range(min(len(a) - row, a.shape[1] - column)):
+        total += a[row + i, column + i]
+    return total
+
+
+@implements(np.linalg.norm)
+def euclidean_norm(x: AnyArray) -> Any:
+    """The root of the sum of the squares of all the items."""
+    if x.dtype.kind == "f":
+        return np.sqrt((x * x).sum())
+    return np.sqrt(squared_magnitudes(as_floats(x)).sum())
+
+
+@implements(np.linalg.norm)
+def norm(
+    x: _VectorOrMatrix, ord: _Order = None, axis: AnyAxis = None, keepdims: Flag = False
+) -> Any:
+    """The norms of vectors, and the Frobenius norm."""
+    if _norm_of_order(ord) is None or (axis is None and ord is not None and x.ndim > 1):
+        raise NotImplementedError
+    result = along(_norm_of_order(ord), np.linalg.norm, x, axis)
+    return with_axis_kept(result, x, axis) if keepdims else result
+
+
+@when_compiling
+def _norm_of_order(order: float | None) -> Any:
+    norms: dict[float | None, Any] = {
+        None: euclidean_norm,
+        2: euclidean_norm,
+        1: _sum_of_magnitudes,
+    }
+    return {**norms, np.inf: _greatest_magnitude}.get(order)
+
+
+def _sum_of_magnitudes(x: Any) -> Any:
+    return np.abs(as_floats(x)).sum()
+
+
+def _greatest_magnitude(x: Any) -> Any:
+    if x.size == 0:
+        raise NotImplementedError  # NumPy's versions differ
+    return np.abs(as_floats(x)).max()

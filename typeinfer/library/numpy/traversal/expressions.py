@@ -1,12 +1,15 @@
 """Arrays that are not in memory: formulas for their items, which a consumer's loop evaluates."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import mul
 from typing import Any
 
+from typeinfer.library.numpy.traversal.memory import stretched_strides
 from typeinfer.library.numpy.traversal.shapes import Shape
 from typeinfer.library.numpy.traversal.walking import Run, is_unrolled
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word
+from typeinfer.machine.records import assemble, words_of
 from typeinfer.types import INT, OWNER, Array, Scalar
 
 Reader = Callable[[Word], Any]
@@ -40,6 +43,22 @@ class Expression(Record):
         buffer, read = _buffer(run, self.type.item), self.reader(run)
         run.each(lambda i: buffer.store([i], read(i)))
         return buffer
+
+    @property
+    def size(self) -> Word:
+        """The number of items."""
+        return reduce(mul, self.shape)
+
+    def load(self, indices: Sequence[Word]) -> Any:
+        """The item at these indices, which must be in bounds and not negative."""
+        m, lines = indices[0].machine, {}
+        for array in self.fields:
+            data, kind = array.data, Array(array.type.item, 1, swapped=array.type.swapped)
+            for index, stride in zip(indices, stretched_strides(array, self.shape), strict=True):
+                data = m.offset(data, index, stride)
+            lines[array] = array.view(kind, data, [index.like(1)], [index.like(0)])
+        assert isinstance(m, Machine)
+        return self.reader(Run(m, m.constant(INT, 1), lines, is_dense=False))(m.constant(INT, 0))
 
     def _prepare(self, run: Run) -> Reader:
         raise NotImplementedError
@@ -142,6 +161,12 @@ def converted(source: Expression, item: Scalar, convert: Callable[[Any], Any]) -
     return Mapped(
         Array(item, source.type.ndim, source.type.layout), source.shape, [source], convert
     )
+
+
+def select(condition: Word, if_true: Datum, if_false: Datum) -> Datum:
+    """One of two items of one type."""
+    words = map(condition.select, words_of(if_true), words_of(if_false))
+    return assemble(if_true.type, words)
 
 
 def scratch_line(m: Machine, item: Scalar, room: int, stride: int) -> ArrayValue:

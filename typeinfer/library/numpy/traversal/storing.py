@@ -1,10 +1,12 @@
 """Evaluating an expression into memory."""
 
 from collections.abc import Callable, Collection
+from typing import Any
 
 from typeinfer.ir.fusible import Fusible
 from typeinfer.library.numpy.traversal import memory
 from typeinfer.library.numpy.traversal.expressions import Expression, Stored, converted
+from typeinfer.library.numpy.traversal.selections import Selection
 from typeinfer.library.numpy.traversal.shapes import any_of
 from typeinfer.library.numpy.traversal.vectors import memmove
 from typeinfer.library.numpy.traversal.walking import Run, is_unrolled, walk
@@ -23,12 +25,21 @@ def producer(
     """The expansion that puts what `describe` gives into a new array."""
 
     def expand(m: Machine, *operands: Datum) -> ArrayValue:
-        source = describe(m, *operands)
-        array = memory.new_array(m, result, source.shape)
-        fill(m, array, source)
+        array: ArrayValue = in_memory(m, describe(m, *operands), result)
         return array
 
     return Fusible(expand, streamed, result.ndim, describe if may_wait else None)
+
+
+def in_memory(m: Machine, datum: Any, kind: Array | None = None) -> Any:
+    """A new array for an operand that was deferred. Any other is given back as it is."""
+    if isinstance(datum, Selection):
+        return datum.gathered()
+    if not isinstance(datum, Expression):
+        return datum
+    array = memory.new_array(m, kind or _spare_type(datum.type), datum.shape)
+    fill(m, array, datum)
+    return array
 
 
 def fill(m: Machine, target: ArrayValue, source: Expression) -> None:

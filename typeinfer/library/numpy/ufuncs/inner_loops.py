@@ -26,6 +26,12 @@ class InnerLoop(NamedTuple):
         """Run the loop over some lines: the inputs, and then the outputs."""
         _run(m, *self._pointers(m), count, lines)
 
+    def call(
+        self, m: Machine, pointers: Sequence[Word], lengths: Sequence[Word], steps: Sequence[Word]
+    ) -> None:
+        """Run the loop of a ufunc that has core dimensions, which follow the outer one."""
+        _call(m, *self._pointers(m), pointers, lengths, steps)
+
     def once(self, m: Machine, inputs: Sequence[Any], outputs: Sequence[Scalar]) -> list[Datum]:
         """The loop's results for one item of each input."""
         kinds = *(item.type for item in inputs), *outputs
@@ -48,12 +54,18 @@ def _pointers(m: Machine, ufunc: Word, position: Number, has_data: bool) -> tupl
 
 
 def _run(m: Machine, loop: Word, data: Word, count: Word, lines: Sequence[ArrayValue]) -> None:
-    words = [*(line.data for line in lines), count, *(line.strides[0] for line in lines)]
+    pointers, steps = [line.data for line in lines], [line.strides[0] for line in lines]
+    _call(m, loop, data, pointers, [count], steps)
+
+
+def _call(m: Machine, loop: Word, data: Word, *tables: Sequence[Word]) -> None:
+    """The tables are the operands' addresses, the lengths and the strides."""
+    words = [word for table in tables for word in table]
     block = m.scratch(8 * len(words))
     for i, word in enumerate(words):
         m.store(word, m.offset(block, 8 * i))
-    counts = m.offset(block, 8 * len(lines))
-    m.call(_LOOP, loop, block, counts, m.offset(counts, 8), data)
+    lengths = m.offset(block, 8 * len(tables[0]))
+    m.call(_LOOP, loop, block, lengths, m.offset(lengths, 8 * len(tables[1])), data)
 
 
 def _once(

@@ -52,7 +52,7 @@ class _Formula:
         self.checks_exponent = is_signed_power and not self.may_fail_midway
         if self.checks_exponent:
             self.kernel = kernels.repeated_product
-        self.result = _result_type(self.loop.outputs[0], types)
+        self.result = result_type(self.loop.outputs[0], types)
 
     def describe(self, m: Machine, *data: Datum) -> Expression:
         operands = [
@@ -74,7 +74,7 @@ class _Formula:
         return convert(m, self.kernel(m, *items), self.result.item)
 
 
-def _result_type(item: Scalar, operands: Sequence[Type]) -> Array:
+def result_type(item: Scalar, operands: Sequence[Type]) -> Array:
     """The result is in Fortran order if all the operands that have an order are."""
     arrays = [each for each in operands if isinstance(each, Array)]
     layouts = {each.layout for each in arrays if each.ndim > 1}

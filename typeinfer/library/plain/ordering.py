@@ -1,0 +1,152 @@
+"""Functions of the order of items: medians, searches of sorted arrays, and clipping."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from cfg.ir.intrinsics import method
+from typeinfer.library.implementations import Accepts
+from typeinfer.library.plain.axes import dtype_given, flat, reduction
+from typeinfer.library.plain.declaring import (
+    Real,
+    RealArray,
+    RealVector,
+    Text,
+    implements,
+    is_array,
+    is_number,
+    or_none,
+    when_compiling,
+)
+
+LONGEST_SELECTION = 2000
+"""Beyond this NumPy selects, which also bounds the harm of pivots that are all bad."""
+
+_Bound = Annotated[
+    Any, Accepts(or_none(lambda kind: is_number(kind, "iuf") or is_array(kind, "iuf")))
+]
+
+
+@reduction(np.median)
+def median(a: RealArray) -> Any:
+    """The middle item, or the mean of the middle two. It is NaN if any item is."""
+    count, as_result = a.size, dtype_given(np.median, a.dtype).type
+    if count > LONGEST_SELECTION:
+        raise NotImplementedError
+    items, work, is_nan = flat(a), np.empty(count, as_result), count == 0
+    for i in range(count):
+        item = as_result(items[i])
+        work[i] = item
+        is_nan |= bool(item != item)
+    if is_nan:
+        return as_result(np.nan)
+    upper = select(work, count // 2)
+    if count % 2:
+        return upper
+    lower = work[0]
+    for i in range(1, count // 2):
+        lower = max(lower, work[i])
+    return (lower + upper) / 2
+
+
+@reduction(np.nanmedian)
+def nanmedian(a: RealArray) -> Any:
+    """The median of the items that are numbers."""
+    return median(a[a == a])
+
+
+def select(work: Any, rank: int) -> Any:
+    """The item of this rank, which is moved there, after all that are less. None may be NaN."""
+    low, high = 0, len(work)
+    while high - low > 1:
+        first, middle, last = work[low], work[(low + high) >> 1], work[high - 1]
+        pivot = max(min(first, middle), min(max(first, middle), last))
+        split = _partition(work, low, high, pivot, False)
+        if split == low:  # the pivot is the least, so set its equals aside
+            split = _partition(work, low, high, pivot, True)
+            if rank < split:
+                break
+        if rank < split:
+            high = split
+        else:
+            low = split
+    return work[rank]
+
+
+def _partition(work: Any, low: int, high: int, pivot: Any, or_equal: bool) -> int:
+    """Move the items below the pivot to the front, with no branch, and give where they end."""
+    split = low
+    for i in range(low, high):
+        item = work[i]
+        work[i] = work[split]
+        work[split] = item
+        split += int(item <= pivot if or_equal else item < pivot)
+    return split
+
+
+@when_compiling
+def _common_type(*kinds: Any) -> Any:
+    return np.result_type(*kinds).type
+
+
+@implements(np.searchsorted, method("searchsorted"))
+def search_for_one(a: RealVector, v: Real, side: Text = "left") -> Any:
+    """Where a number would go in a sorted vector, in which NaN comes last."""
+    if side != "left" and side != "right":
+        raise NotImplementedError
+    common = _common_type(a.dtype, type(v))
+    key, low, high = common(v), 0, len(a)
+    while low < high:
+        middle = low + ((high - low) >> 1)
+        item = common(a[middle])
+        if _precedes(item, key) if side == "left" else not _precedes(key, item):
+            low = middle + 1
+        else:
+            high = middle
+    return np.intp(low)
+
+
+@implements(np.searchsorted, method("searchsorted"))
+def search_for_each(a: RealVector, v: RealVector, side: Text = "left") -> Any:
+    """Where each number would go."""
+    if side != "left" and side != "right":
+        raise NotImplementedError
+    out = np.empty(len(v), np.intp)
+    for i in range(len(v)):
+        out[i] = search_for_one(a, v[i], side)
+    return out
+
+
+def _precedes(x: Any, y: Any) -> bool:
+    return bool(x == x) & (not x >= y)
+
+
+@implements(np.clip)
+def clip(a: _Bound, a_min: _Bound, a_max: _Bound) -> Any:
+    """Each item, moved to the nearer bound if it is outside them. The upper bound wins."""
+    if a is None or _clips_to_dtype(_kind(a), _kind(a_min), _kind(a_max)):
+        raise NotImplementedError
+    a = a if isinstance(a, np.ndarray) else _common_type(type(a))(a)
+    if a_min is None:
+        return np.minimum(a, a_max)
+    return np.maximum(a, a_min) if a_max is None else np.minimum(np.maximum(a, a_min), a_max)
+
+
+@implements(method("clip"))
+def clip_method(a: RealArray, min: _Bound = None, max: _Bound = None) -> Any:
+    """The method has other names for its bounds."""
+    return np.clip(a, min, max)
+
+
+def _kind(operand: Any) -> Any:
+    return operand.dtype if isinstance(operand, np.ndarray) else type(operand)
+
+
+@when_compiling
+def _clips_to_dtype(kind: Any, *bounds: Any) -> bool:
+    """Whether NumPy may first fit a Python int to the dtype, or promote other than in two steps."""
+    given = [bound for bound in bounds if bound is not type(None)]
+    dtype = np.dtype(kind)
+    weak = [bound() if bound is int or bound is float else bound for bound in given]
+    is_narrow = dtype.kind in "iu" and dtype != np.int64 and any(each is int for each in given)
+    return not given or is_narrow or np.result_type(dtype, *weak) != np.result_type(dtype, weak[0])

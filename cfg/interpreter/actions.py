@@ -128,7 +128,7 @@ def _make_function(frame: SourceFrame, step: Step, inputs: Sequence[Any]) -> Fun
     closure = tuple(frame.cells[definition.closure[name]] for name in code.co_freevars)
     defaults = dict(zip(step.inner.value.defaults, inputs, strict=True))
     positional = [defaults.pop(n) for n in code.co_varnames[: code.co_argcount] if n in defaults]
-    function = FunctionType(code, frame.globals, None, tuple(positional) or None, closure)
+    function = FunctionType(code, frame.globals, None, tuple(positional) or None, closure or None)
     function.__kwdefaults__ = defaults or None
     return function
 

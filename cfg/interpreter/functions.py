@@ -18,13 +18,15 @@ from cfg.ir.scopes import (
 
 def interpreted_copy(function: FunctionType) -> FunctionType:
     """A function that shares this one's globals, cells and defaults, and runs its graph."""
+    if SourceProgram in map(type, function.__code__.co_consts):  # it does so already
+        return function
     original, definition = function.__code__, definition_of(function)
     flags = original.co_flags & __future__.annotations.compiler_flag
     code = SourceProgram(definition.graph, adapt, flags).shell()
     code = code.replace(co_flags=code.co_flags | original.co_flags & inspect.CO_ITERABLE_COROUTINE)
     cells = dict(zip(original.co_freevars, function.__closure__ or (), strict=True))
     closure = tuple(cells[name] for name in code.co_freevars)
-    copy = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
+    copy = FunctionType(code, function.__globals__, None, function.__defaults__, closure or None)
     copy.__kwdefaults__ = function.__kwdefaults__
     functools.update_wrapper(copy, function)
     return copy

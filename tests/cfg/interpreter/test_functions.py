@@ -66,6 +66,7 @@ def test_the_function_shares_its_cells_and_keeps_its_kind():
 
     copy = cfg.interpreted(counter)
     assert (list(copy(2, start=5)), count) == ([7], 2)
+    assert cfg.interpreted(copy) is copy
     assert inspect.isgeneratorfunction(copy)
     with pytest.raises(TypeError, match=r"counter\(\) got an unexpected keyword argument 'stop'"):
         copy(stop=1)
@@ -136,3 +137,4 @@ def test_code_that_the_interpreter_itself_uses(monkeypatch):
 
 def test_a_function_of_a_frozen_module():
     assert cfg.interpreted(posixpath.join)("a", "/b", "c") == "/b/c"
+    assert cfg.interpreted(posixpath.join).__closure__ is None

@@ -1,7 +1,8 @@
 """Equality strict enough for constants."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import ItemsView, Iterable, Iterator, KeysView
 from struct import pack
+from types import MappingProxyType
 from typing import Any
 
 from hoopl.reflection import attributes, compared_fields, is_numpy
@@ -68,11 +69,13 @@ def _equal(one: object, other: object) -> bool:
 
 def _corresponding_parts(one: Any, other: Any) -> Iterator[tuple[object, object]]:
     """The parts that `==` may have matched with each other, of two values that it finds equal."""
-    if isinstance(one, (frozenset, set, dict)):
+    if isinstance(one, ItemsView):
+        one, other = dict(one), dict(other)
+    if isinstance(one, (frozenset, set, KeysView, dict, MappingProxyType)):
         twins = {member: member for member in other}
         for member in one:
             yield member, twins.get(member)
-            if isinstance(one, dict):
+            if isinstance(one, (dict, MappingProxyType)):
                 yield one[member], other[member]
         return
     if mine := attributes(one):

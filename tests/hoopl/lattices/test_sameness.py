@@ -1,7 +1,7 @@
 from collections import deque, namedtuple
 from dataclasses import dataclass, field
 from decimal import Decimal
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 import attrs
 import numpy as np
@@ -43,6 +43,9 @@ WRAPPERS = [
     lambda value: {"value": value},
     lambda value: deque([value]),
     lambda value: slice(value),
+    lambda value: MappingProxyType({"x": value}),
+    lambda value: {value: 0}.keys(),
+    lambda value: {"x": [value]}.items(),
     lambda value: SimpleNamespace(value=value),
     lambda value: MapOf(Flat()).of({"x": value}),
     lambda value: Attrs((Data(frozenset({value})),)),

@@ -6,7 +6,7 @@ from typing import Any
 import llvmlite.binding as llvm
 from llvmlite.binding.newpassmanagers import NewPassManager
 
-from lower.llvm.effort import has_crowded_join
+from lower.llvm.effort import is_crowded
 from lower.runtime.loading import LOCK, host
 
 
@@ -30,7 +30,7 @@ def _optimised(text: str, level: int) -> Any:
     if level:
         options = llvm.create_pipeline_tuning_options(speed_level=level)
         options.loop_vectorization = level == 3
-        options.slp_vectorization = level == 3 and not has_crowded_join(text)
+        options.slp_vectorization = level == 3 and not is_crowded(text)
         builder = llvm.create_pass_builder(target, options)  # neither can be used twice
         passes = builder.getModulePassManager()
         try:

@@ -9,6 +9,10 @@ MOST_BLOCKS = 1500
 """About 300 `if` statements. Beyond this, several of LLVM's passes take quadratic time."""
 MOST_PHI_NODES = 32
 """In one block. The search for straight-line vectors takes cubic time in their number."""
+MOST_PARAMETERS = 80
+"""Words, as of a long tuple. That search is as slow on these."""
+MOST_TRACKED_RESULTS = 32
+"""Words. Constant propagation takes cubic time in the fields of a struct, unless it is nested."""
 MOST_INLINED = 500
 """Instructions. Inlining a chain of calls from its far end takes quadratic time in its length."""
 
@@ -23,10 +27,13 @@ def not_worth_inlining(functions: Sequence[Function]) -> set[str]:
     return {function.symbol for function in functions} - sizes.keys()
 
 
-def has_crowded_join(llvm_ir: str) -> bool:
-    """Whether some block has too many phi nodes."""
-    runs = groupby(" = phi " in line for line in llvm_ir.splitlines())
-    return any(are_phis and len(list(lines)) > MOST_PHI_NODES for are_phis, lines in runs)
+def is_crowded(llvm_ir: str) -> bool:
+    """Whether some function has too many parameters, or some block too many phi nodes."""
+    lines = llvm_ir.splitlines()
+    if any(line.startswith("define ") and line.count("%") > MOST_PARAMETERS for line in lines):
+        return True
+    runs = groupby(" = phi " in line for line in lines)
+    return any(are_phis and len(list(run)) > MOST_PHI_NODES for are_phis, run in runs)
 
 
 def hot_blocks(function: Function) -> set[Block]:

@@ -1,7 +1,7 @@
 """SSA as the text of an LLVM module. Text is twenty times quicker to build than llvmlite's IR."""
 
 from lower.llvm.effort import hot_blocks, not_worth_inlining, not_worth_optimising
-from lower.llvm.instructions import Writer, llvm_type, quoted, result_type, spell
+from lower.llvm.instructions import Writer, llvm_type, path_to, quoted, result_type, spell
 from lower.module import Module
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump
 from typeinfer.machine.primitives import Primitive
@@ -114,7 +114,6 @@ class Emitter(Writer):
         else:
             kind, packed = result_type(function.results), "poison"
             for position, word in enumerate(last.results):
-                packed = self.temporary(
-                    f"insertvalue {kind} {packed}, {self.typed(word)}, {position}"
-                )
+                path = path_to(position, last.results)
+                packed = self.temporary(f"insertvalue {kind} {packed}, {self.typed(word)}, {path}")
             self.line(f"ret {kind} {packed}")

@@ -2,10 +2,11 @@
 
 import re
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 
 from cfg import Span
 from lower.boundary.routines import poll
+from lower.llvm.effort import MOST_TRACKED_RESULTS
 from lower.module import Module
 from lower.runtime.loading import object_symbol
 from lower.ssa.ir import Instruction
@@ -108,9 +109,9 @@ def spell(e: Writer, instruction: Instruction) -> None:
     if text is None:
         return
     if len(results) > 1:
-        kind, packed = f"{{{', '.join(llvm_type(w.type) for w in results)}}}", e.temporary(text)
+        kind, packed = result_type([word.type for word in results]), e.temporary(text)
         for position, word in enumerate(results):
-            e.line(f"{e.value(word)} = extractvalue {kind} {packed}, {position}")
+            e.line(f"{e.value(word)} = extractvalue {kind} {packed}, {path_to(position, results)}")
     else:
         e.line(f"{e.value(results[0])} = {text}" if results else text)
 
@@ -247,7 +248,14 @@ def _call(e: Writer, instruction: Instruction) -> str:
 def result_type(results: Sequence[Scalar]) -> str:
     """The type that a function returns: a struct if it has several results."""
     types = ", ".join(map(llvm_type, results))
+    if len(results) > MOST_TRACKED_RESULTS:
+        types = f"{{{types}}}"
     return f"{{{types}}}" if len(results) > 1 else types or "void"
+
+
+def path_to(position: int, results: Sized) -> str:
+    """The indices of one of several results in their `result_type`."""
+    return f"0, {position}" if len(results) > MOST_TRACKED_RESULTS else str(position)
 
 
 _SPELLERS: dict[Primitive, Speller] = {

@@ -21,3 +21,12 @@ def test_a_huge_function_is_optimised_only_for_the_sake_of_a_loop(monkeypatch):
     monkeypatch.setattr(effort, "MOST_BLOCKS", 50)
     assert unoptimised(BRANCHES) == ["py.f"]
     assert unoptimised(f"{BRANCHES}    for i in range(x):\n        t ^= i\n") == ["entry"]
+
+
+def test_long_tuples_are_kept_from_the_passes_that_are_slow_on_them():
+    function = define("def f(t, n):\n    return f(t[1:] + t[:1], n - 1) if n else t")
+    for length, is_long in (3, False), (90, True):
+        items, compiled = tuple(k / 4 for k in range(length)), hooplc.jit(function)
+        assert compiled(items, 2) == items[2:] + items[:2]
+        text = compiled.compile_for(items, 2).llvm_ir
+        assert effort.is_crowded(text) == ("ret {{" in text) == is_long

@@ -76,7 +76,7 @@ def _of_constant(
         way_out = "compiled code has no Python frame, so do this outside the function"
         return output.refuse(node.span, f"`{callee}()`", way_out)
     if type(value) is not Call:
-        return None
+        return iteration.cursor_for(binder, node, function, value)
     user = binder.subject.only_user(target_of(node))
     if (
         isinstance(user, Throw)

@@ -2,8 +2,9 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Mapping, Sequence, Set
-from typing import Any
+from typing import Any, cast
 
 from cfg.binding.context import Binder, Deferred
 from cfg.binding.subject import intrinsic_of, target_of, value_of
@@ -12,7 +13,18 @@ from cfg.ir import intrinsics
 from cfg.ir.nodes import Instruction, Next, Raise, is_temporary
 from cfg.ir.scopes import Store
 from cfg.ir.spans import Span
-from cfg.ir.values import BinOp, Call, Const, Item, Opaque, Operand, Subscript, UnaryOp, Value, Var
+from cfg.ir.values import (
+    BinOp,
+    Call,
+    Const,
+    Item,
+    Opaque,
+    Operand,
+    Subscript,
+    UnaryOp,
+    Value,
+    Var,
+)
 from hoopl import Label
 
 _LOOP_BUILTINS = range, enumerate, zip, reversed
@@ -103,10 +115,22 @@ def start(binder: Binder, node: Instruction, iterable: Operand) -> "Iteration":
 
 def cursor_for(binder: Binder, node: Instruction, function: object, call: Call) -> Deferred | None:
     """What stands for a call of `range` or its like, if a loop takes the result apart."""
-    if not any(function is each for each in _LOOP_BUILTINS):
+    numpy = sys.modules.get("numpy")
+    known = [*_LOOP_BUILTINS, numpy.ndenumerate] if numpy else [*_LOOP_BUILTINS]
+    is_ndindex = numpy and function is numpy.ndindex
+    if not (is_ndindex or (type(call) is Call and any(function is each for each in known))):
         return None
     starter = _loop_over(binder, target_of(node), is_builtin=True)
     return _iteration(binder, starter).builtin(node, function, call) if starter else None
+
+
+def is_read_by_position(binder: Binder, name: str) -> bool:
+    """Whether a temporary is only indexed, or only looped over."""
+    if not binder.subject.is_made_once(name):
+        return False
+    uses = map(value_of, binder.subject.users(name))
+    is_indexed = all(getattr(use, "container", None) == Var(name) for use in uses)
+    return is_indexed or bool(_loop_over(binder, name, is_builtin=True))
 
 
 def open_if_zipped(binder: Binder, name: str) -> None:
@@ -158,6 +182,8 @@ class Iteration(Deferred):
     def __init__(self, binder: Binder, span: Span) -> None:
         self._binder, self._output, self._span = binder, binder.output, span
         self._steps: dict[Var, Operand] = {}
+        self._indices: dict[Var, Operand] = {}
+        """Tuples that run through the indices of a shape."""
         self._position: Var | None = None
 
     def advance(self) -> None:
@@ -165,6 +191,10 @@ class Iteration(Deferred):
         for counter, step in self._steps.items():
             self._output.assign(
                 counter.name, call_to(intrinsics.advance, counter, step), self._span
+            )
+        for index, shape in self._indices.items():
+            self._output.assign(
+                index.name, call_to(intrinsics.next_index, index, shape), self._span
             )
 
     def open(self, iterable: Operand, user: Instruction) -> Cursor:
@@ -293,6 +323,34 @@ class Iteration(Deferred):
         last = self._new_state(BinOp("-", length, Const(1)))
         return Cursor(self._count(last, Const(-1), Const(-1)).test, Subscript(sequence, (last,)))
 
+    def _ndindex(
+        self, node: Instruction, arguments: Sequence[Operand], keywords: Sequence[str]
+    ) -> Cursor | None:
+        if keywords:
+            return None
+        given = self._binder.operands(arguments, node)
+        is_spread = type(value_of(node)) is not Call
+        lengths = call_to(intrinsics.spread, *given) if is_spread else tuple_of(given)
+        return self._over_shape(call_to(intrinsics.index_space, self._keep(lengths, node.span)))
+
+    def _ndenumerate(
+        self, node: Instruction, arguments: Sequence[Operand], keywords: Sequence[str]
+    ) -> Cursor | None:
+        if keywords or len(arguments) != 1:
+            return None
+        given = self._binder.operand(arguments[0], node)
+        array = self._keep(call_to(sys.modules["numpy"].asarray, given), node.span)
+        indices = self._over_shape(call_to(intrinsics.attribute("shape"), array))
+        index = cast(Var, indices.item)
+        return Cursor(indices.test, Packed([index, Subscript(array, (index,))]))
+
+    def _over_shape(self, lengths: Value) -> Cursor:
+        shape = self._keep(lengths, self._span)
+        size, ndim = (self._keep(call_to(f, shape), self._span) for f in (math.prod, len))
+        index = self._new_state(BinOp("*", Const((0,)), ndim))
+        self._indices[index] = shape
+        return Cursor(self._test(BinOp("<", self._shared_position(), size)), index)
+
     def _count_back(self, start: Operand, stop: Operand, step: Operand) -> Cursor:
         """`reversed(range(a, b, s))` is `range(last, a - s, -s)`."""
         output, span, known, first = self._output, self._span, _literal(step), _literal(start)
@@ -339,6 +397,8 @@ _FORMS = {
     "enumerate": "`enumerate(items)` or `enumerate(items, start)`",
     "zip": "`zip(a, b, ...)`, with a literal True or False for `strict`",
     "reversed": "`reversed(items)`",
+    "ndindex": "`np.ndindex(shape)`",
+    "ndenumerate": "`np.ndenumerate(array)`",
 }
 
 

@@ -7,6 +7,8 @@ from cfg.binding import calls, iteration
 from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.names import is_namespace, member
 from cfg.binding.subject import target_of, value_of
+from cfg.frontend.builder import call_to
+from cfg.ir import intrinsics
 from cfg.ir.closures import Cell
 from cfg.ir.control import Guarded, Suspend, Throw
 from cfg.ir.nodes import (
@@ -196,6 +198,8 @@ def _attribute(binder: Binder, node: Assign | Perform, value: Attribute) -> Valu
         call = value_of(binder.subject.only_user(node.target))
         if isinstance(call, Call) and call.callee == Var(node.target):
             return calls.Method(_held(binder, owner, node), value.name)
+        if value.name == "flat" and iteration.is_read_by_position(binder, node.target):
+            return call_to(intrinsics.flat_of, owner)
     return Attribute(owner, value.name)
 
 

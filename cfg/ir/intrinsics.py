@@ -91,6 +91,28 @@ def iteration_length(sequence: Any) -> int:
     return len(sequence)
 
 
+def flat_of(owner: Any) -> Any:
+    """`owner.flat`, where nothing keeps it: an array's iterator is then as good as a sequence."""
+    return owner.flat
+
+
+def index_space(arguments: tuple[Any, ...]) -> tuple[int, ...]:
+    """The shape that `np.ndindex(*arguments)` runs over."""
+    is_shape = len(arguments) == 1 and isinstance(arguments[0], tuple)
+    shape = tuple(map(operator.index, arguments[0] if is_shape else arguments))
+    if any(length < 0 for length in shape):
+        raise ValueError("negative dimensions are not allowed")
+    return shape
+
+
+def next_index(index: tuple[int, ...], shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The index that follows in C order. The first follows the last."""
+    for axis in reversed(range(len(index))):
+        if index[axis] + 1 < shape[axis]:
+            return *index[:axis], index[axis] + 1, *[0] * (len(index) - axis - 1)
+    return (0,) * len(index)
+
+
 def range_step(step: Any) -> int:
     if (checked := operator.index(step)) == 0:
         raise ValueError("range() arg 3 must not be zero")

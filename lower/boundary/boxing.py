@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from cfg.ir.intrinsics import flat_of
 from lower.boundary import capi
 from lower.boundary.capi import field, new_reference, set_field
 from lower.boundary.matching import is_memmap, item_of
@@ -34,7 +35,7 @@ from typeinfer.types import (
     Tuple,
     Type,
 )
-from typeinfer.types.model import BoundMethod
+from typeinfer.types.model import BoundMethod, Flat
 
 MakeOwner = Callable[[Machine, Word], Word]
 
@@ -97,6 +98,9 @@ def box(m: Machine, datum: Any) -> Any:
     if isinstance(kind, BoundMethod):
         make = m.address_of(getattr)
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "NN"), *items)
+    if isinstance(kind, Flat):
+        make = m.address_of(flat_of)
+        return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "N"), *items)
     make = m.address_of(range if isinstance(kind, Range) else slice)
     return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "NNN"), *items)
 

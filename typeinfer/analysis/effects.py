@@ -101,8 +101,9 @@ def _origin_of_result(node: Instruction, origins: Origins) -> Positions:
             return NO_OPERANDS
         if operation.effects.read_operands is None or ANY_ERROR in operation.checks:
             return None
-        is_call = operation.detail is not None  # a library function may give a view instead
-        if operation.effects.allocates and type(operation.result) is Array and not is_call:
+        # A library function's summary does not say whether it gives a view.
+        may_be_view = operation.effects.may_be_view or operation.detail is not None
+        if operation.effects.allocates and type(operation.result) is Array and not may_be_view:
             return NO_OPERANDS
     elif not node.removable:
         return None

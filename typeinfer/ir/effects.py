@@ -46,6 +46,8 @@ class Effects(NamedTuple):
     may_raise: bool = False
     may_diverge: bool = False
     """Whether it may run for ever."""
+    may_be_view: bool = False
+    """Whether a result that may be a new array may instead be a view of an operand."""
 
     @property
     def removable(self) -> bool:

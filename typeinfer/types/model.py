@@ -322,6 +322,25 @@ class Slice(Compound):
         return slice(*items)
 
 
+class Flat(Compound):
+    """`a.flat`, where it is indexed or looped over at once. Its one item is the array."""
+
+    __slots__ = ()
+
+    @property
+    def python_class(self) -> Any:
+        import numpy
+
+        return numpy.flatiter
+
+    def take_apart(self, value: Any) -> tuple[Any, ...]:
+        return (value.base,)
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        [array] = items
+        return array.flat
+
+
 class Range(Slice):
     """Start, stop and step of a range that is used as a value."""
 

@@ -8,7 +8,9 @@ from typeinfer.library.numpy import (
     creation,
     dtypes,
     indexing,
+    iterating,
     reductions,
+    reshaping,
     scalars,
     views,
 )
@@ -20,6 +22,8 @@ table = Table(
     attributes.table,
     indexing.table,
     views.table,
+    reshaping.table,
+    iterating.table,
     assignment.table,
     choosing.table,
     creation.table,

@@ -33,13 +33,13 @@ def _declare(*functions: Any) -> Callable[[Callable[[Request, Array], Operation]
     return add
 
 
-@_declare(attribute("shape"), attribute("strides"))
+@_declare(attribute("shape"), attribute("strides"), np.shape)
 def _per_axis(request: Request, array: Array) -> Operation:
-    kind, read = Tuple((INT,) * array.ndim), operator.attrgetter(request.function.name)
+    kind, read = Tuple((INT,) * array.ndim), operator.attrgetter(request.name.strip("._"))
     return request.operation(kind, lambda m, a: Record(kind, read(a)))
 
 
-@_declare(attribute("size"))
+@_declare(attribute("size"), np.size)
 def _size(request: Request, array: Array) -> Operation:
     return request.operation(INT, lambda m, a: a.size)
 

@@ -21,6 +21,7 @@ from typeinfer.library.numpy.traversal.expressions import (
 from typeinfer.library.numpy.traversal.memory import fresh_type, new_array
 from typeinfer.library.numpy.traversal.shapes import any_of
 from typeinfer.library.numpy.traversal.storing import fill, producer
+from typeinfer.library.numpy.views import as_ndarray
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import MEMORY, OVERFLOW, SHAPE
 from typeinfer.machine.conversions import cast
@@ -36,6 +37,7 @@ from typeinfer.types import (
     Type,
     numpy_scalar,
 )
+from typeinfer.types.facts import Fact
 
 table = Table()
 
@@ -157,16 +159,28 @@ def resolve_copy(request: Request) -> Operation | None:
     return _copying(request, kind, arguments.position["a"])
 
 
-@table.resolves(np.array, keywords=True)
+def _holds_a_long_int(fact: Fact) -> bool:
+    if fact.type is INT:
+        return bool(fact.constant and not INT.min <= fact.constant.value <= INT.max)
+    return isinstance(fact.type, (Tuple, List)) and any(map(_holds_a_long_int, fact.items))
+
+
+@table.resolves(np.array, np.asarray, keywords=True)
 def resolve_array(request: Request) -> Operation | None:
-    """`np.array` of an array, or of nested numbers."""
-    arguments = _Arguments(request, "object", "dtype")
+    """`np.array` and `np.asarray` of an array, or of nested numbers."""
+    name = "object" if request.function is np.array else "a"
+    arguments = _Arguments(request, name, "dtype")
     if not arguments.are_understood:
         return None
-    source, position = arguments.type("object"), arguments.position["object"]
+    source, position = arguments.type(name), arguments.position[name]
     if type(source) is Array:
-        return _copying(request, arguments.result(source, "K"), position)
+        kind = arguments.result(source, "K")
+        if request.function is np.asarray and kind and kind.family == source.family:
+            return request.operation(source, lambda m, *data: as_ndarray(data[position], source))
+        return _copying(request, kind, position)
     if (display := display_of(source)) is None or not display.shape:
+        return None
+    if _holds_a_long_int(request.facts[position]):  # its value decides the dtype
         return None
     kind = arguments.result(Array(display.natural_item, len(display.shape)), "C")
     if kind is None or not all(can_store(leaf, kind.item) for leaf in display.leaves):

@@ -1,9 +1,9 @@
 """Views: other shapes and strides over the same memory. They are a few words, and no object."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
-from cfg.ir.intrinsics import attribute, get_item, method, unpack
+from cfg.ir.intrinsics import attribute, get_item, unpack
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.opcodes import LOAD
 from typeinfer.ir.operation import Operation
@@ -11,6 +11,7 @@ from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.numpy.indexing import as_offset, checks_of, index_at, position_in
 from typeinfer.machine import ArrayValue, Check, Datum, Machine, Record, Word
 from typeinfer.machine.checks import SHAPE
+from typeinfer.machine.records import OF_MEMMAP, WRITABLE
 from typeinfer.machine.words import is_too_large
 from typeinfer.types import BOOL_, INT, NONE, UINT64, Array, Scalar, Slice, Static, Tuple, Type
 from typeinfer.types.facts import Fact
@@ -31,22 +32,41 @@ def view_type(of: Array, ndim: int, unit_axis: int | None) -> Array:
     return Array(of.item, ndim, layout, writable=of.writable, swapped=of.swapped)
 
 
+def as_ndarray(a: ArrayValue, kind: Array) -> ArrayValue:
+    """The array itself, under a type that it fits, or a view of all of it if it is a `memmap`."""
+    flags = (a.flags & OF_MEMMAP).equals(0).select(a.flags, a.flags & WRITABLE)
+    return ArrayValue.of(kind, a.owner, a.data, flags, a.shape, a.strides)
+
+
+def unit_axis_among(
+    of: Array, axes: Sequence[int | None], changed: Collection[int | None]
+) -> int | None:
+    """Which axis of a view steps one item at a time.
+
+    Each is one of the array's, or else new and of length 1. Those `changed` have other strides.
+    """
+    if axes and axes[-1] is None and of.layout != "F":
+        return len(axes) - 1
+    is_kept = of.unit_axis is not None and of.unit_axis in axes and of.unit_axis not in changed
+    return axes.index(of.unit_axis) if is_kept else None
+
+
 class Selection:
-    """Basic indexing: integers, slices and an Ellipsis, as operands or in one tuple."""
+    """Basic indexing: integers, slices, None and an Ellipsis, as operands or in one tuple."""
 
     @classmethod
     def of(cls, array: Array, facts: Sequence[Fact], first: int) -> "Selection | None":
         """`first` is the position of the first index among the operands."""
         is_packed = len(facts) == 1 and isinstance(facts[0].type, Tuple)
         parts = facts[0].items if is_packed else facts
-        if not all(_is_integer(f.type) or _is_slice(f.type) or _is_dots(f.type) for f in parts):
+        if not all(_is_basic(part.type) for part in parts):
             return None
         return cls(array, parts, first, is_packed)
 
     def __init__(self, array: Array, parts: Sequence[Fact], first: int, is_packed: bool) -> None:
         types: list[Any] = [part.type for part in parts]
         dots = [i for i, kind in enumerate(types) if _is_dots(kind)]
-        named = len(types) - len(dots)
+        named = len(types) - len(dots) - types.count(NONE)
         if len(dots) > 1:
             raise AlwaysRaises(IndexError("an index can only have a single ellipsis ('...')"))
         if named > array.ndim:
@@ -54,7 +74,9 @@ class Selection:
             raise AlwaysRaises(IndexError(f"too many indices for array: {message}"))
         gap = dots[0] if dots else len(types)
         self._is_packed = is_packed
-        self._parts = [*range(gap), *[None] * (array.ndim - named), *range(gap + 1, len(types))]
+        parts_in_order = [*range(gap), *[None] * (array.ndim - named), *range(gap + 1, len(types))]
+        are_new = [part is not None and types[part] == NONE for part in parts_in_order]
+        self._parts = [part for part, new in zip(parts_in_order, are_new, strict=True) if not new]
         """For each axis, which part of the index applies to it."""
         self._indices = {
             axis: index_at(first + part, axis)
@@ -66,10 +88,13 @@ class Selection:
             for axis, part in enumerate(self._parts)
             if axis not in self._indices
         }
-        unit = array.unit_axis
-        kept_unit = list(steps).index(unit) if unit in steps and steps[unit] == 1 else None
-        self.result = view_type(array, len(steps), kept_unit)
-        self.is_item = not steps and not dots
+        old = iter(range(array.ndim))
+        axes = (None if is_new else next(old) for is_new in are_new)
+        self._axes = [axis for axis in axes if axis not in self._indices]
+        """For each axis of the result, which of the array's it is."""
+        changed = [axis for axis, step in steps.items() if step != 1]
+        self.result = view_type(array, len(self._axes), unit_axis_among(array, self._axes, changed))
+        self.is_item = not self._axes and not dots
         self.checks = checks_of(list(self._indices.values()), types)
         self.checks += [ZERO_STEP] * (not all(steps.values()))
         self.operand_indices = () if is_packed else tuple(self._indices.values())
@@ -77,7 +102,8 @@ class Selection:
     def view(self, m: Machine, array: ArrayValue, operands: Sequence[Any]) -> ArrayValue:
         """The view that the index operands select."""
         parts = operands[0].fields if self._is_packed else operands
-        starts, shape, strides = [], [], []
+        starts = []
+        kept: dict[int | None, tuple[Word, Word]] = {None: (m.constant(INT, 1), m.constant(INT, 0))}
         for axis, part in enumerate(self._parts):
             length, stride = array.shape[axis], array.strides[axis]
             if part is None:
@@ -89,9 +115,13 @@ class Selection:
                 start, length, step = _cut(m, length, *parts[part].fields)
                 starts.append(start)
                 stride *= step
-            shape.append(length)
-            strides.append(stride)
+            kept[axis] = length, stride
+        shape, strides = ([kept[axis][part] for axis in self._axes] for part in (0, 1))
         return array.view(self.result, array.address(starts), shape, strides)
+
+
+def _is_basic(kind: Type | None) -> bool:
+    return _is_integer(kind) or _is_slice(kind) or _is_dots(kind) or kind == NONE
 
 
 def _is_integer(kind: Type | None) -> bool:
@@ -181,20 +211,6 @@ def resolve_subscript(request: Request) -> Operation | None:
     return request.operation(
         result, expand, *selection.checks, effect=effects, indices=selection.operand_indices
     )
-
-
-@table.resolves(attribute("T"), method("transpose"))
-def resolve_transpose(request: Request) -> Operation | None:
-    """`a.T` and `a.transpose()`."""
-    if len(request.types) != 1 or type(array := request.types[0]) is not Array:
-        return None
-    unit = array.unit_axis
-    kind = view_type(array, array.ndim, None if unit is None else array.ndim - 1 - unit)
-
-    def expand(m: Machine, a: ArrayValue) -> ArrayValue:
-        return a.view(kind, a.data, a.shape[::-1], a.strides[::-1])
-
-    return request.operation(kind, expand)
 
 
 @table.resolves(attribute("real"), attribute("imag"))

@@ -75,5 +75,5 @@ def test_a_wrong_prediction_fails_the_guard(backend):
 
 
 def test_a_call_that_was_only_tried_with_other_constants_is_not_taken_to_fail():
-    function = one_liner("a.transpose(6, 5, 4, 3, 2, 1, 0)", "a")
+    function = one_liner("a.transpose(6, 5, 4, 3, 2, 1, a.size - 1)", "a")
     assert "too many operands to be tried" in refusal(function, np.ones((1,) * 7))

@@ -157,6 +157,8 @@ def type_key(value: Any, _visits: Iterator[int] | None = None) -> object:
         return (value,)
     if kind is int:
         return kind, -(2**63) <= value < 2**63
+    if numpy and kind in (numpy.datetime64, numpy.timedelta64):
+        return kind, value.dtype
     if kind in (bool, float, complex) or (numpy and isinstance(value, numpy.number | numpy.bool_)):
         return kind, True
     if isinstance(value, tuple) and not kind.__dictoffset__ and len(value) <= LONGEST_TUPLE:

@@ -120,7 +120,7 @@ def constant_key(value: object) -> object:
     if type(value) is float or type(value) is complex:
         return type(value), value.real.hex(), value.imag.hex()
     if any(base.__name__ == "generic" for base in type(value).__mro__):
-        return type(value), value.tobytes()  # type: ignore[attr-defined]  # a NumPy scalar
+        return type(value), value.dtype.str, value.tobytes()  # type: ignore[attr-defined]  # a NumPy scalar
     return id(value)
 
 

@@ -62,7 +62,7 @@ def accepts(declared: Type, actual: Type) -> bool:
     """A Python number goes to its own kind or a wider one, and NumPy's where it casts safely."""
     if declared == actual:
         return True
-    if isinstance(declared, Scalar) and isinstance(actual, Scalar):
+    if type(declared) is Scalar and type(actual) is Scalar:
         if "p" in (declared.kind, actual.kind):
             return False
         if not actual.is_numpy:

@@ -11,9 +11,11 @@ from typing import Any
 from cfg.ir.intrinsics import flat_of
 from lower.boundary import capi
 from lower.boundary.capi import field, new_reference, set_field
+from lower.boundary.layouts import time_unit
 from lower.boundary.matching import is_memmap, item_of
 from lower.memory import owners
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
+from typeinfer.machine.encodings import is_time
 from typeinfer.machine.records import OF_MEMMAP, WHOLE, WRITABLE, assemble, word_types, words_of
 from typeinfer.types import (
     ADDRESS,
@@ -126,6 +128,8 @@ def _box_scalar(m: Machine, kind: Scalar, words: list[Word]) -> Any:
     with m.when(scalar.differs(0)):
         for i, word in enumerate(words):
             set_field(m, scalar, capi.NUMBER + i * word.type.size, word)
+        if is_time(kind):
+            set_field(m, scalar, capi.TIME_UNIT, m.constant(INT, time_unit(kind.dtype)))
     return scalar
 
 

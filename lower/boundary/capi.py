@@ -63,6 +63,10 @@ ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = (
 )
 ARRAY_BASE = 48
 DTYPE_BYTE_ORDER, DTYPE_NUMBER, DTYPE_ITEM_SIZE = 26, 28, 40
+TIME_UNIT = NUMBER + 8
+"""In a `datetime64` or a `timedelta64`: two ints, the unit and its multiple."""
+DTYPE_EXTRAS, EXTRAS_TIME_UNIT = DTYPE_ITEM_SIZE + 72, 32
+"""In the dtype of one: the address of a record that has the same two."""
 
 ARRAY_WRITEABLE = 0x400
 

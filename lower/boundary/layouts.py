@@ -17,6 +17,7 @@ from ctypes import (
 )
 from functools import cache
 from struct import calcsize, pack, unpack
+from typing import Any
 
 from lower.boundary import capi
 from lower.runtime.platforms import UnsupportedPlatform
@@ -89,3 +90,19 @@ def _numpy_fields() -> Findings:
     yield "a dtype's byte order", _holds(id(dtype) + capi.DTYPE_BYTE_ORDER, "B", order)
     yield "a dtype's item size", _holds(id(dtype) + capi.DTYPE_ITEM_SIZE, "q", dtype.itemsize)
     yield "a dtype's number", _holds(id(dtype) + capi.DTYPE_NUMBER, "i", dtype.num)
+    for name in "M8[3ms]", "m8[D]":
+        time: Any = np.array([5], name)[0]
+        dtype, unit = time.dtype, time_unit(time.dtype)
+        yield "a time's value", _holds(id(time) + capi.NUMBER, "q", 5)
+        yield "a time's unit", unit >> 32 == np.datetime_data(name)[1]
+        extras = _pointer(id(dtype) + capi.DTYPE_EXTRAS)
+        yield (
+            "a dtype's unit",
+            extras > 0xFFFF and _holds(extras + capi.EXTRAS_TIME_UNIT, "q", unit),
+        )
+
+
+def time_unit(dtype: Any) -> int:
+    """The word that names the unit in the times of a dtype."""
+    sample = sys.modules["numpy"].zeros(1, dtype)[0]
+    return _pointer(id(sample) + capi.TIME_UNIT)

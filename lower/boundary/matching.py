@@ -8,7 +8,9 @@ from typing import Any
 
 from lower.boundary import capi
 from lower.boundary.capi import field
+from lower.boundary.layouts import time_unit
 from typeinfer.machine import Machine, NativeFunction, Word
+from typeinfer.machine.encodings import is_time
 from typeinfer.types import (
     ADDRESS,
     BOOL,
@@ -37,6 +39,9 @@ def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> 
         return m.both(is_text, lambda: m.call(_COMPARE_STRINGS, pointer, text).equals(0))
     if isinstance(kind, Static):
         return pointer.equals(m.address_of(kind.value))
+    if isinstance(kind, Scalar) and is_time(kind):
+        is_of_class = _is_one_of(m, pointer, [kind.python_class])
+        return m.both(is_of_class, lambda: _has_unit(m, pointer, capi.TIME_UNIT, kind))
     if isinstance(kind, Scalar):
         classes = [dtype.type for dtype in _equal_dtypes(kind)] if kind.is_numpy else []
         return _is_one_of(m, pointer, classes or [kind.python_class])
@@ -74,7 +79,12 @@ def _equal_dtypes(item: Scalar) -> list[Any]:
     """C's long and long long are different dtypes, even where they are the same size."""
     import numpy
 
-    return [dtype for dtype in map(numpy.dtype, "?bBhHiIlLqQfdFD") if dtype == item.dtype]
+    alike = [dtype for dtype in map(numpy.dtype, "?bBhHiIlLqQfdFD") if dtype == item.dtype]
+    return alike or [item.dtype]
+
+
+def _has_unit(m: Machine, record: Word, offset: int, time: Scalar) -> Word:
+    return field(m, INT, record, offset).equals(time_unit(time.dtype))
 
 
 def _sequence_matches(m: Machine, pointer: Word, kind: Tuple | List, exactly: bool) -> Word:
@@ -95,6 +105,9 @@ def _array_matches(m: Machine, pointer: Word, kind: Array, exactly: bool) -> Wor
     dtype = field(m, ADDRESS, pointer, capi.ARRAY_DTYPE)
     number = field(m, INT32, dtype, capi.DTYPE_NUMBER)
     alike = reduce(or_, (number.equals(each.num) for each in _equal_dtypes(kind.item)))
+    if is_time(kind.item):
+        extras = partial(field, m, ADDRESS, dtype, capi.DTYPE_EXTRAS)
+        alike = m.both(alike, lambda: _has_unit(m, extras(), capi.EXTRAS_TIME_UNIT, kind.item))
     alike &= (
         field(m, UINT8, dtype, capi.DTYPE_BYTE_ORDER).equals(_FOREIGN_ORDER).equals(kind.swapped)
     )

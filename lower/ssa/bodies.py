@@ -28,7 +28,7 @@ from typeinfer.ir.work import FULL_BUDGET
 from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
 from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
-from typeinfer.machine.records import assemble, word_types, words_of
+from typeinfer.machine.records import assemble, numbers_of, word_types, words_of
 from typeinfer.machine.words import Number, is_too_large
 from typeinfer.types import (
     ADDRESS,
@@ -121,8 +121,7 @@ class BodyBuilder(BlockBuilder):
             return Record(kind, [self.borrow(value)])
         if not isinstance(kind, Scalar):
             return Record(kind)
-        parts = (value.real, value.imag) if kind.kind == "c" else (value,)
-        return assemble(kind, map(self.constant, word_types(kind), parts))
+        return assemble(kind, map(self.constant, word_types(kind), numbers_of(kind, value)))
 
     def start_node(self, node: Instruction, span: Span) -> None:
         """What is built from here on has this place in the source, and the node's account."""

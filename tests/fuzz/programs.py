@@ -20,6 +20,7 @@ RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 FUNCTIONS = [
     *("abs", "int", "float", "bool", "round", "math.floor", "math.sqrt", "math.exp", "math.sin"),
     *("math.isnan", "np.int64", "np.uint8", "np.int32", "np.float32", "np.float64", "np.sqrt"),
+    "np.float16",
 ]
 DRAWS = [
     *("np.random.random()", "np.random.normal(1, {})", "np.random.randint({})", "random.gauss()"),
@@ -67,8 +68,7 @@ def _kind(value):
 
 
 def _is_supported(value):
-    dtype = getattr(value, "dtype", None)
-    return isinstance(value, (int, float, np.generic, np.ndarray)) and dtype != np.float16
+    return isinstance(value, (int, float, np.generic, np.ndarray))
 
 
 class _Writer:

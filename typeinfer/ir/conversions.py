@@ -18,7 +18,7 @@ def conversion(name: str, source: Type, target: Type, span: Span) -> Assign:
         f"to.{target}",
         (source,),
         target,
-        target.python_class if isinstance(target, Scalar) else target.coerce,
+        target.python_class if type(target) is Scalar else target.coerce,
         _unchanged,
         removed=(OVERFLOW,) if INT in leaves([source]) else (),
     )

@@ -135,7 +135,7 @@ def _faults(node: Instruction, reaching: Reaching, result: Type) -> Iterator[str
             yield f"is given {kind} in '{operand}', where {due} is due"
 
 
-_RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+_RANKS = {"b": 0, "i": 1, "u": 1, "e": 2, "f": 2, "c": 3, "m": 4, "M": 5}
 
 
 def _converts(source: Type, target: Type) -> bool:

@@ -4,12 +4,14 @@ from functools import cache
 from typing import Any
 
 from typeinfer.machine.checks import OVERFLOW
+from typeinfer.machine.encodings import casts_natively, is_time, narrowed, rescaled, widened
 from typeinfer.machine.machine import Machine
 from typeinfer.machine.records import ArrayValue, Datum, Record
 from typeinfer.machine.words import Word, is_too_large
 from typeinfer.types import (
     BOOL,
     FLOAT,
+    FLOAT32,
     INT,
     INT32,
     INT64,
@@ -21,7 +23,7 @@ from typeinfer.types import (
     Type,
     numpy_scalar,
 )
-from typeinfer.types.model import INT_OVERFLOW
+from typeinfer.types.model import FLOAT16, INT_OVERFLOW, Encoded
 
 
 def convert(m: Machine, datum: Any, to: Type) -> Any:
@@ -44,7 +46,7 @@ def convert(m: Machine, datum: Any, to: Type) -> Any:
         return Record(to, [convert(m, *pair) for pair in zip(datum.fields, to.fields, strict=True)])
     if source is INT and to.is_integer:
         return fit(m, datum, to)
-    if source is INT and to.kind in "fc":
+    if source is INT and to.kind in "efc":
         datum = _int_to_float(m, datum)
     return cast(m, datum, to)
 
@@ -53,6 +55,8 @@ def cast(m: Machine, datum: Any, to: Scalar) -> Any:
     """NumPy's unchecked cast between scalars."""
     if to.kind == "b":
         return truth(m, datum).cast(to)
+    if Encoded in (type(datum.type), type(to)):
+        return _cast_encoded(m, datum, to)
     if to.kind == "c":
         parts = datum.fields if isinstance(datum, Record) else (datum, datum.like(0))
         return Record(to, [cast(m, *pair) for pair in zip(parts, to.fields, strict=True)])  # type: ignore[arg-type]
@@ -64,8 +68,24 @@ def cast(m: Machine, datum: Any, to: Scalar) -> Any:
     )
 
 
+def _cast_encoded(m: Machine, datum: Any, to: Scalar) -> Any:
+    source = datum.type
+    assert casts_natively(source, to), f"no native cast from {source} to {to}"
+    if source is to:
+        return datum
+    if source is FLOAT16:
+        return cast(m, widened(datum), to)
+    if to is FLOAT16:
+        return narrowed(cast(m, datum, FLOAT32 if source is FLOAT32 else FLOAT))
+    if is_time(source):
+        return rescaled(m, datum, to) if is_time(to) else datum.fields[0].cast(to)
+    return Record(to, [datum.cast(INT64)])
+
+
 def truth(m: Machine, number: Datum) -> Word:
     """Whether a number is not zero."""
+    if isinstance(number, Record) and type(number.type) is Encoded:
+        return truth(m, widened(number) if number.type is FLOAT16 else number.fields[0])
     if isinstance(number, Record):
         real, imaginary = number.fields
         return truth(m, real) | truth(m, imaginary)

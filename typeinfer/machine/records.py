@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, cast
 
 from typeinfer.machine.words import Emitter, Number, Word
 from typeinfer.types import INT, OWNER, Array, Compound, Scalar, Type, numpy_scalar
+from typeinfer.types.model import Encoded
 
 
 class Record:
@@ -71,6 +72,8 @@ def numbers_of(kind: Type, value: Any) -> list[float]:
         return [0, value.ctypes.data, flags, *value.shape, *value.strides]
     if not isinstance(kind, Scalar):
         return []
+    if isinstance(kind, Encoded):
+        return [kind.code_of(value)]
     number = value.item() if hasattr(value, "item") else value
     return [number.real, number.imag] if kind.kind == "c" else [number]
 

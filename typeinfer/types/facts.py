@@ -17,6 +17,7 @@ from typeinfer.types import (
     Type,
     type_of,
 )
+from typeinfer.types.model import FLOAT16
 
 
 class Atom(NamedTuple):
@@ -153,12 +154,13 @@ def _numpy_types(kinds: str) -> list[Scalar]:
 
 
 def _holders(kind: Scalar, value: Any) -> frozenset[Scalar]:
-    narrow = _fits_float32(value.real) and _fits_float32(value.imag)
-    return frozenset(each for each in _numpy_types(kind.kind) if narrow or each.bits == kind.bits)
+    narrow = _fits("f", value.real) and _fits("f", value.imag)
+    holders = [each for each in _numpy_types(kind.kind) if narrow or each.bits == kind.bits]
+    return frozenset([*holders, FLOAT16] if kind.kind == "f" and _fits("e", value) else holders)
 
 
-def _fits_float32(value: float) -> bool:
+def _fits(code: str, value: float) -> bool:
     try:
-        return bool(value != value or struct.unpack("f", struct.pack("f", value))[0] == value)
+        return bool(value != value or struct.unpack(code, struct.pack(code, value))[0] == value)
     except OverflowError:
         return False

@@ -101,6 +101,8 @@ def _promoted(scalars: Sequence[Scalar]) -> Scalar | None:
     """The type of their sum in NumPy, where a Python number is weak."""
     import numpy
 
+    if any(each.kind in "Mm" for each in scalars):
+        return None
     samples = [each.dtype if each.is_numpy else each.python_class() for each in scalars]
     return scalar_for(numpy.result_type(*samples))
 

@@ -3,6 +3,7 @@
 import builtins
 from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum, auto
+from functools import cache
 from types import MethodType
 from typing import Any, Literal, Self, cast
 
@@ -142,6 +143,57 @@ FLOAT32, FLOAT64 = numpy_scalar("f", 32), numpy_scalar("f", 64)
 ADDRESS = Scalar("address", "p", 64)
 OWNER = Scalar("owner", "p", 64)
 """A pointer to what keeps an array's memory, or a Python object, alive."""
+
+
+class Encoded(Scalar):
+    """A NumPy scalar that is held as an integer code: a `float16`, or a time in one unit.
+
+    Its kind is e, M or m. Code for numbers tests `type(kind) is Scalar`, and so leaves it alone.
+    """
+
+    __slots__ = ()
+
+    @property
+    def fields(self) -> tuple[Type, ...]:
+        return (UINT16 if self.kind == "e" else INT64,)
+
+    @property
+    def python_class(self) -> Any:
+        return self.dtype.type
+
+    @property
+    def dtype(self) -> Any:
+        return _dtype_named(self.name)
+
+    def coerce(self, value: Any) -> Any:
+        import numpy
+
+        is_right = type(value) is self.python_class and value.dtype == self.dtype
+        return value if is_right else numpy.array(value).astype(self.dtype)[()]
+
+    def code_of(self, value: Any) -> int:
+        """The integer that stands for one of its values."""
+        return int(value.view("u2" if self.kind == "e" else "i8"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return encoded_scalar, (self.name,)
+
+
+@cache
+def encoded_scalar(name: str) -> Encoded:
+    """The type of the dtype with this name, such as `datetime64[ms]`."""
+    kind, bits = {"f": ("e", 16), "d": ("M", 64), "t": ("m", 64)}[name[0]]
+    return Encoded(name, kind, bits, is_numpy=True)
+
+
+@cache
+def _dtype_named(name: str) -> Any:
+    import numpy
+
+    return numpy.dtype(name)
+
+
+UINT16, FLOAT16 = numpy_scalar("u", 16), encoded_scalar("float16")
 
 
 def _scalar_named(name: str) -> Scalar:

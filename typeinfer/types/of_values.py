@@ -25,6 +25,7 @@ from typeinfer.types.model import (
     Static,
     Tuple,
     Type,
+    encoded_scalar,
 )
 
 
@@ -76,6 +77,8 @@ def scalar_for(dtype: Any) -> Scalar | None:
     """The type of a dtype's items, or None if native code has none for them."""
     if dtype.isbuiltin == 2 or dtype.char in "gG":  # a third party's, or long double
         return None
+    if dtype.char in "eMm":
+        return encoded_scalar(dtype.name)
     return NUMPY_SCALARS.get((dtype.kind, dtype.itemsize * 8))
 
 

@@ -112,7 +112,7 @@ def test_a_traceback_has_the_users_line_and_no_other(backend):
     [
         ([1], "a list"),
         (b"text", "a bytes"),
-        (np.ones(2, np.float16), "float16"),
+        (np.ones(2, np.longdouble), "float128"),
         (np.array([None]), "object"),
         (np.ma.ones(2), "MaskedArray"),
         ((1, {}), "a dict"),

@@ -91,7 +91,7 @@ def test_the_smallest_stack_can_compile_look_inside_and_recurse(folder):
         def depth(n):
             return 1 + depth(n - 1) if n else 0
         on_stack(32, lambda: hooplc.vectorize(depth)(np.arange(3)))
-        on_stack(32, lambda: hooplc.vectorize(depth)(np.ones(3, np.float16)))
+        on_stack(32, lambda: hooplc.vectorize(depth)(np.ones(3, np.longdouble)))
         on_stack(32, lambda: raising(hooplc.c_function(depth, int), -1))
         on_stack(32, lambda: "entry" in hooplc.jit(depth).compile_for(int).assembly)
         on_stack(32, lambda: hooplc.jit(depth, backend="interpreter")(-1))

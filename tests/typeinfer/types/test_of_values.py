@@ -36,7 +36,7 @@ def test_the_type_of_an_argument(value, name):
     [
         ([1], "a list"),
         ((1, {}), "a dict"),
-        (np.ones(1, np.float16), "an array of dtype float16"),
+        (np.ones(1, np.longdouble), "an array of dtype float128"),
         (np.ma.ones(1), "a MaskedArray"),
         (type("Metres", (float,), {})(1), "a Metres"),
     ],

@@ -108,7 +108,7 @@ def result_type(name: str, trials: Sequence[Trial], keeps_layout: bool, writable
     if isinstance(kind, Static) and isinstance(kind.value, BuiltinMethodType):
         raise Unsupported(f"the method {name} is not supported as a value", "call it at once")
     if isinstance(kind, Static) and kind.value is not None:
-        way_out = "keep to bool, integer, float32, float64 and complex arrays and scalars"
+        way_out = "keep to bool, integer, float, complex and time arrays and scalars"
         raise Unsupported(f"{name} gives {describe(kind.value)}, which is not supported", way_out)
     if not isinstance(kind, Array):
         return kind

@@ -22,6 +22,7 @@ MOST_ITEMS = 2**22
 """No call is tried if a generous guess at the size of its result is larger."""
 LARGEST_CONSTANT = 32
 """A larger one may be a size, and is replaced like a variable."""
+_NUMBERS = int, float, complex, np.number
 
 
 class Recipe(NamedTuple):
@@ -107,10 +108,10 @@ class Sample:
 
     def _keeps(self, number: object) -> bool:
         is_no_size = type(number) is int and not INT.min <= number <= INT.max
-        return is_no_size or _weight(number) <= self._recipe.largest_constant
+        return is_no_size or _is_time(number) or _weight(number) <= self._recipe.largest_constant
 
     def _number(self, kind: Scalar) -> Any:
-        if kind.kind in "fc":
+        if kind.kind in "efc":
             is_real = kind.kind == "f" or self._recipe.is_tame
             return kind.coerce(self._recipe.real if is_real else 1 + 1j)
         integers, self._turn = self._recipe.integers, self._turn + 1
@@ -149,7 +150,11 @@ def _leaves(plans: Sequence[Any]) -> Iterator[Any]:
 
 
 def _numbers(plans: Sequence[Any]) -> list[Any]:
-    return [plan for plan in _leaves(plans) if isinstance(plan, (int, float, complex, np.number))]
+    return [plan for plan in _leaves(plans) if isinstance(plan, _NUMBERS) and not _is_time(plan)]
+
+
+def _is_time(value: object) -> bool:
+    return isinstance(value, (np.datetime64, np.timedelta64))
 
 
 def _constants(facts: Sequence[Fact]) -> list[Any]:
@@ -181,6 +186,8 @@ def _arranged(kind: Array, extent: int, arrangement: int) -> Any:
 def _contents(kind: Array, extent: int, is_tame: bool) -> Any:
     """Never all zeros, on which LAPACK prints complaints."""
     counts = np.arange(extent**kind.ndim).reshape((extent,) * kind.ndim)
+    if kind.item.kind in "Mm":
+        return counts
     if kind.item.kind == "b":
         return is_tame | (counts % 2 == 0)
     if kind.ndim < 2:

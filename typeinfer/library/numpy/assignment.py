@@ -11,7 +11,7 @@ from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.displays import as_item, display_of, item_checks, require_storable
 from typeinfer.library.numpy.dtypes import dtype_of
-from typeinfer.library.numpy.indexing import require_writable
+from typeinfer.library.numpy.indexing import require_writable, stores_natively
 from typeinfer.library.numpy.traversal.expressions import Stored, Uniform, expression_of
 from typeinfer.library.numpy.traversal.memory import fresh_type
 from typeinfer.library.numpy.traversal.shapes import require_fit
@@ -20,6 +20,7 @@ from typeinfer.library.numpy.traversal.vectors import copy_vector
 from typeinfer.library.numpy.views import Selection
 from typeinfer.machine import ArrayValue, Check, Datum, Machine
 from typeinfer.machine.checks import MEMORY, READ_ONLY, SHAPE
+from typeinfer.machine.encodings import always_casts
 from typeinfer.types import NONE, Array, Scalar, Type
 
 table = Table()
@@ -29,7 +30,9 @@ Store = Callable[[Machine, ArrayValue, Any], None]
 
 def _storing(source: Type, target: Array) -> tuple[Store, Sequence[Check]] | None:
     """How a value of this type is stored over all of an array, and the checks that takes."""
-    if type(source) is Scalar:
+    if isinstance(source, Scalar):
+        if not stores_natively(source, target.item):
+            return None
         require_storable(source, target.item)
 
         def store_scalar(m: Machine, view: ArrayValue, value: Datum) -> None:
@@ -37,10 +40,12 @@ def _storing(source: Type, target: Array) -> tuple[Store, Sequence[Check]] | Non
 
         return store_scalar, item_checks(source, target.item)
     if type(source) is Array:
-        return _store_array, (SHAPE, MEMORY)
+        return (_store_array, (SHAPE, MEMORY)) if always_casts(source.item, target.item) else None
     if (display := display_of(source)) is None or len(display.shape) > target.ndim:
         return None
     for leaf in display.leaves:
+        if not stores_natively(leaf, target.item):
+            return None
         require_storable(leaf, target.item)
 
     def store_display(m: Machine, view: ArrayValue, value: Datum) -> None:

@@ -25,6 +25,7 @@ from typeinfer.library.numpy.ufuncs.on_arrays import result_type
 from typeinfer.machine import ArrayValue, Check, Datum, Machine, convert
 from typeinfer.machine.checks import MEMORY, OVERFLOW, SHAPE
 from typeinfer.machine.conversions import cast
+from typeinfer.machine.encodings import is_time
 from typeinfer.types import BOOL_, INT, Array, Scalar, scalar_for
 
 table = Table()
@@ -38,7 +39,10 @@ _MISFIT += "of corresponding boolean axis is {}"
 def resolve_where(request: Request) -> Operation | None:
     """`np.where(condition, x, y)`, with an array among the three."""
     types = request.types
-    if len(types) != 3 or any(type(kind) not in (Array, Scalar) for kind in types):
+    if len(types) != 3 or not all(isinstance(kind, (Array, Scalar)) for kind in types):
+        return None
+    choices = {kind.item if type(kind) is Array else kind for kind in types[1:]}
+    if len(choices) > 1 and any(map(is_time, choices)):
         return None
     weak = (
         k.python_class() if type(k) is Scalar and not k.is_numpy else k.dtype for k in types[1:]

@@ -25,6 +25,7 @@ from typeinfer.library.numpy.views import as_ndarray
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import MEMORY, OVERFLOW, SHAPE
 from typeinfer.machine.conversions import cast
+from typeinfer.machine.encodings import always_casts
 from typeinfer.types import (
     FLOAT64,
     INT,
@@ -35,7 +36,6 @@ from typeinfer.types import (
     Static,
     Tuple,
     Type,
-    numpy_scalar,
 )
 from typeinfer.types.facts import Fact
 
@@ -105,12 +105,12 @@ def resolve_filled(request: Request) -> Operation | None:
     needed = ["a" if is_like else "shape", *["fill_value"] * is_full]
     arguments = _Arguments(request, *needed, "dtype", "order", required=len(needed))
     model, value = arguments.type(needed[0]), arguments.type("fill_value")
-    if not arguments.are_understood or (is_full and type(value) is not Scalar):
+    if not arguments.are_understood or (is_full and not isinstance(value, Scalar)):
         return None
     if is_like:
         kind = arguments.result(model, "K") if type(model) is Array else None
     elif (ndim := _axes_named_by(model)) is not None:
-        item = numpy_scalar(value.kind, value.bits) if is_full else FLOAT64
+        item = (value.twin or value) if is_full else FLOAT64
         kind = arguments.result(Array(item, ndim), "C")
     else:
         return None
@@ -133,7 +133,7 @@ def resolve_filled(request: Request) -> Operation | None:
 
 
 def _copying(request: Request, kind: Array | None, position: int) -> Operation | None:
-    if kind is None:
+    if kind is None or not always_casts(request.types[position].item, kind.item):
         return None
 
     def describe(m: Machine, *operands: Datum) -> Expression:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from typeinfer.ir.table import AlwaysRaises
-from typeinfer.library.numpy.indexing import is_cast_on_store
+from typeinfer.library.numpy.indexing import is_cast_on_store, stores_natively
 from typeinfer.library.numpy.scalars import pack, packing_checks
 from typeinfer.library.numpy.traversal.memory import new_array
 from typeinfer.machine import ArrayValue, Check, Machine
@@ -29,8 +29,8 @@ def item_checks(source: Scalar, to: Scalar) -> tuple[Check, ...]:
 
 
 def can_store(source: Scalar, to: Scalar) -> bool:
-    """Whether a number can be an item. Only NumPy's own complex numbers drop a part."""
-    return source is not COMPLEX or to.kind in "bc"
+    """Whether native code can store the number. Only NumPy's own complex numbers drop a part."""
+    return stores_natively(source, to) and (source is not COMPLEX or to.kind in "bc")
 
 
 def require_storable(source: Scalar, to: Scalar) -> None:

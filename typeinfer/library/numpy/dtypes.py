@@ -37,6 +37,8 @@ def named_dtype(kind: Type) -> Array | None:
         raise AlwaysRaises(error) from None
     except (ValueError, SyntaxError):
         return None
+    if dtype.kind in "Mm" and np.datetime_data(dtype)[0] == "generic":
+        return None  # the unit is then the operand's
     item = scalar_for(dtype)
     return Array(item, 0, swapped=not dtype.isnative) if item and not dtype.metadata else None
 

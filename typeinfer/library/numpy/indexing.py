@@ -12,8 +12,10 @@ from typeinfer.library.numpy.scalars import pack, packing_checks
 from typeinfer.machine import ArrayValue, Check, Datum, Machine, Record, Word
 from typeinfer.machine.checks import OVERFLOW, READ_ONLY, Index
 from typeinfer.machine.conversions import cast, fit
+from typeinfer.machine.encodings import is_time
 from typeinfer.machine.records import WRITABLE
 from typeinfer.types import INT, NONE, UINT64, Array, Scalar, Tuple, Type
+from typeinfer.types.model import FLOAT16
 
 table = Table()
 
@@ -111,6 +113,13 @@ def resolve_load(request: Request) -> Operation | None:
     )
 
 
+def stores_natively(source: Scalar, to: Scalar) -> bool:
+    """Whether native code knows what storing a scalar does. For times it is seldom a cast."""
+    if is_time(source) or is_time(to):
+        return source is to or (source is INT and to.kind == "m")
+    return source is not FLOAT16 or to.kind != "i"
+
+
 def is_cast_on_store(source: Scalar, to: Scalar) -> bool:
     """Whether a store casts unchecked. NumPy's scalars do, except into a signed array."""
     return source.is_numpy and to.kind != "i"
@@ -120,9 +129,11 @@ def is_cast_on_store(source: Scalar, to: Scalar) -> bool:
 def resolve_store(request: Request) -> Operation | None:
     """`a[i, j] = x`, with an integer for every axis."""
     array, source, *index_types = request.types
-    if type(array) is not Array or type(source) is not Scalar:
+    if type(array) is not Array or not isinstance(source, Scalar):
         return None
-    if source.kind == "c" and array.item.kind not in "bc":
+    if not stores_natively(source, array.item) or (
+        source.kind == "c" and array.item.kind not in "bc"
+    ):
         return None
     if not (item := _Item(array, index_types, 2)).applies:
         return None

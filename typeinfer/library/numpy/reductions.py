@@ -176,7 +176,7 @@ def resolve_sum(request: Request) -> Operation | None:
     match request.types:
         case [Array(Scalar(kind="f" | "c") as item)]:
             result, add = item, _float_sum
-        case [Array(item)]:
+        case [Array(item)] if item.kind in "biu":
             result, add = UINT64 if item.kind == "u" else INT64, _integer_sum
         case _:
             return None
@@ -192,7 +192,7 @@ def resolve_sum(request: Request) -> Operation | None:
 def resolve_extreme(request: Request) -> Operation | None:
     """`np.min(a)`, `np.max(a)` and the methods of those names."""
     match request.types:
-        case [Array(item)] if item.kind != "c":
+        case [Array(item)] if item.kind in "biuf":
             is_max = request.name.endswith("max")
         case _:
             return None

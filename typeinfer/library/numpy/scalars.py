@@ -1,14 +1,20 @@
 """Making NumPy's scalars, and taking them apart."""
 
+import warnings
 from typing import Any
+
+import numpy as np
 
 from cfg.ir.intrinsics import attribute, method
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
+from typeinfer.library.numpy.dtypes import named_dtype
 from typeinfer.machine import Check, Machine, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import cast, fit, truncate
-from typeinfer.types import NUMPY_SCALARS, PYTHON_SCALARS, UINT64, Scalar
+from typeinfer.machine.encodings import cast_checks, casts_natively
+from typeinfer.types import FLOAT, INT, INT64, NUMPY_SCALARS, PYTHON_SCALARS, UINT64, Scalar
+from typeinfer.types.model import FLOAT16
 
 table = Table()
 
@@ -64,3 +70,43 @@ def resolve_item(request: Request) -> Operation | None:
     if kind is UINT64:
         return request.operation(to, lambda m, x: fit(m, x, to), OVERFLOW)
     return request.operation(to, lambda m, x: cast(m, x, to))
+
+
+@table.resolves(np.float16, np.float32, np.float64, float)
+def resolve_half(request: Request) -> Operation | None:
+    """Conversions to and from `float16`."""
+    to = {**_MADE_BY, np.float16: FLOAT16, float: FLOAT}[request.function]
+    if request.types != (FLOAT16,) and not (to is FLOAT16 and request.are_scalars("biuf", 1)):
+        return None
+    return request.operation(to, lambda m, x: convert(m, x, to))
+
+
+@table.resolves(np.datetime64, np.timedelta64)
+def resolve_time(request: Request) -> Operation | None:
+    """A time from a constant that names one, or from a count and a unit."""
+    constants = [fact.constant.value for fact in request.facts if fact.constant]
+    if len(constants) == len(request.types):
+        is_plain = all(type(each) in (int, str) for each in constants)
+        if not is_plain or any(str(each).lower() in ("now", "today") for each in constants):
+            return None
+        with warnings.catch_warnings(action="ignore"):
+            return request.evaluated(*constants)
+    counts = (INT,) if request.function is np.datetime64 else (INT, INT64)
+    if len(request.types) != 2 or request.types[0] not in counts:
+        return None
+    if type(unit := request.constant(1)) is not str or unit == "generic":
+        return None
+    to: Any = request.evaluated(0, unit).result
+    return request.operation(to, lambda m, count, _: cast(m, count, to))
+
+
+@table.resolves(method("astype"))
+def resolve_astype(request: Request) -> Operation | None:
+    """`x.astype(dtype)`, which is how a time gives its count."""
+    match request.types:
+        case [Scalar(is_numpy=True) as source, name] if named := named_dtype(name):
+            to = named.item
+            if source.kind != "c" and not named.swapped and casts_natively(source, to):
+                checks = cast_checks(source, to)
+                return request.operation(to, lambda m, x, _: cast(m, x, to), *checks)
+    return None

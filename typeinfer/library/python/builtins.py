@@ -64,7 +64,7 @@ def resolve_round(request: Request) -> Operation | None:
     if request.keywords not in ((), ("ndigits",)):
         return None
     match request.types:
-        case [Scalar(kind="b", is_numpy=True) | Scalar(kind="c"), *_]:
+        case [Scalar(kind="b", is_numpy=True) | Scalar(kind="c" | "e" | "M" | "m"), *_]:
             return None
         case [Scalar() as kind, *digits] if digits in ([], [NONE]):
 

@@ -43,9 +43,12 @@ def resolve_extreme(request: Request) -> Operation | None:
     """`min` and `max`."""
     beats = operator.lt if request.function is min else operator.gt
 
-    def better(best: Word, other: Word) -> Word:
-        winner: Word = beats(other, best).select(other, best)  # the first of equals, or of NaNs
-        return winner
+    def better(best: Any, other: Any) -> Any:
+        """The first of equals, or of NaNs."""
+        if type(best) is Word:
+            return beats(other, best).select(other, best)
+        m, test = best.words()[0].machine, request.part(beats, best.type, best.type)
+        return m.choose(test.apply(m, other, best), lambda: other, lambda: best)
 
     if len(request.types) == 1 and (item := _vector_item(request.types[0])) and item.kind != "c":
 
@@ -62,7 +65,7 @@ def resolve_extreme(request: Request) -> Operation | None:
         raise AlwaysRaises(ValueError(intrinsics.empty_message(request.function)))
     if len(facts) < 2 - is_packed:
         return None
-    are_numbers = all(type(fact.type) is Scalar and fact.type.kind != "c" for fact in facts)
+    are_numbers = all(isinstance(fact.type, Scalar) and fact.type.kind != "c" for fact in facts)
     if not are_numbers and not all(isinstance(fact.type, Tuple) for fact in facts):
         return None
     kind = request.common_type(facts, f"{request.name}()")
@@ -86,7 +89,7 @@ def resolve_quantifier(request: Request) -> Operation | None:
     if len(request.types) != 1:
         return None
     [kind], is_any = request.types, request.function is any
-    if is_sequence(kind) and all(type(item) is Scalar for item in kind.items):
+    if is_sequence(kind) and all(isinstance(item, Scalar) for item in kind.items):
 
         def of_tuple(m: Machine, whole: Record) -> Word:
             truths = [truth(m, item) for item in whole.fields]
@@ -124,7 +127,7 @@ def resolve_total(request: Request) -> Operation | None:
         return None
     first = request.part(combine, start, item)
     step = request.part(combine, first.result, item)
-    if step.result is not first.result:
+    if step.result is not first.result or not isinstance(step.result, Scalar):
         return None
     if is_sum and _compensates(step.result, item):
         return request.in_python(step.result)

@@ -52,7 +52,7 @@ def test_a_promise_holds_for_layouts_that_no_sample_has(text):
         ("wide.sum(axis=0, keepdims=flag)", "depends on values or sizes"),
         ("np.split(a, n)", "depends on values or sizes"),
         ("a.tolist()", "depends on values or sizes"),
-        ("np.linspace(0, 1, dtype=np.float16)", "gives an array of dtype float16"),
+        ("np.linspace(0, 1, dtype=np.longdouble)", "gives an array of dtype float128"),
         ("max(a, 0)", "max() mixes float64[::1] and int"),
         ("min(np.array(n), i)", "min() mixes int64[()] and int"),
         ("f = a.sum; f()", "the method .sum is not supported as a value"),

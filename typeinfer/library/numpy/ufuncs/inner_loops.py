@@ -35,7 +35,7 @@ class InnerLoop(NamedTuple):
     def once(self, m: Machine, inputs: Sequence[Any], outputs: Sequence[Scalar]) -> list[Datum]:
         """The loop's results for one item of each input."""
         kinds = *(item.type for item in inputs), *outputs
-        if len(outputs) > 1 or any(kind.kind == "c" for kind in kinds):
+        if len(outputs) > 1 or any(kind.fields for kind in kinds):
             return _once(m, *self._pointers(m), inputs, outputs)
         function = _as_function(kinds, self.has_data)
         return [m.call(function, m.address_of(self.ufunc), self.position, *inputs)]

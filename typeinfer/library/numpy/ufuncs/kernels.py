@@ -159,7 +159,7 @@ _OF_SCALAR_OPERATORS: dict[str, dict[np.ufunc, Kernel]] = {
 
 def exact_kernel(ufunc: np.ufunc, item: Scalar) -> Kernel | None:
     """The kernel that gives the same bits as the ufunc's own loop."""
-    return _EXACT[item.kind].get(ufunc)
+    return _EXACT.get(item.kind, {}).get(ufunc)
 
 
 def operator_kernel(ufunc: np.ufunc, item: Scalar) -> Kernel | None:

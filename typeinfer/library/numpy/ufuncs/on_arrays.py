@@ -24,10 +24,11 @@ from typeinfer.library.numpy.traversal.memory import fresh_type
 from typeinfer.library.numpy.traversal.shapes import all_of, broadcast, require_fit
 from typeinfer.library.numpy.traversal.storing import assign, producer
 from typeinfer.library.numpy.ufuncs import kernels
-from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
+from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, Loop, loop_for
 from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
 from typeinfer.machine import ArrayValue, Datum, Machine, convert
 from typeinfer.machine.checks import ANY_ERROR, MEMORY, READ_ONLY, SHAPE
+from typeinfer.machine.encodings import is_time
 from typeinfer.types import BOOL, INT, NEVER, Array, Scalar, Type
 
 table = Table()
@@ -39,11 +40,9 @@ _MULTIPLIED_OUT = range(2, 9)
 class _Formula:
     """A ufunc on operands of certain types, with one result."""
 
-    def __init__(self, ufunc: np.ufunc, types: Sequence[Any], exponent: Any) -> None:
-        items = tuple(each.item if type(each) is Array else each for each in types)
-        self.loop = loop_for(ufunc, items)
-        item = self.loop.inputs[0]
-        self.kernel = kernels.array_kernel(ufunc, item)
+    def __init__(self, ufunc: np.ufunc, loop: Loop, types: Sequence[Any], exponent: Any) -> None:
+        self.loop, item = loop, loop.inputs[0]
+        self.kernel = loop.kernel or kernels.array_kernel(ufunc, item)
         if ufunc is np.power and item.kind == "f" and exponent in _MULTIPLIED_OUT:
             count = int(exponent)
             self.kernel = lambda m, x, _: kernels.repeated_product(m, x, m.constant(INT, count))
@@ -82,14 +81,23 @@ def result_type(item: Scalar, operands: Sequence[Type]) -> Array:
     return fresh_type(item, ndim, "F" if layouts == {"F"} else "C")
 
 
+def _loop(ufunc: np.ufunc, types: Sequence[Any]) -> Loop | None:
+    """A time that overflows would raise part of the way through, so NumPy gets such loops."""
+    items = tuple(each.item if type(each) is Array else each for each in types)
+    loop = loop_for(ufunc, items)
+    return None if loop and loop.checks and any(map(is_time, items)) else loop
+
+
 def _formula(request: Request, ufunc: np.ufunc) -> _Formula | None:
     types = request.types[: ufunc.nin]
-    if ufunc.nout != 1 or any(type(each) not in (Array, Scalar) for each in types):
+    if ufunc.nout != 1 or not all(isinstance(each, (Array, Scalar)) for each in types):
         return None
     if not (call := ufunc_call(request, ufunc)):
         return None
     ufunc, types = call
-    formula = _Formula(ufunc, types, request.constant(1) if ufunc is np.power else None)
+    if not (loop := _loop(ufunc, types)):
+        return None
+    formula = _Formula(ufunc, loop, types, request.constant(1) if ufunc is np.power else None)
     return formula if formula.kernel or formula.loop.inner else None
 
 
@@ -122,7 +130,9 @@ def _power_in_numpy(request: Request) -> Operation | None:
         return None
     if base.item.kind == "b" or request.constant(1) is not None:
         return None
-    usual = _Formula(np.power, request.types, None).result
+    if not (loop := _loop(np.power, request.types)):
+        return None
+    usual = result_type(loop.outputs[0], request.types)
     return request.in_python(usual, ALLOCATES, numpy_name="`**`")
 
 
@@ -130,6 +140,10 @@ def _into(request: Request, ufunc: np.ufunc, position: int) -> Operation | None:
     """The result goes into the operand at `position`."""
     target = request.types[position]
     if not (formula := _formula(request, ufunc)):
+        return None
+    if formula.result.item is not target.item and any(
+        map(is_time, (formula.result.item, target.item))
+    ):
         return None
     source, to = formula.result.item.dtype, target.dtype
     if not np.can_cast(source, to, "same_kind"):

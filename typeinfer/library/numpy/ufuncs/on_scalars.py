@@ -22,7 +22,7 @@ table = Table()
 def resolve_operator(request: Request) -> Operation | None:
     """An operator with one of NumPy's scalars among its operands."""
     ufunc, types = UFUNC_OF_OPERATOR[request.function], request.types
-    if not request.are_scalars("biufc", ufunc.nin):
+    if len(types) != ufunc.nin or not all(isinstance(each, Scalar) for each in types):
         is_store = type(types[0]) is Array and request.function in IN_PLACE.values()
         has_array = any(type(each) is Array for each in types)
         return _apply(request, ufunc) if has_array and not is_store else None
@@ -50,16 +50,18 @@ def _items(types: tuple[Type, ...]) -> tuple[Any, ...]:
 
 def _apply(request: Request, ufunc: np.ufunc, *, is_operator: bool = False) -> Operation | None:
     items = _items(request.types)
-    if len(items) != ufunc.nin or any(type(each) is not Scalar for each in items):
+    if len(items) != ufunc.nin or not all(isinstance(each, Scalar) for each in items):
         return None
     effect = PURE if items == request.types else on_items(reads=range(len(items)))
     if not (call := ufunc_call(request, ufunc)):
         return None
     ufunc, items = call[0], _items(call[1])
-    loop = loop_for(ufunc, items)
+    if not (loop := loop_for(ufunc, items)):
+        return None
     # A scalar hands over to the ufunc when neither operand has the type of the result.
     is_scalars_own = is_operator and loop.inputs[0] in items
-    kernel = (operator_kernel if is_scalars_own else exact_kernel)(ufunc, loop.inputs[0])
+    find_kernel = operator_kernel if is_scalars_own else exact_kernel
+    kernel = loop.kernel or find_kernel(ufunc, loop.inputs[0])
     if not (kernel or loop.inner):
         return None
     if ufunc is np.square and loop.inputs[0].kind == "c":

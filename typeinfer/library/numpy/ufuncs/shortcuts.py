@@ -9,6 +9,7 @@ from attrs import evolve
 
 from typeinfer.ir.table import Request
 from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS
+from typeinfer.machine.encodings import is_time
 from typeinfer.types import Array, Scalar, Type, scalar_for
 
 _SPECIAL_EXPONENTS = -1, 0, 0.5, 1, 2
@@ -20,6 +21,8 @@ def ufunc_call(request: Request, ufunc: np.ufunc) -> tuple[Any, tuple[Type, ...]
     if UFUNC_OF_OPERATOR.get(request.function) is not np.power:
         return ufunc, types
     base, exponent = types
+    if any(is_time(getattr(each, "item", each)) for each in types):
+        return None
     if type(base) is not Array or (type(exponent) is Array and exponent.ndim):
         return ufunc, types
     if (known := request.constant(1)) is None or type(exponent) is not Scalar:
@@ -50,7 +53,7 @@ def _watched(power: Any, item: Scalar, exponent: Any) -> Any:
 def _shortcuts_show(power: Any, base_type: Array, exponent: Scalar | Array) -> bool:
     """Whether for some exponent of this type, a shortcut gives other than `np.power` would."""
     item, number = base_type.item, exponent.item if isinstance(exponent, Array) else exponent
-    base = np.array([-np.inf, -0.0, 3] if item.kind == "f" else [1, 3], item.dtype)
+    base = np.array([-np.inf, -0.0, 3] if item.kind in "ef" else [1, 3], item.dtype)
     for special in _SPECIAL_EXPONENTS:
         if number.kind in "bu" and special < 0:
             continue

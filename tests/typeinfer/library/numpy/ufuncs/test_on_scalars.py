@@ -7,7 +7,7 @@ import pytest
 
 import hooplc
 from tests.typeinfer.library.numpy.samples import DTYPES, agrees, awkward
-from tests.typeinfer.snippets import one_liner, refusal
+from tests.typeinfer.snippets import one_liner
 from typeinfer.library.numpy.ufuncs.promotion import UFUNCS
 
 
@@ -16,20 +16,20 @@ def pairs(one, other, count=150):
 
 
 def defined(texts, arguments):
-    """Those of the expressions that NumPy accepts for these types, and that we can hold."""
+    """Those of the expressions that NumPy accepts for these types."""
 
     def is_defined(text):
         try:
             with np.errstate(all="ignore"):
-                result = one_liner(text, "ab")(*arguments)
+                one_liner(text, "ab")(*arguments)
         except TypeError:
             return False
-        return np.float16 not in map(type, result if type(result) is tuple else [result])
+        return True
 
     return ", ".join(filter(is_defined, texts))
 
 
-@pytest.mark.parametrize("dtype", ["i4", "u8", "f4", "f8", "c16"])
+@pytest.mark.parametrize("dtype", ["i4", "u8", "f2", "f4", "f8", "c16"])
 def test_every_ufunc(dtype):
     names = sorted(f.__name__ for f in UFUNCS - {np.isnat, np.power, np.square})
     texts = [f"np.{name}({', '.join('ab'[: getattr(np, name).nin])})" for name in names]
@@ -99,8 +99,8 @@ def test_arrays_with_no_axes_give_scalars():
     )
 
 
-def test_half_precision_is_refused():
-    assert "float16" in refusal(one_liner("np.sqrt(a)", "a"), np.uint8(4))
+def test_small_integers_give_half_precision():
+    agrees("np.sqrt(a), np.exp(a), np.arctan2(a, b)", (np.uint8(5), np.int8(-3)))
 
 
 def test_fastmath_takes_the_c_librarys_functions():

@@ -7,10 +7,12 @@ uses it. This module lives apart from the compiler, which a hit in the cache doe
 
 import builtins
 import sys
+from array import array
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
-from itertools import count
+from itertools import chain, count, islice
 from types import FunctionType, MemberDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -18,6 +20,11 @@ Value = TypeVar("Value")
 
 LONGEST_TUPLE = 1000
 """The compiler takes no longer one apart, and leaves its items to be read at run time."""
+MAPPINGS = frozenset({dict, defaultdict, Counter, OrderedDict})
+CONTAINERS = MAPPINGS | {list, tuple, deque, set, frozenset, array, memoryview}
+"""The classes whose items have types."""
+SAMPLED = 32
+"""How many items, at each level of a container, its type is taken from."""
 
 
 class Read(NamedTuple):
@@ -132,11 +139,6 @@ def is_frozen(owner: type, name: str) -> bool:
     return guard is owner and not hasattr(class_member(owner, name), "__get__")
 
 
-def items_of(container: Any) -> list[Any]:
-    """The items of a sequence, or the values of a dict."""
-    return list(container.values() if isinstance(container, dict) else container)
-
-
 def values_of_members(enum: type[Enum], name: str) -> list[Any]:
     """This attribute of each member."""
     return [getattr(member, name) for member in enum]
@@ -168,7 +170,42 @@ def type_key(value: Any, _visits: Iterator[int] | None = None) -> object:
         is_unit = [stride == value.itemsize for stride in value.strides]
         layout = "C" if not is_unit or is_unit[-1] else "F" if is_unit[0] else "A"
         return kind, value.dtype, value.ndim, layout, is_writable(value)
-    return (value,)
+    return container_key(value) if kind in CONTAINERS or kind in (bytes, bytearray) else (value,)
+
+
+def container_key(container: Any) -> Any:
+    """What decides the type of a container. It takes the same time however long that is."""
+    return _common_key([container], 0)
+
+
+def has_container_key(key: object, container: object) -> bool:
+    """The test that an entry makes of an argument. Cached code calls this."""
+    return bool(_common_key([container], 0) == key)
+
+
+def _common_key(values: list[Any], depth: int) -> Any:
+    """The class that all the values have, with more for tuples, arrays and containers."""
+    classes = set(map(type, values))
+    if len(classes) != 1 or depth > 4:
+        return object
+    kind = classes.pop()
+    lengths = set(map(len, values)) if depth and issubclass(kind, tuple) else ()
+    if len(lengths) == 1 and max(lengths) <= SAMPLED // depth:
+        places = zip(*values, strict=True)
+        return "tuple", kind, *[_common_key([*each], depth + 1) for each in places]
+    if kind in CONTAINERS:
+        columns = [values, map(dict.values, values)] if kind in MAPPINGS else [values]
+        try:
+            samples = [[*islice(chain.from_iterable(each), SAMPLED)] for each in columns]
+        except (NotImplementedError, TypeError, ValueError):  # a memoryview that has no iterator
+            samples = [[]]
+        if kind is list:
+            samples[0] += values[-1][-1:]
+        return "container", kind, *[_common_key(each, depth + 1) for each in samples]
+    if kind.__name__ == "ndarray" and kind.__module__ == "numpy":
+        shapes = {(each.dtype, each.ndim) for each in values}
+        return ("array", *shapes.pop()) if len(shapes) == 1 else object
+    return kind
 
 
 def is_writable(array: Any) -> bool:

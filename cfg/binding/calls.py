@@ -1,7 +1,10 @@
 """Calls: of functions and methods, and of the intrinsics that stand for syntax."""
 
 import ast
+import math
+import operator
 import sys
+from collections import Counter, OrderedDict, deque
 from typing import Any
 
 from cfg.binding import iteration
@@ -20,7 +23,21 @@ _COMPILED = (
     intrinsics.format_field,
     intrinsics.spread,
     intrinsics.unpack,
+    intrinsics.unpack_starred,
+    intrinsics.update_dict,
+    list,
+    operator.delitem,
 )
+_SPELLINGS: dict[Any, Any] = {
+    intrinsics.make_dict: dict,
+    intrinsics.make_set: set,
+    **{each: intrinsics.method(each.__name__) for each in (list.append, set.add, set.update)},
+}
+"""The steps of displays and comprehensions, as a user would write them."""
+_EXHAUST_THEIR_ARGUMENT = (
+    Counter, OrderedDict, bytearray, bytes, deque, dict, frozenset, list, math.fsum, set, sorted,
+    tuple,
+)  # fmt: skip
 
 
 class Method(Deferred):
@@ -51,6 +68,10 @@ def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferre
         return callee
     if isinstance(callee, Const) and (special := _of_constant(binder, node, value, callee)):
         return special
+    if _collects_generator(binder, value, callee):
+        from cfg.binding.reductions import collected
+
+        return collected(binder, node, value, callee)
     arguments = binder.operands(value.arguments, node)
     if isinstance(callee, Method):
         function, receiver = Const(intrinsics.method(callee.name)), [callee.owner]
@@ -65,6 +86,17 @@ def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferre
             BinOp("+", output.as_operand(tuple_of(receiver), span), gathered), span
         )
     return Call(Const(intrinsics.call_spread), (function, gathered, *arguments[1:]), value.keywords)
+
+
+def _collects_generator(binder: Binder, call: Call, callee: Value | Deferred | None) -> bool:
+    """Whether the call takes all the items of a generator expression before it does anything."""
+    if type(call) is not Call or len(call.arguments) == len(call.keywords):
+        return False
+    if not isinstance(binder.look_up(call.arguments[0]), Comprehension):
+        return False
+    if isinstance(callee, Method):
+        return callee.name in ("join", "extend", "update") and len(call.arguments) == 1
+    return isinstance(callee, Const) and any(callee.value is f for f in _EXHAUST_THEIR_ARGUMENT)
 
 
 def _of_constant(
@@ -97,7 +129,7 @@ def _of_constant(
         if reduced := reduction(binder, node, function, value):
             return reduced
     first = binder.look_up(value.arguments[0]) if value.arguments else None
-    if isinstance(first, Comprehension):
+    if isinstance(first, Comprehension) and not _collects_generator(binder, value, callee):
         way_out = "write a `for` loop that accumulates the result"
         return output.refuse(node.span, f"`{callee}` of a generator expression", way_out)
     return None
@@ -135,8 +167,8 @@ def _intrinsic(
         whole = binder.look_up(arguments[0])
         if isinstance(whole, iteration.Packed) and Const(len(whole.items)) == arguments[1]:
             return whole
-    if function in _COMPILED:
-        return call_to(function, *binder.operands(arguments, node))
+    if function in _COMPILED or function in _SPELLINGS:
+        return call_to(_SPELLINGS.get(function, function), *binder.operands(arguments, node))
     return binder.refuse(node.span)
 
 

@@ -14,6 +14,7 @@ import ast
 from typing import Any
 
 from cfg.binding import iteration
+from cfg.binding.calls import Method
 from cfg.binding.context import Binder, Deferred
 from cfg.binding.decorated import undecorated
 from cfg.binding.escapes import is_only_called
@@ -25,7 +26,7 @@ from cfg.ir.control import unguarded
 from cfg.ir.nodes import Enter, Instruction, is_hidden
 from cfg.ir.scopes import MakeFunction, Store
 from cfg.ir.spans import Span
-from cfg.ir.values import Call, Opaque, Value, Var
+from cfg.ir.values import Call, Const, Opaque, Value, Var
 from hoopl import Backward, Graph, Last
 from hoopl.lattices import SetUnion
 
@@ -174,6 +175,8 @@ def _is_brief(binder: Binder, operand: Var, user: Instruction) -> bool:
     if parts := iteration.reduction_parts(binder.callee(call.callee), call):
         return len(indices) == 1 and parts[1].get("key") == operand
     known = binder.look_up(call.callee)
+    if known == Const(sorted) or (isinstance(known, Method) and known.name == "sort"):
+        return indices[0] >= len(call.arguments) - len(call.keywords)
     callee = (
         known.function if isinstance(known, Closure) else undecorated(binder.callee(call.callee))
     )

@@ -1,9 +1,9 @@
-"""What a `for` loop runs over. No iterator exists at run time, only integer counters."""
+"""What a `for` loop runs over. It counts up to an end, which is a length or else a `Stream`."""
 
 import math
 import operator
 import sys
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from cfg.binding.context import Binder, Deferred
@@ -18,6 +18,7 @@ from cfg.ir.values import (
     Call,
     Const,
     Item,
+    LoopItem,
     Opaque,
     Operand,
     Subscript,
@@ -207,7 +208,8 @@ class Iteration(Deferred):
         """The cursor of a sequence."""
         sequence, length = self._sequence(items, span)
         position = self._shared_position()
-        return Cursor(self._test(BinOp("<", position, length)), Subscript(sequence, (position,)))
+        item = LoopItem(sequence, (position, length))
+        return Cursor(self._test(BinOp("<", position, length)), item)
 
     def builtin(self, node: Instruction, function: Any, call: Call) -> Deferred:
         """What stands for a call of `range`, `enumerate`, `zip` or `reversed`."""
@@ -224,13 +226,12 @@ class Iteration(Deferred):
         maker = self._binder.subject.maker(iterable)
         return self._binder.move(iterable, user)[0], (maker or user).span
 
-    def _sequence(self, items: Value, span: Span) -> tuple[Operand, Operand]:
+    def _sequence(
+        self, items: Value, span: Span, measure: Any = intrinsics.iteration_length
+    ) -> tuple[Operand, Operand]:
         """An iterable that is read by index, and its length."""
-        if isinstance(items, Const) and isinstance(items.value, (Mapping, Set)):
-            kind = type(items.value).__name__
-            items = self._output.refuse(span, f"a loop over a {kind}", "use a tuple or an array")
         sequence = self._keep(items, span)
-        return sequence, self._keep(call_to(intrinsics.iteration_length, sequence), span)
+        return sequence, self._keep(call_to(measure, sequence), span)
 
     def _range(
         self, node: Instruction, arguments: Sequence[Operand], keywords: Sequence[str]
@@ -319,9 +320,12 @@ class Iteration(Deferred):
             return self._unknown(
                 self._output.report(node.span, message, "reverse what it is given")
             )
-        sequence, length = self._sequence(*self._moved(arguments[0], node))
+        sequence, length = self._sequence(
+            *self._moved(arguments[0], node), intrinsics.reversed_length
+        )
         last = self._new_state(BinOp("-", length, Const(1)))
-        return Cursor(self._count(last, Const(-1), Const(-1)).test, Subscript(sequence, (last,)))
+        item = LoopItem(sequence, (last, last))
+        return Cursor(self._count(last, Const(-1), Const(-1)).test, item)
 
     def _ndindex(
         self, node: Instruction, arguments: Sequence[Operand], keywords: Sequence[str]

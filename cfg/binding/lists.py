@@ -1,6 +1,7 @@
-"""Lists. Compiled code has one only where it is used up at once, and so cannot change."""
+"""List displays. One that is used up at once cannot change, and so needs no Python object."""
 
 import ast
+import sys
 from typing import Any
 
 from cfg.binding import iteration
@@ -8,10 +9,12 @@ from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.subject import Subject, intrinsic_of, target_of, value_of
 from cfg.frontend.builder import call_to
 from cfg.ir import intrinsics
-from cfg.ir.control import Throw, unguarded
+from cfg.ir.control import unguarded
 from cfg.ir.nodes import Assign, Next, Perform, is_temporary
-from cfg.ir.values import IN_PLACE, BinOp, Call, Operand, SetItem, Subscript, Value, Var
+from cfg.ir.values import IN_PLACE, Attribute, BinOp, Call, Operand, SetItem, Subscript, Value, Var
 from hoopl import Label
+
+_READERS = all, any, enumerate, len, max, min, print, reversed, sorted, sum, zip
 
 
 class ListComprehension(Comprehension):
@@ -31,7 +34,7 @@ def display(binder: Binder, node: Assign | Perform, items: tuple[Operand, ...]) 
             return postponed
         if is_temporary(node.target) and _is_used_up(binder, node.target):
             return call_to(intrinsics.make_list, *binder.operands(items, node))
-    return binder.refuse(node.span)
+    return call_to(intrinsics.new_list, *binder.operands(items, node))
 
 
 def _postpone(binder: Binder, node: Assign) -> ListComprehension | None:
@@ -69,13 +72,12 @@ def _uses_up(binder: Binder, user: Any, whole: Var, is_inner: bool) -> bool:
     if intrinsic := intrinsic_of(value):
         if intrinsic in (intrinsics.make_tuple, intrinsics.make_list):
             return _is_used_up(binder, result, is_inner=True)
-        return intrinsic in (iter, intrinsics.spread)
+        return not is_inner and intrinsic in (iter, intrinsics.spread)
     match value:
         case Call(callee):
             parts = iteration.reduction_parts(binder.callee(callee), value)
             is_option = parts is not None and whole in parts[1].values()
-            is_raised = isinstance(subject.only_user(result), Throw)
-            return callee != whole and not is_option and not is_raised
+            return not is_option and _only_reads_lists(subject, callee, is_inner)
         case Subscript(container, indices):
             is_sliced = len(indices) == 1 and _made_by(subject, indices[0]) is slice
             return container != whole or not (is_inner or is_sliced)
@@ -90,6 +92,19 @@ def _uses_up(binder: Binder, user: Any, whole: Var, is_inner: bool) -> bool:
             are_lists = [_made_by(subject, each) is intrinsics.make_list for each in (left, right)]
             return not (all(are_lists) or (are_lists[0] and op == "*"))
     return False
+
+
+def _only_reads_lists(subject: Subject, callee: Operand, is_inner: bool) -> bool:
+    """Whether a callee is NumPy's, or is a built-in that neither keeps a list nor gives it back."""
+    numpy = sys.modules.get("numpy")
+    if known := subject.constant(callee):
+        package = str(getattr(known.value, "__module__", "")).partition(".")[0]
+        is_ufunc = numpy is not None and isinstance(known.value, numpy.ufunc)
+        is_reader = not is_inner and any(known.value is each for each in _READERS)
+        return is_ufunc or is_reader or package in ("numpy", "scipy", "math")
+    member = value_of(subject.maker(callee))
+    classes = (numpy.ndarray, numpy.ufunc) if numpy else ()
+    return isinstance(member, Attribute) and any(hasattr(each, member.name) for each in classes)
 
 
 def _made_by(subject: Subject, operand: Operand) -> Any:

@@ -104,6 +104,10 @@ def _place(binder: Binder, node: Assign | Perform, result: Value | Deferred | No
         binder.known[node.target] = _held(binder, result, node)
         iteration.open_if_zipped(binder, node.target)
     else:
+        if node.target in subject.reshaped:
+            from cfg.binding.attributes import shared
+
+            result = shared(binder, node, result)
         output.assign(binder.variable(node.target), result, span)
 
 
@@ -148,7 +152,9 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
             return Opaque()  # the function as a whole has been refused for this
         case NewCell():
             return None
-    return binder.refuse(node.span)
+    from cfg.binding.attributes import store_attribute
+
+    return store_attribute(binder, node) or binder.refuse(node.span)
 
 
 def _load(binder: Binder, place: Place, span: Span) -> Value | Deferred:

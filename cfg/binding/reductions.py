@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from cfg.binding import iteration
@@ -37,6 +38,26 @@ def reduction(binder: Binder, node: Instruction, function: Any, call: Call) -> V
     if function in (min, max):
         return loops.extreme(function, options)
     return loops.total(function is sum, options.get("start"))
+
+
+def collected(binder: Binder, node: Instruction, call: Call, callee: Any) -> Value:
+    """A call that exhausts a generator expression. `callee` is a constant or a method."""
+    output, span, source = binder.output, node.span, binder.look_up(call.arguments[0])
+    assert isinstance(source, Comprehension)
+    if refused := _refusal(binder, list, source, {}):
+        return refused
+    loops = _Loops(binder, node, call.arguments[:1])
+    if not isinstance(callee, Const) and callee.name != "join":
+        # The generator may read the container, so each item goes in before the next is made.
+        extend = partial(call_to, intrinsics.extend_by, callee.owner, Const(callee.name))
+        loops.run(lambda x: output.perform(extend(output.as_operand(tuple_of([x]), span)), span))
+        return Const(None)
+    others = [loops.option(each) for each in call.arguments[1:]]
+    whole = output.keep(call_to(intrinsics.new_list), span)
+    loops.run(lambda item: output.perform(call_to(intrinsics.method("append"), whole, item), span))
+    if isinstance(callee, Const):
+        return Call(callee, (whole, *others), call.keywords)
+    return call_to(intrinsics.method("join"), callee.owner, whole)
 
 
 def _refusal(
@@ -155,7 +176,7 @@ class _Loops:
                 output.fall_into(added, span)
                 output.assign(is_first.name, Const(False), span)
 
-        self._run(include)
+        self.run(include)
         return call_to(intrinsics.finish_total, total, error)
 
     def quantifier(self, is_any: bool) -> Value:
@@ -176,13 +197,13 @@ class _Loops:
             output.goto(self._done if is_lazy else undecided, span)
             output.start(undecided)
 
-        self._run(include, is_tested=True)
+        self.run(include, is_tested=True)
         return answer
 
     def extreme(self, function: Any, options: dict[str, Operand]) -> Value:
         """`min` or `max`."""
         output, span = self._output, self._span
-        given = {name: self._option(operand) for name, operand in options.items()}
+        given = {name: self.option(operand) for name, operand in options.items()}
         key = None if given.get("key") == Const(None) else given.get("key")
         is_empty, best = output.keep(Const(True), span), output.state()
         best_rank = output.state() if key else best
@@ -199,7 +220,7 @@ class _Loops:
                 output.assign(name, value, span)
             output.fall_into(following, span)
 
-        self._run(include)
+        self.run(include)
         output.branch(is_empty, empty := Label("empty"), found := Label("found"), span)
         output.start(empty)
         if "default" in given:
@@ -210,11 +231,12 @@ class _Loops:
         output.start(found)
         return output.read(best, span)
 
-    def _option(self, operand: Operand) -> Operand:
+    def option(self, operand: Operand) -> Operand:
+        """An argument of the call, which keeps its value while the loops run."""
         value, _ = self._binder.move(operand, self._call)
         return value if isinstance(value, Const) else self._output.keep(value, self._span)
 
-    def _run(self, include: Include, is_tested: bool = False) -> None:
+    def run(self, include: Include, is_tested: bool = False) -> None:
         """Emit the loops, with `include` for each item, or for its truth if it `is_tested`."""
         binder, output, source, span = self._binder, self._output, self._source, self._span
         if isinstance(source, ListComprehension):

@@ -71,6 +71,13 @@ class Subject:
         """The scope of each function that is made here."""
         return {scope.definition: scope for scope in self.scope.frames()}
 
+    @cached_property
+    def reshaped(self) -> set[str]:
+        """The variables whose `shape` is assigned."""
+        named = (v for v in map(value_of, self.nodes) if getattr(v, "name", "") == "shape")
+        stores = (value.operands for value in named if value and len(value.operands) == 2)
+        return {owner.name for owner, _ in stores if type(owner) is Var}
+
     def inner(self, definition: Definition, tested: Sequence[ast.expr] = ()) -> "Subject":
         """The code of a function that is made here."""
         return Subject(self.names, self.scopes[definition], self.code.unit, self, tested)

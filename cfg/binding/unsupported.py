@@ -15,18 +15,13 @@ from cfg.ir.spans import Span
 from cfg.ir.values import Opaque
 
 _OUTSIDE = "do this outside the compiled function"
-_FILL = "allocate an array and fill it in a `for` loop"
 _RETURN = "return the new value instead"
 
 _CONSTRUCTS = {
-    "List": ("a list", "use a tuple, or an array such as `np.array([...])`"),
-    "Dict": ("a dict", "use arrays or tuples"),
-    "Set": ("a set", "use a tuple or an array"),
-    "ListComp": ("a list comprehension", _FILL),
-    "SetComp": ("a set comprehension", _FILL),
-    "DictComp": ("a dict comprehension", _FILL),
-    "GeneratorExp": ("a generator expression", "write a `for` loop, or pass it straight to `sum`"),
-    "Starred": ("unpacking with `*`", "name each item, or take a slice"),
+    "GeneratorExp": (
+        "a generator expression",
+        "write a `for` loop, or pass it straight to `sum` or `list`",
+    ),
     "Try": ("`try`", "test for the condition with `if`, or catch the error in the caller"),
     "TryStar": ("`try`", "test for the condition with `if`, or catch the error in the caller"),
     "With": ("`with`", "put the `with` around the call of the compiled function"),
@@ -40,7 +35,6 @@ _CONSTRUCTS = {
     "TypeAlias": ("a `type` statement", "move it to the top of the module"),
     "TemplateStr": ("a t-string", "use an f-string"),
     "Call": ("`**` in a call", "pass each keyword argument by itself"),
-    "Attribute": ("assignment to an attribute", _RETURN),
 }
 
 _HAVE_SUITES = ast.Try, ast.TryStar, ast.With, ast.Match, ast.AsyncFunctionDef
@@ -50,9 +44,6 @@ _HAVE_SUITES = ast.Try, ast.TryStar, ast.With, ast.Match, ast.AsyncFunctionDef
 def _describe(node: Any) -> tuple[ast.AST, str, str] | None:
     """If this syntax can be what is refused: the part to underline, its name and the way out."""
     match node:
-        case ast.Tuple(parts, ast.Store()) | ast.List(parts, ast.Store()):
-            stars = [part for part in parts if isinstance(part, ast.Starred)]
-            return (stars[0], *_CONSTRUCTS["Starred"]) if stars else None
         case ast.Raise(exception, cause):
             if exception is None:
                 what = "a bare `raise`"
@@ -64,10 +55,6 @@ def _describe(node: Any) -> tuple[ast.AST, str, str] | None:
                 what = "`raise` of anything but a named exception class"
             return node, what, "write `raise SomeError(...)`, with positional arguments"
         case ast.Call(keywords=keywords) if all(keyword.arg for keyword in keywords):
-            return None
-        case ast.Attribute(ctx=ast.Load() | ast.Del()) | ast.List(ctx=ast.Del()):
-            return None
-        case ast.Starred(ctx=ast.Store()):
             return None
     return (node, *found) if (found := _CONSTRUCTS.get(type(node).__name__)) else None
 

@@ -7,7 +7,7 @@ inference specialises them like any other function.
 import math
 import operator
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -83,12 +83,64 @@ def defined(text: str) -> Callable[..., Any]:
     return function
 
 
-def iteration_length(sequence: Any) -> int:
-    """How many items `for` would give. Unlike `len`, its error speaks of iterating."""
-    iter(sequence)
-    if isinstance(sequence, Mapping):  # a loop reads by position, which would give wrong items
-        raise TypeError(f"a compiled loop cannot run over a {type(sequence).__name__}")
-    return len(sequence)
+def new_list(*items: Any) -> list[Any]:
+    """A list display whose list may be kept, and changed."""
+    return list(items)
+
+
+def as_object(value: Any) -> Any:
+    """The value, of which no type is to be assumed."""
+    return value
+
+
+def extend_by(container: Any, name: str, items: tuple[Any]) -> None:
+    """One step of a container's `extend` or `update`, when that is given a generator expression."""
+    getattr(container, name)(items)
+
+
+class Stream:
+    """Stands for the length of what a loop cannot index. Comparing with it fetches an item."""
+
+    def __init__(self, items: Any) -> None:
+        self.iterator = iter(items)
+        self.item: Any = None
+
+    def __gt__(self, _counter: int) -> bool:
+        self.item = next(self.iterator, self)
+        return self.item is not self
+
+    def __add__(self, _step: int) -> "Stream":
+        return self
+
+    __sub__ = __add__
+
+
+def _has_fixed_length(items: Any) -> bool:
+    kind = type(items)
+    if kind.__module__ == "numpy":
+        return kind.__name__ in ("ndarray", "memmap")
+    return kind in (range, str, bytes) or getattr(kind, "__iter__", None) is tuple.__iter__
+
+
+def iteration_length(items: Any) -> int | Stream:
+    """Where a `for` loop ends. Unlike `len`, its error speaks of iterating."""
+    stream = Stream(items)
+    return len(items) if _has_fixed_length(items) else stream
+
+
+def reversed_length(items: Any) -> int | Stream:
+    """The `iteration_length` of a loop over `reversed(items)`."""
+    return iteration_length(items) if _has_fixed_length(items) else reversed_stream(items)
+
+
+def reversed_stream(items: Any) -> Stream:
+    """The stream of `reversed(items)`."""
+    return Stream(reversed(items))
+
+
+def loop_item(items: Any, position: int, end: int | Stream) -> Any:
+    """The item of a loop that has just passed its test."""
+    return end.item if isinstance(end, Stream) else items[position]
 
 
 def flat_of(owner: Any) -> Any:

@@ -279,6 +279,19 @@ class Subscript(Generic):
         return f"{self.container}[{', '.join(map(str, self.indices))}]"
 
 
+class LoopItem(Subscript):
+    """The item that a `for` loop has come to. Its indices are the position and the loop's end."""
+
+    __slots__ = ()
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return intrinsics.loop_item
+
+    def __str__(self) -> str:
+        return f"{self.container}[{self.indices[0]}]"
+
+
 class Item(Subscript):
     """One item of a tuple that is known to have it, as after unpacking."""
 

@@ -61,10 +61,10 @@ def _types(
 
 
 def _refusal(span: Span, name: str, value: object, what: str) -> Diagnostic:
-    way_out = "pass numbers, None, NumPy arrays, strings, enums, functions, or tuples of these"
+    way_out = "pass numbers, None, NumPy arrays, strings, enums, functions, tuples or containers"
     dtypes = "a bool, integer, float, complex or time dtype"
     if type(value).__module__ == "numpy" and type(value).__name__ not in ("matrix", "recarray"):
         way_out = f"convert it with `.astype`, or pass its fields apart, to have {dtypes}"
-    elif isinstance(value, list) or hasattr(value, "__array__"):
+    elif hasattr(value, "__array__"):
         way_out = f"pass `np.asarray({name})`, with {dtypes}"
     return Diagnostic(f"argument '{name}' is {what}, which is not supported", span, help=way_out)

@@ -46,6 +46,8 @@ class Job:
         self.is_trial = is_trial
         """Whether a caller only wants the result's type, and the graph will be thrown away."""
         self.errors: list[Diagnostic] = []
+        self.arguments_after = signature.types
+        """The types of the arguments, with what the function has stored in them."""
         self.is_inferred = False
         """Whether some stage has tried to infer the types."""
         self._result: Type | None = None
@@ -144,6 +146,7 @@ def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
     """Infer the types, and make every operation a typed one."""
     inference = infer(function, job.signature.types, job.context, job.fuel, job.options.rules)
     job.result, job.errors = inference.result, inference.errors
+    job.arguments_after = inference.arguments_after
     if job.is_trial or job.errors:
         return inference.function
     summarised = summarise_calls(inference.function, job.context.callees, job.fuel)

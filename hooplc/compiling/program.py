@@ -19,7 +19,7 @@ from hooplc.compiling.pipeline import (
     stages_of,
 )
 from hooplc.compiling.resolving import table_with
-from hooplc.compiling.results import ResultTypes
+from hooplc.compiling.results import Outcome, ResultTypes
 from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
 from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
@@ -84,6 +84,11 @@ class Program:
         effects = summaries(lambda key: typed[key][0], lambda _: False)[self.root]
         return Body(self.root, dict(typed.items()), effects, is_built_in)
 
+    def typed_graphs(self) -> list[FunctionGraph]:
+        """The functions as they are once typed, at no cost in fuel. It raises as `build` does."""
+        self._try_out(self.root)
+        return list(self._trials.values())
+
     def _run_stages(self, signature: Signature) -> None:
         function, refused = self._translation(signature.function)
         job = self._job(signature, self.fuel)
@@ -122,7 +127,7 @@ class Program:
             self._translations[function] = translate(function)
         return self._translations[function]
 
-    def _try_out(self, callee: Signature) -> Type:
+    def _try_out(self, callee: Signature) -> Outcome:
         """Run the stages only as far as the one that infers types."""
         source, refused = self._translation(callee.function)
         function, job = source, self._job(callee, Fuel(), is_trial=True)
@@ -136,7 +141,7 @@ class Program:
                     raise CompileError(errors or [why_untyped({stage.name: function})])
                 if is_standard(job.options):
                     self._trials[callee] = function
-                return job.result
+                return Outcome(job.result, job.arguments_after)
         message = f"{source.name} cannot be called, since its pipeline infers no types"
         raise CompileError([Diagnostic(message, source.span, help="keep the stage 'specialise'")])
 
@@ -155,7 +160,10 @@ class _Calls:
         return Signature(function, types, None if own == self._program.options.dialect else own)
 
     def result_type(self, callee: Signature) -> Type:
-        return self._program._results.of(callee)
+        return self._program._results.of(callee).result
+
+    def arguments_after(self, callee: Signature) -> tuple[Type, ...]:
+        return self._program._results.of(callee).arguments or callee.types
 
     def effects(self, callee: Signature) -> Effects:
         return self._program._effects[callee]

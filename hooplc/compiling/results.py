@@ -14,7 +14,16 @@ MOST_NESTED_SPECIALISATIONS = 40
 """That one function may ask for of itself. A recursion whose types keep changing ends here."""
 _MOST_REVISIONS = 8
 
-Result: TypeAlias = Type | Unsupported
+
+class Outcome(NamedTuple):
+    """What a call does to the types in its caller."""
+
+    result: Type
+    arguments: tuple[Type, ...] = ()
+    """With what it has stored in them. Empty for as long as nothing is known of the callee."""
+
+
+Result: TypeAlias = Outcome | Unsupported
 
 
 class _Results(Lattice[Result]):
@@ -24,10 +33,13 @@ class _Results(Lattice[Result]):
     all the returns that gave it.
     """
 
-    bottom = NEVER
+    bottom = Outcome(NEVER)
 
     def join(self, old: Result, new: Result) -> Result:
-        return old if new is NEVER or isinstance(old, Unsupported) else new
+        if isinstance(old, Unsupported) or new == self.bottom:
+            return old
+        is_lower = isinstance(new, Outcome) and new.result is NEVER and old.result is not NEVER
+        return old if is_lower else new
 
 
 class _Chain(NamedTuple):
@@ -46,7 +58,7 @@ class _TooDeep(BaseException):
 class ResultTypes:
     """The result types of a program's functions. `infer` gives one, and asks this for others."""
 
-    def __init__(self, infer: Callable[[Signature], Type]) -> None:
+    def __init__(self, infer: Callable[[Signature], Outcome]) -> None:
         self._infer = infer
         self._summaries = Summaries(_Results(), self._summarise)
         self._inferring: list[Signature] = []
@@ -54,11 +66,11 @@ class ResultTypes:
         self._callees: dict[Signature, set[Signature]] = defaultdict(set)
         self._nested: dict[object, set[Signature]] = defaultdict(set)
         """For each function, the specialisations that were asked for from within it."""
-        self._found: dict[Signature, list[Type]] = defaultdict(list)
+        self._found: dict[Signature, list[Outcome]] = defaultdict(list)
         self._may_have_cycle = False
         self._too_deep: set[Signature] = set()
 
-    def of(self, callee: Signature) -> Type:
+    def of(self, callee: Signature) -> Outcome:
         """A callee's result type. Raises `Unsupported` if it does not compile."""
         if self._inferring:
             self._note_call(self._inferring[-1], callee)
@@ -69,9 +81,10 @@ class ResultTypes:
             raise Unsupported(result.message, result.help, result.causes)
         return result
 
-    def promised(self, function: Signature) -> Result | None:
+    def promised(self, function: Signature) -> Type | Unsupported | None:
         """What the function's callers were told, if it has any."""
-        return self._summaries[function] if function in self._summaries else None  # noqa: SIM401
+        found = self._summaries[function] if function in self._summaries else None  # noqa: SIM401
+        return found.result if isinstance(found, Outcome) else found
 
     def is_recursive(self, function: Signature) -> bool:
         """Whether the calls that have been seen lead from the function back to it."""

@@ -98,6 +98,8 @@ class Specialisations:
 
         types = (declared_types if are_samples else actual_types)(self._function, values)
         if types not in self.compilations:
+            types = self._generalised(types, slot)
+        if types not in self.compilations:
             make: Any = Compilation
             if _process_has_fuel():
                 make = import_module("hooplc.dispatch.process_fuel").compile_with_process_fuel
@@ -109,6 +111,15 @@ class Specialisations:
                     slot.save(compilation._code.image)
             self.compilations[types] = compilation
         return self.compilations[types]
+
+    def _generalised(self, types: tuple[Any, ...], slot: "Slot | None") -> tuple[Any, ...]:
+        """The types to compile for: those of any strings, unless these are modes."""
+        from hooplc.compiling.labels import are_modes, with_any_strings
+
+        if (general := with_any_strings(types)) == types or general in self.compilations:
+            return general
+        with slot.recording() if slot else nullcontext():
+            return types if are_modes(self._function, types, self._options) else general
 
     def _link(self, code: entries.Code, arguments: tuple[Any, ...] | None) -> bool:
         """Whether calls with these arguments did not reach this code before."""

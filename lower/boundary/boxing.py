@@ -12,22 +12,25 @@ from cfg.ir.intrinsics import flat_of
 from lower.boundary import capi
 from lower.boundary.capi import field, new_reference, set_field
 from lower.boundary.layouts import time_unit
-from lower.boundary.matching import is_memmap, item_of
+from lower.boundary.matching import is_memmap, item_of, matches
 from lower.memory import owners
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
+from typeinfer.machine.conversions import cast
 from typeinfer.machine.encodings import is_time
 from typeinfer.machine.records import OF_MEMMAP, WHOLE, WRITABLE, assemble, word_types, words_of
 from typeinfer.types import (
     ADDRESS,
     BOOL,
+    BOOL_,
     COMPLEX,
     FLOAT,
     INT,
     INT32,
+    INT64,
     NEVER,
     OWNER,
     Array,
-    Compound,
+    Closure,
     List,
     NamedTuple,
     Object,
@@ -42,8 +45,17 @@ from typeinfer.types.model import BoundMethod, Flat
 MakeOwner = Callable[[Machine, Word], Word]
 
 
-def unbox(m: Machine, pointer: Word, kind: Type, make_owner: MakeOwner) -> Datum:
+def unbox(
+    m: Machine, pointer: Word, kind: Type, make_owner: MakeOwner, or_twin: bool = False
+) -> Datum:
     """The object must match the type."""
+    if or_twin and kind in (INT64, BOOL_):  # the other twins are laid out alike
+        python = INT if kind is INT64 else BOOL
+        return m.choose(
+            matches(m, pointer, python),
+            lambda: cast(m, unbox(m, pointer, python, make_owner), kind),
+            lambda: unbox(m, pointer, kind, make_owner),
+        )
     if kind is INT:
         number: Word = m.call(capi.PyLong_AsLongLong, pointer)
         return number
@@ -53,11 +65,22 @@ def unbox(m: Machine, pointer: Word, kind: Type, make_owner: MakeOwner) -> Datum
         parts = enumerate(word_types(kind))
         return assemble(kind, (field(m, t, pointer, capi.NUMBER + i * t.size) for i, t in parts))
     if isinstance(kind, Array):
+        make_owner = owners.share if make_owner is owners.hold else make_owner  # which pins it
         return _unbox_array(m, pointer, kind, make_owner(m, pointer))
     if isinstance(kind, Object):
         return Record(kind, [make_owner(m, pointer)])
     items = enumerate(kind.fields)
-    return Record(kind, [unbox(m, item_of(m, pointer, kind, i), t, make_owner) for i, t in items])
+    return Record(
+        kind, [unbox(m, item_of(m, pointer, kind, i), t, make_owner, or_twin) for i, t in items]
+    )
+
+
+def ints_of(datum: Datum) -> list[Word]:
+    """The words that may have been unboxed from a Python int. One that did not fit is -1."""
+    if isinstance(datum, Word):
+        return [datum] if datum.type in (INT, INT64) else []
+    is_tuple = isinstance(datum.type, Tuple)
+    return [word for item in datum.fields for word in ints_of(item)] if is_tuple else []
 
 
 def _unbox_array(m: Machine, pointer: Word, kind: Array, owner: Word) -> ArrayValue:
@@ -90,8 +113,10 @@ def box(m: Machine, datum: Any) -> Any:
             set_field(m, axes, 8 * i, word)
         dtype = m.address_of(kind.dtype)
         return m.call(_box_array, datum.owner, datum.data, datum.flags, kind.ndim, axes, dtype)
-    assert isinstance(kind, Compound), f"a {kind} cannot leave compiled code"
     items = [box(m, item) for item in datum.fields]
+    if isinstance(kind, Closure):
+        make = m.address_of(kind.definition.instantiate)
+        return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "(N)"), box_all(m, items))
     if isinstance(kind, NamedTuple):
         make, layout = m.address_of(partial(tuple.__new__, kind.python_class)), "(N)"
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, layout), box_all(m, items))

@@ -6,27 +6,51 @@ functions, and lets cached code load without the compiler.
 
 import operator
 import sys
+from abc import abstractmethod
 from functools import partial
+from types import MethodDescriptorType
 from typing import Any
 
 from cfg.ir import intrinsics
 from lower.runtime import calls
 from lower.runtime.failures import WrongResult
 from typeinfer.ir.python_calls import PythonCall, describe_result
-from typeinfer.types import Array, Compound, Scalar, Static, Type
+from typeinfer.machine import Datum, Machine, Record, Word
+from typeinfer.types import Array, Compound, Cursor, Object, Scalar, Static, Type
 
 
-def callable_and_complaint(function: Any, result: Type) -> tuple[Any, WrongResult]:
-    """What to call, and what raises if its result is not of the promised type."""
-    complaint = WrongResult(getattr(function, "__name__", "a call"), describe_result(result))
+class Caller(Machine):
+    """A machine that can take results from Python, and pass on its exceptions."""
+
+    @abstractmethod
+    def propagate_if(self, failed: Word) -> None:
+        """Leave with the exception that is already set."""
+
+    @abstractmethod
+    def result_of(self, call: PythonCall, pointer: Word, *, is_borrowed: bool = False) -> Datum:
+        """The native form of what a shortcut found, which is null if it raised."""
+
+    @abstractmethod
+    def adopted(self, pointer: Word, kind: Type) -> Record:
+        """The object of a new reference, which is null if making it raised."""
+
+
+def complaint_for(function: Any, result: Type) -> WrongResult:
+    """What raises if a call's result is not of the promised type."""
+    is_item = isinstance(function, PythonCall) and function.is_item
+    return WrongResult(getattr(function, "__name__", "a call"), describe_result(result), is_item)
+
+
+def callable_for(function: Any, result: Type) -> Any:
+    """What to call."""
     if not isinstance(function, PythonCall):
-        return function, complaint
+        return function
     target = _standalone(function.function, function.types)
     if function.keywords:
         target = partial(calls.with_keywords, target, function.keywords)
     if function.is_numpy:
         target = partial(calls.call_numpy, calls.Quiet(), target, _promise(result))
-    return target, complaint
+    return target
 
 
 def _standalone(function: Any, types: tuple[Type, ...]) -> Any:
@@ -35,6 +59,8 @@ def _standalone(function: Any, types: tuple[Type, ...]) -> Any:
             return operator.attrgetter(function.name)
         case intrinsics.Member() if isinstance(types[0], Array):
             return getattr(sys.modules["numpy"].ndarray, function.name)
+        case intrinsics.Member() if method := _built_in_method(types[0], function.name):
+            return method
         case intrinsics.Member():
             return partial(calls.call_method, function.name)
         case intrinsics.get_item:
@@ -45,13 +71,29 @@ def _standalone(function: Any, types: tuple[Type, ...]) -> Any:
             return partial(calls.contains, function is intrinsics.is_in)
         case intrinsics.unpack:
             return calls.unpack
-        case intrinsics.iteration_length:
-            return len
+        case intrinsics.new_list:
+            return calls.new_list
+        case intrinsics.Stream:
+            return calls.cursor
+        case intrinsics.reversed_stream:
+            return calls.reversed_cursor
+        case intrinsics.loop_item:
+            return calls.fetched
+        case operator.lt | operator.gt if Cursor in map(type, types):
+            return partial(calls.fetch, isinstance(types[1], Cursor))
         case intrinsics.concatenate:
             return ("{}" * len(types)).format
         case intrinsics.format_field if isinstance(conversion := types[1], Static):
             return ("{0" + "!" * len(conversion.value) + conversion.value + ":{2}}").format
     return function
+
+
+def _built_in_method(kind: Type, name: str) -> Any:
+    """The method of an object of a built-in class, which has no attributes to hide it."""
+    if not isinstance(owner := kind.family, Object) or owner.python_class.__dictoffset__:
+        return None
+    found = vars(owner.python_class).get(name) if owner.is_exact else None
+    return found if type(found) is MethodDescriptorType else None
 
 
 def _promise(kind: Type) -> Any:

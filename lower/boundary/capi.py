@@ -1,5 +1,7 @@
 """The parts of CPython's and NumPy's C interfaces that compiled code uses, on 64-bit machines."""
 
+from collections import Counter, defaultdict, deque
+
 from typeinfer.machine import Machine, NativeFunction, Word
 from typeinfer.types import ADDRESS, FLOAT, INT, INT32, Scalar
 
@@ -17,6 +19,7 @@ PyCapsule_GetPointer = _c("PyCapsule_GetPointer", _P, _P, _P)
 PyCapsule_New = _c("PyCapsule_New", _P, _P, _P, _P)
 PyComplex_FromDoubles = _c("PyComplex_FromDoubles", _P, FLOAT, FLOAT)
 PyErr_CheckSignals = _c("PyErr_CheckSignals", INT32)
+PyErr_Clear = _c("PyErr_Clear", None)
 PyErr_Fetch = _c("PyErr_Fetch", None, _P, _P, _P)
 PyErr_NoMemory = _c("PyErr_NoMemory", _P)
 PyErr_NormalizeException = _c("PyErr_NormalizeException", None, _P, _P, _P)
@@ -36,7 +39,6 @@ PyMem_RawFree = _c("PyMem_RawFree", None, _P)
 PyMem_RawMalloc = _c("PyMem_RawMalloc", _P, INT)
 PyObject_CallFunction = _c("PyObject_CallFunction", _P, _P, _P)._replace(variadic=True)
 PyObject_CallNoArgs = _c("PyObject_CallNoArgs", _P, _P)
-PyObject_CallObject = _c("PyObject_CallObject", _P, _P, _P)
 PyObject_CallOneArg = _c("PyObject_CallOneArg", _P, _P, _P)
 PyObject_Vectorcall = _c("PyObject_Vectorcall", _P, _P, _P, INT, _P)
 PyType_GenericAlloc = _c("PyType_GenericAlloc", _P, _P, INT)
@@ -52,6 +54,10 @@ NUMBER = 16
 TUPLE_LENGTH, TUPLE_ITEMS = 16, tuple.__basicsize__
 LIST_ITEMS = 24
 """The address of a list's items. Its length is where a tuple's is."""
+LENGTHS: dict[type, int] = {
+    **dict.fromkeys([str, bytes, bytearray, list, tuple, deque, dict, defaultdict, Counter], 16),
+    **dict.fromkeys([set, frozenset], 24),
+}
 BYTES = 32
 ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = (
     16,

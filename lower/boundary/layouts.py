@@ -4,6 +4,7 @@ Cached code needs no check, since its key names the builds of Python and NumPy t
 """
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from ctypes import (
     CFUNCTYPE,
@@ -62,6 +63,10 @@ def _python_fields() -> Findings:
     yield "a tuple's length", _holds(id(pair) + capi.TUPLE_LENGTH, "q", 2)
     yield "a tuple's first item", _holds(id(pair) + capi.TUPLE_ITEMS, "PP", *map(id, pair))
     yield "a list's length", _holds(id(items) + capi.TUPLE_LENGTH, "q", 2)
+    for kind, offset in capi.LENGTHS.items():
+        keys = dict.fromkeys(b"abc")
+        sample = "abc" if kind is str else kind(None, keys) if kind is defaultdict else kind(keys)
+        yield f"the length of a {kind.__name__}", _holds(id(sample) + offset, "q", 3)
     first = _pointer(id(items) + capi.LIST_ITEMS)
     yield "a list's first item", first > 0xFFFF and _holds(first, "PP", *map(id, items))
 

@@ -6,19 +6,22 @@ from functools import partial, reduce
 from operator import or_
 from typing import Any
 
+from hoopl._reads import has_container_key
 from lower.boundary import capi
 from lower.boundary.capi import field
 from lower.boundary.layouts import time_unit
-from typeinfer.machine import Machine, NativeFunction, Word
+from typeinfer.machine import Machine, NativeFunction, Word, routine
 from typeinfer.machine.encodings import is_time
 from typeinfer.types import (
     ADDRESS,
     BOOL,
     INT,
     INT32,
+    PYTHON_SCALARS,
     UINT8,
     Array,
     ArrayClass,
+    Container,
     List,
     Object,
     Scalar,
@@ -31,8 +34,13 @@ _FOREIGN_ORDER = ord(">" if sys.byteorder == "little" else "<")
 _COMPARE_STRINGS = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32)
 
 
-def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> Word:
-    """Whether the object has this type. With `exactly`, an array's must be its most precise."""
+def matches(
+    m: Machine, pointer: Word, kind: Type, *, exactly: bool = False, or_twin: bool = False
+) -> Word:
+    """Whether the object has this type. With `exactly`, an array's must be its most precise.
+
+    `or_twin` lets a `float` pass for a `float64`.
+    """
     if isinstance(kind, Static) and type(kind.value) is str:
         text = m.address_of(kind.value)
         is_text = _is_one_of(m, pointer, [str])
@@ -44,9 +52,16 @@ def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> 
         return m.both(is_of_class, lambda: _has_unit(m, pointer, capi.TIME_UNIT, kind))
     if isinstance(kind, Scalar):
         classes = [dtype.type for dtype in _equal_dtypes(kind)] if kind.is_numpy else []
-        return _is_one_of(m, pointer, classes or [kind.python_class])
+        twins = [python for python, each in PYTHON_SCALARS.items() if or_twin and each.twin is kind]
+        return _is_one_of(m, pointer, classes + twins or [kind.python_class])
     if isinstance(kind, Object):
-        return _is_one_of(m, pointer, [kind.python_class])
+        if not kind.is_exact:
+            return m.constant(BOOL, True)
+        is_one = _is_one_of(m, pointer, [kind.python_class])
+        if not (exactly and isinstance(kind, Container)):
+            return is_one
+        test = m.address_of(partial(has_container_key, kind.key))
+        return m.both(is_one, lambda: m.call(_passes, test, pointer).differs(0))
     if isinstance(kind, Array):
         import numpy
 
@@ -54,8 +69,19 @@ def matches(m: Machine, pointer: Word, kind: Type, *, exactly: bool = False) -> 
         is_array = _is_one_of(m, pointer, [own] if exactly else [numpy.ndarray, numpy.memmap])
         return m.both(is_array, lambda: _array_matches(m, pointer, kind, exactly))
     if isinstance(kind, (Tuple, List)):
-        return _sequence_matches(m, pointer, kind, exactly)
+        return _sequence_matches(m, pointer, kind, exactly, or_twin)
     return m.constant(BOOL, False)
+
+
+@routine(ADDRESS, ADDRESS, result=INT)
+def _passes(m: Machine, test: Word, pointer: Word) -> Word:
+    """Whether a Python function says True of an object. If it raises, the slow way will again."""
+    answer = m.call(capi.PyObject_CallOneArg, test, pointer)
+    with m.when(answer.equals(0)):
+        m.call(capi.PyErr_Clear)
+    m.call(capi.Py_DecRef, answer)
+    passes: Word = answer.equals(m.address_of(True)).cast(INT)
+    return passes
 
 
 def is_memmap(m: Machine, pointer: Word) -> Word:
@@ -87,10 +113,12 @@ def _has_unit(m: Machine, record: Word, offset: int, time: Scalar) -> Word:
     return field(m, INT, record, offset).equals(time_unit(time.dtype))
 
 
-def _sequence_matches(m: Machine, pointer: Word, kind: Tuple | List, exactly: bool) -> Word:
+def _sequence_matches(
+    m: Machine, pointer: Word, kind: Tuple | List, exactly: bool, or_twin: bool
+) -> Word:
     def item_matches(position: int) -> Word:
         item = item_of(m, pointer, kind, position)
-        return matches(m, item, kind.items[position], exactly=exactly)
+        return matches(m, item, kind.items[position], exactly=exactly, or_twin=or_twin)
 
     so_far = m.both(
         _is_one_of(m, pointer, [kind.python_class]),

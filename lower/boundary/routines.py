@@ -6,7 +6,7 @@ from lower.runtime.loading import Linked
 from lower.runtime.stack import LEAST_SHARE, MOST_SHARE, Allowance, record_floor
 from typeinfer.machine import Machine, NativeFunction, Word, routine
 from typeinfer.machine.primitives import Primitive
-from typeinfer.types import ADDRESS, INT, INT32
+from typeinfer.types import ADDRESS, BOOL, INT, INT32
 
 _thread_specific = NativeFunction("PyThread_tss_get", (ADDRESS,), ADDRESS)
 _STACK_IS_LOW = "this thread's stack is too low for the compiled function's frames"
@@ -83,18 +83,22 @@ def stack_limit(m: Machine, allowance: Word) -> Word:
     return has_failed.select(0, here - spare).cast(ADDRESS)
 
 
-@routine(ADDRESS, ADDRESS, ADDRESS, result=ADDRESS)
-def call_object(m: Machine, context: Word, function: Word, arguments: Word) -> Word:
-    """Call with a tuple, which this consumes. It is null if it could not be built."""
+@routine(ADDRESS, ADDRESS, ADDRESS, INT, result=ADDRESS)
+def call_object(m: Machine, context: Word, function: Word, vector: Word, count: Word) -> Word:
+    """Call with some arguments, which this consumes. One is null if it could not be made."""
     m.call(pin, context)
-    ready = m.both(arguments.differs(0), lambda: m.call(capi.PyErr_CheckSignals).equals(0))
+    are_made = m.cell(m.constant(BOOL, True))
+    with m.count(count, small=True) as position:
+        are_made.set(are_made.get() & m.load(ADDRESS, m.offset(vector, position, 8)).differs(0))
+    ready = m.both(are_made.get(), lambda: m.call(capi.PyErr_CheckSignals).equals(0))
     # Python may call compiled code in turn, and that is a recursion which no function counts.
     result: Word = m.choose(
         m.both(ready, lambda: find_stack_limit(m).differs(0)),
-        lambda: m.call(capi.PyObject_CallObject, function, arguments),
+        lambda: m.call(capi.PyObject_Vectorcall, function, vector, count, 0),
         lambda: function.like(0),
     )
-    m.call(capi.Py_DecRef, arguments)
+    with m.count(count, small=True) as position:
+        m.call(capi.Py_DecRef, m.load(ADDRESS, m.offset(vector, position, 8)))
     return result
 
 

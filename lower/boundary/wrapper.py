@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from lower.boundary import capi
-from lower.boundary.boxing import box, unbox
+from lower.boundary.boxing import box, ints_of, unbox
 from lower.boundary.context import new_context, pin, unpin
 from lower.boundary.matching import matches
 from lower.boundary.routines import find_stack_limit
@@ -16,14 +16,13 @@ from lower.ssa.bodies import call_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
 from typeinfer.ir.work import FULL_BUDGET
-from typeinfer.machine import Datum, NativeFunction, Word
+from typeinfer.machine import NativeFunction, Word
 from typeinfer.machine.records import owners_of
-from typeinfer.types import ADDRESS, BOOL, INT, INT32, Tuple, Type
+from typeinfer.types import ADDRESS, BOOL, INT, INT32, Type
 
 ENTRY = "entry"
 
 _exception_matches = NativeFunction("PyErr_ExceptionMatches", (ADDRESS,), INT32)
-_clear_exception = NativeFunction("PyErr_Clear", (), None)
 
 
 class Body(NamedTuple):
@@ -73,7 +72,7 @@ def _build_guard(wrapper: Function) -> Function:
     with m.when(find_stack_limit(m).equals(0), rarely=True):
         with m.when(m.call(_exception_matches, m.address_of(RecursionError)).equals(0)):
             m.leave(m.constant(ADDRESS, 0))
-        m.call(_clear_exception)
+        m.call(capi.PyErr_Clear)
         _pass_on(m, parameters)
     return call_guarded(m, wrapper, parameters)
 
@@ -97,7 +96,7 @@ def _build_wrapper(body: Body) -> Function:
         _pass_on(m, parameters)
 
     arguments = [unbox(m, argument(i), kind, owners.borrow) for i, kind in enumerate(types)]
-    if ints := [word for datum in arguments for word in _python_ints(datum)]:
+    if ints := [word for datum in arguments for word in ints_of(datum)]:
         suspect = m.constant(BOOL, False)
         for word in ints:
             suspect |= word.equals(-1)
@@ -126,13 +125,6 @@ def _build_wrapper(body: Body) -> Function:
         m.call(owners.release, owner)
     m.leave(boxed)
     return m.finish(ENTRY, parameters, [ADDRESS], exported=True)
-
-
-def _python_ints(datum: Datum) -> list[Word]:
-    if isinstance(datum, Word):
-        return [datum] if datum.type is INT else []
-    is_tuple = isinstance(datum.type, Tuple)
-    return [word for item in datum.fields for word in _python_ints(item)] if is_tuple else []
 
 
 VECTORCALL = Convention(_build_wrapper, _build_guard)

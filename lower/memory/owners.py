@@ -1,8 +1,12 @@
 """Owners: what keeps the memory of an array, or a Python object, alive in native code.
 
-An owner is null, or the address of a borrowed Python object plus one, or the address of a
-header with a count. Only the last kind is counted. The count needs neither the GIL nor an
-atomic operation, since only one thread at a time can reach a header.
+An owner is null, or one of these addresses:
+
+- A borrowed Python object's, plus `BORROWED`. It is not counted.
+- A Python object's, plus `HELD`. It uses the object's own count, so only code that keeps the GIL
+  makes one.
+- A header's. Its count needs neither the GIL nor an atomic operation, since only one thread at a
+  time can reach a header.
 """
 
 import mmap
@@ -18,6 +22,7 @@ COUNT, OBJECT, CAPACITY, BLOCK, HEADER_SIZE = 0, 8, 16, 24, 32
 `BLOCK` is what to free."""
 _PIN = HEADER_SIZE
 """After the header of an array from Python comes what `pin_array` gave. Otherwise it is null."""
+BORROWED, HELD = 1, 2
 SPARE = 8
 ALIGNMENT = 64
 REUSED_UP_TO = 64 * 1024
@@ -27,7 +32,7 @@ _HUGE, _MADV_HUGEPAGE = 4 * 2**20, 14
 
 def borrow(m: Machine, pointer: Word) -> Word:
     """An owner for an object that outlives the call."""
-    return m.offset(pointer, 1).cast(OWNER)
+    return m.offset(pointer, BORROWED).cast(OWNER)
 
 
 def share(m: Machine, pointer: Word) -> Word:
@@ -71,16 +76,33 @@ def data_of(m: Machine, owner: Word) -> Word:
 def object_of(m: Machine, owner: Word) -> Word:
     """The owner's Python object, or null if it holds memory of its own."""
     return m.choose(
-        _is_borrowed(owner), lambda: m.offset(owner, -1), lambda: field(m, ADDRESS, owner, OBJECT)
+        _tag(owner).differs(0), lambda: untagged(m, owner), lambda: field(m, ADDRESS, owner, OBJECT)
     )
 
 
-def _is_borrowed(owner: Word) -> Word:
-    return (owner.cast(INT) & 1).differs(0)
+def untagged(m: Machine, owner: Word) -> Word:
+    """The Python object of an owner that has no header."""
+    return m.offset(owner, -_tag(owner))
+
+
+def _tag(owner: Word) -> Word:
+    return owner.cast(INT) & (BORROWED | HELD)
 
 
 def _is_counted(owner: Word) -> Word:
-    return owner.differs(0) & ~_is_borrowed(owner)
+    return owner.differs(0) & _tag(owner).equals(0)
+
+
+def hold(m: Machine, pointer: Word) -> Word:
+    """An owner that holds a reference to the object, for code that keeps the GIL."""
+    owner: Word = m.call(adopt, capi.new_reference(m, pointer))
+    return owner
+
+
+@routine(ADDRESS, result=OWNER, hot=True)
+def adopt(m: Machine, pointer: Word) -> Word:
+    """An owner that takes over a reference. Being a call gives its result a slot."""
+    return m.offset(pointer, HELD).cast(OWNER)
 
 
 def _fill_header(m: Machine, header: Word, block: Word, pointer: Word, capacity: Word) -> None:
@@ -105,6 +127,8 @@ def _share(m: Machine, pointer: Word, ndarray: Word) -> Word:
 @routine(OWNER, hot=True)
 def retain(m: Machine, owner: Word) -> None:
     """Count one more reference."""
+    with m.when(_tag(owner).equals(HELD)):
+        m.call(capi.Py_IncRef, m.offset(owner, -HELD))
     with m.when(_is_counted(owner)):
         set_field(m, owner, COUNT, field(m, INT, owner, COUNT) + 1)
 
@@ -112,6 +136,8 @@ def retain(m: Machine, owner: Word) -> None:
 @routine(OWNER, hot=True)
 def release(m: Machine, owner: Word) -> None:
     """Count one reference less, and free what has none left."""
+    with m.when(_tag(owner).equals(HELD)):
+        m.call(capi.Py_DecRef, m.offset(owner, -HELD))
     with m.when(_is_counted(owner)):
         set_field(m, owner, COUNT, left := field(m, INT, owner, COUNT) - 1)
         with m.when(left.equals(0)):

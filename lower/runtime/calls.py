@@ -6,6 +6,7 @@ Code from the cache refers to these, so nothing here imports the compiler.
 from collections.abc import Iterator, Sequence
 from contextvars import Context
 from importlib import import_module
+from itertools import islice
 from typing import Any
 
 
@@ -29,11 +30,45 @@ def contains(is_wanted: bool, item: Any, container: Any) -> bool:
     return (item in container) == is_wanted
 
 
-def unpack(sequence: Sequence[Any], count: int) -> tuple[Any, ...]:
-    """The items for `a, b = sequence`."""
-    if len(sequence) != count:  # CPython words the error, which differs between its versions
-        exec(compile(f"({'_,' * count}) = items", __file__, "exec"), globals(), {"items": sequence})
-    return tuple(sequence)
+def unpack(items: Any, count: int) -> tuple[Any, ...]:
+    """The items for `a, b = items`."""
+    if type(items) not in (list, tuple):
+        items = list(islice(items, count + 1))
+    if len(items) != count:  # CPython words the error, which differs between its versions
+        exec(compile(f"({'_,' * count}) = items", __file__, "exec"), globals(), {"items": items})
+    return tuple(items)
+
+
+def same(value: Any) -> Any:
+    """The value, which passing it has made an object of."""
+    return value
+
+
+def new_list(*items: Any) -> list[Any]:
+    """`[a, b]`"""
+    return list(items)
+
+
+def cursor(items: Any) -> list[Any]:
+    """The state of a loop: its iterator, and the item that it has come to."""
+    return [iter(items), None]
+
+
+def reversed_cursor(items: Any) -> list[Any]:
+    """The state of a loop over `reversed(items)`."""
+    return [reversed(items), None]
+
+
+def fetch(position: int, *operands: Any) -> bool:
+    """Move on the cursor that is at this position among the operands. False if it has ended."""
+    state = operands[position]
+    state[1] = next(state[0], fetch)
+    return state[1] is not fetch
+
+
+def fetched(_items: Any, _position: Any, state: list[Any]) -> Any:
+    """The item that a cursor has come to."""
+    return state[1]
 
 
 def with_keywords(function: Any, keywords: Sequence[str], *arguments: Any) -> Any:

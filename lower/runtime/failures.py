@@ -59,11 +59,17 @@ class WrongResult(NamedTuple):
 
     name: str
     expected: str
+    is_item: bool = False
 
     def __call__(self, result: Any) -> NoReturn:
         found = type(result).__name__
         if getattr(result, "ndim", 0):
             found = f"a {result.ndim}-dimensional array of {result.dtype}"
+        if self.is_item:
+            raise TypeError(
+                f"an item is {found}, but its container was compiled for {self.expected}; "
+                "give all the items one type"
+            )
         raise TypeError(
             f"{self.name} gave {found} this time, but was compiled to give {self.expected}"
         )

@@ -14,21 +14,23 @@ from cfg import Instruction, Span
 from hoopl import Fuel
 from hoopl._reads import pinned_view, read
 from lower.boundary import capi, routines
-from lower.boundary.boxing import box, box_all, unbox
-from lower.boundary.calling import callable_and_complaint
+from lower.boundary.boxing import box, ints_of, unbox
+from lower.boundary.calling import Caller, callable_for, complaint_for
 from lower.boundary.context import LIMIT
 from lower.boundary.matching import matches
 from lower.memory import owners
+from lower.runtime import calls
 from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.fuel import Account
 from lower.ssa.ir import Edge, Fork, Function
 from typeinfer.ir.operation import Operation
+from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.work import FULL_BUDGET
 from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
 from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
-from typeinfer.machine.records import assemble, numbers_of, word_types, words_of
+from typeinfer.machine.records import assemble, numbers_of, owners_of, word_types, words_of
 from typeinfer.machine.words import Number, is_too_large
 from typeinfer.types import (
     ADDRESS,
@@ -40,6 +42,7 @@ from typeinfer.types import (
     Object,
     Scalar,
     Type,
+    leaves,
     type_of,
 )
 from typeinfer.types.model import INT_OVERFLOW
@@ -65,7 +68,7 @@ class Unit(Protocol):
     ) -> Datum: ...
 
 
-class BodyBuilder(BlockBuilder):
+class BodyBuilder(BlockBuilder, Caller):
     """The machine for the body of one compiled function."""
 
     def __init__(self, unit: Unit, result: Type) -> None:
@@ -240,27 +243,73 @@ class BodyBuilder(BlockBuilder):
     def call_python(
         self, function: Callable[..., Any], arguments: Sequence[Datum], result: Type
     ) -> Any:
-        function, complaint = callable_and_complaint(function, result)
         for argument in arguments:
             self.in_registers(words_of(argument))  # raise now, before there is anything to free
+        if isinstance(function, PythonCall) and function.shortcut and not self.unit.nogil:
+            from lower.boundary.shortcuts import SHORTCUTS
+
+            return SHORTCUTS[function.shortcut](self, function, *arguments)
         gil = self.call(capi.PyGILState_Ensure) if self.unit.nogil else None
-        boxed = box_all(self, [box(self, argument) for argument in arguments])
-        called = self.address_of(function)
-        returned = self.call(routines.call_object, self.hidden_parameters[1], called, boxed)
+        vector = self.scratch(8 * len(arguments) + 8)
+        for position, argument in enumerate(arguments):
+            capi.set_field(self, vector, 8 * position, box(self, argument))
+        called, context = self.address_of(callable_for(function, result)), self.hidden_parameters[1]
+        returned = self.call(routines.call_object, context, called, vector, len(arguments))
+        return self._checked(function, returned, result, is_borrowed=False, gil=gil)
 
-        def reject() -> Datum:
-            complain = self.address_of(complaint)
-            self.call(routines.reject_result, complain, returned)
-            return self.zero(result)
+    def result_of(self, call: PythonCall, pointer: Word, *, is_borrowed: bool = False) -> Datum:
+        return self._checked(call, pointer, call.result, is_borrowed=is_borrowed)
 
-        is_right = self.both(returned.differs(0), lambda: matches(self, returned, result))
-        datum = self.choose(is_right, lambda: unbox(self, returned, result, owners.share), reject)
-        self.call(capi.Py_DecRef, returned)
-        failed = self.call(capi.PyErr_Occurred).differs(0)
-        if gil is not None:
-            self.call(capi.PyGILState_Release, gil)
-        self.propagate_if(failed)
+    def _checked(
+        self,
+        function: Any,
+        pointer: Word,
+        kind: Type,
+        *,
+        is_borrowed: bool,
+        gil: Word | None = None,
+    ) -> Datum:
+        def leave_python() -> None:
+            if not is_borrowed:
+                self.call(capi.Py_DecRef, pointer)
+            if gil is not None:
+                self.call(capi.PyGILState_Release, gil)
+
+        or_twin = isinstance(function, PythonCall) and function.is_item
+        is_there = self.constant(BOOL, True) if is_borrowed else pointer.differs(0)
+        is_right = self.both(is_there, lambda: matches(self, pointer, kind, or_twin=or_twin))
+        with self.when(~is_right, rarely=True):
+            self.call(
+                routines.reject_result, self.address_of(complaint_for(function, kind)), pointer
+            )
+            leave_python()
+            self.propagate_if(self.constant(BOOL, True))
+        datum = unbox(self, pointer, kind, owners.hold if gil is None else owners.share, or_twin)
+        # An int that does not fit, or a header that could not be made, leaves its exception set.
+        suspect = self.constant(BOOL, gil is not None or Array in map(type, leaves([kind])))
+        for word in ints_of(datum):
+            suspect |= word.equals(-1)
+        failed = self.both(suspect, lambda: self.call(capi.PyErr_Occurred).differs(0))
+        leave_python()
+        if failed.constant is not False:
+            self.propagate_if(failed)
         return datum
+
+    def adopted(self, pointer: Word, kind: Type) -> Record:
+        self.propagate_if(pointer.equals(0))
+        return Record(kind, [self.call(owners.adopt, pointer)])
+
+    def boxed(self, datum: Datum, kind: Type) -> Any:
+        self.in_registers(words_of(datum))
+        if self.unit.nogil:
+            boxed = self.call_python(calls.same, [datum], kind)
+        else:
+            boxed = self.adopted(box(self, datum), kind)
+        self.emit(Primitive.KEEP, (), owners_of(datum))  # this may be no part of an operation
+        return boxed
+
+    def object_of(self, owner: Word) -> Word:
+        return super().object_of(owner) if self.unit.nogil else owners.untagged(self, owner)
 
     def call_compiled(self, callee: Hashable, arguments: Sequence[Datum], result: Type) -> Datum:
         if self._copy_callee:

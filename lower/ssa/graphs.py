@@ -33,7 +33,7 @@ from typeinfer.ir.work import work_of
 from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import words_of
-from typeinfer.types import NONE, Static, Type
+from typeinfer.types import NONE, Static, Type, erased
 
 _Choice: TypeAlias = "Label | tuple[Word, _Choice, _Choice] | None"
 
@@ -49,7 +49,8 @@ def lower_graph(
 ) -> Function:
     """A typed function in SSA form, with its polls and reference counts."""
     function = add_polls(function)
-    m = BodyBuilder(unit, result)
+    types = list(map(erased, types))
+    m = BodyBuilder(unit, erased(result))
     arguments = [m.new_datum(*pair) for pair in zip(types, function.parameters, strict=True)]
     m.span = function.span
     if is_recursive:

@@ -5,6 +5,7 @@ Liveness keeps the SSA pruned: a dead variable crosses no edge, so it never gets
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from functools import partial
 
 from cfg import FunctionGraph, RequireBound, live_variables
 from cfg.ir.nodes import is_hidden
@@ -16,7 +17,7 @@ from lower.ssa.ir import Block
 from typeinfer.ir.verifier import types_at
 from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.records import words_of
-from typeinfer.types import BOOL, Type
+from typeinfer.types import BOOL, OBJECT, Type, leaves
 
 
 def _flag(name: str) -> Hashable:
@@ -83,8 +84,13 @@ class Variables:
 
     def convert(self, name: str, kind: Type) -> None:
         """Hold a variable as another type, and leave it as bound or unbound as it was."""
-        if name in self._values:
-            self._values[name] = convert(self._m, self._values[name], kind)
+        if (datum := self._values.get(name)) is None:
+            return
+        m, converted = self._m, partial(convert, self._m, datum, kind)
+        if name in self._checked and OBJECT in leaves([kind]):  # an unbound one cannot be boxed
+            self._values[name] = m.choose(self.is_bound(name), converted, partial(m.zero, kind))
+        else:
+            self._values[name] = converted()
 
     def is_bound(self, name: str) -> Word:
         """The word that says whether a variable is bound."""

@@ -1,5 +1,6 @@
 """Why a graph that the combined pass has finished with cannot be compiled."""
 
+import math
 import operator
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
@@ -14,7 +15,7 @@ from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import typed
 from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
+from typeinfer.ir.table import AlwaysRaises, Context, MixedItems, Unsupported
 from typeinfer.types import FLOAT, INT, NONE, Closure, Scalar, Static, Type
 from typeinfer.types.facts import EMPTY_SUM_ATOM, Atom, Fact
 
@@ -64,6 +65,9 @@ def _errors_at(
             typed(node.value, facts, context)
         except AlwaysRaises:
             pass
+        except MixedItems as mixed:
+            sides = _mismatch(mixed.items, context)
+            yield tuple(place for _, place in sides), _describe_items(node.span, sides, facts)
         except Unsupported as refusal:
             for cause in refusal.causes:
                 yield cause[:2], cause._replace(calls=(node.span, *cause.calls))
@@ -114,6 +118,26 @@ def _describe_mismatch(name: str, read: Span, sides: list[Side]) -> Diagnostic:
         read = next(place for place, _ in reversed(labels) if place.lineno == read.lineno)
     message = f"{subject} is {names[0]} on one path and {' or '.join(names[1:])} on another"
     return Diagnostic(message, read, tuple(labels), _way_out(name, [atom for atom, _ in sides]))
+
+
+def _describe_items(read: Span, sides: list[Side], facts: Environment) -> Diagnostic:
+    """Name the variable that is nearest to a container with these items."""
+
+    def depth(fact: Fact) -> float:
+        if {atom for atom, _ in sides} <= fact.atoms:
+            return 0
+        parts = (part for atom in fact.atoms for part in atom.items or atom.contents)
+        return 1 + min(map(depth, parts), default=math.inf)
+
+    holders = [(depth(fact), name) for name, fact in facts.items() if not is_hidden(name)]
+    nearest, name = min((each for each in holders if each[0]), default=(math.inf, ""))
+    subject = f"'{name}'" if nearest < math.inf else "this container"
+    names = [str(atom.type or atom) for atom, _ in sides]
+    labels = [(place, f"{kind} stored here") for kind, (_, place) in zip(names, sides, strict=True)]
+    if all(place.lineno != read.lineno for place, _ in labels):
+        labels.append((read, "an item is read here"))
+    way_out = "store one type in it, or pass promote=True to read its items as Python objects"
+    return Diagnostic(f"{subject} holds both {' and '.join(names)}", read, tuple(labels), way_out)
 
 
 def _way_out(name: str, atoms: list[Atom]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cfg import FunctionGraph, Instruction, MakeClosure, Span
-from cfg.ir.nodes import RETURN, Assign, Enter, RequireBound, is_hidden
+from cfg.ir.intrinsics import get_item, loop_item
+from cfg.ir.nodes import RETURN, Assign, Enter, Perform, RequireBound, is_hidden
 from cfg.ir.values import Call, Const, Generic, Operand, Value, Var
 from hoopl import Label, Last
 from typeinfer.inference.environment import Environment
@@ -15,13 +16,15 @@ from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
 from typeinfer.ir.verifier import declared_result
 from typeinfer.library.python.calls import make_closure
 from typeinfer.library.python.forwarding import resolved
-from typeinfer.types import Static
+from typeinfer.types import INT, Static
+from typeinfer.types.contents import after_store, made_at
 from typeinfer.types.facts import (
     NOTHING,
     UNBOUND_ATOM,
     UNKNOWN,
     UNKNOWN_ATOM,
     Fact,
+    fact_of_atom,
     fact_of_constant,
     fact_of_type,
 )
@@ -47,7 +50,9 @@ class TypeTransfer:
         """An environment, or for a last node one for each successor."""
         if type(node) is Assign:
             fact = assigned(node.value, node.span, facts) or self._untyped(node.value, facts)
-            return facts.set(node.target, fact)
+            return self._stored(node, facts.set(node.target, fact))
+        if type(node) is Perform:
+            return self._stored(node, facts)
         if type(node) is Enter:
             return self._lattice.entering(node.label, facts)
         if isinstance(node, Last):
@@ -75,6 +80,15 @@ class TypeTransfer:
         for target, leaving in after.items():
             yield target, leaving, facts[target]
 
+    def _stored(self, node: Assign | Perform, facts: Environment) -> Environment:
+        """The facts once every alias of a container knows what the node has put in it."""
+        for store in node.value.operation.stores if type(node.value) is Apply else ():
+            [placed] = made_at(fact_of_atom(store), node.span).atoms
+            for name, old in list(facts.items()):
+                if (new := after_store(old, placed, self._context.lattice.join)) is not old:
+                    facts = facts.set(name, new)
+        return facts
+
     def _untyped(self, value: Value, facts: Environment) -> Fact:
         """The result of an operation that is in error, or that only lacked fuel."""
         is_unknown = any(UNKNOWN_ATOM in facts.of(operand).atoms for operand in value.operands)
@@ -98,10 +112,12 @@ def typed(value: Value, facts: Environment, context: Context) -> Apply | None:
     if len(types) < len(known):
         return None
     if isinstance(value, MakeClosure):
-        return Apply(make_closure(value.definition, types, value.compute), operands)
+        return Apply(make_closure(value.definition, known, value.compute), operands)
     function, keywords = value.function, value.keywords if type(value) is Call else ()
     if function is operator.call and type(types[0]) is Static:
         function, operands, known = types[0].value, operands[1:], known[1:]
+    elif function is loop_item and types[2] is INT:  # a sequence of a fixed length
+        function, operands, known = get_item, operands[:2], known[:2]
     return Apply(resolved(Request(context, function, known, keywords)), operands)
 
 
@@ -109,6 +125,7 @@ def assigned(value: Value, span: Span, facts: Environment) -> Fact | None:
     """The fact that assigning the value writes, or None if the value is generic."""
     if type(value) is Apply:
         fact = value.operation.result_fact(lambda: [facts.of(each) for each in value.arguments])
+        fact = made_at(fact, span)
     elif type(value) is Const:
         fact = fact_of_constant(value)
     elif type(value) is not Var:

@@ -7,20 +7,23 @@ from attrs import evolve, frozen
 
 from cfg import Assign, FunctionGraph, Instruction, Span, Var
 from hoopl import Graph, Middle
+from typeinfer.ir.effects import ALLOCATES, PURE
 from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.machine.checks import OVERFLOW
-from typeinfer.types import INT, Scalar, Type, leaves
+from typeinfer.types import INT, OBJECT, Scalar, Type, leaves
 
 
 def conversion(name: str, source: Type, target: Type, span: Span) -> Assign:
     """`name = to.target(name)`. It cannot fail: a join's type holds every value that arrives."""
+    boxes = OBJECT in leaves([target])
     operation = Operation(
         f"to.{target}",
         (source,),
         target,
         target.python_class if type(target) is Scalar else target.coerce,
         _unchanged,
-        removed=(OVERFLOW,) if INT in leaves([source]) else (),
+        removed=(OVERFLOW,) if INT in leaves([source]) and not boxes else (),
+        effect=ALLOCATES if boxes else PURE,
     )
     return Assign(name, Apply(operation, (Var(name),)), span=span)
 

@@ -13,7 +13,7 @@ from typeinfer.ir.opcodes import Opcode, opcode_of
 from typeinfer.machine import Check, Datum, Machine, convert
 from typeinfer.machine.checks import ANY_ERROR, Index
 from typeinfer.types import INT, Array, Type, leaves
-from typeinfer.types.facts import Fact, fact_of_constant, fact_of_type
+from typeinfer.types.facts import Atom, Fact, fact_of_constant, fact_of_type
 
 Expansion: TypeAlias = Callable[..., Datum | None]
 """A function of a `Machine` and the operands. None stands for the result None."""
@@ -45,6 +45,8 @@ class Operation:
     detail: Any = field(default=None, kw_only=True)
     """Whatever a pass that knows this kind of operation needs of it."""
     indices: tuple[Index, ...] = field(default=(), kw_only=True)
+    stores: tuple[Atom, ...] = field(default=(), kw_only=True)
+    """What it puts in containers: for each, their sites and the new contents."""
     opcode: Opcode | None = field(init=False)
     """The row of the table that its meaning spells, or None if passes can know nothing of it."""
 

@@ -22,7 +22,19 @@ from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Check, Datum, Machine
 from typeinfer.machine.checks import ANY_ERROR
-from typeinfer.types import INT, Array, Closure, Object, Scalar, Static, Type, leaves, type_of
+from typeinfer.types import (
+    INT,
+    STR,
+    Array,
+    Closure,
+    Object,
+    Scalar,
+    Static,
+    Type,
+    erased,
+    leaves,
+    type_of,
+)
 from typeinfer.types.facts import Fact, fact_of_constant, fact_of_type
 from typeinfer.types.joins import StrictTypes
 
@@ -35,6 +47,14 @@ class Unsupported(Exception):
         self.message, self.help = message, help
         self.causes = causes
         """The errors of a callee, which are reported in place of this one."""
+
+
+class MixedItems(Unsupported):
+    """An item is read from a container that has been given items of two types."""
+
+    def __init__(self, items: Fact) -> None:
+        super().__init__("a container has items of two types")
+        self.items = items
 
 
 class AlwaysRaises(Exception):
@@ -97,6 +117,9 @@ class Callees(Protocol):
 
     def result_type(self, callee: Signature) -> Type:
         """Raises `Unsupported` if the callee does not compile."""
+
+    def arguments_after(self, callee: Signature) -> tuple[Type, ...]:
+        """The types of its arguments once it has stored into them."""
 
     def effects(self, callee: Signature) -> Effects:
         """What it may do, in terms of its parameters. Only to be asked once types are settled."""
@@ -192,28 +215,43 @@ class Request:
             raise AlwaysRaises(error) from None
 
     def in_python(
-        self, result: Type, effect: Effect | Effects = PURE, *, numpy_name: str = ""
+        self,
+        result: Type,
+        effect: Effect | Effects = PURE,
+        *,
+        numpy_name: str = "",
+        is_item: bool = False,
+        shortcut: str = "",
     ) -> Operation:
         """An operation that native code leaves to the interpreter, and whose result it checks.
 
         A call of NumPy's gives the name to use for it in messages.
         """
         parts = list(leaves(self.types))
-        if any(isinstance(part, Closure) for part in parts):
-            message = f"a nested function cannot be passed to {self.name}()"
-            raise Unsupported(message, "call it here, and pass its result")
+        fact, result = fact_of_type(result), erased(result)
         effects = as_effects(effect)
         if any(map(_may_run_users_code, parts)):  # NumPy is only ever given plain data
             effects |= READS_ANYTHING if numpy_name else ANYTHING
         elif any(isinstance(part, Array) for part in parts):
             effects |= on_items(reads=range(len(self.types)))
         name, is_numpy = numpy_name or self.name, bool(numpy_name)
-        call = PythonCall(name, self.function, self.types, self.keywords, result, is_numpy=is_numpy)
+        call = PythonCall(
+            name,
+            self.function,
+            self.types,
+            self.keywords,
+            result,
+            is_numpy=is_numpy,
+            is_item=is_item,
+            shortcut=shortcut,
+        )
 
         def expand(m: Machine, *operands: Datum) -> Any:
             return m.call_python(call, operands, result)
 
-        return self.operation(result, expand, ANY_ERROR, effect=effects, meaning=call)
+        return self.operation(
+            result, expand, ANY_ERROR, effect=effects, meaning=call, refine=lambda *_: fact
+        )
 
     def part(self, function: Any, *operands: Fact | Type | Const) -> Operation:
         """Another operation, for this one to expand into."""
@@ -236,7 +274,7 @@ def _may_run_users_code(kind: Type) -> bool:
     """Whether an operand of this type may have special methods of the user's, or hold such."""
     if isinstance(kind, Static):
         return kind.value is not None and type(kind.value) is not str
-    return isinstance(kind, Object) and kind.python_class is not str
+    return isinstance(kind, (Object, Closure)) and kind != STR
 
 
 def by_position(function: Any, keywords: Sequence[str]) -> Any:

@@ -17,7 +17,18 @@ from cfg.verifier import invalid_node
 from hoopl import First, Forward, Label, Last, Lattice
 from typeinfer.ir.conversions import ConvertIfBound
 from typeinfer.ir.operation import applied
-from typeinfer.types import NEVER, Array, Compound, Object, Scalar, Static, Type, type_of
+from typeinfer.types import (
+    NEVER,
+    OBJECT,
+    Array,
+    Compound,
+    Object,
+    Scalar,
+    Static,
+    Type,
+    erased,
+    type_of,
+)
 
 Reaching: TypeAlias = dict[str, frozenset[Type]]
 """The types that reach a point in each variable. One that is unbound there is not listed."""
@@ -73,7 +84,9 @@ def _solve(
             return [(to, {n: types[n] for n in live[to] if n in types}) for to in node.successors()]
         return types
 
-    entry = {n: frozenset({kind}) for n, kind in zip(function.parameters, arguments, strict=True)}
+    entry = {
+        n: frozenset({erased(kind)}) for n, kind in zip(function.parameters, arguments, strict=True)
+    }
     return Forward(_ReachingTypes(), transfer).run(function.graph, {function.entry: entry}).facts
 
 
@@ -127,7 +140,7 @@ def _faults(node: Instruction, reaching: Reaching, result: Type) -> Iterator[str
     if value := applied(node):
         wanted = list(value.operation.operands)
     elif type(node) is Return and result is not NEVER:
-        wanted = [result]
+        wanted = [erased(result)]
     if len(wanted) != len(types):
         yield f"has {len(types)} operands, and its operation takes {len(wanted)}"
     for operand, kind, due in zip(node.operands, types, wanted, strict=True):
@@ -140,7 +153,7 @@ _RANKS = {"b": 0, "i": 1, "u": 1, "e": 2, "f": 2, "c": 3, "m": 4, "M": 5}
 
 def _converts(source: Type, target: Type) -> bool:
     """Whether `machine.convert` keeps the value, but for rounding or a failed check."""
-    if source == target:
+    if target in (source, OBJECT):
         return True
     if isinstance(source, Scalar) and isinstance(target, Scalar):
         return _RANKS[source.kind] <= _RANKS[target.kind]

@@ -22,6 +22,7 @@ from typeinfer.library.python import (
     powers,  # noqa: F401
     ranges,
     reductions,
+    references,
     refusals,
     strings,
     tuples,
@@ -40,8 +41,9 @@ def _table(with_numpy: bool) -> Table:
     sequences = tuples, named_tuples, reductions, strings
     others = introspection, enums, calls, objects
     tables = [module.table for module in (*numbers, *functions, *sequences, *others)]
+    tables.append(references.typed)
     if with_numpy:
         from typeinfer.library import delegation, numpy, plain
 
         tables = [plain.table, *tables, numpy.table, delegation.table]
-    return Table(randomness.table, *tables, refusals.table)
+    return Table(randomness.table, *tables, references.untyped, refusals.table)

@@ -37,6 +37,8 @@ def convert(m: Machine, datum: Any, to: Type) -> Any:
     if not isinstance(to, Scalar):
         if isinstance(to, Object) and isinstance(source, Static):
             return Record(to, [m.borrow(source.value)])
+        if isinstance(to, Object):
+            return Record(to, datum.fields) if isinstance(source, Object) else m.boxed(datum, to)
         if isinstance(to, Array):
             if not isinstance(datum, ArrayValue):  # a deferred one, whose class does not matter
                 return datum

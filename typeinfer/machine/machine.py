@@ -59,6 +59,10 @@ class Machine(Emitter):
     def object_of(self, owner: Word) -> Word:
         """The address of the Python object that an owner holds."""
 
+    def boxed(self, datum: Datum, kind: Type) -> Any:
+        """A value as a reference to a Python object."""
+        return self.call_python(lambda value: value, [datum], kind)
+
     def stack(self, size: int) -> Word:
         """The address of `size` bytes that last as long as the call."""
         return self.compute(Primitive.STACK, ADDRESS, detail=size)

@@ -24,8 +24,13 @@ from typeinfer.optimise.constants import fold, propagate_constants, prune_branch
 from typeinfer.optimise.inlining import Inline
 from typeinfer.optimise.specialising import Specialise
 from typeinfer.optimise.user_rules import adapted
-from typeinfer.types import NEVER, Type
-from typeinfer.types.facts import NOTHING, Fact, fact_of_type
+from typeinfer.types import NEVER, Type, erased
+from typeinfer.types.contents import described, passed_in
+from typeinfer.types.facts import NOTHING, Fact
+from typeinfer.types.joins import StrictTypes
+
+_ARGUMENT = "$argument{}"
+"""Keeps the fact of a container that was passed in, whatever its parameter is assigned."""
 
 
 class Inference(NamedTuple):
@@ -34,6 +39,8 @@ class Inference(NamedTuple):
     function: FunctionGraph
     result: Type | None
     errors: list[Diagnostic]
+    arguments_after: tuple[Type, ...]
+    """The types of the arguments, with what the function has stored in them."""
 
 
 def infer(
@@ -61,7 +68,7 @@ def infer(
     specialised = function.with_graph(solution.graph)
     if not errors and not is_generic(solution):
         specialised = combined.converted(solution)
-    return Inference(specialised, _result(solution), errors)
+    return Inference(specialised, _result(solution), errors, _after(solution, types))
 
 
 class _CombinedPass:
@@ -92,8 +99,10 @@ class _CombinedPass:
     ) -> Solution:
         """Solve, starting from the arguments' types and from what is known at some loops' heads."""
         function, entry = self._function, self._lattice.nothing_bound
-        for name, kind in zip(function.parameters, types, strict=True):
-            entry = entry.set(name, fact_of_type(kind).assigned_at(function.span))
+        for at, (name, kind) in enumerate(zip(function.parameters, types, strict=True)):
+            entry = entry.set(name, fact := passed_in(kind, name, function.span))
+            if kind != fact.type:
+                entry = entry.set(_ARGUMENT.format(at), fact)
         given = {head: (facts, UNREACHED) for head, facts in heads.items()}
         return self._pass.run(
             function.graph, {function.entry: (entry, NOTHING_KNOWN)} | given, fuel
@@ -135,6 +144,16 @@ def _result(solution: Solution) -> Type | None:
     for label, block in solution.graph.blocks.items():
         if type(block.last) is Return:
             *_, (_node, (facts, _ranges), _after) = solution.walk(label)
-            kind: Type | None = facts.of(block.last.result).type
-            return kind
+            fact = facts.of(block.last.result)
+            return fact.type and described(fact)
     return NEVER
+
+
+def _after(solution: Solution, types: Sequence[Type]) -> tuple[Type, ...]:
+    """Contents only rise, so the ends of the blocks cover every way of leaving."""
+    found = {at: NOTHING for at, kind in enumerate(types) if kind != erased(kind)}
+    for label in solution.graph.blocks if found else ():
+        *_, (_node, (facts, _ranges), _after) = solution.walk(label)
+        for at in found:
+            found[at] = StrictTypes().join(found[at], facts.get(_ARGUMENT.format(at)))
+    return tuple(described(found[at]) if at in found else kind for at, kind in enumerate(types))

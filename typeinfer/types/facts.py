@@ -9,9 +9,14 @@ from cfg import Const, Span
 from cfg.ir.spans import NOWHERE
 from typeinfer.types import (
     INT,
+    NEVER,
     NUMPY_SCALARS,
+    OBJECT,
+    Closure,
     Compound,
+    Container,
     List,
+    Object,
     Scalar,
     Static,
     Type,
@@ -31,10 +36,16 @@ class Atom(NamedTuple):
     """For Python numbers, the NumPy types that hold every one of the values exactly."""
     items: "tuple[Fact, ...]" = ()
     """For tuples and the like, what is known of each item."""
+    contents: "tuple[Fact, ...]" = ()
+    """What a container holds (see `types.contents`), or what a nested function has captured."""
+    sites: frozenset[Hashable] = frozenset()
+    """Where a container may have been made."""
 
     def __str__(self) -> str:
         if self.type is None:
             return f"({', '.join(map(str, self.items))})" if self.items else str(self.family)
+        if self.sites and self.contents:
+            return f"{self.type}[{', '.join(map(str, self.contents))}]"
         if self.constant is None or isinstance(self.type, Static):
             return str(self.type)
         return f"{self.type} = {self.constant}"
@@ -110,9 +121,29 @@ def fact_of_atom(atom: Atom) -> Fact:
 def fact_of_type(kind: Type) -> Fact:
     if isinstance(kind, Compound):
         return fact_of_items(kind, map(fact_of_type, kind.items))
+    if isinstance(kind, Container):
+        slots = (NOTHING if item is NEVER else fact_of_type(item) for item in kind.items)
+        return fact_of_container(kind.python_class, *slots)
+    if isinstance(kind, Closure):
+        return fact_of_closure(kind.definition, map(fact_of_type, kind.captured))
     if isinstance(kind, Scalar) and (twin := kind.twin):
         return fact_of_atom(Atom(kind, kind, holders=frozenset({twin})))
     return fact_of_atom(Atom(kind.family, kind, kind.constant if type(kind) is Static else None))
+
+
+ANY_OBJECT = fact_of_atom(Atom(OBJECT, OBJECT))
+
+
+def fact_of_container(python_class: type, *contents: Fact) -> Fact:
+    """A new container of these items, or of these keys and values."""
+    return fact_of_atom(Atom(kind := Object(python_class), kind, contents=contents))
+
+
+def fact_of_closure(definition: object, captured: Iterable[Fact]) -> Fact:
+    """A nested function that has captured these values, each of which has a type."""
+    facts = tuple(captured)
+    kind = Closure(definition, tuple(fact.type for fact in facts if fact.type))
+    return fact_of_atom(Atom(kind, kind, contents=facts))
 
 
 def fact_of_constant(constant: Const) -> Fact:

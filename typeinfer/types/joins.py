@@ -7,14 +7,29 @@ like any other, and becomes an error only if the final graph reads it.
 
 from collections.abc import Hashable, Sequence
 from functools import reduce
+from itertools import starmap, zip_longest
 from typing import cast
 
 from attrs import evolve
 
 from cfg import Span
 from hoopl import Lattice
-from typeinfer.types import INT, INT64, Array, Compound, Object, Scalar, Type, scalar_for
+from typeinfer.types import (
+    INT,
+    INT64,
+    OBJECT,
+    Array,
+    Closure,
+    Compound,
+    Object,
+    Scalar,
+    Static,
+    Tuple,
+    Type,
+    scalar_for,
+)
 from typeinfer.types.facts import (
+    ANY_OBJECT,
     EMPTY_SUM_ATOM,
     NOTHING,
     UNKNOWN_ATOM,
@@ -59,14 +74,18 @@ class StrictTypes(Lattice[Fact]):
             return merged
         if isinstance(one.type, Array) and isinstance(other.type, Array):
             return Atom(one.family, _either_layout(one.type, other.type))
-        if isinstance(one.family, Object):
-            return Atom(one.family, one.family)
+        if isinstance(one.family, (Object, Closure)):
+            pairs = zip_longest(one.contents, other.contents, fillvalue=ANY_OBJECT)
+            contents = tuple(starmap(self.join, pairs))
+            return Atom(one.family, one.family, contents=contents, sites=one.sites | other.sites)
         return Atom(one.family, one.type, holders=one.holders & other.holders)
 
     def resolve(self, atoms: Sequence[Atom]) -> Type | None:
         """The machine type that holds the values of all these atoms."""
         if len(atoms) == 1:
             return atoms[0].type
+        if _need_objects(atoms):
+            return OBJECT
         if EMPTY_SUM_ATOM in atoms:
             kind = self.resolve([atom for atom in atoms if atom != EMPTY_SUM_ATOM])
             return kind if isinstance(kind, Scalar) and kind.kind != "b" else None
@@ -78,6 +97,20 @@ class StrictTypes(Lattice[Fact]):
 
     def common_type(self, facts: Sequence[Fact]) -> Type | None:
         return reduce(self.join, facts).type
+
+
+def _need_objects(atoms: Sequence[Atom]) -> bool:
+    """Whether one is any object already, or all are functions, or are tuples of no one length."""
+    types = [atom.type for atom in atoms]
+    if Object(tuple) in types and all(isinstance(t, Tuple) or t == Object(tuple) for t in types):
+        return True
+    return OBJECT in types or (bool(types) and all(map(_is_function, types)))
+
+
+def _is_function(kind: Type | None) -> bool:
+    if isinstance(kind, Static):
+        return callable(kind.value) and not isinstance(kind.value, type)
+    return isinstance(kind, Closure)
 
 
 class PromotingTypes(StrictTypes):

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, cast
 from attrs import evolve, field, frozen
 
 from cfg import Const
+from hoopl._reads import CONTAINERS
 
 
 class Type:
@@ -354,7 +355,7 @@ class NamedTuple(Tuple):
 
 
 class List(Compound):
-    """A list display, or a list that NumPy made. No operation changes one."""
+    """A list display that is used up at once, so that nothing can change it."""
 
     __slots__ = ()
 
@@ -451,9 +452,10 @@ class Static(Type):
 
     @property
     def family(self) -> Hashable:
-        """Two strings can join, as can two members of an enum."""
-        value = self.value
-        return Object(type(value)) if type(value) is str or isinstance(value, Enum) else self
+        """Two strings can join, as can two members of an enum, or two containers of a class."""
+        kind = type(self.value)
+        has_peers = kind in (str, bytes, bytearray) or kind in CONTAINERS or issubclass(kind, Enum)
+        return Object(kind) if has_peers else self
 
     def coerce(self, value: Any) -> Any:
         return self.value
@@ -475,7 +477,7 @@ NONE = Static(Const(None))
 
 @frozen(repr=False, cache_hash=True)
 class Object(Type):
-    """A Python object that native code only passes along, such as a formatted string."""
+    """A reference to a Python object of this very class, or of any if that is `object`."""
 
     python_class: type
 
@@ -483,5 +485,61 @@ class Object(Type):
     def fields(self) -> tuple[Type, ...]:
         return (OWNER,)
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether its values' class is known. One of `collections.abc` only says what they do."""
+        return self.python_class is not object and self.python_class.__module__ != "collections.abc"
+
     def __str__(self) -> str:
         return self.python_class.__name__
+
+
+OBJECT = Object(object)
+"""Any value at all. The interpreter does whatever is done to it."""
+STR = Object(str)
+
+
+@frozen(repr=False, cache_hash=True)
+class Container(Object):
+    """A container with the types of its items, or of its keys and values.
+
+    Only signatures and results have one. A variable's type is `erased`, and its fact has the rest.
+    """
+
+    items: tuple[Type, ...]
+    key: Hashable = None
+    """For an argument from Python, the `container_key` that an entry tests it by."""
+
+    @property
+    def family(self) -> Hashable:
+        return Object(self.python_class)
+
+    def __str__(self) -> str:
+        return f"{self.python_class.__name__}[{', '.join(map(str, self.items))}]"
+
+
+class Cursor(Object):
+    """The end of a `for` loop that has no fixed length: one over a `list`, or over any `object`."""
+
+    __slots__ = ()
+
+    @property
+    def is_exact(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return f"end of {self.python_class.__name__}"
+
+
+def is_dynamic(kind: Type) -> bool:
+    """Whether only the run can tell the class of a value."""
+    return isinstance(kind, Object) and not kind.is_exact
+
+
+def erased(kind: Type) -> Type:
+    """The type, less what it says of the items of containers."""
+    if isinstance(kind, Compound):
+        return kind.with_items(map(erased, kind.items))
+    if isinstance(kind, Closure):
+        return Closure(kind.definition, tuple(map(erased, kind.captured)))
+    return Object(kind.python_class) if isinstance(kind, Container) else kind

@@ -6,17 +6,21 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, Literal
 
+from attrs import evolve
+
 from cfg import Const
-from cfg.ir.values import MAX_TUPLE_DEPTH, MAX_TUPLE_ITEMS, is_named_tuple, is_small_tuple
-from hoopl._reads import is_writable
+from cfg.ir.values import is_named_tuple, is_small_tuple
+from hoopl._reads import CONTAINERS, container_key, is_writable
 from typeinfer.types.model import (
     INT,
     NONE,
     NUMPY_SCALARS,
+    OBJECT,
     PYTHON_SCALARS,
     Array,
     ArrayClass,
     Compound,
+    Container,
     NamedTuple,
     Object,
     Range,
@@ -91,7 +95,7 @@ def _layout(array: Any) -> Literal["C", "F", "A"]:
 def has_type(value: Any, kind: Type, *, or_twin: bool = False) -> bool:
     """Whether a value has the type, layout aside. `or_twin` lets a `float` pass for a `float64`."""
     if isinstance(kind, Object):
-        return type(value) is kind.python_class
+        return not kind.is_exact or type(value) is kind.python_class
     if isinstance(kind, Compound):
         if type(value) is not kind.python_class:
             return False
@@ -108,9 +112,38 @@ def argument_type(value: Any) -> Type:
     kind = type_of(value)
     if isinstance(kind, Tuple):
         return kind.with_items(map(argument_type, value))
+    if type(value) in CONTAINERS or type(value) in (bytes, bytearray):
+        return container_type(value)
     if isinstance(kind, Slice) or (isinstance(kind, Static) and not _can_specialise_on(value)):
         raise UnsupportedValue(describe(value))
     return kind
+
+
+def container_type(container: Any) -> Type:
+    """The type of a container, whose items are taken to be like the few that are looked at."""
+    kind = type_of_key(key := container_key(container))
+    return evolve(kind, key=key) if isinstance(kind, Container) else kind
+
+
+def type_of_key(key: Any) -> Type:
+    """The type of the values that have this `container_key`, or this part of one."""
+    if isinstance(key, type):
+        if key in (str, bytes, bytearray) or issubclass(key, Enum):
+            return Object(key)
+        numpy = sys.modules.get("numpy")
+        if numpy and key.__module__ == "numpy" and issubclass(key, (numpy.number, numpy.bool_)):
+            return scalar_for(numpy.dtype(key)) or OBJECT
+        return PYTHON_SCALARS.get(key, OBJECT)
+    form, kind, *parts = key
+    if form == "array":
+        item = scalar_for(kind)
+        return Array(item, parts[0], swapped=not kind.isnative) if item else OBJECT
+    items = tuple(map(type_of_key, parts))
+    if form == "container":
+        return Container(kind, items)
+    if kind is tuple:
+        return Tuple(items)
+    return NamedTuple(items, kind) if is_named_tuple(kind) else OBJECT
 
 
 def _can_specialise_on(value: Any) -> bool:
@@ -132,8 +165,6 @@ def describe(value: Any) -> str:
     numpy = sys.modules.get("numpy")
     if numpy and type(value) in (numpy.ndarray, numpy.memmap):
         return f"an array of dtype {value.dtype}"
-    if type(value) is tuple:
-        return f"a tuple of over {MAX_TUPLE_ITEMS:,} items or {MAX_TUPLE_DEPTH} levels"
     name = type(value).__name__
     if isinstance(value, tuple) and hasattr(value, "_fields") and not is_named_tuple(type(value)):
         name += " (a named tuple with operators of its own, or without `__slots__ = ()`)"

@@ -5,11 +5,13 @@ from typing import Literal, NamedTuple
 
 from cfg import RequireBound, Span
 from cfg.diagnostics import source_line
-from hoopl import Node
+from hoopl import Node, loop_nest
 from hooplc.debugging.describing import span_of
 from hooplc.debugging.explaining.recording import Recording
 from typeinfer.ir.operation import Apply
+from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.table import Invocation
+from typeinfer.machine.checks import ANY_ERROR
 
 Status = Literal["remains", "in some copies", "removed"]
 
@@ -32,8 +34,13 @@ def checks_of(recording: Recording) -> list[RunTimeCheck]:
     """Every check of the final graphs, removed ones too, by line."""
     kept: dict[tuple[Span, str, str, str], set[bool]] = {}
     for steps in recording.steps.values():
-        for node in steps[-1].graph.graph.nodes():
-            for operation, name, raises, is_kept in _checks_at(node):
+        function = steps[-1].graph
+        loops = loop_nest(function.graph, [function.entry])
+        repeated = {
+            id(n) for loop in loops for at in loop.labels for n in function.graph.blocks[at]
+        }
+        for node in function.graph.nodes():
+            for operation, name, raises, is_kept in _checks_at(node, id(node) in repeated):
                 place = span_of(node)._replace(caller=None)
                 kept.setdefault((place, operation, name, raises), set()).add(is_kept)
     checks = []
@@ -45,7 +52,7 @@ def checks_of(recording: Recording) -> list[RunTimeCheck]:
     return sorted(checks, key=lambda check: (check.filename, check.lineno))
 
 
-def _checks_at(node: Node) -> Iterator[tuple[str, str, str, bool]]:
+def _checks_at(node: Node, is_in_loop: bool) -> Iterator[tuple[str, str, str, bool]]:
     if isinstance(node, RequireBound):
         yield "require", "unbound variable", "UnboundLocalError", True
     value = getattr(node, "value", None)
@@ -53,7 +60,10 @@ def _checks_at(node: Node) -> Iterator[tuple[str, str, str, bool]]:
         operation = value.operation
         for check in (*operation.checks, *operation.removed):
             raises = check.raises.__name__ if check.raises else ""
-            yield operation.name, check.name, raises, check in operation.checks
+            call = operation.meaning
+            is_delegated = check is ANY_ERROR and type(call) is PythonCall and not call.shortcut
+            name = f"{check.name} in a loop" if is_delegated and is_in_loop else check.name
+            yield operation.name, name, raises, check in operation.checks
 
 
 def _excerpt(span: Span) -> str:

@@ -8,18 +8,9 @@ from cfg.binding import translate
 from tests.cfg.support import define, refusal, underlined
 
 CASES = [
-    ("x = [1]\nreturn x", "a list", "[1]"),
-    ("return (a, [a])", "a list", "[a]"),
-    ("return {a: 1}", "a dict", "{a: 1}"),
-    ("return a in {1, a}", "a set", "{1, a}"),
-    ("[(y := x) for x in a]\nreturn y", "list comprehension", "[(y := x) for x in a]"),
-    ("return tuple(x for x in a)", "`tuple` of a generator expression", "tuple(x for x in a)"),
+    ("return iter(x for x in a)", "`iter` of a generator expression", "iter(x for x in a)"),
     ("for y in (x for x in a): return y", "generator expression", "(x for x in a)"),
-    ("x, *y = a\nreturn x, y", "unpacking with `*`", "*y"),
-    ("return len([*a, 1])", "a list", "[*a, 1]"),
     ("return max(**a)", "`**` in a call", "max(**a)"),
-    ("a.x = 1", "assignment to an attribute", "a.x"),
-    ("a.x += 1", "assignment to an attribute", "a.x"),
     ("del a", "`del`", "del a"),
     ("import os.path, re as r\nreturn os, r", "`import`", "import os.path, re as r"),
     ("class C: pass\nreturn C", "`class`", "class C: pass"),
@@ -40,12 +31,11 @@ CASES = [
     ("for i in range(): return i", "`range` with these arguments", "range()"),
     ("for x, y in zip(a, a, strict=a): pass", "`zip`", "zip(a, a, strict=a)"),
     ("for x in reversed(zip(a)): pass", "cannot be reversed", "reversed(zip(a))"),
-    ("for key in TABLE: pass", "a loop over a dict", "TABLE"),
 ]
 
 
 def program(body):
-    return define(f"def f(a):\n{textwrap.indent(body, '    ')}", math=math, TABLE={1: 0})
+    return define(f"def f(a):\n{textwrap.indent(body, '    ')}", math=math)
 
 
 @pytest.mark.parametrize(("body", "headline", "place"), CASES)
@@ -72,7 +62,7 @@ def test_kinds_of_function(text, headline):
 
 
 def test_all_errors_come_at_once_in_the_order_of_the_source():
-    error = refusal(program("x = {}\ntry:\n y = [x]\nfinally:\n del x\nreturn z"))
+    error = refusal(program("x = vars()\ntry:\n y = dir()\nfinally:\n del x\nreturn z"))
     assert [each.span.lineno for each in error.diagnostics] == [2, 3, 4, 6, 7]
     assert error.lineno == 2
 

@@ -93,7 +93,7 @@ def test_standard_output_is_the_result_alone(command, line, result):
     [
         ("k.py:ratio 1 0", 1, 'k.py", line 6, in ratio'),
         ("k.py:mixed True", 3, "error: the return value is int on one path and float"),
-        ("k.py:ratio {}", 3, "argument 'a' is a dict"),
+        ("k.py:ratio ...", 3, "argument 'a' is an ellipsis"),
         ("k.py:leave", 1, "SystemExit: 0"),
         ("k.py:ratio 1 --rule k.py:fail", 3, "raised by rule 'fail'"),
         ("k.py:ratio 1 --rule k.py:misshape", 3, "rule 'misshape' returned 42"),

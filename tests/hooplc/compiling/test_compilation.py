@@ -12,18 +12,17 @@ def test_the_cycle_collector_is_left_as_it_was(is_enabled):
     try:
         assert hooplc.jit(lambda x: x + 1)(1) == 2
         with pytest.raises(hooplc.CompileError):
-            hooplc.jit(lambda x: {x})(1)
+            hooplc.jit(lambda x: vars())(1)
         assert gc.isenabled() is is_enabled
     finally:
         gc.enable()
 
 
-def test_a_sample_that_is_nested_too_deeply_is_refused():
+def test_a_sample_that_is_nested_too_deeply_stays_an_object():
     nested = 1
     for _ in range(5000):
         nested = (nested,)
-    with pytest.raises(hooplc.CompileError, match="argument 'x'"):
-        hooplc.jit(lambda x: 0).compile_for(nested)
+    assert hooplc.jit(lambda x: x).compile_for(nested).result_type.python_class is tuple
 
 
 def test_words_are_verified_only_where_a_user_may_have_built_them(monkeypatch):

@@ -110,12 +110,10 @@ def test_a_traceback_has_the_users_line_and_no_other(backend):
 @pytest.mark.parametrize(
     ("value", "words"),
     [
-        ([1], "a list"),
-        (b"text", "a bytes"),
         (np.ones(2, np.longdouble), "float128"),
         (np.array([None]), "object"),
         (np.ma.ones(2), "MaskedArray"),
-        ((1, {}), "a dict"),
+        ((1, slice(1)), "a slice"),
     ],
 )
 def test_an_unsupported_argument_is_named(value, words):

@@ -34,8 +34,7 @@ def test_the_type_of_an_argument(value, name):
 @pytest.mark.parametrize(
     ("value", "description"),
     [
-        ([1], "a list"),
-        ((1, {}), "a dict"),
+        ((1, slice(1)), "a slice"),
         (np.ones(1, np.longdouble), "an array of dtype float128"),
         (np.ma.ones(1), "a MaskedArray"),
         (type("Metres", (float,), {})(1), "a Metres"),

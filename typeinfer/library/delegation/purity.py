@@ -10,7 +10,7 @@ import numpy as np
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE, UNARY
 from typeinfer.ir.table import Request, Unsupported
-from typeinfer.types import Array, Closure, Object, Scalar, Static, Type, leaves
+from typeinfer.types import STR, Array, Closure, Scalar, Static, Type, leaves
 from typeinfer.types.of_values import describe
 
 _SERIES = "chebyshev", "hermite", "hermite_e", "laguerre", "legendre", "polynomial"
@@ -116,7 +116,7 @@ def require_pure(request: Request) -> None:
             _require_plain(kind.value, name)
         elif isinstance(kind, Closure):
             raise _callback(name)
-        elif isinstance(kind, Object):
+        elif kind == STR:
             message = f"{name} is given a {kind} that is not known when compiling"
             raise Unsupported(message, "pass a constant")
 

@@ -6,21 +6,31 @@ from functools import lru_cache
 import numpy as np
 
 from cfg import Const
-from cfg.ir.intrinsics import get_item, method
+from cfg.ir.intrinsics import Member, get_item, method
 from cfg.ir.values import BINARY
 from hoopl._reads import depend_on
 from typeinfer.ir.effects import ALLOCATES, on_items
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported, by_position
 from typeinfer.library.delegation.prediction import (
-    failure_type,
     gives_an_operand,
     result_type,
     run_trials,
 )
 from typeinfer.library.delegation.purity import is_for_numpy, name_of, require_pure
 from typeinfer.library.delegation.samples import safe_on_samples
-from typeinfer.types import NEVER, NONE, Array, Slice, Static, Tuple, Type, leaves
+from typeinfer.types import (
+    OBJECT,
+    Array,
+    Compound,
+    Object,
+    Slice,
+    Static,
+    Tuple,
+    Type,
+    leaves,
+)
+from typeinfer.types.contents import readable
 from typeinfer.types.facts import Fact
 
 table = Table()
@@ -28,6 +38,12 @@ table = Table()
 _ASK_ONLY_OF_TYPES = {
     np.can_cast, np.finfo, np.iinfo, np.iscomplexobj, np.isrealobj, np.isscalar, np.result_type,
 }  # fmt: skip
+_DEPEND_ON_VALUES = {
+    "cosm", "fractional_matrix_power", "funm", "logm", "poly", "real_if_close", "roots", "signm",
+    "sqrtm", "trim_zeros",
+    *(f"{series}roots" for series in ("cheb", "herm", "herme", "lag", "leg", "poly")),
+}  # fmt: skip
+"""The functions whose type depends on values that the samples may not have."""
 _ONLY_READ = {get_item, np.dot, *BINARY.values()}
 _ALWAYS_PACKED = {np.ascontiguousarray, np.asfortranarray, np.ravel, method("ravel")}
 
@@ -39,17 +55,16 @@ def resolve_in_numpy(request: Request) -> Operation | None:
         return None
     require_pure(request)
     function = request.function
-    if function in (np.squeeze, method("squeeze")) and request.types[1:] in ((), (NONE,)):
-        message = f"the type that {name_of(function)} gives depends on which axes have length 1"
-        raise Unsupported(message, "name the axes, as in `a.squeeze(axis=0)`")
+    if not all(map(_has_samples, request.facts)):
+        return None
     if function in (min, max):
         _require_one_family(request)
     statics = [kind.value for kind in leaves(request.types) if type(kind) is Static]
     may_change = any(type(value) in (list, tuple) for value in statics)
     predict = _predict.__wrapped__ if may_change else _predict
     prediction = predict(function, tuple(request.facts), request.keywords)
-    for value in statics:  # of a list only the types matter, unless its items made the trials fail
-        if type(value) not in (list, tuple) or prediction is NEVER:
+    for value in statics:  # of a list only the types of the items matter
+        if type(value) not in (list, tuple):
             depend_on(value)
     if isinstance(prediction, Const):
         return request.known(prediction.value)
@@ -57,6 +72,16 @@ def resolve_in_numpy(request: Request) -> Operation | None:
     only_reads = not has_arrays or (function in _ONLY_READ and len(request.types) == 2)
     effect = ALLOCATES if only_reads else ALLOCATES | on_items(writes=range(len(request.types)))
     return request.in_python(prediction, effect, numpy_name=name_of(function))
+
+
+def _has_samples(fact: Fact) -> bool:
+    """Whether all that a value holds is numbers and arrays, of types that are known."""
+    if isinstance(fact.type, Compound):
+        return all(map(_has_samples, fact.items))
+    if not isinstance(fact.type, Object):
+        return fact.type is not None
+    contents = fact.typed_atoms[0].contents if fact.type.python_class in (list, tuple) else ()
+    return bool(contents) and _has_samples(readable(contents[0]))
 
 
 def _require_one_family(request: Request) -> None:
@@ -71,10 +96,16 @@ def _require_one_family(request: Request) -> None:
 @lru_cache(maxsize=4096)
 def _predict(function: object, facts: tuple[Fact, ...], keywords: tuple[str, ...]) -> Type | Const:
     """The result's type, or the result itself. Each visit of a loop asks again."""
-    name = name_of(function)
     trials, errors = run_trials(by_position(safe_on_samples(function), keywords), facts)
-    if not trials:
-        return failure_type(name, errors)
+    if (
+        not trials
+        and errors
+        and all(isinstance(error, AttributeError) for error in errors)
+        and type(function) is Member
+    ):
+        raise Unsupported(str(errors[0]), "check the spelling")
+    if not trials or getattr(function, "__name__", "") in _DEPEND_ON_VALUES:
+        return OBJECT  # a sample's failure proves nothing of the call
     types = [fact.type for fact in facts if fact.type]
     first = trials[0]
     is_exact = first.sample.is_exact and not errors and not first.warnings
@@ -83,7 +114,7 @@ def _predict(function: object, facts: tuple[Fact, ...], keywords: tuple[str, ...
     arrays = [kind for kind in leaves(types) if isinstance(kind, Array)]
     is_writable = all(array.writable for array in arrays)
     keeps_layout = gives_an_operand(trials) or _view_has_one_layout(function, facts)
-    return result_type(name, trials, keeps_layout, is_writable)
+    return result_type(trials, keeps_layout, is_writable)
 
 
 def _is_immutable(value: object) -> bool:

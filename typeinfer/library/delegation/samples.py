@@ -15,7 +15,8 @@ import numpy as np
 
 from cfg import Const
 from hoopl._reads import guard_keys, read, telling_items
-from typeinfer.types import INT, Array, Compound, List, Range, Scalar, Static
+from typeinfer.types import INT, NEVER, Array, Compound, List, Object, Range, Scalar, Static, Tuple
+from typeinfer.types.contents import readable
 from typeinfer.types.facts import Fact, fact_of_constant
 
 MOST_ITEMS = 2**22
@@ -38,6 +39,8 @@ class Recipe(NamedTuple):
     largest_constant: int = LARGEST_CONSTANT
     stagger: Sequence[int] = (0,)
     """What to add to the extent for each array in turn, as a diagonal and its neighbour need."""
+    thin_axis: int | None = None
+    """An axis that has one item, whatever the extent."""
 
 
 def rounds_of_recipes(facts: Sequence[Fact]) -> Iterator[list[Recipe]]:
@@ -45,8 +48,10 @@ def rounds_of_recipes(facts: Sequence[Fact]) -> Iterator[list[Recipe]]:
     usual = [Recipe(3, [1], 0.5), Recipe(2, [0], 1.0), Recipe(4, [2], -2.0, is_tame=False)]
     usual += [Recipe(3, [3], -1.0, is_tame=False), Recipe(None, [2], 1.0)]
     named = [n for n in _numbers(_constants(facts)) if type(n) is int and 4 < n <= LARGEST_CONSTANT]
+    named += [len(fact.items) for fact in facts if isinstance(fact.type, Compound)]
     longer = [
-        Recipe(extent, [1], 1.0) for extent in sorted({8, 16, *named, *(n + 1 for n in named)})
+        Recipe(extent, [1], 1.0)
+        for extent in sorted({8, 16, *named, *(n + 1 for n in named)} - {0, 1})
     ]
     shuffler = random.Random(0)
     mixed = [Recipe(3, shuffler.choices(range(4), k=5), 1.0) for _ in range(24)]
@@ -56,6 +61,16 @@ def rounds_of_recipes(facts: Sequence[Fact]) -> Iterator[list[Recipe]]:
     for largest in (LARGEST_CONSTANT, 1):
         for recipes in (usual, longer, mixed, uneven, least):
             yield [recipe._replace(largest_constant=largest) for recipe in recipes]
+
+
+def extremes(usual: Recipe) -> list[Recipe]:
+    """Operands that often give another type: empty, of one item or row, zero or negative."""
+    return [
+        *(usual._replace(extent=extent, stagger=(0,)) for extent in (0, 1)),
+        *(usual._replace(thin_axis=axis) for axis in (0, -1)),
+        usual._replace(integers=[0], real=0.0),
+        usual._replace(integers=[-1]),
+    ]
 
 
 def safe_on_samples(function: Any) -> Any:
@@ -75,24 +90,34 @@ class Sample:
     """One value for each operand. `operands` is None if even these could be too much work."""
 
     def __init__(self, facts: Sequence[Fact], recipe: Recipe, arrangement: int) -> None:
-        self._recipe, self._arrangement, self._turn = recipe, arrangement, 0
+        self.recipe, self._arrangement, self._turn = recipe, arrangement, 0
         self.is_exact = True
         """Whether every operand is a constant that was kept."""
         self.arrays: list[Any] = []
         plans = [self._plan(fact) for fact in facts]
         sizes = (abs(int(n)) for n in _numbers(plans) if isinstance(n, (int, np.integer)))
         product = math.prod(size for size in sizes if 0 < size <= INT.max)
-        self._extent = recipe.extent or max(product, 2)
+        self._extent = max(product, 2) if recipe.extent is None else recipe.extent
         self.operands = None
         if self._work(plans) <= MOST_ITEMS:
             self.operands = [self._built(plan) for plan in plans]
+
+    @property
+    def _length(self) -> int:
+        return 2 if self.recipe.extent is None else self.recipe.extent
 
     def _plan(self, fact: Fact) -> Any:
         """The value, but with types in place of arrays, whose size is yet to be settled."""
         kind = fact.type
         if isinstance(kind, Range):
             self.is_exact = False
-            return range(self._recipe.extent or 2)
+            return range(self._length)
+        if isinstance(kind, Object):  # a list or a tuple
+            self.is_exact = False
+            item = readable(fact.typed_atoms[0].contents[0])
+            count = 0 if item.type is NEVER else self._length
+            like = List(()) if kind.python_class is list else Tuple(())
+            return _Parts(like, [self._plan(item) for _ in range(count)])
         if isinstance(kind, Compound):
             return _Parts(kind, [self._plan(item) for item in fact.items])
         if isinstance(kind, Static) and type(kind.value) not in (list, tuple):
@@ -108,14 +133,15 @@ class Sample:
 
     def _keeps(self, number: object) -> bool:
         is_no_size = type(number) is int and not INT.min <= number <= INT.max
-        return is_no_size or _is_time(number) or _weight(number) <= self._recipe.largest_constant
+        return is_no_size or _is_time(number) or _weight(number) <= self.recipe.largest_constant
 
     def _number(self, kind: Scalar) -> Any:
         if kind.kind in "efc":
-            is_real = kind.kind == "f" or self._recipe.is_tame
-            return kind.coerce(self._recipe.real if is_real else 1 + 1j)
-        integers, self._turn = self._recipe.integers, self._turn + 1
-        return kind.coerce(integers[(self._turn - 1) % len(integers)])
+            is_real = kind.kind == "f" or self.recipe.is_tame
+            return kind.coerce(self.recipe.real if is_real else 1 + 1j)
+        integers, self._turn = self.recipe.integers, self._turn + 1
+        number = integers[(self._turn - 1) % len(integers)]
+        return kind.coerce(abs(number) if kind.kind == "u" else number)
 
     def _work(self, plans: Sequence[Any]) -> float:
         """As if each operand multiplied the size, and the largest number did so on every axis."""
@@ -131,10 +157,12 @@ class Sample:
             return plan.kind.put_together(map(self._built, plan.items))
         if not isinstance(plan, Array):
             return plan
-        stagger = self._recipe.stagger
+        stagger = self.recipe.stagger
         extent = self._extent + stagger[len(self.arrays) % len(stagger)]
         array = _arranged(plan, extent, self._arrangement)
-        array[...] = _contents(plan, extent, self._recipe.is_tame)
+        array[...] = _contents(plan, extent, self.recipe.is_tame)
+        if plan.ndim > 1 and (axis := self.recipe.thin_axis) is not None:
+            array = array[:1] if axis == 0 else array[..., :1]
         self.arrays.append(array)
         return array
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cfg.ir.intrinsics import attribute, iteration_length
+from cfg.ir.intrinsics import attribute, get_item, iteration_length, make_tuple
 from typeinfer.ir.effects import on_items
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.numpy.dtypes import dtype_of
+from typeinfer.library.python.forwarding import forwarded
 from typeinfer.machine import ArrayValue, Machine, Record, Word
 from typeinfer.machine.checks import SHAPE
 from typeinfer.machine.conversions import truth
@@ -83,3 +84,22 @@ def resolve_from_type(request: Request) -> Operation | None:
             return None
     known = {"ndim": ndim, "dtype": dtype_of(kind), "itemsize": kind.dtype.itemsize}
     return request.known(known[request.function.name])
+
+
+@table.resolves(np.ndim)
+def resolve_ndim(request: Request) -> Operation | None:
+    """`np.ndim(x)`, of an array or a number."""
+    match request.types:
+        case [Array() | Scalar() as kind]:
+            return request.known(getattr(kind, "ndim", 0))
+    return None
+
+
+@table.resolves(get_item)
+def resolve_index_expression(request: Request) -> Operation | None:
+    """`np.s_[...]`, which gives its index."""
+    if request.constant(0) is not np.s_:
+        return None
+    if len(request.types) > 2:
+        return forwarded(request, make_tuple, range(1, len(request.types)))
+    return request.operation(request.types[1], lambda m, _, index: index, refine=lambda _, f: f)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from types import DynamicClassAttribute, FunctionType, MethodType, WrapperDescriptorType
-from typing import Any
+from typing import Any, cast
 
 from cfg import Const
 from cfg.binding.decorated import undecorated
@@ -21,7 +21,9 @@ from typeinfer.ir.table import Invocation, Request, Source, Table, Unsupported
 from typeinfer.library.python.forwarding import forwarded, forwarded_call
 from typeinfer.machine import Datum, Machine, Record
 from typeinfer.machine.checks import ANY_ERROR
-from typeinfer.types import Closure, Static, Type, type_of
+from typeinfer.types import Closure, Static, Tuple, erased, is_dynamic
+from typeinfer.types.contents import after_call, containers_in, described
+from typeinfer.types.facts import Fact, fact_of_closure, fact_of_constant, fact_of_type
 
 table = Table()
 
@@ -50,7 +52,7 @@ def resolve_function(request: Request) -> Operation | None:
     if not (function := python_function(request.function)):
         return None
     sources = bind(function, len(request.types), request.keywords)
-    return _call(request, function, sources, request.types, is_closure=False)
+    return _call(request, function, sources, request.facts, is_closure=False)
 
 
 @table.resolves(operator.call, keywords=True)
@@ -63,7 +65,8 @@ def resolve_closure(request: Request) -> Operation | None:
         sources = definition.bind(len(arguments) - len(request.keywords), request.keywords)
     except TypeError as error:
         raise Unsupported(str(error)) from None
-    return _call(request, definition, sources, (*arguments, *closure.captured), is_closure=True)
+    available = *request.facts[1:], *request.facts[0].typed_atoms[0].contents
+    return _call(request, definition, sources, available, is_closure=True)
 
 
 @table.fallback
@@ -89,7 +92,8 @@ def resolve_method(request: Request) -> Operation | None:
     """The methods and properties of named tuples, and of objects from outside the function."""
     if type(member := request.function) is not Member:
         return None
-    kind = request.types[0]
+    if is_dynamic(kind := request.types[0]):
+        return None
     given: Sequence[Source] = range(len(request.types))
     owner = kind.value if isinstance(kind, Static) else None
     if isinstance(owner, type) or read(has_own, owner, member.name):
@@ -112,6 +116,8 @@ def resolve_method(request: Request) -> Operation | None:
 def resolve_spread(request: Request) -> Operation | None:
     """`f(*arguments)`, where the arguments are a tuple."""
     callee, arguments = request.types[:2]
+    if not isinstance(arguments, Tuple):
+        return None
     sources: list[Source] = [
         *((1, i) for i in range(len(arguments.items))),
         *range(2, len(request.types)),
@@ -147,14 +153,16 @@ def _call(
     request: Request,
     function: Callable[..., object],
     sources: Sequence[int | Const],
-    available: Sequence[Type],
+    available: Sequence[Fact],
     *,
     is_closure: bool,
 ) -> Operation:
-    types = [type_of(s.value) if isinstance(s, Const) else available[s] for s in sources]
+    facts = [fact_of_constant(s) if isinstance(s, Const) else available[s] for s in sources]
     callees = request.context.callees
-    callee = callees.signature(request.function, function, tuple(types))
-    result = callees.result_type(callee)
+    callee = callees.signature(request.function, function, tuple(map(described, facts)))
+    promised = callees.result_type(callee)
+    fact, stores = after_call(facts, callees.arguments_after(callee), promised)
+    result = erased(promised)
 
     def meaning(*values: Any) -> Activation:
         values = (*values[1:], *values[0].captured) if is_closure else values
@@ -174,15 +182,18 @@ def _call(
         expand,
         checks=(ANY_ERROR,),
         effect=ANYTHING,
+        refine=lambda *_: fact,
+        stores=stores,
         detail=Invocation(callee, tuple(sources), not is_closure),
     )
 
 
 def make_closure(
-    definition: Any, captured: Sequence[Type], meaning: Callable[..., object]
+    definition: Any, captured: Sequence[Fact], meaning: Callable[..., object]
 ) -> Operation:
     """The operation that gathers what a nested function captures."""
-    kind = Closure(definition, tuple(captured))
+    plain = (f if any(containers_in(f)) else fact_of_type(described(f)) for f in captured)
+    kind = cast(Closure, (fact := fact_of_closure(definition, plain)).type)
     return Operation(
         f"closure {definition.name}",
         kind.captured,
@@ -190,4 +201,5 @@ def make_closure(
         meaning,
         lambda m, *data: Record(kind, data),
         effect=ALLOCATES,  # folding it would make a function with no source
+        refine=lambda *_: fact,
     )

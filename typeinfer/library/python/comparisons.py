@@ -10,7 +10,7 @@ from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.arithmetic import expands
 from typeinfer.machine import Machine, Word, convert
 from typeinfer.machine.words import is_too_large
-from typeinfer.types import BOOL, FLOAT, INT, UINT64, Object, Scalar, Static, Tuple
+from typeinfer.types import BOOL, FLOAT, INT, STR, UINT64, Object, Scalar, Static, Tuple, is_dynamic
 
 table = Table()
 
@@ -73,7 +73,7 @@ def resolve_static_equality(request: Request) -> Operation | None:
         return request.known(bool(request.function(*statics)))
     if statics and (statics[0] is None or isinstance(statics[0], str)):
         other = next(kind for kind in request.types if type(kind) is not Static)
-        if isinstance(other, (Scalar, Tuple)) or (type(other) is Object and statics[0] is None):
+        if isinstance(other, (Scalar, Tuple)) or (other.family == STR and statics[0] is None):
             return request.known(request.function is operator.ne)
     return None
 
@@ -96,6 +96,8 @@ def resolve_identity(request: Request) -> Operation | None:
     if len(request.types) != 2:
         return None
     (left, right), if_same = request.types, request.function is operator.is_
+    if is_dynamic(left) or is_dynamic(right):
+        return None
     if Object in (type(left), type(right)) and left.family == right.family:
         return None
     if type(left) is Static or type(right) is Static:

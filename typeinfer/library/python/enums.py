@@ -17,7 +17,7 @@ from typeinfer.library.python.comparisons import RELATIONS
 from typeinfer.library.python.forwarding import forwarded
 from typeinfer.library.python.objects import guardable_for_all
 from typeinfer.machine import Machine, Record, Word
-from typeinfer.types import BOOL, INT, PYTHON_SCALARS, Array, Object, Static, Type
+from typeinfer.types import BOOL, INT, PYTHON_SCALARS, Array, Object, Static, Type, is_dynamic
 
 table = Table()
 
@@ -37,7 +37,11 @@ def _has_own_operators(owner: type, names: Iterable[str]) -> bool:
 def resolve_same_member(request: Request) -> Operation | None:
     """Comparing a member with anything but an array."""
     enums = list(map(_enum_of, request.types))
-    if len(enums) != 2 or not any(enums) or any(isinstance(t, Array) for t in request.types):
+    if (
+        len(enums) != 2
+        or not any(enums)
+        or any(isinstance(t, Array) or is_dynamic(t) for t in request.types)
+    ):
         return None
     if request.function in RELATIONS:
         classes = [type(t.value) if type(t) is Static else _enum_of(t) for t in request.types]

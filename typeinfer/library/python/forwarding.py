@@ -77,6 +77,7 @@ def forwarded(
         checks=tuple(checks_of([inner])),
         effect=inner.effects.through(list(map(origin_of, listed))),
         known=inner.known,
+        stores=inner.stores,
         refine=lambda *facts: inner.result_fact(lambda: picked_facts(listed, facts)),
         detail=_redirected(inner.detail, listed) if type(inner.detail) is Invocation else None,
     )

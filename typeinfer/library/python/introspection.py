@@ -11,7 +11,7 @@ from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table, Unsupported
 from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.memmaps import question_of_class
-from typeinfer.types import BOOL, Array, Closure, Compound, Scalar, Static, Type
+from typeinfer.types import BOOL, Array, Closure, Compound, Object, Scalar, Static, Type, is_dynamic
 
 table = Table()
 
@@ -27,16 +27,20 @@ def _by_class(request: Request, answer_for: Callable[[type], object]) -> Operati
     return request.known(answer_for(FunctionType if type(kind) is Closure else kind.python_class))
 
 
+def _has_known_class(request: Request, count: int) -> bool:
+    return len(request.types) == count and not is_dynamic(request.types[0])
+
+
 @table.resolves(type)
 def resolve_type(request: Request) -> Operation | None:
     """`type(x)`."""
-    return _by_class(request, lambda own: own) if len(request.types) == 1 else None
+    return _by_class(request, lambda own: own) if _has_known_class(request, 1) else None
 
 
 @table.resolves(isinstance)
 def resolve_isinstance(request: Request) -> Operation | None:
     """`isinstance(x, classes)`, where the classes are known."""
-    if len(request.types) != 2 or not request.facts[1].constant:
+    if not _has_known_class(request, 2) or not request.facts[1].constant:
         return None
     kind, classes = request.types[0], request.constant(1)
     if _looks_at_the_instance(classes, kind):
@@ -96,6 +100,6 @@ def resolve_callable(request: Request) -> Operation | None:
     match request.types:
         case [Static() as kind]:
             return request.known(callable(kind.value))
-        case [kind]:
+        case [kind] if not isinstance(kind, Object):
             return request.known(isinstance(kind, Closure))
     return None

@@ -16,11 +16,10 @@ from attrs import evolve
 from cfg import Const
 from cfg.ir import intrinsics
 from hoopl._reads import (
-    distinct_guard_keys,
+    CONTAINERS,
+    container_key,
     guard_key,
-    guard_keys,
     is_frozen,
-    items_of,
     read,
     stored_attribute,
 )
@@ -29,15 +28,12 @@ from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.library.python.forwarding import forwarded
 from typeinfer.library.python.strings import is_text
 from typeinfer.types import (
-    BOOL,
-    FLOAT,
     INT,
     INT64,
     PYTHON_SCALARS,
     Array,
     ArrayClass,
     Object,
-    Slice,
     Static,
     Tuple,
     Type,
@@ -45,13 +41,13 @@ from typeinfer.types import (
     type_of,
     with_array_class,
 )
+from typeinfer.types.of_values import type_of_key
 
 table = Table()
 
 _MISSING = object()
 _MOST_COMPARED = 32
 """A small set that cannot change is searched like a tuple."""
-_CONTAINERS = list, tuple, dict, set, frozenset, bytes, bytearray
 
 
 def _static(kind: Type) -> Any:
@@ -61,6 +57,10 @@ def _static(kind: Type) -> Any:
 def guardable(value: object) -> Type:
     """The type to expect of whatever is in this value's place when the code runs."""
     kind = Object(type(value)) if isinstance(value, (str, Enum)) else type_of(value)
+    if isinstance(kind, Tuple):
+        kind = kind.with_items(map(guardable, kind.take_apart(value)))
+    elif type(value) in CONTAINERS or type(value) in (bytes, bytearray):
+        kind = type_of_key(container_key(value))
     if isinstance(kind, Array):
         kind = evolve(kind, layout="A", writable=False)
     has_memmap = any(
@@ -99,29 +99,18 @@ def _is_ufunc_method(owner: object, member: intrinsics.Member) -> bool:
 
 @table.resolves(intrinsics.get_item)
 def resolve_item(request: Request) -> Operation | None:
-    """An item of a list or dict from outside."""
+    """An item of a list or dict from outside, at a constant key. It need not be like the rest."""
     container = _static(request.types[0])
-    if type(container) not in _CONTAINERS or isinstance(container, (set, frozenset)):
+    if type(container) not in (list, tuple, dict) or not all(f.constant for f in request.facts):
         return None
-    if any(isinstance(kind, (Array, Slice)) for kind in request.types):
-        return None
-    if all(fact.constant for fact in request.facts):
-        key, *more = map(request.constant, range(1, len(request.facts)))
-        with suppress(LookupError, TypeError):
-            key = (key, *more) if more else key
-            item = read(operator.getitem, container, key, summary=guard_key)
-            return request.in_python(guardable(item))
-    items, name = typical_items(container), type(container).__name__
-    if not (kind := guardable_for_all(items)):
-        what = "items of different types" if items else "no items to take a type from"
-        what = "lists in it" if any(type(item) is list for item in items) else what
-        raise Unsupported(f"this {name} has {what}", "use an array, or a tuple")
-    return request.in_python(kind)
-
-
-def typical_items(container: object) -> list[Any]:
-    """The items that it has now, of which only the set of types may be relied on."""
-    return read(items_of, container, summary=distinct_guard_keys)
+    key, *more = map(request.constant, range(1, len(request.facts)))
+    with suppress(LookupError, TypeError):
+        if type(key) is not slice:
+            item = read(
+                operator.getitem, container, (key, *more) if more else key, summary=guard_key
+            )
+            return request.in_python(guardable(item), shortcut="get_item")
+    return None
 
 
 def guardable_for_all(items: list[Any]) -> Type | None:
@@ -135,18 +124,6 @@ def guardable_for_all(items: list[Any]) -> Type | None:
     return kinds.pop() if len(kinds) == 1 else None
 
 
-@table.resolves(len, intrinsics.iteration_length, bool, operator.not_)
-def resolve_size(request: Request) -> Operation | None:
-    """The length or truth of a container from outside."""
-    if len(request.types) != 1 or type(container := _static(request.types[0])) not in _CONTAINERS:
-        return None
-    if request.function is intrinsics.iteration_length and isinstance(
-        container, (dict, set, frozenset)
-    ):
-        return None
-    return request.in_python(BOOL if request.function in (bool, operator.not_) else INT)
-
-
 @table.resolves(intrinsics.is_in, intrinsics.is_not_in)
 def resolve_membership(request: Request) -> Operation | None:
     """`x in container`, for a container from outside."""
@@ -155,24 +132,4 @@ def resolve_membership(request: Request) -> Operation | None:
         classes = set(map(type, container))
         if (classes == {int} and wanted in (INT, INT64)) or (classes == {str} and is_text(wanted)):
             return forwarded(request, request.function, [0, Const(tuple(sorted(container)))])
-    return request.in_python(BOOL) if type(container) in _CONTAINERS else None
-
-
-@table.resolves(sum, min, max)
-def resolve_of_numbers(request: Request) -> Operation | None:
-    """The sum, least or greatest of a list from outside."""
-    if len(request.types) != 1 or type(container := _static(request.types[0])) not in (list, tuple):
-        return None
-    kind = guardable_for_all(typical_items(container))
-    return request.in_python(kind) if kind is INT or kind is FLOAT else None
-
-
-@table.resolves(intrinsics.unpack)
-def resolve_unpacking(request: Request) -> Operation | None:
-    """`a, b = items`, for a list from outside."""
-    if type(container := _static(request.types[0])) not in (list, tuple):
-        return None
-    if not (items := read(items_of, container, summary=guard_keys)):
-        return None
-    kinds = [guardable(items[min(i, len(items) - 1)]) for i in range(request.constant(1))]
-    return request.in_python(Tuple(tuple(kinds)))
+    return None

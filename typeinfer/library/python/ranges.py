@@ -65,7 +65,7 @@ def advance(m: Machine, counter: Word, step: Word) -> Word:
 @table.resolves(intrinsics.advance)
 def resolve_unit_advance(request: Request) -> Operation | None:
     """A step of one, which cannot overflow: the counter has just passed the loop's test."""
-    if request.constant(1) not in (1, -1):
+    if request.types[0] is not INT or request.constant(1) not in (1, -1):
         return None
     return request.part(intrinsics.advance, INT, INT).without(SATURATION)
 

@@ -19,7 +19,7 @@ from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import assemble, words_of
-from typeinfer.types import BOOL, COMPLEX, FLOAT, INT, Array, Scalar, Tuple, Type
+from typeinfer.types import BOOL, COMPLEX, FLOAT, INT, OBJECT, Array, Scalar, Tuple, Type
 from typeinfer.types.facts import EMPTY_SUM, Fact, fact_of_constant
 
 table = Table()
@@ -201,6 +201,8 @@ def resolve_start(request: Request) -> Operation | None:
 @table.resolves(intrinsics.rounding_error)
 def resolve_rounding_error(request: Request) -> Operation | None:
     """The error that a compensated sum has gathered."""
+    if OBJECT in request.types:
+        return None
     if not _compensates(*request.types[1:]):
         return request.operation(COMPLEX, lambda m, error, *_: error)
     return request.operation(COMPLEX, _rounding_error)
@@ -209,6 +211,8 @@ def resolve_rounding_error(request: Request) -> Operation | None:
 @table.resolves(intrinsics.finish_total)
 def resolve_finish(request: Request) -> Operation | None:
     """A total, with its rounding error added back."""
+    if request.types[0] == OBJECT:
+        return None
     if not _compensates(kind := request.types[0], kind):
         return request.operation(kind, lambda m, total, _: total)
     return request.operation(kind, _compensated)

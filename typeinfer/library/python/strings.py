@@ -9,10 +9,9 @@ from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.comparisons import RELATIONS
-from typeinfer.types import BOOL, FLOAT, INT, INT64, NONE, Object, Static, Type
+from typeinfer.types import BOOL, FLOAT, INT, INT64, NONE, STR, UINT64, Scalar, Static, Type
 
 table = Table()
-STR = Object(str)
 
 
 def _methods(names: str) -> list[Any]:
@@ -25,13 +24,20 @@ _OF_TEXT: dict[object, Type] = {
     **dict.fromkeys([*op.MOD.functions, intrinsics.get_item], STR),
     **dict.fromkeys([*_TIDY, *_methods("format join replace zfill ljust rjust center")], STR),
     **dict.fromkeys(_methods("startswith endswith isdigit isalpha isupper islower isspace"), BOOL),
-    **dict.fromkeys([*_methods("count find index"), len, intrinsics.iteration_length], INT),
+    **dict.fromkeys([*_methods("count find index"), len], INT),
     **dict.fromkeys([bool, operator.not_, operator.truth], BOOL),
     ord: INT,
     int: INT,
     float: FLOAT,
 }
 """By the function, when its first operand is a string."""
+_SHORTCUTS: dict[tuple[Any, int], str] = {
+    **{(function, 0): "length" for function in (len, bool, operator.not_, operator.truth)},
+    **{(function, 1): "compare_texts" for function in RELATIONS},
+    **{(function, 1): "join_texts" for function in op.ADD.functions},
+    **{(function, 1): "contains" for function in (intrinsics.is_in, intrinsics.is_not_in)},
+    (ord, 0): "code",
+}
 
 
 def is_text(kind: Type) -> bool:
@@ -45,11 +51,21 @@ def _in_python(request: Request, result: Type) -> Operation:
     Text is not built now, or a recursion that adds to a string would never stop specialising.
     """
     if result == STR and request.function not in _TIDY:
-        return request.in_python(STR, ALLOCATES)
+        return request.in_python(STR, ALLOCATES, shortcut=_shortcut(request))
     constants = [kind.value for kind in request.types if type(kind) is Static and is_text(kind)]
     if len(constants) == len(request.types):
         return request.evaluated(*constants)
-    return request.in_python(result)
+    return request.in_python(result, shortcut=_shortcut(request))
+
+
+def _shortcut(request: Request) -> str:
+    """What native code can do for itself."""
+    function, (first, *others) = request.function, request.types or [NONE]
+    if not is_text(first) or request.keywords:
+        return ""
+    if function is intrinsics.get_item and len(others) == 1 and type(index := others[0]) is Scalar:
+        return "character" if index.is_integer and index is not UINT64 else ""
+    return _SHORTCUTS.get((function, len(others)), "")
 
 
 @table.resolves(print, keywords=True)

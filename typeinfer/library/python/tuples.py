@@ -3,6 +3,7 @@
 import operator
 import struct
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from attrs import evolve
@@ -18,8 +19,21 @@ from typeinfer.library.python.forwarding import forwarded
 from typeinfer.machine import Check, Datum, Machine, Record, Word
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.words import is_too_large
-from typeinfer.types import BOOL, BOOL_, INT, Compound, List, Scalar, Slice, Tuple
-from typeinfer.types.facts import Fact, fact_of_items
+from typeinfer.types import (
+    BOOL,
+    BOOL_,
+    INT,
+    STR,
+    Compound,
+    List,
+    Object,
+    Scalar,
+    Slice,
+    Tuple,
+    leaves,
+)
+from typeinfer.types.contents import containers_in
+from typeinfer.types.facts import Fact, fact_of_items, fact_of_type
 
 table = Table()
 
@@ -104,23 +118,11 @@ def resolve_search(request: Request) -> Operation | None:
     return request.in_python(INT) if is_sequence(request.types[0]) else None
 
 
-@table.resolves(sorted, keywords=True)
-def resolve_sorted(request: Request) -> Operation | None:
-    """`sorted(t)`, by the interpreter."""
-    if not request.types or not is_sequence(request.types[0]) or "key" in request.keywords:
-        return None
-    if not (items := request.facts[0].items):
-        return None
-    kind = List((request.common_type(items, "sorted()"),) * len(items))
-    operation = request.in_python(kind)
-    return evolve(operation, operands=(request.types[0].with_items(kind.items), *request.types[1:]))
-
-
 @table.resolves(len, intrinsics.iteration_length)
 def resolve_length(request: Request) -> Operation | None:
     """`len(t)`."""
     if len(request.types) == 1 and is_sequence(request.types[0]):
-        return request.known(len(request.types[0].items))
+        return evolve(request.known(len(request.types[0].items)), meaning=len)
     return None
 
 
@@ -142,13 +144,12 @@ def resolve_item(request: Request) -> Operation | None:
     if len(request.types) != 2 or not is_sequence(request.types[0]):
         return None
     (sequence, index_type), index = request.types, request.constant(1)
-    if type(index_type) is Slice and index is not None:
+    if type(index_type) is Slice and index is not None and isinstance(sequence, Tuple):
         try:
             sequence.items[index]
         except (TypeError, ValueError) as error:
             raise AlwaysRaises(error) from None
-        like = sequence if type(sequence) is List else Tuple(())
-        return rearrangement(request, like, lambda whole, _, items: items(whole)[index])
+        return rearrangement(request, Tuple(()), lambda whole, _, items: items(whole)[index])
     if type(index_type) is not Scalar or index_type.kind not in "biu" or index_type is BOOL_:
         return None
     length = len(sequence.items)
@@ -186,8 +187,13 @@ def _item_at_any_index(request: Request) -> Operation:
         result: Datum = chosen.get()
         return result
 
+    def refine(whole: Fact, _index: Fact) -> Fact:
+        """Containers keep their sites, so that a store through the item reaches them."""
+        fact = reduce(request.context.lattice.join, whole.items)
+        return fact if any(containers_in(fact)) else fact_of_type(kind)
+
     operands = sequence.with_items([kind] * length), request.types[1]
-    return request.operation(kind, expand, TUPLE_BOUNDS, operands=operands)
+    return request.operation(kind, expand, TUPLE_BOUNDS, operands=operands, refine=refine)
 
 
 def _look_up(m: Machine, items: Sequence[Word], position: Word) -> Word:
@@ -211,6 +217,8 @@ def resolve_comparison(request: Request) -> Operation | None:
         return None
     left, right = (fact.items for fact in request.facts)
     pairs = list(zip(left, right, strict=False))
+    if any(isinstance(part, Object) and part != STR for part in leaves(request.types)):
+        return None
     differ = [request.part(operator.ne, *pair) for pair in pairs]
     decide = [request.part(request.function, *pair) for pair in pairs]
     if any(part.result not in (BOOL, BOOL_) for part in differ + decide):
@@ -233,6 +241,8 @@ def resolve_comparison(request: Request) -> Operation | None:
 def resolve_membership(request: Request) -> Operation | None:
     """`x in t`."""
     if not is_sequence(request.types[1]):
+        return None
+    if any(isinstance(part, Object) and part != STR for part in leaves(request.types)):
         return None
     tests = [request.part(operator.eq, item, request.facts[0]) for item in request.facts[1].items]
     if any(test.result not in (BOOL, BOOL_) for test in tests):

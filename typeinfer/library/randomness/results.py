@@ -11,7 +11,7 @@ from typing import Any
 from attrs import evolve
 
 from cfg.ir.intrinsics import call_with_keywords
-from typeinfer.library.python.objects import typical_items
+from hoopl._reads import distinct_guard_keys, read
 from typeinfer.types import Array, Compound, Object, Scalar, Static, Type, type_of
 from typeinfer.types.facts import Fact
 
@@ -68,7 +68,7 @@ def _sample(fact: Fact, number: float, is_data: bool) -> Any:
     elif isinstance(kind, Compound):
         sequence = kind.put_together(_sample(item, number, False) for item in fact.items)
     elif type(kind) is Static and type(kind.value) in (list, tuple):
-        sequence = typical_items(kind.value)
+        sequence = read(list, kind.value, summary=distinct_guard_keys)
         if not all(type(type_of(item)) is Scalar for item in sequence):
             raise _NoSample
     elif type(kind) is Static and _is_option(kind.value):

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-import hooplc
 from tests.typeinfer.library.delegation.values import program, result_type
 from tests.typeinfer.snippets import assert_agrees, one_liner, refusal
 
@@ -46,16 +45,8 @@ def test_a_promise_holds_for_layouts_that_no_sample_has(text):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("np.emath.sqrt(a)", "it can be float64[:] or complex128[:]"),
-        ("np.emath.sqrt(a)", "depends on values or sizes"),
-        ("np.squeeze(wide)", "which axes have length 1"),
-        ("wide.sum(axis=0, keepdims=flag)", "depends on values or sizes"),
-        ("np.split(a, n)", "depends on values or sizes"),
-        ("a.tolist()", "depends on values or sizes"),
-        ("np.linspace(0, 1, dtype=np.longdouble)", "gives an array of dtype float128"),
         ("max(a, 0)", "max() mixes float64[::1] and int"),
         ("min(np.array(n), i)", "min() mixes int64[()] and int"),
-        ("f = a.sum; f()", "the method .sum is not supported as a value"),
         ("a.mistake()", "no attribute 'mistake'"),
     ],
 )
@@ -64,16 +55,26 @@ def test_a_type_that_cannot_be_predicted_is_refused(text, words):
     assert words in refusal(function, *arguments).splitlines()[0]
 
 
-@pytest.mark.parametrize("backend", ["llvm", "interpreter"])
-def test_a_wrong_prediction_fails_the_guard(backend):
-    compiled = hooplc.jit(one_liner("np.cov(m)[0, 0]", "m"), backend=backend)
-    assert compiled(np.eye(2)) == 0.5
-    with pytest.raises(
-        TypeError, match=r"np.cov gave .* but was compiled to give float64\[:, ::1\]"
-    ):
-        compiled(np.ones((1, 3)))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "np.emath.sqrt(a)",
+        "np.squeeze(wide)",
+        "wide.sum(axis=0, keepdims=flag)",
+        "np.linspace(0, 1, dtype=np.longdouble)",
+        "np.cov(wide)",
+        "np.roots(a)",
+        "f = a.sum; f()",
+    ],
+)
+def test_a_type_that_the_operands_do_not_decide_is_object(text):
+    assert str(result_type(text)) == "object"
+    assert_agrees(*program(text), backends=["interpreter"])
 
 
-def test_a_call_that_was_only_tried_with_other_constants_is_not_taken_to_fail():
-    function = one_liner("a.transpose(6, 5, 4, 3, 2, 1, a.size - 1)", "a")
-    assert "too many operands to be tried" in refusal(function, np.ones((1,) * 7))
+def test_a_list_has_the_type_of_its_items():
+    assert str(result_type("a.tolist()")) == "list[float]"
+
+
+def test_a_call_that_cannot_be_tried_is_not_taken_to_fail():
+    assert_agrees(one_liner("a.transpose(6, 5, 4, 3, 2, 1, 0)", "a"), (np.ones((1,) * 7),))

@@ -74,10 +74,10 @@ INLINED_OR_NOT = pytest.mark.parametrize("padding", ["pass", "for _ in range(i):
 
 @INLINED_OR_NOT
 def test_a_compile_error_shows_the_chain_of_calls(padding):
-    text = refusal(define(CHAIN.format(padding=padding, operation="+ {}")), np.ones(2), 1)
+    text = refusal(define(CHAIN.format(padding=padding, operation="+ vars()")), np.ones(2), 1)
     callers = [line.split()[2] for line in text.splitlines() if "called from" in line]
     assert callers == ["middle,", "outer,"]
-    assert text.startswith("error: a dict is not supported")
+    assert text.startswith("error: `vars()` is not supported")
 
 
 @INLINED_OR_NOT

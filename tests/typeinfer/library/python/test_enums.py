@@ -2,7 +2,7 @@ import enum
 
 import pytest
 
-from tests.typeinfer.snippets import assert_agrees, one_liner, refusal
+from tests.typeinfer.snippets import assert_agrees, one_liner
 
 Colour = enum.Enum("Colour", "RED GREEN")
 Level = enum.IntEnum("Level", "LOW HIGH")
@@ -32,4 +32,4 @@ def test_an_int_enums_own_operator_is_not_taken_for_ints():
             return 0
 
     assert_agrees(one_liner("x * Odd.ONE", "x", Odd=Odd), (2,))
-    assert "int and Odd.ONE" in refusal(one_liner("x + Odd.ONE", "x", Odd=Odd), 2)
+    assert_agrees(one_liner("x + Odd.ONE", "x", Odd=Odd), (2,))

@@ -29,13 +29,11 @@ def test_a_missing_item_raises_as_it_would():
     assert_agrees(one_liner("L[i], D[i]", "i", L=[1.0, 2.0], D={0: 5}), (0,), (1,), (2,))
 
 
-def test_items_of_different_types_need_a_constant_index():
+def test_items_of_different_types_are_objects_unless_the_index_is_constant():
     assert_agrees(
         one_liner('a, b = L; a, b, L[1], D["n"]', "", L=[1, 2.0], D={"n": 1, "x": 0.5}), ()
     )
-    assert "this list has items of different types" in refusal(
-        one_liner("L[i]", "i", L=[1, 2.0]), 0
-    )
+    assert_agrees(one_liner("L[i]", "i", L=[1, 2.0]), (0,), (1,))
 
 
 def test_a_module_in_a_variable():

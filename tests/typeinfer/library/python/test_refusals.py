@@ -7,17 +7,9 @@ from tests.typeinfer.snippets import one_liner, refusal
 @pytest.mark.parametrize(
     ("text", "headline", "way_out"),
     [
-        ("list(a)", "list(float64[::1]) is not supported", "use a tuple or an array"),
-        ("sorted(a)", "sorted(float64[::1])", "np.sort"),
-        ("pairs = zip(a, a); 0", "zip(", "header of a `for` loop"),
         ("sum(j for j in range(i / 2))", "float as an integer", "divide with `//`"),
-        ("max(*a)", "*", "name each item"),
-        ("L.append(i)", "changing a list", "use an array"),
-        ("items = L; items += a", "changing a list", "use an array"),
-        ("L[0] = i", "changing a list", "use an array"),
-        ("[0.0] * i", "a list", "np.array"),
-        ("i * [0.0]", "int and list[float]", "np.array"),
-        ("(1, 2)[:i]", "a slice of a tuple", "constant bounds"),
+        ("L.append(0.5)", "this list holds int", "pass it as an argument"),
+        ("a.shape = 1, 2", "assignment to an attribute", "a.reshape"),
     ],
 )
 def test_the_error_names_the_thing_and_a_way_out(text, headline, way_out):

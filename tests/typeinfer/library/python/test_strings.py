@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hooplc
-from tests.typeinfer.snippets import assert_agrees, define, one_liner, refusal
+from tests.typeinfer.snippets import assert_agrees, define, one_liner
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,3 @@ def test_a_string_argument_is_known_when_compiling_and_matched_by_value():
         0.5,
     ]
     assert compiled.compile_for("WHOLE") is compiled.compile_for("".join("WHOLE"))
-
-
-def test_a_nested_function_cannot_be_printed():
-    assert "cannot be passed to print()" in refusal(one_liner("print(lambda: 1)", ""))

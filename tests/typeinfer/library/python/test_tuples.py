@@ -59,13 +59,12 @@ def test_a_tuple_that_outgrows_the_limits_is_refused(growth):
     assert "the limit is 1,000 items and 20 levels" in refusal(function, 1)
 
 
-def test_an_argument_beyond_the_limits_is_refused():
+def test_an_argument_beyond_the_limits_stays_an_object():
     deep = ()
     for _ in range(5000):
         deep = (deep, deep)
     for value in (deep, (0,) * 1001):
-        with pytest.raises(hooplc.CompileError, match="a tuple of over 1,000 items or 20 levels"):
-            hooplc.jit(one_liner("t", "t"))(value)
+        assert hooplc.jit(one_liner("t", "t"))(value) is value
 
 
 def test_a_large_global_table_still_works():

@@ -1,0 +1,234 @@
+"""What native code does, while it holds the GIL, in place of the commonest calls of Python.
+
+Each shortcut means exactly what its call does. `PythonCall.shortcut` names it.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, cast
+
+from cfg.ir import intrinsics
+from lower.boundary import capi
+from lower.boundary.boxing import box, box_all
+from lower.boundary.calling import Caller
+from lower.boundary.capi import field, set_field
+from typeinfer.ir.python_calls import PythonCall
+from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word, convert, routine
+from typeinfer.types import ADDRESS, BOOL, INT, INT32, Cursor, Object, Scalar, Tuple
+
+_P = ADDRESS
+
+
+def _c(symbol: str, result: Scalar | None, *parameters: Scalar) -> NativeFunction:
+    """These may run any code, and so are not among those that `capi` lists."""
+    return NativeFunction(symbol, parameters, result)
+
+
+_get_item = _c("PyObject_GetItem", _P, _P, _P)
+_set_item = _c("PyObject_SetItem", INT32, _P, _P, _P)
+_contains = _c("PySequence_Contains", INT32, _P, _P)
+_append = _c("PyList_Append", INT32, _P, _P)
+_add = _c("PySet_Add", INT32, _P, _P)
+_next = _c("PyIter_Next", _P, _P)
+_character_at = _c("PySequence_GetItem", _P, _P, INT)
+_code_at = _c("PyUnicode_ReadChar", INT32, _P, INT)
+_compare = _c("PyUnicode_Compare", INT32, _P, _P)
+_concatenate = _c("PyUnicode_Concat", _P, _P, _P)
+
+
+def _pointer(m: Caller, datum: Any) -> Word:
+    """The address of the object that an operand is, which lasts as long as the operation."""
+    if not isinstance(datum.type, Object):
+        datum = convert(m, datum, Object(object))
+    return m.object_of(datum.fields[0])
+
+
+def _boxed(m: Caller, datum: Datum) -> Word:
+    """A new reference, which the caller must give away before anything can fail."""
+    pointer: Word = box(m, datum)
+    if not isinstance(datum.type, Object):
+        m.propagate_if(pointer.equals(0))
+    return pointer
+
+
+def _call_with(m: Caller, function: NativeFunction, container: Datum, *others: Datum) -> Word:
+    """Call C with some values as objects. It fails if one of them could not be made."""
+    whole, boxes = _pointer(m, container), [box(m, each) for each in others]
+    are_made = m.constant(BOOL, True)
+    for each in boxes:
+        are_made &= each.differs(0)
+    assert function.result
+    failure = m.constant(function.result, 0 if function.result is _P else -1)
+    result: Word = m.choose(are_made, lambda: m.call(function, whole, *boxes), lambda: failure)
+    for each in boxes:
+        m.call(capi.Py_DecRef, each)
+    return result
+
+
+def _key(indices: tuple[Datum, ...]) -> Datum:
+    return (
+        indices[0] if len(indices) == 1 else Record(Tuple(tuple(i.type for i in indices)), indices)
+    )
+
+
+def _size(m: Machine, pointer: Word, owner: type = list) -> Word:
+    return field(m, INT, pointer, capi.LENGTHS[owner])
+
+
+def _slot(m: Machine, pointer: Word, position: Word) -> Word:
+    return m.offset(field(m, ADDRESS, pointer, capi.LIST_ITEMS), position, 8)
+
+
+def _slot_at(m: Caller, items: Datum, index: Word, message: str) -> Word:
+    pointer, index = _pointer(m, items), index.cast(INT)
+    size = _size(m, pointer)
+    position = (index < 0).select(index + size, index)
+    m.fail_if(position.unsigned() >= size.unsigned(), IndexError, message)
+    return _slot(m, pointer, position)
+
+
+@routine(ADDRESS, ADDRESS, hot=True)
+def _replace(m: Machine, slot: Word, pointer: Word) -> None:
+    """Move a reference into a list's slot. The old one goes last, since that can run code."""
+    old = m.load(ADDRESS, slot)
+    m.store(pointer, slot)
+    m.call(capi.Py_DecRef, old)
+
+
+def _same(m: Caller, call: PythonCall, value: Datum) -> Datum:
+    """The object as another type."""
+    return convert(m, value, call.result)  # type: ignore[no-any-return]
+
+
+def _is(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Word:
+    return _pointer(m, left).equals(_pointer(m, right)) ^ (call.function is operator.is_not)
+
+
+def _length(m: Caller, call: PythonCall, container: Any) -> Word:
+    """The length, or the truth."""
+    size = _size(m, _pointer(m, container), container.type.family.python_class)
+    return size if call.function is len else size.differs(0) ^ (call.function is operator.not_)
+
+
+def _new_list(m: Caller, call: PythonCall, *items: Datum) -> Datum:
+    return m.adopted(box_all(m, [box(m, item) for item in items], "[]"), call.result)
+
+
+def _list_item(m: Caller, call: PythonCall, items: Datum, index: Word, *_end: Datum) -> Datum:
+    pointer = m.load(ADDRESS, _slot_at(m, items, index, "list index out of range"))
+    return m.result_of(call, pointer, is_borrowed=True)
+
+
+def _list_store(m: Caller, call: PythonCall, items: Datum, item: Datum, index: Word) -> None:
+    # Making the item can run the collector, and so the slot is found afterwards.
+    if isinstance(item, Word):
+        slot = _slot_at(m, items, index, _STORE_OUT_OF_RANGE)
+        m.call(_replace, slot, _boxed(m, item))
+    else:
+        pointer = _pointer(m, item)
+        slot = _slot_at(m, items, index, _STORE_OUT_OF_RANGE)
+        m.call(_replace, slot, capi.new_reference(m, pointer))
+
+
+_STORE_OUT_OF_RANGE = "list assignment index out of range"
+
+
+def _pop(m: Caller, call: PythonCall, items: Datum) -> Datum:
+    """The list keeps its room, as it does when it shrinks by less than half."""
+    pointer = _pointer(m, items)
+    last = _size(m, pointer) - 1
+    m.fail_if(last < 0, IndexError, "pop from empty list")
+    set_field(m, pointer, capi.LENGTHS[list], last)
+    return m.result_of(call, m.load(ADDRESS, _slot(m, pointer, last)))
+
+
+def _adding(function: NativeFunction) -> Callable[..., None]:
+    def add(m: Caller, call: PythonCall, container: Datum, item: Datum) -> None:
+        m.propagate_if(_call_with(m, function, container, item) < 0)
+
+    return add
+
+
+def _item(m: Caller, call: PythonCall, container: Datum, *indices: Datum) -> Datum:
+    return m.result_of(call, _call_with(m, _get_item, container, _key(indices)))
+
+
+def _store(m: Caller, call: PythonCall, container: Datum, item: Datum, *indices: Datum) -> None:
+    m.propagate_if(_call_with(m, _set_item, container, _key(indices), item) < 0)
+
+
+def _has(m: Caller, call: PythonCall, item: Datum, container: Datum) -> Word:
+    found = _call_with(m, _contains, container, item)
+    m.propagate_if(found < 0)
+    return found.differs(0) ^ (call.function is intrinsics.is_not_in)
+
+
+# A cursor over a list is that list. One over an iterator is the list `[iterator, item]`.
+
+
+def _is_in_list(m: Caller, call: PythonCall, position: Word, cursor: Datum) -> Word:
+    return position < _size(m, _pointer(m, cursor))
+
+
+def _fetch(m: Caller, call: PythonCall, *operands: Datum) -> Word:
+    cursor = _pointer(m, next(each for each in operands if isinstance(each.type, Cursor)))
+    first = field(m, ADDRESS, cursor, capi.LIST_ITEMS)
+    item: Word = m.call(_next, m.load(ADDRESS, first))
+    with m.when(item.equals(0), rarely=True):
+        m.propagate_if(m.call(capi.PyErr_Occurred).differs(0))
+    with m.when(item.differs(0)):
+        m.call(_replace, m.offset(first, 8), item)
+    return item.differs(0)
+
+
+def _fetched(m: Caller, call: PythonCall, _items: Datum, _at: Datum, cursor: Datum) -> Datum:
+    item = m.load(ADDRESS, _slot(m, _pointer(m, cursor), m.constant(INT, 1)))
+    return m.result_of(call, item, is_borrowed=True)
+
+
+# Strings
+
+
+def _character(m: Caller, call: PythonCall, text: Datum, index: Word) -> Datum:
+    return m.adopted(m.call(_character_at, _pointer(m, text), index.cast(INT)), call.result)
+
+
+def _code(m: Caller, call: PythonCall, text: Datum) -> Word:
+    size = _size(m, pointer := _pointer(m, text), str)
+    message = "ord() expected a character, but string of length {} found"
+    m.fail_if(size.differs(1), TypeError, message, size)
+    code: Word = m.call(_code_at, pointer, 0).cast(INT)
+    return code
+
+
+def _compare_texts(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Word:
+    a, b = _pointer(m, left), _pointer(m, right)
+    order = m.choose(a.equals(b), lambda: m.constant(INT32, 0), lambda: m.call(_compare, a, b))
+    return cast(Callable[[Word, int], Word], call.function)(order, 0)
+
+
+def _join_texts(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Datum:
+    return m.adopted(m.call(_concatenate, _pointer(m, left), _pointer(m, right)), call.result)
+
+
+SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
+    "add": _adding(_add),
+    "append": _adding(_append),
+    "character": _character,
+    "code": _code,
+    "compare_texts": _compare_texts,
+    "contains": _has,
+    "fetch": _fetch,
+    "fetched": _fetched,
+    "get_item": _item,
+    "is": _is,
+    "is_in_list": _is_in_list,
+    "join_texts": _join_texts,
+    "length": _length,
+    "list_item": _list_item,
+    "list_store": _list_store,
+    "new_list": _new_list,
+    "pop": _pop,
+    "same": _same,
+    "set_item": _store,
+}

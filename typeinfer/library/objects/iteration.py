@@ -1,0 +1,166 @@
+"""Loops over objects, iterators, and the built-ins that take anything iterable."""
+
+import operator
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from cfg.ir import intrinsics
+from hoopl._reads import CONTAINERS, class_member, read
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request, Table, Unsupported
+from typeinfer.library.objects.items import (
+    as_item,
+    class_of,
+    gives,
+    gives_item,
+    is_empty,
+    items_of,
+    joined,
+    shared_with,
+    tuple_of,
+)
+from typeinfer.library.python.forwarding import forwarded
+from typeinfer.types import (
+    BOOL,
+    FLOAT,
+    INT,
+    PYTHON_SCALARS,
+    STR,
+    Cursor,
+    Object,
+    Scalar,
+    Static,
+    Tuple,
+)
+from typeinfer.types.contents import readable
+from typeinfer.types.facts import ANY_OBJECT, EMPTY_SUM, fact_of_container, fact_of_type
+
+table = Table()
+
+_OF_LIST, _OF_ITERATOR = Cursor(list), Cursor(object)
+
+
+@table.resolves(intrinsics.iteration_length, intrinsics.reversed_length)
+def resolve_end(request: Request) -> Operation | None:
+    """Where a loop ends: at a length that cannot change, or wherever its cursor says."""
+    [kind], is_forward = request.types, request.function is intrinsics.iteration_length
+    if (owner := class_of(kind)) in (str, bytes, tuple):
+        return request.part(len, *request.facts)
+    if not owner and not (isinstance(kind, Static) and _is_iterable(type(kind.value))):
+        return None
+    if owner is list and is_forward:
+        return gives(_as(request, intrinsics.Stream), _OF_LIST, shortcut="same")
+    stream = intrinsics.Stream if is_forward else intrinsics.reversed_stream
+    return gives(_as(request, stream), _OF_ITERATOR)
+
+
+def _is_iterable(kind: type) -> bool:
+    return read(class_member, kind, "__iter__") is not None
+
+
+def _as(request: Request, function: object) -> Request:
+    return Request(request.context, function, request.facts)
+
+
+@table.resolves(operator.lt, operator.gt)
+def resolve_test(request: Request) -> Operation | None:
+    """Whether a loop has another item. A list's length is read each time, as CPython does."""
+    if _OF_LIST in request.types:
+        return gives(request, BOOL, shortcut="is_in_list")
+    return gives(request, BOOL, shortcut="fetch") if _OF_ITERATOR in request.types else None
+
+
+@table.resolves(operator.sub, intrinsics.advance)
+def resolve_step(request: Request) -> Operation | None:
+    """A reversed loop counts down from its end, and an iterator has no need to."""
+    if request.types[0] != _OF_ITERATOR:
+        return None
+    return request.operation(_OF_ITERATOR, lambda m, cursor, _: cursor)
+
+
+@table.resolves(intrinsics.loop_item)
+def resolve_item(request: Request) -> Operation | None:
+    """The item that a cursor has come to."""
+    shortcut = "list_item" if request.types[2] == _OF_LIST else "fetched"
+    return gives_item(request, items_of(request.facts[0]), shortcut=shortcut)
+
+
+@table.resolves(intrinsics.unpack, intrinsics.unpack_starred)
+def resolve_unpacking(request: Request) -> Operation | None:
+    """`a, b = items` and `a, *b = items`."""
+    whole, count = request.facts[0], request.constant(1)
+    slots = [items_of(whole)] * count
+    if request.function is intrinsics.unpack_starred:
+        star = request.constant(2)
+        if isinstance(whole.type, Tuple) and len(whole.items) >= count - 1:
+            slots = list(map(as_item, whole.items))
+        rest = slice(star, len(slots) - (count - 1 - star))
+        slots[rest] = [fact_of_container(list, joined(slots[rest]))]
+    # A row of several types is usual here, and is no fault.
+    return gives_item(request, tuple_of(*(s if readable(s).type else ANY_OBJECT for s in slots)))
+
+
+@table.resolves(iter, reversed, enumerate, zip, filter, map, keywords=True)
+def resolve_iterator(request: Request) -> Operation | None:
+    """An iterator that is kept, or is passed on."""
+    function, given = request.function, request.facts[: len(request.facts) - len(request.keywords)]
+    if not given or (function is iter and len(given) > 1):
+        return None
+    if function in (iter, reversed) and class_of(request.types[0]) in CONTAINERS - {tuple}:
+        return gives(request, shared_with(given[0], Iterator))
+    slots = [ANY_OBJECT if is_empty(slot) else slot for slot in map(items_of, given)]
+    if function is map:
+        made = request.constant(0)
+        slot = fact_of_type(_MADE[made]) if made in list(_MADE) else ANY_OBJECT
+    elif function is enumerate:
+        slot = tuple_of(fact_of_type(INT), slots[0])
+    else:
+        slot = tuple_of(*slots) if function is zip else slots[-1]
+    return gives(request, fact_of_container(Iterator, slot))
+
+
+_MADE = {int: INT, len: INT, ord: INT, str: STR, chr: STR, float: FLOAT}
+"""What some functions that are often mapped always give."""
+
+
+@table.resolves(next)
+def resolve_next(request: Request) -> Operation | None:
+    """`next(iterator)`, with a default or without."""
+    if len(request.types) not in (1, 2) or request.types[0] != Object(Iterator):
+        return None
+    default = request.facts[1] if len(request.facts) == 2 else None
+    return gives_item(request, items_of(request.facts[0]), default=default)
+
+
+@table.resolves(min, max)
+def resolve_extreme(request: Request) -> Operation | None:
+    """The least or greatest item. Binding has made a loop of a call with a key or a default."""
+    if len(request.types) == 1 and class_of(request.types[0]):
+        return gives_item(request, items_of(request.facts[0]))
+    return gives(request, STR) if {kind.family for kind in request.types} == {STR} else None
+
+
+@table.resolves(sum)
+def resolve_sum(request: Request) -> Operation | None:
+    """The sum of some numbers, which has their type even if there are none."""
+    if len(request.types) != 1 or not class_of(request.types[0]):
+        return None
+    if is_empty(slot := items_of(request.facts[0])):
+        return gives(request, EMPTY_SUM)
+    if type(item := readable(slot).type) is not Scalar:
+        return None
+    total: Any = request.part(operator.add, INT, item).result
+    python = next((each for each in PYTHON_SCALARS.values() if total in (each, each.twin)), total)
+    started = _as(request, partial(sum, start=python.python_class()))
+    return gives(started, total, is_item=True)
+
+
+@table.resolves(intrinsics.extend_by)
+def resolve_extension(request: Request) -> Operation | None:
+    """One step of `extend` or `update` with a generator expression."""
+    name = request.constant(1)
+    if class_of(request.types[0]) not in CONTAINERS | {bytearray}:
+        message = f"passing a generator expression to .{name}() of {request.types[0]}"
+        raise Unsupported(f"{message} is not supported", "pass a list comprehension")
+    return forwarded(request, intrinsics.method(name), [0, 2])

@@ -1,0 +1,81 @@
+"""The way into `library.objects`, which numeric code never has to load."""
+
+from array import array
+from collections import Counter, OrderedDict, defaultdict, deque
+
+from cfg.ir import intrinsics
+from typeinfer.ir.effects import ALLOCATES
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request, Table
+from typeinfer.types import OBJECT, List, Object, Slice, Static, Tuple, Type, leaves
+
+typed, untyped = Table(), Table()
+"""One is asked before NumPy is, and the other afterwards."""
+
+_MAKE_OBJECTS = (
+    Counter, OrderedDict, array, bytearray, bytes, defaultdict, deque, dict,
+    enumerate, filter, frozenset, iter, list, map, memoryview, reversed, set, sorted, tuple, zip,
+    intrinsics.iteration_length, intrinsics.new_list, intrinsics.reversed_length,
+    intrinsics.spread, intrinsics.unpack_starred,
+)  # fmt: skip
+
+
+def _is_object(kind: Type) -> bool:
+    """A constant string is only a mode, unless something is done to it."""
+    is_mode = isinstance(kind, Static) and type(kind.value) is str
+    return isinstance(kind.family, Object) and not is_mode
+
+
+def _has_objects(request: Request) -> bool:
+    is_syntax = type(request.function) is intrinsics.Member
+    is_syntax |= getattr(request.function, "__module__", "") in ("_operator", intrinsics.__name__)
+    if is_syntax and any(isinstance(kind.family, Object) for kind in leaves(request.types)):
+        return True
+    if request.function is intrinsics.get_item and isinstance(request.types[0], Tuple):
+        return type(request.types[1]) is Slice
+    return any(map(_is_object, leaves(request.types))) or List in map(type, request.types)
+
+
+@typed.fallback
+def resolve_typed(request: Request) -> Operation | None:
+    """An operation that makes or takes a container or a string, and whose result has a type."""
+    function = request.function
+    is_maker = any(function is f for f in _MAKE_OBJECTS) or _is_from_keys(function)
+    if not (is_maker or _has_objects(request) or _is_for_sequences(function)):
+        return None
+    from typeinfer.library.objects import table
+
+    return table._find(request)
+
+
+def _is_from_keys(function: object) -> bool:
+    """A class method is another object each time that it is read."""
+    return getattr(function, "__self__", None) is dict and function == dict.fromkeys
+
+
+def _is_for_sequences(function: object) -> bool:
+    return getattr(function, "__module__", "") in ("_bisect", "heapq")
+
+
+@untyped.fallback
+def resolve_untyped(request: Request) -> Operation | None:
+    """Any other operation on an object."""
+    if not _has_objects(request):
+        return None
+    from typeinfer.library.objects.dynamic import dynamic
+
+    return dynamic(request)
+
+
+@typed.resolves(intrinsics.as_object)
+def resolve_as_object(request: Request) -> Operation | None:
+    """Forgetting a value's type."""
+    return request.operation(OBJECT, lambda m, value: value, effect=ALLOCATES)
+
+
+@typed.resolves(intrinsics.reversed_length)
+def resolve_reversed_length(request: Request) -> Operation | None:
+    """A native sequence is as long backwards as forwards."""
+    if isinstance(request.types[0], (Object, Static)):
+        return None
+    return request.part(intrinsics.iteration_length, *request.facts)

@@ -1,10 +1,10 @@
 """Which variables may be read before they are next written."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cfg.ir.function import FunctionGraph
-from hoopl import Backward, Label, Last, Result
+from hoopl import Backward, C, Graph, Label, Last, Result
 from hoopl.lattices import SetUnion
 
 LIVE = SetUnion()
@@ -34,4 +34,27 @@ def solve(function: FunctionGraph) -> Result[frozenset[str]]:
 
 def live_variables(function: FunctionGraph) -> Mapping[Label, frozenset[str]]:
     """The variables that are live at the start of each reachable block."""
-    return solve(function).facts
+    effects = {label: _effect_of(block.middles) for label, block in function.graph.blocks.items()}
+
+    def by_blocks(node: Any, live: Any) -> frozenset[str]:
+        if isinstance(node, Last):
+            return transfer(node, live)
+        read, written = effects[node.label]
+        return transfer(node, live.difference(written).union(read))
+
+    return Backward(LIVE, by_blocks).run(outline(function), [function.entry]).facts
+
+
+def _effect_of(nodes: Sequence[Any]) -> tuple[set[str], set[str]]:
+    """What a line of nodes reads before it writes it, and all that it writes."""
+    read, written = set[str](), set[str]()
+    for node in reversed(nodes):
+        read.difference_update(names := node.writes())
+        written.update(names)
+        read.update(node.reads())
+    return read, written
+
+
+def outline(function: FunctionGraph) -> Graph[C, C]:
+    """The graph without its middle nodes, for an analysis that takes a block at a time."""
+    return Graph.of_blocks((block.first, block.last) for block in function.graph.blocks.values())

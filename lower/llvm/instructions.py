@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Callable, Sequence, Sized
+from functools import cache, lru_cache
 
 from cfg import Span
 from lower.boundary.routines import poll
@@ -18,6 +19,7 @@ P = Primitive
 _is_plain_name = re.compile(r"[a-zA-Z$._][\w$.]*", re.ASCII).fullmatch
 
 
+@lru_cache(1024)
 def quoted(name: str) -> str:
     """A name as LLVM reads it, in quotes if it needs them."""
     if _is_plain_name(name):
@@ -26,6 +28,7 @@ def quoted(name: str) -> str:
     return f'"{"".join(escaped)}"'
 
 
+@cache
 def llvm_type(kind: Scalar) -> str:
     """The type of a word. LLVM's integers have no sign."""
     if kind.kind == "f":

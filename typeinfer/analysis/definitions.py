@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from cfg import FunctionGraph, Instruction, Var
+from cfg.analyses.liveness import outline
 from hoopl import First, Forward, Label, Last, Lattice, Loop
 from hoopl.graphs.traversal import predecessors
 from hoopl.lattices import BOTTOM, TOP, Map, MapOf
@@ -81,7 +82,7 @@ class Definitions:
         }
         """By its head, the variables that each loop assigns."""
         analysis = Forward(_DEFINITIONS, self._transfer, name="definitions")
-        self._facts = analysis.run(function.graph, {function.entry: _DEFINITIONS.of()}).facts
+        self._facts = analysis.run(outline(function), {function.entry: _DEFINITIONS.of()}).facts
         self.sources = {
             label: [source for source in sources if source in self._facts]
             for label, sources in predecessors(function.graph).items()

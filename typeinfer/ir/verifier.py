@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Return, Var, live_variables
+from cfg.analyses.liveness import outline
 from cfg.ir.values import Operand
 from cfg.verifier import invalid_node
 from hoopl import First, Forward, Label, Last, Lattice
@@ -87,7 +88,8 @@ def _solve(
     entry = {
         n: frozenset({erased(kind)}) for n, kind in zip(function.parameters, arguments, strict=True)
     }
-    return Forward(_ReachingTypes(), transfer).run(function.graph, {function.entry: entry}).facts
+    analysis = Forward(_ReachingTypes(), transfer)
+    return analysis.run(outline(function), {function.entry: entry}).facts
 
 
 def _step(node: Instruction, reaching: Reaching) -> None:

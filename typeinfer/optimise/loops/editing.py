@@ -1,11 +1,12 @@
 """A function's blocks as lists that a pass over loops can change."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import count
 from typing import TypeAlias, cast
 
-from cfg import Enter, FunctionGraph, Instruction, Span, Var
+from cfg import Enter, FunctionGraph, Goto, Instruction, Span, Var
 from hoopl import Fuel, Graph, Label, Last, Loop
 from hoopl.graphs.traversal import predecessors
 from typeinfer.analysis.definitions import Site
@@ -130,13 +131,17 @@ class Editor:
         return [label for label in self._sources[loop.head] if label not in loop.labels]
 
     def finish(self) -> FunctionGraph:
-        """The function with the blocks that can still be reached."""
+        """The function with the blocks that can be reached. A sole successor joins its block."""
         function = self.info.function
         if not self.is_changed:
             return function
-        reached = dict.fromkeys(pending := [function.entry])
+        ways_in = Counter(pending := [function.entry])
         for label in pending:
-            new = [to for to in self.successors(label) if to not in reached]
-            reached.update(dict.fromkeys(new))
-            pending += new
-        return function.with_graph(Graph.of_blocks(self.blocks[label] for label in reached))
+            for target in self.successors(label):
+                pending += () if target in ways_in else [target]
+                ways_in[target] += 1
+        kept = {label: self.blocks[label] for label in pending}
+        for block in filter(None, map(kept.get, pending)):
+            while type(last := block[-1]) is Goto and ways_in[last.target] == 1:
+                block[-1:] = kept.pop(last.target)[1:]
+        return function.with_graph(Graph.of_blocks(kept.values()))

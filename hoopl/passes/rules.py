@@ -107,18 +107,22 @@ def compile_rules(rewrite: Rule | Rules | None) -> Choices:
             unfilled.append((agenda, states[key]))
         return states[key]
 
-    start = state_of(whole)
+    def described(rule: Rule) -> tuple[Rule, int | None, str, str]:
+        numbers = namesakes.setdefault(name := rule_name(rule), {})
+        number = numbers.setdefault(id(rule), len(numbers) + 1)
+        call, side = (rule.rule, rule.side) if isinstance(rule, NamedRule) else (rule, None)
+        return call, side, name, name if number == 1 else f"{name}#{number}"
+
+    start, known = state_of(whole), {}
     while unfilled:
         agenda, choices = unfilled.pop()
         tried = set()
         for rule, rest in _first_steps(agenda, (), whole):
-            if id(rule) not in tried:  # asked again about the same node, it would decline again
-                tried.add(id(rule))
-                name = rule_name(rule)
-                numbers = namesakes.setdefault(name, {})
-                number = numbers.setdefault(id(rule), len(numbers) + 1)
-                key = name if number == 1 else f"{name}#{number}"
-                call, side = (rule.rule, rule.side) if isinstance(rule, NamedRule) else (rule, None)
+            if (identity := id(rule)) not in tried:  # asked again, it would decline again
+                tried.add(identity)
+                if identity not in known:
+                    known[identity] = described(rule)
+                call, side, name, key = known[identity]
                 choices.append((call, side, (name, key, state_of(rest))))
     return start
 

@@ -292,7 +292,8 @@ class _Writer:
 
     def assign(self, text):
         """To a variable that has this type already, so that every join resolves, or a new one."""
-        value = self.evaluate(text)
+        if (value := self.evaluate(text)) is None:  # it fails on the samples
+            text, value = "0", 0
         alike = self.variables(lambda other: _kind(other) == _kind(value))
         name = self.rng.choice(alike) if alike and self.rng.random() > 0.4 else self.fresh("v")
         self.line(f"{name} = {text}")

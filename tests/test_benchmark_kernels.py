@@ -2,13 +2,14 @@
 
 import pytest
 
-from benchmarks.kernels import loop_shapes, numeric_loops
+from benchmarks.kernels import loop_shapes, numeric_loops, rearranging
 from tests.typeinfer.snippets import assert_agrees
 
-KERNELS = numeric_loops.KERNELS | loop_shapes.KERNELS
+KERNELS = numeric_loops.KERNELS | loop_shapes.KERNELS | rearranging.KERNELS
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel.__name__)
 def test_a_kernel_agrees_with_cpython(kernel):
     make, size, _timed_size = KERNELS[kernel]
-    assert_agrees(kernel, lambda: make(size), backends=["llvm"], verify=True)
+    tolerance = 1e-12 if kernel in rearranging.KERNELS else 0.0
+    assert_agrees(kernel, lambda: make(size), backends=["llvm"], verify=True, tolerance=tolerance)

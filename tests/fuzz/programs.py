@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tests.fuzz.kernels import random_kernel
+from tests.fuzz.library_calls import random_library_calls
 from tests.fuzz.values import DTYPES, EDGE_INTS, LAYOUTS, RNG, ArraySpec, seed_sources
 
 PRELUDE = "import math\nimport random\nimport numpy as np\nfrom tests.fuzz.values import RNG\n"
@@ -32,6 +33,11 @@ class Program(NamedTuple):
     source: str
     """A module whose function `main` is the one to call."""
     specs: tuple
+
+
+def library_program(rng):
+    source, specs = random_library_calls(rng)
+    return Program(PRELUDE + source, specs)
 
 
 def random_program(rng):

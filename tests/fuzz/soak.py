@@ -10,15 +10,15 @@ import random
 import sys
 
 from tests.fuzz.oracle import check
-from tests.fuzz.programs import random_program
+from tests.fuzz.programs import library_program, random_program
 
 BATCH = 200
 
 
-def check_batch(seeds, current, calls, faults):
+def check_batch(generate, seeds, current, calls, faults):
     for current.value in seeds:
         faulthandler.dump_traceback_later(30, exit=True)
-        program = random_program(random.Random(current.value))
+        program = generate(random.Random(current.value))
         try:
             calls.value += check(program, current.value)[0]
         except Exception as error:
@@ -33,13 +33,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int)
     parser.add_argument("count", type=int)
+    parser.add_argument("--library", action="store_true", help="loops that call NumPy's functions")
     args = parser.parse_args()
+    generate = library_program if args.library else random_program
     current, calls, faults = shared = [multiprocessing.Value("q") for _ in range(3)]
     start, stop = args.first, args.first + args.count
     while start < stop:
         seeds = range(start, min(start + BATCH, stop))
         current.value = start
-        child = multiprocessing.Process(target=check_batch, args=(seeds, *shared))
+        child = multiprocessing.Process(target=check_batch, args=(generate, seeds, *shared))
         child.start()
         child.join()
         if child.exitcode:

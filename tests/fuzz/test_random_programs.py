@@ -1,12 +1,13 @@
 import random
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import hooplc
 from tests.fuzz.kernels import random_kernel
 from tests.fuzz.oracle import check, load
-from tests.fuzz.programs import PRELUDE, random_program
+from tests.fuzz.programs import PRELUDE, library_program, random_program
 from tests.fuzz.values import random_arguments
 
 
@@ -16,6 +17,11 @@ from tests.fuzz.values import random_arguments
 @given(st.randoms(use_true_random=False).map(random_program), st.integers(0, 1000))
 def test_cpython_the_interpreter_and_native_code_agree(program, seed):
     check(program, seed)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_they_agree_on_loops_that_call_the_library(seed):
+    check(library_program(random.Random(seed)), seed, cases=3)
 
 
 def test_the_kernels_reach_every_rewrite_of_checks_and_loops():

@@ -64,6 +64,8 @@ class ArraySpec(NamedTuple):
     """The position of an earlier argument whose memory this one shares."""
     is_tame: bool = False
     """Whether most items are small and positive, so that a loop gets far before one fails."""
+    is_exact: bool = False
+    """Whether the items are small multiples of a half, or NaN, and a matrix has three rows."""
 
 
 def seed_sources(seed):
@@ -80,12 +82,14 @@ def random_arguments(rng, specs):
         [1, 5, 8, 20, 37, 37, 70] if is_kernel else [0, 1, 3, 5, 5, 8, 8, 8, 37, 70]
     )
     memory, arguments = {}, []
+    if is_exact := any(getattr(spec, "is_exact", False) for spec in specs):
+        length = rng.choice([10, 10, 12, 23])
     for position, spec in enumerate(specs):
         if isinstance(spec, str):
             arguments.append(_argument(rng, spec, length))
             continue
         shape = [max(0, length + rng.choice([0] * 6 + [1, -1])) for _ in range(spec.ndim)]
-        shape[:-1] = [min(rows, 3 if is_kernel else 6) for rows in shape[:-1]]
+        shape[:-1] = [min(rows, 3 if is_kernel or is_exact else 6) for rows in shape[:-1]]
         if spec.overlaps is None:
             memory[position] = _tame(rng, spec, length) if spec.is_tame else _filled(rng, spec, 900)
         buffer = memory[position] = memory[position if spec.overlaps is None else spec.overlaps]
@@ -118,9 +122,16 @@ def _tame(rng, spec, length):
     return items
 
 
+def _exact_scalar(rng, kind):
+    return np.nan if kind.startswith("float") and rng.random() < 0.01 else rng.randint(-2, 14) / 2
+
+
 def _filled(rng, spec, size):
-    dtype = np.dtype(getattr(np, spec.dtype))
-    items = np.resize([random_scalar(rng, spec.dtype) for _ in range(11)], size)
+    dtype, draw = (
+        np.dtype(getattr(np, spec.dtype)),
+        _exact_scalar if spec.is_exact else random_scalar,
+    )
+    items = np.resize([draw(rng, spec.dtype) for _ in range(11)], size)
     if spec.layout == "unaligned":
         buffer = np.zeros(size * dtype.itemsize + 1, np.uint8)[1:].view(dtype)
         buffer[:] = items

@@ -9,13 +9,23 @@ from typeinfer.library.plain.declaring import library
 __all__ = ["table"]
 
 CONTENTS = {
+    "building": "arange diag eye fill_diagonal identity linspace tril triu",
     "indexing": "get_item set_item take .take",
+    "joining": """append array asarray column_stack concatenate delete hstack insert kron repeat
+        .repeat roll stack tile vstack""",
+    "linear_systems": "cholesky det inv matrix_power solve",
+    "locating": """argwhere bincount digitize flatnonzero histogram nonzero .nonzero unravel_index
+        where""",
+    "numerics": """allclose angle around array_equal average convolve corrcoef correlate cov diff
+        ediff1d imag interp isclose nan_to_num polyval real round .round trapezoid""",
     "ordering": "clip .clip median nanmedian searchsorted .searchsorted",
     "products": "cross dot .dot inner matmul norm outer trace .trace vdot",
     "reductions": """all .all amax amin any .any argmax .argmax argmin .argmin count_nonzero cumprod
         .cumprod cumsum .cumsum max .max mean .mean min .min nanargmax nanargmin nancumprod
         nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar prod .prod ptp std .std sum
         .sum var .var""",
+    "sorting": """argsort .argsort intersect1d isin percentile quantile setdiff1d sort .sort union1d
+        unique""",
 }
 """For each module, the `__name__` of everything that it implements."""
 

@@ -7,10 +7,13 @@ does not accept leaves the call to the next implementation, and in the end to Nu
 from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
+import numpy as np
+
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.library.implementations import Accepts, Function, Library
-from typeinfer.types import BOOL, NONE, Array, Scalar, Static, Type
+from typeinfer.library.python.tuples import is_sequence
+from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, INT64, NONE, Array, Scalar, Static, Type
 
 
 class _BuiltIn(Library):
@@ -37,6 +40,12 @@ def when_compiling(function: Function) -> Function:
     return function
 
 
+@when_compiling
+def common_dtype(*kinds: Any) -> Any:
+    """The dtype that these dtypes and classes of scalars promote to."""
+    return np.result_type(*kinds)
+
+
 def is_array(kind: Type, kinds: str = "biufc", ndim: int | None = None) -> bool:
     """Whether it is an array with axes, in this machine's byte order, of one of these kinds."""
     if type(kind) is not Array or kind.swapped or kind.item.kind not in kinds:
@@ -47,6 +56,18 @@ def is_array(kind: Type, kinds: str = "biufc", ndim: int | None = None) -> bool:
 def is_number(kind: Type, kinds: str = "biufc") -> bool:
     """Whether it is a scalar, Python's or NumPy's, of one of these kinds."""
     return type(kind) is Scalar and kind.kind in kinds
+
+
+def is_array_like(kind: Type, kinds: str = "biufc") -> bool:
+    """Whether it is such an array, or a tuple or list of numbers that `np.asarray` makes one of."""
+    if not is_sequence(kind):
+        return is_array(kind, kinds)
+    return bool(kind.fields) and all(is_number(item, kinds) for item in kind.fields)
+
+
+def is_double(kind: Type) -> bool:
+    """Whether it is a real scalar that a `float64` absorbs, and whose arithmetic is as wide."""
+    return kind in (INT, INT64, FLOAT, FLOAT64)
 
 
 def arrays(kinds: str = "biufc", ndim: int | None = None) -> Accepts:
@@ -64,6 +85,13 @@ RealArray: TypeAlias = Annotated[Any, arrays("biuf")]
 Vector: TypeAlias = Annotated[Any, arrays(ndim=1)]
 RealVector: TypeAlias = Annotated[Any, arrays("biuf", 1)]
 Matrix: TypeAlias = Annotated[Any, arrays(ndim=2)]
+ArrayLike: TypeAlias = Annotated[Any, Accepts(is_array_like)]
+Sample: TypeAlias = Annotated[
+    Any, Accepts(lambda kind: is_array(kind, "iu") or (is_array(kind) and kind.item is FLOAT64))
+]
+"""An array whose statistics are of `float64` in every version of NumPy."""
+Double: TypeAlias = Annotated[Any, Accepts(is_double)]
+Int: TypeAlias = Annotated[Any, Accepts(lambda kind: kind in (INT, INT64))]
 Number: TypeAlias = Annotated[Any, Accepts(is_number)]
 Real: TypeAlias = Annotated[Any, Accepts(lambda kind: is_number(kind, "biuf"))]
 Integer: TypeAlias = Annotated[Any, Accepts(lambda kind: is_number(kind, "iu"))]

@@ -51,16 +51,16 @@ def _gather(a: Any, index: Any, out: Any) -> None:
         elif a.ndim == 1:
             out[i] = a[np.intp(index[i])]
         else:
-            _copy(a[np.intp(index[i])], out[i])
+            copy_items(a[np.intp(index[i])], out[i])
 
 
-def _copy(source: Any, target: Any) -> None:
+def copy_items(source: Any, target: Any) -> None:
     """`target[...] = source`, for arrays of one shape that share no memory."""
     for i in range(len(source)):
         if source.ndim == 1:
             target[i] = source[i]
         else:
-            _copy(source[i], target[i])
+            copy_items(source[i], target[i])
 
 
 @implements(np.take, method("take"))
@@ -183,7 +183,7 @@ def put(a: AnyArray, value: _Value, index: _Choice) -> None:
         elif a.ndim == 1:
             a[position] = items[i]
         else:
-            _copy(items[i], a[position])
+            copy_items(items[i], a[position])
 
 
 @implements(set_item)

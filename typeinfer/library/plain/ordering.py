@@ -12,6 +12,7 @@ from typeinfer.library.plain.declaring import (
     RealArray,
     RealVector,
     Text,
+    common_dtype,
     implements,
     is_array,
     is_number,
@@ -84,17 +85,12 @@ def _partition(work: Any, low: int, high: int, pivot: Any, or_equal: bool) -> in
     return split
 
 
-@when_compiling
-def _common_type(*kinds: Any) -> Any:
-    return np.result_type(*kinds).type
-
-
 @implements(np.searchsorted, method("searchsorted"))
 def search_for_one(a: RealVector, v: Real, side: Text = "left") -> Any:
     """Where a number would go in a sorted vector, in which NaN comes last."""
     if side != "left" and side != "right":
         raise NotImplementedError
-    common = _common_type(a.dtype, type(v))
+    common = common_dtype(a.dtype, type(v)).type
     key, low, high = common(v), 0, len(a)
     while low < high:
         middle = low + ((high - low) >> 1)
@@ -126,7 +122,7 @@ def clip(a: _Bound, a_min: _Bound, a_max: _Bound) -> Any:
     """Each item, moved to the nearer bound if it is outside them. The upper bound wins."""
     if a is None or _clips_to_dtype(_kind(a), _kind(a_min), _kind(a_max)):
         raise NotImplementedError
-    a = a if isinstance(a, np.ndarray) else _common_type(type(a))(a)
+    a = a if isinstance(a, np.ndarray) else common_dtype(type(a)).type(a)
     if a_min is None:
         return np.minimum(a, a_max)
     return np.maximum(a, a_min) if a_max is None else np.minimum(np.maximum(a, a_min), a_max)

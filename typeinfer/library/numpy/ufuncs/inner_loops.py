@@ -101,11 +101,12 @@ def inner_loop(ufunc: Any, dtypes: Sequence[Any]) -> InnerLoop | None:
     is_layout_known = ctypes.c_int.from_address(id(ufunc) + _LENGTH).value == ufunc.ntypes
     if signature not in ufunc.types or not is_layout_known:
         return None
-    position, functions = ufunc.types.index(signature), _pointer_at(id(ufunc) + _FUNCTIONS)
-    if not functions or not _pointer_at(functions + 8 * position):
+    position, functions = ufunc.types.index(signature), pointer_at(id(ufunc) + _FUNCTIONS)
+    if not functions or not pointer_at(functions + 8 * position):
         return None
-    return InnerLoop(ufunc, position, bool(_pointer_at(id(ufunc) + _DATA)))
+    return InnerLoop(ufunc, position, bool(pointer_at(id(ufunc) + _DATA)))
 
 
-def _pointer_at(address: int) -> int:
+def pointer_at(address: int) -> int:
+    """The pointer that this process holds at an address."""
     return ctypes.c_size_t.from_address(address).value

@@ -31,6 +31,10 @@ class Caller(Machine):
         """The native form of what a shortcut found, which is null if it raised."""
 
     @abstractmethod
+    def need_not_keep(self, owner: Word) -> None:
+        """Let an operand's owner die before the end of the operation."""
+
+    @abstractmethod
     def adopted(self, pointer: Word, kind: Type) -> Record:
         """The object of a new reference, which is null if making it raised."""
 

@@ -44,6 +44,7 @@ PyObject_Vectorcall = _c("PyObject_Vectorcall", _P, _P, _P, INT, _P)
 PyType_GenericAlloc = _c("PyType_GenericAlloc", _P, _P, INT)
 PyType_IsSubtype = _c("PyType_IsSubtype", INT32, _P, _P)
 PyWeakref_NewRef = _c("PyWeakref_NewRef", _P, _P, _P)
+PyUnicode_Append = _c("PyUnicode_Append", None, _P, _P)
 madvise = _c("madvise", INT32, _P, INT, INT32)
 memset = _c("memset", _P, _P, INT32, INT)
 

@@ -12,6 +12,7 @@ from lower.boundary import capi
 from lower.boundary.boxing import box, box_all
 from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
+from lower.memory import owners
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word, convert, routine
 from typeinfer.types import ADDRESS, BOOL, INT, INT32, Cursor, Object, Scalar, Tuple
@@ -33,7 +34,6 @@ _next = _c("PyIter_Next", _P, _P)
 _character_at = _c("PySequence_GetItem", _P, _P, INT)
 _code_at = _c("PyUnicode_ReadChar", INT32, _P, INT)
 _compare = _c("PyUnicode_Compare", INT32, _P, _P)
-_concatenate = _c("PyUnicode_Concat", _P, _P, _P)
 
 
 def _pointer(m: Caller, datum: Any) -> Word:
@@ -208,7 +208,12 @@ def _compare_texts(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Wo
 
 
 def _join_texts(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Datum:
-    return m.adopted(m.call(_concatenate, _pointer(m, left), _pointer(m, right)), call.result)
+    [first], [second] = (convert(m, each, call.result).fields for each in (left, right))
+    joined = m.call(owners.append_text, 0, first, m.object_of(second))
+    if first is not second:
+        m.need_not_keep(first)
+    m.propagate_if(joined.equals(0))
+    return Record(call.result, [joined])
 
 
 SHORTCUTS: dict[str, Callable[..., Datum | None]] = {

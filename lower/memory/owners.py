@@ -105,6 +105,25 @@ def adopt(m: Machine, pointer: Word) -> Word:
     return m.offset(pointer, HELD).cast(OWNER)
 
 
+@routine(ADDRESS, OWNER, ADDRESS, result=OWNER, hot=True)
+def append_text(m: Machine, slot: Word, owner: Word, more: Word) -> Word:
+    """An owner of two strings joined, or null. It needs the GIL.
+
+    `slot` is null, unless the first string's owner dies here. Its reference is then used up, so
+    that CPython can grow the string in place and a loop of `text += piece` is not quadratic.
+    """
+    place = m.stack(8)
+    m.store(pointer := untagged(m, owner), place)
+    is_given = slot.differs(0) & _tag(owner).equals(HELD)
+    with m.when(is_given):
+        m.store(owner.like(0), slot)
+    with m.when(~is_given):
+        m.call(capi.Py_IncRef, pointer)
+    m.call(capi.PyUnicode_Append, place, more)
+    joined = m.load(ADDRESS, place)
+    return m.offset(joined, joined.equals(0).select(0, HELD)).cast(OWNER)
+
+
 def _fill_header(m: Machine, header: Word, block: Word, pointer: Word, capacity: Word) -> None:
     set_field(m, header, COUNT, capacity.like(1))
     set_field(m, header, OBJECT, pointer)

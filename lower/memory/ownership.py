@@ -132,6 +132,12 @@ class _Slots:
                 self._retire(dying.get(-1, ()))
             for position, each in enumerate(original):
                 m.span = each.span
+                if each.detail is owners.append_text and each.operands[1] in set(
+                    dying.get(position, ())
+                ):
+                    each = each._replace(
+                        operands=[self.slots[each.operands[1]], *each.operands[1:]]
+                    )
                 self._copy(each)
                 self._retire(dying.get(position, ()))
             if isinstance(block.terminator, Leave):

@@ -73,6 +73,7 @@ class BodyBuilder(BlockBuilder, Caller):
 
     def __init__(self, unit: Unit, result: Type) -> None:
         self._fresh_owners: list[Word] = []
+        self._unkept: Word | None = None
         super().__init__()
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
         self.holds_gil = not unit.nogil and "t" not in sys.abiflags
@@ -142,7 +143,8 @@ class BodyBuilder(BlockBuilder, Caller):
         if self._owes_poll and not self._copy_callee:
             self._poll_below(0)
         used = [word for each in operands for word in words_of(each) if word.type is OWNER]
-        if kept := used + self._fresh_owners:
+        unkept, self._unkept = self._unkept, None
+        if kept := [word for word in used + self._fresh_owners if word is not unkept]:
             self.emit(Primitive.KEEP, (), kept)
         self._operation, self.cells = None, {self.budget: self.budget.get()}
 
@@ -294,6 +296,9 @@ class BodyBuilder(BlockBuilder, Caller):
         if failed.constant is not False:
             self.propagate_if(failed)
         return datum
+
+    def need_not_keep(self, owner: Word) -> None:
+        self._unkept = owner
 
     def adopted(self, pointer: Word, kind: Type) -> Record:
         self.propagate_if(pointer.equals(0))

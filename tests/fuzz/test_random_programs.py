@@ -5,10 +5,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import hooplc
+from tests.fuzz.containers import CASES, random_container_program
 from tests.fuzz.kernels import random_kernel
 from tests.fuzz.oracle import check, load
 from tests.fuzz.programs import PRELUDE, library_program, random_program
 from tests.fuzz.values import random_arguments
+from tests.typeinfer.snippets import assert_agrees, define
 
 
 @settings(
@@ -39,3 +41,10 @@ def test_the_kernels_reach_every_rewrite_of_checks_and_loops():
         if not unseen:
             break
     assert not unseen
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_containers_and_their_aliases_are_cpythons(seed):
+    function = define(random_container_program(random.Random(seed)))
+    assert_agrees(function, *CASES, backends=["interpreter"], verify=True)
+    assert_agrees(function, CASES[seed % 3], backends=["llvm"])

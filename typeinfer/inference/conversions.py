@@ -7,7 +7,15 @@ from hoopl import Graph, Label
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import TypeTransfer
 from typeinfer.ir.conversions import ConvertIfBound, conversion
-from typeinfer.types.facts import UNBOUND_ATOM
+from typeinfer.types import OBJECT, leaves
+from typeinfer.types.facts import UNBOUND_ATOM, Fact
+
+
+class UnheldMismatch(Exception):
+    """A variable with no one type goes on to join an object. It has no value to convert."""
+
+    def __init__(self, name: str, fact: Fact, span: Span) -> None:
+        self.name, self.fact, self.span = name, fact, span
 
 
 def with_conversions(
@@ -52,6 +60,8 @@ def _conversions(
 ) -> Iterator[Instruction]:
     for name in sorted(live) if leaving is not arriving else ():
         fact, target = leaving.get(name), arriving.get(name).type
+        if target and not fact.type and fact.typed_atoms and OBJECT in leaves([target]):
+            raise UnheldMismatch(name, fact, span)
         if fact.type and target and fact.type != target:
             if UNBOUND_ATOM in fact.atoms:
                 yield ConvertIfBound(name, target, span=span)

@@ -37,6 +37,12 @@ def errors_in(solution: Solution, context: Context) -> list[Diagnostic]:
     return sorted(found.values(), key=lambda error: (*error.calls, error.span)[0][2:4])
 
 
+def mismatch_in(name: str, fact: Fact, span: Span, context: Context) -> Diagnostic:
+    """The error for a variable that has no one type at this place."""
+    name, span = fact.blame or (name, span)
+    return _describe_mismatch(name, span, _mismatch(fact, context))
+
+
 def is_generic(solution: Solution) -> bool:
     """Whether some operation was not specialised."""
     nodes = solution.graph.nodes()

@@ -83,7 +83,7 @@ class LoopHeads(Environments):
         def join(mine: Fact, theirs: Fact) -> Fact:
             if (fact := self._types.join(mine, theirs)) is not mine:
                 risen.append(fact)
-            if any(side.type not in (None, fact.type) for side in (mine, theirs)):
+            if any(side.type != fact.type and side.typed_atoms for side in (mine, theirs)):
                 self.converting.add(label)
             return fact
 

@@ -13,9 +13,9 @@ from cfg import Assign, FunctionGraph, Instruction, Return
 from cfg.diagnostics import Diagnostic
 from hoopl import Forward, Fuel, Label, Rule, deep, pair, restart, then
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, UNREACHED
-from typeinfer.inference.conversions import with_conversions
+from typeinfer.inference.conversions import UnheldMismatch, with_conversions
 from typeinfer.inference.environment import Environment
-from typeinfer.inference.errors import Solution, errors_in, is_generic
+from typeinfer.inference.errors import Solution, errors_in, is_generic, mismatch_in
 from typeinfer.inference.heads import LoopHeads
 from typeinfer.inference.transfer import TypeTransfer, assigned, typed
 from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
@@ -67,7 +67,10 @@ def infer(
         errors = errors_in(solution, context) or (errors if is_generic(solution) else [])
     specialised = function.with_graph(solution.graph)
     if not errors and not is_generic(solution):
-        specialised = combined.converted(solution)
+        try:
+            specialised = combined.converted(solution)
+        except UnheldMismatch as unheld:
+            errors = [mismatch_in(unheld.name, unheld.fact, unheld.span, context)]
     return Inference(specialised, _result(solution), errors, _after(solution, types))
 
 
@@ -133,7 +136,8 @@ def _evaluate(context: Context, node: Assign, facts: Environment) -> Fact:
     for rule in propagate_constants, fold:
         new = rule(new, facts) or new
     assert isinstance(new, Assign)
-    return assigned(new.value, node.span, facts) or NOTHING
+    fact = assigned(new.value, node.span, facts)
+    return fact if fact and fact.type is not NEVER else NOTHING
 
 
 def _types_in(solution: Solution) -> dict[Label, Environment]:

@@ -132,7 +132,8 @@ def type_of_key(key: Any) -> Type:
             return Object(key)
         numpy = sys.modules.get("numpy")
         if numpy and key.__module__ == "numpy" and issubclass(key, (numpy.number, numpy.bool_)):
-            return scalar_for(numpy.dtype(key)) or OBJECT
+            dtype = numpy.dtype(key)  # the class of a time does not tell its unit
+            return (dtype.kind != "m" and scalar_for(dtype)) or OBJECT
         return PYTHON_SCALARS.get(key, OBJECT)
     form, kind, *parts = key
     if form == "array":

@@ -119,18 +119,18 @@ READ_WHEN_COMPILING = {
     "attribute's type": "S = Open(k=pick(1, 1.5)); f = lambda: S.k",
     "item's type": "D = {'k': pick(1, 1.5)}; f = lambda: D['k']",
     "items' type": "L = [pick(1, 1.5)]; f = lambda i: (L[i], sum(L)); arguments = (0,)",
-    "unpacked types": "L = pick([1, 1.5], [1.5, 1])\ndef f():\n a, b = L\n return a",
     "stored function": "D = {0: pick(one, two)}; f = lambda: D[0](1)",
     "stored array's rank": "S = Open(a=np.ones((2,) * V)); f = lambda: S.a.ndim",
     "list given to NumPy": "L = [[pick(1, 1.5)]]; f = lambda: np.cumsum(L)",
-    "list that NumPy rejects": """
-        L = [pick(-1, 1), -1]; f = lambda a: np.reshape(a, L); arguments = (np.ones(3),)""",
     "list as a shape": "L = [2] * V; f = lambda: np.broadcast_to(1, L).ndim",
     "array's dtype": "A = np.ones(2, pick('i4', 'f4')); f = lambda: A[1]",
     "array's length": "A = np.ones(V); f = lambda: len(A)",
     "array's layout": "A = np.arange(4)[::V]; f = lambda: A[1]",
 }
 READ_WHEN_RUNNING = {
+    "unpacked types": "L = pick([1, 1.5], [1.5, 1])\ndef f():\n a, b = L\n return a",
+    "list that NumPy rejects": """
+        L = [pick(-1, 1), -1]; f = lambda a: np.reshape(a, L); arguments = (np.ones(3),)""",
     "unused global": "f = lambda: 0",
     "unused default": "g = lambda a=V: a; f = lambda: g(0)",
     "dict": "D = {'k': V, V: pick(None, '')}; f = lambda: D['k']",

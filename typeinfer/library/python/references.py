@@ -59,8 +59,8 @@ def _is_for_sequences(function: object) -> bool:
 
 @untyped.fallback
 def resolve_untyped(request: Request) -> Operation | None:
-    """Any other operation on an object."""
-    if not _has_objects(request):
+    """Any other operation on an object, or one that makes an iterator."""
+    if not _has_objects(request) and getattr(request.function, "__module__", "") != "itertools":
         return None
     from typeinfer.library.objects.dynamic import dynamic
 

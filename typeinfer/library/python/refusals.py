@@ -29,8 +29,6 @@ def explain(request: Request) -> Operation | None:
         is_shape = isinstance(first, Array) and request.constant(1) == "shape"
         way_out = "write `a = a.reshape(...)`" if is_shape else "return the new value instead"
         raise Unsupported("assignment to an attribute is not supported", way_out)
-    if getattr(function, "__module__", None) == "itertools":
-        raise Unsupported("", "write `for` loops over `range`, one inside another if need be")
     if hasattr(function, "__wrapped__"):
         message = f"{request.name} is wrapped by a decorator that is not supported"
         raise Unsupported(message, "remove the decorator, or call the function that it wraps")

@@ -6,6 +6,7 @@ import contextlib
 import copy
 import gc
 import heapq
+import itertools
 import sys
 import tracemalloc
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -19,7 +20,7 @@ from tests.typeinfer.snippets import assert_agrees, define, one_liner, over, ref
 
 NAMES = {
     "Counter": Counter, "OrderedDict": OrderedDict, "array": array, "bisect": bisect,
-    "defaultdict": defaultdict, "deque": deque, "heapq": heapq,
+    "defaultdict": defaultdict, "deque": deque, "heapq": heapq, "itertools": itertools,
 }  # fmt: skip
 VALUES = {
     "n": 3, "x": 2.5, "s": " naïve, b\U0001f40d c", "a": np.array([0.5, -1.0, 2.0]),
@@ -27,6 +28,7 @@ VALUES = {
     "rows": [[1.0], [], [2.0, 3.0]], "d": {"p": 1, "q": 2}, "pairs": [(2, "b"), (1, "a")],
     "raw": b"ab\xff", "buffer": bytearray(b"xy"), "reals": array.array("d", [1.5, 2.5]),
     "held": [Fraction(1, 3), Fraction(5, 2)], "long": tuple(range(2000)),
+    "times": [np.timedelta64(1, "s"), np.timedelta64(1, "m")],
 }  # fmt: skip
 
 LINES = [
@@ -59,6 +61,8 @@ LINES = [
     "t = [a, np.zeros(n)]; t[1][0] = x; t[0] += 1; t[1], np.concatenate(t), np.array([*a])",
     "s[-1], s[1:n], s.title(), s.split(',')[1].strip(), s.partition(','), s < 'a', s * 2 + s[0]",
     "''.join(chr(ord(c) + 1) for c in s if c != ' '), s.encode()[n], s.rfind('b'), 'b' in s",
+    "t = s + s; u = t; t += '!'; u += u; v = u + t; t, u, v + s, s",
+    "[p * q for p, q in itertools.product(range(n), k)], times[0] + times[1]",
     "s[99]",
     "ord(s)",
     "buffer.append(n); buffer[0] += 1; raw[2] + sum(raw), raw.hex(), bytes(buffer) + raw[:1]",
@@ -200,3 +204,20 @@ def test_explain_marks_a_call_of_the_interpreter_in_a_loop():
     checks = hooplc.explain(define(source), (np.ones(2),)).checks
     marked = [check.expression for check in checks if check.name == "Python call in a loop"]
     assert marked == ["np.unwrap(a)"]
+
+
+def test_two_native_types_do_not_agree_for_joining_an_object_later():
+    source = "def f(xs, n):\n v = xs[0]\n if n:\n  v = 1 if n > 1 else 0.5\n  n += 1\n return v"
+    assert "'v' is int on one path and float" in refusal(define(source), [], 1)
+
+
+def test_a_string_that_nothing_else_holds_grows_in_place():
+    source = "def f(n):\n text = ''\n for _ in range(n):\n  text += 'ab'\n return text"
+    compiled = hooplc.jit(define(source))
+    assert compiled(3) == "ababab"
+    tracemalloc.start()
+    try:
+        length, (_, peak) = len(compiled(20_000)), tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 1.5 * length

@@ -165,6 +165,26 @@ def _fill_where(a: Any, item: Any, mask: Any) -> None:
 
 
 @implements(set_item)
+def put_where(a: AnyArray, value: Vector, mask: _Mask) -> None:
+    """`a[mask] = values`, where the mask has all of the array's axes."""
+    if mask.ndim != a.ndim or mask.shape != a.shape or may_overlap(mask, a):
+        raise NotImplementedError
+    if len(value) != mask.sum():
+        raise NotImplementedError
+    _put_where(a, _storable(value, a), mask, 0)
+
+
+def _put_where(a: Any, items: Any, mask: Any, used: int) -> int:
+    for i in range(len(mask)):
+        if mask.ndim > 1:
+            used = _put_where(a[i], items, mask[i], used)
+        elif mask[i]:
+            a[i] = items[used]
+            used += 1
+    return used
+
+
+@implements(set_item)
 def put(a: AnyArray, value: _Value, index: _Choice) -> None:
     """`a[index] = value`, with one number for all, or an item or row for each position."""
     if may_overlap(index, a) or (index.dtype.kind == "b" and len(index) != len(a)):

@@ -19,13 +19,18 @@ from typeinfer.library.plain.declaring import (
     or_none,
     when_compiling,
 )
+from typeinfer.types import INT, Type
 
 LONGEST_SELECTION = 2000
 """Beyond this NumPy selects, which also bounds the harm of pivots that are all bad."""
 
-_Bound = Annotated[
-    Any, Accepts(or_none(lambda kind: is_number(kind, "iuf") or is_array(kind, "iuf")))
-]
+
+def _has_order(kind: Type) -> bool:
+    return is_number(kind, "iuf") or is_array(kind, "iuf")
+
+
+_Ordered = Annotated[Any, Accepts(_has_order)]
+_Bound = Annotated[Any, Accepts(or_none(_has_order), known=None)]
 
 
 @reduction(np.median)
@@ -118,14 +123,19 @@ def _precedes(x: Any, y: Any) -> bool:
 
 
 @implements(np.clip)
-def clip(a: _Bound, a_min: _Bound, a_max: _Bound) -> Any:
+def clip(a: _Ordered, a_min: _Bound, a_max: _Bound) -> Any:
     """Each item, moved to the nearer bound if it is outside them. The upper bound wins."""
-    if a is None or _clips_to_dtype(_kind(a), _kind(a_min), _kind(a_max)):
+    items = a if isinstance(a, np.ndarray) else common_dtype(type(a)).type(a)
+    if not _promotes_in_steps(items.dtype, _kind(a_min), _kind(a_max)):
         raise NotImplementedError
-    a = a if isinstance(a, np.ndarray) else common_dtype(type(a)).type(a)
-    if a_min is None:
-        return np.minimum(a, a_max)
-    return np.maximum(a, a_min) if a_max is None else np.minimum(np.maximum(a, a_min), a_max)
+    if items.dtype.kind != "f" and items.dtype != np.int64:
+        least, greatest = _limits(items.dtype)  # NumPy's versions differ on an int beyond them
+        if type(a_min) is int and not least <= a_min <= greatest:
+            raise NotImplementedError
+        if type(a_max) is int and not least <= a_max <= greatest:
+            raise NotImplementedError
+    raised = items if a_min is None else np.maximum(items, a_min)
+    return raised if a_max is None else np.minimum(raised, a_max)
 
 
 @implements(method("clip"))
@@ -139,10 +149,13 @@ def _kind(operand: Any) -> Any:
 
 
 @when_compiling
-def _clips_to_dtype(kind: Any, *bounds: Any) -> bool:
-    """Whether NumPy may first fit a Python int to the dtype, or promote other than in two steps."""
-    given = [bound for bound in bounds if bound is not type(None)]
-    dtype = np.dtype(kind)
-    weak = [bound() if bound is int or bound is float else bound for bound in given]
-    is_narrow = dtype.kind in "iu" and dtype != np.int64 and any(each is int for each in given)
-    return not given or is_narrow or np.result_type(dtype, *weak) != np.result_type(dtype, weak[0])
+def _limits(dtype: Any) -> tuple[int, int]:
+    return np.iinfo(dtype).min, min(np.iinfo(dtype).max, INT.max)
+
+
+@when_compiling
+def _promotes_in_steps(dtype: Any, *bounds: Any) -> bool:
+    """Whether there is a bound, and the first already gives the dtype that both do."""
+    weak = [kind() if kind is int or kind is float else kind for kind in bounds]
+    weak = [each for each in weak if each is not type(None)]
+    return bool(weak) and np.result_type(dtype, *weak) == np.result_type(dtype, weak[0])

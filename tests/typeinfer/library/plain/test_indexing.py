@@ -34,7 +34,8 @@ def test_stores_of_other_shapes_and_types():
     values = numbers | arrays("ld", **ONE)
     check("a[b] = c", arrays("Bf", shape=[4], **ONE), CHOICES, values, examples=150)
     check("a[b, c] = d", MATRIX, POSITIONS, POSITIONS, arrays(**ONE) | st.just(1), examples=80)
-    check("a[a > 1] = b", arrays("d", 2, **ONE), numbers)
+    check("a[a > 1] = b", arrays("d", 2, **ONE), values)
+    check("a[a > 1] *= 2", arrays("l", 3, **ONE))
 
 
 @pytest.mark.parametrize(

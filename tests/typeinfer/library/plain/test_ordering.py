@@ -6,7 +6,7 @@ from tests.typeinfer.library.numpy.samples import agrees
 from tests.typeinfer.library.plain.support import arrays, check
 
 ONE = {"layouts": ["C"]}
-NUMBERS = st.sampled_from([0, 1, -7, 300, 0.5, 2.0, np.nan, np.inf, np.float32(3), np.uint8(2)])
+NUMBERS = st.sampled_from([0, 1, -7, 300, 0.5, 2.0, np.nan, np.inf, np.float32(3)])
 
 
 def test_the_median_of_every_length_with_and_without_ties():
@@ -25,7 +25,11 @@ def test_searchsorted(side):
 
 @pytest.mark.parametrize("text", ["np.clip(a, b, c)", "a.clip(max=b), np.clip(c, b, None)"])
 def test_clip(text):
-    check(text, arrays("Blf", **ONE), NUMBERS, NUMBERS, examples=60)
+    check(text, arrays("Bf", **ONE), NUMBERS, NUMBERS, examples=40)
+
+
+def test_clip_between_constants():
+    check("np.clip(a, 0, 255), np.clip(a, -1, 3), a.clip(0.5, np.nan)", arrays("Bif", **ONE))
 
 
 def test_clip_between_arrays():

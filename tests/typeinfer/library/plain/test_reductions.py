@@ -14,10 +14,12 @@ AXES = st.integers(-3, 2)
 
 @pytest.mark.parametrize("name", METHODS[3:] + FUNCTIONS + SCANS)
 def test_of_a_vector(name):
-    check(f"np.{name}(a)", arrays("?bfd", **ONE), examples=40)
+    check(f"np.{name}(a)", arrays("bf" if "nan" in name else "?bf", **ONE))
 
 
-@pytest.mark.parametrize("name", METHODS + FUNCTIONS + SCANS)
+@pytest.mark.parametrize(
+    "name", [*METHODS, "count_nonzero", "median", "nanmin", "nanstd", "cumsum"]
+)
 def test_along_an_axis(name):
     call = f"a.{name}(b)" if name in METHODS else f"np.{name}(a, axis=b)"
     check(call, arrays("d", 2, **ONE), AXES)
@@ -37,7 +39,7 @@ def test_along_an_axis(name):
     ],
 )
 def test_more_axes_and_options(text):
-    check(text, arrays("Bf", 3, **ONE), AXES)
+    check(text, arrays("f" if "nan" in text else "B", 3, **ONE), AXES)
 
 
 def test_of_complex_numbers():

@@ -6,6 +6,7 @@ import pytest
 import hooplc
 from tests.typeinfer.library.numpy.samples import LAYOUTS, agrees, awkward, ramp
 from tests.typeinfer.snippets import one_liner
+from typeinfer.library.plain import library
 
 
 def allocates(text, *arguments):
@@ -45,6 +46,7 @@ def test_nothing_is_allocated(text):
     [
         "np.all(a > b), np.argmax(a * b)",  # the real function needs them in memory
         "np.argmin(np.exp(-a)), np.exp(b).var()",  # so do items that come in batches
+        "np.dot(a * 2, b), np.outer(a + 1, b + 1)",  # and BLAS
         "(a[b > 1] * 2).sum(), np.cumsum(a * b)",
         "c = a * 2; a[a > 3] = 0; c.mean()",
         "c = a[b > 1]; b[:] = 0; c.sum()",
@@ -68,3 +70,16 @@ def test_a_mask_selects_in_c_order(layout):
 def test_where(dtype):
     case = awkward(dtype, 6), awkward(float, 6, 1).reshape(2, 3)[:, :1]
     agrees("np.where(a, a, 1), np.where(b > 0, 0.5, a), np.where(True, a, b)", case)
+
+
+def shift_into(target, source):
+    for i in range(len(target)):
+        target[i] = source[len(target) - 1 - i]
+
+
+def test_a_body_that_stores_is_given_no_deferred_operand():
+    ours = type(library)()
+    ours.implements(np.copyto)(shift_into)
+    a = ramp(4)
+    hooplc.jit(lambda a: np.copyto(a, a * 2), tables=[ours])(a)
+    assert a.tolist() == [8, 6, 4, 2]

@@ -15,6 +15,7 @@ from cfg import Assign, Branch, Const, Goto, RequireBound
 from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
+from hooplc.extend import Library
 from lower.memory import owners, stacking
 from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import Ranges
@@ -167,6 +168,16 @@ def minus(a, b):
 def calling(a, b):
     c = minus(a, b)  # here
     return c * 3
+
+
+mistaken = Library()
+mistaken.implements(np.ptp)(lambda a: a.max())
+
+
+@case("inline_library", lambda *_: None, np.arange(1, 5), tables=[mistaken])
+def spread(a):
+    b = np.ptp(a)  # here
+    return b + np.dot(a, a)
 
 
 @replaced_by

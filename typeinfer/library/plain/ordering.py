@@ -125,16 +125,16 @@ def _precedes(x: Any, y: Any) -> bool:
 @implements(np.clip)
 def clip(a: _Ordered, a_min: _Bound, a_max: _Bound) -> Any:
     """Each item, moved to the nearer bound if it is outside them. The upper bound wins."""
-    items = a if isinstance(a, np.ndarray) else common_dtype(type(a)).type(a)
-    if not _promotes_in_steps(items.dtype, _kind(a_min), _kind(a_max)):
+    a = a if isinstance(a, np.ndarray) else common_dtype(type(a)).type(a)
+    if not _promotes_in_steps(a.dtype, _kind(a_min), _kind(a_max)):
         raise NotImplementedError
-    if items.dtype.kind != "f" and items.dtype != np.int64:
-        least, greatest = _limits(items.dtype)  # NumPy's versions differ on an int beyond them
+    if a.dtype.kind != "f" and a.dtype != np.int64:
+        least, greatest = _limits(a.dtype)  # NumPy's versions differ on an int beyond them
         if type(a_min) is int and not least <= a_min <= greatest:
             raise NotImplementedError
         if type(a_max) is int and not least <= a_max <= greatest:
             raise NotImplementedError
-    raised = items if a_min is None else np.maximum(items, a_min)
+    raised = a if a_min is None else np.maximum(a, a_min)
     return raised if a_max is None else np.minimum(raised, a_max)
 
 

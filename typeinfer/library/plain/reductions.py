@@ -30,6 +30,7 @@ from typeinfer.types import FLOAT64, INT64
 LONGEST_SEARCH = 2000
 """Beyond this, NumPy's vector instructions make up for the call."""
 
+_FIRST_BLOCK = 32
 _Count = type(np.count_nonzero([1]))
 _WideDtype = Annotated[
     Any, Accepts(lambda kind: getattr(named_dtype(kind), "item", None) in (INT64, FLOAT64))
@@ -116,11 +117,20 @@ def all_true(a: AnyArray) -> Any:
 
 def _holds(a: Any, truth: bool) -> Any:
     """Whether some item has this truth value."""
-    if a.size > LONGEST_SEARCH:
-        raise NotImplementedError
     if a.ndim > 1:
+        if a.size > LONGEST_SEARCH:
+            raise NotImplementedError
         return np.count_nonzero(a) != (0 if truth else a.size)
-    return any(bool(a[i]) == truth for i in range(len(a)))
+    stop = min(len(a), _FIRST_BLOCK)
+    if any(bool(a[i]) == truth for i in range(stop)):
+        return True
+    while stop < len(a):  # blocks with no early exit vectorise, and doubling bounds the waste
+        start, stop, found = stop, min(2 * stop, len(a)), False
+        for i in range(start, stop):
+            found |= bool(a[i]) == truth
+        if found:
+            return True
+    return False
 
 
 @reduction(np.argmin, method("argmin"))

@@ -11,9 +11,9 @@ from typing import Any
 
 from attrs import evolve
 
-from cfg import Assign, Instruction, Var
+from cfg import Assign, FunctionGraph, Instruction, Var
 from cfg.ir.nodes import RETURN, is_hidden
-from hoopl import Graph, loop_nest
+from hoopl import Graph, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.bodies import Body
@@ -93,7 +93,9 @@ def _demands(body: Body, key: Hashable, parameter: int, loops_left: int) -> Iter
         names += [copy for copy in copies if is_hidden(copy) and copy not in (*names, RETURN)]
     loops = loops_within(loop_nest(function.graph, [function.entry]))
     for label, block in function.graph.blocks.items():
-        depth = sum(label in loop.labels for loop in loops)
+        around = [loop for loop in loops if label in loop.labels]
+        # A `while` around a `for` is taken to step through blocks of one pass.
+        depth = sum(_counts(function, loop) for loop in around) or len(around)
         for node in block:
             if any(name in names for name in node.writes()):
                 if _copied(node) not in names:
@@ -119,6 +121,13 @@ def _demands_at(
         yield from _demands(body, call.callee, call.sources.index(position), loops_left)
     else:
         yield Demand.MEMORY
+
+
+def _counts(function: FunctionGraph, loop: Loop) -> bool:
+    """Whether it is a `for` loop, which advances a counter on its way back to its head."""
+    blocks = (function.graph.blocks[label] for label in loop.labels)
+    steps = (applied(node) for block in blocks if loop.head in block.successors() for node in block)
+    return any(step and step.operation.opcode is op.ADVANCE for step in steps)
 
 
 def _copied(node: Instruction) -> str | None:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import strategies as st
 
@@ -40,6 +41,11 @@ def test_along_an_axis(name):
 )
 def test_more_axes_and_options(text):
     check(text, arrays("f" if "nan" in text else "B", 3, **ONE), AXES)
+
+
+def test_any_and_all_find_one_item_anywhere():
+    cases = [(np.arange(150) == place,) for place in (0, 31, 32, 63, 64, 127, 128, 149, 150)]
+    agrees("a.any(), (~a).all()", *cases)
 
 
 def test_of_complex_numbers():

@@ -27,6 +27,7 @@ CASES = [(ramp(n), ramp(n)[::-1] % 5) for n in (7, 0, 300)] + [
         "(a * 2)[b > 1].max()",
         "a[b > 1].mean()",
         "np.nansum(a / b)",
+        "np.all(a > b)",
         "np.dot(a[:2], b[:2])",
         "np.linalg.norm(a - b)",
         "(a * b).std()",
@@ -44,7 +45,7 @@ def test_nothing_is_allocated(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "np.all(a > b), np.argmax(a * b)",  # the real function needs them in memory
+        "np.argmax(a * b)",  # the real function needs them in memory
         "np.argmin(np.exp(-a)), np.exp(b).var()",  # so do items that come in batches
         "np.dot(a * 2, b), np.outer(a + 1, b + 1)",  # and BLAS
         "(a[b > 1] * 2).sum(), np.cumsum(a * b)",

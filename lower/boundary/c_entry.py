@@ -12,7 +12,7 @@ from attrs import frozen
 
 from lower.boundary import capi
 from lower.boundary.c_types import passed_as
-from lower.boundary.context import new_context
+from lower.boundary.context import end_lease, new_context
 from lower.boundary.routines import fetch_exception, find_stack_limit
 from lower.boundary.wrapper import ENTRY, Body, Convention, call_guarded
 from lower.ssa.bodies import call_body
@@ -83,6 +83,7 @@ class CEntry:
         budget = m.constant(INT, FULL_BUDGET)
         context = new_context(m, limit, arguments)
         status, returned = call_body(m, body.symbol, arguments, budget, context, body.result)
+        end_lease(m, context)
         with m.when(status < 0, rarely=True):
             fail()
         release_thread()

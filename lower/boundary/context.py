@@ -2,9 +2,10 @@
 
 It holds the limit of the stack, and the arrays that were passed in. Native code keeps their data's
 addresses in registers, so other code must not resize them. Each is pinned by a weak reference
-just before other code first runs. Most calls never pay.
+just before other code first runs. Most calls never pay. It also holds any lease (`leases.py`).
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 
 from lower.boundary import capi
@@ -13,8 +14,13 @@ from lower.memory.owners import array_class, pin_array
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.types import ADDRESS, INT
 
-LIMIT, _COUNT, _NDARRAY, _OBJECTS = 0, 8, 16, 24
+LIMIT, LEASE, LEASED, _COUNT, _NDARRAY, _OBJECTS = range(0, 48, 8)
 """Once the arrays are pinned, the count is negated and each object is its weak reference."""
+
+
+def holds_gil(*, nogil: bool) -> bool:
+    """Whether code that is compiled with this option keeps other threads out of Python."""
+    return not nogil and "t" not in sys.abiflags
 
 
 def new_context(m: Machine, limit: Word, arguments: Sequence[Datum]) -> Word:
@@ -22,6 +28,7 @@ def new_context(m: Machine, limit: Word, arguments: Sequence[Datum]) -> Word:
     arrays = list(_arrays_in(arguments))
     context = m.stack(_OBJECTS + 8 * len(arrays))
     set_field(m, context, LIMIT, limit)
+    _forget_lease(m, context)
     set_field(m, context, _COUNT, m.constant(INT, len(arrays)))
     if arrays:
         set_field(m, context, _NDARRAY, array_class(m))
@@ -38,9 +45,27 @@ def _arrays_in(data: Sequence[Datum]) -> Iterator[ArrayValue]:
             yield from _arrays_in(datum.fields)
 
 
+def _forget_lease(m: Machine, context: Word) -> None:
+    for offset in LEASE, LEASED:
+        set_field(m, context, offset, m.constant(ADDRESS, 0))
+
+
+def end_lease(m: Machine, context: Word) -> None:
+    """Let go of a bit generator's lock, if one is held."""
+    with m.when((lease := field(m, ADDRESS, context, LEASE)).differs(0), rarely=True):
+        _forget_lease(m, context)
+        gil = m.call(capi.PyGILState_Ensure)
+        m.call(capi.Py_DecRef, lease)
+        m.call(capi.PyGILState_Release, gil)
+
+
 @routine(ADDRESS)
 def pin(m: Machine, context: Word) -> None:
-    """Keep the arrays from being resized until `unpin`. It needs the GIL, unless it has run."""
+    """Before other code runs: end any lease, and forbid resizing the arrays until `unpin`.
+
+    It needs the GIL, unless it has run.
+    """
+    end_lease(m, context)
     count, objects = field(m, INT, context, _COUNT), m.offset(context, _OBJECTS)
     with m.count(count, small=True) as position:
         place = m.offset(objects, position, 8)

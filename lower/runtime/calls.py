@@ -125,3 +125,20 @@ def _arrays_in(numpy: Any, operands: Sequence[Any]) -> Iterator[Any]:
             yield from _arrays_in(numpy, each)
         elif isinstance(each, numpy.ndarray):
             yield each
+
+
+class _Lease(tuple[Any]):
+    """A bit generator, whose lock is held as long as this lives. None if it could not be had."""
+
+    __slots__ = ()
+
+    def __del__(self) -> None:
+        if self[0] is not None:
+            self[0].lock.release()
+
+
+def lease_bit_generator(source: Any) -> _Lease:
+    """Take the lock of a `Generator` or a `RandomState`, unless that means waiting."""
+    bits = source._bit_generator
+    is_usual = isinstance(bits, import_module("numpy.random").BitGenerator)
+    return _Lease([bits if is_usual and bits.lock.acquire(blocking=False) else None])

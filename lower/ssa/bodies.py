@@ -5,7 +5,6 @@ the next poll, and the address of its entry's context (`lower/boundary/context.p
 the work that is left, or -1 with a Python exception set, and then the words of its result.
 """
 
-import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -16,7 +15,8 @@ from hoopl._reads import pinned_view, read
 from lower.boundary import capi, routines
 from lower.boundary.boxing import box, ints_of, unbox
 from lower.boundary.calling import Caller, callable_for, complaint_for
-from lower.boundary.context import LIMIT
+from lower.boundary.context import LEASED, LIMIT, holds_gil
+from lower.boundary.leases import take_lease
 from lower.boundary.matching import matches
 from lower.memory import owners
 from lower.runtime import calls
@@ -76,7 +76,7 @@ class BodyBuilder(BlockBuilder, Caller):
         self._unkept: Word | None = None
         super().__init__()
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
-        self.holds_gil = not unit.nogil and "t" not in sys.abiflags
+        self.holds_gil = holds_gil(nogil=unit.nogil)
         self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "context")
         self.budget = self.cell(self.hidden_parameters[0])
         self.accounts: dict[Word, Account] = {}
@@ -241,6 +241,12 @@ class BodyBuilder(BlockBuilder, Caller):
         self.accounts[owner] = self._account
         self._fail(owner.equals(0), MemoryError, ("unable to allocate {} bytes",), [size])
         return owner, owners.data_of(self, owner)
+
+    def leased(self) -> Word:
+        return capi.field(self, ADDRESS, self.hidden_parameters[1], LEASED)
+
+    def take_lease(self, source: Word) -> None:
+        self.propagate_if(self.call(take_lease, self.hidden_parameters[1], source).equals(0))
 
     def call_python(
         self, function: Callable[..., Any], arguments: Sequence[Datum], result: Type

@@ -148,6 +148,13 @@ class Machine(Emitter):
 
     # Calls
 
+    def leased(self) -> Word:
+        """Without the GIL: the address of the bit generator whose lock this call holds, if any."""
+        return self.constant(ADDRESS, 0)
+
+    def take_lease(self, source: Word) -> None:
+        """Try for the lock of a `Generator` or `RandomState`, until other code may next run."""
+
     @abstractmethod
     def call_python(
         self, function: Callable[..., Any], arguments: Sequence[Datum], result: Type

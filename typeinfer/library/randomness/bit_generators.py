@@ -5,7 +5,8 @@ each draw, since `set_bit_generator` replaces it.
 
 NumPy draws without the GIL, but takes the bit generator's lock first and then needs the GIL to go
 on. So while native code holds the GIL and sees the lock free, no other thread can be drawing, and
-it need not take the lock. Otherwise it leaves the draw to the real method.
+it need not take the lock. Without the GIL it takes a lease on it. If the lock is busy, the draw is
+left to the real method.
 """
 
 import ctypes
@@ -18,8 +19,10 @@ from numpy.random import RandomState
 
 from typeinfer.ir.effects import PURE
 from typeinfer.library.randomness.steps import Step, step
+from typeinfer.library.randomness.twister import LENGTH, twisted
 from typeinfer.machine import Machine, NativeFunction, Record, Word
-from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT32, INT, INT32, Scalar, type_of
+from typeinfer.machine.checks import ANY_ERROR
+from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT32, INT, INT32, Object, Scalar, type_of
 
 _EXPORTER = "numpy.random._generator"
 _STATE, _NEXT_DOUBLE, _BITGEN_SIZE = 0, 24, 40
@@ -40,7 +43,11 @@ _POINTER_TO_NEXT = NativeFunction("", (ADDRESS, ADDRESS), FLOAT)
 class Layout(NamedTuple):
     """The offsets of fields in a source, and in its lock."""
 
+    bit_generator: int
     bitgen: int
+    """That of its own copy of the bit generator's `bitgen_t`."""
+    original: int
+    """That of the `bitgen_t` in a bit generator."""
     binomial: int
     """What NumPy keeps of the last binomial distribution, to save setting it up again."""
     lock: int
@@ -63,16 +70,27 @@ def layout_of(source_class: type) -> Layout | None:
         held = _bytes_of(lock)
     changes = zip(struct.iter_unpack("i", free), struct.iter_unpack("i", held), strict=True)
     flags = [4 * i for i, change in enumerate(changes) if change == ((0,), (1,))]
-    bitgen = content.find(ctypes.string_at(bits.ctypes.bit_generator.value, _BITGEN_SIZE))
+    original = bits.ctypes.bit_generator.value
+    bitgen = content.find(ctypes.string_at(original, _BITGEN_SIZE))
     binomial = content.find(struct.pack("dq", 0.375, 1000)) - 8
-    at_lock = content.find(struct.pack("P", id(lock)))
-    if min(bitgen, binomial) < 0 or at_lock != binomial + _BINOMIAL_SIZE or not flags:
+    at_bits, at_lock = (content.find(struct.pack("P", id(each))) for each in (bits, lock))
+    if min(at_bits, bitgen, binomial) < 0 or at_lock != binomial + _BINOMIAL_SIZE or not flags:
         return None
     if source_class is RandomState and (
         struct.unpack_from("id", content, bitgen + _HAS_SPARE) != spare
     ):
         return None
-    return Layout(bitgen, binomial, at_lock, type(lock), flags[0])
+    return Layout(at_bits, bitgen, original - id(bits), binomial, at_lock, type(lock), flags[0])
+
+
+@cache
+def _is_twister_known() -> bool:
+    """Whether the state of an `MT19937` is its words, and then the position in them."""
+    bits = np.random.MT19937(0)
+    bits.random_raw()
+    state = bits.state["state"]
+    expected = state["key"].tobytes() + struct.pack("i", state["pos"])
+    return ctypes.string_at(bits.ctypes.state_address, len(expected)) == expected
 
 
 def _bytes_of(value: object) -> bytes:
@@ -97,23 +115,36 @@ def _field(m: Machine, source: Record, offset: int) -> Word:
     return m.offset(m.object_of(source.fields[0]), offset)
 
 
+def _bit_generator(m: Machine, source: Record) -> Word:
+    return m.load(ADDRESS, _field(m, source, _layout(source).bit_generator))
+
+
 def _in_bitgen(m: Machine, source: Record, offset: int) -> Word:
-    return _field(m, source, _layout(source).bitgen + offset)
+    """Without the GIL, another thread may be replacing the source's copy."""
+    if m.holds_gil:
+        return _field(m, source, _layout(source).bitgen + offset)
+    return m.offset(m.leased(), _layout(source).original + offset)
+
+
+def _is_of_class(m: Machine, address: Word, wanted: type) -> Word:
+    return m.load(ADDRESS, m.offset(address, _TYPE)).equals(m.address_of(wanted))
 
 
 def _expand_is_free(m: Machine, source: Record) -> Word:
     if not m.holds_gil:
-        return m.constant(BOOL, False)
+        with m.when(m.leased().differs(_bit_generator(m, source)), rarely=True):
+            m.take_lease(_field(m, source, 0))
+        return m.leased().differs(m.address_of(None))
     layout = _layout(source)
     lock = m.load(ADDRESS, _field(m, source, layout.lock))
-    is_usual = m.load(ADDRESS, m.offset(lock, _TYPE)).equals(m.address_of(layout.lock_class))
+    is_usual = _is_of_class(m, lock, layout.lock_class)
     return m.both(is_usual, lambda: m.load(INT32, m.offset(lock, layout.is_held)).equals(0))
 
 
-@step(BOOL, _expand_is_free)
+@step(BOOL, _expand_is_free, ANY_ERROR)
 def is_free(_source: Any) -> bool:
-    """Whether the state may be used directly. Each of the interpreter's steps takes the lock."""
-    return True
+    """Whether the state may be used directly, up to the next poll or call of the interpreter."""
+    return True  # each of the interpreter's steps takes the lock
 
 
 def _expand_next_double(m: Machine, source: Record) -> Any:
@@ -127,20 +158,24 @@ def next_double(source: Any) -> Any:
     return source.random()
 
 
+def _in_spare(m: Machine, source: Record, offset: int) -> Word:
+    return _field(m, source, _layout(source).bitgen + offset)
+
+
 def _spare_field(source: Any, kind: Any, offset: int) -> Any:
     return kind.from_address(id(source) + _layout(source).bitgen + offset)
 
 
-@step(BOOL, lambda m, source: m.load(INT32, _in_bitgen(m, source, _HAS_SPARE)).differs(0))
+@step(BOOL, lambda m, source: m.load(INT32, _in_spare(m, source, _HAS_SPARE)).differs(0))
 def has_spare(source: RandomState) -> bool:
     """Whether a normal is left over."""
     return bool(_spare_field(source, ctypes.c_int32, _HAS_SPARE).value)
 
 
 def _expand_swap_spare(m: Machine, source: Record, is_kept: Word, normal: Word) -> Word:
-    old = m.load(FLOAT, _in_bitgen(m, source, _SPARE))
-    m.store(is_kept.cast(INT32), _in_bitgen(m, source, _HAS_SPARE))
-    m.store(normal, _in_bitgen(m, source, _SPARE))
+    old = m.load(FLOAT, _in_spare(m, source, _SPARE))
+    m.store(is_kept.cast(INT32), _in_spare(m, source, _HAS_SPARE))
+    m.store(normal, _in_spare(m, source, _SPARE))
     return old
 
 
@@ -193,6 +228,34 @@ def exported(name: str, result: Scalar, *parameters: Scalar) -> Step:
     return Step(meaning, result, expand)
 
 
+def _expand_up_to(m: Machine, source: Record, most: Word) -> Any:
+    def in_numpy() -> Any:
+        return _interval.expand(m, source, most)
+
+    def from_twister() -> Word:
+        words = m.load(ADDRESS, _in_bitgen(m, source, _STATE))
+        mask = (most.like(-1).unsigned() >> most.intrinsic("ctlz").unsigned()).cast(INT)
+        drawn = m.cell(most.like(INT.max))
+        with m.while_(lambda: drawn.get() > most, small=True):
+            drawn.set(twisted(m, words, m.offset(words, 4 * LENGTH)) & mask)
+        return drawn.get()
+
+    if source.type != Object(RandomState) or not _is_twister_known():
+        return in_numpy()
+    bits = _bit_generator(m, source) if m.holds_gil else m.leased()
+    is_usual = _is_of_class(m, bits, np.random.MT19937) & ((most - 1).unsigned() < 2**32 - 1)
+    return m.choose(~is_usual, in_numpy, from_twister, rarely=True)
+
+
+_interval = exported("interval", INT, INT)
+
+
+@step(INT, _expand_up_to)
+def up_to(source: Any, most: int) -> Any:
+    """An integer from 0 to `most`, by masking bits and rejecting. The usual case makes no call."""
+    return _interval(source, most)
+
+
 def from_libm(name: str, arity: int = 1) -> Step:
     """The C library's function, which unlike `math`'s never raises."""
     function = NativeFunction(name, (FLOAT,) * arity, FLOAT, pure=True)
@@ -201,7 +264,7 @@ def from_libm(name: str, arity: int = 1) -> Step:
         return _c_function(function)(*operands)
 
     meaning.__name__ = name
-    return Step(meaning, FLOAT, lambda m, *operands: m.call(function, *operands), PURE)
+    return Step(meaning, FLOAT, lambda m, *operands: m.call(function, *operands), effects=PURE)
 
 
 def is_usable(source_class: type) -> bool:

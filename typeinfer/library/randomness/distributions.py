@@ -73,10 +73,24 @@ _SAME_IN_LEGACY = "laplace", "gumbel", "logistic", "triangular", "poisson"
 _SYNONYMS = {"random_sample": "random", "rand": "random", "randn": "standard_normal"}
 
 _from_low = exported("uniform", FLOAT, FLOAT, FLOAT)
+_standard_normal = exported("standard_normal", FLOAT)
+_standard_exponential = exported("standard_exponential", FLOAT)
+
+
+def _fused_uniform(source: Any, low: float, high: float) -> Any:
+    return _from_low(source, low, high - low)
 
 
 def _uniform(source: Any, low: float, high: float) -> Any:
-    return _from_low(source, low, high - low)
+    return low + (high - low) * next_double(source)
+
+
+def _normal(source: Any, loc: float, scale: float) -> Any:
+    return loc + scale * _standard_normal(source)
+
+
+def _exponential(source: Any, scale: float) -> Any:
+    return scale * _standard_exponential(source)
 
 
 def is_count(kind: Type) -> bool:
@@ -136,10 +150,14 @@ def _draw_shaped(source: Any, sampler: Any, a: Any, b: Any, c: Any) -> Any:
 
 def _sampler(source_class: type, name: str) -> Any:
     """The function that draws one value from such a source, or None."""
-    if name in ("random", "uniform"):
-        return next_double if name == "random" else _uniform
+    if name == "random":
+        return next_double
+    if name == "uniform":
+        return _fused_uniform if fuses_products() else _uniform
     if source_class is not Generator and name not in _SAME_IN_LEGACY:
         return None if fuses_products() else vars(legacy).get(name)
+    if name in ("normal", "exponential") and not fuses_products():  # this saves a call
+        return _normal if name == "normal" else _exponential
     parameters = [FLOAT] * DOMAINS[name].__code__.co_argcount
     result = INT if name in _DISCRETE else FLOAT
     return exported(name, result, *parameters) if is_exported(name) else None

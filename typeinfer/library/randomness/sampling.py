@@ -13,17 +13,17 @@ from typeinfer.library.randomness.bit_generators import (
     fuses_products,
     is_free,
     next_double,
+    up_to,
 )
 from typeinfer.library.randomness.distributions import Size, is_count, sampled
 from typeinfer.library.randomness.steps import Methods, require
 from typeinfer.types import FLOAT, FLOAT64, INT, Compound, Static, Type
 
-LONGEST_SHUFFLE = 2**20
-"""A longer one might have to poll, and so let another thread take the lock."""
+LONGEST_SHUFFLE = 2**16
+"""A much longer one would poll, and so let another thread take the lock."""
 MOST_WEIGHTS_SCANNED = 64
 """For several choices among more, NumPy's binary search is quicker."""
 
-_up_to = exported("interval", INT, INT)
 _lemire = exported("bounded_uint64", INT, INT, INT, INT, INT)
 _binomial = exported("binomial", INT, FLOAT, INT)
 _SHARES_REJECTION = np.lib.NumpyVersion(np.__version__) < "2.5.0.dev0"
@@ -60,7 +60,7 @@ Weights: TypeAlias = Annotated[Any, Accepts(or_none(_is_weights))]
 def _between(source: Any, least: int, most: int) -> Any:
     if isinstance(source, Generator):
         return _lemire(source, least, most - least, 0, 0)
-    return least + _up_to(source, most - least)
+    return least + up_to(source, most - least)
 
 
 @methods.add
@@ -149,7 +149,7 @@ def shuffle(source: Any, x: Vector) -> None:
     require(0 < len(x) <= LONGEST_SHUFFLE and is_free(source))
     x[0] = x[0]  # a read-only array raises before anything is drawn
     for i in range(len(x) - 1, 0, -1):
-        j = _up_to(source, i)
+        j = up_to(source, i)
         x[i], x[j] = x[j], x[i]
 
 

@@ -7,6 +7,7 @@ from typeinfer.ir.effects import DRAWS, Effects
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.library.implementations import Function
+from typeinfer.machine import Check
 from typeinfer.types import Type
 
 
@@ -18,10 +19,12 @@ class Step:
         meaning: Callable[..., Any],
         result: Type,
         expand: Callable[..., Any],
+        *checks: Check,
         effects: Effects = DRAWS,
     ) -> None:
         self.__name__, self._meaning = meaning.__name__, meaning
-        self._result, self._expand, self._effects = result, expand, effects
+        self._result, self._checks, self._effects = result, checks, effects
+        self.expand = expand
 
     def __call__(self, *operands: Any) -> Any:
         """Run the meaning."""
@@ -29,12 +32,14 @@ class Step:
 
     def operation(self, request: Request) -> Operation:
         """The step on these operands."""
-        return request.operation(self._result, self._expand, effect=self._effects)
+        return request.operation(self._result, self.expand, *self._checks, effect=self._effects)
 
 
-def step(result: Type, expand: Callable[..., Any]) -> Callable[[Callable[..., Any]], Step]:
+def step(
+    result: Type, expand: Callable[..., Any], *checks: Check
+) -> Callable[[Callable[..., Any]], Step]:
     """Make the decorated function the meaning of a step that touches a source's state."""
-    return lambda meaning: Step(meaning, result, expand)
+    return lambda meaning: Step(meaning, result, expand, *checks)
 
 
 class Implementation(NamedTuple):

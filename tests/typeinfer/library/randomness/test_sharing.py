@@ -2,6 +2,7 @@
 
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 import hooplc
 from hoopl import Graph
 from tests.support import WAYS, outcome
-from tests.typeinfer.library.randomness.support import assert_same_stream, exactly
+from tests.typeinfer.library.randomness.support import assert_same_stream, calls_of_python, exactly
 from tests.typeinfer.snippets import define, one_liner
 
 RNG = np.random.default_rng(0)
@@ -136,8 +137,28 @@ def test_threads_share_a_stream_without_loss(nogil):
     assert sorted(rows.ravel()) == sorted(np.random.RandomState(0).random(rows.size))
 
 
-def test_a_draw_waits_for_the_lock():
-    source, draw, drawn = np.random.default_rng(0), hooplc.jit(lambda r: r.random()), []
+def test_without_the_gil_the_lock_is_taken_once_and_given_back():
+    function = define("""
+        def draw(r, other, n):
+            total = other.normal()
+            for _ in range(n):
+                total += r.normal() + r.randint(9)
+            return total + other.normal(), r.rand(), 1 // n
+        """)
+    sources = np.random.RandomState(0), np.random.default_rng(1)
+    compiled = assert_same_stream(function, (*sources, 999), (*sources, 0), nogil=True)
+    assert calls_of_python(compiled, *sources, 999) < 99
+    with pytest.raises(ZeroDivisionError):
+        compiled(*sources, 0)
+    with ThreadPoolExecutor() as pool:
+        for source in sources:
+            assert pool.submit(source._bit_generator.lock.acquire, blocking=False).result()
+
+
+@pytest.mark.parametrize("nogil", [False, True])
+def test_a_draw_waits_for_the_lock(nogil):
+    source, drawn = np.random.default_rng(0), []
+    draw = hooplc.jit(lambda r: r.random(), nogil=nogil)
     draw(source)
     thread = threading.Thread(target=lambda: drawn.append(draw(source)))
     with source.bit_generator.lock:

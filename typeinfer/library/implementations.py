@@ -23,6 +23,7 @@ from typeinfer.library.python.calls import bind
 from typeinfer.library.python.forwarding import picked_data, picked_facts, picked_values
 from typeinfer.machine import Datum, Machine, Record
 from typeinfer.types import NEVER, Static, Type
+from typeinfer.types.contents import described
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -108,8 +109,7 @@ def _parameter_types(
     types = []
     facts = picked_facts(sources, request.facts)
     for name, fact in zip(implementation.__code__.co_varnames, facts, strict=False):
-        kind = fact.type
-        assert kind
+        kind = described(fact)
         for accepts in getattr(implementation.__annotations__.get(name), "__metadata__", ()):
             if type(accepts) is not Accepts:
                 continue

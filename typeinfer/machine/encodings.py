@@ -39,8 +39,8 @@ def widened(half: Record) -> Word:
         _UINT32
     )
     bits: Word = (magnitude >> _FRACTION_BITS).equals(0).select(subnormal, normal)
-    bits |= (code & _SIGN) << 16
-    return bits.reinterpret(FLOAT32)
+    signed: Word = bits | (code & _SIGN) << 16
+    return signed.reinterpret(FLOAT32)
 
 
 def narrowed(number: Word) -> Record:

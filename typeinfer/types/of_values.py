@@ -128,7 +128,7 @@ def container_type(container: Any) -> Type:
 def type_of_key(key: Any) -> Type:
     """The type of the values that have this `container_key`, or this part of one."""
     if isinstance(key, type):
-        if key in (str, bytes, bytearray) or issubclass(key, Enum):
+        if key in (str, bytes, bytearray) or issubclass(key, Enum) or is_random_class(key):
             return Object(key)
         numpy = sys.modules.get("numpy")
         if numpy and key.__module__ == "numpy" and issubclass(key, (numpy.number, numpy.bool_)):

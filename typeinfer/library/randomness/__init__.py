@@ -13,11 +13,11 @@ from importlib import import_module
 from cfg.ir.intrinsics import Member
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
-from typeinfer.types.model import BoundMethod
+from typeinfer.types.model import BoundMethod, Static
 
 __all__ = ["table"]
 
-_HOMES = "random", "numpy.random", __name__
+_HOMES = "random.", "numpy.random.", f"{__name__}."
 
 table = Table()
 
@@ -26,13 +26,18 @@ table = Table()
 def resolve_randomness(request: Request) -> Operation | None:
     """A call of anything that belongs to a module of random numbers."""
     function, first = request.function, next(iter(request.types), None)
-    if type(function) is Member:
-        subject = getattr(first, "python_class", None)
-    else:
+    if type(function) is not Member:
         subject = getattr(function, "__self__", function)
-    home = getattr(subject, "__module__", None) or type(subject).__module__
-    is_ours = type(home) is str and any(f"{home}.".startswith(f"{each}.") for each in _HOMES)
-    if not is_ours and type(first) is not BoundMethod:
+    else:
+        subject = first.value if type(first) is Static else getattr(first, "python_class", None)
+    if not (_belongs(subject) or type(first) is BoundMethod):
         return None
     operation: Operation | None = import_module(f"{__name__}.calls").resolve(request)
     return operation
+
+
+def _belongs(subject: object) -> bool:
+    """Whether a function, a class or an object's class comes from one of the modules."""
+    parts = [subject] if callable(subject) else type(subject).__mro__
+    homes = (f"{getattr(part, '__module__', '')}." for part in parts)
+    return any(home.startswith(_HOMES) for home in homes)

@@ -9,29 +9,31 @@ from typing import Any
 from attrs import evolve
 
 from cfg import Const
-from cfg.ir.intrinsics import Member, get_item
+from cfg.ir.intrinsics import Member
 from hoopl._reads import global_named, read
 from typeinfer.ir.effects import ALLOCATES, ANYTHING, DRAWS, Effects, on_items
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Source, Unsupported
 from typeinfer.library.implementations import library_call
+from typeinfer.library.objects.dynamic import dynamic
+from typeinfer.library.objects.items import as_item, class_of, gives, gives_item, is_empty, items_of
 from typeinfer.library.python.calls import bind
 from typeinfer.library.randomness.results import result_type
 from typeinfer.library.randomness.steps import Implementation, Step
 from typeinfer.machine import Datum, Machine, Record, Word
 from typeinfer.machine.words import is_too_large
-from typeinfer.types import INT, NONE, Array, Compound, Object, Static, Type
+from typeinfer.types import INT, NONE, Array, Compound, List, Object, Scalar, Static, Type
+from typeinfer.types.contents import readable
+from typeinfer.types.facts import fact_of_container
 from typeinfer.types.model import BoundMethod
 from typeinfer.types.of_values import is_random_class
 
 _SOURCES = "Generator", "RandomState", "Random"
 _GIVE_NONE = "seed", "shuffle", "setstate", "set_state", "set_bit_generator"
-_VARY = "getstate", "get_state", "sample", "choices", "spawn"
-"""Their results' types do not follow from their operands'."""
 
 
 def resolve(request: Request) -> Operation | None:
-    """The operation, or None if this is no draw or its type is not known."""
+    """The operation, or None if this is no draw."""
     function, first = request.function, next(iter(request.types), None)
     if type(function) is Step:
         return function.operation(request)
@@ -42,28 +44,33 @@ def resolve(request: Request) -> Operation | None:
         if not function.is_method:
             return _attribute(request, owner_class, name)
         return _method(request, 0, owner_class, name)
+    if type(function) is Member:  # of a subclass, such as `SystemRandom`
+        is_draw = function.is_method and hasattr(Random, function.name)
+        return dynamic(request) if is_draw and isinstance(request.constant(0), Random) else None
     if function is operator.call and type(first) is BoundMethod:
         return _method(request, (0, 0), first.items[0].python_class, first.name)  # type: ignore[attr-defined]
     owner, name = getattr(function, "__self__", None), request.name
     if is_random_class(type(owner)) and type(owner).__name__ in _SOURCES:
         is_own = getattr(owner, name, None) == function
-        return _method(request, Const(owner), type(owner), name) if is_own else None
-    if isinstance(function, type):
-        return _in_python(request, Object(function)) if is_random_class(function) else None
-    return _function(request)
+        return _method(request, Const(owner), type(owner), name) if is_own else dynamic(request)
+    if isinstance(function, type) and is_random_class(function):
+        return _in_python(request, Object(function))
+    is_ours = str(getattr(function, "__module__", "")).startswith(__package__)
+    return None if is_ours else _function(request)
 
 
-def _function(request: Request) -> Operation | None:
-    """One of the few functions of `np.random` that are not methods."""
+def _function(request: Request) -> Operation:
+    """One of the few functions of `np.random` that are not methods, or anything else."""
     function, name, module = request.function, request.name, sys.modules.get("numpy.random")
-    if not module or vars(module).get(name) is not function:
-        return None
-    if name in ("ranf", "sample"):
-        source = read(global_named, read(getattr, function, "__globals__"), "_rand")
-        return _method(request, Const(source), type(source), "random_sample")
-    if name == "default_rng":
-        return _in_python(request, Object(module.Generator))
-    return _in_python(request, NONE) if name in _GIVE_NONE else None
+    if module and vars(module).get(name) is function:
+        if name in ("ranf", "sample"):
+            source = read(global_named, read(getattr, function, "__globals__"), "_rand")
+            return _method(request, Const(source), type(source), "random_sample")
+        if name == "default_rng":
+            return _in_python(request, Object(module.Generator))
+        if name in _GIVE_NONE:
+            return _in_python(request, NONE)
+    return dynamic(request)
 
 
 def _attribute(request: Request, owner_class: type, name: str) -> Operation | None:
@@ -76,23 +83,40 @@ def _attribute(request: Request, owner_class: type, name: str) -> Operation | No
     )
 
 
-def _method(request: Request, source: Source, owner_class: type, name: str) -> Operation | None:
+def _method(request: Request, source: Source, owner_class: type, name: str) -> Operation:
     """A call of a source's method. The source is in the first operand, or else is a constant."""
     if name.startswith("_") or not callable(getattr(owner_class, name, None)):
-        return None
+        return dynamic(request)
     first = 0 if isinstance(source, Const) else 1
+    has_sequence = owner_class is Random and len(request.types) - len(request.keywords) > first
+    if has_sequence and name in ("sample", "choices"):
+        return gives(request, fact_of_container(list, items_of(request.facts[first])))
+    if has_sequence and name == "choice" and _is_container(request.types[first]):
+        return _choice_from_container(request, source, first)
     if operation := _implemented(request, source, owner_class, name, first):
         return operation
-    result: Type | None = None
+    if name == "shuffle" and List in map(type, request.types):  # it would be a copy
+        raise Unsupported("this list cannot be changed", "assign it to a variable first")
     if name in _GIVE_NONE:
-        if name == "shuffle" and any(isinstance(kind, Compound) for kind in request.types):
-            return None  # the interpreter would shuffle a copy
-        result = NONE
-    elif owner_class is Random and name == "choice" and len(request.types) == first + 1:
-        result = request.part(get_item, request.facts[first], INT).result
-    elif name not in _VARY:
-        result = result_type(owner_class, name, request.facts[first:], request.keywords)
-    return _in_python(request, result) if result else None
+        return _in_python(request, NONE)
+    if owner_class is Random and name == "choice":  # of items that differ in type
+        return dynamic(request)
+    result = result_type(owner_class, name, request.facts[first:], request.keywords)
+    return _in_python(request, result) if result else dynamic(request)
+
+
+def _is_container(kind: Type) -> bool:
+    return class_of(kind) in (list, tuple, str) and not isinstance(kind, Compound)
+
+
+def _choice_from_container(request: Request, source: Source, first: int) -> Operation:
+    """`random.choice`. An item that is itself a container has aliases, which a body would lose."""
+    item = items_of(request.facts[first])
+    if is_empty(item) or type(readable(item).type) not in (Scalar, Array):
+        return gives_item(request, item)
+    facts = [*request.facts[:first], *map(as_item, request.facts[first:])]
+    with_items = Request(request.context, request.function, facts, request.keywords)
+    return _implemented(with_items, source, Random, "choice", first) or gives_item(request, item)
 
 
 def _implemented(
@@ -146,7 +170,7 @@ def _is_plain(kind: Type) -> bool:
         return kind.value is None or isinstance(kind.value, (str, type))
     if type(kind) is Object:
         return is_random_class(kind.python_class)
-    return type(kind) is Array or type(kind) is type(INT)
+    return isinstance(kind, (Array, Scalar))
 
 
 def _in_python(request: Request, result: Type) -> Operation:

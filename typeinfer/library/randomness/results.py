@@ -11,8 +11,9 @@ from typing import Any
 from attrs import evolve
 
 from cfg.ir.intrinsics import call_with_keywords
-from hoopl._reads import distinct_guard_keys, read
+from typeinfer.library.objects.items import class_of, items_of
 from typeinfer.types import Array, Compound, Object, Scalar, Static, Type, type_of
+from typeinfer.types.contents import readable
 from typeinfer.types.facts import Fact
 
 _NUMBERS = 1, 0, 2, 0.5
@@ -67,10 +68,8 @@ def _sample(fact: Fact, number: float, is_data: bool) -> Any:
         sequence: Any = range(1)
     elif isinstance(kind, Compound):
         sequence = kind.put_together(_sample(item, number, False) for item in fact.items)
-    elif type(kind) is Static and type(kind.value) in (list, tuple):
-        sequence = read(list, kind.value, summary=distinct_guard_keys)
-        if not all(type(type_of(item)) is Scalar for item in sequence):
-            raise _NoSample
+    elif kind and class_of(kind) in (list, tuple) and is_data:  # as a size, its length would matter
+        sequence = [_sample(readable(items_of(fact)), number, True)]
     elif type(kind) is Static and _is_option(kind.value):
         return kind.value
     else:

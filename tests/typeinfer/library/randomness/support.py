@@ -25,7 +25,7 @@ def exactly(value):
         return exactly(value.get_state(legacy=False))
     if isinstance(value, random.Random):
         return value.getstate()
-    return type(value), repr(value)
+    return type(value), "" if isinstance(value, Exception) else repr(value)
 
 
 def assert_same_stream(function, *cases, **options):

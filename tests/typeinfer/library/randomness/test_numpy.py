@@ -60,6 +60,12 @@ def test_arrays_of_draws(make, text):
     assert_same_stream(one_liner(text, "ran"), *cases)
 
 
+@pytest.mark.parametrize("make", SOURCES.values())
+def test_lists(make):
+    text = "r.shuffle(c), r.choice(c, p=p) + 1, r.choice(['a', 'b']), r.normal(size=c)"
+    assert_same_stream(one_liner(text, "rcp"), (make(3), [2, 1], [0.25, 0.75]))
+
+
 def test_what_only_one_class_has():
     text = "r.rand(n), r.randn(2, n), r.randint(0, 9, (n, 2)), r.randint(5, dtype=np.uint8)"
     assert_same_stream(one_liner(text, "rn"), (RandomState(0), 3))

@@ -7,8 +7,13 @@ import numpy as np
 import pytest
 
 from tests.lower.mlir.marks import BACKENDS
-from tests.typeinfer.library.randomness.support import assert_native, assert_same_stream, repeating
-from tests.typeinfer.snippets import one_liner
+from tests.typeinfer.library.randomness.support import (
+    assert_native,
+    assert_same_stream,
+    calls_of_python,
+    repeating,
+)
+from tests.typeinfer.snippets import define, one_liner
 
 DRAWS = """random() getrandbits(5) getrandbits(32) getrandbits(50) randrange(10) randrange(-3,2**40)
     randrange(20,3,-4) randint(1,6) randint(4,4) choice((2,3,5)) choice([0.5,1.5]) uniform(1,2.5)
@@ -56,3 +61,31 @@ def test_a_spare_that_is_no_float_is_left_to_the_real_method():
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="the method is new")
 def test_a_method_with_no_implementation():
     assert_same_stream(one_liner("r.binomialvariate(n, 0.3)", "rn"), (Random(7), 50))
+
+
+def test_lists():
+    function = define(
+        """
+        def play(r, cards):
+            total = 0
+            for _ in range(50):
+                r.shuffle(cards)
+                total += r.choice(cards) * r.choice(STEPS)
+            return total
+        """,
+        STEPS=[-1, 1],
+    )
+    assert_same_stream(function, (Random(8), []))
+    compiled = assert_same_stream(function, (Random(8), [3, 1, 4, 5]))
+    assert "t" in sys.abiflags or calls_of_python(compiled, Random(8), [3, 1]) < 20
+    text = "r.sample(c, 2)[0] + 1, r.choices(c, c, k=3), r.choice('abc'), r.choice([c])"
+    assert_same_stream(one_liner(text, "rc"), (Random(9), [3, 1, 4]))
+
+
+def test_results_of_no_one_type_and_subclasses():
+    class Fixed(Random):
+        def random(self):
+            return 0.25
+
+    text = "r.choice((1, 2.5)), r.choice((1, 2.5)), r.getstate(), fixed.uniform(0, 2)"
+    assert_same_stream(one_liner(text, "r", fixed=Fixed()), (Random(1),), (Random(5),))

@@ -1,6 +1,8 @@
 """Graphs of programs that have no node classes: a list of instructions, or a networkx graph.
 
 Each node holds the client's own `instruction`, or None if the adapter had to add the node.
+So that nodes can be members of facts, the instruction is not hashed, and the `origin` tells like
+instructions apart.
 """
 
 from __future__ import annotations
@@ -40,8 +42,8 @@ class Start(First):
     """The start of a block. Its instruction is the marker that names the block, if any."""
 
     label: Label
-    instruction: Any = None
-    origin: Hashable = field(default=None, compare=False, repr=False)
+    instruction: Any = field(default=None, hash=False)
+    origin: Hashable = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return f"{self.label}:"
@@ -51,8 +53,8 @@ class Start(First):
 class Step(Middle):
     """An instruction after which control goes on to the next."""
 
-    instruction: Any
-    origin: Hashable = field(default=None, compare=False, repr=False)
+    instruction: Any = field(hash=False)
+    origin: Hashable = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return str(self.instruction)
@@ -63,8 +65,8 @@ class End(Last):
     """The end of a block. Without an instruction, control just goes on to one of the targets."""
 
     targets: tuple[Label, ...]
-    instruction: Any = None
-    origin: Hashable = field(default=None, compare=False, repr=False)
+    instruction: Any = field(default=None, hash=False)
+    origin: Hashable = field(default=None, repr=False)
 
     def successors(self) -> Sequence[Label]:
         return self.targets

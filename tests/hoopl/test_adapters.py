@@ -75,3 +75,17 @@ def test_dominators_of_a_networkx_graph_by_dataflow(kind):
         from_networkx(digraph.to_undirected(), 0)
     with pytest.raises(LabelError, match="not a vertex"):
         from_networkx(digraph, 9)
+
+
+@pytest.mark.parametrize("kind", [tuple, list])
+def test_each_node_is_a_definition_of_its_own(kind):
+    code = [kind(each) for each in [("set", "x"), ("if", 3), ("set", "x"), ("return", 0)]]
+    graph, entry, labels = from_instructions(code, jumps=jumps)
+    problem = GenKill(
+        graph,
+        lambda node: [node] if node.instruction == code[0] else [],
+        lambda node: ["x"] if node.instruction == code[0] else [],
+        keys=lambda node: [node.instruction[1]],
+    )
+    reaching = problem.forward().run(graph, {entry: problem.lattice.of()})
+    assert sorted(node.origin for node in reaching.facts[labels[3]]) == [0, 2]

@@ -19,7 +19,8 @@ def graphs_in(
     """A graph for each `def` and `async def`, in the order of the text. Nothing is run.
 
     With `every_scope`, the module, class bodies, lambdas and generator expressions come too.
-    Raises `SyntaxError` if the text is not Python.
+    Raises `SyntaxError` if the text does not parse or has no graph. It is not compiled, so an
+    error such as `await` in a plain `def` passes.
     """
     tree = _parse(source, filename)
     is_future = any(

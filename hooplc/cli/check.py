@@ -6,8 +6,9 @@ import pkgutil
 import runpy
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from importlib.util import decode_source
 from pathlib import Path
 from time import monotonic
@@ -128,7 +129,10 @@ def _walk(root: str, on_error: Callable[[OSError], None]) -> Iterator[str]:
 def _check(file: str, analyses: dict[str, Analysis]) -> list[Finding]:
     text = decode_source(Path(file).read_bytes())
     lines, found = text.split("\n"), set()
-    for graph in graphs_in(text, file, every_scope=True):
+    graphs = list(graphs_in(text, file, every_scope=True))
+    with warnings.catch_warnings(action="ignore"), suppress(RecursionError):
+        compile(text, file, "exec", dont_inherit=True)  # for the errors that parsing lets through
+    for graph in graphs:
         for name, analysis in analyses.items():
             try:
                 for place, message in analysis(graph) or ():

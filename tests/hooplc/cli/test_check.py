@@ -57,7 +57,7 @@ def test_files_as_people_save_them(run, saved):
 
 
 def test_a_clean_file_is_not_imported(run):
-    Path("clean.py").write_text("raise SystemExit(5)")
+    Path("clean.py").write_text("raise SystemExit(5 is 5)")
     assert run("clean.py") == (0, [], "")
 
 
@@ -76,6 +76,8 @@ def test_a_folder_has_each_file_once_but_no_hidden_one_or_environment(run):
         (b"x = 1\ndef (", "bad.py:2:5: cannot parse: invalid syntax"),
         (b"def f():\n  break", "bad.py:2:3: cannot parse: 'break' outside loop"),
         (b"x = 1\n\ny = '\xff'", "bad.py:3:1: cannot parse: 'utf-8' codec can't decode"),
+        (b"def f():\n  await x", "bad.py:2:3: cannot parse: 'await' outside async function"),
+        (b"def f(a, a): pass", "bad.py:1:10: cannot parse: duplicate argument 'a'"),
         (b"# coding: klingon", "cannot parse: unknown encoding"),
         (b"# coding: hex", "cannot parse"),
         (b"\0", "null bytes"),

@@ -12,6 +12,7 @@ from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from cfg.frontend.files import graphs_in
 from cfg.ir.control import unguarded
@@ -22,6 +23,8 @@ from cfg.ir.values import Attribute, Call, Const, Operand, SpreadCall, Value, Va
 
 _MOST_STEPS = 50
 """From one name to another, as through aliases and imports. It ends a circle of them."""
+_MODULES_KEPT = 64
+"""The latest that were imported. Each takes a few megabytes."""
 
 
 class Reference(NamedTuple):
@@ -66,11 +69,12 @@ class Reference(NamedTuple):
 
 
 class References:
-    """Finds references. With `imports`, it reads the modules beside a file or its package, once."""
+    """Finds references. With `imports`, it reads the modules beside a file or its package."""
 
     def __init__(self, *, imports: bool = False) -> None:
         self._imports = imports
-        self._find, self._read = cache(_find), cache(_module_at)
+        self._in_use: WeakValueDictionary[Path, Definition] = WeakValueDictionary()
+        self._find, self._read = cache(_find), lru_cache(_MODULES_KEPT)(self._module)
 
     def of(self, graph: SourceGraph, value: Value) -> Reference:
         """What a value or an operand of this graph refers to."""
@@ -150,6 +154,11 @@ class References:
         if not self._imports or not (file := self._find(scope.graph.span.filename, module, level)):
             return None
         return self._read(file)
+
+    def _module(self, file: Path) -> Definition | None:
+        """The same one for as long as anyone holds a part of it, so that a circle of calls ends."""
+        module = self._in_use.get(file) or _module_at(file)
+        return module and self._in_use.setdefault(file, module)
 
 
 def _find(importer: str, module: str, level: int) -> Path | None:

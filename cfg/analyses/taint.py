@@ -7,6 +7,7 @@ function's summary pairs origins with what they reach: its result, or a sink.
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
 
 import cfg
 from hoopl import Forward, Last, Summaries
@@ -38,16 +39,21 @@ class Taint:
     ) -> None:
         self.sources, self.sinks, self.sanitisers = set(sources), set(sinks), set(sanitisers)
         self.references = cfg.References(imports=True)
-        self._summaries = Summaries(SetUnion(), self._summarise)
+        self._solved: WeakKeyDictionary[cfg.Definition, Summary] = WeakKeyDictionary()
 
     def __call__(self, function: cfg.SourceGraph) -> Iterator[tuple[cfg.Span, str]]:
         """Each call at which data from a source goes to a sink, or to a function that has one."""
-        for span, origin, end in sorted(_Flows(self, function, self._summaries.__getitem__).found):
+        summaries = Summaries(SetUnion(), self._summarise)
+        flows = _Flows(self, function, summaries.__getitem__).found
+        self._solved.update(summaries)  # weakly, or a long run would hold each file that it read
+        for span, origin, end in sorted(flows):
             if origin.startswith(_SOURCE) and end != _RESULT:
                 yield span, f"data from {origin.removeprefix(_SOURCE)} reaches {end}"
 
     def _summarise(self, definition: cfg.Definition, summary_of: SummaryOf) -> Summary:
         """A flow from a source to a sink is reported where it is, and not again in each caller."""
+        if definition in self._solved:
+            return self._solved[definition]
         flows = (flow[1:] for flow in _Flows(self, definition.graph, summary_of).found)
         return frozenset(each for each in flows if each[1] == _RESULT or _SOURCE not in each[0])
 

@@ -1,5 +1,10 @@
+import gc
+import weakref
+
 import pytest
 
+import cfg
+from cfg.analyses import references
 from cfg.analyses.taint import Taint
 from tests.cfg.analyses.support import assert_finds_the_marked_lines
 
@@ -58,3 +63,21 @@ def test_across_modules(tmp_path):
         broken.run(input())
     """
     assert_finds_the_marked_lines(Taint(), text, str(package / "main.py"))
+
+
+def test_a_circle_of_more_modules_than_are_kept_is_solved_and_let_go(tmp_path, monkeypatch):
+    monkeypatch.setattr(references, "_MODULES_KEPT", 1)
+    for name, callee in "ab", "bc", "ca":
+        text = f"import {callee}\ndef run(x): {callee}.run(x)"
+        (tmp_path / f"{name}.py").write_text(text + "; eval(x)" * (name == "c"))
+    taint = Taint()
+    text, file = "import a\ndef f(x): a.run(x)\nf(input())", str(tmp_path / "main.py")
+    main, f = cfg.graphs_in(text, file, every_scope=True)
+    assert [span.lineno for span, _ in taint(main)] == [3]
+
+    imported = [taint.references.of(main, cfg.Import(name)).definition for name in "abc"]
+    held = list(map(weakref.ref, [f.definition, *imported]))
+    del main, f, imported
+    references._assigned.cache_clear()
+    gc.collect()
+    assert [each() is not None for each in held] == [False, False, False, True]

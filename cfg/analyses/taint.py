@@ -5,6 +5,7 @@ or else a parameter, global or cell, which stands for whatever the caller has pu
 function's summary pairs origins with what they reach: its result, or a sink.
 """
 
+import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
@@ -63,7 +64,7 @@ class _Flows:
 
     def __init__(self, taint: Taint, function: cfg.SourceGraph, summary_of: SummaryOf) -> None:
         self.found: set[tuple[cfg.Span, str, str]] = set()
-        self._taint, self._summary_of = taint, summary_of
+        self._taint, self._function, self._summary_of = taint, function, summary_of
         self._known, self._parts, outside = {}, {}, list(function.parameters)
         for node in map(cfg.unguarded, function.graph.nodes()):
             if isinstance(node, cfg.Assign | cfg.Perform):
@@ -113,6 +114,10 @@ class _Flows:
                 (node.span, each, sink) for each in _origins(fact, self._command(call))
             )
             return _origins(fact, call.operands)
+        if callee.definition and isinstance(callee.definition.syntax, ast.ClassDef):
+            name = cfg.Attribute(call.callee, "__call__" if callee.is_bound else "__init__")
+            method = self._taint.references.of(self._function, name)._replace(is_bound=True)
+            return self._call(node, call, method, fact) | _origins(fact, call.operands)
         if not callee.definition or (arguments := callee.arguments(call)) is None:
             return _origins(fact, call.operands)
         result: set[str] = set()
@@ -127,8 +132,10 @@ class _Flows:
 
     def _command(self, call: cfg.Call) -> Iterable[cfg.Value]:
         """What a sink obeys: its first argument, or the first item of a list that no shell gets."""
+        named = dict(zip(call.keywords[::-1], map(str, call.arguments[::-1]), strict=False))
+        has_shell = named.get("shell", "False") != "False"
         match [self._parts.get(str(each)) for each in call.arguments[:1]]:
-            case [cfg.Call(cfg.Const(), [cfg.Const(), *_]) as made] if "shell" not in call.keywords:
+            case [cfg.Call(cfg.Const(), [cfg.Const(), *_]) as made] if not has_shell:
                 return () if str(made.callee) in ("make_list", "make_tuple") else call.arguments[:1]
         return call.arguments[:1]
 

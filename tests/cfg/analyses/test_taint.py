@@ -26,6 +26,8 @@ PROGRAMS = {
     "decorated": "@cache\ndef run(x): eval(x)\nrun(input()) #!",
     "method": "class C:\n def run(self, x): eval(x)\n def f(self): self.run(input()) #!",
     "instance": "class C:\n def run(self, x): eval(x)\nc = C()\nc.run(input()) #!",
+    "constructor": "class C:\n def __init__(self, x, y): eval(x)\nC(input(), 0) #!\nC(0, input())",
+    "callable": "class C:\n def __call__(self, x): eval(x)\nc = C()\nc(input()) #!\nC(input())",
     "closure": "def f():\n x = input()\n def g(): eval(x)\n g() #!",
     "global": "x = input()\ndef run(): eval(x)\nrun() #!",
     "generator": "def lines(): yield input()\nfor x in lines(): eval(x) #!",
@@ -34,6 +36,8 @@ PROGRAMS = {
     "a statement taints nothing": "def f(log):\n log.info(input())\n eval(log.name)",
     "parameters of a query": "db.execute('?', [input()])\ndb.execute('x' + input()) #!",
     "no shell": "subprocess.run(['ls', input()])\nsubprocess.run(input(), shell=True) #!",
+    "shell refused": "subprocess.run(['ls', input()], shell=False, check=True)",
+    "shell in doubt": "subprocess.run(['ls', input()], shell=flag, check=False) #!",
 }
 
 

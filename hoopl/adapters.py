@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 
 from hoopl.errors import LabelError
@@ -168,10 +169,11 @@ def from_networkx(
     labels: dict[Hashable, Label] = {vertex: Label(str(vertex)) for vertex in digraph}
     if entry not in labels:
         raise LabelError(f"the entry {entry!r} is not a vertex of the graph")
+    origins = count()
     blocks = (
         (
             Start(labels[vertex]),
-            *map(Step, instructions(vertex)),
+            *map(Step, instructions(vertex), origins),
             End(tuple(labels[target] for _, target in digraph.out_edges(vertex))),
         )
         for vertex in digraph

@@ -89,3 +89,8 @@ def test_each_node_is_a_definition_of_its_own(kind):
     )
     reaching = problem.forward().run(graph, {entry: problem.lattice.of()})
     assert sorted(node.origin for node in reaching.facts[labels[3]]) == [0, 2]
+
+
+def test_like_instructions_of_two_vertices_are_different_nodes():
+    graph, _, _ = from_networkx(networkx.DiGraph([(1, 2)]), 1, lambda _: [{"op": "nop"}] * 2)
+    assert len({node for node in graph.nodes() if node.instruction}) == 4

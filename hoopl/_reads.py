@@ -201,6 +201,9 @@ def _common_key(values: list[Any], depth: int) -> Any:
             samples = [[]]
         if kind is list:
             samples[0] += values[-1][-1:]
+        elif kind is defaultdict:  # what it makes for a missing key is one more value
+            made = [each.default_factory for each in values[:1] if each.default_factory]
+            samples[1] += [f() if f in (int, float, str, list, set, dict) else f for f in made]
         return "container", kind, *[_common_key(each, depth + 1) for each in samples]
     if kind.__name__ == "ndarray" and kind.__module__ == "numpy":
         shapes = {(each.dtype, each.ndim) for each in values}

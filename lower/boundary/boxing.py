@@ -4,16 +4,19 @@ Neither direction branches to an error exit, since references would leak on the 
 null when memory ran out, and an int that does not fit leaves its exception set.
 """
 
+import marshal
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from cfg.ir.closures import LocalFunction
 from cfg.ir.intrinsics import flat_of
 from lower.boundary import capi
 from lower.boundary.capi import field, new_reference, set_field
 from lower.boundary.layouts import time_unit
 from lower.boundary.matching import is_memmap, item_of, matches
 from lower.memory import owners
+from lower.runtime.calls import FunctionMaker
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.machine.conversions import cast
 from typeinfer.machine.encodings import is_time
@@ -31,6 +34,7 @@ from typeinfer.types import (
     OWNER,
     Array,
     Closure,
+    Compound,
     List,
     NamedTuple,
     Object,
@@ -115,8 +119,9 @@ def box(m: Machine, datum: Any) -> Any:
         return m.call(_box_array, datum.owner, datum.data, datum.flags, kind.ndim, axes, dtype)
     items = [box(m, item) for item in datum.fields]
     if isinstance(kind, Closure):
-        make = m.address_of(kind.definition.instantiate)
+        make = m.address_of(_maker_of(kind.definition))
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "(N)"), box_all(m, items))
+    assert isinstance(kind, Compound), f"a {kind} cannot leave compiled code"
     if isinstance(kind, NamedTuple):
         make, layout = m.address_of(partial(tuple.__new__, kind.python_class)), "(N)"
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, layout), box_all(m, items))
@@ -130,6 +135,15 @@ def box(m: Machine, datum: Any) -> Any:
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "N"), *items)
     make = m.address_of(range if isinstance(kind, Range) else slice)
     return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "NNN"), *items)
+
+
+def _maker_of(function: LocalFunction) -> object:
+    """What makes a nested function of its captured values. A plain one's can go in the cache."""
+    cells = tuple(function.closure[name] for name in function.code.co_freevars)
+    if function.defaults or sorted(map(id, cells)) != sorted(map(id, function.captures)):
+        return function.instantiate
+    order = tuple(map(function.captures.index, cells))
+    return FunctionMaker(marshal.dumps(function.code), function.namespace, order)
 
 
 def box_all(m: Machine, items: Sequence[Word], brackets: str = "()") -> Any:

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterable
 from functools import partial, reduce
 from operator import or_
-from typing import Any
+from typing import Any, cast
 
-from hoopl._reads import has_container_key
+from hoopl._reads import SAMPLED, has_container_key
 from lower.boundary import capi
 from lower.boundary.capi import field
 from lower.boundary.layouts import time_unit
@@ -18,6 +18,7 @@ from typeinfer.types import (
     INT,
     INT32,
     PYTHON_SCALARS,
+    STR,
     UINT8,
     Array,
     ArrayClass,
@@ -60,8 +61,7 @@ def matches(
         is_one = _is_one_of(m, pointer, [kind.python_class])
         if not (exactly and isinstance(kind, Container)):
             return is_one
-        test = m.address_of(partial(has_container_key, kind.key))
-        return m.both(is_one, lambda: m.call(_passes, test, pointer).differs(0))
+        return m.both(is_one, lambda: _has_key(m, pointer, kind))
     if isinstance(kind, Array):
         import numpy
 
@@ -71,6 +71,32 @@ def matches(
     if isinstance(kind, (Tuple, List)):
         return _sequence_matches(m, pointer, kind, exactly, or_twin)
     return m.constant(BOOL, False)
+
+
+def _has_key(m: Machine, pointer: Word, kind: Container) -> Word:
+    """Whether a container of the right class has the type's `container_key`."""
+    [item, *_] = kind.items
+    if kind.python_class is list and (item == STR or item in PYTHON_SCALARS.values()):
+        wanted = m.address_of(cast(Scalar, item).python_class)
+        return cast(Word, m.call(_samples_are, pointer, wanted)).differs(0)
+    test = m.address_of(partial(has_container_key, kind.key))
+    return cast(Word, m.call(_passes, test, pointer)).differs(0)
+
+
+@routine(ADDRESS, ADDRESS, result=INT, hot=True)
+def _samples_are(m: Machine, pointer: Word, wanted: Word) -> Word:
+    """Whether a list has items, and those that give it its type are of this class."""
+    length = field(m, INT, pointer, capi.LENGTHS[list])
+    items = field(m, ADDRESS, pointer, capi.LIST_ITEMS)
+
+    def is_wanted(position: Word) -> Word:
+        item = m.load(ADDRESS, m.offset(items, position, 8))
+        return field(m, ADDRESS, item, capi.TYPE).equals(wanted)
+
+    alike = m.cell(m.both(length > 0, lambda: is_wanted(length - 1)))
+    with m.count(length.at_most(SAMPLED), small=True) as position:
+        alike.set(alike.get() & is_wanted(position))
+    return alike.get().cast(INT)
 
 
 @routine(ADDRESS, ADDRESS, result=INT)

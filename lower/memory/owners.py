@@ -95,8 +95,13 @@ def _is_counted(owner: Word) -> Word:
 
 def hold(m: Machine, pointer: Word) -> Word:
     """An owner that holds a reference to the object, for code that keeps the GIL."""
-    owner: Word = m.call(adopt, capi.new_reference(m, pointer))
+    owner: Word = m.call(_hold, pointer)
     return owner
+
+
+@routine(ADDRESS, result=OWNER, hot=True)
+def _hold(m: Machine, pointer: Word) -> Word:
+    return m.offset(capi.new_reference(m, pointer), HELD).cast(OWNER)
 
 
 @routine(ADDRESS, result=OWNER, hot=True)

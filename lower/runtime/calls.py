@@ -3,10 +3,12 @@
 Code from the cache refers to these, so nothing here imports the compiler.
 """
 
+import marshal
 from collections.abc import Iterator, Sequence
 from contextvars import Context
 from importlib import import_module
 from itertools import islice
+from types import CellType, FunctionType
 from typing import Any
 
 
@@ -69,6 +71,21 @@ def fetch(position: int, *operands: Any) -> bool:
 def fetched(_items: Any, _position: Any, state: list[Any]) -> Any:
     """The item that a cursor has come to."""
     return state[1]
+
+
+class FunctionMaker:
+    """Makes a function of some code, given the values of its free variables in another order."""
+
+    def __init__(self, code: bytes, namespace: dict[str, Any], order: Sequence[int]) -> None:
+        self._parts, self._code = (code, namespace, order), marshal.loads(code)
+
+    def __call__(self, values: Sequence[Any]) -> FunctionType:
+        _, namespace, order = self._parts
+        cells = tuple([CellType(values[position]) for position in order])
+        return FunctionType(self._code, namespace, closure=cells)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FunctionMaker, self._parts
 
 
 def with_keywords(function: Any, keywords: Sequence[str], *arguments: Any) -> Any:

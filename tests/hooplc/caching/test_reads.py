@@ -128,6 +128,7 @@ READ_WHEN_COMPILING = {
     "array's layout": "A = np.arange(4)[::V]; f = lambda: A[1]",
 }
 READ_WHEN_RUNNING = {
+    "sorted by a key": "L = [V, 5]; f = lambda n: sorted(L, key=lambda v: n - v); arguments = (1,)",
     "unpacked types": "L = pick([1, 1.5], [1.5, 1])\ndef f():\n a, b = L\n return a",
     "list that NumPy rejects": """
         L = [pick(-1, 1), -1]; f = lambda a: np.reshape(a, L); arguments = (np.ones(3),)""",

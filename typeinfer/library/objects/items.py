@@ -19,8 +19,6 @@ from typeinfer.types import (
     OBJECT,
     STR,
     Array,
-    Closure,
-    Compound,
     List,
     Object,
     Range,
@@ -77,9 +75,8 @@ def as_item(fact: Fact) -> Fact:
         return fact_of_items(kind, map(as_item, fact.items))
     if isinstance(kind, Static) and type(kind.value) in CONTAINERS:
         return fact_of_type(type_of_key(read(container_key, kind.value)))
-    if isinstance(kind, (Compound, Closure)) or (isinstance(kind, Static) and callable(kind.value)):
+    if not kind or not (kind == NONE or isinstance(kind, (Scalar, Array)) or class_of(kind)):
         return ANY_OBJECT
-    assert kind
     if len(atoms) > 1 and kind != OBJECT:
         return fact_of_type(kind)
     return Fact(frozenset(atoms), kind)

@@ -1,12 +1,13 @@
 """The way into `library.objects`, which numeric code never has to load."""
 
+import operator
 from array import array
 from collections import Counter, OrderedDict, defaultdict, deque
 
 from cfg.ir import intrinsics
 from typeinfer.ir.effects import ALLOCATES
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Table
+from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.types import OBJECT, List, Object, Slice, Static, Tuple, Type, leaves
 
 typed, untyped = Table(), Table()
@@ -43,9 +44,19 @@ def resolve_typed(request: Request) -> Operation | None:
     is_maker = any(function is f for f in _MAKE_OBJECTS) or _is_from_keys(function)
     if not (is_maker or _has_objects(request) or _is_for_sequences(function)):
         return None
+    if request.types and type(request.types[0]) is List and _may_change(function):
+        message = "changing a list display that was passed straight to a method is not supported"
+        raise Unsupported(message, "assign the list to a variable first")
     from typeinfer.library.objects import table
 
     return table._find(request)
+
+
+def _may_change(function: object) -> bool:
+    if type(function) is intrinsics.Member or getattr(function, "__module__", "") == "_heapq":
+        return True
+    changers = intrinsics.set_item, operator.delitem, operator.iadd, operator.imul
+    return any(function is each for each in changers)
 
 
 def _is_from_keys(function: object) -> bool:

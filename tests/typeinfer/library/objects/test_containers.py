@@ -28,7 +28,7 @@ VALUES = {
     "rows": [[1.0], [], [2.0, 3.0]], "d": {"p": 1, "q": 2}, "pairs": [(2, "b"), (1, "a")],
     "raw": b"ab\xff", "buffer": bytearray(b"xy"), "reals": array.array("d", [1.5, 2.5]),
     "held": [Fraction(1, 3), Fraction(5, 2)], "long": tuple(range(2000)),
-    "times": [np.timedelta64(1, "s"), np.timedelta64(1, "m")],
+    "sums": defaultdict(int, {1: 0.5}), "times": [np.timedelta64(1, "s"), np.timedelta64(1, "m")],
 }  # fmt: skip
 
 LINES = [
@@ -63,6 +63,8 @@ LINES = [
     "''.join(chr(ord(c) + 1) for c in s if c != ' '), s.encode()[n], s.rfind('b'), 'b' in s",
     "t = s + s; u = t; t += '!'; u += u; v = u + t; t, u, v + s, s",
     "[p * q for p, q in itertools.product(range(n), k)], times[0] + times[1]",
+    "sums[1] + sums[n], sums",
+    "t = [math, np]; t[0] is math, sorted(xs, key=lambda v, m=n: v * x % m)",
     "s[99]",
     "ord(s)",
     "buffer.append(n); buffer[0] += 1; raw[2] + sum(raw), raw.hex(), bytes(buffer) + raw[:1]",
@@ -221,3 +223,16 @@ def test_a_string_that_nothing_else_holds_grows_in_place():
     finally:
         tracemalloc.stop()
     assert peak < 1.5 * length
+
+
+def test_a_display_that_a_method_changes_is_refused():
+    source = """
+        class Sink:
+            def fill(self, items):
+                items.append(1)
+                return len(items)
+        sink = Sink()
+        def f():
+            return sink.fill([0])
+    """
+    assert "assign the list to a variable" in refusal(define(source))

@@ -12,13 +12,19 @@ from typeinfer.library.plain.intrinsics import lines_of, with_new_axis
 CACHE_LINE, CACHED_BYTES = 64, 2**17
 
 
-def reduction(*functions: Any) -> Callable[[Function], Function]:
-    """Implement NumPy's functions, with `axis` and `keepdims`, by a whole-array reduction."""
+def reduction(*functions: Any, longest_line: int | None = None) -> Callable[[Function], Function]:
+    """Implement NumPy's functions, with `axis` and `keepdims`, by a whole-array reduction.
+
+    NumPy is left a large array whose lines are longer than `longest_line`.
+    """
 
     def add(reduce: Function) -> Function:
         model = functions[0]
 
         def with_axis(a: Any, axis: AnyAxis = None, *, keepdims: Flag = False) -> Any:
+            is_limited = longest_line is not None and axis is not None
+            if is_limited and _is_large(a) and a.shape[checked_axis(a, axis)] > longest_line:
+                raise NotImplementedError
             result = along(reduce, model, a, axis)
             return with_axis_kept(result, a, axis) if keepdims else result
 
@@ -76,9 +82,13 @@ def checked_axis(a: Any, axis: Any) -> Any:
     if not -a.ndim <= axis < a.ndim or a.size == 0:
         raise NotImplementedError
     axis = int(axis) % a.ndim
-    if a.size > CACHED_BYTES // a.itemsize and abs(a.strides[axis]) > CACHE_LINE:
+    if _is_large(a) and abs(a.strides[axis]) > CACHE_LINE:
         raise NotImplementedError
     return axis
+
+
+def _is_large(a: Any) -> Any:
+    return a.size > CACHED_BYTES // a.itemsize
 
 
 @when_compiling

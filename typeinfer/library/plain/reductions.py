@@ -27,8 +27,8 @@ from typeinfer.library.plain.declaring import (
 )
 from typeinfer.types import FLOAT64, INT64
 
-LONGEST_SEARCH = 2000
-"""Beyond this, NumPy's vector instructions make up for the call."""
+LONGEST_SEARCH, LONGEST_LINE = 2000, 64
+"""Beyond these, NumPy's vector instructions make up for a call: for one search, and for many."""
 
 _FIRST_BLOCK = 32
 _Count = type(np.count_nonzero([1]))
@@ -133,13 +133,13 @@ def _holds(a: Any, truth: bool) -> Any:
     return False
 
 
-@reduction(np.argmin, method("argmin"))
+@reduction(np.argmin, method("argmin"), longest_line=LONGEST_LINE)
 def argmin(a: RealArray) -> Any:
     """The position of the first NaN, or else of the first least item."""
     return _position_of_best(flat(a), False)
 
 
-@reduction(np.argmax, method("argmax"))
+@reduction(np.argmax, method("argmax"), longest_line=LONGEST_LINE)
 def argmax(a: RealArray) -> Any:
     """The position of the first NaN, or else of the first greatest item."""
     return _position_of_best(flat(a), True)
@@ -252,13 +252,19 @@ def nanmean(a: AnyArray) -> Any:
 @reduction(np.nanmin)
 def nanmin(a: RealArray) -> Any:
     """The least item that is a number, or NaN if none is."""
-    return _only_nan(a) if _is_all_nan(a) else a[a == a].min()
+    if a.dtype.kind != "f":
+        return a.min()
+    result = np.where(a == a, a, np.inf).min()
+    return a.dtype.type(np.nan) if result == np.inf and _is_all_nan(a) else result
 
 
 @reduction(np.nanmax)
 def nanmax(a: RealArray) -> Any:
     """The greatest item that is a number, or NaN if none is."""
-    return _only_nan(a) if _is_all_nan(a) else a[a == a].max()
+    if a.dtype.kind != "f":
+        return a.max()
+    result = np.where(a == a, a, -np.inf).max()
+    return a.dtype.type(np.nan) if result == -np.inf and _is_all_nan(a) else result
 
 
 @reduction(np.nanargmin)
@@ -297,11 +303,7 @@ def nancumprod(a: RealArray, axis: AnyAxis = None) -> Any:
 
 
 def _is_all_nan(a: Any) -> Any:
-    return a.dtype.kind == "f" and a.size > 0 and (a == a).sum() == 0
-
-
-def _only_nan(a: Any) -> Any:
-    return a.dtype.type(np.nan if a.dtype.kind == "f" else 0)
+    return a.size > 0 and (a == a).sum() == 0
 
 
 def _without_nan(a: Any, filler: float) -> Any:

@@ -48,6 +48,11 @@ def test_any_and_all_find_one_item_anywhere():
     agrees("a.any(), (~a).all()", *cases)
 
 
+def test_the_extremes_of_nothing_but_nan_and_infinity():
+    cases = [(np.array(items),) for items in ([np.nan], [np.nan, np.inf], [-np.inf, np.nan], [])]
+    agrees("np.nanmin(a), np.nanmax(a)", *cases)
+
+
 def test_of_complex_numbers():
     check("a.mean(), a.var(), np.nansum(a), a.cumsum(), a.any()", arrays("D", finite=True, **ONE))
 

@@ -34,12 +34,13 @@ CASES = [(ramp(n), ramp(n)[::-1] % 5) for n in (7, 0, 300)] + [
         "np.clip(a - b, 0, 4).sum()",
         "np.where(a > b, a, 0).min()",
         "np.searchsorted(a * 2, 5)",
+        "c = np.full((3, 3), a[0]); (c @ c).sum(axis=0).argmax() + np.median(c[1].cumsum())",
         "np.abs(np.cross(a[:3], a[-3:])).sum()",
     ],
 )
 def test_nothing_is_allocated(text):
     assert not allocates(text, *CASES[0])
-    agrees(text, *CASES, tolerance=1e-13)
+    agrees(text, *CASES, tolerance=1e-13, native="np.full" not in text)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from cfg.ir.control import Guarded, Suppression
+from cfg.ir.control import Attempt, Guarded, Suppression
 from cfg.ir.nodes import BoolBranch, Branch, Goto, Instruction
 from cfg.ir.spans import NOWHERE, Span
 from hoopl import C, First, Graph, Label, Last, reverse_postorder
@@ -63,6 +63,8 @@ def format_node(node: Any, names: Mapping[Label, str]) -> str:
         return f"goto {name(node.target)}"
     if type(node) in (Branch, BoolBranch, Suppression):
         return f"if {node.condition} goto {name(node.if_true)} else {name(node.if_false)}"
+    if type(node) is Attempt:
+        return f"attempt {name(node.body)} except {name(node.handler)}"
     if isinstance(node, Guarded):
         onward = f" goto {name(node.normal)}" if node.normal else ""
         return f"{format_node(node.node, names)}{onward} except {name(node.handler)}"

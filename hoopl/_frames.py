@@ -9,9 +9,9 @@ from functools import lru_cache
 from types import FrameType, FunctionType, TracebackType
 from typing import Any, TypeVar
 
-Error = TypeVar("Error", bound=BaseException)
+from hoopl._handling import OUR_PACKAGES, reraise
 
-_OUR_PACKAGES = frozenset({"hoopl", "cfg", "typeinfer", "lower", "hooplc"})
+Error = TypeVar("Error", bound=BaseException)
 
 _LONG_ENTRY = 0x80 | 14 << 3
 """Starts an entry of `co_linetable` that places one code unit by four varints."""
@@ -28,11 +28,28 @@ def with_frames(error: Error, spans: Iterable[Sequence[Any]]) -> Error:
     return error.with_traceback(traceback)
 
 
+def passing_through(error: Error, spans: Sequence[Sequence[Any]]) -> Error:
+    """Put the user's frames in place of ours. A bare `raise` adds none for its own function."""
+    traceback = error.__traceback__
+    while traceback and _is_ours(traceback) and traceback.tb_frame.f_code is not reraise.__code__:
+        traceback = traceback.tb_next
+    following = traceback and traceback.tb_next
+    if following and traceback and _is_ours(traceback) and not _is_ours(following):
+        spans = spans[:-1]
+    drop_our_frames(error)
+    return with_frames(error, spans)
+
+
+def _is_ours(entry: TracebackType) -> bool:
+    return entry.tb_frame.f_globals.get("__name__", "").partition(".")[0] in OUR_PACKAGES
+
+
 def drop_our_frames(error: BaseException) -> None:
     """Leave only the user's frames in the traceback. A bare `raise` adds none back."""
     kept, traceback = [], error.__traceback__
-    while traceback:
-        if traceback.tb_frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
+    # Beneath a frame that `with_frames` made, which has no globals, this has been done already.
+    while traceback and traceback.tb_frame.f_globals:
+        if not _is_ours(traceback):
             kept.append(traceback)
         traceback = traceback.tb_next
     for entry in reversed(kept):

@@ -13,14 +13,14 @@ from cfg.binding.context import Binder, Output
 from cfg.binding.nodes import bind
 from cfg.binding.subject import Subject
 from cfg.diagnostics import CompileError, Diagnostic, remember_text
+from cfg.frontend.builder import call_to
 from cfg.ir.closures import LocalFunction
 from cfg.ir.function import FunctionGraph
-from cfg.ir.values import Opaque
+from cfg.ir.intrinsics import new_cell
+from cfg.ir.spans import Span
+from cfg.ir.values import Opaque, Var
 
 __all__ = ["build_graph", "translate"]
-
-_NEVER_COMPILED = ast.Try, ast.TryStar, ast.Match
-"""Statements that are refused even if they happen to need no operation that is."""
 
 
 def build_graph(function: FunctionType | LocalFunction) -> FunctionGraph:
@@ -43,18 +43,31 @@ def translate(function: FunctionType | LocalFunction) -> tuple[FunctionGraph, li
     remember_text(compiled, lines)
     binder = Binder(subject, output := Output(subject), bind)
 
-    count = compiled.co_argcount + compiled.co_kwonlyargcount
+    count = compiled.co_argcount + compiled.co_kwonlyargcount + bool(scope.signature.vararg)
     parameters = (*code.parameters[:count], *output.captured.values())
     for name in parameters:
         output.mark_bound(name)
     for name in code.parameters[count:]:
         output.assign(name, Opaque(), code.function_span)
+    for name in sorted(scope.assigned_within):
+        first = [Var(name)] if name in code.parameters else []
+        output.assign(name, call_to(new_cell, *first), _first_mention(subject, name))
     output.refuse_kind(scope)
     for statement in code.statements:
-        if isinstance(statement, _NEVER_COMPILED):
+        if isinstance(statement, ast.TryStar):  # even if it happens to need no operation
             binder.refuse(code.span(statement))
     binder.run(code.blocks)
 
     graph = FunctionGraph(scope.name, parameters, output.entry, output.finish(), code.function_span)
     found = output.refusals.outermost() if output.diagnostics else []
     return graph, sorted(dict.fromkeys(found), key=lambda each: each.span[2:4])
+
+
+def _first_mention(subject: Subject, name: str) -> Span:
+    """Where a variable is named. Cells that are made at one place are taken to be aliases."""
+    syntax, mangle = subject.scope.syntax, subject.scope.mangle
+    for node in ast.walk(syntax):
+        text = node.arg if isinstance(node, ast.arg) else getattr(node, "id", "")
+        if mangle(text) == name:
+            return subject.code.span(node)
+    return subject.code.function_span

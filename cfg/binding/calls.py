@@ -11,13 +11,21 @@ from cfg.binding import iteration
 from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.subject import intrinsic_of, target_of, value_of
 from cfg.frontend.builder import call_to, tuple_of
-from cfg.ir import intrinsics
+from cfg.ir import intrinsics, protocols
 from cfg.ir.control import Throw
 from cfg.ir.nodes import Assign, Branch, Instruction, Perform
 from cfg.ir.values import BinOp, Call, Const, Operand, SpreadCall, Value
+from hoopl._handling import pass_on_limit
 
 _READ_THEIR_CALLERS_FRAME = (dir, eval, exec, globals, locals, super, vars)
 _COMPILED = (
+    pass_on_limit,
+    protocols.context_methods,
+    protocols.exception_details,
+    protocols.exception_matches,
+    protocols.match_class,
+    protocols.match_mapping,
+    protocols.match_sequence,
     slice,
     intrinsics.concatenate,
     intrinsics.format_field,
@@ -116,8 +124,7 @@ def _of_constant(
         and issubclass(function, BaseException)
     ):
         is_plain = not value.keywords and len(user.arguments) == 1
-        arguments = binder.operands(value.arguments, node)
-        return NewException(callee, arguments) if is_plain else binder.refuse(user.span)
+        return NewException(callee, binder.operands(value.arguments, node)) if is_plain else None
     if user and _only_silences_numpy(binder, function, value, user):
         binder.silenced.add(user.span)
         return Deferred()
@@ -192,11 +199,3 @@ def _intrinsic(
     if function in _COMPILED or function in _SPELLINGS:
         return call_to(_SPELLINGS.get(function, function), *binder.operands(arguments, node))
     return binder.refuse(node.span)
-
-
-def is_refused(binder: Binder, operand: Operand) -> bool:
-    """Whether an error has been reported within the expression that makes the operand."""
-    if not (maker := binder.subject.maker(operand)):
-        return False
-    start, end = maker.span[2:4], maker.span[4:6]
-    return any(start <= each.span[2:4] < end for each in binder.output.diagnostics)

@@ -7,10 +7,11 @@ In CPython a closure shares variables with the function around it, and ours copi
 
 So a name that only ever means one nested function gets no value. The closure is made afresh
 wherever the name is used. A closure that may be kept for later is refused, unless its variables
-can no longer change.
+can no longer change. A variable that `nonlocal` assigns is the exception: it lives in a real cell.
 """
 
 import ast
+from inspect import CO_GENERATOR
 from typing import Any
 
 from cfg.binding import iteration
@@ -50,7 +51,8 @@ class Closure(Deferred):
             message = f"nested function '{self.name}' may not be defined here"
             return report(message, "define it before the branch or loop")
         cells = function.cells_read()
-        is_brief = not cells or _is_brief(binder, operand, user)
+        is_lazy = function.code.co_flags & CO_GENERATOR  # it reads them after its call is over
+        is_brief = not cells or (not is_lazy and _is_brief(binder, operand, user))
         for cell in cells:
             is_ours = output.cells.get(cell.name) is cell
             subject = f"nested function '{function.name}' reads '{cell.name}'"
@@ -99,6 +101,7 @@ def define(binder: Binder, node: Instruction, made: MakeFunction) -> Value | Def
 def _only_ever_names_it(subject: Subject, name: str) -> bool:
     writers, readers = subject.writers[name], subject.readers[name]
     is_own = name in subject.scope.bound and name not in subject.code.parameters
+    is_own &= name not in subject.scope.assigned_within
     return is_own and len(writers) == 1 and min(readers, default=len(subject.nodes)) > writers[0]
 
 
@@ -108,10 +111,7 @@ def _is_refused(binder: Binder, scope: Scope) -> bool:
         way_out = "remove it: a nested function is compiled with the function around it"
         binder.output.refuse(code.span(decorators[0]), "a decorator on a nested function", way_out)
         return True
-    if writes := [each for each in ast.walk(tree) if isinstance(each, ast.Nonlocal)]:
-        binder.refuse(code.span(writes[0]))
-        return True
-    return binder.output.refuse_kind(scope)
+    return (scope.is_async or not scope.is_generator) and binder.output.refuse_kind(scope)
 
 
 def _source_of(subject: Subject, scope: Scope) -> Source:
@@ -132,7 +132,8 @@ def _cell(binder: Binder, name: str) -> Any:
     if name in subject.scope.closure and not binder.outer:
         return subject.names.closure[name]
     if name not in cells:
-        cells[name] = Cell(name, _is_final(binder, name))
+        is_shared = name in subject.scope.assigned_within
+        cells[name] = Cell(name, is_shared or _is_final(binder, name), is_shared)
     return cells[name]
 
 
@@ -142,7 +143,7 @@ def _is_final(binder: Binder, name: str) -> bool:
 
 
 def _may_change(root: Binder, cell: Cell, is_ours: bool) -> bool:
-    if not is_ours:
+    if cell.is_shared or not is_ours:
         return not cell.is_final
     node = unguarded(root.node)
     return cell.name in written_by(node) or cell.name in _written_later(root)[id(node)]

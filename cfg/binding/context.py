@@ -1,18 +1,21 @@
 """The state of one function's binding, which every part of this package is handed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cfg.binding.subject import Subject
 from cfg.diagnostics import Diagnostic
-from cfg.frontend.builder import Builder
+from cfg.frontend.builder import Builder, call_to
 from cfg.frontend.scopes import Scope, fresh_name
 from cfg.ir.closures import Cell
-from cfg.ir.nodes import Instruction, is_hidden, is_temporary
+from cfg.ir.control import Attempt, EndAttempt
+from cfg.ir.intrinsics import check_signals
+from cfg.ir.nodes import Branch, Instruction, is_hidden, is_temporary
 from cfg.ir.scopes import Definition
 from cfg.ir.spans import Span
-from cfg.ir.values import Const, Opaque, Operand, Value, Var
+from cfg.ir.values import Const, Opaque, Operand, UnaryOp, Value, Var
 from hoopl import Label
 
 if TYPE_CHECKING:
@@ -42,7 +45,7 @@ class Output(Builder):
     """The graph that is being made, and what has been refused."""
 
     def __init__(self, subject: Subject) -> None:
-        super().__init__(subject.code.function_span)
+        super().__init__(subject.code.function_span, sorted(subject.scope.deleted))
         self.diagnostics: list[Diagnostic] = []
         self._subject = subject
         self.cells: dict[str, Cell] = {}
@@ -54,6 +57,38 @@ class Output(Builder):
             is_free = not is_hidden(cell.name) and cell.name not in self.taken
             self.captured[cell] = cell.name if is_free else fresh_name(cell.name, self.taken)
             self.taken.add(cell.name)
+
+    def emit(self, node: Instruction) -> None:
+        if not (self.handler and node.may_raise):
+            return super().emit(node)
+        with self._attempting(node.span):
+            super().emit(node)
+        return super().emit(EndAttempt(span=node.span))
+
+    def end(self, last: Instruction) -> None:
+        if not (self.handler and last.may_raise):
+            self._close(last)
+        elif isinstance(last, Branch):  # only finding the truth can raise
+            is_false = self.compute(UnaryOp("not", last.condition), last.span)
+            self._close(Branch(is_false, last.if_false, last.if_true, span=last.span))
+        else:
+            with self._attempting(last.span):
+                self._close(last)
+
+    @contextmanager
+    def _attempting(self, span: Span) -> Iterator[None]:
+        handler, self.handler = self.handler, None
+        assert handler
+        self._close(Attempt(body := Label("try"), handler, span=span))
+        self.start(body)
+        yield
+        self.handler = handler
+
+    def enter_loop(self, span: Span) -> None:
+        """Other loops get their polls after the stages, when it is too late to add an edge."""
+        super().enter_loop(span)
+        if self.handler:
+            self.perform(call_to(check_signals), span)
 
     @cached_property
     def refusals(self) -> "Refusals":
@@ -72,9 +107,9 @@ class Output(Builder):
         return self.report(span, f"{construct} is not supported", way_out)
 
     def refuse_kind(self, scope: Scope) -> bool:
-        """Report a generator, a coroutine or a variadic function. Gives whether it is one."""
+        """Report a generator, a coroutine or `**kwargs`. Gives whether the function is such."""
         signature = scope.signature
-        if is_odd := scope.is_async or scope.is_generator or signature.vararg or signature.kwarg:
+        if is_odd := scope.is_async or scope.is_generator or signature.kwarg:
             self.refusals.kind_of_function(scope)
         return bool(is_odd)
 
@@ -98,7 +133,6 @@ class Binder:
         self.postponed: set[Label] = set()
         self.silenced: set[Span] = set()
         """The `with` items that compiled code has no need to enter."""
-        self.handlers: set[Label] = set()
         self.consumers: dict[str, Callable[[Operand], None]] = {}
         """What a reduction does with each item that is yielded, or is appended to this list."""
         self.written_later: dict[int, frozenset[str]] = {}
@@ -109,7 +143,7 @@ class Binder:
 
     def run(self, labels: Iterable[Label]) -> None:
         """Bind these blocks. One that ends with no jump runs on into the next."""
-        output, blocks = self.output, self.subject.code.blocks
+        output, blocks, heads = self.output, self.subject.code.blocks, self.subject.code.loop_heads
         for label in labels:
             if label in self.postponed:
                 continue
@@ -117,9 +151,22 @@ class Binder:
                 output.start(label)
             if output.reachable:
                 self.label = label
+                if label in heads:
+                    with self.guarded_by(heads[label]):
+                        output.enter_loop(blocks[label][0].span)
                 for node in blocks[label]:
                     self.node = node
                     self.rule(self, node)
+
+    @contextmanager
+    def guarded_by(self, handler: Label | None) -> Iterator[None]:
+        """What is emitted inside goes to this handler of the subject's, if there is one."""
+        blocks, outer = self.subject.code.blocks, self.output.handler
+        while handler and blocks[handler][0].span in self.silenced:
+            handler = getattr(blocks[handler][-1], "handler", None)
+        self.output.handler = handler or outer
+        yield
+        self.output.handler = outer
 
     def variable(self, name: str) -> str:
         """What the output calls one of the subject's variables."""

@@ -159,7 +159,8 @@ def next_item(binder: Binder, node: Next) -> None:
         return output.as_operand(item, node.span)
 
     item = loop.cursor.item
-    binder.known[node.target] = item if _is_only_named(binder, node.target) else settled(item)
+    can_wait = not output.handler and _is_only_named(binder, node.target)  # a copy has no guard
+    binder.known[node.target] = item if can_wait else settled(item)
 
 
 def _is_only_named(binder: Binder, name: str) -> bool:

@@ -1,5 +1,6 @@
 """What becomes of each node of the front end's graph."""
 
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -10,7 +11,8 @@ from cfg.binding.subject import target_of, value_of
 from cfg.frontend.builder import call_to
 from cfg.ir import intrinsics
 from cfg.ir.closures import Cell
-from cfg.ir.control import Guarded, Suspend, Throw
+from cfg.ir.control import Catch, EndHandler, Guarded, Handle, Rethrow, Suppression, Suspend, Throw
+from cfg.ir.intrinsics import as_object, read_cell, write_cell
 from cfg.ir.nodes import (
     RETURN,
     Assign,
@@ -40,7 +42,7 @@ from cfg.ir.values import (
     Value,
     Var,
 )
-from hoopl import Label
+from hoopl._handling import reraise, throw
 
 
 def bind(binder: Binder, node: Any) -> None:
@@ -53,7 +55,8 @@ def bind(binder: Binder, node: Any) -> None:
                 _place(binder, node, _value(binder, node))
         case Goto(target) if target not in binder.postponed:
             if loop := binder.loops.get(target):
-                loop.advance()
+                with binder.guarded_by(binder.subject.code.loop_heads[target]):
+                    loop.advance()
             output.goto(target, span)
         case Branch(condition, if_true, if_false):
             output.branch(binder.operand(condition, node), if_true, if_false, span)
@@ -68,20 +71,12 @@ def bind(binder: Binder, node: Any) -> None:
         case Throw():
             output.end(_raise(binder, node))
         case Unbind(name) if not is_hidden(name) and name not in binder.subject.scope.renamed:
-            output.assign(binder.variable(name), binder.refuse(span), span)
+            if name in binder.known:
+                output.refuse(span, "`del` of a nested function", "remove it")
+            output.unbind(binder.variable(name), span)
         case Guarded(inner, _, handler):
-            _enter_handler(binder, handler, span)
-            bind(binder, inner)
-
-
-def _enter_handler(binder: Binder, handler: Label, span: Span) -> None:
-    """A handler is refused. One edge still leads to it, for its errors and for where it leads."""
-    output = binder.output
-    is_silenced = binder.subject.code.blocks[handler][0].span in binder.silenced
-    if handler not in binder.handlers and not is_silenced:
-        binder.handlers.add(handler)
-        output.branch(output.compute(Opaque(), span), normal := Label("then"), handler, span)
-        output.start(normal)
+            with binder.guarded_by(handler):
+                bind(binder, inner)
 
 
 def _place(binder: Binder, node: Assign | Perform, result: Value | Deferred | None) -> None:
@@ -122,7 +117,7 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
     """What a node computes, or None if that has been seen to."""
     match value := node.value:
         case Const():
-            return value
+            return call_to(as_object, value) if _may_follow_suppression(binder, node) else value
         case Var():
             is_held = isinstance(node, Assign) and is_temporary(node.target)
             return binder.look_up(value) if is_held else binder.value(value, node)
@@ -150,6 +145,11 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
             return consume(binder.operand(item, node))
         case Suspend():
             return Opaque()  # the function as a whole has been refused for this
+        case Catch():
+            return call_to(sys.exception)
+        case Handle(outer):
+            binder.output.emit(EndHandler(binder.operand(outer, node), span=node.span))
+            return None
         case NewCell():
             return None
     from cfg.binding.attributes import store_attribute
@@ -157,8 +157,43 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
     return store_attribute(binder, node) or binder.refuse(node.span)
 
 
+def _may_follow_suppression(binder: Binder, node: Assign | Perform) -> bool:
+    """Whether this is the None of a function that ends in `with manager: return x`.
+
+    Few managers swallow an exception, so that None must not be a mismatch.
+    """
+    subject = binder.subject
+    if target_of(node) != RETURN or node.value != Const(None) or len(subject.writers[RETURN]) < 2:
+        return False
+    tests = (each for each in subject.nodes if type(each) is Suppression)
+    return any(each.span not in binder.silenced for each in tests)
+
+
+def _shared_cell(binder: Binder, place: Place) -> Var | None:
+    """The variable that holds a real cell for this place, if some nested function assigns it."""
+    if place.home != "cell":
+        return None
+    subject, name = binder.subject.owner(place.name)
+    if subject:
+        return Var(name) if name in subject.scope.assigned_within else None
+    cell = binder.subject.names.closure[name]
+    return Var(binder.output.captured[cell]) if isinstance(cell, Cell) and cell.is_shared else None
+
+
 def _load(binder: Binder, place: Place, span: Span) -> Value | Deferred:
     output, names, name = binder.output, binder.subject.names, place.name
+    if shared := _shared_cell(binder, place):
+        if name not in binder.subject.scope.closure:
+            return call_to(
+                read_cell, shared, Const(UnboundLocalError), Const(RequireBound(name).message)
+            )
+        fault = "where it is not associated with a value in enclosing scope"
+        return call_to(
+            read_cell,
+            shared,
+            Const(NameError),
+            Const(f"cannot access free variable '{name}' {fault}"),
+        )
     if place.home == "global":
         constant = names.of_global(name)
     else:
@@ -178,8 +213,10 @@ def _load(binder: Binder, place: Place, span: Span) -> Value | Deferred:
     return constant or output.refusals.undefined(name, span)
 
 
-def _store(binder: Binder, node: Instruction, place: Place, item: Operand) -> Opaque | None:
+def _store(binder: Binder, node: Instruction, place: Place, item: Operand) -> Value | None:
     name, output = place.name, binder.output
+    if shared := _shared_cell(binder, place):
+        return None if item == shared else call_to(write_cell, shared, binder.operand(item, node))
     if place.home == "global" or name in binder.subject.scope.closure:
         kind = "global" if place.home == "global" else "nonlocal"
         way_out = "return the new value, or keep it in an array that is passed in"
@@ -210,13 +247,13 @@ def _attribute(binder: Binder, node: Assign | Perform, value: Attribute) -> Valu
 
 
 def _raise(binder: Binder, node: Throw) -> Raise:
-    match [binder.look_up(each) for each in node.arguments]:
-        case [calls.NewException(kind, arguments)]:
-            return Raise(kind, arguments, span=node.span)
+    """The end of a `raise`, after whatever call does its work."""
+    span, arguments = node.span, () if type(node) is Rethrow else node.arguments
+    match [binder.look_up(each) for each in arguments]:
+        case [calls.NewException(kind, given)]:
+            return Raise(kind, given, span=span)
         case [Const(type() as kind)] if issubclass(kind, BaseException):
-            return Raise(Const(kind), span=node.span)
-        case [_] if calls.is_refused(binder, node.arguments[0]):
-            pass
-        case _:
-            binder.refuse(node.span)
-    return Raise(Const(Exception), span=node.span)  # a refused `raise` still ends its path
+            return Raise(Const(kind), span=span)
+    raising = call_to(throw, *binder.operands(arguments, node)) if arguments else call_to(reraise)
+    binder.output.perform(raising, span)
+    return Raise.of(SystemError, "an exception was lost", span)

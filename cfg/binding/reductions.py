@@ -254,7 +254,7 @@ class _Loops:
             inner.known[ARGUMENT], inner.consumers["yield"] = source.iteration, include
             inner.run(inner.subject.code.blocks)
         else:
-            output.fall_into(head := Label("for"), span)
+            output.start_loop(head := Label("for"), span)
             source.cursor.test(body := Label("body"), self._done)
             output.start(body)
             item = source.cursor.item

@@ -15,45 +15,31 @@ from cfg.ir.spans import Span
 from cfg.ir.values import Opaque
 
 _OUTSIDE = "do this outside the compiled function"
-_RETURN = "return the new value instead"
 
 _CONSTRUCTS = {
     "GeneratorExp": (
         "a generator expression",
         "write a `for` loop, or pass it straight to `sum` or `list`",
     ),
-    "Try": ("`try`", "test for the condition with `if`, or catch the error in the caller"),
-    "TryStar": ("`try`", "test for the condition with `if`, or catch the error in the caller"),
-    "With": ("`with`", "put the `with` around the call of the compiled function"),
-    "Match": ("`match`", "use `if` and `elif`"),
-    "Delete": ("`del`", "remove it: values are freed when they are no longer used"),
+    "TryStar": ("`except*`", "use a plain `except`, or catch the group in the caller"),
+    "ExceptHandler": ("`as` with a name that is shared", "give the exception a name of its own"),
+    "Delete": ("`del` of a name that is shared", "assign another value to it"),
     "Import": ("`import` inside a function", "move it to the top of the module"),
     "ImportFrom": ("`import` inside a function", "move it to the top of the module"),
     "ClassDef": ("a `class` definition", _OUTSIDE),
     "AsyncFunctionDef": ("`async def`", "use a plain `def`"),
-    "Nonlocal": ("`nonlocal`", _RETURN),
     "TypeAlias": ("a `type` statement", "move it to the top of the module"),
     "TemplateStr": ("a t-string", "use an f-string"),
     "Call": ("`**` in a call", "pass each keyword argument by itself"),
 }
 
-_HAVE_SUITES = ast.Try, ast.TryStar, ast.With, ast.Match, ast.AsyncFunctionDef
+_HAVE_SUITES = ast.TryStar, ast.AsyncFunctionDef
 """What is inside these is checked too. Any other construct gets one error, whatever it holds."""
 
 
 def _describe(node: Any) -> tuple[ast.AST, str, str] | None:
     """If this syntax can be what is refused: the part to underline, its name and the way out."""
     match node:
-        case ast.Raise(exception, cause):
-            if exception is None:
-                what = "a bare `raise`"
-            elif cause:
-                what = "`raise ... from`"
-            elif isinstance(exception, ast.Call) and exception.keywords:
-                what = "`raise` with keyword arguments"
-            else:
-                what = "`raise` of anything but a named exception class"
-            return node, what, "write `raise SomeError(...)`, with positional arguments"
         case ast.Call(keywords=keywords) if all(keyword.arg for keyword in keywords):
             return None
     return (node, *found) if (found := _CONSTRUCTS.get(type(node).__name__)) else None
@@ -118,7 +104,7 @@ class Refusals:
         return [each for each in self._diagnostics if not is_inner(each.span)]
 
     def kind_of_function(self, scope: Scope) -> None:
-        """Report generators, coroutines and variadic parameters."""
+        """Report generators, coroutines and `**kwargs`."""
         tree, span_of = scope.syntax, self._subject.code.span
         faults: list[tuple[ast.AST, str, str]] = []
         if scope.is_async:
@@ -129,10 +115,11 @@ class Refusals:
                 each for each in ast.walk(tree) if isinstance(each, ast.Yield | ast.YieldFrom)
             )
             first = min(set(yields) - nested, key=span_of, default=tree)
-            faults.append((first, "a generator (`yield`)", "fill an array and return that"))
-        for stars, parameter in (("*", tree.args.vararg), ("**", tree.args.kwarg)):
-            if parameter:
-                faults.append((parameter, f"`{stars}{parameter.arg}`", "name each parameter"))
+            faults.append(
+                (first, "a generator (`yield`)", "compile the function that loops over it")
+            )
+        if parameter := tree.args.kwarg:
+            faults.append((parameter, f"`**{parameter.arg}`", "name each parameter"))
         for node, what, way_out in faults:
             self._report(span_of(node), what, way_out)
 

@@ -56,6 +56,8 @@ class Builder:
         self.blocks: Blocks = {self.entry: []}
         self.handler: Label | None = None
         """Where an exception goes from here, unless it leaves the function."""
+        self.loop_heads: dict[Label, Label | None] = {}
+        """The handler at the head of each loop."""
         self._function, self._limit = function, limit
         self._current: list[Instruction] | None = self.blocks[self.entry]
         self._size = self._temporaries = self._states = 0
@@ -185,6 +187,11 @@ class Builder:
     def start_loop(self, head: Label, span: Span) -> None:
         """Go on in a block to which later ones jump back."""
         self.fall_into(head, span)
+        self.loop_heads[head] = self.handler
+        self.enter_loop(span)
+
+    def enter_loop(self, span: Span) -> None:
+        """Note that the block just begun is the head of a loop."""
         self._bound &= ~self._deleted
 
     def finish(self) -> Graph[C, C]:

@@ -21,6 +21,7 @@ from cfg.ir.nodes import RETURN
 from cfg.ir.spans import Span
 from cfg.ir.values import Call, Const, Item, Operand, SpreadCall, Value, Var
 from hoopl import Label
+from hoopl._handling import pass_on_limit
 
 Action = Callable[[], None]
 
@@ -86,6 +87,12 @@ def _handling(context: Context, caught: Operand, span: Span) -> Iterator[None]:
         context.handled = outer
 
 
+def _before_swallowing(context: Context, span: Span) -> None:
+    """In code that is to be compiled, an error from a limit of the compiler goes on its way."""
+    if context.unit.is_limited:
+        context.perform(call_to(pass_on_limit), span)
+
+
 @contextmanager
 def _protected(
     context: Context,
@@ -100,7 +107,10 @@ def _protected(
     context.goto(done := Label("join"), span)
     caught = handler.catch()
     if context.reachable:
-        with _handling(context, caught, span):
+        with (
+            _handling(context, caught, span),
+            _on_leaving(context, lambda: _before_swallowing(context, span), span),
+        ):
             on_error(caught)
     context.fall_into(done, span)
 
@@ -150,6 +160,7 @@ def _try_except(context: Context, node: ast.Try | ast.TryStar) -> None:
     caught = handler.catch()
     if context.reachable:
         with _handling(context, caught, span):
+            _before_swallowing(context, span)
             clauses = _clauses if isinstance(node, ast.Try) else _star_clauses
             clauses(context, node.handlers, caught, span)
     context.fall_into(done, span)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cfg.ir.function import FunctionGraph
 from cfg.ir.scopes import SourceGraph
-from hoopl._frames import drop_our_frames, with_frames
+from hoopl._frames import passing_through
 
 if TYPE_CHECKING:
     from cfg.interpreter.frames import Frame
@@ -53,10 +53,9 @@ def interpret(
     numpy = sys.modules.get("numpy")
     with numpy.errstate(all="ignore") if numpy else nullcontext():
         try:
-            return _run(stack)
+            return _run_and_restore(stack)
         except BaseException as error:
-            drop_our_frames(error)
-            with_frames(error, [span for frame in stack for span in frame.spans()])
+            passing_through(error, [span for frame in stack for span in frame.spans()])
             raise  # a bare `raise` does not add this frame again
 
 
@@ -70,6 +69,18 @@ def interpreted(function: FunctionType) -> FunctionType:
     if not isinstance(function, FunctionType):
         raise TypeError(f"expected a function written in Python, not {type(function).__name__}")
     return interpreted_copy(function)
+
+
+def _run_and_restore(stack: "list[Frame]") -> Any:
+    """Only the end of an `except` can put back the caller's exception while another is raised."""
+    from cfg.interpreter.frames import set_handled
+
+    callers = sys.exception()
+    try:
+        raise LookupError
+    except LookupError:
+        set_handled(callers)
+        return _run(stack)
 
 
 def _run(stack: "list[Frame]") -> Any:
@@ -92,7 +103,15 @@ def _run(stack: "list[Frame]") -> Any:
             else:
                 raise RecursionError("maximum recursion depth exceeded")
         except BaseException as error:
-            if not any(frame.step.handler for frame in stack):
+            if not any(frame.attempt for frame in stack):
                 raise
-            while not stack[-1].catch(error):
-                del stack[-1], finishes[-1]
+            caught = [error]
+        else:
+            continue
+        # Outside the `except`, whose end would put back the exception that was being handled.
+        spans = stack[-1].spans()
+        while not stack[-1].attempt:
+            stack.pop().end_handler()
+            finishes.pop()
+            spans[:0] = stack[-1].spans()
+        stack[-1].fail_attempt(passing_through(caught.pop(), spans))

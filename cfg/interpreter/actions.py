@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from types import CellType, FunctionType
 from typing import Any
 
-from cfg.interpreter.frames import EXHAUSTED, Action, Step, find, take_caught
-from cfg.interpreter.scopes import Request, SourceFrame, set_handled
+from cfg.interpreter.frames import EXHAUSTED, Action, Step, find, set_handled, take_caught
+from cfg.interpreter.scopes import Request, SourceFrame
 from cfg.ir.control import Catch, Handle, Rethrow, Suspend
 from cfg.ir.nodes import Branch, Next, RequireBound
 from cfg.ir.objects import Import, SetAttribute

@@ -1,12 +1,14 @@
 """One run of one graph, as a machine that stops wherever its driver has to make a call."""
 
+import ctypes
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from cfg.ir.control import Catch, Guarded, Handle, unguarded
+from cfg.ir.control import Attempt, Catch, EndAttempt, EndHandler, Guarded, Handle, unguarded
 from cfg.ir.function import FunctionGraph
 from cfg.ir.intrinsics import defined
 from cfg.ir.nodes import Goto, Next, RequireBound, Return, Unbind
@@ -19,6 +21,11 @@ Entry = TypeVar("Entry")
 Action = Callable[[Any, "Step", Sequence[Any]], Any]
 """Given a frame, a step and its operands' values, it gives the outcome or a call for the driver."""
 Observer = Callable[[Any, Mapping[str, Any]], object]
+
+set_handled = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
+    ("PyErr_SetHandledException", ctypes.pythonapi)
+)
+"""Sets what `sys.exception()` gives, which nothing in Python can do outside an `except`."""
 
 EXHAUSTED = object()
 """The outcome of a `Next` that finds no item."""
@@ -100,6 +107,10 @@ class Frame:
         self.outcome: Any = None
         """The result of the call that the driver has made, or in the end that of the function."""
         self.caught: BaseException | None = None
+        self.attempt: Step | None = None
+        """The `Attempt` that is under way."""
+        self._callers_exception: list[BaseException | None] = []
+        """It has one item while this run handles an exception of its own."""
         self._is_waiting = False
 
     def advance(self) -> Any:
@@ -140,6 +151,21 @@ class Frame:
             return False
         self.caught, self.step = error, self.step.handler
         return True
+
+    def fail_attempt(self, error: BaseException) -> None:
+        """Go to the handler of the attempt that is under way, and handle the exception there."""
+        assert self.attempt
+        self.step, self.attempt = self.attempt.edges[self.attempt.node.handler], None
+        self._callers_exception = self._callers_exception or [sys.exception()]
+        self._is_waiting = False
+        set_handled(error)
+
+    def end_handler(self, outer: BaseException | None = None) -> None:
+        """Go back to handling an outer handler's exception, or else the caller's."""
+        if outer is not None:
+            set_handled(outer)
+        elif self._callers_exception:
+            set_handled(self._callers_exception.pop())
 
     def spans(self) -> list[Span]:
         """The present place in the source, with the calls that were inlined to reach it."""
@@ -190,6 +216,15 @@ def _unbind(frame: Frame, step: Step, inputs: Sequence[Any]) -> None:
     frame.variables.pop(step.inner.name, None)
 
 
+def _attempt(frame: Frame, step: Step, inputs: Sequence[Any]) -> Any:
+    frame.attempt = step
+    return step.node.body
+
+
+def _end_attempt(frame: Frame, step: Step, inputs: Sequence[Any]) -> None:
+    frame.attempt = None
+
+
 def take_caught(frame: Frame, step: Step, inputs: Sequence[Any]) -> BaseException | None:
     """The action for `Catch`."""
     caught, frame.caught = frame.caught, None
@@ -201,6 +236,9 @@ _ACTIONS: dict[type, Action] = {
     RequireBound: _require,
     Unbind: _unbind,
     Next: lambda frame, step, inputs: next(inputs[0], EXHAUSTED),
+    Attempt: _attempt,
+    EndAttempt: _end_attempt,
+    EndHandler: lambda frame, step, inputs: frame.end_handler(inputs[0]),
     Catch: take_caught,
     Handle: lambda frame, step, inputs: None,
 }

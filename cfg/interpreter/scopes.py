@@ -1,6 +1,5 @@
 """Running a graph that has no name bound: its globals, cells and handled exception."""
 
-import ctypes
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 
 from cfg.analyses.liveness import solve
 from cfg.frontend.source.tree import no_syntax_warnings
-from cfg.interpreter.frames import Frame, Program, Step, unhandled
+from cfg.interpreter.frames import Frame, Program, Step, set_handled, unhandled
 from cfg.interpreter.shells import Site, shell_code
 from cfg.ir.control import Guarded, Rethrow, Suspend, Throw, unguarded
 from cfg.ir.nodes import RETURN, Next, RequireBound, is_hidden
@@ -21,11 +20,6 @@ from cfg.ir.scopes import (
     SourceGraph,
 )
 from hoopl import Last
-
-set_handled = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
-    ("PyErr_SetHandledException", ctypes.pythonapi)
-)
-"""Sets what `sys.exception()` gives, which nothing in Python can do outside an `except`."""
 
 _OWN_DEPTH = 6
 """How many Python frames the interpreter itself may need above a shell."""

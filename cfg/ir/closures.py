@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from inspect import CO_VARARGS
 from types import CellType, CodeType, FunctionType
 from typing import Any, Self
 
@@ -13,10 +14,12 @@ from cfg.ir.values import Operand, Value
 class Cell:
     """A variable that nested functions read, or the value of one of their defaults."""
 
-    def __init__(self, name: str, is_final: bool) -> None:
+    def __init__(self, name: str, is_final: bool, is_shared: bool = False) -> None:
         self.name = name
         self.is_final = is_final
         """Whether it keeps the first value that it gets."""
+        self.is_shared = is_shared
+        """Whether a nested function assigns it. What is captured is then Python's own cell."""
         self.function: LocalFunction | None = None
         """Set if the variable only ever names this function. Then it needs no value: whoever
         reads it captures what the function captures, which is how recursion stays finite."""
@@ -67,27 +70,28 @@ class LocalFunction:
             cells += cell.function.defaults.values() if cell.function else [cell]
         return tuple(dict.fromkeys(cells))
 
-    def bind(self, positional_count: int, keywords: Sequence[str]) -> list[int]:
-        """For each parameter of the graph, its index in `(*arguments, *captured)`."""
+    def bind(self, positional_count: int, keywords: Sequence[str]) -> list[Any]:
+        """For each parameter, its index in `(*arguments, *captured)`, or several for `*args`."""
         count = positional_count + len(keywords)
         named = {keyword: index for index, keyword in enumerate(keywords, positional_count)}
         own = self._binder(*range(positional_count), **named)
         captured = range(count, count + len(self.captures))
-        return [*(index if index >= 0 else captured[~index] for index in own), *captured]
+        return [*(captured[~at] if type(at) is int and at < 0 else at for at in own), *captured]
 
     @cached_property
-    def _binder(self) -> Callable[..., list[int]]:
+    def _binder(self) -> Callable[..., list[Any]]:
         """A function with this signature that returns its arguments, so CPython does the binding.
 
         The default that is captured at index `i` is `~i`.
         """
         signature = list(self.parameters)
-        if self.code.co_kwonlyargcount:
-            signature.insert(self.code.co_argcount, "*")
+        rest = [self.code.co_varnames[len(signature)]] if self.code.co_flags & CO_VARARGS else []
+        if rest or self.code.co_kwonlyargcount:
+            signature.insert(self.code.co_argcount, "*" + "".join(rest))
         if self.code.co_posonlyargcount:
             signature.insert(self.code.co_posonlyargcount, "/")
         binder: FunctionType = eval(
-            f"lambda {', '.join(signature)}: [{', '.join(self.parameters)}]", {}
+            f"lambda {', '.join(signature)}: [{', '.join([*self.parameters, *rest])}]", {}
         )
         binder.__qualname__ = self.code.co_qualname
         self._set_defaults(binder, {name: ~index for index, name in enumerate(self.defaults)})
@@ -96,7 +100,10 @@ class LocalFunction:
     def instantiate(self, captured: Sequence[Any]) -> FunctionType:
         """The Python function that has captured these values."""
         values = dict(zip(self.captures, captured, strict=True))
-        cells = {cell: CellType(values.get(cell)) for cell in self.cells_read()}
+        cells = {
+            cell: values[cell] if cell.is_shared else CellType(values.get(cell))
+            for cell in self.cells_read()
+        }
         for cell, filled in cells.items():
             if cell.function:
                 filled.cell_contents = cell.function._over(cells, values)

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from cfg.ir.nodes import Branch, Exit, Instruction
 from cfg.ir.values import Operand, Record, Value
-from hoopl import Label, Last
+from hoopl import Label, Last, Middle
 
 
 @frozen(repr=False)
@@ -66,6 +66,50 @@ class Guarded(Instruction, Last):
 def unguarded(node: Instruction) -> Instruction:
     """The node inside a `Guarded` one, or else the node itself."""
     return node.node if type(node) is Guarded else node
+
+
+@frozen(repr=False)
+class Attempt(Instruction, Last):
+    """Go to `body`. An exception before the next `EndAttempt` is caught, and goes to `handler`.
+
+    This is how a bound graph has a `Guarded` node. The body is that one node, or what rewrites
+    make of it, and writes nothing that the handler reads unless it succeeds. So the facts on the
+    exception's edge are those here, and no rule for a middle node need know that it is guarded.
+    """
+
+    body: Label
+    handler: Label
+
+    def successors(self) -> tuple[Label, ...]:
+        return self.body, self.handler
+
+    def map_labels(self, rename: Callable[[Label], Label]) -> Self:
+        return evolve(self, body=rename(self.body), handler=rename(self.handler))
+
+
+@frozen(repr=False)
+class EndAttempt(Instruction, Middle):
+    """From here on an exception leaves the function."""
+
+    def __str__(self) -> str:
+        return "end attempt"
+
+
+@frozen(repr=False)
+class EndHandler(Instruction, Middle):
+    """Go back to handling the `outer` exception, or the caller's if that is None."""
+
+    outer: Operand
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return (self.outer,)
+
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
+        return evolve(self, outer=operands[0])
+
+    def __str__(self) -> str:
+        return f"handle {self.outer}"
 
 
 class Suppression(Branch):

@@ -8,7 +8,9 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
+from types import CellType
 from typing import Any
 
 
@@ -86,6 +88,23 @@ def defined(text: str) -> Callable[..., Any]:
 def new_list(*items: Any) -> list[Any]:
     """A list display whose list may be kept, and changed."""
     return list(items)
+
+
+def new_cell(*value: Any) -> CellType:
+    """The cell of a variable that `nonlocal` assigns."""
+    return CellType(*value)
+
+
+def read_cell(cell: CellType, error: type[NameError], message: str) -> Any:
+    """The value of such a variable, or the error if it has none."""
+    with suppress(ValueError):
+        return cell.cell_contents
+    raise error(message)
+
+
+def write_cell(cell: CellType, value: Any) -> None:
+    """Assign such a variable."""
+    cell.cell_contents = value
 
 
 def as_object(value: Any) -> Any:

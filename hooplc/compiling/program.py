@@ -7,6 +7,7 @@ from typing import Any
 from cfg import CompileError, FunctionGraph
 from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
+from cfg.ir.control import Attempt
 from hoopl import Fuel
 from hoopl._reads import read, recording
 from hooplc.compiling.pipeline import (
@@ -80,6 +81,10 @@ class Program:
                 fault = "is recursive" if function.is_recursive else "has no types"
                 message = f"{graph.name} {fault}, so it cannot be part of an implementation"
                 raise CompileError([Diagnostic(message, graph.span, help="write it as a loop")])
+            for node in function.graph.graph.nodes():
+                if type(node) is Attempt:
+                    message = "an implementation cannot catch an exception"
+                    raise CompileError([Diagnostic(message, node.span, help="test with `if`")])
         typed = {key: (each.graph, each.result) for key, each in self.functions.items()}
         effects = summaries(lambda key: typed[key][0], lambda _: False)[self.root]
         return Body(self.root, dict(typed.items()), effects, is_built_in)

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from cfg import Assign, Const, FunctionGraph, Instruction, MakeClosure, Var
 from cfg.diagnostics import Diagnostic
+from cfg.ir.nodes import Unbind
 from cfg.ir.values import Generic
 from cfg.verifier import InvalidGraph, verify
 from lower.ssa.graphs import no_lowering
@@ -23,7 +24,7 @@ def untyped_writers(function: FunctionGraph) -> list[Instruction]:
     def is_untyped(node: Instruction) -> bool:
         if type(node) is Assign:
             return not isinstance(node.value, (Apply, Var, Const, Generic, MakeClosure))
-        return bool(node.writes()) and not hasattr(node, "result_type")
+        return bool(node.writes()) and type(node) is not Unbind and not hasattr(node, "result_type")
 
     return list(filter(is_untyped, function.graph.nodes()))
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from hooplc.dispatch.threads import on_large_stack
 
-_VARIADIC = 0x04 | 0x08
+_VARARGS, _VARKEYWORDS = 0x04, 0x08
 _FORWARDER = """
 def forward({0}):
     try:
@@ -17,10 +17,23 @@ def forward({0}):
 """
 
 
+def has_varargs(function: FunctionType) -> bool:
+    """Whether it has `*args`, which compiled code takes as one more parameter."""
+    return bool(function.__code__.co_flags & _VARARGS)
+
+
+def call_by_position(function: FunctionType, target: Callable[..., Any], *values: Any) -> Any:
+    """Call what has this function's signature, given one value for each of `parameters_of`."""
+    count = function.__code__.co_argcount
+    rest = values[-1] if has_varargs(function) else ()
+    names = function.__code__.co_varnames[count:][: function.__code__.co_kwonlyargcount]
+    return target(*values[:count], *rest, **dict(zip(names, values[count:], strict=False)))
+
+
 def parameters_of(function: FunctionType) -> tuple[str, ...]:
-    """The names of its parameters, the keyword-only ones last."""
+    """The names of its parameters, the keyword-only ones after the others, and `*args` last."""
     code = function.__code__
-    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + has_varargs(function)]
 
 
 def forwarder(function: FunctionType, target: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,11 +44,14 @@ def forwarder(function: FunctionType, target: Callable[..., Any]) -> Callable[..
     code = function.__code__
     names = parameters_of(function)
     signature = list(names)
-    if code.co_kwonlyargcount:
+    if has_varargs(function):
+        rest = signature.pop()
+        signature.insert(code.co_argcount, f"*{rest}")
+    elif code.co_kwonlyargcount:
         signature.insert(code.co_argcount, "*")
     if code.co_posonlyargcount:
         signature.insert(code.co_posonlyargcount, "/")
-    if code.co_flags & _VARIADIC:
+    if code.co_flags & _VARKEYWORDS:
         signature, names = ["*arguments", "**keywords"], ()  # the target reports them unsupported
     own = "_" + "".join(names)  # a prefix unlike any parameter
     namespace = {f"{own}target": target, f"{own}Any": BaseException}

@@ -14,7 +14,7 @@ from hooplc.dispatch.imports import require_our_packages
 
 require_our_packages(("lower",))
 
-from hooplc.dispatch.binding import forwarder  # noqa: E402
+from hooplc.dispatch.binding import forwarder, has_varargs  # noqa: E402
 from hooplc.dispatch.checking import checked_options  # noqa: E402
 from hooplc.dispatch.options import Decorated, Options  # noqa: E402
 from hooplc.dispatch.specialisations import Specialisations, tidy_traceback  # noqa: E402
@@ -44,7 +44,7 @@ class JitFunction(entries.Dispatcher, Decorated):
         self._bound = entries.Switch(known.call)
         entries.Dispatcher.__init__(self, forwarder(function, self._bound))
         known.serve(self._bound)
-        if not function.__code__.co_kwonlyargcount:
+        if not (function.__code__.co_kwonlyargcount or has_varargs(function)):
             known.serve(self)
 
     def compile_for(self, /, *arguments: Any, **keywords: Any) -> "Compilation":

@@ -50,8 +50,11 @@ class Specialisations:
         if is_shutting_down():  # nothing can be imported, and this module's globals may be gone
             code = self._function.__code__
             split = code.co_argcount
-            keywords = zip(code.co_varnames[split:], arguments[split:], strict=False)
-            return self._function(*arguments[:split], **dict(keywords))
+            rest = arguments[split + code.co_kwonlyargcount :]  # the tuple of `*args`, if any
+            keywords = zip(
+                code.co_varnames[split:], arguments[split:][: code.co_kwonlyargcount], strict=False
+            )
+            return self._function(*arguments[:split], *(rest[0] if rest else ()), **dict(keywords))
         run = None
         try:
             run = exclusively(lambda: self._prepare(arguments))

@@ -16,7 +16,7 @@ from lower.boundary.capi import field, new_reference, set_field
 from lower.boundary.layouts import time_unit
 from lower.boundary.matching import is_memmap, item_of, matches
 from lower.memory import owners
-from lower.runtime.calls import FunctionMaker
+from lower.runtime.calls import FunctionMaker, with_keywords
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.machine.conversions import cast
 from typeinfer.machine.encodings import is_time
@@ -38,6 +38,7 @@ from typeinfer.types import (
     List,
     NamedTuple,
     Object,
+    Partial,
     Range,
     Scalar,
     Static,
@@ -122,6 +123,9 @@ def box(m: Machine, datum: Any) -> Any:
         make = m.address_of(_maker_of(kind.definition))
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "(N)"), box_all(m, items))
     assert isinstance(kind, Compound), f"a {kind} cannot leave compiled code"
+    if isinstance(kind, Partial):
+        make = m.address_of(partial(with_keywords, partial, kind.keywords))
+        return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "N" * len(items)), *items)
     if isinstance(kind, NamedTuple):
         make, layout = m.address_of(partial(tuple.__new__, kind.python_class)), "(N)"
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, layout), box_all(m, items))
@@ -140,6 +144,8 @@ def box(m: Machine, datum: Any) -> Any:
 def _maker_of(function: LocalFunction) -> object:
     """What makes a nested function of its captured values. A plain one's can go in the cache."""
     cells = tuple(function.closure[name] for name in function.code.co_freevars)
+    if any(cell.is_shared for cell in function.captures):
+        return function.instantiate
     if function.defaults or sorted(map(id, cells)) != sorted(map(id, function.captures)):
         return function.instantiate
     order = tuple(map(function.captures.index, cells))

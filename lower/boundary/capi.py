@@ -1,6 +1,7 @@
 """The parts of CPython's and NumPy's C interfaces that compiled code uses, on 64-bit machines."""
 
 from collections import Counter, defaultdict, deque
+from types import CellType
 
 from typeinfer.machine import Machine, NativeFunction, Word
 from typeinfer.types import ADDRESS, FLOAT, INT, INT32, Scalar
@@ -24,9 +25,11 @@ PyErr_Fetch = _c("PyErr_Fetch", None, _P, _P, _P)
 PyErr_NoMemory = _c("PyErr_NoMemory", _P)
 PyErr_NormalizeException = _c("PyErr_NormalizeException", None, _P, _P, _P)
 PyErr_Occurred = _c("PyErr_Occurred", _P)
+PyErr_Restore = _c("PyErr_Restore", None, _P, _P, _P)
 PyErr_SetObject = _c("PyErr_SetObject", None, _P, _P)
 PyEval_RestoreThread = _c("PyEval_RestoreThread", None, _P)
 PyEval_SaveThread = _c("PyEval_SaveThread", _P)
+PyException_GetTraceback = _c("PyException_GetTraceback", _P, _P)
 PyException_SetTraceback = _c("PyException_SetTraceback", INT32, _P, _P)
 PyFloat_FromDouble = _c("PyFloat_FromDouble", _P, FLOAT)
 PyGILState_Ensure = _c("PyGILState_Ensure", INT32)
@@ -60,6 +63,7 @@ LENGTHS: dict[type, int] = {
     **dict.fromkeys([set, frozenset], 24),
 }
 BYTES = 32
+CELL_CONTENTS = CellType.__basicsize__ - 8
 ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = (
     16,
     24,

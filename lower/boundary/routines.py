@@ -31,7 +31,12 @@ def fail(m: Machine, table: Word, site: Word, a: Word, b: Word) -> None:
     given = pending.equals(0).select(m.address_of(None), pending)
     error = m.call(capi.PyObject_CallFunction, table, capi.c_string(m, "LLLO"), site, a, b, given)
     with m.when(error.differs(0)):
-        m.call(capi.PyErr_SetObject, capi.field(m, ADDRESS, error, capi.TYPE), error)
+        its_class = capi.field(m, ADDRESS, error, capi.TYPE)
+        with m.when(error.differs(pending)):
+            m.call(capi.PyErr_SetObject, its_class, error)
+        with m.when(error.equals(pending)):  # it keeps the context that it was raised in
+            given_up = (capi.new_reference(m, each) for each in (its_class, error))
+            m.call(capi.PyErr_Restore, *given_up, m.call(capi.PyException_GetTraceback, error))
     for reference in (kind, pending, traceback, error):
         m.call(capi.Py_DecRef, reference)
     m.call(capi.PyGILState_Release, gil)

@@ -130,6 +130,17 @@ def _list_store(m: Caller, call: PythonCall, items: Datum, item: Datum, index: W
         m.call(_replace, slot, capi.new_reference(m, pointer))
 
 
+def _read_cell(m: Caller, call: PythonCall, cell: Datum, error: Any, message: Any) -> Datum:
+    pointer = field(m, ADDRESS, _pointer(m, cell), capi.CELL_CONTENTS)
+    m.fail_if(pointer.equals(0), error.type.value, message.type.value)
+    return m.result_of(call, pointer, is_borrowed=True)
+
+
+def _write_cell(m: Caller, call: PythonCall, cell: Datum, item: Datum) -> None:
+    boxed = _boxed(m, item) if isinstance(item, Word) else capi.new_reference(m, _pointer(m, item))
+    m.call(_replace, m.offset(_pointer(m, cell), capi.CELL_CONTENTS), boxed)
+
+
 _STORE_OUT_OF_RANGE = "list assignment index out of range"
 
 
@@ -234,6 +245,8 @@ SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
     "list_store": _list_store,
     "new_list": _new_list,
     "pop": _pop,
+    "read_cell": _read_cell,
     "same": _same,
     "set_item": _store,
+    "write_cell": _write_cell,
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
-from hoopl._frames import drop_our_frames, with_frames
+from hoopl._frames import passing_through, with_frames
 
 MOST_FRAMES = 1000
 """In a traceback. A native stack holds hundreds of times as many as CPython's."""
@@ -39,8 +39,8 @@ class FailureTable:
             assert pending is not None
             # Walking the whole traceback at each frame of a deep recursion would be quadratic.
             if not (top := pending.__traceback__) or top.tb_frame.f_globals:
-                drop_our_frames(pending)
-                self._unwound = 0
+                self._unwound = 1
+                return passing_through(pending, frames)
             self._unwound += 1
             return with_frames(pending, frames) if self._unwound < MOST_FRAMES else pending
         self._unwound = 0

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from cfg import Instruction, Span
 from hoopl import Fuel
 from hoopl._reads import pinned_view, read
-from lower.boundary import capi, routines
+from lower.boundary import capi, handling, routines
 from lower.boundary.boxing import box, ints_of, unbox
 from lower.boundary.calling import Caller, callable_for, complaint_for
 from lower.boundary.context import LEASED, LIMIT, holds_gil
@@ -23,7 +23,7 @@ from lower.runtime import calls
 from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.fuel import Account
-from lower.ssa.ir import Edge, Fork, Function
+from lower.ssa.ir import Block, Edge, Fork, Function
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.work import FULL_BUDGET
@@ -73,6 +73,7 @@ class BodyBuilder(BlockBuilder, Caller):
 
     def __init__(self, unit: Unit, result: Type) -> None:
         self._fresh_owners: list[Word] = []
+        self._used: list[Word] = []
         self._unkept: Word | None = None
         super().__init__()
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
@@ -89,8 +90,10 @@ class BodyBuilder(BlockBuilder, Caller):
         """Set while a library function is being inlined, whose callees are inlined too."""
         self._may_poll = True
         """False inside a library function whose own poll was put off."""
-        self._error_exit = self.new_block("error")
-        self._error_exit.parameters = [self.new_word(INT, hint) for hint in ("site", "a", "b")]
+        self._error_exit = self.landing = self.new_landing("error")
+        """`landing` is where a failure goes: to the error exit, or on its way to a handler."""
+        self.failed_to: set[Block] = set()
+        self._callers_exception: Word | None = None
 
     def new_word(self, kind: Scalar, hint: object = "") -> Word:
         word = super().new_word(kind, "budget" if hint is getattr(self, "budget", 0) else hint)
@@ -139,13 +142,14 @@ class BodyBuilder(BlockBuilder, Caller):
         """The context of one expansion. The memory that it touches stays alive to its end."""
         self._operation, self._fresh_owners, self._scratch_taken = operation, [], 0
         self._owes_poll = False
+        used = self._used = [word for each in operands for word in owners_of(each)]
         yield
         if self._owes_poll and not self._copy_callee:
             self._poll_below(0)
-        used = [word for each in operands for word in words_of(each) if word.type is OWNER]
         unkept, self._unkept = self._unkept, None
         if kept := [word for word in used + self._fresh_owners if word is not unkept]:
             self.emit(Primitive.KEEP, (), kept)
+        self._used = []
         self._operation, self.cells = None, {self.budget: self.budget.get()}
 
     @contextmanager
@@ -193,12 +197,15 @@ class BodyBuilder(BlockBuilder, Caller):
         arguments: tuple[object, ...],
         values: Sequence[Word] = (),
     ) -> None:
+        if failed.constant and self._used:  # the end of the expansion may never be reached
+            self.emit(Primitive.KEEP, (), self._used + self._fresh_owners)
         frames = tuple(tuple(span[:6]) for span in self.span.frames())
         site = self.unit.failures.add(Failure(error, arguments, bool(values), frames))
         zero = self.constant(INT, 0)
         reported = [zero.like(site), *self.in_registers(values), zero, zero][:3]
         passed = self.new_block("checked")
-        edges = Edge(self._error_exit, reported), Edge(passed, [])
+        edges = Edge(self.landing, reported), Edge(passed, [])
+        self.failed_to.add(self.landing)
         self.block.terminator = Fork(failed, *edges, self.span, rarely=True)
         self.start(passed)
 
@@ -225,6 +232,39 @@ class BodyBuilder(BlockBuilder, Caller):
         limit = capi.field(self, ADDRESS, self.hidden_parameters[1], LIMIT)
         low = self.compute(Primitive.STACK_POINTER, ADDRESS) < limit
         self.fail_if(low, RecursionError, "maximum recursion depth exceeded")
+
+    # Catching
+
+    def new_landing(self, hint: str) -> Block:
+        """A block for failures, which takes a site's number and the two values that it reports."""
+        block = self.new_block(hint)
+        block.parameters = [self.new_word(INT, each) for each in ("site", "a", "b")]
+        return block
+
+    def _land(self, landing: Block) -> None:
+        self.start(landing)
+        self.call(routines.fail, self.address_of(self.unit.failures), *landing.parameters)
+
+    def catch(self, landing: Block) -> None:
+        """Start a landing, after which its exception is the one being handled."""
+        if self._callers_exception is None:
+            self.block = self.blocks[0]
+            self._callers_exception = self.stack(8)
+            self.store(self.constant(ADDRESS, 0), self._callers_exception)
+        self._land(landing)
+        self.call(handling.catch, self._callers_exception)
+
+    def handled_exception(self) -> Word:
+        owner: Word = self.call(handling.shared if self.unit.nogil else handling.held)
+        self.propagate_if(owner.equals(0))
+        return owner
+
+    def end_handler(self, outer: Sequence[Word] = ()) -> None:
+        """Go back to handling the exception that has this owner, or with none the caller's."""
+        if outer:
+            self.call(handling.resume, *outer)
+        elif self._callers_exception is not None:
+            self.call(handling.restore, self._callers_exception)
 
     # Memory and calls
 
@@ -299,8 +339,8 @@ class BodyBuilder(BlockBuilder, Caller):
             suspect |= word.equals(-1)
         failed = self.both(suspect, lambda: self.call(capi.PyErr_Occurred).differs(0))
         leave_python()
-        if failed.constant is not False:
-            self.propagate_if(failed)
+        if failed.constant is not False:  # in our own words, so that no handler hides the limit
+            self._fail(failed, OverflowError if ints_of(datum) else None, (INT_OVERFLOW,))
         return datum
 
     def need_not_keep(self, owner: Word) -> None:
@@ -342,8 +382,8 @@ class BodyBuilder(BlockBuilder, Caller):
 
     def finish_body(self, symbol: str, parameters: Sequence[Word], *, inlinable: bool) -> Function:
         """The function that was built, with its error exit and hidden parameters."""
-        self.start(self._error_exit)
-        self.call(routines.fail, self.address_of(self.unit.failures), *self.block.parameters)
+        self._land(self._error_exit)
+        self.end_handler()
         self.leave(self.constant(INT, -1), *words_of(self.zero(self.result)))
         results = [INT, *word_types(self.result)]
         return self.finish(

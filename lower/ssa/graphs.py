@@ -1,6 +1,6 @@
 """A typed graph to SSA: each node becomes primitives, in one walk over the blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from cfg import (
@@ -17,6 +17,8 @@ from cfg import (
     Span,
 )
 from cfg.diagnostics import CompileError, Diagnostic
+from cfg.ir.control import Attempt, EndAttempt, EndHandler
+from cfg.ir.nodes import Unbind
 from cfg.ir.values import Var
 from hoopl import Label, Last, reverse_postorder
 from lower.memory.ownership import count_references
@@ -24,7 +26,7 @@ from lower.memory.stacking import place_on_stack
 from lower.runtime.failures import raise_exception
 from lower.ssa.bodies import BodyBuilder, Unit
 from lower.ssa.interrupts import add_polls
-from lower.ssa.ir import Function
+from lower.ssa.ir import Block, Function
 from lower.ssa.variables import Variables
 from typeinfer.ir.conversions import ConvertIfBound
 from typeinfer.ir.hints import Unlikely
@@ -81,17 +83,43 @@ def no_lowering(node: Instruction) -> Diagnostic:
     )
 
 
+def _in_order(function: FunctionGraph) -> Iterator[Label]:
+    """Reverse postorder, but with each attempt's body straight after it, and so before its handler.
+
+    A part of the body that always raises is in no loop, and would otherwise follow the loop.
+    """
+    blocks, order = function.graph.blocks, reverse_postorder(function.graph, [function.entry])
+    waiting = {label: rank for rank, label in enumerate(order)}
+    pending = order[::-1]
+    while pending:
+        if waiting.pop(label := pending.pop(), None) is None:
+            continue
+        yield label
+        if type(last := blocks[label].last) is Attempt:
+            body = [last.body]
+            for part in body:
+                if EndAttempt not in map(type, blocks[part].middles):
+                    body += [each for each in blocks[part].successors() if each not in body]
+            pending += sorted(body, key=waiting.__getitem__, reverse=True)
+
+
 class Walk:
     """The one walk over a graph's blocks."""
 
     def __init__(self, m: BodyBuilder, variables: Variables) -> None:
         self.m, self.variables = m, variables
+        self._outside = m.landing
+        self._landings: dict[Label, Block] = {}
+        """Where a failure goes from each block that starts within an attempt."""
 
     def run(self, function: FunctionGraph) -> None:
         """Lower each node that control can reach, in reverse postorder."""
         self.variables.jump(function.entry)
-        order = reverse_postorder(function.graph, [function.entry])
-        for label in filter(self.variables.is_reached, order):
+        for label in _in_order(function):
+            self.variables.land(label)
+            if not self.variables.is_reached(label):
+                continue
+            self.m.landing = self._landings.get(label, self._outside)
             block = function.graph.blocks[label]
             self.m.span = self._place(block.first)
             self.variables.enter(label)
@@ -103,6 +131,8 @@ class Walk:
                     if not isinstance(error, CompileError):
                         error.add_note(f"in `{node}`, at {node.span.filename}:{node.span.lineno}")
                     raise
+            if self.m.landing is not self._outside:
+                self._landings.update(dict.fromkeys(block.successors(), self.m.landing))
 
     def _place(self, node: Instruction) -> Span:
         return node.span
@@ -133,6 +163,14 @@ class Walk:
                 m.return_(convert(m, self._read(result), m.result))
             case Raise():
                 self._raise([self._read(operand) for operand in node.operands])
+            case Attempt(body, handler):
+                self._landings[body] = variables.attempt(body, handler)
+            case EndAttempt():
+                m.landing = self._outside
+            case EndHandler(outer):
+                m.end_handler(words_of(self._read(outer)))
+            case Unbind(name):
+                variables.unbind(name)
             case _:
                 self._expand(node)
 

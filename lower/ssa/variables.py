@@ -44,6 +44,8 @@ class Variables:
         """For each loop's head, the variables that a back edge may bring other words for."""
         self._blocks = {label: m.new_block(label.name or "block") for label in self._graph}
         self._arrivals: dict[Label, list[Arrival]] = defaultdict(list)
+        self._landings: dict[Label, list[tuple[Block, Values]]] = defaultdict(list)
+        """For each handler, its attempts' landings, and the variables as each attempt began."""
         self._inherited: dict[Label, Values] = {}
         """What a fork left for a block that nothing else leads to."""
         self._carried: dict[Label, list[Hashable]] = {}
@@ -82,6 +84,12 @@ class Variables:
         if name in self._checked:
             self._values[_flag(name)] = self._m.constant(BOOL, True)
 
+    def unbind(self, name: str) -> None:
+        """Leave a variable without a value."""
+        self._values.pop(name, None)
+        if name in self._checked:
+            self._values[_flag(name)] = self._m.constant(BOOL, False)
+
     def convert(self, name: str, kind: Type) -> None:
         """Hold a variable as another type, and leave it as bound or unbound as it was."""
         if (datum := self._values.get(name)) is None:
@@ -101,7 +109,27 @@ class Variables:
 
     def jump(self, label: Label) -> None:
         """End the block with an edge to a label."""
-        m, values = self._m, self._crossing_to(label)
+        self._cross(label, self._crossing_to(label))
+
+    def attempt(self, body: Label, handler: Label) -> Block:
+        """End the block with an edge to the body. Gives the landing for the body's failures."""
+        landing = self._m.new_landing("caught")
+        self._landings[handler].append((landing, self._crossing_to(handler)))
+        if (side := self._sole_way_into(body)) is None:
+            self.jump(body)
+        else:
+            self._m.jump(side, {})
+        return landing
+
+    def land(self, handler: Label) -> None:
+        """Make a handler's edges. It follows its attempts' bodies, so their failures are known."""
+        for landing, values in self._landings.pop(handler, ()):
+            if landing in self._m.failed_to:
+                self._m.catch(landing)
+                self._cross(handler, values)
+
+    def _cross(self, label: Label, values: Values) -> None:
+        m = self._m
         if (carried := self._carried.get(label)) is None:
             self._arrivals[label].append(m.jump(self._blocks[label], values))
         else:

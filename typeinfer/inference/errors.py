@@ -8,7 +8,7 @@ from typing import TypeAlias
 from cfg import Span
 from cfg.diagnostics import Diagnostic
 from cfg.ir import intrinsics
-from cfg.ir.nodes import RETURN, Assign, Instruction, Perform, Raise, Return, is_hidden
+from cfg.ir.nodes import RETURN, Assign, Instruction, Perform, Raise, is_hidden
 from cfg.ir.values import Attribute, BinOp, Call, Const, Generic, SetItem, Subscript, UnaryOp, Var
 from hoopl import Result
 from typeinfer.analysis.ranges.lattice import Ranges
@@ -16,7 +16,7 @@ from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import typed
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, MixedItems, Unsupported
-from typeinfer.types import FLOAT, INT, NONE, Closure, Scalar, Static, Type
+from typeinfer.types import FLOAT, INT, NONE, Scalar, Static, Type
 from typeinfer.types.facts import EMPTY_SUM_ATOM, Atom, Fact
 
 Solution: TypeAlias = Result[tuple[Environment, Ranges]]
@@ -85,13 +85,6 @@ def _errors_at(
         if not (isinstance(raised, type) and issubclass(raised, BaseException)):
             message = f"raise needs an exception class, not {types[0]}"
             yield node.span, Diagnostic(message, node.span, help='write `raise ValueError("...")`')
-    if isinstance(node, (Return, Raise)) and any(map(_holds_closure, types)):
-        message = "a nested function cannot be returned or raised"
-        yield node.span, Diagnostic(message, node.span, help="call it here instead")
-
-
-def _holds_closure(kind: Type | None) -> bool:
-    return isinstance(kind, Closure) or any(map(_holds_closure, kind.fields if kind else ()))
 
 
 Side = tuple[Atom, Span]

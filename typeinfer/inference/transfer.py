@@ -6,7 +6,7 @@ from typing import Any
 
 from cfg import FunctionGraph, Instruction, MakeClosure, Span
 from cfg.ir.intrinsics import get_item, loop_item
-from cfg.ir.nodes import RETURN, Assign, Enter, Perform, RequireBound, is_hidden
+from cfg.ir.nodes import RETURN, Assign, Enter, Perform, RequireBound, Unbind, is_hidden
 from cfg.ir.values import Call, Const, Generic, Operand, Value, Var
 from hoopl import Label, Last
 from typeinfer.inference.environment import Environment
@@ -20,6 +20,7 @@ from typeinfer.types import INT, Static
 from typeinfer.types.contents import after_store, made_at
 from typeinfer.types.facts import (
     NOTHING,
+    UNBOUND,
     UNBOUND_ATOM,
     UNKNOWN,
     UNKNOWN_ATOM,
@@ -64,6 +65,8 @@ class TypeTransfer:
             old = facts.get(node.name)
             bound = Fact(old.atoms - {UNBOUND_ATOM}, old.type, old.constant, old.places, old.blame)
             return facts.set(node.name, bound)
+        if type(node) is Unbind:
+            return facts.set(node.name, UNBOUND)
         for name in node.writes():
             kind = declared_result(node, [facts.of(operand).type for operand in node.operands])
             facts = facts.set(name, fact_of_type(kind).assigned_at(node.span) if kind else UNKNOWN)

@@ -13,6 +13,7 @@ from typing import TypeAlias
 
 from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Return, Var, live_variables
 from cfg.analyses.liveness import outline
+from cfg.ir.nodes import Unbind
 from cfg.ir.values import Operand
 from cfg.verifier import invalid_node
 from hoopl import First, Forward, Label, Last, Lattice
@@ -98,6 +99,8 @@ def _step(node: Instruction, reaching: Reaching) -> None:
         reaching[node.name] = frozenset({node.type})
     for name in node.writes():
         reaching[name] = _written(node, reaching)
+    if type(node) is Unbind:
+        del reaching[node.name]
 
 
 def _only(kinds: frozenset[Type]) -> Type | None:

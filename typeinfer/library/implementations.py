@@ -78,6 +78,8 @@ def _resolve(implementation: FunctionType, library: Library, request: Request) -
         sources = bind(implementation, len(request.types), request.keywords)
     except Unsupported:
         return None
+    if tuple in map(type, sources):  # `*args`
+        return None
     return library_call(implementation, sources, request, library._is_built_in, library._inlined)
 
 

@@ -11,6 +11,7 @@ from typeinfer.library.python import (
     calls,
     comparisons,
     complexes,
+    control,
     enums,
     floats,  # noqa: F401  # this and `powers` only give expansions
     integers,
@@ -19,6 +20,7 @@ from typeinfer.library.python import (
     named_tuples,
     number_theory,
     objects,
+    patterns,
     powers,  # noqa: F401
     ranges,
     reductions,
@@ -39,7 +41,7 @@ def _table(with_numpy: bool) -> Table:
     numbers = integers, ranges, arithmetic, complexes, comparisons  # special cases, then the forms
     functions = builtins, maths, number_theory
     sequences = tuples, named_tuples, reductions, strings
-    others = introspection, enums, calls, objects
+    others = control, patterns, introspection, enums, calls, objects
     tables = [module.table for module in (*numbers, *functions, *sequences, *others)]
     tables.append(references.typed)
     if with_numpy:

@@ -146,6 +146,10 @@ class Machine(Emitter):
         """
         self.work(amount)
 
+    def handled_exception(self) -> Word:
+        """An owner of what `sys.exception()` gives."""
+        raise NotImplementedError("only the body of a compiled function handles exceptions")
+
     # Calls
 
     def leased(self) -> Word:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from attrs import evolve
 
 from cfg import FunctionGraph
+from cfg.ir.control import Attempt
 from cfg.ir.nodes import Assign, Enter, Instruction, Perform, RequireBound, Return
 from cfg.ir.values import Const, Operand
 from hoopl import Graph, Label, loop_nest
@@ -40,6 +41,8 @@ class Inline:
         body = self.callees.generic_graph(callee.function)
         # A check that a variable is bound would see what an earlier run of the copy left in it.
         if not _is_small(body) or not legal(RequireBound not in map(type, body.graph.nodes())):
+            return None
+        if not legal(Attempt not in map(type, body.graph.nodes())):  # attempts do not nest
             return None
         arguments = [s if isinstance(s, Const) else call.arguments[s] for s in sources]
         return _copy(body, arguments, node)

@@ -41,6 +41,7 @@ from typeinfer.types.model import (
     numpy_scalar,
     with_array_class,
 )
+from typeinfer.types.model import Partial as Partial
 from typeinfer.types.of_values import UnsupportedValue, argument_type, has_type, scalar_for, type_of
 
 __all__ = [

@@ -17,6 +17,7 @@ from typeinfer.types import (
     Container,
     List,
     Object,
+    Partial,
     Scalar,
     Static,
     Type,
@@ -172,7 +173,7 @@ def fact_of_items(like: Compound, facts: Iterable[Fact]) -> Fact:
     types = [item.type for item in items if item.type]
     kind = like.with_items(types) if len(types) == len(items) else None
     values = [item.constant.value for item in items if item.constant]
-    is_constant = len(values) == len(items) and not isinstance(like, List)
+    is_constant = len(values) == len(items) and not isinstance(like, (List, Partial))
     constant = Const(like.put_together(values)) if is_constant else None
     # The atom leaves the constant out, since its items already tell it from others.
     atom = Atom((like.with_items(()), len(items)), kind, items=items)

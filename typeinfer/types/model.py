@@ -3,13 +3,15 @@
 import builtins
 from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum, auto
-from functools import cache
+from functools import cache, partial
 from types import MethodType
 from typing import Any, Literal, Self, cast
 
 from attrs import evolve, field, frozen
 
 from cfg import Const
+from cfg.ir.intrinsics import call_with_keywords
+from hoopl._handling import INT_OVERFLOW as INT_OVERFLOW
 from hoopl._reads import CONTAINERS
 
 
@@ -109,7 +111,6 @@ class Scalar(Type):
         return self.name
 
 
-INT_OVERFLOW = "int does not fit in 64 bits"
 NEGATIVE_POWER = "int ** negative int is a float, but was compiled as an int; make the base a float"
 COMPLEX_POWER = "a negative number to a fractional power is complex, but was compiled as a float"
 
@@ -422,6 +423,26 @@ class BoundMethod(Compound):
 
     def put_together(self, items: Iterable[Any]) -> Any:
         return getattr(*items)
+
+
+@frozen(repr=False, cache_hash=True)
+class Partial(Compound):
+    """A `functools.partial`: a function and some arguments, the last of them under `keywords`."""
+
+    keywords: tuple[str, ...]
+
+    @property
+    def python_class(self) -> Any:
+        return partial
+
+    def with_items(self, items: Iterable[Type]) -> Self:
+        return type(self)(tuple(items), self.keywords)
+
+    def take_apart(self, value: Any) -> tuple[Any, ...]:
+        return value.func, *value.args, *value.keywords.values()
+
+    def put_together(self, items: Iterable[Any]) -> Any:
+        return call_with_keywords(partial, tuple(items), self.keywords)
 
 
 @frozen(repr=False, cache_hash=True)

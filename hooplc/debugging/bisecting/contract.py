@@ -33,6 +33,7 @@ from hoopl import Fuel, Graph, Label
 from hooplc.compiling.pipeline import SOURCE, Job, Pipeline, Stage
 from hooplc.compiling.program import Program
 from hooplc.debugging.bisecting.plans import Departure
+from hooplc.dispatch.binding import parameters_of
 from hooplc.dispatch.options import Options
 from typeinfer.ir.conversions import is_conversion
 from typeinfer.ir.operation import Apply
@@ -202,13 +203,16 @@ class Contract:
         try:
             if definition := vars(function).get("definition"):
                 available = (*arguments, *vars(function)["captured"])
-                values = [available[index] for index in definition.bind(split, call.keywords)]
+                values = [
+                    tuple(available[each] for each in at) if type(at) is tuple else available[at]
+                    for at in definition.bind(split, call.keywords)
+                ]
             else:
                 keywords = dict(zip(call.keywords, arguments[split:], strict=True))
                 signature = inspect.signature(function, follow_wrapped=False)
                 bound = signature.bind(*arguments[:split], **keywords)
                 bound.apply_defaults()
-                values = list(bound.arguments.values())
+                values = [bound.arguments[name] for name in parameters_of(function)]
             types = tuple(map(argument_type, values))
         except (TypeError, UnsupportedValue):
             return None

@@ -24,7 +24,7 @@ from hooplc.debugging.bisecting.state import (
     run_as_python,
 )
 from hooplc.debugging.subjects import Subject, subject_of
-from hooplc.dispatch.binding import parameters_of
+from hooplc.dispatch.binding import call_by_position, parameters_of
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import on_large_stack
@@ -174,11 +174,7 @@ class Call:
         return outcome, seconds
 
     def _by_position(self, target: Callable[..., Any]) -> Callable[..., Any]:
-        count = self._function.__code__.co_argcount
-        names = parameters_of(self._function)[count:]
-        return lambda *values: target(
-            *values[:count], **dict(zip(names, values[count:], strict=False))
-        )
+        return lambda *values: call_by_position(self._function, target, *values)
 
     # In the child
 

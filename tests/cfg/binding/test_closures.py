@@ -102,10 +102,8 @@ def test_closures_as_graphs(name, monkeypatch):
         ("def g(): return k\nif a:\n k = 1\nreturn g()", "reads 'k', which may be unassigned"),
         ("def g(): return h()\ng()\ndef h(): pass", "reads 'h', which may be unassigned"),
         ("if a:\n def g(): pass\ng()", "'g' may not be defined"),
-        ("def g():\n nonlocal a\n a = 1\ng()", "`nonlocal`"),
         ("@keep\ndef g(): pass\ng()", "decorator"),
-        ("def g(*rest): pass\ng()", "`*rest`"),
-        ("return apply(lambda x: (yield), 1)", "generator"),
+        ("def g(**rest): pass\ng()", "`**rest`"),
     ],
 )
 def test_refused(body, complaint):

@@ -11,19 +11,13 @@ CASES = [
     ("return iter(x for x in a)", "`iter` of a generator expression", "iter(x for x in a)"),
     ("for y in (x for x in a): return y", "generator expression", "(x for x in a)"),
     ("return max(**a)", "`**` in a call", "max(**a)"),
-    ("del a", "`del`", "del a"),
+    ("g = lambda: a\ndel a", "`del`", "del a"),
+    ("try: return 1\nexcept* OSError: pass", "`except*`", None),
     ("import os.path, re as r\nreturn os, r", "`import`", "import os.path, re as r"),
     ("class C: pass\nreturn C", "`class`", "class C: pass"),
-    ("with a as x: return x", "`with`", "with a as x: return x"),
-    ("try: return 1\nexcept OSError as e: return e", "`try`", None),
-    ("match a:\n case [x, *y]: return x\n case _: return y", "`match`", None),
     ("x = yield a\nyield x", "generator", "yield a"),
     ("async def g(): await a\nreturn g()", "`async def`", "async def g(): await a"),
     ("global n\nn += 1\nreturn n", "assignment to the global 'n'", "n"),
-    ("raise", "bare `raise`", "raise"),
-    ("raise a", "exception class", "raise a"),
-    ("raise OSError from a", "`raise ... from`", "raise OSError from a"),
-    ("raise ImportError(name=a)", "keyword arguments", "raise ImportError(name=a)"),
     ("raise Missing(a)", "name 'Missing' is not defined", "Missing"),
     ("return missing + missing", "name 'missing' is not defined", "missing"),
     ("return math.sqr(a)", "module 'math' has no attribute 'sqr'", "math.sqr"),
@@ -50,7 +44,6 @@ def test_one_construct_gives_one_error_and_a_valid_graph(body, headline, place):
 @pytest.mark.parametrize(
     ("text", "headline"),
     [
-        ("def f(*rest): return rest", "`*rest`"),
         ("def f(**options): return options", "`**options`"),
         ("async def f(a):\n async with a: await a", "`async def`"),
         ("def f():\n return 1\n yield", "generator"),
@@ -62,12 +55,12 @@ def test_kinds_of_function(text, headline):
 
 
 def test_all_errors_come_at_once_in_the_order_of_the_source():
-    error = refusal(program("x = vars()\ntry:\n y = dir()\nfinally:\n del x\nreturn z"))
-    assert [each.span.lineno for each in error.diagnostics] == [2, 3, 4, 6, 7]
+    error = refusal(program("x = vars()\ntry:\n y = dir()\nfinally:\n import x\nreturn z"))
+    assert [each.span.lineno for each in error.diagnostics] == [2, 4, 6, 7]
     assert error.lineno == 2
 
 
-def test_a_refused_statement_that_returns_does_not_seem_to_fall_off_the_end():
+def test_a_try_that_returns_does_not_seem_to_fall_off_the_end():
     graph, _ = translate(program("try: return 1\nexcept OSError: return 2"))
     assert Assign("return", Const(None)) not in list(graph.graph.nodes())
 

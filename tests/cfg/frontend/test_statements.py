@@ -4,7 +4,8 @@ import textwrap
 import numpy as np
 import pytest
 
-from tests.cfg.support import assert_same, define, refusal, run
+from cfg import build_graph
+from tests.cfg.support import assert_same, define, run
 
 PAIRS = list(itertools.product([0, 1, 4, 7, -3], repeat=2))
 
@@ -86,7 +87,7 @@ def test_every_kind_of_parameter_is_in_the_graph_in_order():
     assert run(define("def f(a, /, b=1, *, c): return a, b, c"), 1, 2, 3) == (1, 2, 3)
 
 
-def test_only_a_with_that_silences_numpy_is_taken():
+def test_only_a_with_that_silences_numpy_is_left_out():
     source = "def f(a):\n    with np.errstate(divide={!r}):\n        return a / 0"
     assert_same(define(source.format("ignore"), np=np), (np.ones(2),))
-    assert "`with` is not supported" in str(refusal(define(source.format("raise"), np=np)))
+    assert "errstate" in str(build_graph(define(source.format("raise"), np=np)))

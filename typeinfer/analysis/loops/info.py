@@ -1,9 +1,10 @@
 """The loops of a function, with all that is worked out about them on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from cfg import FunctionGraph, live_variables
+from cfg.ir.control import Attempt
 from hoopl import Label, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Definitions
@@ -17,13 +18,15 @@ class LoopInfo:
 
     def __init__(self, function: FunctionGraph) -> None:
         self.function = function
-        self.outermost = loop_nest(function.graph, [function.entry])
+        self._nest = loop_nest(function.graph, [function.entry])
+        self.outermost = list(self._without_handlers(self._nest))
         self.loops = loops_within(self.outermost)
+        """All but those in which an exception can be caught, whose edges no pass could keep."""
         self._described: dict[tuple[Label, bool], Description | None] = {}
 
     @cached_property
     def definitions(self) -> Definitions:
-        return Definitions(self.function, self.loops)
+        return Definitions(self.function, loops_within(self._nest))
 
     @cached_property
     def live(self) -> Mapping[Label, frozenset[str]]:
@@ -57,6 +60,14 @@ class LoopInfo:
         return [
             name for name in self.definitions.assigned[loop.head] if name in self.live[loop.head]
         ]
+
+    def _without_handlers(self, loops: Iterable[Loop]) -> Iterator[Loop]:
+        blocks = self.function.graph.blocks
+        for loop in loops:
+            if any(type(blocks[label].last) is Attempt for label in loop.labels):
+                yield from self._without_handlers(loop.children)
+            else:
+                yield loop
 
     def _is_natural(self, loop: Loop) -> bool:
         inside = set(loop.labels)

@@ -8,7 +8,9 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from types import DynamicClassAttribute, FunctionType, MethodType, WrapperDescriptorType
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
+
+from attrs import evolve
 
 from cfg import Const
 from cfg.binding.decorated import undecorated
@@ -19,13 +21,22 @@ from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Invocation, Request, Source, Table, Unsupported
 from typeinfer.library.python.forwarding import forwarded, forwarded_call
+from typeinfer.library.python.tuples import rearrangement
 from typeinfer.machine import Datum, Machine, Record
 from typeinfer.machine.checks import ANY_ERROR
-from typeinfer.types import Closure, Static, Tuple, erased, is_dynamic
+from typeinfer.types import OBJECT, Closure, Partial, Static, Tuple, erased, is_dynamic
 from typeinfer.types.contents import after_call, containers_in, described
-from typeinfer.types.facts import Fact, fact_of_closure, fact_of_constant, fact_of_type
+from typeinfer.types.facts import (
+    Fact,
+    fact_of_closure,
+    fact_of_constant,
+    fact_of_items,
+    fact_of_type,
+)
 
 table = Table()
+
+_Argument: TypeAlias = int | Const | tuple[int, ...]
 
 _PARTS_OF_PARTIAL = operator.attrgetter("func", "args", "keywords")
 _CALL_THEIR_GETTER = property.__get__, DynamicClassAttribute.__get__, enum.property.__get__
@@ -51,8 +62,17 @@ def resolve_function(request: Request) -> Operation | None:
     """A call of a Python function, jitted or not."""
     if not (function := python_function(request.function)):
         return None
+    if read(getattr, function, "__code__").co_flags & inspect.CO_GENERATOR:
+        return _generator(Request(request.context, function, request.facts, request.keywords))
     sources = bind(function, len(request.types), request.keywords)
     return _call(request, function, sources, request.facts, is_closure=False)
+
+
+def _generator(request: Request) -> Operation:
+    """A generator is Python's own, and the interpreter runs its code."""
+    from typeinfer.library.objects.dynamic import dynamic
+
+    return dynamic(request)
 
 
 @table.resolves(operator.call, keywords=True)
@@ -60,6 +80,8 @@ def resolve_closure(request: Request) -> Operation | None:
     """The callee is the first operand, and what it captured follows the arguments."""
     if not request.types or not isinstance(closure := request.types[0], Closure):
         return None
+    if closure.definition.code.co_flags & inspect.CO_GENERATOR:
+        return _generator(request)
     definition, arguments = closure.definition, request.types[1:]
     try:
         sources = definition.bind(len(arguments) - len(request.keywords), request.keywords)
@@ -67,6 +89,40 @@ def resolve_closure(request: Request) -> Operation | None:
         raise Unsupported(str(error)) from None
     available = *request.facts[1:], *request.facts[0].typed_atoms[0].contents
     return _call(request, definition, sources, available, is_closure=True)
+
+
+@table.resolves(partial, keywords=True)
+def resolve_partial(request: Request) -> Operation | None:
+    """`functools.partial(f, ...)`, which only gathers its operands."""
+    if len(request.types) == len(request.keywords):
+        return None
+    if not isinstance(function := request.types[0], (Closure, Partial)) and not callable(
+        getattr(function, "value", None)
+    ):
+        return request.in_python(OBJECT, ANYTHING)
+    if isinstance(function, Partial) or type(getattr(function, "value", None)) is partial:
+        return request.in_python(OBJECT, ANYTHING)  # Python merges the two
+    gathered = rearrangement(request, Partial((), request.keywords), lambda *parts, items: parts)
+    return evolve(gathered, effect=ALLOCATES)
+
+
+@table.resolves(operator.call, keywords=True)
+def resolve_call_of_partial(request: Request) -> Operation | None:
+    """A call of what `resolve_partial` made. The call's own keywords win."""
+    if not request.types or not isinstance(kind := request.types[0], Partial):
+        return None
+    split = len(kind.items) - len(kind.keywords)
+    preset = {
+        name: (0, at)
+        for at, name in enumerate(kind.keywords, split)
+        if name not in request.keywords
+    }
+    sources: list[Source] = [(0, at) for at in range(1, split)]
+    sources += [*range(1, len(request.types)), *preset.values()]
+    names = (*request.keywords, *preset)
+    if isinstance(function := kind.items[0], Static):
+        return forwarded(request, function.value, sources, names)
+    return forwarded(request, operator.call, [(0, 0), *sources], names)
 
 
 @table.fallback
@@ -125,8 +181,11 @@ def resolve_spread(request: Request) -> Operation | None:
     return forwarded_call(request, callee, 0, sources)
 
 
-def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[int | Const]:
-    """For each parameter, the position of its argument among `count`, or else its default."""
+def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[Any]:
+    """For each parameter, the position of its argument among `count`, or else its default.
+
+    `*args` comes last, and has a tuple of positions.
+    """
     split = count - len(keywords)
     # A bare copy, since `__signature__` may say anything, and a call takes no notice of it.
     bare = FunctionType(read(getattr, function, "__code__"), {}, closure=function.__closure__)
@@ -137,27 +196,46 @@ def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[in
     except TypeError as error:
         raise Unsupported(f"this call of {function.__name__}() is wrong: {error}") from None
     parameters = signature.parameters.values()
-    if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
-        raise Unsupported(
-            f"{function.__name__}() takes *args or **kwargs, which are not supported",
-            "name each parameter",
-        )
+    if any(each.kind is each.VAR_KEYWORD for each in parameters):
+        message = f"{function.__name__}() takes **kwargs, which is not supported"
+        raise Unsupported(message, "name each parameter")
     given = bound.arguments
-    return [
-        given[name] if name in given else Const(read(default_of, function, name))
-        for name in signature.parameters
-    ]
+    names = [each.name for each in parameters if each.kind is not each.VAR_POSITIONAL]
+    rest = [given.get(each.name, ()) for each in parameters if each.kind is each.VAR_POSITIONAL]
+    named = [given[n] if n in given else Const(read(default_of, function, n)) for n in names]
+    return named + rest
+
+
+def _passed(
+    sources: Sequence[_Argument],
+    given: Sequence[Any],
+    constant: Callable[[Const], Any],
+    pack: Callable[[list[Any]], Any],
+) -> list[Any]:
+    """The fact, value or datum of each parameter, from those that the call is given."""
+
+    def passed(source: _Argument) -> Any:
+        if isinstance(source, Const):
+            return constant(source)
+        return given[source] if isinstance(source, int) else pack([given[at] for at in source])
+
+    return list(map(passed, sources))
+
+
+def _tuple_datum(items: list[Datum]) -> Datum:
+    return Record(Tuple(tuple(item.type for item in items)), items)
 
 
 def _call(
     request: Request,
     function: Callable[..., object],
-    sources: Sequence[int | Const],
+    sources: Sequence[_Argument],
     available: Sequence[Fact],
     *,
     is_closure: bool,
 ) -> Operation:
-    facts = [fact_of_constant(s) if isinstance(s, Const) else available[s] for s in sources]
+    facts = _passed(sources, available, fact_of_constant, partial(fact_of_items, Tuple(())))
+    plain = tuple(source for source in sources if isinstance(source, int | Const))
     callees = request.context.callees
     callee = callees.signature(request.function, function, tuple(map(described, facts)))
     promised = callees.result_type(callee)
@@ -166,12 +244,12 @@ def _call(
 
     def meaning(*values: Any) -> Activation:
         values = (*values[1:], *values[0].captured) if is_closure else values
-        arguments = [s.value if isinstance(s, Const) else values[s] for s in sources]
+        arguments = _passed(sources, values, lambda constant: constant.value, tuple)
         return Activation(callees.final_graph(callee), arguments, result.coerce)
 
     def expand(m: Machine, *data: Any) -> Datum:
         data = (*data[1:], *data[0].fields) if is_closure else data
-        arguments = [m.literal(s.value) if isinstance(s, Const) else data[s] for s in sources]
+        arguments = _passed(sources, data, lambda constant: m.literal(constant.value), _tuple_datum)
         return m.call_compiled(callee, arguments, result)
 
     return Operation(
@@ -184,7 +262,7 @@ def _call(
         effect=ANYTHING,
         refine=lambda *_: fact,
         stores=stores,
-        detail=Invocation(callee, tuple(sources), not is_closure),
+        detail=Invocation(callee, plain, not is_closure and len(plain) == len(sources)),
     )
 
 

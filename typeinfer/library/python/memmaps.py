@@ -30,7 +30,7 @@ _KEEP_THE_CLASS = "empty_like", "full_like", "ones_like", "zeros_like", "reshape
 _METHODS_THAT_KEEP_IT = "T", "astype", "copy", "flatten", "ravel", "reshape", "transpose"
 
 _STILL_NDARRAY = Check("array class", TypeError)
-_CHANGED_CLASS = "this array is a memmap this time, but the test of it was compiled for an ndarray"
+_CHANGED_CLASS = "this array is a memmap this time, but was compiled to be tested as an ndarray"
 
 
 def with_result_class(request: Request, operation: Operation) -> Operation:

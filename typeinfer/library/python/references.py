@@ -17,7 +17,7 @@ _MAKE_OBJECTS = (
     Counter, OrderedDict, array, bytearray, bytes, defaultdict, deque, dict,
     enumerate, filter, frozenset, iter, list, map, memoryview, reversed, set, sorted, tuple, zip,
     intrinsics.iteration_length, intrinsics.new_list, intrinsics.reversed_length,
-    intrinsics.spread, intrinsics.unpack_starred,
+    intrinsics.new_cell, intrinsics.spread, intrinsics.unpack_starred,
 )  # fmt: skip
 
 

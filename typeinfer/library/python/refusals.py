@@ -12,7 +12,7 @@ table = Table()
 
 _WAYS_OUT: dict[Any, str] = {
     functools.reduce: "write a `for` loop",
-    **dict.fromkeys([open, input], "do this outside the compiled function"),
+    input: "do this outside the compiled function",
     operator.index: "divide with `//`, or convert it with `int()`",
     operator.is_: "compare values with `==`, or test for None",
 }

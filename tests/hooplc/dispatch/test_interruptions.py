@@ -61,7 +61,7 @@ def test_calls_while_python_shuts_down(folder, holder):
         def scale(n, *, by=2):
             return by * n // n * n
         def lowest(a):
-            return np.sort(a)[0]
+            return np.partition(a, 0)[0]
         fresh, used, mapped = hooplc.jit(scale), hooplc.jit(scale), hooplc.vectorize(scale)
         in_numpy, items = hooplc.jit(lowest), np.array([2, 1])
         used(1), in_numpy(items)

@@ -165,14 +165,22 @@ def append(arr: _Piece, values: _Piece, axis: Axis = None) -> Any:
 def roll(a: AnyArray, shift: Integer, axis: Axis = None) -> Any:
     """The items, moved on by `shift` places, with the last coming round to the front."""
     if axis is None:
-        return _rotated(flat(a), int(shift), ()).reshape(a.shape)
+        out = _rotated(flat(a), int(shift), ())
+        return out if a.ndim == 1 else out.reshape(a.shape)
     return _rotated(a, int(shift), slices_before(axis, a.ndim))
 
 
 def _rotated(a: Any, shift: int, before: Any) -> Any:
     out, length = np.empty_like(a), a.shape[len(before)]
-    cut = length - shift % max(length, 1)
-    _place((a[(*before, slice(cut, None))], a[(*before, slice(cut))]), out, before)
+    moved = shift % max(length, 1)
+    if a.ndim == 1:
+        for i in range(moved):
+            out[i] = a[length - moved + i]
+        for i in range(moved, length):
+            out[i] = a[i - moved]
+    else:
+        cut = length - moved
+        _place((a[(*before, slice(cut, None))], a[(*before, slice(cut))]), out, before)
     return out
 
 

@@ -79,7 +79,7 @@ def resolve_length(request: Request) -> Operation | None:
     """How many items a loop over `a.flat` has."""
     if type(request.types[0]) is not Flat:
         return None
-    return request.operation(INT, lambda m, flat: flat.fields[0].size)
+    return request.operation(INT, lambda m, flat: flat.fields[0].size, meaning=len)
 
 
 @table.resolves(get_item, set_item)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from benchmarks.kernels import loop_shapes, numeric_loops, rearranging
+from benchmarks.kernels import draws, loop_shapes, numeric_loops, rearranging
 from tests.typeinfer.snippets import assert_agrees
 
-KERNELS = numeric_loops.KERNELS | loop_shapes.KERNELS | rearranging.KERNELS
+KERNELS = draws.KERNELS | numeric_loops.KERNELS | loop_shapes.KERNELS | rearranging.KERNELS
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel.__name__)

@@ -5,7 +5,6 @@ addresses in registers, so other code must not resize them. Each is pinned by a 
 just before other code first runs. Most calls never pay. It also holds any lease (`leases.py`).
 """
 
-import sys
 from collections.abc import Iterator, Sequence
 
 from lower.boundary import capi
@@ -16,11 +15,6 @@ from typeinfer.types import ADDRESS, INT
 
 LIMIT, LEASE, LEASED, _COUNT, _NDARRAY, _OBJECTS = range(0, 48, 8)
 """Once the arrays are pinned, the count is negated and each object is its weak reference."""
-
-
-def holds_gil(*, nogil: bool) -> bool:
-    """Whether code that is compiled with this option keeps other threads out of Python."""
-    return not nogil and "t" not in sys.abiflags
 
 
 def new_context(m: Machine, limit: Word, arguments: Sequence[Datum]) -> Word:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lower.boundary import capi
 from lower.boundary.boxing import box, ints_of, unbox
-from lower.boundary.context import end_lease, holds_gil, new_context, pin, unpin
+from lower.boundary.context import end_lease, new_context, pin, unpin
 from lower.boundary.matching import matches
 from lower.boundary.routines import find_stack_limit
 from lower.memory import owners
@@ -116,7 +116,6 @@ def _build_wrapper(body: Body) -> Function:
     status, returned = call_body(m, body.symbol, arguments, budget, context, body.result)
     if thread is not None:
         m.call(capi.PyEval_RestoreThread, thread)
-    if not holds_gil(nogil=body.nogil):
         end_lease(m, context)
     unpin(m, context, arguments)
     with m.when(status < 0, rarely=True):

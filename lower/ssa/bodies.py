@@ -15,7 +15,7 @@ from hoopl._reads import pinned_view, read
 from lower.boundary import capi, handling, routines
 from lower.boundary.boxing import box, ints_of, unbox
 from lower.boundary.calling import Caller, callable_for, complaint_for
-from lower.boundary.context import LEASED, LIMIT, holds_gil
+from lower.boundary.context import LEASED, LIMIT
 from lower.boundary.leases import take_lease
 from lower.boundary.matching import matches
 from lower.memory import owners
@@ -77,7 +77,7 @@ class BodyBuilder(BlockBuilder, Caller):
         self._unkept: Word | None = None
         super().__init__()
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
-        self.holds_gil = holds_gil(nogil=unit.nogil)
+        self.holds_gil = not unit.nogil
         self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "context")
         self.budget = self.cell(self.hidden_parameters[0])
         self.accounts: dict[Word, Account] = {}

@@ -66,7 +66,7 @@ def is_for_numpy(request: Request) -> bool:
     if any(function is each for each in _ON_ANY_OPERAND):
         changes_a_list = function in IN_PLACE.values() and not isinstance(types[0], (Array, Scalar))
         return any(map(_is_numpy, types)) and not changes_a_list
-    return _is_librarys(function) or _is_random(function)
+    return _is_librarys(function)
 
 
 def _is_numpy(kind: Type) -> bool:
@@ -94,16 +94,12 @@ def _pure_home(function: object) -> str | None:
     return next((each for each in loaded if vars(sys.modules[each]).get(name) is function), None)
 
 
-def _is_random(value: object) -> bool:
-    return type(getattr(value, "__self__", value)).__module__.startswith("numpy.random.")
-
-
 def name_of(function: object) -> str:
     """A function's name, as the user would write it."""
     if syntax := next((text for known, text in _SYNTAX.items() if known is function), None):
         return syntax
     name: str = getattr(function, "__name__", type(function).__name__)
-    home = "numpy.random" if _is_random(function) else _pure_home(function)
+    home = _pure_home(function)
     return f"{home}.{name}".replace("numpy", "np", 1) if home else name
 
 
@@ -123,8 +119,6 @@ def require_pure(request: Request) -> None:
 
 def _require_pure_function(function: object) -> None:
     name, own_name = name_of(function), getattr(function, "__name__", "")
-    if _is_random(function):
-        raise _random(name)
     if reason := _REFUSED.get(own_name) or _REFUSED.get(own_name.lstrip(".")):
         raise Unsupported(f"{name} is not supported: it {reason[0]}", reason[1])
     if own_name.startswith("._"):  # `__setattr__` and `__setstate__` change an array's layout
@@ -149,8 +143,6 @@ def _require_plain(value: Any, name: str) -> None:
     elif isinstance(value, np.ndarray):
         way_out = "convert it with `np.asarray`, to a bool, integer, float or complex dtype"
         raise Unsupported(f"{name} is given {describe(value)}, which is not supported", way_out)
-    elif _is_random(value):
-        raise _random(f"{type(value).__name__}{name}" if name[0] == "." else name)
     elif callable(value) and not any(value is each for each in (bool, int, float, complex)):
         if not _is_librarys(value):
             raise _callback(name)
@@ -165,13 +157,6 @@ def _is_data(value: object) -> bool:
         return True
     singletons = None, ..., bool, int, float, complex, *_INDEX_TRICKS
     return type(value) in (str, bytes) or any(value is each for each in singletons)
-
-
-def _random(name: str) -> Unsupported:
-    return Unsupported(
-        f"{name} is not supported: drawing random numbers has a side effect",
-        "draw them outside the compiled function, and pass them in as an array",
-    )
 
 
 def _callback(name: str) -> Unsupported:

@@ -1,7 +1,7 @@
 """NumPy's distributions of real parameters, as a table, and the way to draw one value or a few."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.random import Generator
 from cfg import Const
 from typeinfer.ir.table import Request
 from typeinfer.library.implementations import Accepts
+from typeinfer.library.numpy.dtypes import named_dtype
 from typeinfer.library.plain.declaring import is_number, or_none
 from typeinfer.library.randomness import legacy
 from typeinfer.library.randomness.bit_generators import (
@@ -20,7 +21,7 @@ from typeinfer.library.randomness.bit_generators import (
     next_double,
 )
 from typeinfer.library.randomness.steps import require
-from typeinfer.types import FLOAT, INT, Tuple, Type
+from typeinfer.types import FLOAT, FLOAT32, FLOAT64, INT, Tuple, Type
 
 MOST_AT_ONCE = 4096
 """NumPy fills a larger array as quickly, and lets other threads run meanwhile."""
@@ -70,6 +71,11 @@ DOMAINS: dict[str, Callable[..., bool]] = {
 gets the rest, and so raises its own errors."""
 _DISCRETE = "poisson", "geometric", "negative_binomial", "zipf", "logseries"
 _SAME_IN_LEGACY = "laplace", "gumbel", "logistic", "triangular", "poisson"
+_IN_FLOAT32 = {
+    "random": "standard_uniform_f",
+    "standard_normal": "standard_normal_f",
+    "standard_exponential": "standard_exponential_f",
+}
 _SYNONYMS = {"random_sample": "random", "rand": "random", "randn": "standard_normal"}
 
 _from_low = exported("uniform", FLOAT, FLOAT, FLOAT)
@@ -131,7 +137,8 @@ def _draw(
 ) -> Any:
     parameters = _as_floats(a, b, c)
     require(accepts(*parameters))
-    return sampled(source, sampler, parameters, dtype, size)
+    drawn = sampled(source, sampler, parameters, dtype, size)
+    return float(drawn) if size is None and dtype is np.float32 else drawn
 
 
 def _as_floats(a: Any, b: Any, c: Any) -> tuple[float, ...]:
@@ -180,16 +187,30 @@ def plan_draw(
         return _draw_shaped, [Const(sampler), *[*given, *absent][:3]]
     accepts: Any = DOMAINS[own_name]
     names = accepts.__code__.co_varnames
-    split = len(given) - len(request.keywords)
-    positional = dict(zip((*names, "size"), given[:split], strict=False))
-    named = dict(zip(request.keywords, given[split:], strict=True))
-    defaults = dict(zip(names[::-1], map(Const, (accepts.__defaults__ or ())[::-1]), strict=False))
-    operands = positional | named
-    bound: dict[str, int | Const] = {"size": Const(None), **defaults, **operands}
-    if len(operands) < len(given) or bound.keys() != {*names, "size"}:
+    takes_dtype = source_class is Generator and name in _IN_FLOAT32
+    options = ("size", "dtype") if takes_dtype else ("size",)
+    if (bound := _bind(accepts, options, given, request.keywords)) is None:
         return None
-    if not all(is_number(request.types[operands[n]], "biuf") for n in names if n in operands):
+    if not all(is_number(request.types[at], "biuf") for n in names if type(at := bound[n]) is int):
         return None
-    dtype = int if own_name in _DISCRETE else float
+    dtype: type = int if own_name in _DISCRETE else float
+    if takes_dtype and type(bound["dtype"]) is int:
+        named = named_dtype(request.types[bound["dtype"]])
+        if not named or named.swapped or named.item not in (FLOAT32, FLOAT64):
+            return None
+        if named.item is FLOAT32:
+            sampler, dtype = exported(_IN_FLOAT32[name], FLOAT32), np.float32
     fixed = [Const(sampler), Const(accepts), Const(dtype), bound["size"]]
     return _draw, [*fixed, *[*(bound[n] for n in names), *absent][:3]]
+
+
+def _bind(
+    accepts: Any, options: Sequence[str], given: range, keywords: Sequence[str]
+) -> dict[str, int | Const] | None:
+    """The operand or default for a row's parameters and the options. None if they do not fit."""
+    names, split = accepts.__code__.co_varnames, len(given) - len(keywords)
+    operands = dict(zip((*names, *options), given[:split], strict=False))
+    operands.update(zip(keywords, given[split:], strict=True))
+    defaults = dict(zip(names[::-1], map(Const, (accepts.__defaults__ or ())[::-1]), strict=False))
+    bound: dict[str, int | Const] = {**dict.fromkeys(options, Const(None)), **defaults, **operands}
+    return bound if len(operands) == len(given) and bound.keys() == {*names, *options} else None

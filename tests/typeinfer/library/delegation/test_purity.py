@@ -50,7 +50,7 @@ NAMES = {
         ('a.__setstate__((1, (1,), a.dtype, False, b"12345678"))', "attribute .__setstate__"),
         ("np.apply_along_axis(spy, 0, m)", "np.apply_along_axis is given a function"),
         ("np.fromfunction(lambda j: j, (n,))", "np.fromfunction is given a function"),
-        ("np.apply_along_axis(np.random.shuffle, 0, m)", "random"),
+        ("np.apply_along_axis(np.random.shuffle, 0, m)", "not known to be pure"),
         ("np.piecewise(a, [mask], [spy, 0])", "np.piecewise is given a function"),
         ("np.dot(a, SPY)", "np.dot is given a Spy"),
         ("np.sort(SPIES)", "np.sort is given a Spy"),

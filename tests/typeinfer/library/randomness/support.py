@@ -58,4 +58,4 @@ def calls_of_python(function, *arguments):
 
 def assert_native(function, source, **options):
     compiled = assert_same_stream(function, (source,), **options)
-    assert "t" in sys.abiflags or calls_of_python(compiled, source) == 0
+    assert calls_of_python(compiled, source) == 0

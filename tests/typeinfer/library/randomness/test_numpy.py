@@ -18,12 +18,14 @@ BOTH = """random() uniform() uniform(-1,2.5) normal() normal(1.0,scale=3) standa
     choice((-1,1)) choice(3,p=(0.25,0,0.75)) permutation(5)[1]"""
 MODERN = """integers(10) integers(-5,5,endpoint=True) integers(3,4) integers(2**40,dtype=int)
     binomial(900,0.4) wald(1,2) vonmises(0,4) zipf(2.5) logseries(0.6)
-    noncentral_chisquare(2,3)"""
+    noncentral_chisquare(2,3) random(dtype=np.float32) standard_normal(2,"f4")[1]"""
 LEGACY = "rand() randn() random_sample() randint(10) randint(-2**40,2**40,dtype=np.int64)"
 SOURCES = {"Generator": default_rng, "RandomState": RandomState}
 
 
-@pytest.mark.parametrize(("make", "own"), [(default_rng, MODERN), (RandomState, LEGACY)])
+@pytest.mark.parametrize(
+    ("make", "own"), [(default_rng, MODERN), (RandomState, LEGACY)], ids=SOURCES
+)
 def test_scalar_draws_are_native_and_exact(make, own):
     function = repeating([f"r.{draw}" for draw in f"{BOTH} {own}".split()])
     if bit_generators.fuses_products():
@@ -70,7 +72,7 @@ def test_what_only_one_class_has():
     text = "r.rand(n), r.randn(2, n), r.randint(0, 9, (n, 2)), r.randint(5, dtype=np.uint8)"
     assert_same_stream(one_liner(text, "rn"), (RandomState(0), 3))
     text = """r.random(out=a) is not None, r.integers(0, 2**63), r.integers(9, size=n, dtype="i2"),
-        r.random(dtype=np.float32), r.permuted(a), r.standard_exponential(method="inv")"""
+        r.standard_exponential(2, "f4"), r.permuted(a), r.standard_exponential(method="inv")"""
     assert_same_stream(one_liner(" ".join(text.split()), "ran"), (default_rng(0), np.ones(4), 3))
 
 

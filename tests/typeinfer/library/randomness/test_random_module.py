@@ -77,7 +77,7 @@ def test_lists():
     )
     assert_same_stream(function, (Random(8), []))
     compiled = assert_same_stream(function, (Random(8), [3, 1, 4, 5]))
-    assert "t" in sys.abiflags or calls_of_python(compiled, Random(8), [3, 1]) < 20
+    assert calls_of_python(compiled, Random(8), [3, 1]) < 20
     text = "r.sample(c, 2)[0] + 1, r.choices(c, c, k=3), r.choice('abc'), r.choice([c])"
     assert_same_stream(one_liner(text, "rc"), (Random(9), [3, 1, 4]))
 

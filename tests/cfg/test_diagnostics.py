@@ -51,21 +51,21 @@ def test_both_chains_of_calls_are_shown_innermost_first():
 
 
 def test_carets_line_up_under_tabs_and_wide_characters():
-    error = refusal(define("def f(é):\n\treturn é, '値',\t{'値'}"))
+    error = refusal(define("def f(é):\n\treturn é, '値',\tdir('値')"))
     assert str(error).splitlines()[2:4] == [
-        "   2 |     return é, '値',    {'値'}",
-        "     |                        ^^^^^^",
+        "   2 |     return é, '値',    dir('値')",
+        "     |                        ^^^^^^^^^",
     ]
 
 
 def test_the_text_shown_is_the_text_that_was_compiled():
-    error = refusal(_function := define("def f(): return {}"))
+    error = refusal(_function := define("def f(): return dir()"))
     del linecache.cache[error.filename]
-    assert "def f(): return {}" in str(CompileError(error.diagnostics))
+    assert "def f(): return dir()" in str(CompileError(error.diagnostics))
 
 
 def test_an_error_keeps_its_text_when_pickled():
-    error = refusal(define("def f(): return {}, [1]"))
+    error = refusal(define("def f(): return dir(), vars()"))
     pickled = pickle.dumps(error)
     _code = remember(error.filename, "f", [])
     copy = pickle.loads(pickled)

@@ -94,8 +94,7 @@ def test_numpy_does_not_warn():
 
 
 def test_a_loop_over_a_dict_is_not_misread():
-    with pytest.raises(TypeError, match="cannot run over a dict"):
-        run(define("def f(a):\n for key in a: return key"), {0: 1})
+    assert run(define("def f(a):\n for key in a: return key"), {0: 1}) == 0
 
 
 def test_misuse():

@@ -74,7 +74,7 @@ def broken_rule(node, _facts):
 
 
 def unsupported(a):
-    return {1: a}
+    return vars(a)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def unsupported(a):
         (gather, ARGUMENTS, {"pipeline": []}, "interpreted: the fuel or the stages ran out"),
         (gather, ARGUMENTS, {"rules": [broken_rule]}, "raised by rule 'broken_rule'"),
         (gather, ARGUMENTS, {"backend": lambda module: "nonsense"}, "compiling raised"),
-        (mean, ([1, 2],), {}, "argument 'a' is"),
+        (mean, (slice(2),), {}, "argument 'a' is"),
         (unsupported, (1,), {}, "does not compile"),
         (eval("lambda x: x"), (1,), {}, "does not compile"),
         (hooplc.jit(lambda c: 1 if c else 2.5, promote=True), (bool,), {}, "(bool) -> float"),

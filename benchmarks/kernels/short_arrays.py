@@ -250,7 +250,7 @@ def threshold_rows(table):
         row[row < row.mean()] = 0.0
 
 
-def histogram(samples, edges):
+def bin_by_edges(samples, edges):
     counts = np.zeros(len(edges) + 1, np.int64)
     for sample in samples:
         counts[np.searchsorted(edges, sample)] += 1
@@ -321,7 +321,7 @@ KERNELS = {
     chain_products: (lambda n: (_reals(n, 8, 8),), 9, 10_000),
     gains: (lambda n: (_reals(n, 24),), 9, 20_000),
     threshold_rows: (lambda n: (_reals(n, 24),), 9, 20_000),
-    histogram: (lambda n: (_reals(n), np.linspace(0, 1, 100)), 50, 100_000),
+    bin_by_edges: (lambda n: (_reals(n), np.linspace(0, 1, 100)), 50, 100_000),
     survival: (lambda n: (_reals(n, 12),), 9, 30_000),
 }
 HELD_OUT = list(KERNELS)[2::3]

@@ -192,3 +192,15 @@ def test_cached_code_draws_from_this_process(folder):
         ["True", "True"],
         ["True", "False"],
     ]
+
+
+def test_a_c_function_draws_and_gives_the_lock_back():
+    function = one_liner("RNG.normal() + np.random.normal() + np.random.randint(n)", "n", RNG=RNG)
+    results = []
+    for each in hooplc.c_function(function, int), function:
+        seed_all()
+        with ThreadPoolExecutor(1) as pool:
+            results.append(pool.submit(each, 9).result())
+        assert RNG.bit_generator.lock.acquire(blocking=False)
+        RNG.bit_generator.lock.release()
+    assert results[0] == results[1]

@@ -17,13 +17,14 @@ from typeinfer.ir.verifier import declared_result
 from typeinfer.library.python.calls import make_closure
 from typeinfer.library.python.forwarding import resolved
 from typeinfer.types import INT, Static
-from typeinfer.types.contents import after_store, made_at
+from typeinfer.types.contents import after_store, exposing, made_at
 from typeinfer.types.facts import (
     NOTHING,
     UNBOUND,
     UNBOUND_ATOM,
     UNKNOWN,
     UNKNOWN_ATOM,
+    Atom,
     Fact,
     fact_of_atom,
     fact_of_constant,
@@ -51,9 +52,9 @@ class TypeTransfer:
         """An environment, or for a last node one for each successor."""
         if type(node) is Assign:
             fact = assigned(node.value, node.span, facts) or self._untyped(node.value, facts)
-            return self._stored(node, facts.set(node.target, fact))
+            return self._stored(node, facts, facts.set(node.target, fact))
         if type(node) is Perform:
-            return self._stored(node, facts)
+            return self._stored(node, facts, facts)
         if type(node) is Enter:
             return self._lattice.entering(node.label, facts)
         if isinstance(node, Last):
@@ -83,14 +84,25 @@ class TypeTransfer:
         for target, leaving in after.items():
             yield target, leaving, facts[target]
 
-    def _stored(self, node: Assign | Perform, facts: Environment) -> Environment:
+    def _stored(
+        self, node: Assign | Perform, before: Environment, facts: Environment
+    ) -> Environment:
         """The facts once every alias of a container knows what the node has put in it."""
-        for store in node.value.operation.stores if type(node.value) is Apply else ():
+        for store in self._stores(node.value, before):
             [placed] = made_at(fact_of_atom(store), node.span).atoms
             for name, old in list(facts.items()):
                 if (new := after_store(old, placed, self._context.lattice.join)) is not old:
                     facts = facts.set(name, new)
         return facts
+
+    def _stores(self, value: Value, facts: Environment) -> tuple[Atom, ...]:
+        """An operation that only lacked fuel may store anything."""
+        if type(value) is Apply:
+            return value.operation.stores
+        if isinstance(value, (Var, Const)):
+            return ()
+        stores = exposing(map(facts.of, value.operands))
+        return stores if stores and self._untyped(value, facts) is UNKNOWN else ()
 
     def _untyped(self, value: Value, facts: Environment) -> Fact:
         """The result of an operation that is in error, or that only lacked fuel."""

@@ -236,3 +236,9 @@ def test_a_display_that_a_method_changes_is_refused():
             return sink.fill([0])
     """
     assert "assign the list to a variable" in refusal(define(source))
+
+
+def test_a_store_that_lacked_fuel_is_not_overlooked():
+    source = "def f(xs):\n t = []\n for x in xs:\n  t.append(x)\n  x = sum(t)\n return x, t[0]"
+    for fuel in range(14):
+        assert_agrees(define(source), lambda: ([0.5],), backends=["interpreter"], fuel=fuel)

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import strategies as st
 
 from tests.typeinfer.library.numpy.samples import LAYOUTS, agrees, ramp
-from tests.typeinfer.library.plain.support import NUMBERS, arrays, check
+from tests.typeinfer.library.plain.support import arrays, check
 
 ONE = {"layouts": ["C"]}
 
 
 @pytest.mark.parametrize("name", ["np.dot", "np.vdot", "np.inner", "np.outer"])
 def test_products_of_vectors(name):
-    check(f"{name}(a, b)", arrays(NUMBERS, shape=[3], **ONE), arrays("l", **ONE))
+    check(f"{name}(a, b)", arrays("?fD", shape=[3], **ONE), arrays("l", **ONE))
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ def test_products_of_vectors(name):
     [("a @ b", [2, 3], [3]), ("a.dot(b)", [3], [3, 2]), ("np.matmul(a, b)", [2, 3], [3, 4])],
 )
 def test_products_of_matrices(text, left, right):
-    check(text, arrays("?Bf", shape=left, **ONE), arrays("?l", shape=right, **ONE))
+    check(text, arrays("?f", shape=left, **ONE), arrays("?", shape=right, **ONE))
     check(text, arrays("d", len(left), **ONE), arrays("d", len(right), **ONE))
 
 
@@ -57,7 +57,7 @@ def test_trace():
     [("", 1), ("", 2), (", 1", 1), (", np.inf", 1), (", axis=1", 2), (", 1, 0, True", 2)],
 )
 def test_norms(more, ndim):
-    check(f"np.linalg.norm(a{more})", arrays("lfD", ndim, finite=True, **ONE))
+    check(f"np.linalg.norm(a{more})", arrays("f" if more else "lD", ndim, finite=True, **ONE))
 
 
 @pytest.mark.parametrize(

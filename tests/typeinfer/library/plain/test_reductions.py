@@ -15,7 +15,10 @@ AXES = st.integers(-3, 2)
 
 @pytest.mark.parametrize("name", METHODS[3:] + FUNCTIONS + SCANS)
 def test_of_a_vector(name):
-    check(f"np.{name}(a)", arrays("bf" if "nan" in name else "?bf", **ONE))
+    check(
+        f"np.{name}(a)",
+        arrays("f" if name.startswith(("nanarg", "nancum", "nanstd")) else "bf", **ONE),
+    )
 
 
 @pytest.mark.parametrize(

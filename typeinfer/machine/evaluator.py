@@ -16,7 +16,7 @@ from typeinfer.machine.primitives import NativeFunction, Primitive
 from typeinfer.machine.records import Datum, assemble, numbers_of, word_types, words_of
 from typeinfer.machine.words import Number, Word, is_too_large
 from typeinfer.types import BOOL, OWNER, Compound, Scalar, Static, Type, type_of
-from typeinfer.types.model import INT_OVERFLOW
+from typeinfer.types.model import INT_OVERFLOW, Encoded
 
 Step: TypeAlias = Callable[["Run"], None]
 
@@ -270,6 +270,8 @@ def _python_value(run: Run, datum: Datum) -> object:
         return kind.coerce(run.use(datum))
     if isinstance(kind, Static):
         return kind.value
+    if isinstance(kind, Encoded):
+        return kind.fields[0].coerce(run.use(datum.fields[0])).view(kind.dtype)
     if isinstance(kind, Scalar):
         return kind.coerce(complex(*map(run.use, datum.fields)))
     if isinstance(kind, Compound):

@@ -71,7 +71,9 @@ class Search:
         if CHANGED_TYPE in found.detail and {each.rule for each in found.culprits} == {
             "specialise"
         }:
-            return self._stated(native, [Departure("a call into NumPy must keep to one type")])
+            return self._stated(
+                native, [Departure("an item, or a call's result, must keep to one type")]
+            )
         if found.verdict == "nothing fails" and native.failed:
             return self._native_fault(native, fails)
         return self._conclude(found, mode)

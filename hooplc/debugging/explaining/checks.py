@@ -11,7 +11,7 @@ from hooplc.debugging.explaining.recording import Recording
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.table import Invocation
-from typeinfer.machine.checks import ANY_ERROR
+from typeinfer.machine.checks import ANY_ERROR, POLL
 
 Status = Literal["remains", "in some copies", "removed"]
 
@@ -63,7 +63,8 @@ def _checks_at(node: Node, is_in_loop: bool) -> Iterator[tuple[str, str, str, bo
             call = operation.meaning
             is_delegated = check is ANY_ERROR and type(call) is PythonCall and not call.shortcut
             name = f"{check.name} in a loop" if is_delegated and is_in_loop else check.name
-            yield operation.name, name, raises, check in operation.checks
+            if check is not POLL:  # it cannot fail, and says nothing of the user's values
+                yield operation.name, name, raises, check in operation.checks
 
 
 def _excerpt(span: Span) -> str:

@@ -67,7 +67,7 @@ if __name__ == "__main__":
     options = dict(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
     with LocalCluster(**options) as cluster, Client(cluster) as client:
         print(client.gather(client.map(steps, [1, 8, 1024, 8.0])))
-        print(type(client.submit(steps, [1]).exception()).__name__)
+        print(type(client.submit(steps, 2, True).exception()).__name__)
 """
     assert folder.output_of(script).splitlines() == ["[0, 3, 10, 3]", "CompileError"]
 

@@ -57,7 +57,7 @@ def effects_of_call(body, call="callee(a, b, x)", **options):
         ("v = SHARED; v[0] = x", "writes anything, may raise"),
         ("default[0] = x", "writes anything, may raise"),
         ("same(a)[0] = x", "writes anything, may raise"),
-        ("a.reshape(1, -1)[0, 0] = x", "reads [0], writes anything, allocates, polls, may raise"),
+        ("a.reshape(1, -1)[0, 0] = x", "writes [0], may raise"),
         ("fill(x, b)", "writes [1], polls"),
         ("for v in a: x += v\n            return x", "reads [0], polls"),
         ("while x > 1: x *= 2", "polls, may diverge"),

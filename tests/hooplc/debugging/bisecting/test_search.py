@@ -315,7 +315,7 @@ def depth(n):
         (float32_total, (1 / np.arange(1.0, 999),), {"fastmath": True}, "fastmath"),
         (lambda x, a: min(x, a[0]), (0.5, np.ones(1)), {}, "goes from float to float64"),
         (lambda x: x in (x,), (float("nan"),), {}, "a NaN has no identity"),
-        (lambda a: float(np.cov(a)), (np.ones((1, 2)),), {}, "must keep to one type"),
+        (lambda xs: xs[40] + 1, ([1] * 40 + [0.5, 1],), {}, "must keep to one type"),
         (depth, (5000,), {}, "recursion limit"),
     ],
 )

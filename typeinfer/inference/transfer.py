@@ -2,9 +2,11 @@
 
 import operator
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from cfg import FunctionGraph, Instruction, MakeClosure, Span
+from cfg.ir.control import Attempt
 from cfg.ir.intrinsics import get_item, loop_item
 from cfg.ir.nodes import RETURN, Assign, Enter, Perform, RequireBound, Unbind, is_hidden
 from cfg.ir.values import Call, Const, Generic, Operand, Value, Var
@@ -17,7 +19,7 @@ from typeinfer.ir.verifier import declared_result
 from typeinfer.library.python.calls import make_closure
 from typeinfer.library.python.forwarding import resolved
 from typeinfer.types import INT, Static
-from typeinfer.types.contents import after_store, exposing, made_at
+from typeinfer.types.contents import after_store, containers_in, exposing, made_at
 from typeinfer.types.facts import (
     NOTHING,
     UNBOUND,
@@ -42,6 +44,7 @@ class TypeTransfer:
 
     def __init__(self, lattice: LoopHeads, function: FunctionGraph, context: Context) -> None:
         self._lattice, self._context = lattice, context
+        self._blocks = function.graph.blocks
         self._between_statements = {
             label
             for label, block in function.graph.blocks.items()
@@ -57,6 +60,8 @@ class TypeTransfer:
             return self._stored(node, facts, facts)
         if type(node) is Enter:
             return self._lattice.entering(node.label, facts)
+        if type(node) is Attempt:
+            return {node.body: facts, node.handler: self._after_failure(node, facts)}
         if isinstance(node, Last):
             bare = self._lattice.without_temporaries(facts)
             return {
@@ -83,6 +88,19 @@ class TypeTransfer:
             after = self(node, after)
         for target, leaving in after.items():
             yield target, leaving, facts[target]
+
+    def _after_failure(self, attempt: Attempt, facts: Environment) -> Environment:
+        """The facts at a handler. What raised wrote no variable, but may have filled containers."""
+        body = self._blocks.get(attempt.body)
+        node = next(iter(body.middles), None) if body else None
+        if isinstance(node, Assign | Perform) and any(
+            any(containers_in(facts.of(operand))) for operand in node.operands
+        ):
+            with suppress(Unsupported, AlwaysRaises):
+                value = typed(node.value, facts, self._context) or node.value
+                facts = self._stored(node.with_value(value), facts, facts)
+        is_bare = attempt.handler in self._between_statements
+        return self._lattice.without_temporaries(facts) if is_bare else facts
 
     def _stored(
         self, node: Assign | Perform, before: Environment, facts: Environment

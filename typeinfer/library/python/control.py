@@ -11,12 +11,14 @@ from hoopl._reads import read
 from typeinfer.ir.effects import ANYTHING, READS_ANYTHING
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
-from typeinfer.machine import Machine, Record
+from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word
 from typeinfer.machine.checks import ANY_ERROR, POLL
-from typeinfer.types import BOOL, FLOAT, INT, NEVER, NONE, OBJECT, Tuple, Type
+from typeinfer.machine.records import owners_of
+from typeinfer.types import ADDRESS, BOOL, FLOAT, INT, INT32, NEVER, NONE, OBJECT, Tuple, Type
 
 table = Table()
 
+_matches = NativeFunction("PyErr_GivenExceptionMatches", (ADDRESS, ADDRESS), INT32)
 _MANAGING = contextmanager(iter).__code__
 """The code of every function that `contextmanager` has decorated."""
 _CLOCKS = "time", "monotonic", "perf_counter", "process_time", "thread_time"
@@ -31,6 +33,22 @@ _RESULTS: dict[object, Type] = {
     **{getattr(time, name): FLOAT for name in _CLOCKS},
     **{getattr(time, f"{name}_ns"): INT for name in _CLOCKS},
 }
+
+
+@table.resolves(protocols.exception_matches)
+def resolve_clause(request: Request) -> Operation | None:
+    """The test of an `except` that names its classes, which runs no Python."""
+    named = request.constant(1)
+    classes = named if type(named) is tuple else (named,)
+    if not all(isinstance(each, type) and issubclass(each, BaseException) for each in classes):
+        return None
+
+    def expand(m: Machine, error: Record, _classes: Datum) -> Word:
+        pointer = m.object_of(owners_of(error)[0])
+        found: Word = m.call(_matches, pointer, m.address_of(named)).differs(0)
+        return found
+
+    return request.operation(BOOL, expand, effect=READS_ANYTHING)
 
 
 @table.resolves(*_RESULTS)

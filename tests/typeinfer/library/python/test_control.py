@@ -76,6 +76,34 @@ def sum_inside(n):
         return -1
 
 
+def or_zero(n):
+    try:
+        return 12 // n
+    except ZeroDivisionError:
+        raise KeyError(n) from None
+
+
+def both_catch(n):
+    try:
+        return or_zero(n)
+    except KeyError:
+        return -1
+
+
+def fill(log, n):
+    for i in range(n):
+        log.append(1.5 / (2 - i))
+
+
+def sees_stores_of_what_raised(n):
+    log = []
+    try:
+        fill(log, n)
+    except ZeroDivisionError:
+        return sum(log)
+    return -1.0
+
+
 def truth_of(a):
     try:
         return 1 if a else 2
@@ -108,6 +136,8 @@ def name_is_unbound(n):
         (every_clause, [(n, np.zeros(3)) for n in (-1, 0, 1, 5)]),
         (jumps_through_finally, [(np.array([1.0, 4, -1, 3, x, 2]),) for x in (7, 9, 16)]),
         (sum_inside, [(-1,), (0,), (1,)]),
+        (both_catch, [(0,), (5,)]),
+        (sees_stores_of_what_raised, [(1,), (3,)]),
         (truth_of, [(np.ones(2),), (np.ones(1),), (np.zeros(1),)]),
         (unbound_after, [(n,) for n in range(-1, 4)]),
         (name_is_unbound, [(0,), (1,)]),

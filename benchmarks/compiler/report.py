@@ -42,11 +42,19 @@ def line(row: Row) -> str:
 
 
 def summary(rows: list[Row]) -> str:
-    columns = list(zip(*(_ratios(row).values() for row in rows), strict=True))
-    return "\n".join(
-        table_line(f"**{title}**", "", *(f"**{_figure(combine(column))}**" for column in columns))
-        for title, combine in [("Geometric mean", geometric_mean), ("Worst", max)]
-    )
+    """The geometric mean of each kind of kernel, and then the mean and the worst of all."""
+    kinds = {f"Mean of `{row.module}`": row.module for row in rows}
+    groups = [
+        *((t, geometric_mean, [r for r in rows if r.module == kind]) for t, kind in kinds.items()),
+        ("Geometric mean", geometric_mean, rows),
+        ("Worst", max, rows),
+    ]
+    lines = []
+    for title, combine, chosen in groups:
+        columns = zip(*(_ratios(row).values() for row in chosen), strict=True)
+        cells = (f"**{_figure(combine(column))}**" for column in columns)
+        lines.append(table_line(f"**{title}**", "", *cells))
+    return "\n".join(lines)
 
 
 def draw(rows: list[Row], path: str) -> None:

@@ -18,6 +18,7 @@ from tests.fuzz.values import DTYPES, EDGE_INTS, LAYOUTS, RNG, ArraySpec, seed_s
 PRELUDE = "import math\nimport random\nimport numpy as np\nfrom tests.fuzz.values import RNG\n"
 OPERATORS = ["+", "-", "*"] * 4 + ["//", "%", "/", "&", "|", "^", ">>", "<<"]
 RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
+CAUGHT = ["IndexError", "ValueError", "(ZeroDivisionError, LookupError, ValueError)"]
 FUNCTIONS = [
     *("abs", "int", "float", "bool", "round", "math.floor", "math.sqrt", "math.exp", "math.sin"),
     *("math.isnan", "np.int64", "np.uint8", "np.int32", "np.float32", "np.float64", "np.sqrt"),
@@ -277,7 +278,7 @@ class _Writer:
         self.room -= 1
         may_nest = self.depth < 4 and self.room > 0
         if may_nest:
-            kinds += [self.branch, *[self.range_loop] * 6, self.while_loop]
+            kinds += [self.branch, *[self.range_loop] * 6, self.while_loop, *[self.attempt] * 2]
         if self.arrays():
             kinds += [self.store] * 4 + [self.array_assignment, self.slice_assignment]
             kinds += [self.array_loop] * may_nest
@@ -338,6 +339,21 @@ class _Writer:
         self.block(f"if {self.condition()}:")
         if self.rng.random() > 0.5:
             self.block("else:")
+
+    def attempt(self):
+        """It catches no `OverflowError`, by which the reference tells of leaving 64 bits."""
+        rng, ints = self.rng, self.variables(lambda value: type(value) is int)
+        self.block("try:")
+        handlers = rng.sample(CAUGHT, rng.choice([1, 1, 1, 2, 0] if ints else [1]))
+        for caught in handlers:
+            self.block(f"except {caught}{rng.choice(['', ' as error'])}:")
+            if rng.random() < 0.15:
+                self.line(f"    {rng.choice(['raise', 'raise IndexError(2) from None'])}")
+        if handlers and rng.random() < 0.3:
+            self.block("else:")
+        if ints and (not handlers or rng.random() < 0.3):
+            self.line("finally:")
+            self.line(f"    {rng.choice(ints)} ^= {rng.randint(1, 3)}")
 
     def jump(self):
         self.line(f"if {self.condition()}:")

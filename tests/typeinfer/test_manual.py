@@ -73,7 +73,11 @@ def test_a_sum_of_arrays_compiles_with_the_way_out():
     assert_agrees(function, (LANGUAGE.values["m"],))
 
 
-@pytest.mark.parametrize("row", DIFFERENCES.rows(), ids=lambda row: row[1])
+EXAMPLES = [row for row in DIFFERENCES.rows() if len(row) == 4]
+"""The table of casts has five columns, and no code."""
+
+
+@pytest.mark.parametrize("row", EXAMPLES, ids=lambda row: row[1])
 def test_a_difference(row):
     code, *stated = (cell.strip("`") for cell in row[1:])
     function, arguments = over(code, DIFFERENCES.values)

@@ -45,7 +45,7 @@ from typeinfer.types import (
     Tuple,
     Type,
 )
-from typeinfer.types.model import BoundMethod, Flat
+from typeinfer.types.structures import BoundMethod, Flat
 
 MakeOwner = Callable[[Machine, Word], Word]
 

@@ -12,14 +12,20 @@ from typeinfer.types.model import (
     INT32,
     INT64,
     NEVER,
-    NONE,
     NUMPY_SCALARS,
-    OBJECT,
     OWNER,
     PYTHON_SCALARS,
-    STR,
     UINT8,
     UINT64,
+    Scalar,
+    Type,
+    numpy_scalar,
+)
+from typeinfer.types.of_values import UnsupportedValue, argument_type, has_type, scalar_for, type_of
+from typeinfer.types.structures import (
+    NONE,
+    OBJECT,
+    STR,
     Array,
     ArrayClass,
     Closure,
@@ -30,19 +36,15 @@ from typeinfer.types.model import (
     NamedTuple,
     Object,
     Range,
-    Scalar,
     Slice,
     Static,
     Tuple,
-    Type,
     erased,
     is_dynamic,
     leaves,
-    numpy_scalar,
     with_array_class,
 )
-from typeinfer.types.model import Partial as Partial
-from typeinfer.types.of_values import UnsupportedValue, argument_type, has_type, scalar_for, type_of
+from typeinfer.types.structures import Partial as Partial
 
 __all__ = [
     "ADDRESS",

@@ -20,18 +20,8 @@ from typeinfer.types.facts import (
     fact_of_items,
     fact_of_type,
 )
-from typeinfer.types.model import (
-    NEVER,
-    NONE,
-    OBJECT,
-    Closure,
-    Compound,
-    Container,
-    Object,
-    Scalar,
-    Static,
-    Type,
-)
+from typeinfer.types.model import NEVER, Scalar, Type
+from typeinfer.types.structures import NONE, OBJECT, Closure, Compound, Container, Object, Static
 
 MOST_DEPTH = 6
 """Nothing is known of the items of a container that is nested more deeply."""

@@ -11,12 +11,10 @@ from attrs import evolve
 from cfg import Const
 from cfg.ir.values import is_named_tuple, is_small_tuple
 from hoopl._reads import CONTAINERS, container_key, is_writable
-from typeinfer.types.model import (
-    INT,
+from typeinfer.types.model import INT, NUMPY_SCALARS, PYTHON_SCALARS, Scalar, Type, encoded_scalar
+from typeinfer.types.structures import (
     NONE,
-    NUMPY_SCALARS,
     OBJECT,
-    PYTHON_SCALARS,
     Array,
     ArrayClass,
     Compound,
@@ -24,12 +22,9 @@ from typeinfer.types.model import (
     NamedTuple,
     Object,
     Range,
-    Scalar,
     Slice,
     Static,
     Tuple,
-    Type,
-    encoded_scalar,
 )
 
 

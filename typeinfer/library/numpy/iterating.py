@@ -22,7 +22,7 @@ from typeinfer.machine import ArrayValue, Check, Machine, Record, Word
 from typeinfer.machine.checks import OVERFLOW, SHAPE
 from typeinfer.machine.records import words_of
 from typeinfer.types import INT, NONE, Array, Scalar, Slice, Tuple, Type
-from typeinfer.types.model import Flat
+from typeinfer.types.structures import Flat
 
 table = Table()
 

@@ -13,7 +13,7 @@ from importlib import import_module
 from cfg.ir.intrinsics import Member
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
-from typeinfer.types.model import BoundMethod, Static
+from typeinfer.types.structures import BoundMethod, Static
 
 __all__ = ["table"]
 

@@ -25,8 +25,8 @@ from typeinfer.machine.words import is_too_large
 from typeinfer.types import INT, NONE, Array, Compound, List, Object, Scalar, Static, Type
 from typeinfer.types.contents import readable
 from typeinfer.types.facts import fact_of_container
-from typeinfer.types.model import BoundMethod
 from typeinfer.types.of_values import is_random_class
+from typeinfer.types.structures import BoundMethod
 
 _SOURCES = "Generator", "RandomState", "Random"
 _GIVE_NONE = "seed", "shuffle", "setstate", "set_state", "set_bit_generator"

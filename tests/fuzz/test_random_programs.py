@@ -30,7 +30,7 @@ def test_the_kernels_reach_every_rewrite_of_checks_and_loops():
     unseen = {
         *(f"remove_{name}_check" for name in ("negative_index", "bounds", "overflow", "zero")),
         *("remove_sign_check", "remove_saturation", "divide_unsigned", "divide_as_floats"),
-        *("settle_direction", "hoist_loop_bound", "version_loop", "screen_loop", "try_sums"),
+        *("settle_direction", "hoist_loop_bound", "version_loop", "speculate_loop", "strip_mine"),
         *("split_loop", "jam_loop", "remove_division", "version_branch", "reduce_by_subtraction"),
     }
     for rng in map(random.Random, range(200)):

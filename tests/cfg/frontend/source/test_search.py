@@ -74,7 +74,7 @@ def test_lambdas_on_one_line():
 
 
 def test_equal_lambdas_keep_their_own_places():
-    functions = define("f = lambda: {}, lambda: {}")
+    functions = define("f = lambda: no, lambda: no")
     assert [refusal(each).diagnostics[0].span.column for each in functions] == [12, 24]
 
 

@@ -45,7 +45,9 @@ def resolve_clause(request: Request) -> Operation | None:
 
     def expand(m: Machine, error: Record, _classes: Datum) -> Word:
         pointer = m.object_of(owners_of(error)[0])
-        found: Word = m.call(_matches, pointer, m.address_of(named)).differs(0)
+        found = m.constant(BOOL, False)
+        for each in classes:  # given a tuple, Python 3.15 needs the GIL, which may be released
+            found |= m.call(_matches, pointer, m.address_of(each)).differs(0)
         return found
 
     return request.operation(BOOL, expand, effect=READS_ANYTHING)

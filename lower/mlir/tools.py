@@ -15,6 +15,7 @@ _HOW_TO_INSTALL = (
     f'it is not on PATH set {SETTING} to its directory; or use backend="llvm"'
 )
 _MOST_LINES = 12
+_MOST_SECONDS = 120  # On some modules `canonicalize` never ends.
 
 
 class ToolError(Exception):
@@ -59,7 +60,16 @@ def run_tool(path: str, arguments: Sequence[str], text: str) -> str:
 def _run(path: str, arguments: Sequence[str], text: str) -> "subprocess.CompletedProcess[str]":
     try:
         return subprocess.run(
-            [path, *arguments], input=text, capture_output=True, encoding="utf-8", errors="replace"
+            [path, *arguments],
+            input=text,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_MOST_SECONDS,
         )
+    except subprocess.TimeoutExpired:
+        message = f"{os.path.basename(path)} did not finish in {_MOST_SECONDS} seconds"
+        advice = 'try fewer passes, as in MLIR(["cse"]), or use backend="llvm"'
+        raise ToolError(message, advice) from None
     except OSError as error:
         raise ToolError(f"{path} cannot be run: {error.strerror}", _HOW_TO_INSTALL) from None

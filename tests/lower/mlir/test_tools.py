@@ -1,8 +1,10 @@
+import sys
+
 import pytest
 
 import hooplc
 from hooplc.extend import MLIR
-from lower.mlir.tools import SETTING, find_tool
+from lower.mlir.tools import SETTING, ToolError, find_tool, run_tool
 
 
 def install(folder, *names):
@@ -55,3 +57,9 @@ def test_bad_settings_are_refused_at_once():
         MLIR("cse")
     with pytest.raises(TypeError, match=r"an instance, such as MLIR\(\)"):
         hooplc.jit(backend=MLIR)
+
+
+def test_a_tool_that_does_not_end_is_stopped(monkeypatch):
+    monkeypatch.setattr("lower.mlir.tools._MOST_SECONDS", 0.1)
+    with pytest.raises(ToolError, match="did not finish in"):
+        run_tool(sys.executable, ["-c", "import time; time.sleep(60)"], "")

@@ -13,11 +13,13 @@ from hooplc.dispatch.threads import on_large_stack
 
 if TYPE_CHECKING:
     from cfg import CompileError
+    from hoopl._prange import prange
     from hooplc.compiling.compilation import Compilation
     from hooplc.debugging.bisecting import bisect
     from hooplc.debugging.explaining import explain
     from hooplc.exporting.c_functions import c_function
     from hooplc.exporting.vectorizing import vectorize
+    from lower.runtime.threads import get_num_threads, set_num_threads
 
 __all__ = [
     "Compilation",
@@ -27,7 +29,10 @@ __all__ = [
     "bisect",
     "c_function",
     "explain",
+    "get_num_threads",
     "jit",
+    "prange",
+    "set_num_threads",
     "vectorize",
 ]
 
@@ -37,6 +42,9 @@ _LAZY = {
     "bisect": "hooplc.debugging.bisecting",
     "c_function": "hooplc.exporting.c_functions",
     "explain": "hooplc.debugging.explaining",
+    "get_num_threads": "lower.runtime.threads",
+    "prange": "hoopl._prange",
+    "set_num_threads": "lower.runtime.threads",
     "vectorize": "hooplc.exporting.vectorizing",
 }
 

@@ -16,6 +16,7 @@ from cfg.ir.control import Throw
 from cfg.ir.nodes import Assign, Branch, Instruction, Perform
 from cfg.ir.values import BinOp, Call, Const, Operand, SpreadCall, Value
 from hoopl._handling import pass_on_limit
+from hoopl._prange import prange
 
 _READ_THEIR_CALLERS_FRAME = (dir, eval, exec, globals, locals, super, vars)
 _COMPILED = (
@@ -76,6 +77,8 @@ def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferre
         return callee
     if isinstance(callee, Const) and (special := _of_constant(binder, node, value, callee)):
         return special
+    if isinstance(callee, Const) and callee.value is prange and type(value) is Call:
+        return Call(Const(range), binder.operands(value.arguments, node), value.keywords)
     if _collects_generator(binder, value, callee):
         from cfg.binding.reductions import collected
 

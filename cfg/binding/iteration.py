@@ -27,8 +27,9 @@ from cfg.ir.values import (
     Var,
 )
 from hoopl import Label
+from hoopl._prange import prange
 
-_LOOP_BUILTINS = range, enumerate, zip, reversed
+_LOOP_BUILTINS = range, prange, enumerate, zip, reversed
 _REDUCTIONS: list[tuple[object, set[str]]] = [
     (sum, {"start"}), (math.prod, {"start"}), (any, set()), (all, set()),
     (min, {"key", "default"}), (max, {"key", "default"}),
@@ -250,6 +251,8 @@ class Iteration(Deferred):
         is_reversed = binder.callee(user.value.callee) is reversed
         return _Bounds(*parts) if is_reversed else self._count(*parts)
 
+    _prange = _range
+
     def _count(self, start: Operand, stop: Operand, step: Operand) -> Cursor:
         # A start that is not constant already has a variable, which nothing else needs.
         counter = start if isinstance(start, Var) else self._new_state(start)
@@ -399,6 +402,7 @@ class Iteration(Deferred):
 
 _FORMS = {
     "range": "`range(stop)`, `range(start, stop)` or `range(start, stop, step)`",
+    "prange": "`prange(stop)`, `prange(start, stop)` or `prange(start, stop, step)`",
     "enumerate": "`enumerate(items)` or `enumerate(items, start)`",
     "zip": "`zip(a, b, ...)`, with a literal True or False for `strict`",
     "reversed": "`reversed(items)`",

@@ -97,6 +97,7 @@ def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     backend:  "llvm", "mlir", "interpreter" to run the optimised graph in Python, or your own.
     promote:  widen numbers of different types at a join, which is otherwise an error.
     nogil:    release the GIL while native code runs.
+    parallel: thread independent `range` loops and large array expressions, as `prange` loops are.
     cache:    keep machine code on disk, for later processes.
     fastmath: allow float sums to be reordered, so that they vectorise.
     verify:   check the graph after each stage.

@@ -23,6 +23,8 @@ class Options(NamedTuple):
     """Whether to verify the graph after each stage."""
     tables: tuple[Any, ...] = ()
     """Tables of operations, which are asked before the built-in one."""
+    parallel: bool = False
+    """Whether to thread `range` loops and array expressions, as well as `prange` loops."""
 
     @property
     def dialect(self) -> "Dialect | None":

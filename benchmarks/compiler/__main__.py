@@ -1,8 +1,9 @@
 """Measure the compiler beside Numba, in one run, and print Markdown tables."""
 
 import argparse
+from itertools import groupby
 
-from benchmarks.compiler import latency, report
+from benchmarks.compiler import report
 from benchmarks.compiler.contenders import CONTENDERS, kernels
 from benchmarks.compiler.kernel_runs import measure
 
@@ -13,23 +14,24 @@ def main() -> None:
     parser.add_argument(
         "--full",
         action="store_true",
-        help="add CPython, checked Numba, the MLIR back end, peak memory and latency",
+        help="add CPython, checked Numba, the MLIR back end and latency",
     )
+    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from every contender")
     parser.add_argument("--chart", metavar="FILE", help="also draw the run times")
     args = parser.parse_args()
     chosen = [each for each in kernels() if not args.names or set(each[:2]) & set(args.names)]
     if not chosen:
         parser.error(f"no kernel is named {' or '.join(args.names)}")
 
-    latency.warm_up()
+    keys = list(CONTENDERS) if args.full else ["hooplc", "numba"]
     rows = []
-    for kernel in chosen:
-        contenders = list(CONTENDERS) if args.full else ["hooplc", "numba"]
-        rows.append(row := measure(*kernel, contenders, with_memory=args.full))
-        if len(rows) == 1:
-            print(report.heading(row))
-        print(report.line(row), flush=True)
-    print(report.summary(rows))
+    for _module, of_one_kind in groupby(chosen, lambda kernel: kernel.module):
+        for row in measure(list(of_one_kind), keys, avx2=args.avx2):
+            if not rows:
+                print(report.heading(row))
+            rows.append(row)
+            print(report.line(row), flush=True)
+    print(f"\n{report.summary(rows)}")
     if args.chart:
         report.draw(rows, args.chart)
     if args.full:
@@ -37,6 +39,8 @@ def main() -> None:
 
 
 def _print_latency() -> None:
+    from benchmarks.compiler import latency  # the contenders' processes import this module too
+
     print("\n| | hooplc | Numba | Ratio |\n| --- | ---: | ---: | ---: |")
     for title, unit, scale, measured in [
         ("A script with one small loop", "ms", 1e3, lambda: latency.whole_process(cache=False)),

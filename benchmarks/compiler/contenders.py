@@ -1,15 +1,24 @@
 """The kernels, and the ways to compile one.
 
 Each module in `benchmarks/kernels` has a table `KERNELS`, from a function to (a function that makes
-its arguments for a size, a size small enough for CPython, the size to time).
+its arguments for a size, a size small enough for CPython, the size to time). Its list
+`SET_ASIDE`, if it has one, names those that are never profiled or tuned for.
 """
 
 import importlib.util
 import inspect
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 FOLDER = Path(__file__).resolve().parent.parent / "kernels"
+PLAIN_LOOPS = "float_loops", "indexing_loops", "integer_loops", "loop_shapes", "numeric_loops"
+
+
+class Kernel(NamedTuple):
+    module: str
+    name: str
+    is_set_aside: bool = False
 
 
 def load(module: str):
@@ -22,8 +31,15 @@ def load(module: str):
 
 def kernels():
     for path in sorted(FOLDER.glob("[!_]*.py")):
-        for function, spec in getattr(load(path.stem), "KERNELS", {}).items():
-            yield path.stem, function.__name__, spec
+        module = load(path.stem)
+        for function in getattr(module, "KERNELS", {}):
+            yield Kernel(path.stem, function.__name__, function in getattr(module, "SET_ASIDE", ()))
+
+
+def sizes(kernel: Kernel):
+    """The kernel's entry in its table."""
+    module = load(kernel.module)
+    return module.KERNELS[getattr(module, kernel.name)]
 
 
 def _hooplc(module: str, name: str, **options):

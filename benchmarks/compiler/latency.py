@@ -70,7 +70,7 @@ def long_function(statements: int) -> list[float]:
         path.write_text(f"def f(x):\n    total = 0\n{body}    return total\n")
         times = []
         for contender in range(2):
-            with multiprocessing.get_context("spawn").Pool(1, warm_up) as child:
+            with multiprocessing.get_context("spawn").Pool(1, _warm_up) as child:
                 child.apply(int)  # waits for the warm-up
                 try:
                     times.append(child.apply_async(_first_call, (contender, path)).get(PATIENCE))
@@ -84,6 +84,6 @@ def _first_call(contender: int, path: Path) -> float:
     return timeit.timeit(lambda: compiled(7), number=1)
 
 
-def warm_up() -> None:
+def _warm_up() -> None:
     for jit in _decorators():
         jit(_item)(np.ones(1), 0)

@@ -2,6 +2,7 @@
 
 from statistics import geometric_mean
 
+from benchmarks.compiler.contenders import PLAIN_LOOPS
 from benchmarks.compiler.kernel_runs import Row
 
 TITLES = {
@@ -25,45 +26,56 @@ def _ratios(row: Row) -> dict[str, float]:
         title: row.run[key] / row.run["numba"] for key, title in TITLES.items() if key in row.run
     }
     ratios["Compile time"] = row.first_call["hooplc"] / row.first_call["numba"]
-    if row.peak_bytes:
-        ratios["Peak memory"] = row.peak_bytes["hooplc"] / row.peak_bytes["numba"]
     return ratios
 
 
-def heading(row: Row) -> str:
-    titles = ["Kernel", "Numba, ms", *_ratios(row)]
+def _heading(*titles: str) -> str:
     return f"{table_line(*titles)}\n{table_line('---', *['---:'] * (len(titles) - 1))}"
 
 
+def heading(row: Row) -> str:
+    return _heading("Kernel", "Numba, ms", *_ratios(row))
+
+
 def line(row: Row) -> str:
-    return table_line(
-        f"`{row.name}`", *map(_figure, [row.run["numba"] * 1000, *_ratios(row).values()])
-    )
+    name = f"`{row.kernel.name}`{' (set aside)' if row.kernel.is_set_aside else ''}"
+    return table_line(name, *map(_figure, [row.run["numba"] * 1000, *_ratios(row).values()]))
 
 
 def summary(rows: list[Row]) -> str:
-    """The geometric mean of each kind of kernel, and then the mean and the worst of all."""
-    kinds = {f"Mean of `{row.module}`": row.module for row in rows}
-    groups = [
-        *((t, geometric_mean, [r for r in rows if r.module == kind]) for t, kind in kinds.items()),
-        ("Geometric mean", geometric_mean, rows),
-        ("Worst", max, rows),
-    ]
-    lines = []
-    for title, combine, chosen in groups:
-        columns = zip(*(_ratios(row).values() for row in chosen), strict=True)
-        cells = (f"**{_figure(combine(column))}**" for column in columns)
-        lines.append(table_line(f"**{title}**", "", *cells))
+    """A table of the geometric means of each kind of kernel, and of the plain loops' two parts."""
+    kinds = {row.kernel.module: [] for row in rows}
+    for row in rows:
+        kinds[row.kernel.module].append(row)
+    memory = {
+        kind: last.peak_bytes["hooplc"] / last.peak_bytes["numba"]
+        for kind, (*_, last) in kinds.items()
+    }
+    plain = [row for row in rows if row.kernel.module in PLAIN_LOOPS]
+    groups = {
+        **{f"`{kind}`": chosen for kind, chosen in kinds.items()},
+        "**Plain loops, tuned on**": [row for row in plain if not row.kernel.is_set_aside],
+        "**Plain loops, set aside**": [row for row in plain if row.kernel.is_set_aside],
+        "**All**": rows,
+    }
+    lines = [_heading("Kind", "Kernels", *_ratios(rows[0]), "Worst run", "Peak memory")]
+    for title, chosen in groups.items():
+        if chosen:
+            columns = zip(*(_ratios(row).values() for row in chosen), strict=True)
+            worst = max(_ratios(row)["hooplc"] for row in chosen)
+            peak = max(memory[row.kernel.module] for row in chosen)
+            figures = *map(geometric_mean, columns), worst, peak
+            lines.append(table_line(title, len(chosen), *map(_figure, figures)))
     return "\n".join(lines)
 
 
 def draw(rows: list[Row], path: str) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 1.3 + 0.2 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(8, 1.3 + 0.15 * len(rows)), layout="constrained")
     axes = figure.subplots()
     rows = sorted(rows, key=lambda row: -row.run["hooplc"] / row.run["numba"])
-    names = [row.name for row in rows]
+    names = [row.kernel.name for row in rows]
     axes.axvline(1, color="black", linewidth=1, label="Numba")
     for key, marker in [("hooplc", "o"), ("numba checked", "x"), ("cpython", "s")]:
         if key in rows[0].run:

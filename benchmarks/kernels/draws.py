@@ -4,6 +4,7 @@ KERNELS maps each to (make_arguments, size checked against CPython, size timed).
 """
 
 import math
+import random
 
 import numpy as np
 
@@ -56,10 +57,19 @@ def fixed_points(cards, n):
     return count
 
 
+def gaussian_walk(n):
+    random.seed(6)
+    position = 0.0
+    for _ in range(n):
+        position += random.gauss(0.0, 1.0)
+    return position
+
+
 KERNELS = {
     quarter_circle: (lambda n: (n,), 100, 500_000),
     mean_reverting_path: (lambda n: (n,), 100, 300_000),
     ising_flips: (lambda n: (np.ones((32, 32), np.int64), n), 100, 200_000),
     queue_waits: (lambda n: (n,), 100, 300_000),
     fixed_points: (lambda n: (np.arange(52), n), 5, 20_000),
+    gaussian_walk: (lambda n: (n,), 100, 200_000),
 }

@@ -7,6 +7,8 @@ import math
 
 import numpy as np
 
+from benchmarks.kernels._inputs import uniform, whole
+
 
 def flat_matrix_product(a, b, c, n):
     for i in range(n):
@@ -190,14 +192,6 @@ def squared_deviation(items, mean):
     for item in items:
         total += (item - mean) ** 2
     return total
-
-
-def uniform(*shape, seed=1):
-    return np.random.default_rng(seed).random(shape)
-
-
-def whole(bound, *shape, dtype=np.int64, seed=1):
-    return np.random.default_rng(seed).integers(bound, size=shape, dtype=dtype)
 
 
 def searches(n):

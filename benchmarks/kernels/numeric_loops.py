@@ -8,6 +8,8 @@ import math
 
 import numpy as np
 
+from benchmarks.kernels._inputs import uniform, whole
+
 
 def collatz_peak_steps(bound):
     record = 0
@@ -131,14 +133,6 @@ def sort_by_insertion(values):
             values[hole] = values[hole - 1]
             hole -= 1
         values[hole] = moving
-
-
-def uniform(*shape, seed=1):
-    return np.random.default_rng(seed).random(shape)
-
-
-def whole(bound, *shape, seed=1):
-    return np.random.default_rng(seed).integers(bound, size=shape)
 
 
 def sparse_system(n, per_row=16):

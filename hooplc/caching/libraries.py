@@ -10,7 +10,7 @@ import llvmlite
 
 from hoopl.version import __version__
 from hooplc.dispatch.imports import ROOT
-from lower.runtime.loading import host
+from lower.runtime.llvm import host
 
 _OURS = ("hoopl", "cfg", "typeinfer", "lower", "hooplc")
 INSTALLED = frozenset({*_OURS, "attr", "attrs", "numpy", "scipy"})

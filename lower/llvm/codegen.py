@@ -1,59 +1,79 @@
 """Running LLVM: verify, optimise, and make machine code for this CPU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import c_size_t, c_void_p, string_at
 from functools import cache
-from typing import Any
-
-import llvmlite.binding as llvm
-from llvmlite.binding.newpassmanagers import NewPassManager
 
 from lower.llvm.effort import is_crowded
-from lower.runtime.loading import LOCK, host
+from lower.runtime.llvm import call, checked, host, owned, text
+from lower.runtime.locking import LOCK
 
 
 @cache
-def _target(level: int) -> Any:
+def _target(level: int) -> c_void_p:
     triple, cpu, features = host()
     if triple.startswith("x86"):
         # LLVM takes these instructions to be far quicker than separate loads and stores are.
         features += ",+prefer-no-gather,+prefer-no-scatter"
-    return llvm.Target.from_triple(triple).create_target_machine(
-        cpu, features, opt=level, reloc="pic", codemodel="small"
-    )
+    target = checked("GetTargetFromTriple", triple)
+    prints, is_jit, abi = False, False, ""
+    options = level, "pic", "small", prints, is_jit, abi
+    machine: c_void_p = call("CreateTargetMachine", target, triple, cpu, features, *options)
+    return machine
 
 
-def _optimised(text: str, level: int) -> Any:
-    target = _target(level)
+@cache
+def _data_layout() -> str:
+    return text("CopyStringRepOfTargetData", call("CreateTargetMachineData", _target(3)))
+
+
+@contextmanager
+def _optimised(llvm_ir: str, level: int) -> Iterator[c_void_p]:
     # A context of its own, since types and constants are freed only with their context.
-    module = llvm.parse_assembly(text, llvm.create_context())
-    module.triple, module.data_layout = target.triple, str(target.target_data)
-    module.verify()  # on invalid IR the passes may hang or abort
-    if level:
-        options = llvm.create_pipeline_tuning_options(speed_level=level)
-        options.loop_vectorization = level == 3
-        options.slp_vectorization = level == 3 and not is_crowded(text)
-        builder = llvm.create_pass_builder(target, options)  # neither can be used twice
-        passes = builder.getModulePassManager()
-        try:
-            passes.run(module, builder)
-        finally:  # its own `close` finds the wrong `_dispose`, and leaks 80 kB
-            NewPassManager._dispose(passes)
-            passes.detach()
-    return module
+    with (
+        LOCK,
+        owned(call("ContextCreate"), "ContextDispose") as context,
+        owned(checked("ParseAssembly", context, llvm_ir), "DisposeModule") as module,
+    ):
+        call("SetTarget", module, host()[0])
+        call("SetDataLayout", module, _data_layout())
+        checked("VerifyModule", module)  # on invalid IR the passes may hang or abort
+        if level:
+            _run_passes(module, level, packs_straight_code=level == 3 and not is_crowded(llvm_ir))
+        yield module
 
 
-def optimised_ir(text: str) -> str:
+def _run_passes(module: c_void_p, level: int, *, packs_straight_code: bool) -> None:
+    """Neither a pass builder nor its pipeline can be used twice."""
+    with owned(call("CreatePipelineTuningOptions"), "DisposePipelineTuningOptions") as options:
+        call("PTOSetLoopVectorization", options, level == 3)
+        call("PTOSetSLPVectorization", options, packs_straight_code)
+        with owned(call("CreatePassBuilder", _target(level), options), "DisposePassBuilder") as pb:
+            passes = call("buildPerModuleDefaultPipeline", pb, level)
+            with owned(passes, "DisposeNewModulePassManger"):  # so spelt
+                call("RunNewModulePassManager", passes, module, pb, is_long=True)
+
+
+def _emitted(llvm_ir: str, level: int, *, as_object: bool) -> bytes:
+    with _optimised(llvm_ir, level) as module:
+        made = checked("TargetMachineEmitToMemory", _target(level), module, as_object, is_long=True)
+        with owned(made, "DisposeMemoryBuffer") as buffer:
+            size = call("GetBufferSize", buffer, gives=c_size_t)
+            return string_at(call("GetBufferStart", buffer), size)
+
+
+def optimised_ir(llvm_ir: str) -> str:
     """The module after LLVM's passes."""
-    with LOCK:
-        return str(_optimised(text, 3))
+    with _optimised(llvm_ir, 3) as module:
+        return text("PrintModuleToString", module)
 
 
-def assembly(text: str) -> str:
+def assembly(llvm_ir: str) -> str:
     """The module's machine code, as text."""
-    with LOCK:
-        return str(_target(3).emit_assembly(_optimised(text, 3)))
+    return _emitted(llvm_ir, 3, as_object=False).decode()
 
 
-def object_code(text: str, level: int = 3) -> bytes:
+def object_code(llvm_ir: str, level: int = 3) -> bytes:
     """The module as an object file, optimised at this level."""
-    with LOCK:
-        return bytes(_target(level).emit_object(_optimised(text, level)))
+    return _emitted(llvm_ir, level, as_object=True)

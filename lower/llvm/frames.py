@@ -6,11 +6,10 @@ it. So it is read from the instructions that lower the stack pointer, whichever 
 
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from ctypes import c_bool, c_size_t, string_at
 
-import llvmlite.binding as llvm
-
-from lower.runtime.loading import host
+from lower.runtime.llvm import call, host, owned
 from lower.ssa.ir import Function
 from typeinfer.machine.primitives import Primitive
 
@@ -24,12 +23,25 @@ def frame_bytes(functions: Sequence[Function], object_code: bytes) -> int:
     inlined = {each.symbol for each in functions if each.symbol.encode() not in object_code}
     # What a prologue takes unseen: saved registers, alignment, and a frame with a short encoding.
     unseen, allocated = (256, _x86_64) if host()[0].startswith("x86") else (512, _aarch64)
-    sections = llvm.ObjectFileRef.from_data(object_code).sections()
     return (
-        sum(allocated(section.data()) for section in sections if section.is_text())
+        sum(map(allocated, text_sections(object_code)))
         + unseen * (len(functions) - len(inlined))
         + sum(_pushed(function, inlined) for function in functions)
     )
+
+
+def text_sections(object_code: bytes) -> Iterator[bytes]:
+    """The sections of an object file that hold instructions."""
+    file = call("CreateObjectFile", object_code, c_size_t(len(object_code)))
+    with (
+        owned(file, "DisposeObjectFile"),
+        owned(call("GetSections", file), "DisposeSectionIterator") as section,
+    ):
+        while not call("IsSectionIteratorAtEnd", file, section, gives=c_bool):
+            if call("IsSectionText", section, gives=c_bool):
+                size = call("GetSectionSize", section, gives=c_size_t)
+                yield string_at(call("GetSectionContents", section), size)
+            call("MoveToNextSection", section)
 
 
 def _x86_64(text: bytes) -> int:

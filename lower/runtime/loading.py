@@ -1,22 +1,16 @@
 """Linking object code into this process, and freeing it."""
 
 import ctypes
-from contextlib import suppress
 from enum import Enum, auto
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
-from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import llvmlite.binding as llvm
-
+from lower.runtime.linker import Library
 from lower.runtime.locking import LOCK
 from lower.runtime.stack import Allowance, StackUse
 
-__all__ = ["LOCK", "Image", "Linked", "LoadedCode", "host", "object_symbol"]
-
-_LIBRARIES_PER_LINKER = 16
-"""A linker keeps a few kilobytes for each library that it ever linked, until it is itself freed."""
+__all__ = ["LOCK", "Image", "Linked", "LoadedCode", "object_symbol"]
 
 
 class Linked(Enum):
@@ -57,24 +51,19 @@ class LoadedCode:
         with LOCK:
             self._allowance = Allowance.of(image.stack)
             linked = {Linked.ALLOWANCE: ctypes.addressof(self._allowance), Linked.GUARDED: guarded}
-            builder = llvm.JITLibraryBuilder().add_object_img(image.code).add_current_process()
-            for position, target in enumerate(image.objects):
-                address = linked[target] if type(target) is Linked else id(target)
-                builder.import_symbol(object_symbol(position), address)
-            for module, symbol in image.imports:
-                builder.import_symbol(symbol, _exported_by(module, symbol))
+            imports = {
+                object_symbol(position): linked[target] if type(target) is Linked else id(target)
+                for position, target in enumerate(image.objects)
+            }
+            imports |= {symbol: _exported_by(module, symbol) for module, symbol in image.imports}
             for needed in image.needs:
-                for symbol, address in _shared(needed).addresses.items():
-                    builder.import_symbol(symbol, address)
-            for symbol in image.exports:
-                builder.export_symbol(symbol)
-            number = next(_libraries)
-            library = builder.link(_linker(number // _LIBRARIES_PER_LINKER), f"library.{number}")
+                imports |= _shared(needed).addresses
+            library = Library(image.code, imports, image.exports)
         # The collector finalises a cycle in any order, and another `__del__` in it may yet call
         # this code. Held by a tuple that the collector cannot see, it goes only after them all.
         self._library = (library,)
         ctypes.pythonapi["PyObject_GC_UnTrack"](ctypes.py_object(self._library))
-        self.addresses: dict[str, int] = {name: library[name] for name in image.exports}
+        self.addresses = library.addresses
         self.address = self.addresses[image.exports[0]]
         """Where a call enters."""
         if image.guard:
@@ -82,7 +71,6 @@ class LoadedCode:
             self.address = self._guard.address
 
 
-_libraries = count()
 _loaded_routines: dict[bytes, LoadedCode] = {}
 
 
@@ -94,28 +82,6 @@ def _shared(image: Image) -> LoadedCode:
 
 
 @cache
-def _exported_by(module: str, symbol: str) -> int | None:
+def _exported_by(module: str, symbol: str) -> int:
     library = ctypes.CDLL(import_module(module).__file__)
-    return ctypes.cast(library[symbol], ctypes.c_void_p).value
-
-
-@cache
-def host() -> tuple[str, str, str]:
-    """The triple, CPU and features of this machine."""
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    return (
-        llvm.get_process_triple(),
-        llvm.get_host_cpu_name(),
-        llvm.get_host_cpu_features().flatten(),
-    )
-
-
-@lru_cache(maxsize=1)
-def _linker(_generation: int) -> Any:
-    """An earlier generation's linker lives for as long as one of its libraries does."""
-    host()
-    # LLVM may call a helper, such as 128-bit division, for the closed form of a loop's sum.
-    with suppress(OSError):  # elsewhere they are in the C library
-        ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
-    return llvm.create_lljit_compiler(use_jit_link=True)
+    return ctypes.cast(library[symbol], ctypes.c_void_p).value or 0

@@ -27,6 +27,5 @@ def test_a_frame_is_read_from_machine_code(triple, allocated, size, alignment):
     except RuntimeError:
         pytest.skip(f"this LLVM cannot compile for {triple}")
     code = target.emit_object(llvm.parse_assembly(FUNCTION.format(size=size, alignment=alignment)))
-    sections = llvm.ObjectFileRef.from_data(code).sections()
-    found = sum(allocated(section.data()) for section in sections if section.is_text())
+    found = sum(map(allocated, frames.text_sections(code)))
     assert size <= found <= size + 3 * 4096

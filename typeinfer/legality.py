@@ -4,9 +4,23 @@
 to fail.
 """
 
+from typing import NamedTuple
+
+from cfg import Span
+
 
 class Declined(Exception):
     """A rewrite does not apply. The message is the condition that does not hold."""
+
+
+class Remark(NamedTuple):
+    """Why a rule left a loop alone."""
+
+    rule: str
+    span: Span
+    """The source of the loop's head."""
+    condition: str
+    """The first of the rule's conditions that does not hold."""
 
 
 def require(holds: object, condition: str) -> None:

@@ -24,6 +24,7 @@ from typeinfer.optimise.fusion import fuse_arrays
 from typeinfer.types import Type
 
 if TYPE_CHECKING:
+    from typeinfer.legality import Remark
     from typeinfer.optimise.loops.optimising import LoopOptimiser
 
 SOURCE = "source"
@@ -52,6 +53,11 @@ class Job:
         """Whether some stage has tried to infer the types."""
         self._result: Type | None = None
         self._loops: LoopOptimiser | None = None
+
+    @property
+    def _remarks(self) -> "list[Remark]":
+        """Why the rules for loops declined, each time that one did."""
+        return self._loops.remarks if self._loops else []
 
     @property
     def result(self) -> Type | None:

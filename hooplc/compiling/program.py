@@ -8,7 +8,7 @@ from cfg import CompileError, FunctionGraph
 from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
 from cfg.ir.control import Attempt
-from hoopl import Fuel
+from hoopl import Fuel, Rewrite
 from hoopl._reads import read, recording
 from hooplc.compiling.pipeline import (
     SOURCE,
@@ -27,6 +27,7 @@ from lower.module import TypedFunction
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import Effects
 from typeinfer.ir.table import Context, Signature, Unsupported, invocation_of
+from typeinfer.legality import Remark
 from typeinfer.types import NEVER, Type
 from typeinfer.types.joins import PromotingTypes, StrictTypes
 
@@ -46,6 +47,8 @@ class Program:
         self.graphs: dict[Signature, dict[str, FunctionGraph]] = {}
         """Each function as it stood after each stage."""
         self.functions: dict[Signature, TypedFunction] = {}
+        self.remarks: dict[Signature, list[Remark]] = {}
+        """For each loop of each function, why each rule that never fired on it declined."""
         self.is_typed = True
         """False if lack of fuel, or of a stage, left what only the interpreter can run."""
         self._translations: dict[object, tuple[FunctionGraph, list[Diagnostic]]] = {}
@@ -103,6 +106,7 @@ class Program:
                 function = history[stage.name] = self._run_stage(stage, function, job)
                 if (refused and job.is_inferred) or (job.errors and not self.fuel.interfered):
                     break
+        self.remarks[signature] = _unanswered(job._remarks, self.fuel.rewrites)
         errors = [] if self.fuel.interfered else job.errors
         if refused or errors:
             raise CompileError(_in_order(refused, errors))
@@ -220,6 +224,14 @@ def _built_in_body(
     options = Options(pipeline=WITHOUT_LOOP_PASSES, verify=verify)
     with recording(None):
         return _body_of(Program(Signature(function, types), options, Fuel()), is_built_in=True)
+
+
+def _unanswered(remarks: list[Remark], rewrites: list[Rewrite]) -> list[Remark]:
+    """The first remark for each loop and rule, unless the rule fired on some copy of the loop."""
+    first = {(each.rule, each.span): each for each in reversed(remarks)}
+    for rewrite in rewrites if first else ():
+        first.pop((rewrite.rule, rewrite.node.span), None)
+    return list(first.values())[::-1]
 
 
 def _callees_of(function: FunctionGraph) -> list[Signature]:

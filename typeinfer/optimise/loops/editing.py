@@ -1,7 +1,8 @@
 """A function's blocks as lists that a pass over loops can change."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
 from typing import TypeAlias, cast
@@ -14,7 +15,7 @@ from typeinfer.analysis.loops.description import Description
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir.hints import Bounded
 from typeinfer.ir.verifier import types_at
-from typeinfer.legality import Declined, prefer
+from typeinfer.legality import Declined, Remark, prefer
 from typeinfer.types import Type
 
 Block: TypeAlias = list[Instruction]
@@ -33,6 +34,7 @@ class Editor:
     def __init__(self, info: LoopInfo, fuel: Fuel, arguments: Sequence[Type]) -> None:
         self.info, self._fuel, self._arguments = info, fuel, arguments
         self.is_changed = False
+        self.remarks: list[Remark] = []
 
     @cached_property
     def blocks(self) -> dict[Label, Block]:
@@ -72,7 +74,17 @@ class Editor:
 
     def span(self, loop: Loop) -> Span:
         """The source of a loop's head."""
-        return self.blocks[loop.head][-1].span
+        return self.info.function.graph.blocks[loop.head].last.span
+
+    @contextmanager
+    def trying(self, rule: str, loop: Loop) -> Iterator[None]:
+        """Around a rule's attempt on a loop. If it declines, note why, and go on."""
+        span = self.span(loop)
+        try:
+            yield
+        except Declined as declined:
+            if loop.head in self.info.hot:
+                self.remarks.append(Remark(rule, span, str(declined)))
 
     def draw(
         self, rule: str, node: Instruction, new: Sequence[Instruction], reason: object

@@ -23,7 +23,6 @@ runs the iterations that are left over.
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import product
 from typing import cast
@@ -64,13 +63,11 @@ def jam_loops(editor: Editor) -> None:
         inner = [jams(child) for child in loop.children]  # each of them, whatever the first gives
         if any(inner) or not inner:
             return any(inner)
-        try:
+        jam = None
+        with editor.trying("jam_loop", loop):
             jam = _Jam(editor, loop)
-        except Declined:
-            return False
-        with suppress(Declined):
             jam.apply()
-        return True
+        return jam is not None
 
     for outermost in editor.info.outermost:
         jams(outermost)

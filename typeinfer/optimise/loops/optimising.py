@@ -1,13 +1,12 @@
 """The passes over loops, in order."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import TypeAlias
 
 from cfg import FunctionGraph
 from hoopl import Fuel, Loop
 from typeinfer.analysis.loops.info import LoopInfo
-from typeinfer.legality import Declined
+from typeinfer.legality import Remark
 from typeinfer.optimise.loops.arithmetic import reassociate, reduce_by_subtraction
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.hoisting import hoist_loop_bound
@@ -21,11 +20,11 @@ from typeinfer.types import Type
 LoopPass: TypeAlias = Callable[[Editor], None]
 
 
-def _each_loop(rule: Callable[[Editor, Loop], None]) -> LoopPass:
+def _each_loop(rule: str, rewrite: Callable[[Editor, Loop], None]) -> LoopPass:
     def run(editor: Editor) -> None:
         for loop in reversed(editor.info.loops):
-            with suppress(Declined):
-                rule(editor, loop)
+            with editor.trying(rule, loop):
+                rewrite(editor, loop)
 
     return run
 
@@ -33,13 +32,13 @@ def _each_loop(rule: Callable[[Editor, Loop], None]) -> LoopPass:
 PASSES: dict[str, LoopPass] = {
     "reassociate": reassociate,
     "reduce": reduce_by_subtraction,
-    "hoist": _each_loop(hoist_loop_bound),
+    "hoist": _each_loop("hoist_loop_bound", hoist_loop_bound),
     "jam": jam_loops,
-    "speculate": _each_loop(speculate_loop),
+    "speculate": _each_loop("speculate_loop", speculate_loop),
     "version": version_loops,
-    "split": _each_loop(split_loop),
+    "split": _each_loop("split_loop", split_loop),
     "version branches": version_branches,
-    "strip mine": _each_loop(strip_mine),
+    "strip mine": _each_loop("strip_mine", strip_mine),
 }
 """The pipeline makes a stage `loops.NAME` of each."""
 
@@ -51,6 +50,7 @@ class LoopOptimiser:
         self._fuel, self._arguments = fuel, arguments
         self._skipped = "jam" if fastmath else "reassociate"  # a reordered sum vectorises instead
         self._info: LoopInfo | None = None
+        self.remarks: list[Remark] = []
 
     def run(self, name: str, function: FunctionGraph) -> FunctionGraph:
         """The function after the named pass, which is the same object if nothing changed."""
@@ -59,4 +59,5 @@ class LoopOptimiser:
         if name == self._skipped or not self._info.loops:
             return function
         PASSES[name](editor := Editor(self._info, self._fuel, self._arguments))
+        self.remarks += editor.remarks
         return editor.finish()

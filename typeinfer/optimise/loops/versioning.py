@@ -45,17 +45,18 @@ def version_loops(editor: Editor) -> None:
 
     def plans(loop: Loop) -> list[tuple[Loop, Plan, bool]]:
         inner = [each for child in loop.children for each in plans(child)]
-        try:
+        with editor.trying("version_loop", loop):
             plan, retries = _plan(editor, loop)
-        except Declined:
-            return inner
-        is_enough = all(gain(plan, part) >= gain(other, part) for part, other, _ in inner)
-        is_worth = inner or any(pays(plan, leaf) for leaf in _leaves(loop))
-        return [(loop, plan, retries)] if is_enough and is_worth else inner
+            is_enough = all(gain(plan, part) >= gain(other, part) for part, other, _ in inner)
+            prefer(is_enough, "its guard removes as many checks as guards further in")
+            is_worth = inner or any(pays(plan, leaf) for leaf in _leaves(loop))
+            prefer(is_worth, "a guard removes most of its checks")
+            return [(loop, plan, retries)]
+        return inner
 
     for outermost in editor.info.outermost:
         for loop, plan, retries in plans(outermost):
-            with suppress(Declined):
+            with editor.trying("version_loop", loop):
                 _version_loop(editor, loop, plan, retries=retries)
 
 

@@ -12,6 +12,8 @@ T = TypeVar("T")
 def compared_fields(kind: type) -> tuple[str, ...] | None:
     """The fields that `==` compares, if an attrs class or a dataclass defines it."""
     owner = vars(next(base for base in kind.__mro__ if "__eq__" in vars(base)))
+    if "_compared_" in owner:
+        return tuple(owner["_compared_"])
     if "__attrs_attrs__" in owner:
         return tuple(field.name for field in owner["__attrs_attrs__"] if field.eq)
     if "__dataclass_fields__" in owner:

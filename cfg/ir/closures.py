@@ -6,9 +6,8 @@ from inspect import CO_VARARGS
 from types import CellType, CodeType, FunctionType
 from typing import Any, Self
 
-from attrs import frozen
-
 from cfg.ir.values import Operand, Value
+from hoopl._frozen import frozen
 
 
 class Cell:
@@ -125,7 +124,7 @@ class LocalFunction:
         }
 
 
-@frozen(repr=False)
+@frozen
 class MakeClosure(Value):
     """A nested function together with the present values of what it captures."""
 

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
-from attrs import evolve, frozen
-
 from cfg.ir.nodes import Branch, Exit, Instruction
 from cfg.ir.values import Operand, Record, Value
 from hoopl import Label, Last, Middle
+from hoopl._frozen import evolve, frozen
 
 
-@frozen(repr=False)
+@frozen
 class Guarded(Instruction, Last):
     """A node that may raise, with the edge that an exception takes. On that edge it writes nothing.
 
@@ -68,7 +67,7 @@ def unguarded(node: Instruction) -> Instruction:
     return node.node if type(node) is Guarded else node
 
 
-@frozen(repr=False)
+@frozen
 class Attempt(Instruction, Last):
     """Go to `body`. An exception before the next `EndAttempt` is caught, and goes to `handler`.
 
@@ -87,7 +86,7 @@ class Attempt(Instruction, Last):
         return evolve(self, body=rename(self.body), handler=rename(self.handler))
 
 
-@frozen(repr=False)
+@frozen
 class EndAttempt(Instruction, Middle):
     """From here on an exception leaves the function."""
 
@@ -95,7 +94,7 @@ class EndAttempt(Instruction, Middle):
         return "end attempt"
 
 
-@frozen(repr=False)
+@frozen
 class EndHandler(Instruction, Middle):
     """Go back to handling the `outer` exception, or the caller's if that is None."""
 
@@ -118,7 +117,7 @@ class Suppression(Branch):
     __slots__ = ()
 
 
-@frozen(repr=False)
+@frozen
 class Throw(Exit):
     """`raise`, `raise a` or `raise a from b`, by the number of its operands."""
 

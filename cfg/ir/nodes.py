@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from attrs import evolve, field, frozen
-
 from cfg.ir.spans import NOWHERE, Span
-from cfg.ir.values import BinOp, Const, Operand, Value, Var, represent
+from cfg.ir.values import BinOp, Const, Operand, Value, Var
 from hoopl import First, Label, Last, Middle, Node
+from hoopl._frozen import evolve, field, frozen
 
 RETURN = "return"
 """The variable that every `return` assigns, so that returns join like any other variable."""
@@ -23,13 +22,11 @@ def is_hidden(name: str) -> bool:
     return name[0] in "%$"
 
 
-@frozen(repr=False)
+@frozen
 class Instruction(Node):
     """What all nodes share. Passes know nodes through these members, and never list them."""
 
     span: Span = field(default=NOWHERE, kw_only=True, eq=False, repr=False)
-
-    __repr__ = represent
 
     @property
     def origin(self) -> Span:
@@ -77,7 +74,7 @@ class Instruction(Node):
         return None
 
 
-@frozen(repr=False)
+@frozen
 class Enter(Instruction, First):
     """The start of a block."""
 
@@ -91,7 +88,7 @@ class Enter(Instruction, First):
         return evolve(self, label=rename(self.label))
 
 
-@frozen(repr=False)
+@frozen
 class Assign(Instruction, Middle):
     target: str
     value: Value
@@ -134,7 +131,7 @@ class Assign(Instruction, Middle):
         return f"{self.target} = {self.value}"
 
 
-@frozen(repr=False)
+@frozen
 class Perform(Instruction, Middle):
     """Compute a value for its effect alone."""
 
@@ -165,7 +162,7 @@ class Perform(Instruction, Middle):
         return str(self.value)
 
 
-@frozen(repr=False)
+@frozen
 class RequireBound(Instruction, Middle):
     """Raise `UnboundLocalError` unless the variable has been assigned.
 
@@ -193,7 +190,7 @@ class RequireBound(Instruction, Middle):
         return f"require {self.name}"
 
 
-@frozen(repr=False)
+@frozen
 class Unbind(Instruction, Middle):
     """Leave the variable without a value, whether or not it had one. This counts as a write."""
 
@@ -209,7 +206,7 @@ class Unbind(Instruction, Middle):
         return f"del {self.name}"
 
 
-@frozen(repr=False)
+@frozen
 class Goto(Instruction, Last):
     target: Label
 
@@ -223,7 +220,7 @@ class Goto(Instruction, Last):
         return self.target
 
 
-@frozen(repr=False)
+@frozen
 class Branch(Instruction, Last):
     """Go one way or the other on the truth of `condition`."""
 
@@ -262,7 +259,7 @@ class BoolBranch(Branch):
         return False
 
 
-@frozen(repr=False)
+@frozen
 class Next(Instruction, Last):
     """Write an iterator's next item and go to `body`, or else go to `exhausted`."""
 
@@ -313,7 +310,7 @@ class Exit(Instruction, Last):
         return self
 
 
-@frozen(repr=False)
+@frozen
 class Return(Exit):
     """A function has at most one, and it reads the variable `RETURN` or what replaced it."""
 
@@ -330,7 +327,7 @@ class Return(Exit):
         return "exit" if self.result == Var(RETURN) else f"return {self.result}"
 
 
-@frozen(repr=False)
+@frozen
 class Raise(Exit):
     """`raise exception(*arguments)`, where `exception` is an exception class."""
 

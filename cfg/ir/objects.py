@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Generic, Self, TypeVarTuple
 
-from attrs import frozen
-
 from cfg.ir.values import Attribute, Operand, Value
+from hoopl._frozen import frozen
 
 
-@frozen(repr=False)
+@frozen
 class SetAttribute(Value):
     """`owner.name = item`, which gives None."""
 
@@ -32,7 +31,7 @@ class SetAttribute(Value):
         return f"{self.owner}.{self.name} = {self.item}"
 
 
-@frozen(repr=False)
+@frozen
 class Import(Value):
     """What `__import__` gives: the module itself if there are `names`, or else its top package."""
 

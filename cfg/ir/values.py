@@ -6,17 +6,8 @@ from functools import lru_cache
 from types import BuiltinMethodType, MethodType
 from typing import Any, Self, TypeAlias
 
-from attrs import field, fields, frozen, has
-
 from cfg.ir import intrinsics
-
-
-def represent(thing: Any) -> str:
-    """The `repr` of nodes and values. Having attrs make one for each class slows a start-up."""
-    names = getattr(thing, "__match_args__", ())
-    if has(type(thing)):
-        names = [each.name for each in fields(type(thing)) if each.repr]
-    return f"{type(thing).__name__}({', '.join(f'{n}={getattr(thing, n)!r}' for n in names)})"
+from hoopl._frozen import field, frozen, represent
 
 
 class Value:
@@ -47,7 +38,7 @@ class Value:
         raise NotImplementedError
 
 
-@frozen(repr=False)
+@frozen
 class Var(Value):
     name: str
 
@@ -124,7 +115,7 @@ def constant_key(value: object) -> object:
     return id(value)
 
 
-@frozen(eq=False, repr=False)
+@frozen(eq=False)
 class Const(Value):
     value: Any
 
@@ -184,19 +175,18 @@ UNARY: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 
 
-@frozen(repr=False)
+@frozen
 class BinOp(Generic):
     """`left op right`, comparisons included. `x += y` is `+` with `in_place` set."""
 
-    op: str = field()
+    op: str
     left: Operand
     right: Operand
     in_place: bool = field(default=False, kw_only=True)
 
-    @op.validator
-    def _is_an_operator(self, _attribute: object, op: str) -> None:
-        if op not in BINARY:
-            raise ValueError(f"{op!r} is not one of Python's binary operators")
+    def __attrs_post_init__(self) -> None:
+        if self.op not in BINARY:
+            raise ValueError(f"{self.op!r} is not one of Python's binary operators")
 
     @property
     def function(self) -> Callable[..., Any]:
@@ -217,7 +207,7 @@ class BinOp(Generic):
         return f"{self.left} {self.op}{'=' * self.in_place} {self.right}"
 
 
-@frozen(repr=False)
+@frozen
 class UnaryOp(Generic):
     op: str
     operand: Operand
@@ -237,7 +227,7 @@ class UnaryOp(Generic):
         return f"not {self.operand}" if self.op == "not" else f"{self.op}{self.operand}"
 
 
-@frozen(repr=False)
+@frozen
 class Attribute(Generic):
     owner: Operand
     name: str
@@ -257,7 +247,7 @@ class Attribute(Generic):
         return f"{self.owner}.{self.name}"
 
 
-@frozen(repr=False)
+@frozen
 class Subscript(Generic):
     """`container[i, j]`. Several indices stand for the tuple of them."""
 
@@ -302,7 +292,7 @@ class Item(Subscript):
         return False
 
 
-@frozen(repr=False)
+@frozen
 class SetItem(Generic):
     """`container[i, j] = item`, which gives None."""
 
@@ -325,7 +315,7 @@ class SetItem(Generic):
         return f"{Subscript(self.container, self.indices)} = {self.item}"
 
 
-@frozen(repr=False)
+@frozen
 class Call(Generic):
     """A call. `keywords` names the last of the arguments."""
 
@@ -384,7 +374,7 @@ class SpreadCall(Call):
 class Record(Value):
     """A value that is equal to another of its class if their `__match_args__` are.
 
-    It is much quicker to define than a class of attrs, and most programs never make one.
+    It is quicker to define than a `frozen` class, and most programs never make one.
     """
 
     __slots__ = ()

@@ -8,8 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from attrs import frozen
-
+from hoopl._frozen import frozen
 from lower.boundary import capi
 from lower.boundary.c_types import passed_as
 from lower.boundary.context import end_lease, new_context

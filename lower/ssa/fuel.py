@@ -1,9 +1,8 @@
 """Paying for the optimisations that are made while a node becomes SSA."""
 
-from attrs import evolve
-
 from cfg import Instruction
 from hoopl import Fuel
+from hoopl._frozen import evolve
 from typeinfer.ir.operation import applied, with_operation
 
 STAGE = "lower"

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Self
 
-from attrs import evolve, frozen
-
 from cfg import Assign, FunctionGraph, Instruction, Span, Var
 from hoopl import Graph, Middle
+from hoopl._frozen import evolve, frozen
 from typeinfer.ir.effects import ALLOCATES, PURE
 from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.machine.checks import OVERFLOW

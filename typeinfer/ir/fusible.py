@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from typing import cast
 
-from attrs import evolve
-
+from hoopl._frozen import evolve
 from typeinfer.ir.operation import Expansion, Operation, applied
 from typeinfer.machine import Datum, Machine
 

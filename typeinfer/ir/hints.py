@@ -1,8 +1,7 @@
 """Nodes that mean what their bases do, and tell lowering something more."""
 
-from attrs import field, frozen
-
 from cfg import Branch, Enter
+from hoopl._frozen import field, frozen
 
 
 class Unlikely(Branch):

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, TypeAlias, cast
 
-from attrs import evolve, field, frozen
-
 from cfg import Assign, Const, Instruction
 from cfg.interpreter import Activation
 from cfg.ir.values import Operand, Value
+from hoopl._frozen import evolve, field, frozen
 from typeinfer.ir.effects import ANYTHING, PURE, Effect, Effects, as_effects
 from typeinfer.ir.opcodes import Opcode, opcode_of
 from typeinfer.machine import Check, Datum, Machine, convert
@@ -37,7 +36,7 @@ class Operation:
     """What it does in primitives, given a `Machine` and the operands. None stands for None."""
     checks: tuple[Check, ...] = field(default=(), kw_only=True)
     removed: tuple[Check, ...] = field(default=(), kw_only=True)
-    _effect: Effects = field(default=PURE, kw_only=True, converter=as_effects)
+    _effect: Effects = field(default=PURE, kw_only=True)
     known: Const | None = field(default=None, kw_only=True)
     """The result, if the types alone decide it."""
     refine: Callable[..., Fact] | None = field(default=None, kw_only=True)
@@ -50,10 +49,10 @@ class Operation:
     opcode: Opcode | None = field(init=False)
     """The row of the table that its meaning spells, or None if passes can know nothing of it."""
 
-    @opcode.default
-    def _find_opcode(self) -> Opcode | None:
+    def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "_effect", as_effects(self._effect))
         row = opcode_of(self.meaning, self.operands, self.result)
-        return row if row and row.effects == self._effect else None
+        object.__setattr__(self, "opcode", row if row and row.effects == self._effect else None)
 
     @property
     def effects(self) -> Effects:

@@ -12,9 +12,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any, NamedTuple, TypeVar
 
-from attrs import evolve
-
 from cfg import interpret
+from hoopl._frozen import evolve
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation

@@ -1,9 +1,8 @@
 """The rewrites of the calls that are left when the types are settled."""
 
-from attrs import evolve
-
 from cfg import FunctionGraph, Instruction
 from hoopl import Fuel
+from hoopl._frozen import evolve
 from typeinfer.ir.effects import Memory
 from typeinfer.ir.operation import applied, with_operation
 from typeinfer.ir.table import Callees, invocation_of

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 
-from attrs import evolve
-
 from cfg import FunctionGraph
 from cfg.ir.control import Attempt
 from cfg.ir.nodes import Assign, Enter, Instruction, Perform, RequireBound, Return
 from cfg.ir.values import Const, Operand
 from hoopl import Graph, Label, loop_nest
+from hoopl._frozen import evolve
 from hoopl.graphs.graph import AnyGraph
 from typeinfer.inference.environment import Environment
 from typeinfer.ir.operation import Apply

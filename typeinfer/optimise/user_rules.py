@@ -1,11 +1,10 @@
 """Running a user's rewrite inside the combined pass."""
 
-from attrs import evolve
-
 from cfg import Const, Instruction, Var
 from cfg.ir.spans import NOWHERE
 from cfg.ir.values import Operand
 from hoopl import Graph, Node, Rule
+from hoopl._frozen import evolve
 from hoopl.fuel.rewrite import rule_name
 from hoopl.graphs.graph import AnyGraph
 from hoopl.lattices import Interval

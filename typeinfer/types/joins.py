@@ -10,10 +10,9 @@ from functools import reduce
 from itertools import starmap, zip_longest
 from typing import cast
 
-from attrs import evolve
-
 from cfg import Span
 from hoopl import Lattice
+from hoopl._frozen import evolve
 from typeinfer.types import (
     INT,
     INT64,

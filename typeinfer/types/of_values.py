@@ -6,10 +6,9 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, Literal
 
-from attrs import evolve
-
 from cfg import Const
 from cfg.ir.values import is_named_tuple, is_small_tuple
+from hoopl._frozen import evolve
 from hoopl._reads import CONTAINERS, container_key, is_writable
 from typeinfer.types.model import INT, NUMPY_SCALARS, PYTHON_SCALARS, Scalar, Type, encoded_scalar
 from typeinfer.types.structures import (

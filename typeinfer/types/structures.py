@@ -7,10 +7,9 @@ from functools import partial
 from types import MethodType
 from typing import Any, Literal, Self, cast
 
-from attrs import evolve, field, frozen
-
 from cfg import Const
 from cfg.ir.intrinsics import call_with_keywords
+from hoopl._frozen import evolve, field, frozen
 from hoopl._reads import CONTAINERS
 from typeinfer.types.model import ADDRESS, INT, OWNER, Scalar, Type
 

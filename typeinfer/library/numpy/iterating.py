@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
-from attrs import evolve
 
 from cfg.ir import intrinsics
 from cfg.ir.intrinsics import attribute, get_item, set_item
+from hoopl._frozen import evolve
 from typeinfer.ir.effects import ALLOCATES, in_bulk, on_items
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import Request, Table

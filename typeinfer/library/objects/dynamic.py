@@ -8,9 +8,8 @@ import math
 import operator
 from typing import Any
 
-from attrs import evolve
-
 from cfg.ir import intrinsics
+from hoopl._frozen import evolve
 from typeinfer.ir.effects import ANYTHING
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request

@@ -4,9 +4,8 @@ from collections.abc import ItemsView, Iterable, ValuesView
 from functools import reduce
 from typing import Any
 
-from attrs import evolve
-
 from cfg.ir.intrinsics import method
+from hoopl._frozen import evolve
 from hoopl._reads import CONTAINERS, container_key, read
 from typeinfer.ir.effects import ALLOCATES
 from typeinfer.ir.operation import Operation

@@ -9,11 +9,10 @@ from enum import IntEnum
 from functools import partial
 from typing import Any
 
-from attrs import evolve
-
 from cfg import Assign, FunctionGraph, Instruction, Var
 from cfg.ir.nodes import RETURN, is_hidden
 from hoopl import Graph, Loop, loop_nest
+from hoopl._frozen import evolve
 from hoopl.graphs.traversal import loops_within
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.bodies import Body

@@ -10,12 +10,11 @@ from functools import partial
 from types import DynamicClassAttribute, FunctionType, MethodType, WrapperDescriptorType
 from typing import Any, TypeAlias, cast
 
-from attrs import evolve
-
 from cfg import Const
 from cfg.binding.decorated import undecorated
 from cfg.interpreter import Activation
 from cfg.ir.intrinsics import Member, call_spread
+from hoopl._frozen import evolve
 from hoopl._reads import class_member, default_of, has_own, read
 from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation

@@ -9,11 +9,10 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from attrs import evolve
-
 from cfg import Const
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE, UNARY
+from hoopl._frozen import evolve
 from hoopl._reads import is_mapped
 from typeinfer.ir.effects import Effect
 from typeinfer.ir.operation import Operation

@@ -11,10 +11,9 @@ from enum import Enum
 from types import ModuleType
 from typing import Any
 
-from attrs import evolve
-
 from cfg import Const
 from cfg.ir import intrinsics
+from hoopl._frozen import evolve
 from hoopl._reads import (
     CONTAINERS,
     container_key,

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from attrs import evolve
-
 from cfg import Const
 from cfg.ir import intrinsics
 from cfg.ir.values import MAX_TUPLE_DEPTH, MAX_TUPLE_ITEMS, is_small_tuple
+from hoopl._frozen import evolve
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import AlwaysRaises, Request, Table, Unsupported

@@ -6,10 +6,9 @@ from importlib import import_module
 from random import Random
 from typing import Any
 
-from attrs import evolve
-
 from cfg import Const
 from cfg.ir.intrinsics import Member
+from hoopl._frozen import evolve
 from hoopl._reads import global_named, read
 from typeinfer.ir.effects import ALLOCATES, ANYTHING, DRAWS, Effects, on_items
 from typeinfer.ir.operation import Operation

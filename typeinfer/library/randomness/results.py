@@ -8,9 +8,8 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import Any
 
-from attrs import evolve
-
 from cfg.ir.intrinsics import call_with_keywords
+from hoopl._frozen import evolve
 from typeinfer.library.objects.items import class_of, items_of
 from typeinfer.types import Array, Compound, Object, Scalar, Static, Type, type_of
 from typeinfer.types.contents import readable

@@ -2,9 +2,8 @@
 
 from contextlib import suppress
 
-from attrs import evolve
-
 from cfg import Var
+from hoopl._frozen import evolve
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation, applied, with_operation
 from typeinfer.legality import Declined, legal

@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 
+from hoopl._frozen import evolve
 from typeinfer.ir.table import Request
 from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS
 from typeinfer.machine.encodings import is_time

@@ -6,7 +6,9 @@ from typing import TypeAlias
 from cfg import FunctionGraph
 from hoopl import Fuel, Loop
 from typeinfer.analysis.loops.info import LoopInfo
-from typeinfer.legality import Remark
+from typeinfer.ir import opcodes as op
+from typeinfer.ir.operation import applied
+from typeinfer.legality import Remark, prefer
 from typeinfer.optimise.loops.arithmetic import reassociate, reduce_by_subtraction
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.hoisting import hoist_loop_bound
@@ -29,7 +31,21 @@ def _each_loop(rule: str, rewrite: Callable[[Editor, Loop], None]) -> LoopPass:
     return run
 
 
+def _count_bits(editor: Editor, loop: Loop) -> None:
+    values = [*filter(None, map(applied, editor.nodes(loop.labels)))]
+    takes_bits = any(
+        each.operation.opcode in (op.AND, op.RSHIFT)
+        or (each.operation.opcode is op.FLOORDIV and getattr(each.arguments[1], "value", 0) == 2)
+        for each in values
+    )
+    prefer(takes_bits and len(values) <= 12 and not loop.children, "it is a small loop over bits")
+    from typeinfer.optimise.loops.bit_counting import count_bits
+
+    count_bits(editor, loop)
+
+
 PASSES: dict[str, LoopPass] = {
+    "count bits": _each_loop("count_bits", _count_bits),
     "reassociate": reassociate,
     "reduce": reduce_by_subtraction,
     "hoist": _each_loop("hoist_loop_bound", hoist_loop_bound),

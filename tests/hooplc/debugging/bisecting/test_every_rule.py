@@ -27,7 +27,15 @@ from typeinfer.library.python import powers
 from typeinfer.machine import Word, routine
 from typeinfer.machine.primitives import Primitive
 from typeinfer.optimise import calls, fusion
-from typeinfer.optimise.loops import arithmetic, cutting, hoisting, jamming, speculation, splitting
+from typeinfer.optimise.loops import (
+    arithmetic,
+    bit_counting,
+    cutting,
+    hoisting,
+    jamming,
+    speculation,
+    splitting,
+)
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard
 from typeinfer.optimise.loops.value_tests import ValueTest
@@ -271,6 +279,15 @@ def loose_total(a):
     for x in a:
         total += x  # here
     return total
+
+
+@case("count_bits", patching(bit_counting, "_ones", lambda n: n), 6)
+def ones(n):
+    count = 0
+    while n > 0:  # here
+        n &= n - 1
+        count += 1
+    return count
 
 
 def never_reducing(operation):

@@ -186,6 +186,9 @@ def has_container_key(key: object, container: object) -> bool:
 def _common_key(values: list[Any], depth: int) -> Any:
     """The class that all the values have, with more for tuples, arrays and containers."""
     classes = set(map(type, values))
+    if len(classes) == 2 and type(None) in classes:
+        present = _common_key([each for each in values if each is not None], depth)
+        return object if present is object else ("optional", type(None), present)
     if len(classes) != 1 or depth > 4:
         return object
     kind = classes.pop()

@@ -26,7 +26,8 @@ from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import Effects
-from typeinfer.ir.table import Context, Signature, Unsupported, invocation_of
+from typeinfer.ir.operation import applied
+from typeinfer.ir.table import Context, Signature, Unsupported, callees_of
 from typeinfer.legality import Remark
 from typeinfer.types import NEVER, Type
 from typeinfer.types.joins import PromotingTypes, StrictTypes
@@ -235,7 +236,8 @@ def _unanswered(remarks: list[Remark], rewrites: list[Rewrite]) -> list[Remark]:
 
 
 def _callees_of(function: FunctionGraph) -> list[Signature]:
-    return [call.callee for call in map(invocation_of, function.graph.nodes()) if call]
+    values = filter(None, map(applied, function.graph.nodes()))
+    return [callee for value in values for callee in callees_of(value.operation)]
 
 
 def _in_order(refused: list[Diagnostic], errors: list[Diagnostic]) -> list[Diagnostic]:

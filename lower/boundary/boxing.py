@@ -18,9 +18,10 @@ from lower.boundary.matching import is_memmap, item_of, matches
 from lower.memory import owners
 from lower.runtime.calls import FunctionMaker, with_keywords
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
-from typeinfer.machine.conversions import cast
+from typeinfer.machine.conversions import cast, convert, member
 from typeinfer.machine.encodings import is_time
 from typeinfer.machine.records import OF_MEMMAP, WHOLE, WRITABLE, assemble, word_types, words_of
+from typeinfer.machine.unions import by_tag, first_of
 from typeinfer.types import (
     ADDRESS,
     BOOL,
@@ -31,6 +32,7 @@ from typeinfer.types import (
     INT32,
     INT64,
     NEVER,
+    NONE,
     OWNER,
     Array,
     Closure,
@@ -44,6 +46,7 @@ from typeinfer.types import (
     Static,
     Tuple,
     Type,
+    Union,
 )
 from typeinfer.types.structures import BoundMethod, Flat
 
@@ -54,6 +57,14 @@ def unbox(
     m: Machine, pointer: Word, kind: Type, make_owner: MakeOwner, or_twin: bool = False
 ) -> Datum:
     """The object must match the type."""
+    if isinstance(kind, Union):
+
+        def as_member(each: Type) -> Any:
+            return convert(m, unbox(m, pointer, each, make_owner, or_twin), kind)
+
+        is_member = partial(matches, m, pointer, or_twin=or_twin)
+        members = sorted(kind.members, key=lambda each: each != NONE)  # the quickest to test
+        return first_of(m, [(partial(is_member, t), partial(as_member, t)) for t in members])
     if or_twin and kind in (INT64, BOOL_):  # the other twins are laid out alike
         python = INT if kind is INT64 else BOOL
         return m.choose(
@@ -84,6 +95,8 @@ def ints_of(datum: Datum) -> list[Word]:
     """The words that may have been unboxed from a Python int. One that did not fit is -1."""
     if isinstance(datum, Word):
         return [datum] if datum.type in (INT, INT64) else []
+    if isinstance(datum.type, Union):
+        return [word for each in datum.fields[1:] for word in ints_of(each)]
     is_tuple = isinstance(datum.type, Tuple)
     return [word for item in datum.fields for word in ints_of(item)] if is_tuple else []
 
@@ -108,6 +121,8 @@ def box(m: Machine, datum: Any) -> Any:
         return _box_scalar(m, kind, words_of(datum))
     if kind is NEVER:
         return m.constant(ADDRESS, 0)
+    if isinstance(kind, Union):
+        return by_tag(m, datum, lambda tag: box(m, member(m, datum, tag)))
     if isinstance(kind, Static):
         return new_reference(m, m.address_of(kind.value))
     if isinstance(kind, Object):

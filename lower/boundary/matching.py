@@ -29,6 +29,7 @@ from typeinfer.types import (
     Static,
     Tuple,
     Type,
+    Union,
 )
 
 _FOREIGN_ORDER = ord(">" if sys.byteorder == "little" else "<")
@@ -42,6 +43,9 @@ def matches(
 
     `or_twin` lets a `float` pass for a `float64`.
     """
+    if isinstance(kind, Union):
+        tests = (matches(m, pointer, t, exactly=exactly, or_twin=or_twin) for t in kind.members)
+        return reduce(or_, tests)
     if isinstance(kind, Static) and type(kind.value) is str:
         text = m.address_of(kind.value)
         is_text = _is_one_of(m, pointer, [str])

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Set
 
 from cfg import Enter, FunctionGraph, Goto, Instruction, Span, live_variables
 from hoopl import Graph, Label
-from typeinfer.inference.environment import Environment
+from typeinfer.inference.environment import Edge, Environment
 from typeinfer.inference.transfer import TypeTransfer
-from typeinfer.ir.conversions import ConvertIfBound, conversion
-from typeinfer.types import OBJECT, leaves
+from typeinfer.ir.conversions import ConvertIfBound, conversion, narrowing
+from typeinfer.types import OBJECT, Union, leaves
 from typeinfer.types.facts import UNBOUND_ATOM, Fact
 
 
@@ -40,8 +40,8 @@ def with_conversions(
         edges = (
             () if joins.isdisjoint(last.successors()) else transfer.edges(function, facts, label)
         )
-        for target, leaving, arriving in edges:
-            nodes = list(_conversions(live[target], leaving, arriving, last.span))
+        for edge in edges:
+            nodes = list(_conversions(live[target := edge.target], edge, last.span))
             if type(last) is Goto:
                 middles += nodes
             elif nodes:
@@ -55,11 +55,13 @@ def with_conversions(
     return function.with_graph(Graph.of_blocks(converted))
 
 
-def _conversions(
-    live: frozenset[str], leaving: Environment, arriving: Environment, span: Span
-) -> Iterator[Instruction]:
-    for name in sorted(live) if leaving is not arriving else ():
-        fact, target = leaving.get(name), arriving.get(name).type
+def _conversions(live: frozenset[str], edge: Edge, span: Span) -> Iterator[Instruction]:
+    for name in sorted(live) if edge.before is not edge.arriving else ():
+        fact, target = edge.leaving.get(name), edge.arriving.get(name).type
+        if isinstance(held := edge.before.get(name).type, Union) and fact.type != held:
+            if held == target or not fact.type:
+                continue
+            yield narrowing(name, held, fact.type, span)
         if target and not fact.type and fact.typed_atoms and OBJECT in leaves([target]):
             raise UnheldMismatch(name, fact, span)
         if fact.type and target and fact.type != target:

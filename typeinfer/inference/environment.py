@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cfg.ir.nodes import is_temporary
 from cfg.ir.values import Operand, Var
-from hoopl import Lattice
+from hoopl import Label, Lattice
 from hoopl.lattices import Map, MapOf
 from typeinfer.types.facts import UNBOUND, Fact, fact_of_constant
 
@@ -38,6 +38,16 @@ class Environment(NamedTuple):
 
     def __repr__(self) -> str:
         return "{" + ", ".join(f"{name}: {fact}" for name, fact in self.items()) + "}"
+
+
+class Edge(NamedTuple):
+    """The facts along one edge of a solved graph."""
+
+    target: Label
+    before: Environment
+    """Those before the last node, which may narrow them."""
+    leaving: Environment
+    arriving: Environment
 
 
 class Environments(Lattice[Environment]):

@@ -16,8 +16,8 @@ from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import typed
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, MixedItems, Unsupported
-from typeinfer.types import FLOAT, INT, NONE, Scalar, Static, Type
-from typeinfer.types.facts import EMPTY_SUM_ATOM, Atom, Fact
+from typeinfer.types import FLOAT, INT, Scalar, Static, Type
+from typeinfer.types.facts import EMPTY_SUM_ATOM, NONE_ATOM, Atom, Fact
 
 Solution: TypeAlias = Result[tuple[Environment, Ranges]]
 _WHAT_COMPILES = "the manual's page on what compiles lists the operations and their types"
@@ -95,6 +95,9 @@ def _mismatch(fact: Fact, context: Context, place: Span | None = None) -> list[S
     atoms = fact.typed_atoms
     if fact.type or not atoms or context.lattice.resolve(atoms):
         return []
+    atoms = [atom for atom in atoms if atom != NONE_ATOM]
+    if len(usual := [atom for atom in atoms if not atom.is_variant]) > 1:
+        atoms = usual
     if len(atoms) > 1:
         sides = [(atom, fact.place_of(atom)) for atom in atoms]
         sides = [(atom, span if span.lineno or not place else place) for atom, span in sides]
@@ -140,10 +143,6 @@ def _describe_items(read: Span, sides: list[Side], facts: Environment) -> Diagno
 
 
 def _way_out(name: str, atoms: list[Atom]) -> str:
-    if any(atom.type == NONE for atom in atoms):
-        if name == RETURN:
-            return "return a value on every path; a function that reaches its end returns None"
-        return "use a value of the same type in place of None"
     if EMPTY_SUM_ATOM in atoms:
         return "give `sum` a value of that type to start from, as in `sum(rows, np.zeros(n))`"
     scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]

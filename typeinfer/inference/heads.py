@@ -24,8 +24,8 @@ from hoopl import Label, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Definitions, Phi
 from typeinfer.inference.acceleration import Evaluate, accelerated
-from typeinfer.inference.environment import Environment, Environments
-from typeinfer.types import INT
+from typeinfer.inference.environment import Edge, Environment, Environments
+from typeinfer.types import INT, Compound
 from typeinfer.types.facts import Fact, fact_of_type
 from typeinfer.types.joins import StrictTypes, presumed, without_shifting_constants
 
@@ -108,11 +108,11 @@ class LoopHeads(Environments):
                 old = old.set(name, fact)
         return old
 
-    def confirms(self, edges: Iterable[tuple[Label, Environment, Environment]]) -> bool:
-        """Whether no head needs its presumptions, given each edge's target and its two facts."""
+    def confirms(self, edges: Iterable[Edge]) -> bool:
+        """Whether no head needs its presumptions."""
         return not self._in_doubt or all(
             self._types.join(arriving.get(name), leaving.get(name)).type == arriving.get(name).type
-            for label, leaving, arriving in edges
+            for label, _, leaving, arriving in edges
             if label in self.loops
             for name in self._in_doubt.intersection(self._live[label])
         )
@@ -151,7 +151,9 @@ class LoopHeads(Environments):
 
 def _needs_raising(fact: Fact) -> bool:
     """Whether it is a mismatch, or a long tuple."""
-    return len(fact.items) > MANY_CARRIED if fact.type else bool(fact.typed_atoms)
+    if isinstance(fact.type, Compound):
+        return len(fact.items) > MANY_CARRIED
+    return not fact.type and bool(fact.typed_atoms)
 
 
 def _written_in(function: FunctionGraph, loop: Loop) -> Counter[str]:

@@ -8,11 +8,12 @@ from typing import Any
 from cfg import FunctionGraph, Instruction, MakeClosure, Span
 from cfg.ir.control import Attempt
 from cfg.ir.intrinsics import get_item, loop_item
-from cfg.ir.nodes import RETURN, Assign, Enter, Perform, RequireBound, Unbind, is_hidden
+from cfg.ir.nodes import RETURN, Assign, Branch, Enter, Perform, RequireBound, Unbind, is_hidden
 from cfg.ir.values import Call, Const, Generic, Operand, Value, Var
 from hoopl import Label, Last
-from typeinfer.inference.environment import Environment
+from typeinfer.inference.environment import Edge, Environment
 from typeinfer.inference.heads import LoopHeads
+from typeinfer.inference.narrowing import narrowed, noting_test
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
 from typeinfer.ir.verifier import declared_result
@@ -55,7 +56,7 @@ class TypeTransfer:
         """An environment, or for a last node one for each successor."""
         if type(node) is Assign:
             fact = assigned(node.value, node.span, facts) or self._untyped(node.value, facts)
-            return self._stored(node, facts, facts.set(node.target, fact))
+            return noting_test(node, self._stored(node, facts, facts.set(node.target, fact)))
         if type(node) is Perform:
             return self._stored(node, facts, facts)
         if type(node) is Enter:
@@ -63,31 +64,33 @@ class TypeTransfer:
         if type(node) is Attempt:
             return {node.body: facts, node.handler: self._after_failure(node, facts)}
         if isinstance(node, Last):
-            bare = self._lattice.without_temporaries(facts)
+            edges = type(node) is Branch and narrowed(node, facts, self._context.lattice)
+            if edges:
+                self._lattice.converting.update(edges)
             return {
-                to: bare if to in self._between_statements else facts for to in node.successors()
+                to: self._lattice.without_temporaries(on) if to in self._between_statements else on
+                for to, on in (edges or dict.fromkeys(node.successors(), facts)).items()
             }
         if type(node) is RequireBound:
             old = facts.get(node.name)
             bound = Fact(old.atoms - {UNBOUND_ATOM}, old.type, old.constant, old.places, old.blame)
             return facts.set(node.name, bound)
         if type(node) is Unbind:
-            return facts.set(node.name, UNBOUND)
+            return noting_test(node, facts.set(node.name, UNBOUND))
         for name in node.writes():
             kind = declared_result(node, [facts.of(operand).type for operand in node.operands])
             facts = facts.set(name, fact_of_type(kind).assigned_at(node.span) if kind else UNKNOWN)
-        return facts
+        return noting_test(node, facts) if node.writes() else facts
 
     def edges(
         self, function: FunctionGraph, facts: Mapping[Label, Environment], source: Label
-    ) -> Iterator[tuple[Label, Environment, Environment]]:
-        """For each edge out of a solved block: its target, and the facts that leave and arrive."""
-        blocks = function.graph.blocks
+    ) -> Iterator[Edge]:
+        """The edges out of a solved block."""
         after: Any = facts[source]
-        for node in blocks[source]:
-            after = self(node, after)
+        for node in function.graph.blocks[source]:
+            before, after = after, self(node, after)
         for target, leaving in after.items():
-            yield target, leaving, facts[target]
+            yield Edge(target, before, leaving, facts[target])
 
     def _after_failure(self, attempt: Attempt, facts: Environment) -> Environment:
         """The facts at a handler. What raised wrote no variable, but may have filled containers."""

@@ -1,6 +1,7 @@
 """The nodes that give a variable another type on an edge into a join."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 from cfg import Assign, FunctionGraph, Instruction, Span, Var
@@ -9,6 +10,7 @@ from hoopl._frozen import evolve, frozen
 from typeinfer.ir.effects import ALLOCATES, PURE
 from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.machine.checks import OVERFLOW
+from typeinfer.machine.conversions import narrow
 from typeinfer.types import INT, OBJECT, Scalar, Type, leaves
 
 
@@ -32,10 +34,24 @@ def _unchanged(_machine: object, datum: object) -> object:
     return datum
 
 
+def narrowing(name: str, source: Type, target: Type, span: Span) -> Assign:
+    """`name = as.target(name)`, on the edge of a test that rules out the other members.
+
+    It counts as making something new, so that no pass moves it away from that edge.
+    """
+    expand = partial(narrow, to=target)
+    operation = Operation(f"as.{target}", (source,), target, _same, expand, effect=ALLOCATES)
+    return Assign(name, Apply(operation, (Var(name),)), span=span)
+
+
+def _same(value: object) -> object:
+    return value
+
+
 def is_conversion(node: Instruction) -> bool:
-    """Whether `conversion` made the node."""
-    value = applied(node)
-    return value is not None and value.operation.expand is _unchanged
+    """Whether `conversion` or `narrowing` made the node."""
+    operation = value.operation if (value := applied(node)) else None
+    return operation is not None and (operation.expand is _unchanged or operation.meaning is _same)
 
 
 @frozen

@@ -112,6 +112,20 @@ def invocation_of(node: object) -> Invocation | None:
     return detail if type(detail) is Invocation else None
 
 
+class Dispatch(NamedTuple):
+    """The detail of an operation that runs one of several others, by the tags of its operands."""
+
+    cases: "tuple[tuple[tuple[Fact, ...], Operation], ...]"
+    """Each with what is known of the operands when it runs."""
+
+
+def callees_of(operation: Operation) -> list[Signature]:
+    """The compiled functions that an operation may call."""
+    if type(detail := operation.detail) is Dispatch:
+        return [callee for _, case in detail.cases for callee in callees_of(case)]
+    return [detail.callee] if type(detail) is Invocation else []
+
+
 class Callees(Protocol):
     """The rest of the program, as a call sees it."""
 
@@ -302,10 +316,12 @@ class Table:
     def __init__(self, *parts: "Table") -> None:
         self._resolvers: dict[Hashable, list[tuple[Resolver, bool]]] = {}
         self._fallbacks: list[Resolver] = []
+        self._guards: list[Resolver] = []
         for part in parts:
             for function, resolvers in part._resolvers.items():
                 self._resolvers.setdefault(function, []).extend(resolvers)
             self._fallbacks += part._fallbacks
+            self._guards += part._guards
 
     def resolves(
         self, *functions: Hashable, keywords: bool = False
@@ -324,18 +340,28 @@ class Table:
         self._fallbacks.append(resolver)
         return resolver
 
+    def _guard(self, resolver: Resolver) -> Resolver:
+        """Add a resolver that sees every request first, and takes those that no other expects."""
+        self._guards.append(resolver)
+        return resolver
+
     def resolve(self, request: Request) -> Operation:
         """The first resolver's operation. Raises `Unsupported` if none has one."""
         if operation := self._find(request):
             return operation
         raise Unsupported("")
 
-    def _find(self, request: Request) -> Operation | None:
+    def _resolvers_of(self, function: Any) -> list[tuple[Resolver, bool]]:
         try:
-            resolvers = self._resolvers.get(request.function, [])
+            return self._resolvers.get(function, [])
         except TypeError:  # an unhashable object is being called
-            resolvers = []
-        for resolver, takes_keywords in resolvers:
+            return []
+
+    def _find(self, request: Request) -> Operation | None:
+        for resolver in self._guards:
+            if operation := resolver(request):
+                return operation
+        for resolver, takes_keywords in self._resolvers_of(request.function):
             if (takes_keywords or not request.keywords) and (operation := resolver(request)):
                 return operation
         for resolver in self._fallbacks:

@@ -28,6 +28,7 @@ from typeinfer.types import (
     Scalar,
     Static,
     Type,
+    Union,
     erased,
     type_of,
 )
@@ -160,6 +161,10 @@ def _converts(source: Type, target: Type) -> bool:
     """Whether `machine.convert` keeps the value, but for rounding or a failed check."""
     if target in (source, OBJECT):
         return True
+    if isinstance(source, Union):
+        return all(_converts(each, target) for each in source.members)
+    if isinstance(target, Union):
+        return _converts(source, target.members[target.tag_for(source)])
     if isinstance(source, Scalar) and isinstance(target, Scalar):
         return _RANKS[source.kind] <= _RANKS[target.kind]
     if isinstance(source, Static):

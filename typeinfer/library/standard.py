@@ -4,7 +4,7 @@ import sys
 from functools import cache
 
 from typeinfer.ir.table import Table
-from typeinfer.library import randomness
+from typeinfer.library import randomness, unions
 from typeinfer.library.python import (
     arithmetic,
     builtins,
@@ -48,4 +48,4 @@ def _table(with_numpy: bool) -> Table:
         from typeinfer.library import delegation, numpy, plain
 
         tables = [plain.table, *tables, numpy.table, delegation.table]
-    return Table(randomness.table, *tables, references.untyped, refusals.table)
+    return Table(unions.table, randomness.table, *tables, references.untyped, refusals.table)

@@ -7,6 +7,7 @@ from typeinfer.machine.checks import OVERFLOW
 from typeinfer.machine.encodings import casts_natively, is_time, narrowed, rescaled, widened
 from typeinfer.machine.machine import Machine
 from typeinfer.machine.records import ArrayValue, Datum, Record
+from typeinfer.machine.unions import by_tag, tagged
 from typeinfer.machine.words import Word, is_too_large
 from typeinfer.types import (
     BOOL,
@@ -21,6 +22,7 @@ from typeinfer.types import (
     Scalar,
     Static,
     Type,
+    Union,
     numpy_scalar,
 )
 from typeinfer.types.model import FLOAT16, INT_OVERFLOW, Encoded
@@ -34,6 +36,13 @@ def convert(m: Machine, datum: Any, to: Type) -> Any:
     source = datum.type
     if source is to or source == to:
         return datum
+    if type(source) is Union and not isinstance(to, Object):
+        if source.shared is to:
+            return datum.fields[1]
+        return by_tag(m, datum, lambda tag: convert(m, member(m, datum, tag), to))
+    if type(to) is Union:
+        held = convert(m, datum, to.members[tag := to.tag_for(source)])
+        return tagged(m, to, tag, _recast(m, held, to.shared) if to.shared else held)
     if not isinstance(to, Scalar):
         if isinstance(to, Object) and isinstance(source, Static):
             return Record(to, [m.borrow(source.value)])
@@ -51,6 +60,31 @@ def convert(m: Machine, datum: Any, to: Type) -> Any:
     if source is INT and to.kind in "efc":
         datum = _int_to_float(m, datum)
     return cast(m, datum, to)
+
+
+def member(m: Machine, datum: Record, tag: int) -> Any:
+    """The value of a union that is known to have this tag."""
+    union = datum.type
+    assert isinstance(union, Union)
+    return (
+        _recast(m, datum.fields[1], union.members[tag]) if union.shared else datum.fields[1 + tag]
+    )
+
+
+def _recast(m: Machine, datum: Any, to: Any) -> Any:
+    return datum if datum.type is to else cast(m, datum, to)
+
+
+def narrow(m: Machine, datum: Any, to: Type) -> Any:
+    """The value of a union, or of a tuple with some, as the members that a test has left."""
+    if (source := datum.type) == to:
+        return datum
+    if not isinstance(source, Union):
+        return Record(to, [narrow(m, *pair) for pair in zip(datum.fields, to.fields, strict=True)])
+    if not isinstance(to, Union):
+        return narrow(m, member(m, datum, source.tag_for(to)), to)
+    tags = list(map(source.tag_for, to.members))
+    return by_tag(m, datum, lambda tag: convert(m, member(m, datum, tag), to), tags)
 
 
 def cast(m: Machine, datum: Any, to: Scalar) -> Any:

@@ -39,9 +39,11 @@ from typeinfer.types.structures import (
     Slice,
     Static,
     Tuple,
+    Union,
     erased,
     is_dynamic,
     leaves,
+    optional,
     with_array_class,
 )
 from typeinfer.types.structures import Partial as Partial
@@ -81,6 +83,7 @@ __all__ = [
     "Static",
     "Tuple",
     "Type",
+    "Union",
     "UnsupportedValue",
     "argument_type",
     "erased",
@@ -88,6 +91,7 @@ __all__ = [
     "is_dynamic",
     "leaves",
     "numpy_scalar",
+    "optional",
     "scalar_for",
     "type_of",
     "with_array_class",

@@ -14,19 +14,22 @@ from cfg import Span
 from typeinfer.types.facts import (
     ANY_OBJECT,
     EMPTY_SUM_ATOM,
+    NONE_ATOM,
     Atom,
     Fact,
     fact_of_atom,
     fact_of_items,
     fact_of_type,
 )
+from typeinfer.types.joins import StrictTypes
 from typeinfer.types.model import NEVER, Scalar, Type
-from typeinfer.types.structures import NONE, OBJECT, Closure, Compound, Container, Object, Static
+from typeinfer.types.structures import OBJECT, Closure, Compound, Container, Object, Static, Union
 
 MOST_DEPTH = 6
 """Nothing is known of the items of a container that is nested more deeply."""
 
 Path: TypeAlias = tuple[int, ...]
+_STRICT, _NONE = StrictTypes(), fact_of_atom(NONE_ATOM)
 
 
 def containers_in(fact: Fact) -> Iterator[Atom]:
@@ -103,11 +106,14 @@ def readable(slot: Fact) -> Fact:
     atoms = [atom for atom in slot.typed_atoms if atom != EMPTY_SUM_ATOM] or slot.typed_atoms
     if not atoms:
         return fact_of_type(NEVER)
+    if len(atoms) > 1 and NONE_ATOM in atoms:
+        present = readable(_STRICT.fact_of(slot.atoms - {NONE_ATOM}, slot.places))
+        return present if present.type in (None, OBJECT) else _STRICT.join(present, _NONE)
     if len(atoms) > 1:
         types = {atom.type for atom in atoms}
         if slot.type and {getattr(kind, "twin", None) or kind for kind in types} == {slot.type}:
             return fact_of_type(slot.type)
-        return ANY_OBJECT if slot.type or NONE in types else slot
+        return ANY_OBJECT if slot.type else slot
     [atom] = atoms
     if atom.items:
         like, _length = cast(tuple[Compound, int], atom.family)
@@ -124,6 +130,8 @@ def readable(slot: Fact) -> Fact:
 def described(fact: Fact) -> Type:
     """The fact's type, with the types of the items of each container in it."""
     kind, atoms = fact.type or OBJECT, fact.typed_atoms
+    if isinstance(kind, Union):
+        return kind.with_members(map(described, _STRICT.members_of(fact)))
     if len(atoms) != 1 or isinstance(kind, (Scalar, Static)):
         return kind
     [atom] = atoms
@@ -161,6 +169,10 @@ def after_call(
 
 def _matched(fact: Fact, kind: Type) -> Iterator[tuple[Atom, Type]]:
     """Each container in a value, with the part of a type that describes it."""
+    if isinstance(kind, Union):
+        for atom in fact.typed_atoms:
+            yield from _matched(fact_of_atom(atom), kind.members[kind.tag_for(atom.type or OBJECT)])
+        return
     parts = kind.items if isinstance(kind, Container) else kind.fields
     for atom in fact.atoms:
         if isinstance(kind, Object) and not isinstance(kind, Container):

@@ -1,15 +1,16 @@
 """What is known about one value: a set of atoms, one for each family of types that reaches it."""
 
 import struct
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from cfg import Const, Span
 from cfg.ir.spans import NOWHERE
 from typeinfer.types import (
     INT,
     NEVER,
+    NONE,
     NUMPY_SCALARS,
     OBJECT,
     Closure,
@@ -21,6 +22,8 @@ from typeinfer.types import (
     Scalar,
     Static,
     Type,
+    Union,
+    erased,
     type_of,
 )
 from typeinfer.types.model import FLOAT16
@@ -41,6 +44,8 @@ class Atom(NamedTuple):
     """What a container holds (see `types.contents`), or what a nested function has captured."""
     sites: frozenset[Hashable] = frozenset()
     """Where a container may have been made."""
+    is_variant: bool = False
+    """Whether it is what an operation gives for a rarer member of a union. It joins any type."""
 
     def __str__(self) -> str:
         if self.type is None:
@@ -57,6 +62,9 @@ UNKNOWN_ATOM = Atom("unknown")
 """The result of an operation that was not specialised, for lack of fuel or through an error."""
 
 
+Places: TypeAlias = Span | Mapping[Hashable, Span]
+
+
 class Fact:
     """A set of atoms, and the one machine type that they resolve to, if there is one.
 
@@ -70,7 +78,7 @@ class Fact:
         atoms: frozenset[Atom],
         type: Type | None,
         constant: Const | None = None,
-        places: Span | Mapping[Hashable, Span] = NOWHERE,
+        places: Places = NOWHERE,
         blame: tuple[str, Span] | None = None,
     ) -> None:
         self.atoms, self.type, self.constant = atoms, type, constant
@@ -110,7 +118,7 @@ UNKNOWN = Fact(frozenset({UNKNOWN_ATOM}), None)
 
 
 EMPTY_SUM_ATOM = Atom("empty sum", INT)
-"""The 0 that `sum` starts from. It takes the type of any number that it joins."""
+"""The 0 that `sum` starts from. It joins any number."""
 EMPTY_SUM = Fact(frozenset({EMPTY_SUM_ATOM}), INT)
 
 
@@ -122,6 +130,8 @@ def fact_of_atom(atom: Atom) -> Fact:
 def fact_of_type(kind: Type) -> Fact:
     if isinstance(kind, Compound):
         return fact_of_items(kind, map(fact_of_type, kind.items))
+    if isinstance(kind, Union):
+        return Fact(frozenset(_atoms_of_members(kind)), erased(kind))
     if isinstance(kind, Container):
         slots = (NOTHING if item is NEVER else fact_of_type(item) for item in kind.items)
         return fact_of_container(kind.python_class, *slots)
@@ -132,7 +142,18 @@ def fact_of_type(kind: Type) -> Fact:
     return fact_of_atom(Atom(kind.family, kind, kind.constant if type(kind) is Static else None))
 
 
+def _atoms_of_members(union: Union) -> Iterator[Atom]:
+    """Atoms that resolve to this very union."""
+    for member in union.members:
+        [atom] = fact_of_type(member).atoms
+        if member not in (union.principal, union.shared, NONE):
+            holders = atom.holders | {union.shared} if union.shared else atom.holders
+            atom = atom._replace(holders=holders, is_variant=True)
+        yield atom
+
+
 ANY_OBJECT = fact_of_atom(Atom(OBJECT, OBJECT))
+NONE_ATOM = Atom(NONE, NONE, NONE.constant)
 
 
 def fact_of_container(python_class: type, *contents: Fact) -> Fact:

@@ -5,17 +5,19 @@ which the strict lattice and the promoting one differ. A join that does not reso
 like any other, and becomes an error only if the final graph reads it.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
 from itertools import starmap, zip_longest
 from typing import cast
 
 from cfg import Span
+from cfg.ir.spans import NOWHERE
 from hoopl import Lattice
 from hoopl._frozen import evolve
 from typeinfer.types import (
     INT,
     INT64,
+    NONE,
     OBJECT,
     Array,
     Closure,
@@ -25,15 +27,18 @@ from typeinfer.types import (
     Static,
     Tuple,
     Type,
+    Union,
     scalar_for,
 )
 from typeinfer.types.facts import (
     ANY_OBJECT,
     EMPTY_SUM_ATOM,
+    NONE_ATOM,
     NOTHING,
     UNKNOWN_ATOM,
     Atom,
     Fact,
+    Places,
     fact_of_items,
     fact_of_type,
 )
@@ -57,17 +62,39 @@ class StrictTypes(Lattice[Fact]):
         joined = frozenset(atoms.values())
         if joined == old.atoms:
             return old
-        typed = [atom for atom in joined if atom.type or atom.items]
-        kind = None if UNKNOWN_ATOM in joined else self.resolve(typed)
+        fact = self.fact_of(joined)
+        return Fact(joined, fact.type, fact.constant, places, old.blame or new.blame)
+
+    def fact_of(self, atoms: Iterable[Atom], places: Places = NOWHERE) -> Fact:
+        """The fact that has these atoms, which are of different families."""
+        whole = frozenset(atoms)
+        typed = [atom for atom in whole if atom.type or atom.items]
+        kind = None if UNKNOWN_ATOM in whole else self.resolve(typed)
         constant = None
         if kind and len(typed) == 1:
             only = typed[0]
             is_compound = isinstance(kind, Compound)
             constant = _compound(only, only.items).constant if is_compound else only.constant
-        return Fact(joined, kind, constant, places, old.blame or new.blame)
+        return Fact(whole, kind, constant, places)
+
+    def members_of(self, fact: Fact) -> list[Fact]:
+        """For each member of a union, what is known of the value when it is that one."""
+        if not isinstance(union := fact.type, Union):
+            return [fact]
+        groups: list[list[Atom]] = [[] for _ in union.members]
+        for atom in fact.typed_atoms:
+            groups[union.tag_for(atom.type or OBJECT)].append(atom)
+        return [
+            self.fact_of((atom._replace(is_variant=False) for atom in atoms), fact.places)
+            for atoms in groups
+        ]
 
     def _merge(self, one: Atom, other: Atom) -> Atom:
         """The least atom that covers two different ones of a family."""
+        if one.is_variant or other.is_variant:
+            plain, rest = one._replace(is_variant=False), other._replace(is_variant=False)
+            merged = plain if plain == rest else self._merge(plain, rest)
+            return merged._replace(is_variant=True)
         if one.items:
             [merged] = _compound(one, list(map(self.join, one.items, other.items))).atoms
             return merged
@@ -83,6 +110,9 @@ class StrictTypes(Lattice[Fact]):
         """The machine type that holds the values of all these atoms."""
         if len(atoms) == 1:
             return atoms[0].type
+        usual = [atom for atom in atoms if not atom.is_variant and atom != NONE_ATOM]
+        if len(usual) < len(atoms):
+            return _with_variants(self.resolve(usual), usual, atoms)
         if _need_objects(atoms):
             return OBJECT
         if EMPTY_SUM_ATOM in atoms:
@@ -96,6 +126,18 @@ class StrictTypes(Lattice[Fact]):
 
     def common_type(self, facts: Sequence[Fact]) -> Type | None:
         return reduce(self.join, facts).type
+
+
+def _with_variants(kind: Type | None, usual: Sequence[Atom], atoms: Sequence[Atom]) -> Type | None:
+    """The union of the type of the usual atoms with None, and with each variant."""
+    rest = [atom.type for atom in atoms if atom not in usual]
+    if kind == OBJECT or (usual and not kind) or None in rest:
+        return kind if kind == OBJECT else None
+    members = [*(kind.members if isinstance(kind, Union) else [kind]), *rest]
+    found = {each for each in members if each}
+    if OBJECT in found and found <= {OBJECT, NONE}:
+        return OBJECT
+    return Union.of(found) if len(found) > 1 else found.pop()
 
 
 def _need_objects(atoms: Sequence[Atom]) -> bool:
@@ -141,7 +183,7 @@ def _promoted(scalars: Sequence[Scalar]) -> Scalar | None:
 
 def presumed(fact: Fact) -> Fact:
     """A mismatch of numbers as the NumPy type that they promote to, inside tuples too."""
-    atoms = fact.typed_atoms
+    atoms = [atom for atom in fact.typed_atoms if atom != NONE_ATOM]
     scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
     if fact.type or UNKNOWN_ATOM in fact.atoms:
         return fact
@@ -153,7 +195,7 @@ def presumed(fact: Fact) -> Fact:
         return fact
     places = {atom.family: fact.place_of(atom) for atom in fact.atoms}
     places.setdefault(whole.typed_atoms[0].family, fact.place_of(atoms[0]))
-    return Fact(fact.atoms.difference(atoms) | whole.atoms, whole.type, None, places)
+    return StrictTypes().fact_of(fact.atoms.difference(atoms) | whole.atoms, places)
 
 
 def without_shifting_constants(old: Fact, new: Fact) -> Fact:

@@ -24,6 +24,8 @@ from typeinfer.types.structures import (
     Slice,
     Static,
     Tuple,
+    Union,
+    optional,
 )
 
 
@@ -90,6 +92,8 @@ def has_type(value: Any, kind: Type, *, or_twin: bool = False) -> bool:
     """Whether a value has the type, layout aside. `or_twin` lets a `float` pass for a `float64`."""
     if isinstance(kind, Object):
         return not kind.is_exact or type(value) is kind.python_class
+    if isinstance(kind, Union):
+        return any(has_type(value, each, or_twin=or_twin) for each in kind.members)
     if isinstance(kind, Compound):
         if type(value) is not kind.python_class:
             return False
@@ -134,6 +138,8 @@ def type_of_key(key: Any) -> Type:
         item = scalar_for(kind)
         return Array(item, parts[0], swapped=not kind.isnative) if item else OBJECT
     items = tuple(map(type_of_key, parts))
+    if form == "optional":
+        return optional(*items)
     if form == "container":
         return Container(kind, items)
     if kind is tuple:

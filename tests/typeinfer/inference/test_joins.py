@@ -83,7 +83,8 @@ def of(*values):
         (of(0, 0.5, 1j), "None", "complex"),
         (of(np.int32(1), np.float32(1)), "None", "float64"),
         (of((0, "a"), (0.5, "b")), "None", "tuple[float, str]"),
-        (of(None, 1), "None", "None"),
+        (of(None, 1), "int | None", "int | None"),
+        (of(None, 1, 0.5), "None", "float | None"),
     ],
 )
 def test_what_a_join_resolves_to(joined, strict, promoting):

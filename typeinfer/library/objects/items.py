@@ -25,6 +25,7 @@ from typeinfer.types import (
     Static,
     Tuple,
     Type,
+    Union,
 )
 from typeinfer.types.contents import containers_in, exposing, readable
 from typeinfer.types.facts import (
@@ -68,6 +69,8 @@ def joined(facts: Iterable[Fact]) -> Fact:
 def as_item(fact: Fact) -> Fact:
     """The fact of a value once it is inside a container."""
     kind, atoms = fact.type, fact.typed_atoms
+    if isinstance(kind, Union):
+        return joined(map(as_item, _STRICT.members_of(fact)))
     if isinstance(kind, List):
         return fact_of_container(list, joined(map(as_item, fact.items)))
     if isinstance(kind, Tuple):

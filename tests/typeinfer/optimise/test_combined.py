@@ -280,7 +280,7 @@ def test_a_mismatch_that_nothing_reads_is_no_error():
 
 def test_every_error_comes_at_once_but_none_that_only_follows():
     def faulty(n):
-        x = n + None
+        x = n @ n
         y = x * 2
         return y, n[0]
 

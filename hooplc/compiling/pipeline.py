@@ -15,7 +15,7 @@ from cfg.verifier import InvalidGraph
 from hoopl import Fuel, HooplError, loop_nest
 from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
-from typeinfer.ir.table import Context, Signature
+from typeinfer.ir.table import Context, Signature, invocation_of
 from typeinfer.ir.verifier import verify_types
 from typeinfer.optimise.calls import inline_library, summarise_calls
 from typeinfer.optimise.combined import infer
@@ -151,12 +151,23 @@ def _in_sequence(stages: Sequence[Stage], function: FunctionGraph, job: Job) -> 
 def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
     """Infer the types, and make every operation a typed one."""
     inference = infer(function, job.signature.types, job.context, job.fuel, job.options.rules)
+    if not inference.errors and _inlines_late(inference.function, job):
+        from typeinfer.optimise.late_inlining import inline_late
+
+        inference = inline_late(inference, job.signature, job.context, job.fuel)
     job.result, job.errors = inference.result, inference.errors
     job.arguments_after = inference.arguments_after
     if job.is_trial or job.errors:
         return inference.function
     summarised = summarise_calls(inference.function, job.context.callees, job.fuel)
     return inline_library(summarised, job.fuel)
+
+
+def _inlines_late(function: FunctionGraph, job: Job) -> bool:
+    """A user's rule or stage would see a copy twice, or not at all."""
+    if job.is_trial or job.options.pipeline is WITHOUT_LOOP_PASSES:
+        return False
+    return any(map(invocation_of, function.graph.nodes())) and is_standard(job.options)
 
 
 def _loop_passes() -> list[Stage]:

@@ -1,6 +1,7 @@
 """The rewrite that replaces a call of a small function with its body."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from cfg import FunctionGraph
 from cfg.ir.control import Attempt
@@ -38,13 +39,18 @@ class Inline:
         if len(node.span.frames()) > MOST_DEPTH or not legal(self.callees.may_inline(callee)):
             return None
         body = self.callees.generic_graph(callee.function)
-        # A check that a variable is bound would see what an earlier run of the copy left in it.
-        if not _is_small(body) or not legal(RequireBound not in map(type, body.graph.nodes())):
-            return None
-        if not legal(Attempt not in map(type, body.graph.nodes())):  # attempts do not nest
+        if not _is_small(body) or not can_be_copied(body):
             return None
         arguments = [s if isinstance(s, Const) else call.arguments[s] for s in sources]
-        return _copy(body, arguments, node)
+        # Copies at one depth never run at once, so they can share names.
+        prefix = f"%{body.name}{len(node.span.frames())}."
+        return copy_of(body, arguments, node, lambda name: prefix + name)
+
+
+def can_be_copied(body: FunctionGraph) -> bool:
+    """Attempts do not nest, and a check that a variable is bound would see an earlier run's."""
+    kinds = set(map(type, body.graph.nodes()))
+    return legal(RequireBound not in kinds) and legal(Attempt not in kinds) and Return in kinds
 
 
 def _is_small(body: FunctionGraph) -> bool:
@@ -52,13 +58,14 @@ def _is_small(body: FunctionGraph) -> bool:
     return len(list(body.graph.nodes())) <= MOST_NODES and not loop_nest(body.graph, [body.entry])
 
 
-def _copy(body: FunctionGraph, arguments: list[Operand], call: Assign | Perform) -> AnyGraph:
-    depth = len(call.span.frames())
+def copy_of(
+    body: FunctionGraph,
+    arguments: list[Operand],
+    call: Assign | Perform,
+    rename: Callable[[str], str],
+) -> AnyGraph:
+    """The nodes that stand for a call."""
     labels: dict[Label, Label] = defaultdict(lambda: Label(body.name))
-
-    def rename(name: str) -> str:
-        """Copies at one depth never run at once, so they can share names."""
-        return f"%{body.name}{depth}.{name}"
 
     def copied(node: Instruction) -> Instruction:
         node = node.renamed(rename)

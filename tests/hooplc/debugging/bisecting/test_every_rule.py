@@ -26,7 +26,7 @@ from typeinfer.library.numpy.ufuncs import on_scalars
 from typeinfer.library.python import powers
 from typeinfer.machine import Word, routine
 from typeinfer.machine.primitives import Primitive
-from typeinfer.optimise import calls, fusion
+from typeinfer.optimise import calls, fusion, late_inlining
 from typeinfer.optimise.loops import (
     arithmetic,
     bit_counting,
@@ -176,6 +176,31 @@ def minus(a, b):
 def calling(a, b):
     c = minus(a, b)  # here
     return c * 3
+
+
+def passing_zeros(body, arguments, *others, real=late_inlining.copy_of):
+    return real(body, [Const(0)] * len(arguments), *others)
+
+
+def digits(n):
+    count = 0
+    while n:
+        n //= 10
+        count += 1
+    return count
+
+
+@case("inline_loop", patching(late_inlining, "copy_of", passing_zeros), 3)
+def all_digits(n):
+    total = 0
+    for i in range(n):
+        total += digits(i)  # here
+    return total
+
+
+@case("inline_recursion", patching(late_inlining, "copy_of", passing_zeros), 3)
+def triangle(n):
+    return n + triangle(n - 1) if n else 0  # here
 
 
 mistaken = Library()

@@ -156,19 +156,24 @@ def spellings(family):
     return {name: each for name, each in vars(family).items() if hasattr(each, "__code__")}
 
 
+def ratios(family):
+    """The time of each spelling, as a multiple of the quickest."""
+    compiled = {name: hooplc.jit(each) for name, each in spellings(family).items()}
+    best, arguments = dict.fromkeys(compiled, np.inf), family.arguments()
+    for _ in range(ROUNDS):  # they take turns, so that a noisy moment hits them alike
+        for name, function in compiled.items():
+            start = thread_time()
+            for _ in range(family.repeats):
+                function(*arguments)
+            best[name] = min(best[name], thread_time() - start)
+    return {name: time / min(best.values()) for name, time in best.items()}
+
+
 def main():
     for family in FAMILIES:
-        compiled = {name: hooplc.jit(each) for name, each in spellings(family).items()}
-        best, arguments = dict.fromkeys(compiled, np.inf), family.arguments()
-        for _ in range(ROUNDS):  # they take turns, so that a noisy moment hits them alike
-            for name, function in compiled.items():
-                start = thread_time()
-                for _ in range(family.repeats):
-                    function(*arguments)
-                best[name] = min(best[name], thread_time() - start)
-        ratios = {name: time / min(best.values()) for name, time in best.items()}
-        print(f"{family.__name__}: the slowest takes {max(ratios.values()):.2f} times the quickest")
-        print(*(f"  {name:16}{ratio:.2f}" for name, ratio in ratios.items()), sep="\n")
+        found = ratios(family)
+        print(f"{family.__name__}: the slowest takes {max(found.values()):.2f} times the quickest")
+        print(*(f"  {name:16}{ratio:.2f}" for name, ratio in found.items()), sep="\n")
 
 
 if __name__ == "__main__":

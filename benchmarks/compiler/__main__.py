@@ -1,47 +1,73 @@
-"""Measure the compiler beside Numba, in one run, and print Markdown tables."""
+"""Measure the compiler beside Numba, in one run, and print the tables of docs/benchmarks.md."""
 
 import argparse
+import sys
 from itertools import groupby
 
 from benchmarks.compiler import report
 from benchmarks.compiler.contenders import CONTENDERS, kernels
-from benchmarks.compiler.kernel_runs import measure
+from benchmarks.compiler.kernel_runs import Failure, Row, measure
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.compiler", description=__doc__)
-    parser.add_argument("names", nargs="*", help="kernels, or modules of them (default: all)")
     parser.add_argument(
-        "--full",
-        action="store_true",
-        help="add CPython, checked Numba, the MLIR back end and latency",
+        "names",
+        nargs="*",
+        help="kernels, modules of them, 'plain', 'spellings' or 'start-up' (default: all)",
     )
-    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from every contender")
+    parser.add_argument(
+        "--full", action="store_true", help="add CPython, checked Numba and the MLIR back end"
+    )
+    parser.add_argument(
+        "--avx2", action="store_true", help="run the kernels with AVX-512 hidden from everything"
+    )
     parser.add_argument("--chart", metavar="FILE", help="also draw the run times")
     args = parser.parse_args()
-    chosen = [each for each in kernels() if not args.names or set(each[:2]) & set(args.names)]
-    if not chosen:
-        parser.error(f"no kernel is named {' or '.join(args.names)}")
+    every, sections = list(kernels()), {"spellings": _spellings, "start-up": _start_up}
+    if unknown := set(args.names).difference(sections, *(kernel.names for kernel in every)):
+        parser.error(f"no kernel is named {' or '.join(sorted(unknown))}")
 
+    chosen = [each for each in every if not args.names or each.names & set(args.names)]
     keys = list(CONTENDERS) if args.full else ["hooplc", "numba"]
-    rows = []
+    rows: list[Row] = []
+    failures: list[Failure] = []
     for _module, of_one_kind in groupby(chosen, lambda kernel: kernel.module):
-        for row in measure(list(of_one_kind), keys, avx2=args.avx2):
-            if not rows:
-                print(report.heading(row))
-            rows.append(row)
-            print(report.line(row), flush=True)
-    print(f"\n{report.summary(rows)}")
-    if args.chart:
+        for found in measure(list(of_one_kind), keys, avx2=args.avx2):
+            (rows if isinstance(found, Row) else failures).append(found)
+            print(report.line(found), file=sys.stderr, flush=True)
+
+    print(report.setting(avx2=args.avx2))
+    if rows:
+        print(f"\n## Summary\n\n{report.summary(rows)}\n\n## Kernels\n\n{report.details(rows)}")
+    if failures:
+        print("\n## Not measured\n", *map(report.line, failures), sep="\n")
+    if rows and args.chart:
         report.draw(rows, args.chart)
-    if args.full:
-        _print_latency()
+    for name, section in sections.items():
+        if name in args.names or not (args.names or args.avx2):
+            print(f"\n{section()}", flush=True)
+    return int(any(each.is_ours for each in failures))
 
 
-def _print_latency() -> None:
-    from benchmarks.compiler import latency  # the contenders' processes import this module too
+# The contenders' processes import this module too, and must load only their own compiler.
 
-    print("\n| | hooplc | Numba | Ratio |\n| --- | ---: | ---: | ---: |")
+
+def _spellings() -> str:
+    from benchmarks import spellings
+
+    lines = [report.heading("Computation", "Spellings", "Slowest, as a multiple of the quickest")]
+    for family in spellings.FAMILIES:
+        ratios = spellings.ratios(family)
+        title = family.__doc__.splitlines()[0].rstrip(".")
+        lines.append(report.table_line(title, len(ratios), f"{max(ratios.values()):.2f}"))
+    return "## Spellings\n\n" + "\n".join(lines)
+
+
+def _start_up() -> str:
+    from benchmarks.compiler import latency
+
+    lines = [report.heading("", "hooplc", "Numba", "Ratio")]
     for title, unit, scale, measured in [
         ("A script with one small loop", "ms", 1e3, lambda: latency.whole_process(cache=False)),
         ("The same with `cache=True`", "ms", 1e3, lambda: latency.whole_process(cache=True)),
@@ -51,8 +77,9 @@ def _print_latency() -> None:
         ours, numba = measured()
         over, under = ("over ", "under ") if numba == latency.PATIENCE else ("", "")
         times = f"{ours * scale:,.0f} {unit}", f"{over}{numba * scale:,.0f} {unit}"
-        print(report.table_line(title, *times, f"{under}{ours / numba:.2f}"), flush=True)
+        lines.append(report.table_line(title, *times, f"{under}{ours / numba:.2f}"))
+    return "## Start-up and calls\n\n" + "\n".join(lines)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -3,6 +3,9 @@
 Each module in `benchmarks/kernels` has a table `KERNELS`, from a function to (a function that makes
 its arguments for a size, a size small enough for CPython, the size to time). Its list
 `SET_ASIDE`, if it has one, names those that are never profiled or tuned for.
+
+A module that imports `prange` is compiled with `parallel=True`. For Numba, each function whose name
+is public is decorated. A module that needs more, such as `jitclass`, does it in `_for_numba()`.
 """
 
 import importlib.util
@@ -19,6 +22,11 @@ class Kernel(NamedTuple):
     module: str
     name: str
     is_set_aside: bool = False
+
+    @property
+    def names(self) -> set[str]:
+        """Those that pick it on the command line."""
+        return {self.module, self.name, *(["plain"] if self.module in PLAIN_LOOPS else [])}
 
 
 def load(module: str):
@@ -45,17 +53,21 @@ def sizes(kernel: Kernel):
 def _hooplc(module: str, name: str, **options):
     import hooplc
 
-    return hooplc.jit(getattr(load(module), name), **options)
+    loaded = load(module)
+    return hooplc.jit(getattr(loaded, name), parallel=hasattr(loaded, "prange"), **options)
 
 
 def _numba(module: str, name: str, **options):
     import numba
 
     loaded = load(module)
+    if is_parallel := hasattr(loaded, "prange"):
+        loaded.prange = numba.prange
+    getattr(loaded, "_for_numba", lambda: None)()
     for key, value in list(vars(loaded).items()):
         is_own = inspect.isfunction(value) and value.__module__ == loaded.__name__
         if is_own and not key.startswith("_"):
-            setattr(loaded, key, numba.njit(value, **options))
+            setattr(loaded, key, numba.njit(value, parallel=is_parallel and key == name, **options))
     return getattr(loaded, name)
 
 

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import resource
 import sys
 import warnings
@@ -14,7 +15,9 @@ from typing import NamedTuple
 from benchmarks.compiler import contenders
 from benchmarks.compiler.contenders import CONTENDERS, Kernel
 
-ROUNDS = 5
+ROUNDS = 7
+MOST_SECONDS = 0.6
+"""A kernel that has run for so long, twice or more, gets no further round."""
 OURS = "hooplc", "mlir"
 
 
@@ -26,7 +29,17 @@ class Row(NamedTuple):
     """Of the process, which has by now compiled and run this kernel and those before it."""
 
 
-def measure(kernels: list[Kernel], keys: list[str], *, avx2: bool) -> Iterator[Row]:
+class Failure(NamedTuple):
+    kernel: Kernel
+    contender: str
+    reason: str
+
+    @property
+    def is_ours(self) -> bool:
+        return self.contender in OURS
+
+
+def measure(kernels: list[Kernel], keys: list[str], *, avx2: bool) -> Iterator[Row | Failure]:
     """A row for each of some kernels, from processes that do nothing else."""
     with ExitStack() as stack:
         spawn = multiprocessing.get_context("spawn")
@@ -39,15 +52,25 @@ def measure(kernels: list[Kernel], keys: list[str], *, avx2: bool) -> Iterator[R
             """The contenders take turns, so that a noisy moment hits them alike."""
             return {key: workers[key].submit(job, *arguments).result() for key in of}
 
-        compiled = [key for key in keys if key != "cpython"]
-        for kernel in kernels:
-            first_call = ask(_compile, kernel)
+        def measured(kernel: Kernel) -> Row | Failure:
+            first_call = {}
+            for key in keys:
+                try:
+                    first_call |= ask(_compile, kernel, of=[key])
+                except RuntimeError as error:
+                    return Failure(kernel, key, str(error))
             for key, fault in ask(_difference, kernel, of={*OURS} & {*keys}).items():
                 if fault:
-                    sys.exit(f"{kernel.name} is wrong under {key}: {fault}")
-            rounds = [ask(_run, of=compiled if n else keys) for n in range(ROUNDS)]
-            run = {key: min(times[key] for times in rounds if key in times) for key in keys}
-            yield Row(kernel, run, first_call, ask(_peak_bytes))
+                    return Failure(kernel, key, fault)
+            run, start = ask(_run), perf_counter()
+            for _ in range(ROUNDS - 1):
+                again = ask(_run, of=[key for key in keys if key != "cpython"])
+                run |= {key: min(run[key], seconds) for key, seconds in again.items()}
+                if perf_counter() - start > MOST_SECONDS:
+                    break
+            return Row(kernel, run, first_call, ask(_peak_bytes))
+
+        yield from map(measured, kernels)
 
 
 # The rest runs in a contender's process.
@@ -64,18 +87,14 @@ def _start(key: str, avx2: bool) -> None:
 
 
 def _hide_avx512() -> None:
-    """Both compilers ask llvmlite what the processor has, and NumPy reads its own setting."""
-    import llvmlite.binding as llvm
+    """Each compiler asks LLVM what the processor has, and NumPy reads its own setting."""
+    from lower.runtime import llvm
 
-    assert "numpy" not in sys.modules
+    assert "numpy" not in sys.modules and "lower.llvm.codegen" not in sys.modules
     os.environ["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
-    features = llvm.get_host_cpu_features()
-    features.update({name: False for name in features if name.startswith(("avx512", "avx10"))})
-    llvm.get_host_cpu_features = llvm.targets.get_host_cpu_features = lambda: features
-    if _current["key"] in OURS:
-        from lower.runtime.loading import host
-
-        assert "+avx512" not in host()[2]
+    triple, cpu, features = llvm.host()
+    features = os.environ["NUMBA_CPU_FEATURES"] = re.sub(r"\+(avx512|avx10)", r"-\1", features)
+    llvm.host = lambda: (triple, cpu, features)
 
 
 def _seconds(size: int) -> float:
@@ -87,8 +106,11 @@ def _seconds(size: int) -> float:
 
 def _compile(kernel: Kernel) -> float:
     _current["make"], _current["small"], _current["large"] = contenders.sizes(kernel)
-    _current["function"] = CONTENDERS[_current["key"]](kernel.module, kernel.name)
-    return _seconds(_current["small"])
+    try:
+        _current["function"] = CONTENDERS[_current["key"]](kernel.module, kernel.name)
+        return _seconds(_current["small"])
+    except Exception as error:  # it may not survive pickling
+        raise RuntimeError(f"{type(error).__name__}: {error}".splitlines()[0]) from None
 
 
 def _difference(kernel: Kernel) -> str | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-PATIENCE = 40
+PATIENCE = 20
 SCRIPT = """\
 from {} as jit
 

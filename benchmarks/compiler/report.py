@@ -1,9 +1,14 @@
 """The figures as Markdown tables and as a chart."""
 
+import os
+import platform
+import re
+from importlib.metadata import version
+from pathlib import Path
 from statistics import geometric_mean
 
 from benchmarks.compiler.contenders import PLAIN_LOOPS
-from benchmarks.compiler.kernel_runs import Row
+from benchmarks.compiler.kernel_runs import Failure, Row
 
 TITLES = {
     "hooplc": "hooplc",
@@ -29,42 +34,62 @@ def _ratios(row: Row) -> dict[str, float]:
     return ratios
 
 
-def _heading(*titles: str) -> str:
+def heading(*titles: str) -> str:
     return f"{table_line(*titles)}\n{table_line('---', *['---:'] * (len(titles) - 1))}"
 
 
-def heading(row: Row) -> str:
-    return _heading("Kernel", "Numba, ms", *_ratios(row))
+def setting(*, avx2: bool) -> str:
+    """A sentence on the machine and the versions."""
+    facts = Path("/proc/cpuinfo").read_text() if platform.system() == "Linux" else ""
+    name = next(iter(re.findall(r"model name\s*: (.*)", facts)), platform.machine())
+    vectors = " with AVX2" if " avx2" in facts else ""
+    if " avx512f" in facts:
+        vectors = " limited to AVX2" if avx2 else " with AVX-512"
+    versions = ", ".join(f"{each} {version(each)}" for each in ("NumPy", "llvmlite", "Numba"))
+    return (
+        f"The figures are from {os.cpu_count()} cores of an {name}{vectors}, under "
+        f"{platform.system()},\nCPython {platform.python_version()}, {versions}."
+    )
 
 
-def line(row: Row) -> str:
+def line(row: Row | Failure) -> str:
+    if isinstance(row, Failure):
+        return f"- `{row.kernel.name}` fails under {row.contender}: {row.reason}"
     name = f"`{row.kernel.name}`{' (set aside)' if row.kernel.is_set_aside else ''}"
     return table_line(name, *map(_figure, [row.run["numba"] * 1000, *_ratios(row).values()]))
 
 
+def _by_kind(rows: list[Row]) -> dict[str, list[Row]]:
+    kinds = dict.fromkeys(row.kernel.module for row in rows)
+    return {kind: [row for row in rows if row.kernel.module == kind] for kind in kinds}
+
+
+def details(rows: list[Row]) -> str:
+    """A table for each kind of kernel."""
+    top = heading("Kernel", "Numba, ms", *_ratios(rows[0]))
+    return "\n\n".join(
+        "\n".join([f"### `{kind}`\n", top, *map(line, chosen)])
+        for kind, chosen in _by_kind(rows).items()
+    )
+
+
 def summary(rows: list[Row]) -> str:
     """A table of the geometric means of each kind of kernel, and of the plain loops' two parts."""
-    kinds = {row.kernel.module: [] for row in rows}
-    for row in rows:
-        kinds[row.kernel.module].append(row)
-    memory = {
-        kind: last.peak_bytes["hooplc"] / last.peak_bytes["numba"]
-        for kind, (*_, last) in kinds.items()
-    }
     plain = [row for row in rows if row.kernel.module in PLAIN_LOOPS]
+    others = _by_kind([row for row in rows if row.kernel.module not in PLAIN_LOOPS])
     groups = {
-        **{f"`{kind}`": chosen for kind, chosen in kinds.items()},
-        "**Plain loops, tuned on**": [row for row in plain if not row.kernel.is_set_aside],
-        "**Plain loops, set aside**": [row for row in plain if row.kernel.is_set_aside],
+        "Plain loops, tuned on": [row for row in plain if not row.kernel.is_set_aside],
+        "Plain loops, set aside": [row for row in plain if row.kernel.is_set_aside],
+        **{f"`{kind}`": chosen for kind, chosen in others.items()},
         "**All**": rows,
     }
-    lines = [_heading("Kind", "Kernels", *_ratios(rows[0]), "Worst run", "Peak memory")]
+    lines = [heading("Kind", "Kernels", *_ratios(rows[0]), "Worst run", "Peak MB", "Numba's")]
     for title, chosen in groups.items():
         if chosen:
             columns = zip(*(_ratios(row).values() for row in chosen), strict=True)
             worst = max(_ratios(row)["hooplc"] for row in chosen)
-            peak = max(memory[row.kernel.module] for row in chosen)
-            figures = *map(geometric_mean, columns), worst, peak
+            peaks = (max(r.peak_bytes[key] for r in chosen) / 1e6 for key in ("hooplc", "numba"))
+            figures = *map(geometric_mean, columns), worst, *peaks
             lines.append(table_line(title, len(chosen), *map(_figure, figures)))
     return "\n".join(lines)
 

@@ -155,7 +155,7 @@ _ESTIMATORS: dict[str, tuple[Estimator, int]] = {
     "sin": (lambda x: _sine(x, 0), -1264670998657853870),
     "cos": (lambda x: _sine(x, 1), 3296323470658169484),
 }
-"""Each with the fingerprint of the library whose error it allows for: glibc's, with FMA, on x86-64."""
+"""Each with the fingerprint of the library that it allows for: glibc's on x86-64 with FMA."""
 
 
 def fingerprint(name: str) -> int:

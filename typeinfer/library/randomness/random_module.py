@@ -106,15 +106,15 @@ def shuffle(source: Any, x: Changeable) -> None:
 def gauss(source: Any, mu: Number = 0.0, sigma: Number = 1.0) -> Any:
     """Box and Muller's method, which makes two at a time."""
     require(is_free(source))
-    is_absent, is_there, normal = spare_of(source)
+    is_absent, is_there, normal, place = spare_of(source)
     if is_there:
-        require(set_spare(source, None))
+        require(set_spare(source, place, None))
     else:
         require(is_absent)
         angle = random(source) * math.tau
         radius = math.sqrt(-2.0 * math.log(1.0 - random(source)))
         normal = math.cos(angle) * radius
-        if not set_spare(source, math.sin(angle) * radius):
+        if not set_spare(source, place, math.sin(angle) * radius):
             raise MemoryError
     return mu + normal * sigma
 

@@ -12,7 +12,8 @@ from typing import Any
 
 from typeinfer.library.randomness.steps import step
 from typeinfer.machine import Machine, NativeFunction, Record, Word, routine
-from typeinfer.types import ADDRESS, BOOL, FLOAT, INT, INT32, NONE, Tuple, numpy_scalar
+from typeinfer.machine.words import Number
+from typeinfer.types import ADDRESS, BOOL, FLOAT, INT, NONE, Scalar, Tuple, numpy_scalar
 
 _UINT32 = numpy_scalar("u", 32)
 LENGTH, _LAG, _TWIST = 624, 397, 0x9908B0DF
@@ -21,9 +22,8 @@ _WORDS = _POSITION + 4
 _SPARE = sys.intern("gauss_next")
 
 _dict_of = NativeFunction("PyObject_GenericGetDict", (ADDRESS, ADDRESS), ADDRESS)
-_get_item = NativeFunction("PyDict_GetItemWithError", (ADDRESS, ADDRESS), ADDRESS)
-_set_item = NativeFunction("PyDict_SetItem", (ADDRESS, ADDRESS, ADDRESS), INT32)
 _new_float = NativeFunction("PyFloat_FromDouble", (FLOAT,), ADDRESS)
+_retain = NativeFunction("Py_IncRef", (ADDRESS,), None)
 _release = NativeFunction("Py_DecRef", (ADDRESS,), None)
 _clear_error = NativeFunction("PyErr_Clear", (), None)
 
@@ -80,55 +80,84 @@ def next_word(source: Random) -> int:
     return source.getrandbits(32)
 
 
-_FOUND = Tuple((BOOL, BOOL, FLOAT))
+_USED, _KEYS, _VALUES = (object.__basicsize__ + offset for offset in (0, 16, 24))
+_LOG_OF_INDEX_BYTES, _INDICES = 9, 32
+"""Offsets in a dict, and in its keys. The entries follow the indices, and start with their key."""
+_FOUND = Tuple((BOOL, BOOL, FLOAT, INT))
 
 
-def _attributes(m: Machine, source: Record) -> Word:
-    """The object's dict, which it keeps alive, or null. It is twice as quick as `setattr`."""
-    attributes: Word = m.call(_dict_of, m.object_of(source.fields[0]), 0)
-    m.call(_release, attributes)
-    return attributes
+@cache
+def _first_value() -> int | None:
+    """Its offset among the values of an instance's dict, or None if the layout is unknown."""
+
+    def word_at(address: int) -> int:
+        return ctypes.c_size_t.from_address(address).value
+
+    attributes = vars(Random(0))
+    attributes[_SPARE] = marker = object()
+    keys, values = (word_at(id(attributes) + offset) for offset in (_KEYS, _VALUES))
+    index_bytes = 1 << ctypes.c_uint8.from_address(keys + _LOG_OF_INDEX_BYTES).value
+    if not values or index_bytes > 64 or word_at(keys + _INDICES + index_bytes) != id(_SPARE):
+        return None
+    return next((offset for offset in (0, 8) if word_at(values + offset) == id(marker)), None)
+
+
+def _place_of_spare(m: Machine, source: Record) -> Word:
+    """Where the spare is held, or null unless it is the first attribute, as it is at the start.
+
+    Looking it up and storing it through the dict would take as long as the rest of a draw.
+    """
+
+    def field(kind: Scalar, address: Word, offset: Number) -> Word:
+        return m.load(kind, m.offset(address, offset))
+
+    place, first_value = m.cell(m.constant(ADDRESS, 0)), _first_value()
+    attributes = m.call(_dict_of, m.object_of(source.fields[0]), 0)
+    m.call(_release, attributes)  # the source keeps it alive
+    with m.when(attributes.equals(0), rarely=True):
+        m.call(_clear_error)
+    is_known = attributes.differs(0) & (first_value is not None)
+    with m.when(m.both(is_known, lambda: field(INT, attributes, _USED) > 0)):
+        keys, values = (field(ADDRESS, attributes, offset) for offset in (_KEYS, _VALUES))
+        index_bytes = 1 << field(numpy_scalar("u", 8), keys, _LOG_OF_INDEX_BYTES).cast(INT)
+        is_first = field(ADDRESS, keys, index_bytes + _INDICES).equals(m.address_of(_SPARE))
+        place.set((is_first & values.differs(0)).select(m.offset(values, first_value or 0), 0))
+    return place.get()
 
 
 def _expand_spare_of(m: Machine, source: Record) -> Record:
-    def without_memory() -> Word:
-        m.call(_clear_error)
-        return attributes
-
-    attributes, name = _attributes(m, source), m.address_of(_SPARE)
-    found = m.choose(
-        attributes.equals(0),
-        without_memory,
-        lambda: m.call(_get_item, attributes, name),
-        rarely=True,
-    )
+    place = _place_of_spare(m, source)
+    found = m.choose(place.equals(0), lambda: place, lambda: m.load(ADDRESS, place), rarely=True)
     kind = m.offset(found, object.__basicsize__ - 8)
     is_float = m.both(found.differs(0), lambda: m.load(ADDRESS, kind).equals(m.address_of(float)))
-    place = m.offset(found, object.__basicsize__)
-    value = m.choose(is_float, lambda: m.load(FLOAT, place), lambda: m.constant(FLOAT, 0))
-    return Record(_FOUND, [found.equals(m.address_of(None)), is_float, value])
+    number = m.offset(found, object.__basicsize__)
+    value = m.choose(is_float, lambda: m.load(FLOAT, number), lambda: m.constant(FLOAT, 0))
+    return Record(_FOUND, [found.equals(m.address_of(None)), is_float, value, place.cast(INT)])
 
 
 @step(_FOUND, _expand_spare_of)
-def spare_of(source: Any) -> tuple[bool, bool, float]:
-    """Whether the spare is None, whether it is a float, and that float."""
+def spare_of(source: Any) -> tuple[bool, bool, float, int]:
+    """Whether the spare is None, whether it is a float, that float, and its place."""
     spare = getattr(source, _SPARE, ...)
-    return (False, True, spare) if type(spare) is float else (spare is None, False, 0.0)
+    return (False, True, spare, 0) if type(spare) is float else (spare is None, False, 0.0, 0)
 
 
-def _expand_set_spare(m: Machine, source: Record, spare: Any) -> Word:
-    boxed = m.address_of(None) if spare.type == NONE else m.call(_new_float, spare)
-    attributes, name = _attributes(m, source), m.address_of(_SPARE)
-    is_set = m.both(boxed.differs(0), lambda: m.call(_set_item, attributes, name, boxed).equals(0))
-    with m.when(~is_set, rarely=True):
+def _expand_set_spare(m: Machine, _source: Record, place: Word, spare: Any) -> Word:
+    if spare.type == NONE:
+        m.call(_retain, boxed := m.address_of(None))
+    else:
+        boxed = m.call(_new_float, spare)
+    with m.when(boxed.equals(0), rarely=True):
         m.call(_clear_error)
-    if spare.type != NONE:
-        m.call(_release, boxed)
-    return is_set
+    with m.when(boxed.differs(0)):
+        old = m.load(ADDRESS, place.cast(ADDRESS))
+        m.store(boxed, place.cast(ADDRESS))
+        m.call(_release, old)
+    return boxed.differs(0)
 
 
 @step(BOOL, _expand_set_spare)
-def set_spare(source: Any, spare: float | None) -> bool:
-    """Replace the spare, after `spare_of`. False if memory ran out."""
+def set_spare(source: Any, _place: int, spare: float | None) -> bool:
+    """Replace the spare, with no other code run since `spare_of`. False if memory ran out."""
     source.gauss_next = spare
     return True

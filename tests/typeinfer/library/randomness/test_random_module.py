@@ -6,7 +6,9 @@ from random import Random
 import numpy as np
 import pytest
 
+import hooplc
 from tests.lower.mlir.marks import BACKENDS
+from tests.support import outcome
 from tests.typeinfer.library.randomness.support import (
     assert_native,
     assert_same_stream,
@@ -56,6 +58,17 @@ def test_a_spare_that_is_no_float_is_left_to_the_real_method():
     source = Random(6)
     source.gauss_next = 2
     assert_same_stream(one_liner("r.gauss(), r.gauss()", "r"), (source,))
+
+
+@pytest.mark.parametrize("attributes", [{"gauss_next": 0.5}, {"a": 1.5, "gauss_next": None}, {}])
+def test_a_spare_in_another_dict(attributes):
+    def changed(r):
+        r.__dict__ = dict(attributes)
+        return r
+
+    function = one_liner("r.gauss(), r.gauss(), r.gauss()", "r")
+    got, want = (outcome(f, (changed(Random(6)),))[0] for f in (hooplc.jit(function), function))
+    assert repr(got) == repr(want)
 
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="the method is new")

@@ -13,6 +13,8 @@ from hoopl._handling import OUR_PACKAGES, reraise
 
 Error = TypeVar("Error", bound=BaseException)
 
+WRITTEN = "<written by the compiler: "
+"""How the file of a function that the compiler wrote is named. It has no frame in a traceback."""
 _LONG_ENTRY = 0x80 | 14 << 3
 """Starts an entry of `co_linetable` that places one code unit by four varints."""
 
@@ -23,7 +25,7 @@ def with_frames(error: Error, spans: Iterable[Sequence[Any]]) -> Error:
     A span starts `(filename, function, lineno, column, end_lineno, end_column)`.
     """
     traceback = error.__traceback__
-    for span in reversed(list(spans)):
+    for span in reversed([each for each in spans if not each[0].startswith(WRITTEN)]):
         traceback = TracebackType(traceback, _frame_at(*span[:6]), 0, span[2])
     return error.with_traceback(traceback)
 

@@ -16,6 +16,8 @@ from itertools import chain, count, islice
 from types import FunctionType, MemberDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from hoopl._classes import attribute_names, is_field, is_plain_class
+
 Value = TypeVar("Value")
 
 LONGEST_TUPLE = 1000
@@ -107,6 +109,28 @@ def class_member(owner: type, name: str) -> Any:
     return next((vars(base)[name] for base in owner.__mro__ if name in vars(base)), None)
 
 
+def inherited_member(owner: type, after: type, name: str) -> Any:
+    """What `super()` finds under this name in a method of `after`, for an instance of `owner`."""
+    bases = owner.__mro__[owner.__mro__.index(after) + 1 :]
+    return next((vars(base)[name] for base in bases if name in vars(base)), None)
+
+
+def dataclass_fields(owner: Any) -> tuple[Any, ...]:
+    """Whether a dataclass is frozen, then each field's name, whether it is stored, and defaults."""
+    module = sys.modules["dataclasses"]
+    fields = (
+        (
+            name,
+            each._field_type is module._FIELD,
+            () if each.default is module.MISSING else (each.default,),
+            None if each.default_factory is module.MISSING else each.default_factory,
+        )
+        for name, each in owner.__dataclass_fields__.items()
+        if each._field_type is not module._FIELD_CLASSVAR
+    )
+    return owner.__dataclass_params__.frozen, *fields
+
+
 def has_own(owner: object, name: str) -> bool:
     """Whether the object's own dictionary has this name."""
     return name in getattr(owner, "__dict__", ())
@@ -170,11 +194,12 @@ def type_key(value: Any, _visits: Iterator[int] | None = None) -> object:
         is_unit = [stride == value.itemsize for stride in value.strides]
         layout = "C" if not is_unit or is_unit[-1] else "F" if is_unit[0] else "A"
         return kind, value.dtype, value.ndim, layout, is_writable(value)
-    return container_key(value) if kind in CONTAINERS or kind in (bytes, bytearray) else (value,)
+    is_shared = kind in CONTAINERS or kind in (bytes, bytearray) or is_plain_class(kind)
+    return container_key(value) if is_shared else (value,)
 
 
 def container_key(container: Any) -> Any:
-    """What decides the type of a container. It takes the same time however long that is."""
+    """What decides the type of a container or an instance. Its time does not grow with theirs."""
     return _common_key([container], 0)
 
 
@@ -183,19 +208,26 @@ def has_container_key(key: object, container: object) -> bool:
     return bool(_common_key([container], 0) == key)
 
 
-def _common_key(values: list[Any], depth: int) -> Any:
-    """The class that all the values have, with more for tuples, arrays and containers."""
+def _common_key(values: list[Any], depth: int, met: list[Any] | None = None) -> Any:
+    """The class that all the values have, with more for tuples, arrays, containers and instances.
+
+    Within a survey, instances are only added to those that it has `met`.
+    """
     classes = set(map(type, values))
-    if len(classes) == 2 and type(None) in classes:
-        present = _common_key([each for each in values if each is not None], depth)
+    if len(classes) > 1 and type(None) in classes:
+        present = _common_key([each for each in values if each is not None], depth, met)
         return object if present is object else ("optional", type(None), present)
+    if classes and all(map(is_plain_class, classes)):
+        if met is not None:
+            met += values
+        return "instances", _by_name(classes), _survey([*values]) if met is None else ()
     if len(classes) != 1 or depth > 4:
         return object
     kind = classes.pop()
     lengths = set(map(len, values)) if depth and issubclass(kind, tuple) else ()
     if len(lengths) == 1 and max(lengths) <= SAMPLED // depth:
         places = zip(*values, strict=True)
-        return "tuple", kind, *[_common_key([*each], depth + 1) for each in places]
+        return "tuple", kind, *[_common_key([*each], depth + 1, met) for each in places]
     if kind in CONTAINERS:
         columns = [values, map(dict.values, values)] if kind in MAPPINGS else [values]
         try:
@@ -207,11 +239,49 @@ def _common_key(values: list[Any], depth: int) -> Any:
         elif kind is defaultdict:  # what it makes for a missing key is one more value
             made = [each.default_factory for each in values[:1] if each.default_factory]
             samples[1] += [f() if f in (int, float, str, list, set, dict) else f for f in made]
-        return "container", kind, *[_common_key(each, depth + 1) for each in samples]
+        return "container", kind, *[_common_key(each, depth + 1, met) for each in samples]
     if kind.__name__ == "ndarray" and kind.__module__ == "numpy":
         shapes = {(each.dtype, each.ndim) for each in values}
         return ("array", *shapes.pop()) if len(shapes) == 1 else object
     return kind
+
+
+def _survey(met: list[Any]) -> tuple[tuple[type, str, Any], ...]:
+    """Each class, attribute and key that is found in some instances and in the first they hold."""
+    keys: dict[tuple[type, str], dict[Any, None]] = {}
+    seen: set[int] = set()
+    room: dict[type, int] = {}
+    while met:
+        groups: dict[type, list[Any]] = {}
+        for each in met:
+            if id(each) not in seen and (left := room.get(kind := type(each), SAMPLED)):
+                room[kind] = left - 1
+                seen.add(id(each))
+                groups.setdefault(kind, []).append(each)
+        met = []
+        for kind, instances in groups.items():
+            for name in attribute_names(kind):
+                for column in _columns(instances, name) if is_field(kind, name) else ():
+                    keys.setdefault((kind, name), {})[_common_key(column, 1, met)] = None
+    order = _by_name(room).index
+    fields = sorted(keys, key=lambda field: (order(field[0]), field[1]))
+    return tuple((*field, key) for field in fields for key in sorted(keys[field], key=repr))
+
+
+def _columns(instances: list[Any], name: str) -> Iterable[list[Any]]:
+    """The values that the instances have under a name, by class."""
+    columns: dict[type, list[Any]] = {}
+    for each in instances:
+        try:
+            value = object.__getattribute__(each, name)
+        except AttributeError:
+            continue
+        columns.setdefault(type(value), []).append(value)
+    return columns.values()
+
+
+def _by_name(classes: Iterable[type]) -> tuple[type, ...]:
+    return tuple(sorted(classes, key=lambda kind: (kind.__module__, kind.__qualname__)))
 
 
 def is_writable(array: Any) -> bool:

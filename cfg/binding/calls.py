@@ -14,7 +14,7 @@ from cfg.frontend.builder import call_to, tuple_of
 from cfg.ir import intrinsics, protocols
 from cfg.ir.control import Throw
 from cfg.ir.nodes import Assign, Branch, Instruction, Perform
-from cfg.ir.values import BinOp, Call, Const, Operand, SpreadCall, Value
+from cfg.ir.values import Attribute, BinOp, Call, Const, Operand, SpreadCall, Value, Var
 from hoopl._handling import pass_on_limit
 from hoopl._prange import prange
 
@@ -34,6 +34,7 @@ _COMPILED = (
     intrinsics.unpack,
     intrinsics.unpack_starred,
     intrinsics.update_dict,
+    delattr,
     list,
     operator.delitem,
 )
@@ -52,8 +53,17 @@ _EXHAUST_THEIR_ARGUMENT = (
 class Method(Deferred):
     """An attribute that is read only to be called."""
 
-    def __init__(self, owner: Operand, name: str) -> None:
+    def __init__(self, owner: Operand, name: str, after: type | None = None) -> None:
         self.owner, self.name = owner, name
+        self.after = after
+        """For a method of `super()`, the class that the search starts after."""
+
+
+class Super(Deferred):
+    """`super()`, which is made only to read one attribute."""
+
+    def __init__(self, after: type, instance: Operand) -> None:
+        self.after, self.instance = after, instance
 
 
 class NewException(Deferred):
@@ -84,7 +94,10 @@ def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferre
 
         return collected(binder, node, value, callee)
     arguments = binder.operands(value.arguments, node)
-    if isinstance(callee, Method):
+    if isinstance(callee, Method) and callee.after:
+        use = Const((callee.after, callee.name, True))
+        function, receiver = Const(intrinsics.inherited), [callee.owner, use]
+    elif isinstance(callee, Method):
         function, receiver = Const(intrinsics.method(callee.name)), [callee.owner]
     else:
         function, receiver = binder.operand(value.callee, node), []  # type: ignore[assignment]
@@ -106,7 +119,11 @@ def _collects_generator(binder: Binder, call: Call, callee: Value | Deferred | N
     if not isinstance(binder.look_up(call.arguments[0]), Comprehension):
         return False
     if isinstance(callee, Method):
-        return callee.name in ("join", "extend", "update") and len(call.arguments) == 1
+        return (
+            not callee.after
+            and callee.name in ("join", "extend", "update")
+            and len(call.arguments) == 1
+        )
     return isinstance(callee, Const) and any(callee.value is f for f in _EXHAUST_THEIR_ARGUMENT)
 
 
@@ -115,6 +132,8 @@ def _of_constant(
 ) -> Value | Deferred | None:
     """None unless the callee is one whose calls do not stay calls."""
     function, output = callee.value, binder.output
+    if function is super and (found := _super(binder, node, value)):
+        return found
     if any(function is each for each in _READ_THEIR_CALLERS_FRAME):
         way_out = "compiled code has no Python frame, so do this outside the function"
         return output.refuse(node.span, f"`{callee}()`", way_out)
@@ -147,6 +166,23 @@ def _of_constant(
         way_out = "write a `for` loop that accumulates the result"
         return output.refuse(node.span, f"`{callee}` of a generator expression", way_out)
     return None
+
+
+def _super(binder: Binder, node: Assign | Perform, call: Call) -> Super | None:
+    """What stands for `super()` or `super(Class, self)`, if an attribute of it is read at once."""
+    subject, use = binder.subject, value_of(binder.subject.only_user(target_of(node)))
+    if type(use) is not Attribute or type(call) is not Call or call.keywords:
+        return None
+    if len(call.arguments) == 2:
+        after, instance = binder.callee(call.arguments[0]), binder.operand(call.arguments[1], node)
+    elif not call.arguments and "__class__" in subject.names.closure and not binder.outer:
+        found, parameters = subject.names.of_cell("__class__"), subject.code.parameters
+        if not found or not parameters or parameters[0] in subject.scope.assigned_within:
+            return None
+        after, instance = found.value, Var(parameters[0])
+    else:
+        return None
+    return Super(after, instance) if isinstance(after, type) else None
 
 
 def _needs_number(binder: Binder, user: Instruction | None) -> bool:

@@ -228,6 +228,13 @@ def _store(binder: Binder, node: Instruction, place: Place, item: Operand) -> Va
 
 
 def _attribute(binder: Binder, node: Assign | Perform, value: Attribute) -> Value | Deferred:
+    call = value_of(binder.subject.only_user(target_of(node)))
+    is_called = isinstance(call, Call) and call.callee == Var(target_of(node) or "")
+    if isinstance(proxy := binder.look_up(value.owner), calls.Super):
+        if is_called:
+            return calls.Method(proxy.instance, value.name, proxy.after)
+        use = Const((proxy.after, value.name, False))
+        return call_to(intrinsics.inherited, proxy.instance, use)
     owner = binder.operand(value.owner, node)
     if isinstance(owner, Const) and is_namespace(owner):
         if found := member(owner, value.name):
@@ -238,8 +245,7 @@ def _attribute(binder: Binder, node: Assign | Perform, value: Attribute) -> Valu
             node.span, message, "check the spelling, and that it is imported"
         )
     if isinstance(node, Assign):
-        call = value_of(binder.subject.only_user(node.target))
-        if isinstance(call, Call) and call.callee == Var(node.target):
+        if is_called:
             return calls.Method(_held(binder, owner, node), value.name)
         if value.name == "flat" and iteration.is_read_by_position(binder, node.target):
             return call_to(intrinsics.flat_of, owner)

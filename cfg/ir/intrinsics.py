@@ -289,6 +289,13 @@ INFALLIBLE = make_tuple, make_list, make_dict, make_set, concatenate, slice, lis
 """What cannot raise, given the operands that the front end gives it."""
 
 
+def inherited(instance: Any, use: tuple[type, str, bool], /, *arguments: Any, **named: Any) -> Any:
+    """`super().name`, given the class that says it, the name, and whether it is then called."""
+    after, name, is_called = use
+    member = getattr(super(after, instance), name)
+    return member(*arguments, **named) if is_called else member
+
+
 class Member:
     """Reads an attribute of its first argument, or calls a method of it."""
 

@@ -81,17 +81,17 @@ def is_small_tuple(whole: Any, items_of: Callable[[Any], Any] | None = None) -> 
 
 @lru_cache(maxsize=256)
 def is_named_tuple(kind: type) -> bool:
-    """Whether the class adds only names to a tuple: no state, and no operator of its own."""
+    """Whether the class adds only names, methods and arithmetic to a tuple, and no state."""
     if not issubclass(kind, tuple) or not hasattr(kind, "_fields") or kind.__dictoffset__:
         return False
     special = (name for name in (*dir(tuple), *_HOOKS) if name[0] == "_" and name not in _RENAMED)
     return all(getattr(kind, name, None) is getattr(tuple, name, None) for name in special)
 
 
-_HOOKS = "__bool__", "__getattr__", "__iadd__", "__imul__", "__radd__", "__reversed__"
+_HOOKS = "__bool__", "__getattr__", "__reversed__"
 _RENAMED = frozenset({
     "__class__", "__class_getitem__", "__doc__", "__getnewargs__", "__init_subclass__", "__new__",
-    "__repr__", "__str__", "__subclasshook__",
+    "__repr__", "__str__", "__subclasshook__", "__add__", "__mul__", "__rmul__",
 })  # fmt: skip
 
 

@@ -1,10 +1,11 @@
 """A function and everything that it calls, each specialised for the types that it is given."""
 
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
-from cfg import CompileError, FunctionGraph
+from cfg import CompileError, Const, FunctionGraph
 from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
 from cfg.ir.control import Attempt
@@ -27,9 +28,9 @@ from lower.module import TypedFunction
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import Effects
 from typeinfer.ir.operation import applied
-from typeinfer.ir.table import Context, Signature, Unsupported, callees_of
+from typeinfer.ir.table import Context, Fields, Signature, Unsupported, callees_of
 from typeinfer.legality import Remark
-from typeinfer.types import NEVER, Type
+from typeinfer.types import NEVER, Type, type_of
 from typeinfer.types.joins import PromotingTypes, StrictTypes
 
 
@@ -41,8 +42,14 @@ class Program:
     """
 
     def __init__(
-        self, root: Signature, options: Options, fuel: Fuel, run_stage: StageRunner = run_stage
+        self,
+        root: Signature,
+        options: Options,
+        fuel: Fuel,
+        run_stage: StageRunner = run_stage,
+        gathering: Fields | None = None,
     ) -> None:
+        self._gathering = self._fields = gathering
         self.root, self.options, self.fuel = root, options, fuel
         self._run_stage = run_stage
         self.graphs: dict[Signature, dict[str, FunctionGraph]] = {}
@@ -65,6 +72,26 @@ class Program:
         from typeinfer.analysis.effects import summaries  # most functions are left with no call
 
         return summaries(self._trials.get, self._results.is_recursive)
+
+    def fields(self) -> Fields:
+        """What the attributes of instances hold. Finding it takes whole trials of the program."""
+        from typeinfer.library.instances.fields import gathered
+
+        def try_out(fields: Fields) -> None:
+            trial = Program(self.root, self.options, Fuel(), gathering=fields)
+            trial._translations = self._translations
+            with suppress(CompileError):  # it is reported if it is still there in the end
+                trial._try_out(self.root)
+
+        self._fields = self._fields or gathered(try_out)
+        return self._fields
+
+    def _note_outside(self, function: FunctionGraph, types: tuple[Type, ...]) -> None:
+        if self._gathering:
+            operands = (each for node in function.graph.nodes() for each in node.operands)
+            constants = dict.fromkeys(each for each in operands if type(each) is Const)
+            for kind in (*types, *(type_of(each.value) for each in constants)):
+                self._gathering.note_outside(kind)
 
     def build(self) -> None:
         """Put the root through the stages, and then each function that it is left calling."""
@@ -144,8 +171,10 @@ class Program:
         for stage in stages_of(job):
             if function is not source:
                 self._changed_early.add(callee)
+            self._note_outside(function, callee.types)
             function = self._run_stage(stage, function, job)
             if job.is_inferred:
+                self._note_outside(function, ())
                 if refused or job.errors or not job.result:
                     errors = _in_order(refused, job.errors)
                     raise CompileError(errors or [why_untyped({stage.name: function})])
@@ -161,6 +190,10 @@ class _Calls:
 
     def __init__(self, program: Program, dialect: Hashable) -> None:
         self._program, self._dialect = program, dialect
+        self.gathering = program._gathering
+
+    def fields(self) -> Fields:
+        return self._program.fields()
 
     def signature(self, called: object, function: Any, types: tuple[Type, ...]) -> Signature:
         """A callee is in its caller's dialect, unless its own decorator gives it one."""

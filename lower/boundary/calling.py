@@ -42,6 +42,7 @@ class Caller(Machine):
 def complaint_for(function: Any, result: Type) -> WrongResult:
     """What raises if a call's result is not of the promised type."""
     is_item = isinstance(function, PythonCall) and function.is_item
+    is_item = is_item and function.shortcut != "read_field"
     return WrongResult(getattr(function, "__name__", "a call"), describe_result(result), is_item)
 
 

@@ -23,6 +23,7 @@ from typeinfer.types import (
     Array,
     ArrayClass,
     Container,
+    Instance,
     List,
     Object,
     Scalar,
@@ -63,6 +64,8 @@ def matches(
         if not kind.is_exact:
             return m.constant(BOOL, True)
         is_one = _is_one_of(m, pointer, [kind.python_class])
+        if exactly and isinstance(kind, Instance):
+            return m.both(is_one, lambda: _has_survey(m, pointer, kind))
         if not (exactly and isinstance(kind, Container)):
             return is_one
         return m.both(is_one, lambda: _has_key(m, pointer, kind))
@@ -84,6 +87,13 @@ def _has_key(m: Machine, pointer: Word, kind: Container) -> Word:
         wanted = m.address_of(cast(Scalar, item).python_class)
         return cast(Word, m.call(_samples_are, pointer, wanted)).differs(0)
     test = m.address_of(partial(has_container_key, kind.key))
+    return cast(Word, m.call(_passes, test, pointer)).differs(0)
+
+
+def _has_survey(m: Machine, pointer: Word, kind: Instance) -> Word:
+    """Whether an instance of the right class holds what the type says."""
+    key = "instances", (kind.python_class,), kind.survey
+    test = m.address_of(partial(has_container_key, key))
     return cast(Word, m.call(_passes, test, pointer)).differs(0)
 
 

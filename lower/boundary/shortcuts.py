@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from cfg.ir import intrinsics
-from lower.boundary import capi
+from lower.boundary import capi, fields
 from lower.boundary.boxing import box, box_all
 from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
@@ -228,6 +228,7 @@ def _join_texts(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Datum
 
 
 SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
+    **fields.SHORTCUTS,
     "add": _adding(_add),
     "append": _adding(_append),
     "character": _character,

@@ -11,14 +11,22 @@ import re
 import pytest
 
 import hooplc
-from tests.conformance.cases import arrays, basics, containers, optional, scalars, valid_calls
+from tests.conformance.cases import (
+    arrays,
+    basics,
+    classes,
+    containers,
+    optional,
+    scalars,
+    valid_calls,
+)
 from tests.support import assert_same_as_cpython, difference, fresh, outcome
 
 
 def entries(table):
     return [
         pytest.param(function, cases, id=f"{module.__name__.split('.')[-1]}.{function.__name__}")
-        for module in (basics, scalars, arrays, containers, optional, valid_calls)
+        for module in (basics, scalars, arrays, containers, classes, optional, valid_calls)
         for function, cases in getattr(module, table).items()
     ]
 

@@ -111,6 +111,8 @@ class TypeTransfer:
         """The facts once every alias of a container knows what the node has put in it."""
         for store in self._stores(node.value, before):
             [placed] = made_at(fact_of_atom(store), node.span).atoms
+            if fields := self._context.callees.gathering:
+                fields.note_store(placed)
             for name, old in list(facts.items()):
                 if (new := after_store(old, placed, self._context.lattice.join)) is not old:
                     facts = facts.set(name, new)

@@ -35,7 +35,7 @@ from typeinfer.types import (
     leaves,
     type_of,
 )
-from typeinfer.types.facts import Fact, fact_of_constant, fact_of_type
+from typeinfer.types.facts import Atom, Fact, fact_of_constant, fact_of_type
 from typeinfer.types.joins import StrictTypes
 
 
@@ -126,8 +126,36 @@ def callees_of(operation: Operation) -> list[Signature]:
     return [detail.callee] if type(detail) is Invocation else []
 
 
+class Fields(Protocol):
+    """The types of the attributes of instances. `library.instances.fields` has the details."""
+
+    def read(self, owner: type, name: str) -> Fact:
+        """All that may have been stored in an attribute."""
+
+    def write(self, owner: type, name: str, item: Fact) -> tuple[Atom, ...]:
+        """Note a store, and give those that follow for the containers in the item."""
+
+    def note_store(self, store: Atom) -> None:
+        """Note a store into a container, which may be in an attribute."""
+
+    def note_outside(self, kind: Type) -> None:
+        """Note the instances that an argument or a constant of this type holds."""
+
+    def note_interpreted(self, request: "Request") -> None:
+        """Note a call that is left to the interpreter."""
+
+    def expose(self, facts: Sequence[Fact]) -> None:
+        """Note that code which is not compiled may assign the attributes of these values."""
+
+
 class Callees(Protocol):
     """The rest of the program, as a call sees it."""
+
+    gathering: "Fields | None"
+    """Set if the program is being inferred only to find what its instances' attributes hold."""
+
+    def fields(self) -> "Fields":
+        """What the attributes of instances hold, throughout the program."""
 
     def result_type(self, callee: Signature) -> Type:
         """Raises `Unsupported` if the callee does not compile."""

@@ -12,7 +12,6 @@ from typeinfer.library.python import (
     comparisons,
     complexes,
     control,
-    enums,
     floats,  # noqa: F401  # this and `powers` only give expansions
     integers,
     introspection,
@@ -41,11 +40,12 @@ def _table(with_numpy: bool) -> Table:
     numbers = integers, ranges, arithmetic, complexes, comparisons  # special cases, then the forms
     functions = builtins, maths, number_theory
     sequences = tuples, named_tuples, reductions, strings
-    others = control, patterns, introspection, enums, calls, objects
+    others = control, patterns, introspection, calls, objects
     tables = [module.table for module in (*numbers, *functions, *sequences, *others)]
     tables.append(references.typed)
     if with_numpy:
         from typeinfer.library import delegation, numpy, plain
 
         tables = [plain.table, *tables, numpy.table, delegation.table]
-    return Table(unions.table, randomness.table, *tables, references.untyped, refusals.table)
+    guards = unions.table, references.of_users
+    return Table(*guards, randomness.table, *tables, references.untyped, refusals.table)

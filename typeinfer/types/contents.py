@@ -21,7 +21,7 @@ from typeinfer.types.facts import (
     fact_of_items,
     fact_of_type,
 )
-from typeinfer.types.joins import StrictTypes
+from typeinfer.types.joins import StrictTypes, polymorphic
 from typeinfer.types.model import NEVER, Scalar, Type
 from typeinfer.types.structures import OBJECT, Closure, Compound, Container, Object, Static, Union
 
@@ -109,6 +109,8 @@ def readable(slot: Fact) -> Fact:
     if len(atoms) > 1 and NONE_ATOM in atoms:
         present = readable(_STRICT.fact_of(slot.atoms - {NONE_ATOM}, slot.places))
         return present if present.type in (None, OBJECT) else _STRICT.join(present, _NONE)
+    if len(atoms) > 1 and (kind := polymorphic(atoms)):
+        return fact_of_type(kind)
     if len(atoms) > 1:
         types = {atom.type for atom in atoms}
         if slot.type and {getattr(kind, "twin", None) or kind for kind in types} == {slot.type}:

@@ -16,6 +16,7 @@ from typeinfer.types import (
     Closure,
     Compound,
     Container,
+    Instance,
     List,
     Object,
     Partial,
@@ -135,6 +136,8 @@ def fact_of_type(kind: Type) -> Fact:
     if isinstance(kind, Container):
         slots = (NOTHING if item is NEVER else fact_of_type(item) for item in kind.items)
         return fact_of_container(kind.python_class, *slots)
+    if isinstance(kind, Instance):
+        return fact_of_type(Object(kind.python_class))
     if isinstance(kind, Closure):
         return fact_of_closure(kind.definition, map(fact_of_type, kind.captured))
     if isinstance(kind, Scalar) and (twin := kind.twin):

@@ -5,14 +5,17 @@ which the strict lattice and the promoting one differ. A join that does not reso
 like any other, and becomes an error only if the final graph reads it.
 """
 
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
 from itertools import starmap, zip_longest
-from typing import cast
+from types import ModuleType
+from typing import Any, cast
 
 from cfg import Span
 from cfg.ir.spans import NOWHERE
 from hoopl import Lattice
+from hoopl._classes import is_plain_class
 from hoopl._frozen import evolve
 from typeinfer.types import (
     INT,
@@ -42,6 +45,9 @@ from typeinfer.types.facts import (
     fact_of_items,
     fact_of_type,
 )
+
+MOST_FUNCTIONS = 12
+"""More than these join to an `object`, since each call has a case for each."""
 
 
 class StrictTypes(Lattice[Fact]):
@@ -113,6 +119,8 @@ class StrictTypes(Lattice[Fact]):
         usual = [atom for atom in atoms if not atom.is_variant and atom != NONE_ATOM]
         if len(usual) < len(atoms):
             return _with_variants(self.resolve(usual), usual, atoms)
+        if kind := polymorphic(atoms):
+            return kind
         if _need_objects(atoms):
             return OBJECT
         if EMPTY_SUM_ATOM in atoms:
@@ -140,6 +148,23 @@ def _with_variants(kind: Type | None, usual: Sequence[Atom], atoms: Sequence[Ato
     return Union.of(found) if len(found) > 1 else found.pop()
 
 
+def polymorphic(atoms: Sequence[Atom]) -> Type | None:
+    """The union of instances of several classes, or of several functions that are known."""
+    families: list[Any] = [atom.family for atom in atoms]
+    are_instances = all(type(f) is Object and is_plain_class(f.python_class) for f in families)
+    are_functions = len(atoms) <= MOST_FUNCTIONS and all(map(is_known_function, families))
+    return Union.of(families) if are_instances or are_functions else None
+
+
+def is_known_function(kind: object) -> bool:
+    """Whether a type is that of one function or user's class, which its address identifies."""
+    if type(kind) is not Static or not callable(value := kind.value):
+        return False
+    if isinstance(value, type):
+        return is_plain_class(value)
+    return isinstance(getattr(value, "__self__", sys), ModuleType) and kind.family is kind
+
+
 def _need_objects(atoms: Sequence[Atom]) -> bool:
     """Whether one is any object already, or all are functions, or are tuples of no one length."""
     types = [atom.type for atom in atoms]
@@ -150,7 +175,9 @@ def _need_objects(atoms: Sequence[Atom]) -> bool:
 
 def _is_function(kind: Type | None) -> bool:
     if isinstance(kind, Static):
-        return callable(kind.value) and not isinstance(kind.value, type)
+        return callable(kind.value) and (
+            not isinstance(kind.value, type) or is_known_function(kind)
+        )
     return isinstance(kind, Closure)
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from cfg import Const
 from cfg.ir.values import is_named_tuple, is_small_tuple
+from hoopl._classes import extends_container, is_plain_class
 from hoopl._frozen import evolve
 from hoopl._reads import CONTAINERS, container_key, is_writable
 from typeinfer.types.model import INT, NUMPY_SCALARS, PYTHON_SCALARS, Scalar, Type, encoded_scalar
@@ -18,6 +19,7 @@ from typeinfer.types.structures import (
     ArrayClass,
     Compound,
     Container,
+    Instance,
     NamedTuple,
     Object,
     Range,
@@ -110,8 +112,10 @@ def argument_type(value: Any) -> Type:
     kind = type_of(value)
     if isinstance(kind, Tuple):
         return kind.with_items(map(argument_type, value))
-    if type(value) in CONTAINERS or type(value) in (bytes, bytearray):
+    if type(value) in (*CONTAINERS, bytes, bytearray) or is_plain_class(type(value)):
         return container_type(value)
+    if isinstance(kind, Static) and extends_container(type(value)) and not isinstance(value, Enum):
+        return Object(type(value))
     if isinstance(kind, Slice) or (isinstance(kind, Static) and not _can_specialise_on(value)):
         raise UnsupportedValue(describe(value))
     return kind
@@ -132,8 +136,11 @@ def type_of_key(key: Any) -> Type:
         if numpy and key.__module__ == "numpy" and issubclass(key, (numpy.number, numpy.bool_)):
             dtype = numpy.dtype(key)  # the class of a time does not tell its unit
             return (dtype.kind != "m" and scalar_for(dtype)) or OBJECT
-        return PYTHON_SCALARS.get(key, OBJECT)
+        return NONE if key is type(None) else PYTHON_SCALARS.get(key, OBJECT)
     form, kind, *parts = key
+    if form == "instances":
+        members = [Instance(each, *parts) for each in kind]
+        return Union.of(members) if len(members) > 1 else members[0]
     if form == "array":
         item = scalar_for(kind)
         return Array(item, parts[0], swapped=not kind.isnative) if item else OBJECT
@@ -167,6 +174,4 @@ def describe(value: Any) -> str:
     if numpy and type(value) in (numpy.ndarray, numpy.memmap):
         return f"an array of dtype {value.dtype}"
     name = type(value).__name__
-    if isinstance(value, tuple) and hasattr(value, "_fields") and not is_named_tuple(type(value)):
-        name += " (a named tuple with operators of its own, or without `__slots__ = ()`)"
     return f"{'an' if name[0].lower() in 'aeio' else 'a'} {name}"

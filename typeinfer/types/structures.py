@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, cast
 
 from cfg import Const
 from cfg.ir.intrinsics import call_with_keywords
+from hoopl._classes import extends_container, is_plain_class
 from hoopl._frozen import evolve, field, frozen
 from hoopl._reads import CONTAINERS
 from typeinfer.types.model import ADDRESS, INT, OWNER, Scalar, Type
@@ -277,10 +278,11 @@ class Static(Type):
 
     @property
     def family(self) -> Hashable:
-        """Two strings can join, as can two members of an enum, or two containers of a class."""
+        """Two strings can join, as can two members of an enum, containers or instances."""
         kind = type(self.value)
         has_peers = kind in (str, bytes, bytearray) or kind in CONTAINERS or issubclass(kind, Enum)
-        return Object(kind) if has_peers else self
+        is_users = is_plain_class(kind) or extends_container(kind)
+        return Object(kind) if has_peers or is_users else self
 
     def coerce(self, value: Any) -> Any:
         return self.value
@@ -341,6 +343,21 @@ class Container(Object):
 
     def __str__(self) -> str:
         return f"{self.python_class.__name__}[{', '.join(map(str, self.items))}]"
+
+
+@frozen(repr=False, cache_hash=True)
+class Instance(Object):
+    """An instance that comes from outside, with what was seen of its attributes.
+
+    Like a `Container`, it is `erased` in a variable.
+    """
+
+    survey: tuple[tuple[type, str, Hashable], ...]
+    """A class, an attribute and a `container_key` of its values, for all that it holds."""
+
+    @property
+    def family(self) -> Hashable:
+        return Object(self.python_class)
 
 
 class Cursor(Object):
@@ -442,4 +459,4 @@ def erased(kind: Type) -> Type:
         return kind.with_members(map(erased, kind.members))
     if isinstance(kind, Closure):
         return Closure(kind.definition, tuple(map(erased, kind.captured)))
-    return Object(kind.python_class) if isinstance(kind, Container) else kind
+    return Object(kind.python_class) if isinstance(kind, (Container, Instance)) else kind

@@ -44,6 +44,8 @@ def dynamic(request: Request) -> Operation:
     operation = request.in_python(result, ANYTHING, shortcut=shortcut)
     package = str(getattr(function, "__module__", "")).partition(".")[0]
     only_reads = result not in (OBJECT, NONE) or package in _NEVER_STORE or _compares(function)
+    if not only_reads and (fields := request.context.callees.gathering):
+        fields.note_interpreted(request)
     return operation if only_reads else evolve(operation, stores=exposing(request.facts))
 
 

@@ -1,6 +1,7 @@
 """What the resolvers of containers share: the facts of items, and operations that store them."""
 
 from collections.abc import ItemsView, Iterable, ValuesView
+from enum import EnumType
 from functools import reduce
 from typing import Any
 
@@ -38,7 +39,7 @@ from typeinfer.types.facts import (
     fact_of_items,
     fact_of_type,
 )
-from typeinfer.types.joins import PromotingTypes, StrictTypes
+from typeinfer.types.joins import PromotingTypes, StrictTypes, is_known_function
 from typeinfer.types.of_values import type_of_key
 
 _STRICT = StrictTypes()
@@ -77,6 +78,8 @@ def as_item(fact: Fact) -> Fact:
         return fact_of_items(kind, map(as_item, fact.items))
     if isinstance(kind, Static) and type(kind.value) in CONTAINERS:
         return fact_of_type(type_of_key(read(container_key, kind.value)))
+    if is_known_function(kind):
+        return Fact(frozenset(atoms), kind)
     if not kind or not (kind == NONE or isinstance(kind, (Scalar, Array)) or class_of(kind)):
         return ANY_OBJECT
     if len(atoms) > 1 and kind != OBJECT:
@@ -105,6 +108,8 @@ def items_of(fact: Fact) -> Fact:
         return fact_of_type(row if kind.ndim > 1 else kind.item)
     if isinstance(kind, (Tuple, List)):
         return joined(map(as_item, fact.items))
+    if type(kind) is Static and type(kind.value) is EnumType:
+        return fact_of_type(Object(kind.value))
     owner = class_of(kind)
     if owner in (bytes, bytearray, str) or isinstance(kind, Range):
         return fact_of_type(STR if owner is str else INT)

@@ -13,6 +13,7 @@ from typing import Any
 
 from cfg import Const
 from cfg.ir import intrinsics
+from hoopl._classes import is_plain_class
 from hoopl._frozen import evolve
 from hoopl._reads import (
     CONTAINERS,
@@ -58,7 +59,7 @@ def guardable(value: object) -> Type:
     kind = Object(type(value)) if isinstance(value, (str, Enum)) else type_of(value)
     if isinstance(kind, Tuple):
         kind = kind.with_items(map(guardable, kind.take_apart(value)))
-    elif type(value) in CONTAINERS or type(value) in (bytes, bytearray):
+    elif type(value) in (*CONTAINERS, bytes, bytearray) or is_plain_class(type(value)):
         kind = type_of_key(container_key(value))
     if isinstance(kind, Array):
         kind = evolve(kind, layout="A", writable=False)

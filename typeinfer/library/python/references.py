@@ -1,17 +1,19 @@
-"""The way into `library.objects`, which numeric code never has to load."""
+"""The ways into `library.objects` and `library.instances`, which numeric code never has to load."""
 
 import operator
 from array import array
 from collections import Counter, OrderedDict, defaultdict, deque
+from enum import EnumType
 
 from cfg.ir import intrinsics
+from hoopl._classes import is_users_class
 from typeinfer.ir.effects import ALLOCATES
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
-from typeinfer.types import OBJECT, List, Object, Slice, Static, Tuple, Type, leaves
+from typeinfer.types import OBJECT, List, NamedTuple, Object, Slice, Static, Tuple, Type, leaves
 
-typed, untyped = Table(), Table()
-"""One is asked before NumPy is, and the other afterwards."""
+of_users, typed, untyped = Table(), Table(), Table()
+"""The first is asked before all others, the second before NumPy's, and the last afterwards."""
 
 _MAKE_OBJECTS = (
     Counter, OrderedDict, array, bytearray, bytes, defaultdict, deque, dict,
@@ -35,6 +37,30 @@ def _has_objects(request: Request) -> bool:
     if request.function is intrinsics.get_item and isinstance(request.types[0], Tuple):
         return type(request.types[1]) is Slice
     return any(map(_is_object, leaves(request.types))) or List in map(type, request.types)
+
+
+def _is_users(kind: Type) -> bool:
+    if type(kind) is Static:
+        return _has_own_ways(kind.value if isinstance(kind.value, EnumType) else type(kind.value))
+    return (
+        _has_own_ways(kind.python_class) if isinstance(kind, Object) else type(kind) is NamedTuple
+    )
+
+
+def _has_own_ways(owner: type) -> bool:
+    return isinstance(owner, EnumType) or is_users_class(owner)
+
+
+@of_users._guard
+def resolve_of_users(request: Request) -> Operation | None:
+    """A call of a user's class, or an operation on an instance of one."""
+    function = request.function
+    is_class = isinstance(function, type) and _has_own_ways(function)
+    if not (is_class or function is object.__new__ or any(map(_is_users, request.types))):
+        return None
+    from typeinfer.library.instances import table
+
+    return table._find(request)
 
 
 @typed.fallback
@@ -71,7 +97,11 @@ def _is_for_sequences(function: object) -> bool:
 @untyped.fallback
 def resolve_untyped(request: Request) -> Operation | None:
     """Any other operation on an object, or one that makes an iterator."""
-    if not _has_objects(request) and getattr(request.function, "__module__", "") != "itertools":
+    function = request.function
+    owner = request.types[0] if type(function) is intrinsics.Member else None
+    is_named = type(owner) is NamedTuple or getattr(function, "__name__", "") == "_make"
+    is_iterator = getattr(function, "__module__", "") == "itertools"
+    if not (_has_objects(request) or is_named or is_iterator):
         return None
     from typeinfer.library.objects.dynamic import dynamic
 

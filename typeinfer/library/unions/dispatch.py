@@ -23,7 +23,7 @@ from typeinfer.machine.conversions import narrow
 from typeinfer.machine.unions import blank, first_of
 from typeinfer.types import BOOL, INT, NEVER, OBJECT, Closure, Compound, Static, Type, Union
 from typeinfer.types.facts import NONE_ATOM, NOTHING, Fact, fact_of_items, fact_of_type
-from typeinfer.types.joins import StrictTypes
+from typeinfer.types.joins import StrictTypes, is_known_function
 
 MOST_CASES = 32
 """An operation that would have more is left to the interpreter."""
@@ -127,7 +127,8 @@ def _raising(case: Request, always: AlwaysRaises) -> Operation:
 def _by_cases(
     request: Request, found: Sequence[tuple[tuple[Fact, ...], Operation | Exception]]
 ) -> Operation:
-    if isinstance(principal := found[0][1], Unsupported):
+    has_functions = any(is_known_function(fact.type) for fact in found[0][0])
+    if isinstance(principal := found[0][1], Unsupported) and not has_functions:
         raise principal
     cases = []
     for facts, outcome in found:

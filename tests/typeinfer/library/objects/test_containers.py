@@ -165,7 +165,7 @@ def test_a_label_is_compiled_for_once_and_a_mode_for_each_value():
     label = hooplc.jit(one_liner("f'{name}: {n}' if name != 'skip' else name", ["name", "n"]))
     assert [label(name, 1) for name in ("a", "b", "skip")] == ["a: 1", "b: 1", "skip"]
     assert label.compile_for("a", 1) is label.compile_for("c", 1)
-    for text in ("np.zeros(1, mode)", "(math.sin if mode == 'f4' else math.cos)(0.0)"):
+    for text in ("np.zeros(1, mode)", "(np.float32 if mode == 'f4' else np.int8)(0)"):
         compiled = hooplc.jit(one_liner(text, ["mode"]), backend="interpreter")
         one, other = (compiled.compile_for(mode) for mode in ("f4", "f8"))
         assert one is not other and str(one.result_type) != "object"

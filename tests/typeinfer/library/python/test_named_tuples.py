@@ -35,11 +35,9 @@ def test_one_comes_back_as_its_own_class_and_is_not_confused_with_a_tuple():
     assert compiled(Point(array, 1)).x is array
 
 
-def test_a_class_with_operators_of_its_own_is_refused():
-    assert "is a Scaled (a named tuple with operators" in refusal(
-        one_liner("p[0]", "p"), Scaled(1, 2)
-    )
-    assert "Scaled" in refusal(one_liner("P[0]", "", P=Scaled(1, 2)))
+def test_a_class_that_changes_what_a_tuple_does_is_left_to_the_interpreter():
+    text = "p[0], P[1], P.x, Scaled(3, 4)[0]"
+    assert_agrees(one_liner(text, "p", P=Scaled(5, 6), Scaled=Scaled), (Scaled(1, 2),))
 
 
 def test_a_wrong_call_is_refused():

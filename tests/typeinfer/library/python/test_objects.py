@@ -89,9 +89,10 @@ def test_no_hook_on_attributes_is_run_by_the_compiler():
             reads.extend([name] * (name == "step"))
             return object.__getattribute__(self, name)
 
-    for settings in (Described(), Intercepted()):
-        vars(settings)["step"] = 1
-        assert "the attribute .step" in refusal(one_liner("S.step", "", S=settings))
+    described, intercepted = Described(), Intercepted()
+    vars(described)["step"] = vars(intercepted)["step"] = 1
+    hooplc.jit(one_liner("S.step", "", S=described)).compile_for()
+    assert "the attribute .step" in refusal(one_liner("S.step", "", S=intercepted))
     assert not reads
 
 
@@ -153,10 +154,8 @@ def test_a_field_that_a_subclass_inherits_is_still_a_constant():
         "def __getattr__(self, name): return 1",
         "k = functools.cached_property(lambda self: 1)",
         "k = type('Odd', (property,), {'__get__': lambda *_: 2})(lambda self: 1)",
-        "k = property(lambda self: 1); __getattribute__ = lambda self, name: "
-        "2 if name == 'k' else object.__getattribute__(self, name)",
     ],
 )
-def test_an_attribute_that_other_code_computes_is_refused(body):
+def test_an_attribute_that_other_code_computes_is_read_by_the_interpreter(body):
     function = define(f"import functools\nclass C: \n {body}\nS = C()\ndef read(): return S.k")
-    assert "the attribute .k" in refusal(function)
+    assert_agrees(function, ())

@@ -1,0 +1,129 @@
+"""The shortcuts that make an instance, and read and write its attributes where they lie.
+
+Each falls back on CPython's own function for an instance that keeps them elsewhere.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from hoopl._reads import read
+from lower.boundary import capi
+from lower.boundary.boxing import box
+from lower.boundary.calling import Caller
+from lower.boundary.capi import field, set_field
+from lower.runtime import fields
+from typeinfer.ir.python_calls import PythonCall
+from typeinfer.machine import Datum, NativeFunction, Word, convert
+from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT64, INT, INT32, OBJECT, UINT8
+
+_get = NativeFunction("PyObject_GetAttr", (ADDRESS, ADDRESS), ADDRESS)
+_set = NativeFunction("PyObject_GenericSetAttr", (ADDRESS, ADDRESS, ADDRESS), INT32)
+_slot_of_type = NativeFunction("PyType_GetSlot", (ADDRESS, INT32), ADDRESS)
+_new = NativeFunction("", (ADDRESS,) * 4, ADDRESS)
+_PY_TP_NEW = 65
+
+
+class _Place(NamedTuple):
+    """Where an instance has an attribute, if it `exists`."""
+
+    exists: Word
+    base: Word
+    offset: int
+    is_slot: bool = False
+
+    def content(self, m: Caller) -> Word:
+        """The address of the attribute's value, or null."""
+        load = partial(field, m, ADDRESS, self.base, self.offset)
+        return m.choose(self.exists, load, lambda: self.base.like(0))
+
+
+def _place(m: Caller, pointer: Word, owner: type, name: str) -> _Place:
+    found = [place for each, *place in read(fields.places_of_fields, owner) if each == name]
+    if not found:
+        return _Place(m.constant(BOOL, False), pointer, 0)
+    [(is_slot, offset)] = found
+    if is_slot:
+        return _Place(m.constant(BOOL, True), pointer, offset, is_slot=True)
+    word = field(m, ADDRESS, pointer, fields.POINTER)
+    if fields.VALUES_ARE_INLINE:
+        values = m.offset(pointer, owner.__basicsize__)
+        is_valid = field(m, UINT8, values, fields.IS_VALID).differs(0)
+        return _Place(is_valid & word.equals(0), values, fields.FIRST_INLINE + offset)
+    exists = (word.cast(INT) & 1).differs(0) if fields.TAG else word.differs(0)
+    return _Place(exists, m.offset(word, fields.TAG), offset)
+
+
+def _pointer(m: Caller, datum: Datum) -> Word:
+    return m.object_of(convert(m, datum, OBJECT).fields[0])
+
+
+def _allocate(m: Caller, call: PythonCall, kind: Any) -> Datum:
+    new = m.call(_slot_of_type, m.address_of(object), _PY_TP_NEW)
+    arguments = m.address_of(kind.type.value), m.address_of(()), new.like(0)
+    return m.adopted(m.call(_new, new, *arguments), call.result)
+
+
+def _read(m: Caller, call: PythonCall, instance: Any) -> Datum:
+    pointer, name = _pointer(m, instance), call.function.name  # type: ignore[attr-defined]
+    found = _place(m, pointer, instance.type.family.python_class, name).content(m)
+    # What a class or `__getattr__` gives has an owner, so that both ways lend their result.
+    content = m.choose(
+        found.equals(0),
+        lambda: m.object_of(m.adopted(m.call(_get, pointer, m.address_of(name)), OBJECT).fields[0]),
+        lambda: found,
+        rarely=True,
+    )
+    return m.result_of(call, content, is_borrowed=True)
+
+
+def _write(m: Caller, call: PythonCall, instance: Any, name: Any, item: Datum) -> None:
+    pointer, owner = _pointer(m, instance), instance.type.family.python_class
+    place_now = partial(_place, m, pointer, owner, name.type.value)
+    is_done = m.constant(BOOL, False)
+    if isinstance(item, Word) and item.type in (FLOAT, FLOAT64):
+        is_done = _overwrite(m, place_now().content(m), item)
+    with m.when(~is_done):
+        m.propagate_if((new := box(m, item)).equals(0))
+        place = place_now()  # boxing can run the collector, and so any code
+        old = place.content(m)
+        is_direct = old.differs(0) | (
+            place.exists & (place.is_slot or not fields.VALUES_ARE_INLINE)
+        )
+        with m.when(is_direct):
+            set_field(m, place.base, place.offset, new)
+            with m.when(old.equals(0) & (not place.is_slot)):
+                _note_order(m, place)
+            with m.when(old.differs(0)):
+                m.call(capi.Py_DecRef, old)
+        with m.when(~is_direct, rarely=True):
+            status = m.call(_set, pointer, m.address_of(name.type.value), new)
+            m.call(capi.Py_DecRef, new)
+            m.propagate_if(status < 0)
+
+
+def _overwrite(m: Caller, old: Word, number: Word) -> Word:
+    """Whether the old value is a float that nothing else holds. If so, it now has the new value."""
+
+    def is_free() -> Word:
+        is_alike = field(m, ADDRESS, old, capi.TYPE).equals(m.address_of(number.type.python_class))
+        return is_alike & m.load(INT, old).equals(1)
+
+    with m.when(can_serve := m.both(old.differs(0), is_free)):
+        set_field(m, old, capi.NUMBER, number)
+    return can_serve
+
+
+def _note_order(m: Caller, place: _Place) -> None:
+    """Record that the attribute is the latest, for the order of `__dict__`."""
+    counter = m.offset(place.base, fields.COUNT)
+    count = m.load(UINT8, counter) + 1
+    m.store(count, counter)
+    m.store(m.constant(UINT8, place.offset // 8 % 256), m.offset(counter, -count.cast(INT)))
+
+
+SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
+    "allocate": _allocate,
+    "read_field": _read,
+    "write_field": _write,
+}

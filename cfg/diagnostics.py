@@ -7,7 +7,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 from weakref import ref
 
-from cfg.ir.spans import Span
+from cfg.ir.spans import NOWHERE, Span
 
 _TAB = "    "
 
@@ -43,7 +43,9 @@ class Diagnostic(NamedTuple):
 class CompileError(Exception):
     """A function was refused. `filename` and `lineno` are those of the first diagnostic."""
 
-    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+    def __init__(self, diagnostics: Iterable[Diagnostic] | str) -> None:
+        if isinstance(diagnostics, str):  # as a user's extension raises it
+            diagnostics = [Diagnostic(diagnostics, NOWHERE)]
         self.diagnostics = tuple(diagnostics)
         if not self.diagnostics:
             raise ValueError("a CompileError needs at least one diagnostic")

@@ -54,7 +54,8 @@ class Compilation:
         self.argument_types = types
         self._options, self._entry = options, entry
         self._fuel = fuel or Fuel(options.fuel)
-        self._program = Program(Signature(function, types), options, self._fuel, run_stage)
+        root = Signature(function, types, declared=options.declared)
+        self._program = Program(root, options, self._fuel, run_stage)
         self._code: LoadedCode | None = None
         self._is_lowered = False
         with collector_paused(), _memos_cleared():

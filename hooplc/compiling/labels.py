@@ -32,7 +32,8 @@ def are_modes(function: FunctionType, types: tuple[Type, ...], options: Options)
 
 def _untyped_values(function: FunctionType, types: tuple[Type, ...], options: Options) -> float:
     try:
-        graphs = Program(Signature(function, types), options, Fuel()).typed_graphs()
+        root = Signature(function, types, declared=options.declared)
+        graphs = Program(root, options, Fuel()).typed_graphs()
     except CompileError:
         return math.inf
     values = (applied(node) for each in graphs for node in each.graph.nodes())

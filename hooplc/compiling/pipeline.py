@@ -210,7 +210,7 @@ def stages_of(job: Job) -> Sequence[Stage]:
     """The stages for one function. A function without loops is spared loading their passes."""
     if job.options.pipeline is not None:
         return cast(Pipeline, job.options.pipeline)
-    source = job.context.callees.generic_graph(job.signature.function)
+    source = job.context.callees.generic_graph(job.signature)
     if job.options.rules or loop_nest(source.graph, [source.entry]):
         return standard_pipeline()
     return WITHOUT_LOOP_PASSES

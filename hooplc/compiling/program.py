@@ -33,6 +33,8 @@ from typeinfer.legality import Remark
 from typeinfer.types import NEVER, Type, type_of
 from typeinfer.types.joins import PromotingTypes, StrictTypes
 
+_PLAIN = Options()
+
 
 class Program:
     """The functions of one compilation, each of which goes through the stages once.
@@ -126,7 +128,7 @@ class Program:
         return list(self._trials.values())
 
     def _run_stages(self, signature: Signature) -> None:
-        function, refused = self._translation(signature.function)
+        function, refused = self._source(signature)
         job = self._job(signature, self.fuel)
         history = self.graphs[signature] = {SOURCE: function}
         with self.fuel.scope(str(signature)):
@@ -151,12 +153,16 @@ class Program:
             function, result, self._results.is_recursive(signature)
         )
 
-    def _job(self, signature: Signature, fuel: Fuel, *, is_trial: bool = False) -> Job:
-        options = self.options
+    def _options_of(self, signature: Signature) -> Options:
         if isinstance(signature.dialect, Dialect):
-            options = options._replace(**signature.dialect._asdict())
+            return self.options._replace(**signature.dialect._asdict())
+        return self.options
+
+    def _job(self, signature: Signature, fuel: Fuel, *, is_trial: bool = False) -> Job:
+        options = self._options_of(signature)
         lattice = PromotingTypes() if options.promote else StrictTypes()
-        context = Context(table_with(options.tables), lattice, _Calls(self, signature.dialect))
+        table = table_with(options.tables, options.language)
+        context = Context(table, lattice, _Calls(self, signature.dialect))
         return Job(signature, context, options, fuel, is_trial=is_trial)
 
     def _translation(self, function: Any) -> tuple[FunctionGraph, list[Diagnostic]]:
@@ -164,9 +170,20 @@ class Program:
             self._translations[function] = translate(function)
         return self._translations[function]
 
+    def _source(self, signature: Signature) -> tuple[FunctionGraph, list[Diagnostic]]:
+        """The function's graph, as its declarations and its language have it."""
+        if signature not in self._translations:
+            function, refused = self._translation(signature.function)
+            for rewriter in filter(
+                None, (signature.declared, self._options_of(signature).language)
+            ):
+                function = function if refused else rewriter.rewritten(function, signature.types)
+            self._translations[signature] = function, refused
+        return self._translations[signature]
+
     def _try_out(self, callee: Signature) -> Outcome:
         """Run the stages only as far as the one that infers types."""
-        source, refused = self._translation(callee.function)
+        source, refused = self._source(callee)
         function, job = source, self._job(callee, Fuel(), is_trial=True)
         for stage in stages_of(job):
             if function is not source:
@@ -197,10 +214,11 @@ class _Calls:
 
     def signature(self, called: object, function: Any, types: tuple[Type, ...]) -> Signature:
         """A callee is in its caller's dialect, unless its own decorator gives it one."""
-        own = read(getattr, called, "_options").dialect if isinstance(called, Decorated) else None
-        if own is None:
-            return Signature(function, types, self._dialect)
-        return Signature(function, types, None if own == self._program.options.dialect else own)
+        options = read(getattr, called, "_options") if isinstance(called, Decorated) else _PLAIN
+        if (own := options.dialect) is None:
+            return Signature(function, types, self._dialect, options.declared)
+        is_roots = own == self._program.options.dialect
+        return Signature(function, types, None if is_roots else own, options.declared)
 
     def result_type(self, callee: Signature) -> Type:
         return self._program._results.of(callee).result
@@ -211,8 +229,8 @@ class _Calls:
     def effects(self, callee: Signature) -> Effects:
         return self._program._effects[callee]
 
-    def generic_graph(self, function: Any) -> FunctionGraph:
-        return self._program._translation(function)[0]
+    def generic_graph(self, callee: Signature) -> FunctionGraph:
+        return self._program._source(callee)[0]
 
     def final_graph(self, callee: Signature) -> FunctionGraph:
         return self._program.functions[callee].graph

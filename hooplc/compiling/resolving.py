@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from functools import lru_cache
 
+from hooplc.dispatch.options import Language
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.standard import standard_table
@@ -24,12 +25,12 @@ def _ask_the_callee(request: Request) -> Operation | None:
     return callee._resolve(request) if isinstance(callee, SelfResolving) else None
 
 
-def table_with(users: tuple[Table, ...]) -> Table:
+def table_with(users: tuple[Table, ...], language: Language | None = None) -> Table:
     """The table to ask, given the user's own."""
-    ours = _extended(standard_table())
+    ours = _extended(standard_table(), language.table() if language else None)
     return Table(*users, ours) if users else ours
 
 
-@lru_cache(maxsize=1)
-def _extended(standard: Table) -> Table:
-    return Table(_self_resolving, standard)
+@lru_cache(maxsize=2)
+def _extended(standard: Table, languages: Table | None) -> Table:
+    return Table(*filter(None, [languages]), _self_resolving, standard)

@@ -7,12 +7,14 @@ from typing import Any
 from hooplc.dispatch.options import BACKENDS, Options
 from lower.runtime.platforms import require_supported_platform
 
+_INTERNAL = "language", "declared"
+
 
 def checked_options(**given: Any) -> Options:
     """The options with these values. Raises if one is wrong."""
     require_supported_platform()
     if unknown := given.keys() - Options._fields:
-        known = ", ".join(Options._fields)
+        known = ", ".join(name for name in Options._fields if name not in _INTERNAL)
         raise TypeError(f"jit() has no option {min(unknown)!r}; its options are {known}")
     options = Options(**given)
     if isinstance(options.backend, type):

@@ -57,6 +57,11 @@ class JitFunction(entries.Dispatcher, Decorated):
             raise
 
     @property
+    def signatures(self) -> list[tuple[Any, ...]]:
+        """The argument types for which this process has compiled it."""
+        return list(self._compilations)
+
+    @property
     def _compilations(self) -> "dict[Any, Compilation]":
         return self._specialisations.compilations
 

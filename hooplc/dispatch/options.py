@@ -1,9 +1,26 @@
 """The arguments of `jit`."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 BACKENDS = ("llvm", "mlir", "interpreter")
+
+
+class Rewriter(Protocol):
+    """What changes a function's meaning before any stage, and so with any amount of fuel."""
+
+    def rewritten(self, function: Any, given: Sequence[Any]) -> Any:
+        """The source graph for arguments of these types. Raises `CompileError` if it has none."""
+
+
+class Language(Rewriter, Protocol):
+    """A variant of Python that comes with this package, as Numba's does."""
+
+    def table(self) -> Any:
+        """Its operations, which are asked before the built-in ones."""
+
+    def admitted(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        """What to pass in place of these, or the very same tuple."""
 
 
 class Options(NamedTuple):
@@ -25,11 +42,15 @@ class Options(NamedTuple):
     """Tables of operations, which are asked before the built-in one."""
     parallel: bool = False
     """Whether to thread `range` loops and array expressions, as well as `prange` loops."""
+    language: Language | None = None
+    """What the source is written in, if not Python. `hooplc.numba` sets it."""
+    declared: Rewriter | None = None
+    """The types that were declared for this function, and for none of its callees."""
 
     @property
     def dialect(self) -> "Dialect | None":
         """None if it is the standard one."""
-        dialect = Dialect(self.promote, self.rules, self.pipeline, self.tables)
+        dialect = Dialect(self.promote, self.rules, self.pipeline, self.tables, self.language)
         return None if dialect == Dialect() else dialect
 
 
@@ -40,6 +61,7 @@ class Dialect(NamedTuple):
     rules: tuple[Callable[..., Any], ...] = ()
     pipeline: Any = None
     tables: tuple[Any, ...] = ()
+    language: Language | None = None
 
     def __hash__(self) -> int:
         return hash((self.promote, len(self.rules)))  # a rule need not be hashable

@@ -55,9 +55,12 @@ class Specialisations:
                 code.co_varnames[split:], arguments[split:][: code.co_kwonlyargcount], strict=False
             )
             return self._function(*arguments[:split], *(rest[0] if rest else ()), **dict(keywords))
-        run = None
+        run, language = None, self._options.language
         try:
-            run = exclusively(lambda: self._prepare(arguments))
+            if language and (admitted := language.admitted(arguments)) is not arguments:
+                run, arguments = self._dispatchers[0]() or self.call, admitted
+            else:
+                run = exclusively(lambda: self._prepare(arguments))
             return run(*arguments)
         except BaseException as error:
             tidy_traceback(error, is_the_users=run is not None)

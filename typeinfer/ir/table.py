@@ -73,6 +73,8 @@ class Signature(NamedTuple):
     types: tuple[Type, ...]
     dialect: Hashable = None
     """What its own decorator says of its meaning, whatever its caller's does."""
+    declared: Any = None
+    """The types that its own decorator declares."""
 
     def __str__(self) -> str:
         name = getattr(self.function, "__qualname__", None) or self.function.name
@@ -166,7 +168,7 @@ class Callees(Protocol):
     def effects(self, callee: Signature) -> Effects:
         """What it may do, in terms of its parameters. Only to be asked once types are settled."""
 
-    def generic_graph(self, function: Any) -> FunctionGraph:
+    def generic_graph(self, callee: Signature) -> FunctionGraph:
         """A function's graph before any stage."""
 
     def final_graph(self, callee: Signature) -> FunctionGraph:

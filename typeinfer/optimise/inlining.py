@@ -38,7 +38,7 @@ class Inline:
             return None
         if len(node.span.frames()) > MOST_DEPTH or not legal(self.callees.may_inline(callee)):
             return None
-        body = self.callees.generic_graph(callee.function)
+        body = self.callees.generic_graph(callee)
         if not _is_small(body) or not can_be_copied(body):
             return None
         arguments = [s if isinstance(s, Const) else call.arguments[s] for s in sources]

@@ -248,7 +248,7 @@ def _keywords(options: Options) -> list[str]:
     return [
         f"{name}={spelt.get(name) or repr(value)}"
         for name, value in options._asdict().items()
-        if value != Options._field_defaults[name] and name != "cache"
+        if value != Options._field_defaults[name] and name not in ("cache", "language", "declared")
     ]
 
 

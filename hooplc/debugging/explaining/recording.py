@@ -78,7 +78,7 @@ class Recording:
 
     def _compile(self, subject: Subject) -> None:
         types = declared_types(subject.function, subject.arguments)
-        self.signature = Signature(subject.function, types)
+        self.signature = Signature(subject.function, types, declared=subject.options.declared)
         backend, options = self.options.backend, self.options._replace(backend="interpreter")
         with suppress(Exception):  # a warm-up, so that the times leave out imports
             Compilation(subject.function, types, options)
@@ -115,7 +115,7 @@ class Recording:
                 self._note_source(translate(self.function)[0])
 
     def _run(self, stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
-        self._note_source(job.context.callees.generic_graph(job.signature.function))
+        self._note_source(job.context.callees.generic_graph(job.signature))
         group = stage.name.partition(".")[0]
         if job.is_trial or job.fuel.trace is None:
             self._tried[job.signature] = function.span

@@ -1,0 +1,67 @@
+"""Numba's interface on this compiler: `import hooplc.numba as numba`. See docs/numba.md."""
+
+import sys
+from typing import Any
+
+import numpy
+
+from hooplc import get_num_threads, prange, set_num_threads
+from hooplc.numba import config, cuda, errors, experimental, extending, insides, typed, types
+from hooplc.numba.decorators import jit, njit
+from hooplc.numba.language.vocabulary import (
+    Refused,
+    get_thread_id,
+    literal_unroll,
+    literally,
+    objmode,
+)
+from hooplc.signatures.types import NAMES, Type, from_dtype, optional, typeof
+
+__version__ = "0.61.0"
+"""The release of Numba whose interface this follows, for projects that test it."""
+
+pndindex = numpy.ndindex
+stencil = Refused("stencil", "write the loops over the array")
+generated_jit = Refused("generated_jit", "use `extending.overload`")
+
+_TYPES = {name: kind for name, kind in NAMES.items() if isinstance(kind, Type) and name != "bool"}
+globals().update(_TYPES)
+
+__all__ = [
+    "config",
+    "cuda",
+    "errors",
+    "experimental",
+    "extending",
+    "from_dtype",
+    "get_num_threads",
+    "get_thread_id",
+    "jit",
+    "literal_unroll",
+    "literally",
+    "njit",
+    "objmode",
+    "optional",
+    "pndindex",
+    "prange",
+    "set_num_threads",
+    "threading_layer",
+    "typed",
+    "typeof",
+    "types",
+]
+__all__ += _TYPES
+
+
+def threading_layer() -> str:
+    """The name of the thread pool."""
+    return "hooplc"
+
+
+def __getattr__(name: str) -> Any:
+    if name.endswith(("Error", "Warning")):
+        return getattr(errors, name)
+    raise AttributeError(f"hooplc.numba does not offer numba.{name}")
+
+
+insides.install(sys.modules[__name__])

@@ -1,0 +1,105 @@
+"""Numba's decorators, as calls of `hooplc`'s with the options that mean the same."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+import hooplc
+from hooplc.numba import config
+from hooplc.numba.language import NumbasPython
+from hooplc.numba.language.vocabulary import Refused
+from hooplc.signatures.declarations import declarations_for
+from hooplc.signatures.types import Type
+
+_CHANGE_NOTHING = frozenset({
+    "_dbg_extend_lifetimes", "_dbg_optnone", "_nrt", "boundscheck", "debug", "forceinline",
+    "inline", "looplift", "no_cfunc_wrapper", "no_cpython_wrapper", "no_rewrites", "nopython",
+})  # fmt: skip
+"""Hints, and switches for what is always on here."""
+_FASTMATH_NEEDS = frozenset({"contract", "nsz", "reassoc"})
+"""The flags of LLVM's that `fastmath=True` takes the liberty of."""
+CUDA = Refused("cuda", "compiled code runs on the CPU only")
+
+
+def options_for(
+    *,
+    cache: bool = False,
+    error_model: str = "python",
+    fastmath: Any = False,
+    nogil: bool = False,
+    parallel: Any = False,
+    target: str = "cpu",
+    **others: Any,
+) -> dict[str, Any]:
+    """The options of `hooplc.jit` for those of Numba's."""
+    if "pipeline_class" in others:
+        Refused("jit(pipeline_class=...)", "see the stages of `hooplc.extend`").fail()
+    if unknown := others.keys() - _CHANGE_NOTHING:
+        raise TypeError(f"Numba has no option {min(unknown)!r}")
+    if target == "cuda":
+        CUDA.fail()
+    if target not in ("cpu", "parallel"):
+        raise ValueError(f"target must be 'cpu' or 'parallel', not {target!r}")
+    if error_model not in ("python", "numpy"):
+        raise ValueError(f"error_model must be 'python' or 'numpy', not {error_model!r}")
+    if isinstance(fastmath, Mapping):
+        fastmath = {flag for flag, is_on in fastmath.items() if is_on}
+    if isinstance(fastmath, set | frozenset):
+        fastmath = "fast" in fastmath or fastmath >= _FASTMATH_NEEDS
+    return {
+        "cache": bool(cache),
+        "fastmath": bool(fastmath),
+        "language": NumbasPython(error_model),
+        "nogil": bool(nogil),
+        "parallel": bool(parallel) or target == "parallel",
+        "promote": True,
+    }
+
+
+def is_function(value: object) -> bool:
+    """Whether a decorator's first argument is what it decorates, and not a signature."""
+    return isinstance(value, staticmethod | classmethod) or (
+        callable(value) and not isinstance(value, Type)
+    )
+
+
+def jit(
+    signature_or_function: Any = None,
+    locals: Mapping[str, Any] | None = None,
+    *,
+    forceobj: bool = False,
+    **options: Any,
+) -> Any:
+    """Compile a function, as `@jit`, `@jit(signature)` or `@jit([signature, ...])`."""
+    if forceobj and options.get("nopython"):
+        raise ValueError("Only one of 'nopython' or 'forceobj' can be True.")
+    first, checked = signature_or_function, options_for(**options)
+    signatures = [] if first is None or is_function(first) else first
+    signatures = signatures if isinstance(signatures, list) else [signatures]
+    decorate = partial(_jitted, signatures, locals, None if forceobj else checked)
+    return decorate(first) if is_function(first) else decorate
+
+
+def njit(*arguments: Any, forceobj: bool = False, **options: Any) -> Any:
+    """`jit`, in which `forceobj` counts for nothing."""
+    return jit(*arguments, **options)
+
+
+def _jitted(
+    signatures: list[Any],
+    variables: Mapping[str, Any] | None,
+    options: dict[str, Any] | None,
+    function: Any,
+) -> Callable[..., Any]:
+    if isinstance(function, staticmethod | classmethod):
+        return type(function)(_jitted(signatures, variables, options, function.__func__))  # type: ignore[return-value]
+    python = function.py_func if isinstance(function, hooplc.JitFunction) else function
+    if config.DISABLE_JIT or not isinstance(python, FunctionType) or options is None:
+        if not callable(python) or isinstance(python, type):
+            raise TypeError(f"The decorated object is not a function (got type {type(python)}).")
+        if options is None and isinstance(python, FunctionType):
+            vars(python).setdefault("py_func", python)
+        return python  # type: ignore[no-any-return]
+    declared = declarations_for(python, signatures, variables)
+    return hooplc.jit(python, declared=declared, **options)

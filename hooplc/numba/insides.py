@@ -1,0 +1,47 @@
+"""The modules of Numba's insides that projects import from, each with what it has here."""
+
+import sys
+from types import ModuleType
+
+import numpy as np
+
+import hooplc
+from hooplc.numba import config, errors, extending, typed, types
+from hooplc.numba.language.vocabulary import namespace
+from hooplc.signatures import types as declared
+
+_SAME_AS = {
+    "core.config": config,
+    "core.errors": errors,
+    "core.extending": extending,
+    "core.types": types,
+    "typed.typeddict": typed,
+    "typed.typedlist": typed,
+}
+_MEMBERS: dict[str, dict[str, object]] = {
+    "core.dispatcher": {"Dispatcher": hooplc.JitFunction},
+    "core.registry": {"CPUDispatcher": hooplc.JitFunction},
+    "core.typing": {"Signature": declared.Signature},
+    "core.typing.templates": {"Signature": declared.Signature},
+    "np.numpy_support": {
+        "as_dtype": declared.as_dtype,
+        "from_dtype": declared.from_dtype,
+        "is_nonelike": lambda kind: kind is None or kind is declared.none,
+        "numpy_version": tuple(map(int, np.__version__.split(".")[:2])),
+    },
+}
+_ONLY_REFUSE = """core core.caching core.cgutils core.datamodel core.imputils cpython cpython.unsafe
+    cpython.unsafe.numbers cpython.unsafe.tuple experimental.structref np np.arrayobj np.linalg
+    np.ufunc np.ufunc.dufunc np.ufunc.gufunc np.ufunc.parallel np.unsafe np.unsafe.ndarray"""
+
+
+def install(package: ModuleType) -> None:
+    """Make each of them a submodule of the package."""
+    members = {**{name: {} for name in _ONLY_REFUSE.split()}, **_MEMBERS}
+    modules = {
+        name: namespace(f"{package.__name__}.{name}", **own) for name, own in members.items()
+    }
+    for name, module in sorted({**modules, **_SAME_AS}.items()):
+        parent, _, last = f"{package.__name__}.{name}".rpartition(".")
+        sys.modules[f"{parent}.{last}"] = module
+        setattr(sys.modules[parent], last, module)

@@ -1,0 +1,61 @@
+"""Python as Numba reads it: the `Language` that `hooplc.numba` gives to `jit`.
+
+| Module | Its job |
+| --- | --- |
+| `vocabulary` | The names that mean something only to the compiler |
+| `arithmetic` | Scalars are computed in 64 bits |
+| `blocks` | `objmode` and `literal_unroll`, as changes to the source graph |
+| `operations` | The table that resolves all of these, and overloads |
+
+Only the first is loaded before something is compiled.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_ONLY_KEEP_ATTRIBUTES = frozenset({
+    "__array_finalize__", "__array_priority__", "__array_wrap__", "__doc__", "__init__", "__new__",
+    "__reduce__", "__reduce_ex__", "__repr__", "__setstate__", "__str__",
+})  # fmt: skip
+"""What a subclass of `ndarray` may override, and still compute as one."""
+
+
+class NumbasPython(NamedTuple):
+    """The language, with one of Numba's two error models."""
+
+    error_model: str = "python"
+
+    def table(self) -> Any:
+        """Its operations."""
+        return import_module(f"{__name__}.operations").table
+
+    def rewritten(self, function: Any, given: Sequence[Any]) -> Any:
+        """The source graph with Numba's blocks and arithmetic."""
+        function = import_module(f"{__name__}.blocks").with_blocks(function, given)
+        return import_module(f"{__name__}.arithmetic").with_arithmetic(function, self.error_model)
+
+    def admitted(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        """The arguments, with a plain view of each array whose class only adds attributes."""
+        plain: tuple[Any, ...] = _plain(arguments)
+        return plain
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return np.asarray(value) if _only_adds_attributes(type(value)) else value
+    if isinstance(value, tuple) and any(isinstance(item, np.ndarray | tuple) for item in value):
+        items = [_plain(item) for item in value]
+        if any(new is not old for new, old in zip(items, value, strict=True)):
+            return tuple.__new__(type(value), items)
+    return value
+
+
+@cache
+def _only_adds_attributes(kind: type) -> bool:
+    added = kind.__mro__[: kind.__mro__.index(np.ndarray)]
+    overridden = {name for base in added for name in vars(base) if hasattr(np.ndarray, name)}
+    return bool(added) and overridden <= _ONLY_KEEP_ATTRIBUTES | {"__dict__", "__module__"}

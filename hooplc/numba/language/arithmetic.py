@@ -1,0 +1,135 @@
+"""Numba's arithmetic on scalars, which has 64 bits where NumPy's keeps the operands' width.
+
+So a sum of `uint8` items does not wrap at 256, and `0.0 + x` of a `float32` is a `float64`.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from cfg import BinOp, FunctionGraph, Instruction
+from cfg.ir.intrinsics import set_item
+from cfg.ir.values import SetItem
+from hooplc.compiling.resolving import SelfResolving
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request
+from typeinfer.library.python.forwarding import resolved
+from typeinfer.types import FLOAT64, INT64, UINT64, Array, Scalar, Type, scalar_for, type_of
+
+_ARITHMETIC, _BITWISE = {"+", "-", "*", "/", "//", "%", "**"}, {"&", "|", "^", "<<", ">>"}
+_COMPARISONS = {"<", "<=", "==", "!=", ">=", ">"}
+
+
+def _common_type(op: str, left: Scalar, right: Scalar) -> Scalar | None:
+    """What Numba converts both operands to, or None if NumPy's rule serves."""
+    numpys = [each for each in (left, right) if each.is_numpy]
+    kinds = {left.kind, right.kind}
+    if not numpys:
+        return None
+    if kinds & {"f", "c"}:
+        if op in _BITWISE or (op == "**" and right.is_integer):
+            return None
+        both = scalar_for(np.promote_types(left.dtype, right.dtype))
+        return None if both in numpys else both
+    if op in _COMPARISONS or op == "/" or (kinds == {"b"} and op in ("&", "|", "^")):
+        return None
+    if UINT64 in numpys and (len(numpys) == 1 or (op in ("<<", ">>") and left is UINT64)):
+        return UINT64 if len(numpys) == 2 else None
+    if kinds <= {"u", "b"} and max(left.bits, right.bits) >= 32:
+        return UINT64
+    return None if INT64 in numpys and UINT64 not in numpys else INT64
+
+
+class _Widened(SelfResolving):
+    """An operator whose scalar operands are converted first."""
+
+    def __init__(self, op: str, function: Callable[..., Any], raises: bool) -> None:
+        self._op, self._function, self.__name__ = op, function, function.__name__
+        self._raises = raises or op not in ("/", "//", "%")
+        """Whether Python's numbers raise on a division by zero."""
+
+    def _wide_type(self, left: Type, right: Type) -> Scalar | None:
+        if type(left) is not Scalar or type(right) is not Scalar:
+            return None
+        if self._raises or left.is_numpy or right.is_numpy or "c" in (left.kind, right.kind):
+            return _common_type(self._op, left, right)
+        return FLOAT64 if self._op == "/" or "f" in (left.kind, right.kind) else INT64
+
+    def __call__(self, left: Any, right: Any) -> Any:
+        if wide := self._wide_type(type_of(left), type_of(right)):
+            left, right = wide.coerce(left), wide.coerce(right)
+        return self._function(left, right)
+
+    def _resolve(self, request: Request) -> Operation:
+        if wide := self._wide_type(*request.types):
+            return request.part(self._function, wide, wide)
+        return resolved(Request(request.context, self._function, request.facts))
+
+
+class _WrappingStore(SelfResolving):
+    """A store that wraps NumPy's integers to the array's, so that `a[i] += 1` still does."""
+
+    __name__ = "set_item"
+
+    def _item_type(self, container: Type, item: Type) -> Scalar | None:
+        is_wide = isinstance(container, Array) and item in (INT64, UINT64)
+        return container.item if is_wide and container.item.is_integer else None  # type: ignore[attr-defined]
+
+    def __call__(self, container: Any, item: Any, *indices: Any) -> None:
+        if isinstance(item, np.integer) and self._item_type(type_of(container), type_of(item)):
+            item = item.astype(container.dtype)
+        set_item(container, item, *indices)
+
+    def _resolve(self, request: Request) -> Operation:
+        container, item, *indices = request.facts
+        if (narrow := self._item_type(*request.types[:2])) and narrow is not item.type:
+            return request.part(set_item, container, narrow, *indices)
+        return resolved(Request(request.context, set_item, request.facts))
+
+
+_widened, _STORE = cache(_Widened), _WrappingStore()
+
+
+class _Operator(BinOp):
+    """An operator of Numba's."""
+
+    __slots__ = ()
+    raises = True
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return _widened(self.op, super().function, self.raises)
+
+
+class _QuietOperator(_Operator):
+    """One under `error_model="numpy"`, where a division by zero gives what NumPy's does."""
+
+    __slots__ = ()
+    raises = False
+
+
+class _Store(SetItem):
+    """A store of Numba's."""
+
+    __slots__ = ()
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return _STORE
+
+
+def with_arithmetic(function: FunctionGraph, error_model: str) -> FunctionGraph:
+    """The source graph, with Numba's operators and stores in place of Python's."""
+    operator = _QuietOperator if error_model == "numpy" else _Operator
+
+    def rewritten(node: Any) -> Instruction:
+        match value := getattr(node, "value", None):
+            case BinOp(op, left, right) if op in _ARITHMETIC | _BITWISE | _COMPARISONS:
+                node = node.with_value(operator(op, left, right, in_place=value.in_place))
+            case SetItem(container, indices, item):
+                node = node.with_value(_Store(container, indices, item))
+        return node  # type: ignore[no-any-return]
+
+    return function.with_graph(function.graph.map_nodes(rewritten))

@@ -1,0 +1,119 @@
+"""The operations for Numba's vocabulary, its type objects, and users' overloads."""
+
+import operator
+from typing import Any
+
+from cfg import CompileError, Const
+from cfg.ir import intrinsics
+from hoopl._reads import read
+from hooplc.numba.language import vocabulary
+from hooplc.numba.language.blocks import interpreted
+from hooplc.numba.language.vocabulary import Dict, List, Refused
+from hooplc.signatures import types as declared
+from hooplc.signatures.casts import cast_to, declared_type
+from lower.runtime.threads import get_num_threads, set_num_threads
+from typeinfer.ir.effects import ANYTHING
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request, Table, Unsupported
+from typeinfer.library.objects.dynamic import dynamic
+from typeinfer.library.python.calls import python_function
+from typeinfer.library.python.forwarding import forwarded
+from typeinfer.types import INT, NONE, Static
+from typeinfer.types.contents import described
+
+table = Table()
+
+
+@table.resolves(List, List.empty_list, Dict, Dict.empty, keywords=True)
+def resolve_container(request: Request) -> Operation:
+    """A typed container is Python's own."""
+    built_in = list if request.function in (List, List.empty_list) else dict
+    has_items = isinstance(request.function, type) and len(request.types) > len(request.keywords)
+    return forwarded(request, built_in, [0] if has_items else [], ())
+
+
+@table.resolves(vocabulary.literal_unroll, vocabulary.literally)
+def resolve_identity(request: Request) -> Operation | None:
+    """What only marks its operand."""
+    if len(request.types) != 1:
+        return None
+    return request.operation(request.types[0], lambda m, x: x, refine=lambda fact: fact)
+
+
+@table.resolves(interpreted, keywords=True)
+def resolve_interpreted(request: Request) -> Operation:
+    """A call in an `objmode` block."""
+    return dynamic(request)
+
+
+@table.resolves(get_num_threads, set_num_threads)
+def resolve_thread_count(request: Request) -> Operation:
+    """The count is read and set as the code runs."""
+    return request.in_python(INT if request.function is get_num_threads else NONE, ANYTHING)
+
+
+@table.resolves(declared.typeof)
+def resolve_typeof(request: Request) -> Operation:
+    """`typeof(x)`."""
+    return request.known(declared_type(described(request.facts[0])))
+
+
+def _static(kind: object) -> Any:
+    return kind.value if isinstance(kind, Static) else None
+
+
+@table.fallback
+def resolve_refused(request: Request) -> Operation | None:
+    """Any use of what is not offered."""
+    for each in (request.function, *map(_static, request.types)):
+        if isinstance(each, Refused):
+            raise Unsupported(each.message, each.way_out)
+    return None
+
+
+@table.fallback
+def resolve_type_object(request: Request) -> Operation | None:
+    """A type object as a cast, as part of another type, or as a dtype."""
+    function, statics = request.function, list(map(_static, request.types))
+    is_type = [isinstance(each, declared.Type) for each in statics]
+    if isinstance(function, declared.Type) and is_type == [False]:
+        return request.part(cast_to(function, keeps_pythons=False), *request.facts)
+    if not any(is_type) or python_function(function):
+        return None
+    is_spelling = isinstance(function, declared.Type) or function in declared.NAMES.values()
+    if is_spelling or function is intrinsics.get_item:
+        constants = [fact.constant.value for fact in request.facts if fact.constant]
+        return request.evaluated(*constants) if len(constants) == len(statics) else None
+    if function is intrinsics.make_tuple or function is operator.is_:
+        return None
+    classes = {
+        at: Const(each.dtype.type)
+        for at, each in enumerate(statics)
+        if isinstance(each, declared.Scalar)
+    }
+    sources = [classes.get(at, at) for at in range(len(statics))]
+    return forwarded(request, function, sources) if classes else None
+
+
+@table.fallback
+def resolve_overload(request: Request) -> Operation | None:
+    """A function, method or attribute that a user's `overload` implements for these types."""
+    target = request.function
+    if type(target) is intrinsics.Member:
+        target = target.name, target.is_method
+    elif getattr(target, "__module__", "").startswith(("cfg.", "hooplc.")):
+        return None
+    if not read(vocabulary.is_overloaded, target):
+        return None
+    types = tuple(declared_type(described(fact)) for fact in request.facts)
+    try:
+        found = read(vocabulary.implementation_for, target, types, request.keywords)
+    except Exception as error:
+        reason = error.diagnostics[0].message if isinstance(error, CompileError) else repr(error)
+        raise Unsupported(f"the overload of {request.name} refuses this call: {reason}") from None
+    if found:
+        return forwarded(request, found, range(len(types)))
+    if python_function(target):  # whose own body may be a mere stub
+        message = f"no overload of {request.name} takes ({', '.join(map(str, types))})"
+        raise Unsupported(message, "have one return an implementation for these types")
+    return None

@@ -1,0 +1,161 @@
+"""Numba's names for the compiler, each with what it means to plain Python."""
+
+from collections.abc import Callable, Iterable
+from types import ModuleType
+from typing import Any, NoReturn, TypeVar
+
+from hooplc.signatures.types import as_type
+
+T = TypeVar("T")
+
+
+class _StandsForBuiltIn(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, cls.__bases__)
+
+
+class List(list[Any], metaclass=_StandsForBuiltIn):
+    """Makes a `list`. Compiled code shares Python's own, and finds the type of its items."""
+
+    def __new__(cls, items: Iterable[Any] = (), /, **_details: Any) -> Any:
+        return list(items)
+
+    @staticmethod
+    def empty_list(item_type: object, allocated: int = 0) -> list[Any]:
+        """A new list."""
+        return []
+
+
+class Dict(dict[Any, Any], metaclass=_StandsForBuiltIn):
+    """Makes a `dict`. Compiled code shares Python's own, and finds the type of its items."""
+
+    def __new__(cls, items: Any = (), /, **_details: Any) -> Any:
+        return dict(items)
+
+    @staticmethod
+    def empty(key_type: object, value_type: object, n_keys: int = 0) -> dict[Any, Any]:
+        """A new dict."""
+        return {}
+
+
+class objmode:
+    """A block whose calls the interpreter makes. The keywords give the types of its results."""
+
+    def __init__(self, **results: Any) -> None:
+        for spelling in results.values():
+            as_type(spelling)
+
+    def __enter__(self) -> None:
+        """Python needs no change of mode."""
+
+    def __exit__(self, *_details: object) -> None:
+        """Any exception passes on."""
+
+
+def literal_unroll(items: T) -> T:
+    """The tuple, for a loop that is compiled once for each item, since their types differ."""
+    return items
+
+
+def literally(value: T) -> T:
+    """The value. A function is compiled for each string that decides a type, without asking."""
+    return value
+
+
+def get_thread_id() -> int:
+    """0, since a `prange` loop gives what one thread would."""
+    return 0
+
+
+# Overloads
+
+_overloads: dict[object, list[Callable[..., Any]]] = {}
+_chosen: dict[tuple[Any, ...], Any] = {}
+
+
+def add_overload(target: object, choose: T) -> T:
+    """Have compiled code ask `choose` for the implementation of a function or a member."""
+    _overloads.setdefault(target, []).append(choose)  # type: ignore[arg-type]
+    _chosen.clear()
+    return choose
+
+
+def is_overloaded(target: object) -> bool:
+    """Whether it has any overload."""
+    return type(target).__hash__ is not None and target in _overloads
+
+
+def implementation_for(target: object, types: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
+    """What the first overload that takes these types gives, or None. The cache asks it again."""
+    if (key := (target, types, keywords)) not in _chosen:
+        split = len(types) - len(keywords)
+        named = dict(zip(keywords, types[split:], strict=True))
+        offers = (choose(*types[:split], **named) for choose in _overloads.get(target, ()))
+        _chosen[key] = next(filter(None, offers), None)
+    return _chosen[key]
+
+
+# What is not offered
+
+
+class Refused:
+    """A part of Numba that is not offered, or something that it would have made.
+
+    A project that names or decorates with one can still be imported. Running it is the error.
+    """
+
+    def __init__(self, name: str, way_out: str, made: str = "") -> None:
+        self._name, self.way_out, self._made = name, way_out, made
+        self.__name__ = made or name
+
+    @property
+    def message(self) -> str:
+        """What to tell the user."""
+        needs = f"{self._made} needs" if self._made else "this needs"
+        return f"{needs} numba.{self._name}, which hooplc.numba does not offer"
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> "Refused":
+        if self._made:
+            self.fail()
+        is_decorating = len(arguments) == 1 and hasattr(arguments[0], "__code__")
+        return Refused(self._name, self.way_out, arguments[0].__name__) if is_decorating else self
+
+    def fail(self, *_arguments: object) -> NoReturn:
+        """Raise the error that names it."""
+        raise NotImplementedError(f"{self.message}; {self.way_out}")
+
+    __getitem__ = fail
+
+    def __getattr__(self, name: str) -> "Refused":
+        if name.startswith("__") or name in ("_name", "_made", "way_out", "py_func"):
+            raise AttributeError(name)
+        return Refused(f"{self._name}.{name}", self.way_out)
+
+    def __mro_entries__(self, _bases: object) -> tuple[type, ...]:
+        return (object,)
+
+    def __instancecheck__(self, _instance: object) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return f"<numba.{self._name}, which is not offered>"
+
+
+def refusing(prefix: str, way_out: str) -> Callable[[str], Refused]:
+    """The `__getattr__` of a module whose other names are not offered."""
+
+    def refuse(name: str) -> Refused:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return Refused(f"{prefix}.{name}", way_out)
+
+    return refuse
+
+
+def namespace(name: str, /, **members: object) -> ModuleType:
+    """A module of Numba's insides, with these of its names."""
+    module = ModuleType(name)
+    inner = name.rpartition("numba.")[2]
+    refuse = refusing(inner, "write the function in Python, or as a `hooplc.extend.operation`")
+    vars(module).update(members, __getattr__=refuse, __path__=[])
+    return module

@@ -1,0 +1,200 @@
+"""Conversions to declared types. They go into the source graph, so any fuel keeps them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from cfg import Assign, Call, CompileError, Const, FunctionGraph, Instruction, Perform, Var
+from cfg.diagnostics import Diagnostic
+from cfg.frontend.builder import call_to
+from cfg.ir.nodes import RETURN
+from hoopl import Graph
+from hooplc.compiling.resolving import SelfResolving
+from hooplc.signatures import types as declared
+from hooplc.signatures.declarations import Declarations
+from typeinfer.ir.effects import ANYTHING
+from typeinfer.ir.operation import Operation, checks_of
+from typeinfer.ir.table import Request, Unsupported
+from typeinfer.machine import Record
+from typeinfer.types import (
+    OBJECT,
+    STR,
+    Array,
+    Container,
+    Scalar,
+    Static,
+    Tuple,
+    Type,
+    scalar_for,
+)
+
+_PYTHONS = {declared.typeof(kind()): kind for kind in (bool, int, float, complex)}
+"""The classes of Python's numbers, by the declared type that holds the same values."""
+
+
+class NoMatchingSignature(CompileError, TypeError):
+    """A call's arguments fit none of the signatures that were declared."""
+
+
+class Cast(SelfResolving):
+    """Converts a value to a declared type, as C does. Get one with `cast_to`."""
+
+    def __init__(self, kind: declared.Type, keeps_pythons: bool) -> None:
+        self.kind, self.__name__ = kind, f"as {kind}"
+        self._pythons = _PYTHONS.get(kind) if keeps_pythons else None
+        """The class that a Python number is given, in place of NumPy's."""
+
+    def __call__(self, value: Any) -> Any:
+        match kind := self.kind:
+            case declared.Optional() if value is not None:
+                return cast_to(kind.type)(value)
+            case declared.BaseTuple() if type(value) is tuple and len(value) == len(kind):
+                return tuple(cast_to(each)(item) for each, item in zip(kind, value, strict=True))
+        is_pythons = self._pythons and type(value) in _PYTHONS.values()
+        return self._pythons(value) if self._pythons and is_pythons else kind.cast(value)
+
+    def _resolve(self, request: Request) -> Operation:
+        [given], kind = request.types, self.kind
+        if given == OBJECT:
+            return request.in_python(compilers_type(kind), ANYTHING, is_item=True)
+        if isinstance(kind, declared.Scalar):
+            return self._of_number(request, kind)
+        if isinstance(kind, declared.Optional) and declared_type(given) is not declared.none:
+            return request.part(cast_to(kind.type), *request.facts)
+        if isinstance(kind, declared.BaseTuple) and type(given) is Tuple:
+            return self._of_tuple(request, kind)
+        return request.operation(given, lambda m, x: x, refine=lambda fact: fact)
+
+    def _of_number(self, request: Request, kind: declared.Scalar) -> Operation:
+        [given], [fact] = request.types, request.facts
+        if not isinstance(given, Scalar | Array):
+            raise Unsupported(f"{given} cannot be converted to {kind}", "declare another type")
+        if isinstance(given, Array):
+            return request.in_python(Array(scalar_for(kind.dtype) or given.item, given.ndim))
+        if fact.constant:
+            return request.evaluated(fact.constant.value)
+        if self._pythons and not given.is_numpy:
+            return request.part(self._pythons, fact)
+        if kind.dtype.kind in "Mm":
+            return request.in_python(compilers_type(kind))
+        return request.part(kind.dtype.type, given.twin or fact)  # NumPy's own numbers wrap
+
+    def _of_tuple(self, request: Request, kind: declared.BaseTuple) -> Operation:
+        [fact] = request.facts
+        if len(kind) != len(fact.items):
+            raise Unsupported(f"{fact.type} cannot be converted to {kind}", "declare another type")
+        parts = list(map(request.part, map(cast_to, kind), fact.items))
+        result = Tuple(tuple(part.result for part in parts))
+        if result == fact.type:
+            return request.operation(result, lambda m, x: x, refine=lambda fact: fact)
+
+        def expand(m: Any, whole: Record) -> Record:
+            pairs = zip(parts, whole.fields, strict=True)
+            return Record(result, [part.apply(m, item) for part, item in pairs])
+
+        return request.operation(result, expand, *checks_of(parts))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return cast_to, (self.kind, self._pythons is not None)
+
+
+@cache
+def cast_to(kind: declared.Type, keeps_pythons: bool = True) -> Cast:
+    """The cast to a type. A Python `int` that is declared `int64` stays one, and so is checked."""
+    return Cast(kind, keeps_pythons)
+
+
+def declared_type(kind: Type) -> declared.Type:
+    """One of the compiler's types, as a signature would spell it."""
+    match kind:
+        case Scalar():
+            return declared.from_dtype(kind.dtype)
+        case Array(item, ndim, layout):
+            return declared.Array(declared_type(item), ndim, layout)
+        case Tuple(items):
+            return declared.Tuple([declared_type(item) for item in items])
+        case Container(python_class, items) if python_class in (list, set, dict):
+            holder = {list: declared.ListType, set: declared.Set, dict: declared.DictType}
+            return holder[python_class](*map(declared_type, items))  # type: ignore[no-any-return]
+        case Static() if type(kind.value) is str:
+            return declared.StringLiteral(kind.value)
+        case Static():
+            return declared.typeof(kind.value)
+    known = {STR: declared.unicode_type, OBJECT: declared.pyobject}
+    return known.get(kind) or declared.Opaque(str(kind))  # type: ignore[call-overload, no-any-return]
+
+
+def compilers_type(kind: declared.Type) -> Type:
+    """The type of the values that a cast gives. It is `object` for those with no native form."""
+    match kind:
+        case declared.Scalar():
+            return scalar_for(kind.dtype) or OBJECT
+        case declared.Array() if isinstance(item := compilers_type(kind.dtype), Scalar):
+            return Array(item, kind.ndim)
+        case declared.BaseTuple():
+            return Tuple(tuple(map(compilers_type, kind.types)))
+        case declared.ListType():
+            return Container(list, (compilers_type(kind.dtype),))
+    return STR if isinstance(kind, declared.UnicodeType) else OBJECT
+
+
+def with_casts(
+    function: FunctionGraph, declarations: Declarations, given: Sequence[Type]
+) -> FunctionGraph:
+    """The graph, in which each declared parameter, variable, field and result is converted."""
+    variables, fields = dict(declarations.variables), dict(declarations.fields)
+    parameters = dict.fromkeys(function.parameters, declared.pyobject)
+    if declarations.signatures:
+        signature = _signature_for(function, declarations, given)
+        parameters.update(zip(function.parameters, signature.args, strict=True))
+        if signature.return_type:
+            variables[RETURN] = signature.return_type
+    entering = [
+        Assign(name, call_to(cast_to(kind), Var(name)), span=function.span)
+        for (name, own), actual in zip(parameters.items(), given, strict=True)
+        if _changes(kind := variables.get(name, own), actual)
+    ]
+
+    def converted(node: Instruction) -> Iterator[Instruction]:
+        match node:
+            case Assign(name, value) if name in variables and _changes(variables[name], None):
+                if not isinstance(value, Var | Const):
+                    yield Assign("%uncast", value, span=node.span)
+                    value = Var("%uncast")
+                node = node.with_value(call_to(cast_to(variables[name]), value))
+            case Perform(Call(Const(store), (Var(owner), Const(name), item))) if store is setattr:
+                if owner == function.parameters[0] and _changes(fields.get(name), None):
+                    yield Assign("%uncast", call_to(cast_to(fields[name]), item), span=node.span)
+                    stored = call_to(setattr, Var(owner), Const(name), Var("%uncast"))
+                    node = node.with_value(stored)
+        yield node
+
+    blocks = {
+        label: [each for node in block for each in converted(node)]
+        for label, block in function.graph.blocks.items()
+    }
+    blocks[function.entry][1:1] = entering
+    return function.with_graph(Graph.of_blocks(blocks.values()))
+
+
+def _changes(kind: declared.Type | None, given: Type | None) -> bool:
+    """Whether a cast may change a value of the given type, or of any if that is None."""
+    if kind is None or (given and declared_type(given) is kind):
+        return False
+    if isinstance(kind, declared.BaseTuple):
+        return any(_changes(item, None) for item in kind.types)
+    if isinstance(kind, declared.Optional):
+        return _changes(kind.type, given)
+    return isinstance(kind, declared.Scalar)
+
+
+def _signature_for(
+    function: FunctionGraph, declarations: Declarations, given: Sequence[Type]
+) -> declared.Signature:
+    arguments = [declared_type(kind) for kind in given]
+    if signature := declarations.chosen_for(arguments):
+        return signature
+    message = f"No matching definition for argument type(s) {', '.join(map(str, arguments))}"
+    listed = " and ".join(str(declared.Signature(*each)) for each in declarations.signatures)
+    way_out = f"{function.name} is declared as {listed}"
+    raise NoMatchingSignature([Diagnostic(message, function.span, help=way_out)])

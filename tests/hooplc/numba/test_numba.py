@@ -1,0 +1,264 @@
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+from hooplc.numba.core.errors import TypingError
+
+import hooplc
+from hooplc import numba
+from hooplc.numba import float32, float64, int32, int64, njit, types, uint8
+from hooplc.numba.extending import intrinsic, overload, overload_method, register_jitable
+from hooplc.numba.typed import Dict, List
+
+
+def outcomes(function, *arguments):
+    """The result natively, and on the interpreter with no fuel at all."""
+    options = {**function._options._asdict(), "verify": True}
+    native = hooplc.jit(function.py_func, **options)
+    assert native.compile_for(*arguments).is_native
+    with np.errstate(all="ignore"):
+        starved = hooplc.jit(function.py_func, **{**options, "fuel": 0})(*arguments)
+    return {repr(native(*arguments)), repr(starved)}
+
+
+def test_types_are_spelt_as_in_numba():
+    assert float64[:, ::1] is types.Array(float64, 2, "C") is numba.typeof(np.ones((2, 2)))
+    assert (int32[::1, :].layout, int32[:].layout) == ("F", "A")
+    assert numba.typeof((1, 2)) is types.UniTuple(int64, 2) is types.Tuple([int64, int64])
+    assert numba.void(float32[:], numba.b1).args == (float32[:], numba.boolean)
+    assert pickle.loads(pickle.dumps(float64[:])) is float64[:]
+    assert numba.from_dtype(np.dtype("u1")) is uint8 and np.zeros(1, uint8).dtype == np.uint8
+    assert isinstance(int32, types.Integer) and not isinstance(numba.b1, types.Number)
+
+
+@pytest.mark.parametrize("signature", ["i4(f8, u1)", int32(float64, uint8)])
+def test_a_signature_converts_arguments_and_result(signature):
+    @njit(signature)
+    def scaled(x, n):
+        return x / 4 * n
+
+    assert outcomes(scaled, 10, 259) == {"np.int32(7)"}
+    assert njit(lambda: scaled(10, 259) + 0.5)() == 7.5
+
+
+def test_the_signature_with_the_mildest_conversions_is_taken():
+    @njit(["f8(f8)", "i8(i8)", "f4(f4)", "UniTuple(f8, 2)(UniTuple(i8, 2))", (float64[:],)])
+    def same(x):
+        return x
+
+    given = 1, np.int8(1), 1.5, np.float32(1), (1.5, 2)
+    assert repr([same(x) for x in given]) == "[1, np.int64(1), 1.5, np.float32(1.0), (1.0, 2.0)]"
+    with pytest.raises(TypeError, match=r"No matching definition for .* array\(int64, 1d, C\)"):
+        same(np.arange(2))
+
+
+@pytest.mark.parametrize(
+    ("decorate", "error", "message"),
+    [
+        (lambda: njit("f8(f8, f8)"), TypeError, "has 1 parameter, and the signature"),
+        (lambda: njit("f9(f8)"), TypeError, "is no type or signature"),
+        (lambda: njit(locals={"x": 3}), TypeError, "is no type"),
+        (lambda: njit(fast=True), TypeError, "no option 'fast'"),
+        (lambda: njit(error_model="c"), ValueError, "'python' or 'numpy'"),
+        (lambda: numba.cuda.jit, NotImplementedError, "numba.cuda"),
+    ],
+)
+def test_a_wrong_decorator_is_refused(decorate, error, message):
+    with pytest.raises(error, match=message):
+        decorate()(lambda x: x)
+
+
+def test_locals_and_casts_wrap_and_python_ints_do_not():
+    @njit(locals={"h": numba.uint32, "part": float32})
+    def hashed(n):
+        h, part = 2166136261, 0.1
+        for i in range(n):
+            h = (h ^ i) * 16777619
+        return h, part, uint8(n + 300), numba.int8(200), np.zeros(1, dtype=int32).itemsize
+
+    h = 2166136261
+    for i in range(9):
+        h = (h ^ i) * 16777619 % 2**32
+    assert outcomes(hashed, 9) == {
+        repr((np.uint32(h), np.float32(0.1), uint8(53), np.int8(-56), 4))
+    }
+    assert njit(lambda n: int64(n) * n)(2**32) == 0
+    with pytest.raises(OverflowError):
+        njit("i8(i8)")(lambda n: n * n)(2**32)
+
+
+def test_scalars_are_computed_in_64_bits_and_stores_wrap():
+    @njit
+    def totals(a, x):
+        count, total, b = 0, 0.0, a.astype(np.int8)
+        for i in range(len(a)):
+            count += a[i]
+            total += x[i]
+            b[i] += 100
+        return count, a[0] - a[1], total, b[0], (a[0] > 0) + (a[1] > 0), x[0] * x[0]
+
+    found = outcomes(totals, np.uint8([100, 200]), np.float32([2**24, 1]))
+    wide = np.int64(300), np.int64(-100), np.float64(2**24 + 1)
+    assert found == {repr((*wide, np.int8(-56), np.int64(2), np.float32(2**48)))}
+
+
+def test_the_error_model_decides_a_division_by_zero():
+    def ratios(x, n):
+        return x / n, n // n
+
+    assert outcomes(njit(ratios, error_model="numpy"), 1.0, 0) == {"(np.float64(inf), np.int64(0))"}
+    with pytest.raises(ZeroDivisionError):
+        njit(ratios)(1.0, 0)
+
+
+def test_options_keep_their_meaning():
+    jitted = numba.jit(nopython=True, nogil=1, parallel={"prange": True}, inline="always")(abs_of)
+    assert jitted.py_func is abs_of and jitted._options.nogil and jitted._options.parallel
+    assert njit(fastmath={"fast"})(abs_of)._options.fastmath
+    assert not njit(fastmath={"nnan"})(abs_of)._options.fastmath
+    assert numba.jit(forceobj=True)(lambda x: x.real.__class__)(1) is int
+
+
+def abs_of(x):
+    return abs(x)
+
+
+def test_typed_containers():
+    @njit
+    def grouped(words, seen):
+        rows = List.empty_list(float64[::1])
+        lengths = Dict.empty(key_type=types.unicode_type, value_type=types.ListType(int64))
+        for word in words:
+            lengths[word] = List([len(word)])
+            rows.append(np.zeros(len(word)))
+            seen[word] = len(rows[-1])
+        return lengths
+
+    seen = Dict.empty(types.unicode_type, int64)
+    assert grouped(List(["a", "bc"]), seen) == {"a": [1], "bc": [2]} and seen == {"a": 1, "bc": 2}
+    assert isinstance(seen, Dict) and isinstance(List(), List)
+
+
+def size_of(x, extra=0):
+    raise NotImplementedError
+
+
+@overload(size_of)
+def choose_size_of(x, extra=0):
+    if isinstance(x, types.Array) and x.dtype == float64:
+        ndim = x.ndim
+        return lambda x, extra=0: x.size * ndim + extra
+    if isinstance(x, types.Integer):
+        return lambda x, extra=0: 1 + extra
+    if isinstance(x, types.BaseTuple):
+        raise TypingError("no tuples, please")
+
+
+@overload_method(types.Array, "second")
+def choose_second(a):
+    return lambda a: a[1]
+
+
+def test_overloads_are_chosen_by_type():
+    twice = register_jitable(inline="always")(lambda x: 2 * x)
+    sizes = njit(lambda a, n: (size_of(a), twice(size_of(n, extra=2)), a[0].second()))
+    assert sizes(np.ones((2, 3)), 7) == (12, 6, 1.0)
+    with pytest.raises(TypingError, match=r"no overload of size_of takes \(float64, int64\)"):
+        sizes(np.ones((2, 3)), 7.0)
+    with pytest.raises(TypingError, match="no tuples, please"):
+        sizes(np.ones((2, 3)), (1,))
+
+
+def only_for_python(a, **options):
+    warnings.warn("interpreted", stacklevel=1)
+    return np.cumsum(a) * options["scale"]
+
+
+def test_objmode_interprets_its_calls_and_types_its_results():
+    @njit
+    def mixed(a, scale):
+        total = 0.0
+        for _ in range(2):
+            with numba.objmode(sums="float64[:]", count=int32):
+                sums = only_for_python(a, scale=scale)
+                count = len(sums.tolist())
+            total += sums[-1] + count
+        return total
+
+    with pytest.warns(UserWarning, match="interpreted"):
+        assert mixed(np.ones(3), 2) == 18.0
+        with pytest.raises(TypeError, match="complex128"):
+            mixed(np.ones(3), 2j)
+    assert str(mixed.compile_for(np.ones(3), 2).result_type) == "float64"
+
+
+def test_literal_unroll_compiles_the_body_for_each_item():
+    @njit
+    def total_size(things):
+        total = 0
+        for thing in numba.literal_unroll(things):
+            for factor in numba.literal_unroll((1, np.int8(2))):
+                if total > 100:
+                    break
+                total += size_of(thing) * factor
+        return total
+
+    assert total_size((np.ones(2), 5, np.ones((2, 2)))) == 33
+
+
+def test_what_is_not_offered_is_refused_by_name_where_it_is_used():
+    @intrinsic
+    def popcount(context, x):
+        raise AssertionError
+
+    with pytest.raises(hooplc.CompileError, match=r"popcount needs numba\.extending\.intrinsic"):
+        njit(lambda x: popcount(x))(3)
+    with pytest.raises(NotImplementedError, match=r"needs numba\.stencil"):
+        numba.stencil(neighborhood=((-1, 1),))(abs_of)(np.ones(3))
+    with pytest.raises(AttributeError, match=r"does not offer numba\.gdb"):
+        _ = numba.gdb
+    assert not numba.cuda.is_available()
+
+
+class Tagged(np.ndarray):
+    def __array_finalize__(self, source):
+        self.unit = getattr(source, "unit", "m")
+
+
+def test_a_subclass_that_only_adds_attributes_is_an_array():
+    @njit
+    def add(a, pair):
+        for index in numba.pndindex(a.shape):
+            a[index] += pair[0][index] + numba.get_thread_id()
+        return numba.get_num_threads()
+
+    a = np.ones((2, 2)).view(Tagged)
+    assert add(a, (a, 1)) == numba.get_num_threads() and a.sum() == 8
+    with pytest.raises(hooplc.CompileError, match="MaskedArray"):
+        add(np.ma.ones((2, 2)), (a, 1))
+
+
+PROJECT = """
+    import sys
+    sys.modules["numba"] = None
+    import numpy as np
+    import hooplc.numba as numba
+    from hooplc.numba.extending import overload
+    def step(x): return x + 1
+    @overload(step)
+    def choose(x): return lambda x: x + STEP
+    STEP = {}
+    @numba.njit("f4(i8)", locals=dict(y=numba.uint8), cache=True)
+    def f(n):
+        y = step(n) + numba.int16(0)
+        return y
+    print(f(255), hasattr(f, "py_func"), "typeinfer" in sys.modules)
+"""
+
+
+def test_it_needs_no_numba_and_is_cached_and_can_be_disabled(folder, monkeypatch):
+    printed = [folder.output_of(PROJECT.format(step)) for step in (2, 2, 3)]
+    assert printed == ["1.0 True True", "1.0 True False", "2.0 True True"]
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert folder.output_of(PROJECT.format(2)) == "256 False False"

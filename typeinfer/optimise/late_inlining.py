@@ -44,7 +44,7 @@ def _inline_loops(
         nonlocal room
         if id(node) not in repeated or not legal(callees.may_inline(call.callee)):
             return None
-        body = callees.generic_graph(call.callee.function)
+        body = callees.generic_graph(call.callee)
         if _size(body) > room or not can_be_copied(body):
             return None
         if not loop_nest(body.graph, [body.entry]):

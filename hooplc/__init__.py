@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from hooplc.debugging.bisecting import bisect
     from hooplc.debugging.explaining import explain
     from hooplc.exporting.c_functions import c_function
+    from hooplc.exporting.generalised import guvectorize
     from hooplc.exporting.vectorizing import vectorize
     from lower.runtime.threads import get_num_threads, set_num_threads
 
@@ -30,6 +31,7 @@ __all__ = [
     "c_function",
     "explain",
     "get_num_threads",
+    "guvectorize",
     "jit",
     "prange",
     "set_num_threads",
@@ -43,6 +45,7 @@ _LAZY = {
     "c_function": "hooplc.exporting.c_functions",
     "explain": "hooplc.debugging.explaining",
     "get_num_threads": "lower.runtime.threads",
+    "guvectorize": "hooplc.exporting.generalised",
     "prange": "hoopl._prange",
     "set_num_threads": "lower.runtime.threads",
     "vectorize": "hooplc.exporting.vectorizing",

@@ -14,12 +14,13 @@ there already goes under its digest. So a thousand closures of one function cost
 
 import pickle
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from hashlib import sha256
 from itertools import count
 from types import FunctionType
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from hoopl._reads import recording, type_key
 from hooplc.caching import store
@@ -28,6 +29,8 @@ from hooplc.caching.libraries import describe_installation
 from hooplc.caching.traces import Trace
 from hooplc.dispatch.options import Options
 from lower.runtime.loading import Image, LoadedCode
+
+T = TypeVar("T")
 
 
 class _Entry(NamedTuple):
@@ -53,13 +56,20 @@ class Slot:
 
     def load(self) -> LoadedCode | None:
         """The code of an entry whose reads all give now what they gave then."""
+        return self._load(LoadedCode)
+
+    def load_value(self) -> Any:
+        """Likewise, what `save_value` kept, or None."""
+        return self._load(lambda value: value)
+
+    def _load(self, finish: Callable[[Any], T]) -> T | None:
         for first in self._first_entries():
             with suppress(Exception):  # something that it refers to has gone
                 trace = Trace(self._roots)
                 trace.replay(first.steps)
                 is_it = first.digest == trace.digest
                 if entry := first if is_it else self._read(first.steps, trace.digest):
-                    return LoadedCode(trace.loads(entry.image))
+                    return finish(trace.loads(entry.image))
         return None
 
     def recording(self) -> AbstractContextManager[None]:
@@ -68,8 +78,15 @@ class Slot:
 
     def save(self, image: Image) -> None:
         """Keep the recorded compile, or warn that it cannot be kept."""
+        self._save(partial(self._trace.dump_image, image))
+
+    def save_value(self, value: object) -> None:
+        """Keep something that the recorded compile found out, in place of its code."""
+        self._save(partial(pickle.dumps, value))
+
+    def _save(self, dump: Callable[[], bytes]) -> None:
         try:
-            entry = _Entry(self._trace.steps, self._trace.digest, self._trace.dump_image(image))
+            entry = _Entry(self._trace.steps, self._trace.digest, dump())
         except Uncacheable as reason:
             code = self._function.__code__
             message = f"{self._function.__qualname__} is compiled but not cached: {reason}"

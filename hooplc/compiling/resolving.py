@@ -1,20 +1,12 @@
 """The table that one compilation asks: the user's, then whatever resolves itself, then ours."""
 
-from abc import ABC, abstractmethod
 from functools import lru_cache
 
-from hooplc.dispatch.options import Language
+from cfg.ir.intrinsics import Member
+from hooplc.dispatch.options import Language, SelfResolving
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.standard import standard_table
-
-
-class SelfResolving(ABC):
-    """A callable that knows its own typed operations, so that no table has to list it."""
-
-    @abstractmethod
-    def _resolve(self, request: Request) -> Operation: ...
-
 
 _self_resolving = Table()
 
@@ -22,6 +14,8 @@ _self_resolving = Table()
 @_self_resolving.fallback
 def _ask_the_callee(request: Request) -> Operation | None:
     callee = request.function
+    if type(callee) is Member and isinstance(owner := request.constant(0), SelfResolving):
+        return owner._resolve_member(request)
     return callee._resolve(request) if isinstance(callee, SelfResolving) else None
 
 

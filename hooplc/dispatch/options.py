@@ -1,7 +1,12 @@
 """The arguments of `jit`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from typeinfer.ir.operation import Operation
+    from typeinfer.ir.table import Request
 
 BACKENDS = ("llvm", "mlir", "interpreter")
 
@@ -74,3 +79,13 @@ class Decorated:
     __qualname__: str
     py_func: Any
     _options: Options
+
+
+class SelfResolving(ABC):
+    """A callable that knows its own typed operations, so that no table has to list it."""
+
+    @abstractmethod
+    def _resolve(self, request: "Request") -> "Operation": ...
+
+    def _resolve_member(self, request: "Request") -> "Operation | None":
+        return None

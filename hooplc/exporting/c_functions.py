@@ -10,7 +10,7 @@ from hoopl._frames import drop_our_frames
 from hooplc.compiling.compilation import Compilation
 from hooplc.dispatch.binding import parameters_of
 from hooplc.dispatch.threads import exclusively
-from hooplc.exporting.scalars import function_and_options, refuse_result
+from hooplc.exporting.kernels import function_and_options, refuse_result
 from hooplc.extend.types import scalar
 from lower.boundary.c_entry import CEntry
 from lower.boundary.c_types import c_type

@@ -1,14 +1,16 @@
-"""The loops that apply a scalar function over arrays. They are Python, compiled like any other."""
+"""The loops that apply a ufunc's kernel over arrays. They are Python, compiled like any other."""
 
 import linecache
-from collections.abc import Iterator, Sequence
-from itertools import product
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, product
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
+from hoopl._prange import prange
 from hooplc.dispatch.binding import parameters_of
 from hooplc.dispatch.function import JitFunction
 
@@ -18,6 +20,7 @@ _MOST_DEPTH = 8
 Order = Literal["C", "F"]
 Axes = tuple[int, ...] | None
 """The loops whose indices an argument takes, or None if it is no array."""
+Kernel = Callable[..., Any]
 
 
 class Plan(NamedTuple):
@@ -25,8 +28,11 @@ class Plan(NamedTuple):
 
     depth: int
     inputs: tuple[Axes, ...]
-    outputs: int | None
-    """How many arrays a tuple is unpacked into, or None if the result is a number."""
+    outputs: int = 0
+    """How many arrays take the kernel's result. A gufunc's kernel stores its own."""
+    is_tuple: bool = False
+    is_masked: bool = False
+    """Whether the last input says which items to compute."""
 
 
 def order_of(arrays: Sequence[Any]) -> Order:
@@ -35,8 +41,8 @@ def order_of(arrays: Sequence[Any]) -> Order:
     return "F" if is_fortran and not all(each.flags.c_contiguous for each in arrays) else "C"
 
 
-def planned(
-    inputs: Sequence[Any], outputs: Sequence[Any], order: Order, *, is_tuple: bool
+def over_items(
+    inputs: Sequence[Any], outputs: Sequence[Any], order: Order
 ) -> Iterator[tuple[Plan, list[Any]]]:
     """The loops to run, each with its arguments, so as to visit the items in this order.
 
@@ -49,8 +55,7 @@ def planned(
         parts = (view[(*outer, ...)] for view in views)
         written = [np.atleast_1d(next(parts)) for _ in outputs]
         read = [_narrowed(next(parts)) if isinstance(x, np.ndarray) else (None, x) for x in inputs]
-        axes = tuple(axes for axes, _ in read)
-        plan = Plan(written[0].ndim, axes, len(outputs) if is_tuple else None)
+        plan = Plan(written[0].ndim, tuple(axes for axes, _ in read), len(outputs))
         yield plan, [*written, *(value for _, value in read)]
 
 
@@ -60,32 +65,93 @@ def _narrowed(view: Any) -> tuple[Axes, Any]:
     return axes or None, view[tuple(slice(None) if stride else 0 for stride in view.strides)]
 
 
-def loop_for(plan: Plan, function: JitFunction) -> FunctionType:
-    """A Python function that runs this loop nest, and calls `function` for each item."""
-    keywords = parameters_of(function.py_func)[function.py_func.__code__.co_argcount :]
-    text = _text_of(plan, keywords)
+def over_cores(operands: Sequence[Any], shape: tuple[int, ...]) -> tuple[Plan, list[Any]]:
+    """The loop over a shape that all the arrays start with, and its arguments."""
+    axes = [axis for axis, length in enumerate(shape) if length != 1]
+    if all(
+        each.strides[outer] == each.strides[inner] * shape[inner]
+        for outer, inner in pairwise(axes)
+        for each in operands
+    ):
+        operands = [each.reshape(math.prod(shape), *each.shape[len(shape) :]) for each in operands]
+        shape = (math.prod(shape),)
+    return Plan(len(shape), (tuple(range(len(shape))),) * len(operands)), list(operands)
+
+
+def loop_for(plan: Plan, kernel: JitFunction, *, is_parallel: bool) -> FunctionType:
+    """A Python function that runs this loop nest, and calls the kernel in it."""
+    keywords = parameters_of(kernel.py_func)[kernel.py_func.__code__.co_argcount :]
+    text = _text_of(plan, keywords, is_parallel)
     filename = f"<vectorize {crc32(text.encode()):08x}>"
     linecache.cache[filename] = len(text), None, text.splitlines(keepends=True), filename
-    namespace: dict[str, Any] = {"function": function}
+    namespace: dict[str, Any] = {"function": kernel, "prange": prange}
     exec(compile(text, filename, "exec"), namespace)
     loop: FunctionType = namespace["vectorized"]
     return loop
 
 
-def _text_of(plan: Plan, keywords: Sequence[str]) -> str:
+def _text_of(plan: Plan, keywords: Sequence[str], is_parallel: bool) -> str:
     def item(name: str, axes: Axes) -> str:
         return name if axes is None else f"{name}[{', '.join(f'i{axis}' for axis in axes)}]"
 
-    outputs = [f"out{number}" for number in range(plan.outputs or 1)]
+    outputs = [f"out{number}" for number in range(plan.outputs)]
     inputs = {f"x{number}": axes for number, axes in enumerate(plan.inputs)}
+    parameters = [*outputs, *inputs]
     targets = ", ".join(item(name, tuple(range(plan.depth))) for name in outputs)
     passed = [item(*pair) for pair in inputs.items()]
+    tests = [f"if {passed.pop()}:"] if plan.is_masked else []
     split = len(passed) - len(keywords)
     passed[split:] = map("{}={}".format, keywords, passed[split:])
     call = f"function({', '.join(passed)})"
+    ranges = ["prange" if is_parallel else "range", *["range"] * (plan.depth - 1)]
     lines = [
-        f"def vectorized({', '.join([*outputs, *inputs])}):",
-        *(f"for i{axis} in range(out0.shape[{axis}]):" for axis in range(plan.depth)),
-        f"{targets}, = {call}" if plan.outputs else f"{targets} = {call}",
+        f"def vectorized({', '.join(parameters)}):",
+        *(f"for i{at} in {each}({parameters[0]}.shape[{at}]):" for at, each in enumerate(ranges)),
+        *tests,
+        f"{targets}{',' * plan.is_tuple} = {call}" if outputs else call,
     ]
     return "".join(f"{'    ' * depth}{line}\n" for depth, line in enumerate(lines))
+
+
+# The loops of a ufunc's methods. Arrays of three axes are worked along the middle one.
+
+
+def fold(kernel: Kernel, totals: Any, items: Any, chosen: Any) -> None:
+    """Combine each line's items, or those that are chosen, with its total."""
+    for i in range(items.shape[0]):
+        if items.shape[2] == 1:  # the total stays in a register
+            total = totals[i, 0]
+            for j in range(items.shape[1]):
+                if chosen is None or chosen[i, j, 0]:
+                    total = totals.dtype.type(kernel(total, items[i, j, 0]))
+            totals[i, 0] = total
+            continue
+        for j in range(items.shape[1]):
+            for k in range(items.shape[2]):
+                if chosen is None or chosen[i, j, k]:
+                    totals[i, k] = totals.dtype.type(kernel(totals[i, k], items[i, j, k]))
+
+
+def scan(kernel: Kernel, totals: Any, items: Any) -> None:
+    """Fill in the running totals that follow each line's first."""
+    for i in range(items.shape[0]):
+        for j in range(1, items.shape[1]):
+            for k in range(items.shape[2]):
+                totals[i, j, k] = totals.dtype.type(kernel(totals[i, j - 1, k], items[i, j, k]))
+
+
+def fold_runs(kernel: Kernel, totals: Any, items: Any, bounds: Any) -> None:
+    """Combine the items between two bounds with a total, which holds the first of them."""
+    for i in range(items.shape[0]):
+        for run in range(totals.shape[1]):
+            for j in range(bounds[run] + 1, bounds[run + 1]):
+                for k in range(items.shape[2]):
+                    totals[i, run, k] = totals.dtype.type(kernel(totals[i, run, k], items[i, j, k]))
+
+
+def scatter(kernel: Kernel, target: Any, positions: Any, others: Any) -> None:
+    """Update the item at each position in turn."""
+    for i in range(len(positions)):
+        old = target.flat[positions[i]]
+        new = kernel(old) if others is None else kernel(old, others[i])
+        target.flat[positions[i]] = target.dtype.type(new)

@@ -3,103 +3,181 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial, update_wrapper
+from contextlib import suppress
+from functools import partial
 from itertools import islice, repeat
-from typing import Any, overload
+from types import FunctionType
+from typing import Any
 
 import numpy as np
 
-from cfg import CompileError
-from hoopl._frames import drop_our_frames
-from hoopl._reads import depend_on, read
-from hooplc.compiling.arguments import actual_types, declared_types
-from hooplc.compiling.compilation import Compilation
-from hooplc.compiling.resolving import SelfResolving
-from hooplc.dispatch.binding import forwarder, parameters_of
+from hoopl._reads import type_key
+from hooplc.dispatch.binding import forwarder, has_varargs, parameters_of
 from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Dialect, Options
+from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import exclusively
-from hooplc.exporting.loops import Plan, loop_for, order_of, planned
-from hooplc.exporting.scalars import function_and_options, refuse_result
-from typeinfer.ir.effects import Effect
-from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Unsupported
-from typeinfer.types import FLOAT, NEVER, Array, Scalar, Tuple, Type, scalar_for
+from hooplc.exporting.kernels import Result, function_and_options, result_of
+from hooplc.exporting.loops import order_of, over_items
+from hooplc.exporting.methods import WithMethods
+from hooplc.exporting.protocols import as_input, checked_outputs, converted, copy_to, wrapped
+from hooplc.exporting.ufuncs import Variant, signatures_in
+from hooplc.signatures.declarations import declarations_for
+from hooplc.signatures.types import BaseTuple, Scalar, Signature, as_dtype
+
+_OPTIONS = frozenset({"casting", "dtype", "order", "out", "signature", "subok", "where"})
 
 
-@overload
-def vectorize(function: Callable[..., Any], /, **options: Any) -> "Vectorized": ...
-@overload
-def vectorize(**options: Any) -> Callable[[Callable[..., Any]], "Vectorized"]: ...
-def vectorize(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Apply a scalar function over arrays, with broadcasting and `out=`.
+def vectorize(function: Any = None, /, *, identity: Any = None, **options: Any) -> Any:
+    """Make a ufunc of a scalar function, as `@vectorize` or `@vectorize([signature, ...])`.
 
-    The options are those of `jit`. Items are computed in C order, or in Fortran's if all the arrays
-    are laid out so, and the first that raises ends the call with its exception.
+    identity: what `reduce` starts from, or "reorderable" if there is none but any order will do.
+
+    The other options are those of `jit`. Items are computed in C order, or in Fortran's if all the
+    arrays are laid out so, and the first that raises ends the call with its exception.
     """
-    if function is None:
-        checked_options(**options)
-        return partial(vectorize, **options)
-    return Vectorized(*function_and_options("vectorize", function, options))
+    if callable(function):
+        return _decorate((), identity, options, function)
+    checked_options(**options)
+    return partial(
+        _decorate, () if function is None else signatures_in(function), identity, options
+    )
 
 
-class Vectorized(SelfResolving):
+def _decorate(
+    signatures: tuple[Signature, ...],
+    identity: Any,
+    options: dict[str, Any],
+    function: Callable[..., Any],
+) -> "Vectorized":
+    if isinstance(identity, str) and identity != "reorderable":
+        raise ValueError(f"identity must be a number, None or 'reorderable', not {identity!r}")
+    return Vectorized(*function_and_options("vectorize", function, options), signatures, identity)
+
+
+class Vectorized(WithMethods):
     """What `vectorize` gives. It compiles a loop nest for each arrangement of its arguments."""
 
-    __name__: str
-    __qualname__: str
-
-    def __init__(self, function: Any, options: Options) -> None:
-        if "out" in parameters_of(function):
+    def __init__(
+        self,
+        function: FunctionType,
+        options: Options,
+        signatures: tuple[Signature, ...],
+        identity: Any,
+    ) -> None:
+        if "out" in (parameters := parameters_of(function)):
             raise TypeError(f"{function.__name__} has a parameter 'out', which vectorize needs")
-        self._scalar = JitFunction(function, options)
-        update_wrapper(self, function, updated=())
-        self.py_func = function
-        """The scalar function as it was written."""
+        super().__init__(function, options, signatures, identity)
+        self.nin, self._is_reorderable = len(parameters), identity is not None
+        self.identity = None if isinstance(identity, str) else identity
+        self._option_names = _OPTIONS.difference(parameters)
         self._bind = forwarder(function, lambda *values: values)
-        self._results: dict[tuple[Type, ...], Type] = {}
-        self._loops: dict[Plan, JitFunction] = {}
+        self._results: dict[tuple[object, ...], Result] = {}
+        self._variants = tuple(_variant(function, options, each) for each in signatures)
 
-    def __call__(self, /, *arguments: Any, out: Any = None, **keywords: Any) -> Any:
-        try:
-            inputs = [_as_input(value) for value in self._bind(*arguments, **keywords)]
-            if out is None and not any(isinstance(each, np.ndarray) for each in inputs):
-                return self._scalar._bound(*inputs)
-            if sys.is_finalizing():
-                return self._in_python(inputs, out)
-            return self._over_arrays(inputs, out)
-        except BaseException as error:
-            drop_our_frames(error)
-            raise
+    @property
+    def nout(self) -> int:
+        """How many results it has. Unless a signature or a call has told, this tries numbers."""
+        if self._variants and self._variants[0].outputs:
+            return len(self._variants[0].outputs)
+        for sample in np.float64(), np.int64():
+            with suppress(Exception):  # it does not take these
+                _ = self._results or self._result_of(self._scalar, [sample] * self.nin)
+        return next((len(each.dtypes) for each in self._results.values()), 1)
 
-    def _over_arrays(self, inputs: list[Any], out: Any) -> Any:
-        result = self._result_for(actual_types(self.py_func, inputs))
-        is_tuple = isinstance(result, Tuple)
-        dtypes = [kind.dtype for kind in _scalars_of(result)]
-        arrays = [each for each in inputs if isinstance(each, np.ndarray)]
-        given = [] if out is None else _checked_outputs(out, dtypes)
-        shape = np.broadcast_shapes(*(each.shape for each in (*arrays, *given)))
-        if wrong := [each.shape for each in given if each.shape != shape]:
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        options = {name: keywords.pop(name) for name in self._option_names.intersection(keywords)}
+        if keywords or len(arguments) < self.nin or has_varargs(self.py_func):
+            inputs = self._bind(*arguments, **keywords)
+        else:
+            inputs = self._with_outputs(arguments, options)
+        return self._dispatch("__call__", self._call, inputs, options)
+
+    def _call(self, *given: Any, **options: Any) -> Any:
+        inputs = [as_input(value) for value in given]
+        if not (options or self._variants or np.ndarray in map(type, inputs)):
+            return self._scalar._bound(*inputs)
+        if sys.is_finalizing():
+            return self._in_python(inputs, options.get("out", ()))
+        is_for_subclasses, out = options.pop("subok", True), options.get("out", ())
+        results, is_tuple = self._over_arrays(inputs, **options)
+        sources = given if is_for_subclasses else ()
+        finished = [
+            wrapped(result, out[at] if out else None, sources, (self, (*given, *out), at))
+            for at, result in enumerate(results)
+        ]
+        return tuple(finished) if is_tuple else finished[0]
+
+    def _over_arrays(
+        self,
+        inputs: list[Any],
+        *,
+        out: Sequence[Any] = (),
+        where: Any = True,
+        order: Any = "K",
+        dtype: Any = None,
+        signature: Any = None,
+        casting: Any = "same_kind",
+    ) -> tuple[list[Any], bool]:
+        kernel, inputs, (dtypes, is_tuple) = self._typed(inputs, dtype, signature, casting)
+        targets = checked_outputs(out, dtypes, casting)
+        if where is not True:
+            where = np.asarray(where, None if isinstance(where, np.ndarray) else bool)
+            inputs = [*inputs, where.astype(bool, casting="safe", copy=False)]
+        arrays = [each for each in (*inputs, *targets) if isinstance(each, np.ndarray)]
+        shapes = {each.shape for each in arrays}
+        shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        if wrong := [each.shape for each in targets if each is not None and each.shape != shape]:
             raise ValueError(f"out has the shape {wrong[0]}, and the result has {shape}")
+        if order not in ("C", "F", "A", "K", None):
+            raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K', not {order!r}")
 
-        order = order_of([*arrays, *given])
-        direct = bool(given) and [each.dtype for each in given] == dtypes
-        outputs = given if direct else [np.empty(shape, dtype, order) for dtype in dtypes]
+        order = order if order in ("C", "F") else order_of(arrays)
+        make = np.empty if where is True else np.zeros
+        outputs = [
+            target if target is not None and target.dtype == own else make(shape, own, order)
+            for target, own in zip(targets, dtypes, strict=True)
+        ]
         if outputs[0].size:
-            inputs = [_apart_from(outputs, each) for each in inputs] if direct else inputs
-            for plan, arguments in planned(inputs, outputs, order, is_tuple=is_tuple):
-                self._loop(plan)(*arguments)
-        if given and not direct:
-            with np.errstate(all="ignore"):
-                for target, computed in zip(given, outputs, strict=True):
-                    np.copyto(target, computed)
-        results = given or [each if each.ndim else each[()] for each in outputs]
-        return tuple(results) if is_tuple else results[0]
+            inputs = [_apart_from(outputs, each) for each in inputs] if out else inputs
+            for plan, arguments in over_items(inputs, outputs, order):
+                plan = plan._replace(is_tuple=is_tuple, is_masked=where is not True)
+                self._run(plan, kernel, *arguments)
+        for target, computed in zip(targets, outputs, strict=True):
+            copy_to(target, computed, where)
+        return outputs, is_tuple
 
-    def _in_python(self, inputs: list[Any], out: Any) -> Any:
+    def _typed(
+        self, inputs: Sequence[Any], dtype: Any, signature: Any = None, casting: Any = "same_kind"
+    ) -> tuple[JitFunction, list[Any], Result]:
+        if self._variants:
+            kernel, dtypes, outputs = self._variant_for(inputs, dtype, signature, casting)
+            inputs = list(map(converted, inputs, dtypes or ()))
+            result = Result(outputs, len(outputs) > 1) if outputs else None
+            return kernel, inputs, result or self._result_of(kernel, inputs)
+        if signature is not None:
+            raise TypeError(f"{self.__name__} declares no signatures to choose from; use dtype=")
+        if dtype is None:
+            return self._scalar, list(inputs), self._result_of(self._scalar, inputs)
+        dtype = np.dtype(dtype)
+        for each in inputs:
+            if hasattr(each, "dtype") and not np.can_cast(each.dtype, dtype, casting):
+                raise TypeError(f"cannot cast an input from {each.dtype} to {dtype}")
+        inputs = [converted(x, dtype) if hasattr(x, "dtype") else x for x in inputs]
+        dtypes, is_tuple = self._result_of(self._scalar, inputs)
+        if wrong := [each for each in dtypes if not np.can_cast(each, dtype, casting)]:
+            raise TypeError(f"cannot cast the result from {wrong[0]} to {dtype}")
+        return self._scalar, inputs, Result((dtype,) * len(dtypes), is_tuple)
+
+    def _result_of(self, kernel: JitFunction, inputs: Sequence[Any]) -> Result:
+        """The kernel's, for the items of these inputs."""
+        key = tuple(x.dtype if isinstance(x, np.ndarray) else type_key(x) for x in inputs)
+        if key not in self._results:
+            self._results[key] = exclusively(lambda: result_of(kernel, inputs))
+        return self._results[key]
+
+    def _in_python(self, inputs: list[Any], given: Sequence[Any]) -> Any:
         """The call as a Python loop, for when the compiler can no longer be imported."""
-        given = [] if out is None else list(out) if type(out) is tuple else [out]
         shape = np.broadcast_shapes(*map(np.shape, (*inputs, *given)))
         columns = (
             np.broadcast_to(each, shape).flat if isinstance(each, np.ndarray) else repeat(each)
@@ -113,101 +191,15 @@ class Vectorized(SelfResolving):
             np.copyto(target, computed)
         return tuple(given or results) if is_tuple else (given or results)[0]
 
-    def _result_for(self, types: Sequence[Type]) -> Type:
-        """The scalar function's, for the items of these arguments."""
-        items = tuple(kind.item if isinstance(kind, Array) else kind for kind in types)
-        if items not in self._results:
-            options = self._scalar._options._replace(fuel=None, backend="interpreter")
-            typed = exclusively(lambda: Compilation(self.py_func, items, options))
-            result = FLOAT if typed.result_type is NEVER else typed.result_type
-            if result is None or not _scalars_of(result):
-                refuse_result("vectorize", typed, "a number or a tuple of numbers")
-            self._results[items] = result
-        return self._results[items]
 
-    def _loop(self, plan: Plan) -> JitFunction:
-        """The user's rules and stages are for their function, and not for the loop around it."""
-        if plan not in self._loops:
-            options = self._scalar._options._replace(**Dialect()._asdict())
-            self._loops[plan] = exclusively(
-                lambda: JitFunction(loop_for(plan, self._scalar), options)
-            )
-        return self._loops[plan]
-
-    def _resolve(self, request: Request) -> Operation:
-        """In compiled code, a call on numbers is an ordinary call, and one on arrays comes here."""
-        scalar = read(getattr, self, "_scalar")
-        if not any(isinstance(kind, (Array, Tuple)) for kind in request.types):
-            call = Request(request.context, scalar, request.facts, request.keywords)
-            return request.context.table.resolve(call)
-        if any(isinstance(kind, Tuple) for kind in request.types):
-            raise Unsupported(f"{self.__name__}() is given a tuple", "pass arrays and numbers")
-        depend_on(scalar)  # its result type may be left from a compile that was not recorded
-        split = len(request.types) - len(request.keywords)
-        named = dict(zip(request.keywords, request.types[split:], strict=True))
-        out = named.pop("out", None)
-        try:
-            bound = self._bind(*request.types[:split], **named)
-            result = self._result_for(declared_types(self.py_func, bound))
-        except TypeError as error:
-            raise Unsupported(f"this call of {self.__name__}() is wrong: {error}") from None
-        except CompileError as error:
-            raise Unsupported("", causes=error.diagnostics) from None
-        if isinstance(out, Array):
-            return request.in_python(out, Effect.WRITES)
-        ndim = max(kind.ndim for kind in request.types if isinstance(kind, Array))
-        items: list[Any] = [scalar_for(kind.dtype) for kind in _scalars_of(result)]
-        arrays = [Array(item, ndim, writable=True) if ndim else item for item in items]
-        made = Tuple(tuple(arrays)) if isinstance(result, Tuple) else arrays[0]
-        return request.in_python(made, Effect.WRITES)
-
-    def __reduce__(self) -> Any:
-        """As a jitted function is: by name if the other side can import it."""
-        from hooplc.dispatch.pickling import is_importable
-
-        if is_importable(self):
-            return self.__qualname__
-        return object.__new__, (type(self),), self._scalar
-
-    def __setstate__(self, scalar: JitFunction) -> None:
-        Vectorized.__init__(self, scalar.py_func, scalar._options)
-        self._scalar = scalar  # it may have been sent, and compiled, before
-
-    @property
-    def _twin(self) -> Any:
-        return self._scalar._twin
-
-    def __repr__(self) -> str:
-        return f"<vectorized function {self.__qualname__}>"
-
-
-def _scalars_of(result: Type) -> list[Scalar]:
-    """Empty unless the result is a number or a tuple of numbers."""
-    parts = result.items if isinstance(result, Tuple) else (result,)
-    scalars = [part for part in parts if isinstance(part, Scalar)]
-    return scalars if len(scalars) == len(parts) else []
-
-
-def _as_input(value: Any) -> Any:
-    """A Python number stays one, so the function sees what it would in a Python loop."""
-    if isinstance(value, (np.ndarray, np.generic)):
-        return value
-    is_array_like = isinstance(value, (list, tuple, range)) or hasattr(value, "__array__")
-    return np.asarray(value) if is_array_like and not isinstance(value, type) else value
-
-
-def _checked_outputs(out: Any, dtypes: Sequence[Any]) -> list[Any]:
-    given = list(out) if type(out) is tuple else [out]
-    if len(given) != len(dtypes):
-        raise ValueError(f"out needs one array for each result: {len(dtypes)}, not {len(given)}")
-    for target, dtype in zip(given, dtypes, strict=True):
-        if type(target) not in (np.ndarray, np.memmap):
-            raise TypeError(f"out must be a NumPy array, not {type(target).__name__}")
-        if not target.flags.writeable:
-            raise ValueError("out is read-only")
-        if not np.can_cast(dtype, target.dtype, "same_kind"):
-            raise TypeError(f"cannot cast the result from {dtype} to out's {target.dtype}")
-    return given
+def _variant(function: FunctionType, options: Options, signature: Signature) -> Variant:
+    result = signature.return_type
+    results = () if result is None else result.types if isinstance(result, BaseTuple) else (result,)
+    if not all(isinstance(each, Scalar) for each in (*signature.args, *results)):
+        raise TypeError(f"vectorize takes signatures of scalars, not {signature}; see guvectorize")
+    declared = declarations_for(function, [signature], extending=options.declared)
+    kernel = JitFunction(function, options._replace(declared=declared))
+    return Variant(kernel, tuple(map(as_dtype, signature.args)), (*map(as_dtype, results),) or None)
 
 
 def _apart_from(outputs: Sequence[Any], value: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from hoopl._reads import depend_on, read
-from hooplc.compiling.resolving import SelfResolving
+from hooplc.dispatch.options import SelfResolving
 from hooplc.extend.natives import native_call
 from hooplc.extend.types import accepts, as_declared, as_result, declared_type
 from typeinfer.ir.effects import Effect

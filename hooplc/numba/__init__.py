@@ -7,7 +7,7 @@ import numpy
 
 from hooplc import get_num_threads, prange, set_num_threads
 from hooplc.numba import config, cuda, errors, experimental, extending, insides, typed, types
-from hooplc.numba.decorators import jit, njit
+from hooplc.numba.decorators import guvectorize, jit, njit, vectorize
 from hooplc.numba.language.vocabulary import (
     Refused,
     get_thread_id,
@@ -36,6 +36,7 @@ __all__ = [
     "from_dtype",
     "get_num_threads",
     "get_thread_id",
+    "guvectorize",
     "jit",
     "literal_unroll",
     "literally",
@@ -49,6 +50,7 @@ __all__ = [
     "typed",
     "typeof",
     "types",
+    "vectorize",
 ]
 __all__ += _TYPES
 

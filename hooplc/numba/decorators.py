@@ -103,3 +103,39 @@ def _jitted(
         return python  # type: ignore[no-any-return]
     declared = declarations_for(python, signatures, variables)
     return hooplc.jit(python, declared=declared, **options)
+
+
+def vectorize(ftylist_or_function: Any = (), *, identity: Any = None, **options: Any) -> Any:
+    """Make a ufunc, as `@vectorize` or `@vectorize([signature, ...])`."""
+    make = partial(hooplc.vectorize, ftylist_or_function, identity=identity)
+    if callable(ftylist_or_function):
+        return vectorize(identity=identity, **options)(ftylist_or_function)
+    return _ufunc_decorator(make, **options)
+
+
+def guvectorize(*declared: Any, writable_args: Any = (), **options: Any) -> Any:
+    """Make a generalised ufunc, as `@guvectorize([signature, ...], layout)`."""
+    for unused in "identity", "is_dynamic":
+        options.pop(unused, None)
+    make = partial(hooplc.guvectorize, *declared, writable_args=writable_args)
+    return _ufunc_decorator(make, **options)
+
+
+def _ufunc_decorator(
+    make: Callable[..., Any],
+    *,
+    locals: Mapping[str, Any] | None = None,
+    forceobj: bool = False,
+    **options: Any,
+) -> Callable[[Any], Any]:
+    checked = options_for(**{"error_model": "numpy", **options})
+
+    def decorate(function: Any) -> Any:
+        python = getattr(function, "py_func", function)
+        declared = declarations_for(python, [], locals) if locals else None
+        ufunc = make(declared=declared, **checked)(python)
+        if forceobj or config.DISABLE_JIT:
+            ufunc._run_as_python()
+        return ufunc
+
+    return decorate

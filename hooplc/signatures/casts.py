@@ -9,7 +9,7 @@ from cfg.diagnostics import Diagnostic
 from cfg.frontend.builder import call_to
 from cfg.ir.nodes import RETURN
 from hoopl import Graph
-from hooplc.compiling.resolving import SelfResolving
+from hooplc.dispatch.options import SelfResolving
 from hooplc.signatures import types as declared
 from hooplc.signatures.declarations import Declarations
 from typeinfer.ir.effects import ANYTHING

@@ -42,7 +42,11 @@ class Declarations(NamedTuple):
 
 
 def declarations_for(
-    function: FunctionType, signatures: Sequence[Any], variables: Mapping[str, Any] | None = None
+    function: FunctionType,
+    signatures: Sequence[Any],
+    variables: Mapping[str, Any] | None = None,
+    *,
+    extending: Any = None,
 ) -> Declarations | None:
     """Checked declarations, from any spelling of them. None if there is nothing to declare."""
     listed, count = list(map(as_signature, signatures)), len(parameters_of(function))
@@ -52,6 +56,7 @@ def declarations_for(
             raise TypeError(f"{has}, and the signature {signature} has {len(signature.args)}")
     named = tuple((name, as_type(kind)) for name, kind in (variables or {}).items())
     pairs = tuple((each.return_type, each.args) for each in listed)
+    named += extending.variables if extending else ()
     return Declarations(pairs, named) if pairs or named else None
 
 

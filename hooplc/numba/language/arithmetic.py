@@ -12,7 +12,7 @@ import numpy as np
 from cfg import BinOp, FunctionGraph, Instruction
 from cfg.ir.intrinsics import set_item
 from cfg.ir.values import SetItem
-from hooplc.compiling.resolving import SelfResolving
+from hooplc.dispatch.options import SelfResolving
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.library.python.forwarding import resolved

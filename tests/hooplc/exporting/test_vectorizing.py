@@ -125,8 +125,6 @@ def test_what_cannot_be_vectorized_is_refused():
         hooplc.vectorize(lambda x: None)(np.ones(2))
     with pytest.raises(hooplc.CompileError, match="argument 'x' is an array of dtype <U1"):
         blend(["a"], 1.0)
-    with pytest.raises(hooplc.CompileError, match="argument 'x' is a MaskedArray"):
-        blend(np.ma.ones(2), 1.0)
     with pytest.raises(TypeError, match="missing 1 required positional argument: 'y'"):
         blend(np.ones(2))
     with pytest.raises(TypeError, match="parameter 'out'"):

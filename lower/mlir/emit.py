@@ -41,13 +41,15 @@ class Emitter(Writer):
         )
         self._preamble, start = {}, len(self._lines)
         self._reserve_stack(function)
+        written: set[Block] = set()
         for block in function.blocks:
+            written.add(block)
             if block is not function.blocks[0]:
                 parameters = f"({self._declared(block.parameters)})" if block.parameters else ""
                 self._lines.append(f"^{local_name(block.name)}{parameters}:")
             for instruction in block.instructions:
                 spell(self, instruction)
-            self.line(self._terminator(block))
+            self.line(self._terminator(block, written))
         self._lines[start:start] = (f"  {name} = {text}" for text, name in self._preamble.items())
         self._lines.append("}\n")
 
@@ -71,12 +73,15 @@ class Emitter(Writer):
         arguments = f"({self._passed(edge.arguments)})" if edge.arguments else ""
         return f"^{local_name(edge.target.name)}{arguments}"
 
-    def _terminator(self, block: Block) -> str:
+    def _terminator(self, block: Block, written: set[Block]) -> str:
         last, targets = block.terminator, ", ".join(map(self._edge, block.edges))
+        # Once it has cut a loop off, `canonicalize` would merge the head into the end of a `cf.br`
+        # to it, and then fold `%i = arith.addi %i, %one` for ever. It leaves an `llvm.br` alone.
+        dialect = "llvm" if any(edge.target in written for edge in block.edges) else "cf"
         if isinstance(last, Fork):
             weights = " weights([1, 100000])" * last.rarely
-            return f"cf.cond_br {self.value(last.condition)}{weights}, {targets}"
+            return f"{dialect}.cond_br {self.value(last.condition)}{weights}, {targets}"
         if isinstance(last, Jump):
             hint = f" {{loop_annotation = {_SMALL_LOOP}}}" * last.closes_small_loop
-            return f"cf.br {targets}{hint}"
+            return f"{dialect}.br {targets}{hint}"
         return f"return {self._passed(last.results)}" if last.results else "return"

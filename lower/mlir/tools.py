@@ -15,7 +15,7 @@ _HOW_TO_INSTALL = (
     f'it is not on PATH set {SETTING} to its directory; or use backend="llvm"'
 )
 _MOST_LINES = 12
-_MOST_SECONDS = 120  # On some modules `canonicalize` never ends.
+_MOST_SECONDS = 120
 
 
 class ToolError(Exception):

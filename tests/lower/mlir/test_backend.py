@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import hooplc
+from benchmarks.kernels import short_arrays
 from hooplc.extend import MLIR
+from lower.mlir import tools
 from tests.lower.mlir.marks import needs_mlir
 from tests.support import difference, fresh, outcome
 
@@ -209,3 +211,9 @@ def test_the_command_shows_the_module_before_and_after(folder):
     folder.write("half.py", "def half(x):\n    return x * 0.5\n")
     shown = folder.hooplc("show", "--stage", "mlir", "half.py:half", "1.0").stdout
     assert 0 < shown.index("arith.mulf") < shown.index("llvm.fmul")
+
+
+def test_a_loop_that_canonicalising_cuts_off(monkeypatch):
+    monkeypatch.setattr(tools, "_MOST_SECONDS", 20)
+    make, size, _timed_size = short_arrays.KERNELS[short_arrays.clipped_descent]
+    assert_same(short_arrays.clipped_descent, make(size))

@@ -121,10 +121,49 @@ function pick(key, origin) {
   revealPicked(document, origin?.closest(".scroll"));
 }
 
+// Steps through the places in a pane that are lit. `find` gives each one's rank, name and `show`.
+class Matches {
+  constructor(pane, find) {
+    Object.assign(this, { find, all: [], at: 0 });
+    this.label = element("small", { "aria-live": "polite" });
+    this.buttons = [
+      button("Previous match", "‹", () => this.step(-1)),
+      button("Next match", "›", () => this.step(1)),
+    ];
+    this.element = element("span.matches", null, this.label, this.buttons);
+    pane.stepper = this;
+    pane.revealPicked = () => this.restart()?.show();
+    this.tell();
+  }
+
+  restart() {
+    this.all = pickedKey === null ? [] : this.find().sort((one, other) => one.rank - other.rank);
+    this.at = 0;
+    this.tell();
+    return this.all[0];
+  }
+
+  step(by) {
+    if (!this.all.length) return;
+    this.at = (this.at + by + this.all.length) % this.all.length;
+    this.all[this.at].show();
+    this.tell();
+  }
+
+  tell() {
+    const { all, at } = this;
+    const position = all.length > 1 && `${at + 1} of ${all.length}`;
+    const said = all.length ? [all[at].name, position].filter(Boolean).join(", ") : "no code here";
+    this.label.textContent = pickedKey === null ? "" : said;
+    for (const each of this.buttons) each.hidden = all.length < 2;
+  }
+}
+
 // A pane that draws on demand finds its first picked row in its data, by its own `revealPicked`.
 function revealPicked(root, except) {
-  for (const pane of pickedKey === null ? [] : root.querySelectorAll(".scroll")) {
-    if (pane === except || !pane.offsetParent) continue;
+  for (const pane of root.querySelectorAll(".scroll")) {
+    pane.stepper?.restart();
+    if (pickedKey === null || pane === except || !pane.offsetParent) continue;
     const row = pane.querySelector(".picked");
     if (pane.revealPicked) pane.revealPicked();
     else if (row) {

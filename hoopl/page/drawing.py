@@ -23,6 +23,8 @@ class Box(NamedTuple):
     """A block. Its frame is its left, top, width and height."""
 
     name: str
+    caption: str
+    rank: int
     rows: list[Row]
     facts: FactRows
     frame: tuple[int, int, int, int]
@@ -69,14 +71,13 @@ def draw(
     contents, links = [], []
     for number, (label, block) in enumerate(zip(labels, order, strict=True)):
         rows, facts = wording.contents(label, blocks[block], result)
-        contents.append(
-            (wording.name(label), [part for row in rows for part in _wrapped(row)], facts)
-        )
+        lines = [part for row in rows for part in _wrapped(row)]
+        contents.append((wording.name(label), *wording.caption(label), lines, facts))
         for side, target in enumerate(blocks[block].successors()):
             if target in numbers:
                 kind = wording.edge_kind(blocks[block].nodes[-1], side)
                 links.append((number, numbers[target], kind))
-    sizes = [_size(name, rows) for name, rows, _ in contents]
+    sizes = [_size(f"{name}  {caption}".rstrip(), rows) for name, caption, _, rows, _ in contents]
     below = [
         (numbers[region.labels[a]], numbers[region.labels[b]]) for a, b in _after_loops(region)
     ]

@@ -18,12 +18,13 @@ function showTab(chosen) {
     view.hidden = name !== chosen;
   }
   const { view, build } = tabs.get(chosen);
+  document.body.dataset.tab = chosen;
   if (!view.hasChildNodes()) {
     const waiting = []; // for work that needs to know the view's size
     view.append(...build((work) => waiting.push(work)));
     for (const work of waiting) work();
   }
-  revealPicked(view);
+  revealPicked(document);
 }
 
 // The latest handler of a key goes first, and returns true if it has dealt with it.
@@ -40,12 +41,17 @@ document.addEventListener("keydown", (event) => {
 });
 
 onKey("Escape", () => pick(null));
+for (const [key, by] of [["n", 1], ["N", -1]]) {
+  onKey(key, () => {
+    for (const pane of document.querySelectorAll(".scroll")) if (pane.offsetParent) pane.stepper?.step(by);
+  });
+}
 
 document.addEventListener("click", (event) => {
   const row = event.target.closest("[data-keys]");
-  if (!row || String(getSelection())) return;
+  if (!row || String(getSelection()) || event.target.closest("button")) return;
   const isLit = row.classList.contains("picked");
-  if (isLit && row.closest(".box")) return; // that click is for the block
+  if (isLit && event.target.closest(".box, summary")) return; // that click is for the part
   const [key] = row.dataset.keys.split(" ");
   pick(key === pickedKey ? null : key, row);
 }, true); // before the click redraws its row

@@ -10,9 +10,8 @@ function svgElement(tag, attributes, ...children) {
   return made;
 }
 
-function hasMismatch(box) {
-  return box.rows.some((row) => row.kind === "mismatch");
-}
+const hasMismatch = (box) => box.rows.some((row) => row.kind === "mismatch");
+const hasFault = (box) => hasMismatch(box) || box.rows.some((row) => row.kind === "fault");
 
 // A pane that shows one drawing at a time. `stateOf(box)` gives the classes that a box has now.
 class Canvas {
@@ -21,7 +20,7 @@ class Canvas {
   constructor(onBox, stateOf) {
     Object.assign(this, { onBox, stateOf, id: `head-${Canvas.made++}`, scale: 1 });
     this.pane = element("div.canvas.scroll");
-    this.pane.revealPicked = () => this.revealPicked();
+    this.matches = new Matches(this.pane, () => this.litBoxes());
     whenViewMoves(this.pane, () => this.render());
     const wheel = (event) => {
       if (!event.ctrlKey) return;
@@ -65,7 +64,8 @@ class Canvas {
     const box = this.drawing.boxes[number];
     const rows = element("div");
     const click = () => this.onBox(number);
-    const made = element("div", { click }, element("h3", null, box.name), rows);
+    const heading = element("h3", null, box.name, box.caption && element("small", null, box.caption));
+    const made = element("div", { click }, heading, rows);
     const [left, top, width, height] = box.frame.map((pixels) => `${pixels}px`);
     Object.assign(made.style, { left, top, width, height });
     made.showRows = rowsOnDemand(rows, box.rows.length, (index) => {
@@ -105,7 +105,7 @@ class Canvas {
       isNear(x, x + w, left, right) && isNear(y, y + h, top, bottom);
     for (const [number, made] of this.showBoxes(numbers(boxes, inView))) {
       const [box, y] = [boxes[number], boxes[number].frame[1] + BOX_HEADING];
-      made.className = `box ${hasMismatch(box) ? "failed" : ""} ${this.stateOf(number)}`;
+      made.className = `box ${hasFault(box) ? "failed" : ""} ${this.stateOf(number)}`;
       made.showRows(top - MARGIN - y, bottom + MARGIN - y);
     }
   }
@@ -158,11 +158,11 @@ class Canvas {
     this.render();
   }
 
-  revealPicked() {
-    for (const [number, box] of this.drawing?.boxes.entries() ?? []) {
-      const row = box.rows.findIndex((each) => isPicked(each.keys));
-      if (row >= 0) return this.reveal(number, row);
-    }
+  litBoxes() {
+    return (this.drawing?.boxes ?? []).flatMap(({ rows, rank, caption }, number) => {
+      const row = rows.findIndex((each) => isPicked(each.keys));
+      return row < 0 ? [] : { rank, name: caption, show: () => this.reveal(number, row) };
+    });
   }
 }
 
@@ -201,20 +201,34 @@ function graphView(whenShown, legend) {
     const { drawing } = data.graphs[index];
     select(null);
     canvas.show(drawing);
-    if (drawing.boxes.length) canvas.reveal(Math.max(0, drawing.boxes.findIndex(hasMismatch)));
-    canvas.revealPicked();
+    const wrong = [hasMismatch, hasFault].map((test) => drawing.boxes.findIndex(test));
+    const box = wrong.find((number) => number >= 0) ?? 0;
+    const row = drawing.boxes[box]?.rows.findIndex(({ kind }) => ["mismatch", "fault"].includes(kind));
+    if (drawing.boxes.length) canvas.reveal(box, row > 0 ? row : undefined);
+    canvas.matches.restart()?.show();
   }
+
+  // What is picked may be in another graph only, such as a callee's.
+  canvas.pane.revealPicked = () => {
+    const isLit = (box) => box.rows.some((row) => isPicked(row.keys));
+    const others = [having((box) => isLit(box) && hasFacts(box)), having(isLit)];
+    const other = others.find((number) => number >= 0);
+    if (canvas.litBoxes().length || other === undefined) canvas.matches.restart()?.show();
+    else show((stage.selectedIndex = other));
+  };
 
   canvas.pane.addEventListener("click", (event) => event.target.closest(".box") || select(null));
   // Escape closes the facts first, and only then clears what is picked.
   onKey("Escape", () => Boolean(details.offsetParent) && (select(null), true));
   const having = (test) => data.graphs.findIndex((graph) => graph.drawing.boxes.some(test));
-  const first = [having(hasMismatch), having((box) => box.facts.length), 0].find((n) => n >= 0);
+  const hasFacts = (box) => box.facts.length;
+  const tests = [hasMismatch, (box) => hasFault(box) && hasFacts(box), hasFault, hasFacts];
+  const first = tests.map(having).find((number) => number >= 0) ?? 0;
   whenShown(() => show(first));
   const stage = chooser("Stage", data.graphs.map((graph) => graph.name), first, show);
   const hint = element("small.end", null, "Click a block for all its facts", legend);
   return [
-    element("div.toolbar", null, stage, canvas.zoomButtons(), hint),
+    element("div.toolbar", null, stage, canvas.zoomButtons(), canvas.matches.element, hint),
     element("div.split", null, canvas.pane, details),
   ];
 }

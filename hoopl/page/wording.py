@@ -25,7 +25,8 @@ class Row(NamedTuple):
     fact: str = ""
     keys: str = ""
     kind: str = "node"
-    """Or "fact", for what holds at the start of the block; or "mismatch", for a fault there."""
+    """Or "fault", for a node that is wrong; "fact", for what holds at the start of the block; or
+    "mismatch", for a fact that is wrong."""
     whole: str = ""
     """The text in full, if it is shown abridged."""
 
@@ -51,6 +52,10 @@ class Wording:
     def name(self, label: Label | None) -> str:
         """The heading of a block."""
         return "entry" if label is None else repr(label)
+
+    def caption(self, label: Label | None) -> tuple[str, int]:
+        """What follows the heading; and a rank, by which the lit blocks are visited."""
+        return "", 0
 
     def text(self, node: ClientNode) -> str:
         """A node in full."""

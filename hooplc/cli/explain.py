@@ -10,7 +10,9 @@ from hooplc.dispatch.imports import require_our_packages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--html", metavar="FILE", help="write a web page there, and print no text")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--brief", action="store_true", help="print only what each line costs")
+    output.add_argument("--html", metavar="FILE", help="write a web page there, and print no text")
     add_target(parser)
 
 
@@ -23,7 +25,7 @@ def main(args: argparse.Namespace) -> int:
     with redirect_stdout(sys.stderr):
         explanation = explain(function, by_position(function.py_func, arguments, keywords))
     if args.html is None:
-        print(explanation)
+        print(explanation.brief if args.brief else explanation)
     else:
         try:
             explanation.save(args.html)

@@ -9,6 +9,7 @@ from cfg import Span
 from cfg.diagnostics import Diagnostic
 from cfg.ir import intrinsics
 from cfg.ir.nodes import RETURN, Assign, Instruction, Perform, Raise, is_hidden
+from cfg.ir.spans import NOWHERE
 from cfg.ir.values import Attribute, BinOp, Call, Const, Generic, SetItem, Subscript, UnaryOp, Var
 from hoopl import Result
 from typeinfer.analysis.ranges.lattice import Ranges
@@ -40,7 +41,7 @@ def errors_in(solution: Solution, context: Context) -> list[Diagnostic]:
 def mismatch_in(name: str, fact: Fact, span: Span, context: Context) -> Diagnostic:
     """The error for a variable that has no one type at this place."""
     name, span = fact.blame or (name, span)
-    return _describe_mismatch(name, span, _mismatch(fact, context))
+    return _describe_mismatch(name, span, fact, context)
 
 
 def is_generic(solution: Solution) -> bool:
@@ -62,7 +63,8 @@ def _errors_at(
     for operand in node.operands:
         if type(operand) is Var and (sides := _mismatch(fact := facts.get(operand.name), context)):
             name, span = fact.blame or (operand.name, node.span)
-            yield (name, *(place for _, place in sides)), _describe_mismatch(name, span, sides)
+            key = name, *(place for _, place in sides)
+            yield key, _describe_mismatch(name, span, fact, context)
     types = [facts.of(operand).type for operand in node.operands]
     if None in types:
         return
@@ -90,36 +92,44 @@ def _errors_at(
 Side = tuple[Atom, Span]
 
 
-def _mismatch(fact: Fact, context: Context, place: Span | None = None) -> list[Side]:
+def _mismatch(fact: Fact, context: Context) -> list[Side]:
     """The atoms that do not resolve, each with where it was assigned, in source order."""
+    return _located_mismatch(fact, context, NOWHERE)[1]
+
+
+def _located_mismatch(fact: Fact, context: Context, outer: Span) -> tuple[str, list[Side]]:
+    """Those, after the subscripts of the item that has them, such as "[1][0]"."""
     atoms = fact.typed_atoms
     if fact.type or not atoms or context.lattice.resolve(atoms):
-        return []
+        return "", []
     atoms = [atom for atom in atoms if atom != NONE_ATOM]
     if len(usual := [atom for atom in atoms if not atom.is_variant]) > 1:
         atoms = usual
+    sides = [(atom, span if (span := fact.place_of(atom)).lineno else outer) for atom in atoms]
     if len(atoms) > 1:
-        sides = [(atom, fact.place_of(atom)) for atom in atoms]
-        sides = [(atom, span if span.lineno or not place else place) for atom, span in sides]
-        return sorted(sides, key=lambda side: (side[1][2:4], str(side[0])))
-    inside = (_mismatch(item, context, fact.place_of(atoms[0])) for item in atoms[0].items)
-    return next(filter(None, inside), [])
+        return "", sorted(sides, key=lambda side: (side[1][2:4], str(side[0])))
+    for index, item in enumerate(atoms[0].items):
+        path, inside = _located_mismatch(item, context, sides[0][1])
+        if inside:
+            return f"[{index}]{path}", inside
+    return "", []
 
 
-def _describe_mismatch(name: str, read: Span, sides: list[Side]) -> Diagnostic:
+def _describe_mismatch(name: str, read: Span, fact: Fact, context: Context) -> Diagnostic:
+    path, sides = _located_mismatch(fact, context, NOWHERE)
     names = [str(atom.type or atom) for atom, _ in sides]
-    subject = f"'{name}'"
+    subject, item = f"'{name}{path}'", path and f"item {path} of "
     if name == RETURN:
-        subject, read = "the return value", sides[-1][1]
+        subject, read = f"{item}the return value", sides[-1][1]
     elif is_hidden(name):
-        subject = "this expression"
+        subject = f"{item}this expression"
     labels = [(place, f"{kind} here") for kind, (_, place) in zip(names, sides, strict=True)]
     if all(place.lineno != read.lineno for place, _ in labels):
         labels.append((read, "read here"))
     elif name != RETURN:
         read = next(place for place, _ in reversed(labels) if place.lineno == read.lineno)
     message = f"{subject} is {names[0]} on one path and {' or '.join(names[1:])} on another"
-    return Diagnostic(message, read, tuple(labels), _way_out(name, [atom for atom, _ in sides]))
+    return Diagnostic(message, read, tuple(labels), _way_out(name, path, sides))
 
 
 def _describe_items(read: Span, sides: list[Side], facts: Environment) -> Diagnostic:
@@ -142,7 +152,8 @@ def _describe_items(read: Span, sides: list[Side], facts: Environment) -> Diagno
     return Diagnostic(f"{subject} holds both {' and '.join(names)}", read, tuple(labels), way_out)
 
 
-def _way_out(name: str, atoms: list[Atom]) -> str:
+def _way_out(name: str, path: str, sides: list[Side]) -> str:
+    atoms = [atom for atom, _ in sides]
     if EMPTY_SUM_ATOM in atoms:
         return "give `sum` a value of that type to start from, as in `sum(rows, np.zeros(n))`"
     scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
@@ -150,6 +161,9 @@ def _way_out(name: str, atoms: list[Atom]) -> str:
         return "give it one type on every path, or use two variables"
     literal = next((atom.constant for atom in atoms if atom.type is INT and atom.constant), None)
     if literal and any(scalar.kind == FLOAT.kind for scalar in scalars):
+        if path:
+            lineno = next(place.lineno for atom, place in sides if atom.constant is literal)
+            return f"write `{literal}.0` as item {path} on line {lineno}, or pass promote=True"
         prefix = "return " if name == RETURN else "" if is_hidden(name) else f"{name} = "
         return f"write `{prefix}{literal}.0`, or pass promote=True"
     return "convert one side to the other's type, or pass promote=True"

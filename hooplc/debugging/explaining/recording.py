@@ -18,6 +18,7 @@ from lower.llvm import codegen
 from lower.module import Module
 from lower.ssa.fuel import STAGE as LOWERING
 from typeinfer.ir.table import Signature
+from typeinfer.legality import Remark
 from typeinfer.types import Type
 
 
@@ -36,7 +37,8 @@ class Summary(NamedTuple):
 
     title: str
     status: str
-    error: str
+    error: str = ""
+    note: str = ""
 
 
 class Recording:
@@ -49,12 +51,15 @@ class Recording:
         """For each function that went through the stages, its source and then each stage."""
         self.translated: list[FunctionGraph] = []
         """All the functions whose source took part, inlined ones too."""
+        self.remarks: dict[Signature, list[Remark]] = {}
+        """Why the rules for loops declined."""
         self.result: Type | None = None
         self.module: Module | None = None
         self.llvm_ir = ""
         self.error: Exception | None = None
         self.seconds: dict[str, float] = {}
         self._tried: dict[Signature, Span] = {}
+        self._stages_run: dict[Signature, list[str]] = {}
         self._nested = 0.0
         try:
             self._compile(subject)
@@ -72,9 +77,24 @@ class Recording:
             lines = [f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())]
             return Summary(title, "compiling raised", "\n".join(lines))
         if self.result is None:
-            return Summary(title, "interpreted: the fuel or the stages ran out", "")
-        status = "interpreted" if self.options.backend == "interpreter" else "native"
-        return Summary(f"{title} -> {self.result}", status, "")
+            note = "It runs on the interpreter, which makes every check and vectorises nothing."
+            return Summary(title, "interpreted: the fuel or the stages ran out", note=note)
+        if self.options.backend == "interpreter":
+            note = "It runs on the interpreter. What is said of its lines is for native code."
+            return Summary(f"{title} -> {self.result}", "interpreted", note=note)
+        return Summary(f"{title} -> {self.result}", "native")
+
+    def stages(self) -> Iterator[tuple[str, list[FunctionGraph]]]:
+        """Each stage that has a step, with every function as it stood after it."""
+        taken = {step.name for steps in self.steps.values() for step in steps}
+        # A function with no loop skips some stages.
+        longest_first = sorted(self._stages_run.values(), key=len, reverse=True)
+        order = dict.fromkeys([SOURCE, *(name for run in longest_first for name in run), LOWERING])
+        latest: dict[Signature, FunctionGraph] = {}
+        for name in filter(taken.__contains__, order):
+            for signature, steps in self.steps.items():
+                latest.update((signature, step.graph) for step in steps if step.name == name)
+            yield name, self.translated if name == SOURCE else list(latest.values())
 
     def _compile(self, subject: Subject) -> None:
         types = declared_types(subject.function, subject.arguments)
@@ -89,7 +109,7 @@ class Recording:
         if not self.steps:  # the pipeline is empty
             self.steps[self.signature] = [Step(SOURCE, compilation.graph)]
             self._note_source(compilation.graph)
-        self.result = compilation.result_type
+        self.result, self.remarks = compilation.result_type, compilation._program.remarks
         if self.result is None:
             return
         with self._timing("SSA"):
@@ -122,6 +142,7 @@ class Recording:
             with self._timing(group):
                 return run_stage(stage, function, job)
         steps = self.steps.setdefault(job.signature, [Step(SOURCE, function)])
+        self._stages_run.setdefault(job.signature, []).append(stage.name)
         passes, rewrites = job.fuel.trace.passes, job.fuel.rewrites
         first_pass, first_rewrite = len(passes), len(rewrites)
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from cfg import FunctionGraph, Span, live_variables
+from cfg import CompileError, FunctionGraph, Span, live_variables
 from cfg.ir.nodes import RETURN, is_hidden
 from cfg.printer import label_names
 from hoopl import HooplError, Label, Result
@@ -58,10 +58,12 @@ def _outline(function: FunctionGraph) -> dict[Label, int]:
 
 
 def typed_step(steps: list[Step]) -> tuple[Step, Result[object]] | None:
-    """The first stage that inferred types."""
-    for step, solution in map(solved, steps):
-        if solution and environment_in(solution.facts.get(step.graph.entry)) is not None:
-            return step, solution
+    """The first stage that inferred types, with the graph as its last pass for them left it."""
+    for step in steps:
+        for each in reversed(step.passes):
+            result = None if each.rolled_back else each.result
+            if result and environment_in(result.facts.get(step.graph.entry)) is not None:
+                return step._replace(graph=step.graph.with_graph(result.graph)), result
     return None
 
 
@@ -123,10 +125,23 @@ def failed_joins(function: FunctionGraph, solution: Result[object]) -> Iterator[
             fact, incoming = types.get(name), [each.get(name) for each in arriving.get(label, ())]
             if is_mismatch(fact) and any(each.type is not None for each in incoming):
                 start = span_of(function.graph.blocks[label].first)
-                sides = [(str(a.type or a), fact.place_of(a)) for a in fact.typed_atoms]
-                sides = [(kind, span if span.lineno else start) for kind, span in sides]
-                sides.sort(key=lambda side: (side[1].lineno, side[0]))
+                sides = sorted(_sides(fact, start), key=lambda side: (side[1].lineno, side[0]))
                 yield FailedJoin(name, label, block, sides)
+
+
+def _sides(fact: Fact, outer: Span) -> list[tuple[str, Span]]:
+    """The types that have no common one, which may be those of an item, with their places."""
+    atoms = fact.typed_atoms
+    places = [span if (span := fact.place_of(atom)).lineno else outer for atom in atoms]
+    if len(atoms) == 1:
+        return _sides(next(filter(is_mismatch, atoms[0].items)), places[0])
+    return [(str(atom.type or atom), span) for atom, span in zip(atoms, places, strict=True)]
+
+
+def faults_of(error: Exception | None) -> list[tuple[Span, str]]:
+    """The places that the compile errors point at, each with what they say of it."""
+    diagnostics = error.diagnostics if isinstance(error, CompileError) else ()
+    return [place for each in diagnostics for place in each.labels or [(each.span, each.message)]]
 
 
 def joins_of(recording: Recording) -> dict[Signature, list[FailedJoin]]:

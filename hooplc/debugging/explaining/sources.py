@@ -1,8 +1,9 @@
-"""The source, with the types that each line gives its variables."""
+"""The source, with the types that each line gives its variables, and the findings on it."""
 
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
+from string import digits
 from typing import NamedTuple
 
 from cfg import CompileError, FunctionGraph, Span
@@ -11,27 +12,14 @@ from cfg.ir.nodes import RETURN
 from cfg.ir.spans import NOWHERE
 from hoopl import First, Result
 from hooplc.debugging.describing import environment_in, span_of, type_text, writes_of
-from hooplc.debugging.explaining.recording import Recording
-from hooplc.debugging.explaining.solutions import typed_step
+from hooplc.debugging.explaining.findings.finding import Finding, place_of
+from hooplc.debugging.explaining.places import Places
+from hooplc.debugging.explaining.solutions import faults_of, typed_step
+from hooplc.debugging.explaining.study import Study
+from hooplc.debugging.explaining.syntax import lines_of
 
-_INLINED = re.compile(r"%(.+?)\d+\.(\w+)")
-"""How inlining renames a variable."""
-
-
-class Places:
-    """The keys by which every part of an explanation refers to a line of source."""
-
-    def __init__(self) -> None:
-        self._files: dict[str, int] = {}
-
-    def key(self, filename: str, lineno: int) -> str:
-        """The key of one line."""
-        return f"{self._files.setdefault(filename, len(self._files))}:{lineno}"
-
-    def keys(self, span: Span | None) -> str:
-        """The key of the span's line, then those of the calls that it was inlined at."""
-        frames = reversed(span.frames()) if span else ()
-        return " ".join(self.key(each.filename, each.lineno) for each in frames if each.lineno)
+_INLINED = re.compile(r"[%$](\w+\d)\.(\w+)")
+"""How inlining renames a variable: it puts the function's name and a number in front."""
 
 
 class Line(NamedTuple):
@@ -44,6 +32,7 @@ class Line(NamedTuple):
     is_unreachable: bool
     remarks: list[str]
     """What the compile errors say of it."""
+    findings: list[Finding]
 
 
 class Source(NamedTuple):
@@ -54,36 +43,60 @@ class Source(NamedTuple):
     lines: list[Line]
 
 
-def sources_of(recording: Recording, places: Places) -> list[Source]:
+def sources_of(study: Study, places: Places) -> list[Source]:
     """The source of each function that took part."""
+    recording = study.recording
     types: dict[str, dict[str, dict[str, None]]] = {}
     written, reached = set(), set()
-    definitions = {function.name: function.span for function in recording.translated}
+    definitions = {each.name.rstrip(digits): each.span for each in recording.translated}
+    assigned = {each for function in recording.translated for each in _written_in(function)}
     for steps in recording.steps.values():
         if typed := typed_step(steps):
             step, solution = typed
             written |= _lines_of(steps[0].graph, places)
             reached |= _lines_of(step.graph, places)
             for span, name, kind in _assignments(step.graph, solution, definitions):
-                line = types.setdefault(places.key(span.filename, span.lineno), {})
-                line.setdefault(name, {})[kind] = None
-    remarks = _remarks(recording.error, places)
+                if (span[:3], name) in assigned:  # and is no conversion on an edge
+                    line = types.setdefault(places.key(span.filename, span.lineno), {})
+                    line.setdefault(name, {})[kind] = None
+    remarks, findings = _remarks(recording.error, places), _by_line(study.findings, places)
 
     def source(function: FunctionGraph) -> Source:
         span, lines = function.span, []
-        numbers = range(span.lineno, span.end_lineno + 1)
-        texts = [source_line(span._replace(lineno=n)).expandtabs(4) for n in numbers]
-        for number, text in zip(
-            numbers, textwrap.dedent("\n".join(texts)).split("\n"), strict=True
-        ):
+        texts = textwrap.dedent("\n".join(lines_of(span)).expandtabs(4)).split("\n")
+        for number, text in enumerate(texts, span.lineno):
             key = places.key(span.filename, number)
             known = [f"{name}: {' or '.join(kinds)}" for name, kinds in types.get(key, {}).items()]
             is_unreachable = key in written - reached and not known and not recording.error
-            lines.append(Line(key, number, text, known, is_unreachable, remarks.get(key, [])))
+            notes = remarks.get(key, []), findings.get(key, [])
+            lines.append(Line(key, number, text, known, is_unreachable, *notes))
         return Source(function.name, span.filename, lines)
 
     spans = [function.span for function in recording.translated]
     return [source(each) for each in recording.translated if not _is_nested(each.span, spans)]
+
+
+def _by_line(findings: list[Finding], places: Places) -> dict[str, list[Finding]]:
+    """What an inlined helper costs is said at each call too, since that is where it is paid."""
+    lines: dict[str, list[Finding]] = {}
+    for finding in findings:
+        *calls, own = finding.span.frames()
+        lines.setdefault(places.key(own.filename, own.lineno), []).append(finding)
+        for call in calls if finding.tone != "good" else ():
+            seen = finding._replace(context=f"on {place_of(own, call)}")
+            lines.setdefault(places.key(call.filename, call.lineno), []).append(seen)
+    for here in lines.values():
+        if any(
+            each.kind in ("check", "guarded") and each.context.startswith("on ") for each in here
+        ):
+            here[:] = (each for each in here if each.kind != "no checks")
+    return lines
+
+
+def _written_in(function: FunctionGraph) -> Iterator[tuple[object, str]]:
+    """Each variable that the source gives a value, with the line."""
+    yield from ((function.span[:3], name) for name in function.parameters)
+    yield from ((span_of(n)[:3], name) for n in function.graph.nodes() for name in writes_of(n))
 
 
 def _is_nested(span: Span, others: list[Span]) -> bool:
@@ -116,8 +129,8 @@ def _assignments(
             span, fact = span_of(node), types.get(name)
             if inlined := _INLINED.fullmatch(name):
                 callee, name = inlined.groups()
-                if callee != span.function:  # the call passes an argument
-                    span = definitions.get(callee, NOWHERE)
+                if (callee := callee.rstrip(digits)) != span.function.rstrip(digits):
+                    span = definitions.get(callee, NOWHERE)  # the call passes an argument
             if name.isidentifier() and fact.typed_atoms and not _is_implicit(name, span):
                 is_plain = fact.type and not fact.constant
                 yield span, name, str(fact.type) if is_plain else type_text(fact)
@@ -130,8 +143,8 @@ def _is_implicit(name: str, span: Span) -> bool:
 
 def _remarks(error: Exception | None, places: Places) -> dict[str, list[str]]:
     remarks: dict[str, list[str]] = {}
-    for diagnostic in error.diagnostics if isinstance(error, CompileError) else ():
-        labels = diagnostic.labels or ((diagnostic.span, diagnostic.message),)
-        for span, text in (*labels, *((call, "called here") for call in diagnostic.calls)):
-            remarks.setdefault(places.key(span.filename, span.lineno), []).append(text)
+    diagnostics = error.diagnostics if isinstance(error, CompileError) else ()
+    calls = ((call, "called here") for each in diagnostics for call in each.calls)
+    for span, text in dict.fromkeys((*faults_of(error), *calls)):
+        remarks.setdefault(places.key(span.filename, span.lineno), []).append(text)
     return remarks

@@ -85,6 +85,9 @@ def test_explaining(folder):
     done = folder.hooplc("explain", "kernels.py:quarter", "40")
     assert done.returncode == 0
     assert done.stdout.startswith("quarter(int, int) -> int: native\n")
+    brief = folder.hooplc("explain", "--brief", "kernels.py:quarter", "40").stdout
+    assert "Source of quarter" in brief and "Graph of" not in brief
+    assert done.stdout.startswith(brief)
 
     done = folder.hooplc("explain", "--html", "page.html", "kernels.py:unsure", "True")
     assert (done.returncode, done.stdout) == (3, "")

@@ -13,7 +13,8 @@ const TONES = { remains: "warn", "in some copies": "partly", removed: "good" };
 
 function checksView() {
   if (!data.checks.length) {
-    const why = data.summary.error ? "The function did not compile." : "There are no checks.";
+    const untyped = data.summary.error ? "The function did not compile." : data.summary.note;
+    const why = data.is_typed ? "There are no checks." : untyped;
     return [element("p.empty", null, why)];
   }
   const rows = Object.keys(TONES).flatMap((status) =>
@@ -22,14 +23,16 @@ function checksView() {
       .map((check) => [
         check.keys,
         element(`span.chip.${TONES[status]}`, null, status),
-        String(check.lineno),
+        element("span", { title: check.filename }, `${fileName(check.filename)}:${check.lineno}`),
+        [check.function, check.context && element("div.faint", null, check.context)],
         highlighted(check.expression),
         check.name,
         check.raises || element("span.faint", null, "slower path"),
-        element("span.faint", null, check.operation),
+        element("span.prose", { title: check.operation }, check.reason),
       ]),
   );
-  return [table("checks", ["", "Line", "Expression", "Check", "If it fails", "Operation"], rows)];
+  const headings = ["", "Line", "Function", "Expression", "Check", "If it fails", "Why it remains"];
+  return [table("checks", headings, rows)];
 }
 
 const totalTime = data.times.reduce((sum, [, milliseconds]) => sum + milliseconds, 0);

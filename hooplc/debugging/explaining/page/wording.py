@@ -1,10 +1,10 @@
 """How the compiler's nodes and facts read on the page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from cfg import Branch, FunctionGraph, Goto
+from cfg import Branch, FunctionGraph, Goto, Span
 from cfg.printer import format_node, label_names
-from hoopl import Label, Last, Node, Result, Rewrite
+from hoopl import First, Label, Last, Node, Result, Rewrite
 from hoopl.graphs.graph import AnyBlock
 from hoopl.page.wording import FactRows, Row, Wording, opening_rows
 from hooplc.debugging.describing import (
@@ -15,6 +15,9 @@ from hooplc.debugging.describing import (
     span_of,
     writes_of,
 )
+from hooplc.debugging.explaining.code.copies import Copy
+from hooplc.debugging.explaining.code.listings import part_of
+from hooplc.debugging.explaining.places import Places
 from hooplc.debugging.explaining.solutions import (
     BlockFacts,
     FailedJoin,
@@ -22,7 +25,6 @@ from hooplc.debugging.explaining.solutions import (
     facts_at,
     live_in,
 )
-from hooplc.debugging.explaining.sources import Places
 from typeinfer.ir.operation import Operation
 
 
@@ -35,14 +37,21 @@ class FunctionWording(Wording):
         places: Places,
         solution: Result[object] | None = None,
         joins: Sequence[FailedJoin] = (),
+        copies: Mapping[Label, Copy] | None = None,
+        faults: Sequence[tuple[Span, str]] = (),
     ) -> None:
         super().__init__()
-        self._places, self._joins = places, joins
+        self._places, self._joins, self._copies = places, joins, copies or {}
         self._names, self._live = LabelNames(label_names(function)), live_in(function)
+        self._faults = _faulty_nodes(function, faults)
         self._known = block_facts(function, solution) if solution else {}
 
     def name(self, label: Label | None) -> str:
         return "entry" if label is None else self._names.get(label)
+
+    def caption(self, label: Label | None) -> tuple[str, int]:
+        part = part_of(self._copies.get(label) if label else None)
+        return part.name, part.rank
 
     def text(self, node: Node) -> str:
         return format_node(node, self._names)
@@ -70,7 +79,9 @@ class FunctionWording(Wording):
         rows = opening_rows([fact for fact in facts if fact[0] in news | failed], failed)
         for index, node in enumerate(block):
             if index == 1 or (index and type(node) is not Goto):  # arrows show the other jumps
-                rows.append(self._row(node, afters[index] if afters else None))
+                row = self._row(node, afters[index] if afters else None)
+                fault = self._faults.get(id(node))
+                rows.append(row._replace(kind="fault", fact=fault) if fault else row)
         return rows, facts
 
     def _row(self, node: Node, after: object) -> Row:
@@ -83,3 +94,14 @@ class FunctionWording(Wording):
         else:
             fact = str(operation.result) if operation and writes_of(node) else ""
         return Row(text, fact, self.keys(node), whole="" if text == whole else whole)
+
+
+def _faulty_nodes(function: FunctionGraph, faults: Sequence[tuple[Span, str]]) -> dict[int, str]:
+    """What the errors say of a node, by its id: of the one at their place, or last on its line."""
+    nodes = [node for node in function.graph.nodes() if not isinstance(node, First | Goto)]
+    found = {}
+    for span, text in faults:
+        near = [n for n in nodes if span_of(n)[:3] == span[:3]]
+        exact = [n for n in near if span_of(n)[:6] == span[:6]]
+        found.update({id(node): text for node in (exact or near)[-1:]})
+    return found

@@ -1,18 +1,21 @@
+import inspect
 import re
 
 import numpy as np
 import pytest
 
 import hooplc
-from hooplc.debugging.explaining.listings import listings_of
-from hooplc.debugging.explaining.sources import Places
+from hooplc.debugging.explaining.code.listings import listings_of
+from hooplc.debugging.explaining.places import Places
 from tests.hooplc.debugging.explaining.samples import (
+    best_of,
     gather,
     line_of,
     marked_up,
     mean,
     twice_the_mean,
 )
+from tests.typeinfer.snippets import define
 
 ARGUMENTS = np.ones(3), np.zeros(2, "i8")
 
@@ -54,10 +57,10 @@ def test_the_optimised_listing_is_the_real_one_with_source_lines(explanation):
     def operations(rows):
         return [re.sub(r"!\d+|#\d+", "", row) for row in rows if row.startswith("  ")]
 
-    rows = listings_of(explanation._recording, Places())[-1].rows
+    rows = listings_of(explanation._study, Places(()))[-1].rows
     real = hooplc.jit(gather).compile_for(*ARGUMENTS).optimised_llvm_ir
-    assert operations(text for text, _ in rows) == operations(real.splitlines())
-    assert {keys for text, keys in rows if "fadd" in text} == {f"0:{line_of(gather, 'a[clamp')}"}
+    assert operations(text for text, *_ in rows) == operations(real.splitlines())
+    assert {keys for text, keys, _ in rows if "fadd" in text} == {f"0:{line_of(gather, 'a[clamp')}"}
 
 
 @pytest.mark.parametrize("function", [mean, twice_the_mean])
@@ -67,6 +70,25 @@ def test_a_failed_join_is_shown_even_in_a_callee(function):
     first, second = line_of(mean, "total = 0"), line_of(mean, "total += x")
     assert f"'total' joins int (line {first}) with float64 (line {second})" in str(failed)
     assert '"kind":"mismatch"' in failed.html
+
+
+def nested(a):
+    pair = (1, (0, 2.0))
+    for x in a:
+        pair = (1, (x, 2.0))
+    return pair[1][0]
+
+
+@pytest.mark.parametrize(("function", "subject"), [(best_of, "best[0]"), (nested, "pair[1][0]")])
+def test_the_help_for_a_mismatch_in_a_tuple_works(function, subject):
+    text = str(hooplc.explain(function, ARGUMENTS[:1]).error)
+    path, lineno = subject[4:], line_of(function, "(0, ")
+    assert f"'{subject}' is int on one path" in text and "<unknown>" not in text
+    assert f"help: write `0.0` as item {path} on line {lineno}," in text
+    mended = define(
+        inspect.getsource(function).replace("(0, ", "(0.0, ").replace(function.__name__, "f")
+    )
+    assert hooplc.jit(mended)(ARGUMENTS[0]) == mended(ARGUMENTS[0])
 
 
 def broken_rule(node, _facts):

@@ -9,7 +9,7 @@ from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import WHOLE, WRITABLE
 from typeinfer.types import INT, Array, Scalar
 
-_TOO_BIG = (
+TOO_BIG = (
     "array is too big; `arr.size * arr.dtype.itemsize` is larger than the maximum possible size."
 )
 
@@ -39,7 +39,7 @@ def _checked_product(m: Machine, a: Word, b: Word) -> Word:
     if a.constant is not None and b.constant is not None and a.constant * b.constant <= INT.max:
         return a * b
     product, overflowed = m.overflowing(Primitive.MULTIPLY_OVERFLOWS, a, b)
-    m.check(SHAPE, lambda: overflowed, _TOO_BIG)
+    m.check(SHAPE, lambda: overflowed, TOO_BIG)
     return product
 
 

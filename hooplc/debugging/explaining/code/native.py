@@ -1,0 +1,80 @@
+"""The SSA form of a compilation, with what is worked out about its blocks."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from cfg import Span
+from hooplc.debugging.explaining.code.copies import Copy, Origins, Outline, cycles
+from hooplc.debugging.explaining.recording import Recording
+from lower.llvm.effort import hot_blocks
+from lower.module import Module
+from lower.runtime.failures import Failure, FailureTable
+from lower.ssa.ir import Block, Function, Instruction
+from typeinfer.ir.table import Signature
+from typeinfer.machine import NativeFunction
+from typeinfer.machine.primitives import Primitive
+
+
+class Native:
+    """A module, and for each of its blocks the function, the copy of a loop, and how often."""
+
+    def __init__(self, recording: Recording, module: Module, origins: Origins) -> None:
+        self.module = module
+        self.function_of = {block: each for each in module.functions for block in each.blocks}
+        self.hot = {block for function in module.functions for block in hot_blocks(function)}
+        """The blocks that can be reached without taking a rare edge."""
+        self.copies: dict[Block, Copy] = {}
+        for function in module.functions:
+            self.copies |= origins.copies({each: self._outline(each) for each in function.blocks})
+        symbols = (function.symbol for function in module.functions)
+        self._signatures = dict(zip(symbols, recording.steps, strict=False))
+
+    def signature_of(self, block: Block) -> Signature | None:
+        """That of the compiled function which a block is part of."""
+        return self._signatures.get(self.function_of[block].symbol)
+
+    def instructions(self) -> Iterator[tuple[Block, Instruction]]:
+        """Each instruction that has a place in the source, with its block."""
+        for block in self.function_of:
+            yield from ((block, each) for each in block.instructions if each.span.lineno)
+
+    @cached_property
+    def repeated(self) -> set[Block]:
+        """The blocks of loops, and of the functions that those call."""
+        functions = {function.symbol: function for function in self.module.functions}
+        pending = [block for each in functions.values() for block in _in_loops(each)]
+        for block in pending:
+            for each in block.instructions:
+                if type(each.detail) is NativeFunction and each.detail.symbol in functions:
+                    pending += functions.pop(each.detail.symbol).blocks
+        return set(pending)
+
+    @cached_property
+    def failures(self) -> dict[int, tuple[Span, Failure]]:
+        """Each place that can raise, by the number that it reports."""
+        details = (each.detail for block in self.function_of for each in block.instructions)
+        table = next((each for each in details if type(each) is FailureTable), FailureTable())
+        return {
+            int(site): (block.terminator.span, table.sites[int(site)])
+            for block in self.function_of
+            for target, arguments in block.edges
+            if arguments and target.parameters[0].name.startswith("site.")
+            if (site := arguments[0].constant) is not None
+        }
+
+    @cached_property
+    def dividing(self) -> set[Span]:
+        """The spans that have a division instruction."""
+        kinds = Primitive.DIVIDE, Primitive.REMAINDER
+        return {each.span for _block, each in self.instructions() if each.primitive in kinds}
+
+    def _outline(self, block: Block) -> Outline:
+        return Outline(_successors(block), block.terminator.span, block in self.hot)
+
+
+def _successors(block: Block) -> list[Block]:
+    return [edge.target for edge in block.edges]
+
+
+def _in_loops(function: Function) -> set[Block]:
+    return {block for loop in cycles(function.blocks, _successors) for block in loop}

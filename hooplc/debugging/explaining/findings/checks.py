@@ -1,0 +1,266 @@
+"""The run-time checks of the final graphs: which were proved needless, and why others remain."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from cfg import Const, FunctionGraph, RequireBound, Span, Var
+from cfg.ir.nodes import is_hidden
+from hoopl import loop_nest
+from hooplc.debugging.describing import known_of, span_of, writes_of
+from hooplc.debugging.explaining.code.native import Native
+from hooplc.debugging.explaining.code.optimised import Optimised
+from hooplc.debugging.explaining.findings.finding import (
+    Finding,
+    Tone,
+    context_of,
+    without_recursion,
+)
+from hooplc.debugging.explaining.recording import Recording, Step
+from hooplc.debugging.explaining.solutions import typed_step
+from hooplc.debugging.explaining.syntax import excerpt
+from typeinfer.analysis.loops.info import LoopInfo
+from typeinfer.ir import opcodes as op
+from typeinfer.ir.operation import Operation, applied
+from typeinfer.ir.python_calls import PythonCall
+from typeinfer.ir.table import Invocation
+from typeinfer.library.numpy.traversal.memory import TOO_BIG
+from typeinfer.library.plain.streaming import NATIVE_ERROR
+from typeinfer.machine import Check, checks
+from typeinfer.types import INT
+
+Status = Literal["remains", "in some copies", "removed"]
+
+_UNBOUND = Check("unbound variable", UnboundLocalError)
+_INLINED_PREFIX = re.compile(r"[%$]\w+\d\.(?=[^\W\d])")
+_DOUBTS = {
+    _UNBOUND: ("some path reaches it with no value assigned", ()),
+    checks.ZERO_DIVISION: ("{0} may be zero", (-1,)),
+    checks.DOMAIN: ("{0} may be outside the function's domain", (0,)),
+    checks.NEGATIVE_SHIFT: ("{0} may be negative", (-1,)),
+    checks.NEGATIVE_OPERAND: ("{0} or {1} may be negative", (0, -1)),
+    checks.INEXACT_OPERAND: ("{0} or {1} may be beyond 2**53", (0, -1)),
+    checks.SATURATION: ("the counter may step past the largest int", ()),
+    checks.SHAPE: ("the shapes are known only at run time", ()),
+    checks.READ_ONLY: ("the array may be read-only", ()),
+    NATIVE_ERROR: ("it checks its operands as NumPy does", ()),
+    checks.MEMORY: ("memory may run out", ()),
+    checks.ANY_ERROR: ("Python's own code may raise anything", ()),
+}
+"""For each check, why it may fail, and the positions of the operands that this names."""
+
+
+class RunTimeCheck(NamedTuple):
+    """A test that an operation makes as it runs."""
+
+    name: str
+    raises: str
+    """The name of the exception, or "" for a test that only picks a slower path."""
+    status: Status
+    """A loop that was versioned keeps its checks only in the copy for when its guard fails."""
+    filename: str
+    lineno: int
+    expression: str
+    operation: str
+    function: str
+    context: str
+    """The calls that it was inlined at. A helper's check is listed once for each."""
+    reason: str
+    """Why it could not be removed."""
+
+
+class Site(NamedTuple):
+    """A check, with all its copies in one function."""
+
+    check: RunTimeCheck
+    span: Span
+    is_in_loop: bool
+    is_usual: bool
+    """Whether a copy that is no fallback makes it."""
+
+
+class _Copy(NamedTuple):
+    operation: str
+    is_kept: bool
+    is_in_loop: bool
+    is_hot: bool
+
+
+class _Operand(NamedTuple):
+    text: str
+    known: str
+
+
+class Emitted:
+    """The checks that are in the code. An expansion leaves out some that its operation lists, as
+    for the shapes in `a * a`, and LLVM proves others needless."""
+
+    def __init__(self, native: Native, optimised: Optimised | None) -> None:
+        self._dividing, left = native.dividing, optimised.failures if optimised else None
+        self._is_left: dict[tuple[Span, object], bool] = {}
+        for number, (span, failure) in native.failures.items():
+            key = span, MemoryError if TOO_BIG in failure.arguments[:1] else failure.error
+            self._is_left[key] = self._is_left.get(key) or left is None or number in left
+
+    def lacks(self, check: Check, operation: Operation, span: Span) -> bool:
+        """Whether the code certainly does not make this check."""
+        if check is checks.NEGATIVE_OPERAND:
+            return span not in self._dividing
+        is_left = self._is_left.get((span, check.raises)) if check.raises else True
+        if check in (checks.SHAPE, checks.MEMORY, *(each.bounds for each in operation.indices)):
+            return not is_left and checks.ANY_ERROR not in operation.checks
+        return is_left is False  # a routine may make it, and raise by itself
+
+
+def sites_of(recording: Recording, code: Emitted | None) -> list[Site]:
+    """Every check of the final graphs, removed ones too, by line. Untyped graphs list none."""
+    sites = []
+    for signature, steps in recording.steps.items() if recording.result else ():
+        reasons = _reasons(steps)
+        for (span, _opcode, check), copies in _copies_of_checks(steps[-1].graph, code).items():
+            kept = [copy for copy in copies if copy.is_kept]
+            status: Status = "remains" if kept == copies else "in some copies"
+            described = RunTimeCheck(
+                check.name,
+                check.raises.__name__ if check.raises else "",
+                status if kept else "removed",
+                span.filename,
+                span.lineno,
+                excerpt(span),
+                copies[0].operation,
+                span.function,
+                context_of(recording, span, signature),
+                reasons.get((span, check), _reason(check)) if kept else "",
+            )
+            usual = [copy for copy in kept if copy.is_hot]
+            sites.append(Site(described, span, any(c.is_in_loop for c in usual), bool(usual)))
+    return sorted(sites, key=lambda site: (site.span[:6], site.check.context, site.check.name))
+
+
+def check_findings(sites: Sequence[Site]) -> Iterator[Finding]:
+    """The checks of each line. It is said to have none only if they have all gone."""
+    lines: dict[tuple[str, int, str], list[Site]] = {}
+    for site in sites:
+        lines.setdefault((site.span.filename, site.span.lineno, site.check.context), []).append(
+            site
+        )
+    for (_, _, context), here in lines.items():
+        left = [site for site in here if site.check.status != "removed"]
+        # Calls of Python and allocations have findings of their own.
+        own = [s for s in left if not s.check.name.startswith((checks.ANY_ERROR.name, "memory"))]
+        raising = {site.span for site in own if site.is_usual and site.check.raises}
+        for site in own:
+            if site.is_usual and (site.check.raises or site.span not in raising):
+                yield _finding(site)
+        if guarded := [site.check for site in own if not site.is_usual]:
+            subject = ", ".join(dict.fromkeys(check.expression for check in guarded))
+            text = "is checked only in a fallback copy, for when a cheaper test fails"
+            details = tuple(f"{each.expression}: {each.reason}" for each in guarded)
+            yield Finding(here[0].span, "guarded", "plain", subject, text, details, context)
+        names = [site.check.name.rstrip(" 0123456789") for site in here if site.check.raises]
+        if names and not left:
+            text = f"proved needless: {', '.join(dict.fromkeys(names))}"
+            yield Finding(here[0].span, "no checks", "good", "", text, (), context)
+
+
+def _finding(site: Site) -> Finding:
+    check = site.check
+    outcome = f"may raise {check.raises}" if check.raises else "may take a slower path"
+    outcome += "" if check.status == "remains" else " in some copies"
+    text = f"{'may raise' if check.raises == 'Exception' else outcome}: {check.reason}"
+    tone: Tone = "warn" if site.is_in_loop else "plain"
+    return Finding(site.span, "check", tone, check.expression, text, (), check.context)
+
+
+def _copies_of_checks(
+    function: FunctionGraph, code: Emitted | None
+) -> dict[tuple[Span, object, Check], list[_Copy]]:
+    """By span, opcode and check: `a[i] += 1` has a load and a store in one place."""
+    hot, loops = LoopInfo(function).hot, loop_nest(function.graph, [function.entry])
+    repeated = {label for loop in loops for label in loop.labels}
+    copies: dict[tuple[Span, object, Check], list[_Copy]] = {}
+    for label, block in function.graph.blocks.items():
+        for node in block:
+            span, is_in_loop = span_of(node), label in repeated
+            if isinstance(node, RequireBound):
+                copy = _Copy("require", True, is_in_loop, label in hot)
+                copies.setdefault((span, None, _UNBOUND), []).append(copy)
+            if not (value := applied(node)) or isinstance(value.operation.detail, Invocation):
+                continue
+            operation = value.operation
+            for check in (*operation.checks, *operation.removed):
+                is_kept = check in operation.checks and not (
+                    code and code.lacks(check, operation, span)
+                )
+                if check is not checks.POLL:  # it cannot fail, and says nothing of the values
+                    key = (
+                        without_recursion(span),
+                        operation.opcode,
+                        _named(check, operation, is_in_loop),
+                    )
+                    copy = _Copy(operation.name, is_kept, is_in_loop, label in hot)
+                    copies.setdefault(key, []).append(copy)
+    return copies
+
+
+def _named(check: Check, operation: Operation, is_in_loop: bool) -> Check:
+    call = operation.meaning
+    if check is checks.ANY_ERROR and type(call) is PythonCall and not call.shortcut and is_in_loop:
+        return check._replace(name=f"{check.name} in a loop")
+    return check._replace(passes=None)
+
+
+def _reasons(steps: list[Step]) -> dict[tuple[Span, Check], str]:
+    """Why each check is left, from the facts that the rules which remove checks were given."""
+    reasons: dict[tuple[Span, Check], str] = {}
+    texts: dict[str, str] = {}  # the source of each hidden variable
+    typed = typed_step(steps)
+    for node, before, _after in typed[1].walk_all() if typed else ():
+        if (value := applied(node)) and value.operation.checks:
+            operands = [_operand(each, texts, before) for each in value.arguments]
+            for check in value.operation.checks:
+                key = span_of(node), check._replace(passes=None)
+                reasons[key] = _reason(check, value.operation, operands)
+        texts.update(dict.fromkeys(writes_of(node), excerpt(span_of(node))))
+    return reasons
+
+
+def _operand(operand: Var | Const, texts: dict[str, str], fact: object) -> _Operand:
+    if isinstance(operand, Const):
+        return _Operand(str(operand), "")
+    name = _INLINED_PREFIX.sub("", operand.name)
+    # A bound in terms of a temporary would tell the reader nothing.
+    clauses = _INLINED_PREFIX.sub("", known_of(operand.name, fact)).split(", ")
+    known = ", ".join(clause for clause in clauses if not re.search("[%$]", clause))
+    return _Operand(texts.get(operand.name, name) if is_hidden(name) else name, known)
+
+
+def _reason(
+    check: Check, operation: Operation | None = None, operands: Sequence[_Operand] = ()
+) -> str:
+    doubt, positions = _doubt(check, operation)
+    if positions and not operands:
+        return "nothing that is known rules it out"
+    named = [operands[position] for position in positions]
+    facts = "; ".join(dict.fromkeys(f"{text}: {known}" for text, known in named if known))
+    return doubt.format(*(each.text for each in named)) + (f" (known: {facts})" if facts else "")
+
+
+def _doubt(check: Check, operation: Operation | None) -> tuple[str, Sequence[int]]:
+    for index in operation.indices if operation else ():
+        if check == index.negative:
+            return "{0} may be negative", [index.position]
+        if check == index.bounds:
+            return f"nothing shows that {{0}} is within axis {index.axis}", [index.position]
+    if check == checks.OVERFLOW and operation:
+        ints = [position for position, kind in enumerate(operation.operands) if kind is INT]
+        if operation.opcode is op.STORE:
+            return "{0} may not fit the array's type", [1]
+        if operation.result is INT:
+            return "the result may not fit 64 bits", range(len(operation.operands))
+        if ints and operation.opcode:
+            return "{0} may not fit the type that it meets", ints
+        return "a value may be too large", ()
+    if check.name.startswith(checks.ANY_ERROR.name):
+        check = checks.ANY_ERROR
+    return _DOUBTS.get(check, (f"no rule removes its check of {check.name}", ()))

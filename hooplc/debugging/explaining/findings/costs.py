@@ -1,0 +1,110 @@
+"""Calls into the interpreter and allocations, read from the SSA form, where they are explicit."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from cfg import Instruction, Span
+from hooplc.debugging.describing import span_of
+from hooplc.debugging.explaining.code.native import Native
+from hooplc.debugging.explaining.findings.finding import Finding, Tone, context_of, place_of
+from hooplc.debugging.explaining.recording import Recording
+from hooplc.debugging.explaining.syntax import excerpt
+from lower.boundary import routines
+from lower.memory import owners
+from lower.ssa import ir
+from typeinfer.ir.operation import Operation, applied
+from typeinfer.ir.python_calls import PythonCall
+from typeinfer.ir.table import Signature
+from typeinfer.machine.primitives import Primitive
+from typeinfer.optimise.fusion import Uses
+from typeinfer.types import OWNER
+
+_Said = tuple[str, Tone, str]
+_ALLOCATIONS = (
+    (owners.adopt, "makes a Python object"),
+    (owners.allocate, "makes an array"),
+    (owners.reallocate, "makes an array, in the memory of its last if that is free"),
+)
+
+
+def cost_findings(recording: Recording, native: Native) -> Iterator[Finding]:
+    """What each expression leaves to the interpreter, and what it allocates."""
+    operations: dict[Span, list[Operation]] = {}
+    for node in (
+        node for steps in recording.steps.values() for node in steps[-1].graph.graph.nodes()
+    ):
+        if value := applied(node):
+            operations.setdefault(span_of(node), []).append(value.operation)
+    found: dict[tuple[Span, Signature | None, object], list[ir.Block]] = {}
+    for block, each in native.instructions():
+        if cost := _cost_of(each):
+            found.setdefault((each.span, native.signature_of(block), cost), []).append(block)
+    for (span, signature, cost), blocks in found.items():
+        usual = native.hot.intersection(blocks)
+        here = [each for frame in span.frames() for each in operations.get(frame, ())]
+        here = operations.get(span, here)
+        is_repeated = not native.repeated.isdisjoint(usual)
+        if cost is routines.call_object:
+            said = _call(here, is_usual=bool(usual), is_repeated=is_repeated)
+        else:
+            said = _allocation(cost, here, is_repeated=is_repeated) if usual else None
+        if said:
+            kind, tone, text = said
+            context = context_of(recording, span, signature)
+            yield Finding(span, kind, tone, excerpt(span), text, (), context)
+
+
+def _cost_of(instruction: ir.Instruction) -> object:
+    """The routine that an instruction calls, if it is dear; or `STACK` for an array there."""
+    if instruction.primitive is Primitive.STACK and instruction.results[0].type is OWNER:
+        return Primitive.STACK
+    dear = (routines.call_object, *(routine for routine, _ in _ALLOCATIONS))
+    return next((routine for routine in dear if instruction.detail is routine), None)
+
+
+def _call(operations: list[Operation], *, is_usual: bool, is_repeated: bool) -> _Said | None:
+    calls = [each.meaning for each in operations if type(each.meaning) is PythonCall]
+    if not operations or (not is_usual and any(call.shortcut for call in calls)):
+        return None  # a `raise`, or a container's own slow path
+    if not is_usual:
+        return "interpreter", "plain", "is left to Python only on a rare path"
+    text = "is left to Python"
+    if call := next((call for call in calls if not call.shortcut), None):
+        text += f": there is no native {call.__name__}({', '.join(map(str, call.types))})"
+    return ("interpreter in a loop", "bad", text) if is_repeated else ("interpreter", "plain", text)
+
+
+def _allocation(cost: object, operations: list[Operation], *, is_repeated: bool) -> _Said:
+    if cost is Primitive.STACK:
+        return "no allocation", "good", "keeps its array on the stack"
+    if cost is not owners.adopt and not any(each.effects.allocates for each in operations):
+        return "may allocate", "plain", "makes a temporary array if it must, as when arrays overlap"
+    text = next(text for routine, text in _ALLOCATIONS if routine is cost)
+    return ("allocates in a loop", "warn", text) if is_repeated else ("allocates", "plain", text)
+
+
+def fusion_findings(recording: Recording) -> Iterator[Finding]:
+    """The temporary arrays that are never made."""
+    for span, loop in fused_into(recording).items():
+        where = "that reads it"
+        if loop[:3] != span[:3]:
+            where = f"of {place_of(loop, span)}"
+        text = f"makes no array: its items are computed in the loop {where}"
+        yield Finding(
+            span, "fused", "good", excerpt(span), text, (), context_of(recording, span, None)
+        )
+
+
+def fused_into(recording: Recording) -> dict[Span, Span]:
+    """For each fused operation, the one whose loop computes its items."""
+    loops: dict[Span, Span] = {}
+    for step in (step for steps in recording.steps.values() for step in steps):
+        fused = {span_of(each.node) for each in step.rewrites if each.rule == "fuse"}
+        for block in step.graph.graph.blocks.values() if fused else ():
+            nodes = cast(list[Instruction], list(block))
+            uses = Uses(nodes, frozenset())
+            for index, node in reversed(list(enumerate(nodes))):
+                if node.span in fused and index in uses.of:
+                    reader = nodes[uses.of[index][-1].reader].span
+                    loops[node.span] = loops.get(reader, reader)
+    return loops

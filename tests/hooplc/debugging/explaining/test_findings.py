@@ -1,0 +1,109 @@
+"""What is said of each line, in the text."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+
+import hooplc
+from lower.llvm import remarks
+from tests.hooplc.debugging.explaining.samples import SURVEYED, item, line_of, product, survey
+
+
+def said(text, function, line):
+    """The findings under a line, each as one sentence."""
+    under = re.search(
+        rf"^ *{line_of(function, line)}  .*\n((?:(?! *\d+  ) .*\n)*)", f"{text}\n", re.M
+    )
+    return [" ".join(each.split()) for each in under[1].split("^ ")[1:]]
+
+
+def helper(x, n):
+    for _ in range(n):
+        x = x * x % 1001
+    return x
+
+
+def assorted(a, out, n):
+    for i in range(len(out)):
+        out[i] = 0.0
+    for j in range(len(a)):
+        a[j] = math.lgamma(a[j])
+    for k in range(2):
+        n += k
+    for x in a * 2:
+        n += len(str(x))
+    out[1:] += a[:-1]
+    names = [n]
+    return helper(n, 2) / math.hypot(n, 2.0) + helper(a[0], n) + len(names)
+
+
+@pytest.fixture(scope="module")
+def texts():
+    explained = hooplc.explain(survey, SURVEYED), hooplc.explain(assorted, (*[np.ones(3)] * 2, 1))
+    assert all(str(each).startswith(each.brief) for each in explained)
+    return "\n".join(each.brief for each in explained)
+
+
+@pytest.mark.parametrize(
+    ("function", "line", "pattern"),
+    [
+        (survey, "for i in", r"vectorised: runs \d+ iterations at a time"),
+        (survey, "for m in", "not vectorised: (an iteration may use an item|a variable needs)"),
+        (survey, "for k in", r"not vectorised: it calls the interpreter, for np.unwrap\(row\)"),
+        (survey, "for each in", "outer loop"),
+        (survey, "while True", "not vectorised: its number of iterations is not known"),
+        (survey, "row = ", r"vectorised: rows\[k\] \* 2.0 runs \d+ items"),
+        (survey, "small = ", "no allocation: np.zeros.3. keeps its array on the stack"),
+        (survey, "small[k % 3]", "no checks: proved needless: bounds"),  # by LLVM
+        (survey, "products = ", rf"fused: .* of line {line_of(survey, 'shifted.sum')}$"),
+        (survey, "shifted.sum", r"interpreter: np.unwrap\(a\) is left to Python"),
+        (item, "return", rf"no checks: .* at line {line_of(survey, 'item(a, j)')} of survey"),
+        (product, "for x in", "not vectorised: its floats must be combined .* .inlined at"),
+        (assorted, "for i in", "vectorised: is one call of memset"),
+        (assorted, "for j in", "not vectorised: it calls "),
+        (assorted, "for k in", "no loop"),
+        (assorted, "for x in", "not vectorised"),
+        (assorted, "for x in", r"vectorised: a \* 2 runs"),
+        (assorted, "n += k", r"check: n \+= k may raise OverflowError: .* k: int, 0..1"),
+        (assorted, "out[1:]", "may allocate: .* when arrays overlap"),
+        (assorted, "out[1:]", "check: .* ValueError: the shapes are known only at run time"),
+        (assorted, "names = ", r"allocates: \[n\]"),
+        (assorted, "hypot", "interpreter: math.hypot.* only on a rare path"),
+        (assorted, "hypot", r"check: .* ZeroDivisionError: math.hypot\(n, 2.0\) may be zero"),
+        (helper, "x * x", r"check: x \* x may raise OverflowError: .* \[in helper\(int, int\)\]"),
+    ],
+)
+def test_a_line_has_its_finding(texts, function, line, pattern):
+    found = said(texts, function, line)
+    assert any(re.match(pattern, each) for each in found), found
+
+
+def test_what_is_said_of_a_loop_follows_the_code():
+    def verdict(**options):
+        text = hooplc.explain(product, SURVEYED[:1], **options).brief
+        compilation = hooplc.jit(product, **options).compile_for(SURVEYED[0])
+        return said(text, product, "for x in")[0].split(":")[
+            0
+        ], "x double>" in compilation.optimised_llvm_ir
+
+    assert verdict() == ("not vectorised", False)
+    assert verdict(fastmath=True) == ("vectorised", True)
+
+
+def fib(n):
+    return n if n < 2 else fib(n - 1) + fib(n - 2)
+
+
+def test_a_function_that_is_copied_into_itself_has_each_finding_once():
+    text = hooplc.explain(fib, (3,)).brief
+    [finding] = said(text, fib, "return")
+    assert finding.startswith("check: fib(n - 1) + fib(n - 2) may raise OverflowError: the result")
+    assert "# n: int" in text
+
+
+def test_the_reason_is_left_out_if_no_process_starts(monkeypatch, tmp_path):
+    monkeypatch.setattr(remarks.sys, "executable", str(tmp_path / "missing"))
+    text = hooplc.explain(product, SURVEYED[:1]).brief
+    assert "not vectorised: LLVM gives no reason" in text

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from hooplc.exporting.c_functions import c_function
     from hooplc.exporting.generalised import guvectorize
     from hooplc.exporting.vectorizing import vectorize
+    from hooplc.foreign.prototypes import carray
     from lower.runtime.threads import get_num_threads, set_num_threads
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "__version__",
     "bisect",
     "c_function",
+    "carray",
     "explain",
     "get_num_threads",
     "guvectorize",
@@ -43,6 +45,7 @@ _LAZY = {
     "CompileError": "cfg",
     "bisect": "hooplc.debugging.bisecting",
     "c_function": "hooplc.exporting.c_functions",
+    "carray": "hooplc.foreign.prototypes",
     "explain": "hooplc.debugging.explaining",
     "get_num_threads": "lower.runtime.threads",
     "guvectorize": "hooplc.exporting.generalised",

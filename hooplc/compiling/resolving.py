@@ -1,12 +1,14 @@
 """The table that one compilation asks: the user's, then whatever resolves itself, then ours."""
 
 from functools import lru_cache
+from importlib import import_module
 
 from cfg.ir.intrinsics import Member
 from hooplc.dispatch.options import Language, SelfResolving
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.standard import standard_table
+from typeinfer.types.pointers import Pointer, is_foreign
 
 _self_resolving = Table()
 
@@ -17,6 +19,21 @@ def _ask_the_callee(request: Request) -> Operation | None:
     if type(callee) is Member and isinstance(owner := request.constant(0), SelfResolving):
         return owner._resolve_member(request)
     return callee._resolve(request) if isinstance(callee, SelfResolving) else None
+
+
+@_self_resolving.fallback
+def _ask_about_c(request: Request) -> Operation | None:
+    """The way into `hooplc.foreign`, which most programs never load."""
+    function = request.function
+    is_member = type(function) is Member
+    is_marked = getattr(function, "__name__", None) in (".ctypes", "carray", "farray")
+    if (
+        is_marked
+        or Pointer in map(type, request.types)
+        or is_foreign(request.constant(0) if is_member else function)
+    ):
+        return import_module("hooplc.foreign.calls").resolve(request)  # type: ignore[no-any-return]
+    return None
 
 
 def table_with(users: tuple[Table, ...], language: Language | None = None) -> Table:

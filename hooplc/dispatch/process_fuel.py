@@ -3,6 +3,7 @@
 import os
 from functools import lru_cache
 from types import FunctionType
+from typing import Any
 
 from hooplc.compiling.compilation import Compilation
 from hooplc.debugging.bisecting.commands import TRIAL_VARIABLE, experiment_in
@@ -13,12 +14,12 @@ from typeinfer.types import Type
 
 
 def compile_with_process_fuel(
-    function: FunctionType, types: tuple[Type, ...], options: Options
+    function: FunctionType, types: tuple[Type, ...], options: Options, **convention: Any
 ) -> Compilation:
     """Compile on the process's fuel. The caller holds the compiler's lock."""
     names = "HOOPLC_FUEL", "HOOPLC_FUEL_INTERPRET", TRIAL_VARIABLE
     supply = _supply(*(os.environ.get(name, "").strip() for name in names))
-    return supply.compile(function, types, options)
+    return supply.compile(function, types, options, **convention)
 
 
 @lru_cache(maxsize=1)

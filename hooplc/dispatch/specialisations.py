@@ -100,17 +100,13 @@ class Specialisations:
         if not self.compilations:
             require_our_packages()
         from hooplc.compiling.arguments import actual_types, declared_types
-        from hooplc.compiling.compilation import Compilation
 
         types = (declared_types if are_samples else actual_types)(self._function, values)
         if types not in self.compilations:
             types = self._generalised(types, slot)
         if types not in self.compilations:
-            make: Any = Compilation
-            if _process_has_fuel():
-                make = import_module("hooplc.dispatch.process_fuel").compile_with_process_fuel
             with slot.recording() if slot else nullcontext():
-                compilation = make(self._function, types, self._options)
+                compilation = compiler()(self._function, types, self._options)
             if compilation._code:
                 self._link(compilation._code, None)
                 if slot:
@@ -132,6 +128,15 @@ class Specialisations:
         alive = filter(None, (reference() for reference in self._dispatchers))
         is_new = [dispatcher._route(code, arguments, _selector) for dispatcher in alive]
         return any(is_new)
+
+
+def compiler() -> "Callable[..., Compilation]":
+    """What makes each compilation that is to run, so that `HOOPLC_FUEL` reaches them all."""
+    from hooplc.compiling.compilation import Compilation
+
+    if not _process_has_fuel():
+        return Compilation
+    return import_module("hooplc.dispatch.process_fuel").compile_with_process_fuel  # type: ignore[no-any-return]
 
 
 def _selector() -> entries.Hasher:

@@ -6,13 +6,10 @@ from typing import Any
 
 from attrs import frozen
 
-from lower.boundary.c_types import c_type, passed_as
+from lower.boundary.c_types import c_type, held_address, passed_as
 from typeinfer.machine import Machine, NativeFunction, Word
 from typeinfer.machine.conversions import cast
 from typeinfer.types import ADDRESS, NONE, UINT8, Scalar, Type
-
-_BUFFER = object.__basicsize__
-"""Where a ctypes object keeps the address of its value."""
 
 
 @frozen(eq=False)
@@ -25,9 +22,7 @@ class _NativeCall:
     def __call__(self, m: Machine, *operands: Word) -> Any:
         arguments = [word.cast(passed_as(word.type)) for word in operands]
         if self.pointer is not None:
-            # Read when it runs, so that the code holds no address and keeps the library loaded.
-            buffer = m.load(ADDRESS, m.offset(m.address_of(self.pointer), _BUFFER))
-            arguments.insert(0, m.load(ADDRESS, buffer))
+            arguments.insert(0, held_address(m, self.pointer))
         returned = m.call(self.function, *arguments)
         return cast(m, returned, self.result) if isinstance(self.result, Scalar) else None
 

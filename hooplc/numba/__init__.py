@@ -6,8 +6,9 @@ from typing import Any
 import numpy
 
 from hooplc import get_num_threads, prange, set_num_threads
+from hooplc.foreign.prototypes import carray, farray
 from hooplc.numba import config, cuda, errors, experimental, extending, insides, typed, types
-from hooplc.numba.decorators import guvectorize, jit, njit, vectorize
+from hooplc.numba.decorators import cfunc, guvectorize, jit, njit, vectorize
 from hooplc.numba.language.vocabulary import (
     Refused,
     get_thread_id,
@@ -28,11 +29,14 @@ _TYPES = {name: kind for name, kind in NAMES.items() if isinstance(kind, Type) a
 globals().update(_TYPES)
 
 __all__ = [
+    "carray",
+    "cfunc",
     "config",
     "cuda",
     "errors",
     "experimental",
     "extending",
+    "farray",
     "from_dtype",
     "get_num_threads",
     "get_thread_id",

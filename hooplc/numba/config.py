@@ -22,6 +22,8 @@ NUMBA_NUM_THREADS = NUMBA_DEFAULT_NUM_THREADS = _threads.get_num_threads()
 # Projects read and assign these, and nothing here depends on them.
 BOUNDSCHECK = 1
 CACHE_DIR = ""
+CPU_FEATURES = CPU_NAME = None
+DEBUG = 0
 DISABLE_CUDA = 1
 ENABLE_CUDASIM = 0
 THREADING_LAYER = "default"

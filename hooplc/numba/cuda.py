@@ -1,7 +1,5 @@
 """`numba.cuda`, in which no device is ever available."""
 
-from typing import Any, NoReturn
-
 from hooplc.numba.decorators import CUDA
 from hooplc.numba.language.vocabulary import refusing
 
@@ -11,8 +9,3 @@ __getattr__ = refusing("cuda", CUDA.way_out)
 def is_available() -> bool:
     """False."""
     return False
-
-
-def jit(*_arguments: Any, **_options: Any) -> NoReturn:
-    """Refuse a kernel."""
-    CUDA.fail()

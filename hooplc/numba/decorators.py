@@ -1,16 +1,18 @@
 """Numba's decorators, as calls of `hooplc`'s with the options that mean the same."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial, update_wrapper
+from importlib import import_module
 from types import FunctionType
 from typing import Any
 
 import hooplc
+from hooplc.dispatch.options import Decorated
 from hooplc.numba import config
 from hooplc.numba.language import NumbasPython
 from hooplc.numba.language.vocabulary import Refused
 from hooplc.signatures.declarations import declarations_for
-from hooplc.signatures.types import Type
+from hooplc.signatures.types import Signature, Type, as_signature, from_dtype
 
 _CHANGE_NOTHING = frozenset({
     "_dbg_extend_lifetimes", "_dbg_optnone", "_nrt", "boundscheck", "debug", "forceinline",
@@ -139,3 +141,56 @@ def _ufunc_decorator(
         return ufunc
 
     return decorate
+
+
+def cfunc(signature: Any, locals: Mapping[str, Any] | None = None, **options: Any) -> Any:
+    """Make a function that C can call."""
+    checked = options_for(**options)
+    return lambda function: CFunc(function, as_signature(signature), locals, checked)
+
+
+class CFunc(Decorated):
+    """What `cfunc` gives. Python and compiled code can call it too."""
+
+    def __init__(
+        self,
+        function: FunctionType,
+        signature: Signature,
+        variables: Mapping[str, Any] | None,
+        options: dict[str, Any],
+    ) -> None:
+        update_wrapper(self, function, updated=())
+        self.py_func, self._signature, self.native_name = function, signature, function.__name__
+        declared = declarations_for(function, [signature], variables)
+        self._options = hooplc.jit(function, declared=declared, **options)._options
+
+    @cached_property
+    def ctypes(self) -> Any:
+        """The ctypes function pointer. It is compiled when it is first asked for."""
+        return hooplc.c_function(self.py_func, self._signature, **self._options._asdict())
+
+    @property
+    def address(self) -> int:
+        """Where the code is, for as long as this object lives."""
+        return self.ctypes.address  # type: ignore[no-any-return]
+
+    @cached_property
+    def cffi(self) -> Any:
+        """The cffi function pointer."""
+        pointer = self.ctypes
+        result, *parameters = map(_c_name, (pointer.restype, *pointer.argtypes))
+        ffi = import_module("cffi").FFI()
+        return ffi.cast(f"{result}(*)({', '.join(parameters)})", self.address)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.py_func(*arguments, **keywords)
+
+
+def _c_name(kind: Any) -> str:
+    """One of ctypes' numbers or pointers, as C spells it."""
+    if kind is None or kind._type_ == "P":
+        return "void *" if kind else "void"
+    if not isinstance(kind._type_, str):
+        return f"{_c_name(kind._type_)} *"
+    name = from_dtype(kind._type_).name
+    return {"bool": "_Bool", "float32": "float", "float64": "double"}.get(name, f"{name}_t")

@@ -27,6 +27,7 @@ from typeinfer.types import (
     Type,
     scalar_for,
 )
+from typeinfer.types.pointers import Pointer
 
 _PYTHONS = {declared.typeof(kind()): kind for kind in (bool, int, float, complex)}
 """The classes of Python's numbers, by the declared type that holds the same values."""
@@ -67,6 +68,8 @@ class Cast(SelfResolving):
 
     def _of_number(self, request: Request, kind: declared.Scalar) -> Operation:
         [given], [fact] = request.types, request.facts
+        if isinstance(given, Pointer):
+            return request.context.table.resolve(Request(request.context, int, [fact]))
         if not isinstance(given, Scalar | Array):
             raise Unsupported(f"{given} cannot be converted to {kind}", "declare another type")
         if isinstance(given, Array):
@@ -111,6 +114,8 @@ def declared_type(kind: Type) -> declared.Type:
             return declared.from_dtype(kind.dtype)
         case Array(item, ndim, layout):
             return declared.Array(declared_type(item), ndim, layout)
+        case Pointer(item):
+            return declared.CPointer(declared_type(item)) if item else declared.voidptr
         case Tuple(items):
             return declared.Tuple([declared_type(item) for item in items])
         case Container(python_class, items) if python_class in (list, set, dict):

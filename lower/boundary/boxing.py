@@ -16,7 +16,7 @@ from lower.boundary.capi import field, new_reference, set_field
 from lower.boundary.layouts import time_unit
 from lower.boundary.matching import is_memmap, item_of, matches
 from lower.memory import owners
-from lower.runtime.calls import FunctionMaker, with_keywords
+from lower.runtime.calls import FunctionMaker, ctypes_pointer, with_keywords
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.machine.conversions import cast, convert, member
 from typeinfer.machine.encodings import is_time
@@ -34,6 +34,7 @@ from typeinfer.types import (
     NEVER,
     NONE,
     OWNER,
+    UINT8,
     Array,
     Closure,
     Compound,
@@ -48,8 +49,10 @@ from typeinfer.types import (
     Type,
     Union,
 )
+from typeinfer.types.pointers import Pointer
 from typeinfer.types.structures import BoundMethod, Flat
 
+_NO_BYTES = Array(UINT8, 1)
 MakeOwner = Callable[[Machine, Word], Word]
 
 
@@ -133,6 +136,8 @@ def box(m: Machine, datum: Any) -> Any:
             set_field(m, axes, 8 * i, word)
         dtype = m.address_of(kind.dtype)
         return m.call(_box_array, datum.owner, datum.data, datum.flags, kind.ndim, axes, dtype)
+    if isinstance(kind, Pointer):
+        return _box_pointer(m, kind, *datum.fields)
     items = [box(m, item) for item in datum.fields]
     if isinstance(kind, Closure):
         make = m.address_of(_maker_of(kind.definition))
@@ -154,6 +159,17 @@ def box(m: Machine, datum: Any) -> Any:
         return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "N"), *items)
     make = m.address_of(range if isinstance(kind, Range) else slice)
     return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "NNN"), *items)
+
+
+def _box_pointer(m: Machine, kind: Pointer, owner: Word, address: Word) -> Any:
+    """An `int`, or else a ctypes pointer with an empty view that keeps the memory alive."""
+    number = m.call(capi.PyLong_FromLongLong, address.cast(INT))
+    if kind.form == "int":
+        return number
+    make = m.address_of(partial(ctypes_pointer, kind.item and kind.item.dtype.char))
+    layout, empty = capi.c_string(m, "NN"), m.constant(INT, 0)
+    keeper = box(m, ArrayValue.of(_NO_BYTES, owner, address, empty, [empty], [empty]))
+    return m.call(capi.PyObject_CallFunction, make, layout, number, keeper)
 
 
 def _maker_of(function: LocalFunction) -> object:

@@ -14,13 +14,15 @@ from lower.boundary.c_types import passed_as
 from lower.boundary.context import end_lease, new_context
 from lower.boundary.routines import fetch_exception, find_stack_limit
 from lower.boundary.wrapper import ENTRY, Body, Convention, call_guarded
+from lower.memory import owners
 from lower.ssa.bodies import call_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
 from typeinfer.ir.work import FULL_BUDGET
-from typeinfer.machine import Machine, NativeFunction, Word, routine
+from typeinfer.machine import Machine, NativeFunction, Record, Word, routine
 from typeinfer.machine.conversions import cast
 from typeinfer.types import ADDRESS, FLOAT, INT, INT32, UINT8, Scalar
+from typeinfer.types.pointers import Pointer
 
 _this_thread = NativeFunction("PyGILState_GetThisThreadState", (), ADDRESS)
 _write_unraisable = NativeFunction("PyErr_WriteUnraisable", (ADDRESS,), None)
@@ -59,8 +61,8 @@ class CEntry:
     def _entry(self, body: Body) -> Function:
         m = PlainBuilder()
         types: Any = body.types
-        result = body.result if isinstance(body.result, Scalar) else None
-        results = [passed_as(result)] if result else []
+        is_void = not isinstance(body.result, Scalar | Pointer)
+        results = [] if is_void else [passed_as(_word_type(body.result))]
         release_thread = _adopt_thread(m)
         fail = partial(self._fail, m, results, release_thread)
 
@@ -71,8 +73,8 @@ class CEntry:
                 fail()
             given = [capi.field(m, FLOAT, values, 8 * i) for i in range(len(types))]
         else:
-            given = parameters = [m.new_word(UINT8 if t.kind == "b" else t) for t in types]
-        arguments = [cast(m, *pair) for pair in zip(given, types, strict=True)]
+            given = parameters = [m.new_word(_word_type(kind)) for kind in types]
+        arguments = [_received(m, *pair) for pair in zip(given, types, strict=True)]
 
         limit = m.constant(ADDRESS, 0)
         if body.is_recursive:
@@ -86,8 +88,19 @@ class CEntry:
         with m.when(status < 0, rarely=True):
             fail()
         release_thread()
+        returned = returned.fields[1] if isinstance(body.result, Pointer) else returned
         m.leave(*(cast(m, returned, kind) for kind in results))
         return m.finish(ENTRY, parameters, results, exported=True)
+
+
+def _word_type(kind: Any) -> Scalar:
+    return ADDRESS if isinstance(kind, Pointer) else UINT8 if kind.kind == "b" else kind
+
+
+def _received(m: Machine, word: Word, kind: Any) -> Any:
+    if isinstance(kind, Pointer):  # whose memory is the caller's to keep alive
+        return Record(kind, [owners.borrow(m, m.address_of(None)), word])
+    return cast(m, word, kind)
 
 
 def _adopt_thread(m: Machine) -> Callable[[], None]:

@@ -3,6 +3,7 @@
 Code from the cache refers to these, so nothing here imports the compiler.
 """
 
+import ctypes
 import marshal
 from collections.abc import Iterator, Sequence
 from contextvars import Context
@@ -159,3 +160,14 @@ def lease_bit_generator(source: Any) -> _Lease:
     bits = source._bit_generator
     is_usual = isinstance(bits, import_module("numpy.random").BitGenerator)
     return _Lease([bits if is_usual and bits.lock.acquire(blocking=False) else None])
+
+
+def ctypes_pointer(item: str | None, address: int, keeper: object) -> object:
+    """A pointer to items of the dtype with this letter, or to `void`, which holds the keeper."""
+    from numpy.ctypeslib import as_ctypes_type
+
+    pointer: Any = ctypes.cast(
+        address, ctypes.POINTER(as_ctypes_type(item)) if item else ctypes.c_void_p
+    )
+    pointer._keeper = keeper
+    return pointer

@@ -12,6 +12,7 @@ from hoopl._classes import extends_container, is_plain_class
 from hoopl._frozen import evolve
 from hoopl._reads import CONTAINERS, container_key, is_writable
 from typeinfer.types.model import INT, NUMPY_SCALARS, PYTHON_SCALARS, Scalar, Type, encoded_scalar
+from typeinfer.types.pointers import is_foreign
 from typeinfer.types.structures import (
     NONE,
     OBJECT,
@@ -158,7 +159,7 @@ def _can_specialise_on(value: Any) -> bool:
     """Whether a value is the same thing every time that the same object is passed."""
     if value is None or type(value) is str or isinstance(value, (FunctionType, type, Enum)):
         return True
-    if "py_func" in getattr(value, "__dict__", ()):
+    if "py_func" in getattr(value, "__dict__", ()) or (callable(value) and is_foreign(value)):
         return True
     if isinstance(value, BuiltinFunctionType):
         return isinstance(value.__self__, ModuleType)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from types import FunctionType
+from typing import Any
 
 from cfg import CompileError, FunctionGraph
 from hoopl import Fuel, Trial
@@ -26,12 +27,12 @@ class Experiment:
         self._contract = Contract(send or (lambda note: None))
 
     def compile(
-        self, function: FunctionType, types: tuple[Type, ...], options: Options
+        self, function: FunctionType, types: tuple[Type, ...], options: Options, **convention: Any
     ) -> Compilation:
         """Compile a function as the plan says."""
         plan = self._plan
         if plan.mode is Mode.CONTRACT:
-            return Compilation(function, types, self._contract.options_for(options))
+            return Compilation(function, types, self._contract.options_for(options), **convention)
         if not plan.mode.is_native:
             options = options._replace(backend="interpreter")
         limits = [limit for limit in (self._remaining, options.fuel) if limit is not None]
@@ -41,7 +42,9 @@ class Experiment:
         if self._send:
             self._send(Compiling())
         try:
-            compilation = Compilation(function, types, options, fuel, run_stage=stages.run)
+            compilation = Compilation(
+                function, types, options, fuel, run_stage=stages.run, **convention
+            )
             if plan.describe and compilation.is_native:
                 keys = ((str(each), LOWERING) for each in compilation._program.functions)
                 stages.graphs.update(dict.fromkeys(keys, compilation.ssa))

@@ -36,8 +36,9 @@ def test_scipy_integrates_it(backend):
     assert quad(callback, 0, 4) == quad(root, 0, 4)
 
 
-def test_packed_arguments(unraisable):
-    pointer = hooplc.c_function(hooplc.jit(weighted), float, float, float, packed=True)
+@pytest.mark.parametrize("fuel", [None, 0])
+def test_packed_arguments(unraisable, fuel):
+    pointer = hooplc.c_function(hooplc.jit(weighted), *[float] * 3, packed=True, fuel=fuel)
     callback, ranges = LowLevelCallable(pointer), [(0, 1), (0, 2)]
     assert callback.signature == "double (int, double *)"
     assert nquad(callback, ranges, args=(3.0,)) == nquad(weighted, ranges, args=(3.0,))
@@ -110,8 +111,6 @@ def test_what_c_cannot_call_is_refused():
         hooplc.c_function(lambda x: (x, x), float)
     with pytest.raises(hooplc.CompileError, match="never returns"):
         hooplc.c_function(refuse, float)
-    with pytest.raises(ValueError, match="no native code"):
-        hooplc.c_function(root, float, backend="interpreter")
 
 
 def refuse(x):

@@ -61,7 +61,7 @@ def test_the_signature_with_the_mildest_conversions_is_taken():
         (lambda: njit(locals={"x": 3}), TypeError, "is no type"),
         (lambda: njit(fast=True), TypeError, "no option 'fast'"),
         (lambda: njit(error_model="c"), ValueError, "'python' or 'numpy'"),
-        (lambda: numba.cuda.jit, NotImplementedError, "numba.cuda"),
+        (lambda: numba.vectorize(target="cuda"), NotImplementedError, "numba.cuda"),
     ],
 )
 def test_a_wrong_decorator_is_refused(decorate, error, message):
@@ -218,6 +218,8 @@ def test_what_is_not_offered_is_refused_by_name_where_it_is_used():
         numba.stencil(neighborhood=((-1, 1),))(abs_of)(np.ones(3))
     with pytest.raises(AttributeError, match=r"does not offer numba\.gdb"):
         _ = numba.gdb
+    with pytest.raises(NotImplementedError, match=r"abs_of needs numba\.cuda\.jit"):
+        numba.cuda.jit(abs_of)[1, 1](0)
     assert not numba.cuda.is_available()
 
 

@@ -1,0 +1,46 @@
+"""The types of a C function, from ctypes' or from a signature."""
+
+import ctypes
+from collections.abc import Sequence
+from types import FunctionType
+from typing import Any
+
+from cfg.ir.nodes import RETURN
+from hooplc.dispatch.options import Options
+from hooplc.foreign.pointers import type_for
+from hooplc.foreign.prototypes import code_of
+from hooplc.signatures import types as declared
+from hooplc.signatures.casts import compilers_type
+from hooplc.signatures.declarations import declarations_for
+from typeinfer.types import PYTHON_SCALARS, Scalar
+from typeinfer.types.pointers import VOID_POINTER, Pointer
+
+_PYTHONS = {kind.twin: kind for kind in PYTHON_SCALARS.values()}
+
+
+def declared_by(
+    function: FunctionType, types: Sequence[Any], result: Any, options: Options
+) -> tuple[tuple[Any, ...], Options]:
+    """The compiler's types for the parameters, and options that convert the result."""
+    if len(types) == 1 and isinstance(types[0], str | declared.Signature):
+        signature = declared.as_signature(types[0])
+        types, result = signature.args, result or signature.return_type
+    if isinstance(returns := _type_for(result), Scalar | type):
+        as_declared = {RETURN: returns.dtype if isinstance(returns, Scalar) else returns}
+        declarations = declarations_for(function, [], as_declared, extending=options.declared)
+        options = options._replace(declared=declarations)
+    return tuple(map(_type_for, types)), options
+
+
+def _type_for(spelling: Any) -> Any:
+    """Python's numbers stand for C's widest, as they do in a ctypes callback."""
+    if isinstance(spelling, declared.CPointer) or spelling is declared.voidptr:
+        item = compilers_type(getattr(spelling, "dtype", spelling))
+        return Pointer(item) if type(item) is Scalar and item.kind != "c" else VOID_POINTER
+    if isinstance(spelling, declared.Scalar):
+        kind: Any = compilers_type(spelling)
+    elif isinstance(spelling, type) and issubclass(spelling, ctypes.c_int.__mro__[-2]):
+        kind = type_for(code_of(spelling)) or spelling
+    else:
+        return spelling
+    return _PYTHONS.get(kind, kind)

@@ -14,11 +14,18 @@ from typeinfer.types import BOOL, UINT64
 from typeinfer.types.model import COMPLEX_POWER
 
 _IS_ERROR_KNOWN = sys.platform == "linux"
-"""The bound is that of glibc's and musl's `pow`, for a result within `2 ** _WIDEST` of 1."""
-_WIDEST = 90
-_MARGIN = 1.032
-"""If an error this many times larger would round alike, so does the library's."""
-_WHOLE_EXPONENTS = range(2, 7)
+_ERROR = 2.0**-59
+"""The relative error of glibc's and musl's `pow` before it rounds, for a result of moderate size.
+
+Its exponential rounds six times below `2 ** -61`, and its logarithm is good to `2 ** -67`.
+"""
+_WIDEST = 80
+"""A result is moderate within a factor of `2 ** _WIDEST` of 1."""
+
+
+def has_candidates(exponent: float | None) -> bool:
+    """Whether `candidates` takes this exponent."""
+    return _IS_ERROR_KNOWN and exponent in range(2, 7)
 
 
 def c_power(
@@ -31,27 +38,39 @@ def c_power(
 
     n = exponent.constant
     is_loose = m.fastmath and n == 2
-    is_usual = _IS_ERROR_KNOWN and base.type.bits == 64 and (n == 0.5 or n in _WHOLE_EXPONENTS)
+    is_usual = base.type.bits == 64 and (has_candidates(n) or (_IS_ERROR_KNOWN and n == 0.5))
     if not (is_loose or is_usual) or not m._draw("expand_power", f"the exponent is {n}"):
         return from_library()
     if is_loose:
         return checked(base * base)
     power, is_clear = _root(base) if n == 0.5 else _whole_power(base, int(n))
-    is_sure = _is_moderate(base, int(_WIDEST / n)) & is_clear
+    is_sure = is_moderate(base, n) & is_clear
     return m.choose(~is_sure, from_library, lambda: power, rarely=True)
 
 
-def _whole_power(base: Word, n: int) -> tuple[Word, Word]:
-    """By products that keep what rounding lost. Also whether it is far from a close call."""
+def candidates(base: Word, n: int) -> tuple[Word, Word]:
+    """Two floats, mostly equal, of which the library's power is one if it is moderate.
+
+    The products keep what rounding lost. The second float is where the library's error could lead.
+    """
     power = base * base
     lost = base.intrinsic("fma", base, -power)
     for _ in range(n - 2):
         product = power * base
         power, lost = product, lost.intrinsic("fma", base, power.intrinsic("fma", base, -product))
     if n > 2:
-        rounded = (power + lost).intrinsic("copysign", power)  # `-0.0 ** 3` is `-0.0`
+        rounded = power + lost
         power, lost = rounded, (power - rounded) + lost
-    return power, lost.intrinsic("fma", _MARGIN, power).equals(power)
+    other = power + power.intrinsic("copysign", lost).intrinsic("fma", _ERROR, lost)
+    if n % 2:  # `(-0.0) ** 3` is `-0.0`
+        return power.intrinsic("copysign", base), other.intrinsic("copysign", base)
+    return power, other
+
+
+def _whole_power(base: Word, n: int) -> tuple[Word, Word]:
+    """The nearest float, and whether it is far from a close call."""
+    nearest, other = candidates(base, n)
+    return nearest, nearest.equals(other)
 
 
 def _root(base: Word) -> tuple[Word, Word]:
@@ -59,12 +78,12 @@ def _root(base: Word) -> tuple[Word, Word]:
     root = base.intrinsic("sqrt")
     residue = root.intrinsic("fma", root, -base)
     leading_bit = (root.reinterpret(UINT64) & 0x7FF << 52).reinterpret(root.type)
-    return root, abs(residue) < root * leading_bit * (2.0**-52 / _MARGIN)
+    return root, abs(residue) < root * root.intrinsic("fma", -2 * _ERROR, leading_bit * 2.0**-52)
 
 
-def _is_moderate(number: Word, widest: int) -> Word:
-    """Whether it is zero, or within a factor of `2 ** widest` of 1 or -1."""
-    magnitude = number.reinterpret(UINT64) << 1
+def is_moderate(base: Word, n: float) -> Word:
+    """Whether its power is zero or of moderate size."""
+    magnitude, widest = base.reinterpret(UINT64) << 1, int(_WIDEST / n)
     low, high = (1023 - widest) << 53, (1023 + widest) << 53
     return (magnitude - 1 >= low) & (magnitude < high)
 

@@ -44,6 +44,14 @@ def _count_bits(editor: Editor, loop: Loop) -> None:
     count_bits(editor, loop)
 
 
+def _absorb_powers(editor: Editor) -> None:
+    values = filter(None, map(applied, editor.info.function.graph.nodes()))
+    if any(each.operation.opcode in (op.POW, op.REAL_POW) for each in values):
+        from typeinfer.optimise.loops.absorbing import absorb_powers
+
+        absorb_powers(editor)
+
+
 PASSES: dict[str, LoopPass] = {
     "count bits": _each_loop("count_bits", _count_bits),
     "reassociate": reassociate,
@@ -52,6 +60,7 @@ PASSES: dict[str, LoopPass] = {
     "jam": jam_loops,
     "speculate": _each_loop("speculate_loop", speculate_loop),
     "version": version_loops,
+    "absorb": _absorb_powers,
     "split": _each_loop("split_loop", split_loop),
     "version branches": version_branches,
     "strip mine": _each_loop("strip_mine", strip_mine),

@@ -28,6 +28,7 @@ from typeinfer.machine import Word, routine
 from typeinfer.machine.primitives import Primitive
 from typeinfer.optimise import calls, fusion, late_inlining
 from typeinfer.optimise.loops import (
+    absorbing,
     arithmetic,
     bit_counting,
     cutting,
@@ -313,6 +314,14 @@ def ones(n):
         n &= n - 1
         count += 1
     return count
+
+
+@case("absorb_power", patching(absorbing, "_rough_power", lambda x, _n: (x, x)), np.arange(4.0))
+def sum_of_squares(a):
+    total = 0.0
+    for x in a:
+        total += x**2  # here
+    return total
 
 
 def never_reducing(operation):

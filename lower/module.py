@@ -1,6 +1,8 @@
 """A program in SSA form, ready for a back end."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from cfg import FunctionGraph
@@ -9,6 +11,7 @@ from hoopl import Fuel
 from lower.boundary.layouts import require_known_layouts
 from lower.boundary.wrapper import VECTORCALL, Body
 from lower.runtime.failures import FailureTable
+from lower.ssa.bodies import BodyBuilder
 from lower.ssa.graphs import lower_graph
 from lower.ssa.inlining import inline_body
 from lower.ssa.ir import Function
@@ -25,6 +28,8 @@ class TypedFunction(NamedTuple):
     graph: FunctionGraph
     result: Type
     is_recursive: bool
+    parallel: bool = False
+    """Whether its large array operations are to be threaded."""
 
 
 class Module:
@@ -59,11 +64,33 @@ class _Unit:
         self.fuel = fuel
         self.failures, self.nogil, self.fastmath = FailureTable(), nogil, fastmath
         self.has_users_code = False
+        self.outlined: list[Function] = []
+        self.wanted: list[tuple[_Unit, Signature]] = []
+        """The functions that something calls. One may be wanted both with the GIL and without."""
+        self.suffix = ""
         # The prefix keeps two functions of one name apart, and all of them from the C library.
-        self.symbol_of = {
+        self._symbols = {
             signature: f"py{number or ''}.{typed.graph.name}"
             for number, (signature, typed) in enumerate(program.items())
-        }.__getitem__
+        }
+
+    def symbol_of(self, callee: Signature) -> str:
+        if (self, callee) not in self.wanted:
+            self.wanted.append((self, callee))
+        return self._symbols[callee] + self.suffix
+
+    @cached_property
+    def on_threads(self) -> "_Unit":
+        if self.nogil:
+            return self
+        unit = copy(self)
+        unit.nogil, unit.suffix = True, ".nogil"
+        return unit
+
+    def in_chunks(self, m: BodyBuilder, *arguments: Any, **options: Any) -> None:
+        from lower.threads.outlining import in_chunks
+
+        in_chunks(m, *arguments, **options)
 
 
 def lower_program(
@@ -77,16 +104,19 @@ def lower_program(
     """A program in SSA form. Its first function is called through the module's last."""
     require_known_layouts()
     unit, bodies = _Unit(program, fuel, nogil, fastmath), []
-    for key, (graph, result, recurs) in program.items():
-        with fuel.scope(str(key)):
-            symbol = unit.symbol_of(key)
-            bodies.append(lower_graph(graph, key.types, result, unit, symbol, is_recursive=recurs))
     root, typed = next(iter(program.items()))
+    unit.symbol_of(root)
+    for part, key in unit.wanted:  # the list grows as calls are found
+        graph, result, recurs, parallel = program[key]
+        with fuel.scope(f"{key}{part.suffix}"):
+            symbol, traits = part.symbol_of(key), {"is_recursive": recurs, "parallel": parallel}
+            bodies.append(lower_graph(graph, key.types, result, part, symbol, **traits))
+    bodies += unit.outlined
     recurs = any(each.is_recursive for each in program.values())
     wrapper = entry(Body(unit.symbol_of(root), root.types, typed.result, nogil, recurs))
     functions = (*bodies, *_users_routines(bodies), wrapper)
     module = Module([straighten(each) for each in functions], typed.graph.span)
-    module.has_users_code = unit.has_users_code
+    module.has_users_code = any(part.has_users_code for part, _ in unit.wanted)
     return module
 
 

@@ -2,7 +2,8 @@
 
 It holds the limit of the stack, and the arrays that were passed in. Native code keeps their data's
 addresses in registers, so other code must not resize them. Each is pinned by a weak reference
-just before other code first runs. Most calls never pay. It also holds any lease (`leases.py`).
+just before other code first runs. Most calls never pay. It also holds any lease (`leases.py`),
+and during a threaded loop the thread's record as a member of the team (`lower/threads/teams.py`).
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,7 @@ from lower.memory.owners import array_class, pin_array
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.types import ADDRESS, INT
 
-LIMIT, LEASE, LEASED, _COUNT, _NDARRAY, _OBJECTS = range(0, 48, 8)
+LIMIT, MEMBER, LEASE, LEASED, _COUNT, _NDARRAY, _OBJECTS = range(0, 56, 8)
 """Once the arrays are pinned, the count is negated and each object is its weak reference."""
 
 
@@ -22,6 +23,7 @@ def new_context(m: Machine, limit: Word, arguments: Sequence[Datum]) -> Word:
     arrays = list(_arrays_in(arguments))
     context = m.stack(_OBJECTS + 8 * len(arrays))
     set_field(m, context, LIMIT, limit)
+    set_field(m, context, MEMBER, m.constant(ADDRESS, 0))
     _forget_lease(m, context)
     set_field(m, context, _COUNT, m.constant(INT, len(arrays)))
     if arrays:

@@ -1,7 +1,9 @@
 """Routines that raise, poll for Ctrl-C, check the stack, and call Python."""
 
+from collections.abc import Callable
+
 from lower.boundary import capi
-from lower.boundary.context import pin
+from lower.boundary.context import MEMBER, pin
 from lower.runtime.loading import Linked
 from lower.runtime.stack import LEAST_SHARE, MOST_SHARE, Allowance, record_floor
 from typeinfer.machine import Machine, NativeFunction, Word, routine
@@ -9,6 +11,7 @@ from typeinfer.machine.primitives import Primitive
 from typeinfer.types import ADDRESS, BOOL, INT, INT32
 
 _thread_specific = NativeFunction("PyThread_tss_get", (ADDRESS,), ADDRESS)
+_members_poll = NativeFunction("", (ADDRESS, ADDRESS), INT32)
 _STACK_IS_LOW = "this thread's stack is too low for the compiled function's frames"
 
 
@@ -44,10 +47,27 @@ def fail(m: Machine, table: Word, site: Word, a: Word, b: Word) -> None:
 
 @routine(ADDRESS, result=INT32)
 def poll(m: Machine, context: Word) -> Word:
-    """Let other threads run, and run signal handlers. Not zero if one raised."""
+    """Let other threads run, and run signal handlers. Not zero if one raised.
+
+    A member of a team has a poll of its own, whose address starts its record.
+    """
+    member = capi.field(m, ADDRESS, context, MEMBER)
+    status: Word = m.choose(
+        member.equals(0),
+        lambda: let_python_run(m, context),
+        lambda: m.call(_members_poll, m.load(ADDRESS, member), member),
+    )
+    return status
+
+
+def let_python_run(m: Machine, context: Word, meanwhile: Callable[[], None] | None = None) -> Word:
+    """Give up the GIL, at least for a moment, and run signal handlers. Not zero if one raised."""
     gil = m.call(capi.PyGILState_Ensure)
     m.call(pin, context)
-    m.call(capi.PyEval_RestoreThread, m.call(capi.PyEval_SaveThread))
+    thread = m.call(capi.PyEval_SaveThread)
+    if meanwhile:
+        meanwhile()
+    m.call(capi.PyEval_RestoreThread, thread)
     status: Word = m.call(capi.PyErr_CheckSignals)
     m.call(capi.PyGILState_Release, gil)
     return status

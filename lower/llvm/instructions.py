@@ -228,6 +228,11 @@ def _store(e: Writer, instruction: Instruction) -> str:
     return f"store {stored}, ptr {_address(e, place)}, {_access(instruction)}"
 
 
+def _compare_exchange(e: Writer, instruction: Instruction) -> str:
+    pair = e.temporary(f"cmpxchg {', '.join(map(e.typed, instruction.operands))} seq_cst seq_cst")
+    return f"extractvalue {{i64, i1}} {pair}, 0"
+
+
 def _object(e: Writer, instruction: Instruction) -> str:
     if type(target := instruction.detail) is NativeFunction:
         return f"bitcast ptr {e.function(target, [target.result] if target.result else [])} to ptr"
@@ -274,6 +279,8 @@ _SPELLERS: dict[Primitive, Speller] = {
     P.OFFSET: _offset,
     P.LOAD: _load,
     P.STORE: _store,
+    P.ATOMIC_LOAD: lambda e, i: f"load atomic i64, {e.typed(i.operands[0])} seq_cst, align 8",
+    P.COMPARE_EXCHANGE: _compare_exchange,
     P.STACK: lambda e, i: None,  # reserved in the entry block
     P.STACK_POINTER: lambda e, i: f"call ptr {e.intrinsic('llvm.stacksave.p0', 'ptr', [])}()",
     P.OBJECT: _object,

@@ -14,7 +14,8 @@ import sys
 
 from lower.boundary import capi
 from lower.boundary.capi import field, set_field
-from typeinfer.machine import Machine, Word, routine
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
+from typeinfer.machine.records import WHOLE
 from typeinfer.types import ADDRESS, INT, OWNER
 
 COUNT, OBJECT, CAPACITY, BLOCK, HEADER_SIZE = 0, 8, 16, 24, 32
@@ -33,6 +34,20 @@ _HUGE, _MADV_HUGEPAGE = 4 * 2**20, 14
 def borrow(m: Machine, pointer: Word) -> Word:
     """An owner for an object that outlives the call."""
     return m.offset(pointer, BORROWED).cast(OWNER)
+
+
+def lend(m: Machine, datum: Datum) -> Datum:
+    """The value with borrowed owners, for as long as its own live. None stands in for memory."""
+    if isinstance(datum, Word):
+        return borrow(m, object_of(m, datum)) if datum.type is OWNER else datum
+    if not isinstance(datum, ArrayValue):
+        return Record(datum.type, [lend(m, each) for each in datum.fields])
+    holder = m.choose(
+        datum.owner.equals(0), lambda: m.constant(ADDRESS, 0), lambda: object_of(m, datum.owner)
+    )
+    owner = borrow(m, holder.equals(0).select(m.address_of(None), holder))
+    flags = holder.equals(0).select(datum.flags & ~WHOLE, datum.flags)
+    return ArrayValue(datum.type, (owner, datum.data, flags, *datum.fields[3:]))
 
 
 def share(m: Machine, pointer: Word) -> Word:

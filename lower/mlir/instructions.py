@@ -124,7 +124,11 @@ def _cast(e: Writer, instruction: Instruction) -> str:
 
 def _object(e: Writer, instruction: Instruction) -> str:
     if type(target := instruction.detail) is NativeFunction:
-        name = e.function(target, [target.result] if target.result else [])
+        name = e.function(target, results := [target.result] if target.result else [])
+        if e.defines(target):  # in the func dialect
+            kind = signature(target.parameters, results)
+            constant = e.temporary(f"func.constant {name} : {kind}")
+            return f"builtin.unrealized_conversion_cast {constant} : {kind} to {POINTER}"
     else:
         name = e.object(target)
     return f"llvm.mlir.addressof {name} : {POINTER}"
@@ -158,6 +162,8 @@ _SPELLERS: dict[Primitive, Speller] = {
     P.OFFSET: memory.offset,
     P.LOAD: memory.load,
     P.STORE: memory.store,
+    P.ATOMIC_LOAD: memory.atomic_load,
+    P.COMPARE_EXCHANGE: memory.compare_exchange,
     P.STACK: lambda e, i: None,  # reserved in the entry block
     P.STACK_POINTER: lambda e, i: f"llvm.intr.stacksave : {POINTER}",
     P.OBJECT: _object,

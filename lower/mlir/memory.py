@@ -56,6 +56,17 @@ def store(e: Writer, instruction: Instruction) -> str:
     return f"llvm.store {value}, {_address(e, place)} {_UNALIGNED} : {stored}, {POINTER}"
 
 
+def atomic_load(e: Writer, instruction: Instruction) -> str:
+    address = e.values(instruction.operands)
+    return f"llvm.load {address} atomic seq_cst {{alignment = 8 : i64}} : {POINTER} -> i64"
+
+
+def compare_exchange(e: Writer, instruction: Instruction) -> str:
+    operands = e.values(instruction.operands)
+    pair = e.temporary(f"llvm.cmpxchg {operands} seq_cst seq_cst : {POINTER}, i64")
+    return f"llvm.extractvalue {pair}[0] : !llvm.struct<(i64, i1)>"
+
+
 def _in_memory(kind: Scalar) -> str:
     """A bool is a byte, and any but zero is true."""
     return "i8" if kind.kind == "b" else mlir_type(kind)

@@ -107,6 +107,10 @@ class Writer:
         self._declarations[name] = text
         return symbol(name)
 
+    def defines(self, function: NativeFunction) -> bool:
+        """Whether the function is one of the module's own."""
+        return function.symbol in self._defined
+
     def needs_llvm_dialect(self, function: NativeFunction) -> bool:
         """The func dialect has no variadic functions, and no addresses of functions."""
         return function.variadic or function.symbol in self._addressed
@@ -114,7 +118,7 @@ class Writer:
     def function(self, function: NativeFunction, results: Sequence[Scalar]) -> str:
         """The name of a function, which this declares unless the module defines it."""
         name = symbol(function.symbol)
-        if function.symbol in self._defined:
+        if self.defines(function):
             return name
         keyword = "llvm.func" if self.needs_llvm_dialect(function) else "func.func private"
         kind = signature(function.parameters, results, variadic=function.variadic)

@@ -20,6 +20,8 @@ class Linked(Enum):
     """Of the image's `Allowance` of stack."""
     GUARDED = auto()
     """In a guard, of the entry that it guards."""
+    POOL = auto()
+    """Of the process's pool of threads."""
 
 
 class Image(NamedTuple):
@@ -51,6 +53,10 @@ class LoadedCode:
         with LOCK:
             self._allowance = Allowance.of(image.stack)
             linked = {Linked.ALLOWANCE: ctypes.addressof(self._allowance), Linked.GUARDED: guarded}
+            if any(target is Linked.POOL for target in image.objects):
+                from lower.runtime.threads import POOL
+
+                linked[Linked.POOL] = ctypes.addressof(POOL)
             imports = {
                 object_symbol(position): linked[target] if type(target) is Linked else id(target)
                 for position, target in enumerate(image.objects)

@@ -36,6 +36,7 @@ from typeinfer.types import (
     ADDRESS,
     BOOL,
     INT,
+    NONE,
     OWNER,
     Array,
     Compound,
@@ -59,9 +60,17 @@ class Unit(Protocol):
     nogil: bool
     fastmath: bool
     has_users_code: bool
+    outlined: list[Function]
+    """The functions that were cut out of expansions."""
+
+    @property
+    def on_threads(self) -> "Unit":
+        """The unit for the module's code that runs on the pool's threads, without the GIL."""
 
     def symbol_of(self, callee: Any) -> str:
         """The name of a compiled function in this module."""
+
+    def in_chunks(self, m: "BodyBuilder", *arguments: Any, **options: Any) -> None: ...
 
     def inline(
         self, m: "BodyBuilder", body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]
@@ -71,13 +80,13 @@ class Unit(Protocol):
 class BodyBuilder(BlockBuilder, Caller):
     """The machine for the body of one compiled function."""
 
-    def __init__(self, unit: Unit, result: Type) -> None:
+    def __init__(self, unit: Unit, result: Type, *, parallel: bool = False) -> None:
         self._fresh_owners: list[Word] = []
         self._used: list[Word] = []
         self._unkept: Word | None = None
         super().__init__()
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
-        self.holds_gil = not unit.nogil
+        self.holds_gil, self.parallel = not unit.nogil, parallel
         self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "context")
         self.budget = self.cell(self.hidden_parameters[0])
         self.accounts: dict[Word, Account] = {}
@@ -94,6 +103,8 @@ class BodyBuilder(BlockBuilder, Caller):
         """`landing` is where a failure goes: to the error exit, or on its way to a handler."""
         self.failed_to: set[Block] = set()
         self._callers_exception: Word | None = None
+        self.is_in_tracebacks = True
+        """False where other code gives an exception this function's frame."""
 
     def new_word(self, kind: Scalar, hint: object = "") -> Word:
         word = super().new_word(kind, "budget" if hint is getattr(self, "budget", 0) else hint)
@@ -199,7 +210,8 @@ class BodyBuilder(BlockBuilder, Caller):
     ) -> None:
         if failed.constant and self._used:  # the end of the expansion may never be reached
             self.emit(Primitive.KEEP, (), self._used + self._fresh_owners)
-        frames = tuple(tuple(span[:6]) for span in self.span.frames())
+        spans = self.span.frames() if self.is_in_tracebacks else ()
+        frames = tuple(tuple(span[:6]) for span in spans)
         site = self.unit.failures.add(Failure(error, arguments, bool(values), frames))
         zero = self.constant(INT, 0)
         reported = [zero.like(site), *self.in_registers(values), zero, zero][:3]
@@ -373,6 +385,31 @@ class BodyBuilder(BlockBuilder, Caller):
 
     def inline(self, body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]) -> Datum:
         return self.unit.inline(self, body, arguments, declined)
+
+    # Threads
+
+    def in_chunks(self, *arguments: Any, **options: Any) -> None:
+        self.unit.in_chunks(self, *arguments, **options)
+
+    def lend(self, datum: Datum) -> Datum:
+        return owners.lend(self, datum)
+
+    @contextmanager
+    def outlining(self) -> Iterator[None]:
+        """Around the building of another function, for threads, within the same operation."""
+        outer = dict(vars(self))
+        BodyBuilder.__init__(self, self.unit.on_threads, NONE)
+        kept = "span", "_account", "_operation", "_may_poll"
+        vars(self).update({name: outer[name] for name in kept}, is_in_tracebacks=False)
+        yield
+        vars(self).update(outer)
+
+    @contextmanager
+    def without_polls(self) -> Iterator[None]:
+        """Around code that must not let other code run."""
+        may_poll, self._may_poll = self._may_poll, False
+        yield
+        self._may_poll = may_poll
 
     # Leaving
 

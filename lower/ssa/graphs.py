@@ -48,11 +48,12 @@ def lower_graph(
     symbol: str,
     *,
     is_recursive: bool,
+    parallel: bool = False,
 ) -> Function:
     """A typed function in SSA form, with its polls and reference counts."""
     function = add_polls(function)
     types = list(map(erased, types))
-    m = BodyBuilder(unit, erased(result))
+    m = BodyBuilder(unit, erased(result), parallel=parallel)
     arguments = [m.new_datum(*pair) for pair in zip(types, function.parameters, strict=True)]
     m.span = function.span
     if is_recursive:

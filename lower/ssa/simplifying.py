@@ -7,7 +7,7 @@ from lower.ssa.ir import Block, Edge, Fork, Function, Jump, Leave
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 
-_EFFECTS = (Primitive.STORE, Primitive.CALL, Primitive.KEEP)
+_EFFECTS = (Primitive.STORE, Primitive.COMPARE_EXCHANGE, Primitive.CALL, Primitive.KEEP)
 
 
 def same(one: Word, other: Word) -> bool:
@@ -45,7 +45,7 @@ def prune(function: Function) -> Function:
     if replaced:
         final = {word: current(word) for word in replaced}
         for block in function.blocks:
-            _substitute(block, final)
+            substitute(block, final)
     _drop_unused(function)
     return function
 
@@ -83,7 +83,9 @@ def _reachable(entry: Block) -> set[Block]:
     return reached
 
 
-def _substitute(block: Block, final: dict[Word, Word]) -> None:
+def substitute(block: Block, final: dict[Word, Word]) -> None:
+    """Have a block use other words in place of some."""
+
     def updated(words: Sequence[Word]) -> list[Word]:
         return [final.get(word, word) for word in words]
 

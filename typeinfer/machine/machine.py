@@ -31,6 +31,8 @@ class Machine(Emitter):
 
     fastmath = False
     """Whether the user allows float arithmetic to be reordered."""
+    parallel = False
+    """Whether the user wants large array operations threaded."""
     holds_gil = False
     """Whether no other thread runs Python, but during a poll or a call of the interpreter."""
 
@@ -118,6 +120,32 @@ class Machine(Emitter):
         with self.while_(lambda: index.get() < stop, small=small, independent=independent):
             yield index.get()
             index.set(index.get().plus(1))
+
+    def in_chunks(
+        self,
+        count: Word,
+        patience: Word,
+        run: Callable[[Word], None],
+        *,
+        finish: Callable[[Word], None] | None = None,
+        is_call: bool = False,
+    ) -> None:
+        """Expand `run`, to run for each index below `count`, on any thread and in any order.
+
+        Threads are called on once `patience` units of work have been done without them. `run` may
+        use words from outside, but no cell, and an owner only if `lend` made it. If chunks raise,
+        all before the first of them run to their ends, and its exception is raised here. Before
+        that, `finish` is given the index of the last chunk that counts. It must not raise.
+        A chunk that `is_call` of a part of this function puts that in the traceback itself.
+        """
+        with self.count(count) as index:
+            run(index)
+        if finish:
+            finish(count - 1)
+
+    def lend(self, datum: Datum) -> Datum:
+        """The same value for the threads of this operation to share: it has no count to change."""
+        return datum
 
     # Failing
 

@@ -240,6 +240,12 @@ def _address(_t: Typing, base: Value, *steps: Value) -> Value:
     return wrap(ADDRESS, base + sum(map(operator.mul, steps[::2], steps[1::2])))
 
 
+def _compare_exchange(t: Typing, address: Value, expected: Value, new: Value) -> Value:
+    found = t.domain.load(t.result, address)
+    t.domain.store(t.result, address, t.domain.choose(found == expected, new, found))
+    return found
+
+
 P = Primitive
 MEANINGS: dict[Primitive, Meaning] = {
     P.ADD: _arithmetic(operator.add),
@@ -269,6 +275,8 @@ MEANINGS: dict[Primitive, Meaning] = {
     P.STORE: Meaning(
         lambda t, value, *place: t.domain.store(t.operand, _address(t, *place), value)
     ),
+    P.ATOMIC_LOAD: Meaning(lambda t, address: t.domain.load(t.result, address)),
+    P.COMPARE_EXCHANGE: Meaning(_compare_exchange),
     P.STACK: Meaning(lambda t: t.domain.reserve(t.detail)),
     P.STACK_POINTER: Meaning(lambda t: t.domain.constant(ADDRESS, ADDRESS.max)),  # never low
     P.OBJECT: Meaning(lambda t: t.domain.address_of(t.detail)),

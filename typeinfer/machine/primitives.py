@@ -49,6 +49,10 @@ class Primitive(Enum):
     STORE = auto()
     """The operands are an address, then pairs of an index and a stride in bytes. A store has
     the word to store before them. No alignment is assumed."""
+    ATOMIC_LOAD = auto()
+    COMPARE_EXCHANGE = auto()
+    """These two act on an aligned int that threads share, in one order that all threads see. The
+    second takes the address, the int expected there and its replacement, and gives what it found."""
     STACK = auto()
     """The address of `detail` bytes that last as long as the call."""
     STACK_POINTER = auto()

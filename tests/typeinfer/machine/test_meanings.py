@@ -84,6 +84,8 @@ def of_memory(m, a, b):
         m.load(numpy_scalar("u", 16), m.offset(block, 9)),
         m.load(FLOAT, block, [(a.like(4), a.like(4))]),
         m.load(BOOL, m.offset(block, 8)),
+        m.compute(P.COMPARE_EXCHANGE, INT, m.offset(block, 8), b, b ^ 5),
+        m.compute(P.ATOMIC_LOAD, INT, m.offset(block, 8)),
         m.address_of(None).cast(INT),
         m.compute(P.STACK_POINTER, ADDRESS).differs(0),
         m.call(NativeFunction("labs", (INT,), INT), a >> 1),

@@ -1,0 +1,78 @@
+"""Part of an expansion as a function of its own, which a team of threads calls for each chunk.
+
+It is built where it stands, with the words of the function around it. Those that it turns out to
+use are then passed in an *environment* on the stack, as a closure's variables are.
+"""
+
+from collections.abc import Callable, Iterator
+
+from lower.boundary.capi import field, set_field
+from lower.runtime.loading import Linked
+from lower.ssa.bodies import BodyBuilder
+from lower.ssa.ir import Fork, Function
+from lower.ssa.simplifying import substitute
+from lower.threads.teams import CHUNK, run_chunks
+from typeinfer.machine import Word
+from typeinfer.types import ADDRESS, INT
+
+
+def in_chunks(
+    m: BodyBuilder,
+    count: Word,
+    patience: Word,
+    run: Callable[[Word], None],
+    *,
+    finish: Callable[[Word], None] | None = None,
+    is_call: bool = False,
+) -> None:
+    """`Machine.in_chunks`, on the pool's threads."""
+    symbol, captured = _outline(m, run)
+    environment, last = m.scratch(8 * len(captured) + 8), m.scratch(8)
+    for position, word in enumerate(captured):
+        set_field(m, environment, 8 * position, word)
+    function = m.address_of(CHUNK._replace(symbol=symbol, parameters=CHUNK.parameters[1:]))
+    hidden = m.budget.get(), m.hidden_parameters[1]
+    pool = m.address_of(Linked.POOL)
+    left = m.call(run_chunks, pool, function, environment, count, patience, last, *hidden)
+    if finish:
+        with m.without_polls():
+            finish(m.load(INT, last))
+    is_shown, m.is_in_tracebacks = m.is_in_tracebacks, m.is_in_tracebacks and not is_call
+    m.propagate_if(left < 0)
+    m.is_in_tracebacks = is_shown
+    m.budget.set(left)
+    m.spend(count)
+
+
+def _outline(m: BodyBuilder, run: Callable[[Word], None]) -> tuple[str, list[Word]]:
+    """Add the function to the module. Gives its symbol, and the words of its environment."""
+    with m.outlining():
+        entry, environment = m.block, m.new_word(ADDRESS, "environment")
+        run(index := m.new_word(INT, "chunk"))
+        m.budget.set(m.budget.get().at_least(0))  # less would mean failure
+        m.return_(m.literal(None))
+        symbol = f"chunk.{len(m.unit.outlined)}"
+        function = m.finish_body(symbol, [environment, index], inlinable=False)
+
+        captured = list(dict.fromkeys(_free_words(function)))
+        m.block, rest, entry.instructions = entry, entry.instructions, []
+        own = {word: field(m, word.type, environment, 8 * at) for at, word in enumerate(captured)}
+        entry.instructions += rest
+        for block in function.blocks:
+            substitute(block, own)
+        m.unit.outlined.append(function)
+    return symbol, captured
+
+
+def _free_words(function: Function) -> Iterator[Word]:
+    """The words that a function uses and does not define."""
+    defined = set(function.parameters)
+    for block in function.blocks:
+        defined.update(block.parameters, *(each.results for each in block.instructions))
+        last = block.terminator
+        used = [
+            *(word for each in block.instructions for word in each.operands),
+            *(word for edge in block.edges for word in edge.arguments),
+            *([last.condition] if isinstance(last, Fork) else getattr(last, "results", ())),
+        ]
+        yield from (word for word in used if word.constant is None and word not in defined)

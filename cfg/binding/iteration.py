@@ -185,6 +185,8 @@ class Iteration(Deferred):
     def __init__(self, binder: Binder, span: Span) -> None:
         self._binder, self._output, self._span = binder, binder.output, span
         self._steps: dict[Var, Operand] = {}
+        self._parallel: set[Var] = set()
+        """The counters of `prange`."""
         self._indices: dict[Var, Operand] = {}
         """Tuples that run through the indices of a shape."""
         self._position: Var | None = None
@@ -192,9 +194,9 @@ class Iteration(Deferred):
     def advance(self) -> None:
         """Step each counter."""
         for counter, step in self._steps.items():
-            self._output.assign(
-                counter.name, call_to(intrinsics.advance, counter, step), self._span
-            )
+            is_parallel = counter in self._parallel
+            advance = intrinsics.advance_in_parallel if is_parallel else intrinsics.advance
+            self._output.assign(counter.name, call_to(advance, counter, step), self._span)
         for index, shape in self._indices.items():
             self._output.assign(
                 index.name, call_to(intrinsics.next_index, index, shape), self._span
@@ -251,7 +253,13 @@ class Iteration(Deferred):
         is_reversed = binder.callee(user.value.callee) is reversed
         return _Bounds(*parts) if is_reversed else self._count(*parts)
 
-    _prange = _range
+    def _prange(
+        self, node: Instruction, arguments: Sequence[Operand], keywords: Sequence[str]
+    ) -> Deferred | None:
+        made = self._range(node, arguments, keywords)
+        if isinstance(made, Cursor):
+            self._parallel.add(cast(Var, made.item))
+        return made
 
     def _count(self, start: Operand, stop: Operand, step: Operand) -> Cursor:
         # A start that is not constant already has a variable, which nothing else needs.

@@ -200,6 +200,11 @@ def advance(counter: int, step: int) -> int:
     return counter + step
 
 
+def advance_in_parallel(counter: int, step: int) -> int:
+    """`advance`, for a `prange` loop."""
+    return counter + step
+
+
 def spread(items: Any) -> tuple[Any, ...]:
     """`*items`, in a call or a tuple."""
     return (*items,)

@@ -15,7 +15,8 @@ from cfg.verifier import InvalidGraph
 from hoopl import Fuel, HooplError, loop_nest
 from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
-from typeinfer.ir.table import Context, Signature, invocation_of
+from typeinfer.ir.hints import asks_for_threads
+from typeinfer.ir.table import Context, Outlined, Signature, invocation_of
 from typeinfer.ir.verifier import verify_types
 from typeinfer.optimise.calls import inline_library, summarise_calls
 from typeinfer.optimise.combined import infer
@@ -53,6 +54,10 @@ class Job:
         """Whether some stage has tried to infer the types."""
         self._result: Type | None = None
         self._loops: LoopOptimiser | None = None
+        self.may_thread = True
+        """False for what is already part of a threaded loop, or of a library function."""
+        if isinstance(signature.function, Outlined):
+            self.result, self.may_thread = signature.function.result, False
 
     @property
     def _remarks(self) -> "list[Remark]":
@@ -173,14 +178,29 @@ def _inlines_late(function: FunctionGraph, job: Job) -> bool:
 def _loop_passes() -> list[Stage]:
     from typeinfer.optimise.loops.optimising import PASSES, LoopOptimiser
 
-    def run(name: str, function: FunctionGraph, job: Job) -> FunctionGraph:
+    def optimiser(job: Job) -> LoopOptimiser:
         if job._loops is None:
             job._loops = LoopOptimiser(job.fuel, job.signature.types, fastmath=job.options.fastmath)
-        return function if job.errors else job._loops.run(name, function)
+        return job._loops
 
-    return [Stage(f"loops.{name}", partial(run, name)) for name in PASSES]
+    def run(name: str, function: FunctionGraph, job: Job) -> FunctionGraph:
+        return function if job.errors else optimiser(job).run(name, function)
+
+    def thread(function: FunctionGraph, job: Job) -> FunctionGraph:
+        is_wanted = job.options.parallel or any(map(asks_for_threads, function.graph.nodes()))
+        if job.errors or not (job.may_thread and is_wanted):
+            return function
+        from typeinfer.optimise.threads.threading import thread_loops
+
+        options = {"parallel": job.options.parallel, "fastmath": job.options.fastmath}
+        rule = partial(thread_loops, context=job.context, dialect=job.signature.dialect, **options)
+        return optimiser(job).edit(rule, function)
+
+    passes = (Stage(f"loops.{name}", partial(run, name)) for name in PASSES)
+    return [Stage(_THREADING, thread), *passes]
 
 
+_THREADING = "loops.thread"
 _SPECIALISE = Stage("specialise", specialise)
 _AFTER_LOOP_PASSES = (
     Stage("loops", lambda function, job: function),
@@ -208,6 +228,9 @@ def is_standard(options: Options) -> bool:
 
 def stages_of(job: Job) -> Sequence[Stage]:
     """The stages for one function. A function without loops is spared loading their passes."""
+    if isinstance(job.signature.function, Outlined):
+        whole = cast(Pipeline, job.options.pipeline or standard_pipeline())
+        return whole[whole.names.index(_THREADING) + 1 :] if _THREADING in whole.names else ()
     if job.options.pipeline is not None:
         return cast(Pipeline, job.options.pipeline)
     source = job.context.callees.generic_graph(job.signature)

@@ -28,7 +28,7 @@ from lower.module import TypedFunction
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import Effects
 from typeinfer.ir.operation import applied
-from typeinfer.ir.table import Context, Fields, Signature, Unsupported, callees_of
+from typeinfer.ir.table import Context, Fields, Outlined, Signature, Unsupported, callees_of
 from typeinfer.legality import Remark
 from typeinfer.types import NEVER, Type, type_of
 from typeinfer.types.joins import PromotingTypes, StrictTypes
@@ -65,6 +65,7 @@ class Program:
         self._results = ResultTypes(self._try_out)
         self._bodies: dict[Signature, Body | CompileError | None] = {}
         """The user's implementations. One that is None is being compiled."""
+        self._is_body = False
         self._changed_early: set[Signature] = set()
         self._trials: dict[Signature, FunctionGraph] = {}
         """The typed graph of each callee whose effects no later stage or rule can change."""
@@ -107,6 +108,7 @@ class Program:
         """Build the program to be copied into its callers."""
         from typeinfer.analysis.effects import summaries
 
+        self._is_body = True
         self.build()
         for function in self.functions.values():
             if function.is_recursive or not self.is_typed:
@@ -150,7 +152,10 @@ class Program:
             self.is_typed = False
         result = promised if isinstance(promised, Type) else NEVER
         self.functions[signature] = TypedFunction(
-            function, result, self._results.is_recursive(signature)
+            function,
+            result,
+            self._results.is_recursive(signature),
+            job.may_thread and job.options.parallel,
         )
 
     def _options_of(self, signature: Signature) -> Options:
@@ -163,7 +168,9 @@ class Program:
         lattice = PromotingTypes() if options.promote else StrictTypes()
         table = table_with(options.tables, options.language)
         context = Context(table, lattice, _Calls(self, signature.dialect))
-        return Job(signature, context, options, fuel, is_trial=is_trial)
+        job = Job(signature, context, options, fuel, is_trial=is_trial)
+        job.may_thread &= not self._is_body
+        return job
 
     def _translation(self, function: Any) -> tuple[FunctionGraph, list[Diagnostic]]:
         if function not in self._translations:
@@ -172,6 +179,8 @@ class Program:
 
     def _source(self, signature: Signature) -> tuple[FunctionGraph, list[Diagnostic]]:
         """The function's graph, as its declarations and its language have it."""
+        if isinstance(signature.function, Outlined):
+            return signature.function.graph, []
         if signature not in self._translations:
             function, refused = self._translation(signature.function)
             for rewriter in filter(
@@ -231,6 +240,9 @@ class _Calls:
 
     def generic_graph(self, callee: Signature) -> FunctionGraph:
         return self._program._source(callee)[0]
+
+    def typed_graph(self, callee: Signature) -> FunctionGraph | None:
+        return self._program._trials.get(callee)
 
     def final_graph(self, callee: Signature) -> FunctionGraph:
         return self._program.functions[callee].graph

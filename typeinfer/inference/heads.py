@@ -178,6 +178,6 @@ def _is_step(node: object) -> bool:
             "+", Const(int(step)), Var(node.target)
         ):
             return step != 0
-        case Call(Const(intrinsics.advance)):
+        case Call(Const(intrinsics.advance | intrinsics.advance_in_parallel)):
             return True
     return False

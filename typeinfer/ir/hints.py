@@ -2,6 +2,15 @@
 
 from cfg import Branch, Enter
 from hoopl._frozen import field, frozen
+from typeinfer.ir.operation import applied
+
+PARALLEL = "parallel"
+"""The detail of the operation that advances a `prange` loop."""
+
+
+def asks_for_threads(node: object) -> bool:
+    """Whether a node advances a `prange` loop."""
+    return (value := applied(node)) is not None and value.operation.detail is PARALLEL
 
 
 class Unlikely(Branch):

@@ -81,6 +81,13 @@ class Signature(NamedTuple):
         return f"{name}({', '.join(map(str, self.types))})"
 
 
+class Outlined:
+    """A typed graph that a stage cut out of a function. It is the `function` of a signature."""
+
+    def __init__(self, graph: FunctionGraph, result: Type) -> None:
+        self.graph, self.result, self.name = graph, result, graph.name
+
+
 Source: TypeAlias = int | Const | tuple[int, int]
 """The position of an operand, a constant, or the positions of a tuple and of an item in it."""
 
@@ -170,6 +177,9 @@ class Callees(Protocol):
 
     def generic_graph(self, callee: Signature) -> FunctionGraph:
         """A function's graph before any stage."""
+
+    def typed_graph(self, callee: Signature) -> FunctionGraph | None:
+        """A callee's graph once typed, unless a user's stage or rule may yet change it."""
 
     def final_graph(self, callee: Signature) -> FunctionGraph:
         """A callee's graph after every stage. Only to be asked when the program runs."""

@@ -52,7 +52,7 @@ class Primitive(Enum):
     ATOMIC_LOAD = auto()
     COMPARE_EXCHANGE = auto()
     """These two act on an aligned int that threads share, in one order that all threads see. The
-    second takes the address, the int expected there and its replacement, and gives what it found."""
+    second takes the address, the int expected and its replacement, and gives what it found."""
     STACK = auto()
     """The address of `detail` bytes that last as long as the call."""
     STACK_POINTER = auto()

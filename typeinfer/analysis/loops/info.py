@@ -18,15 +18,15 @@ class LoopInfo:
 
     def __init__(self, function: FunctionGraph) -> None:
         self.function = function
-        self._nest = loop_nest(function.graph, [function.entry])
-        self.outermost = list(self._without_handlers(self._nest))
+        self.nest = loop_nest(function.graph, [function.entry])
+        self.outermost = list(self._without_handlers(self.nest))
         self.loops = loops_within(self.outermost)
         """All but those in which an exception can be caught, whose edges no pass could keep."""
         self._described: dict[tuple[Label, bool], Description | None] = {}
 
     @cached_property
     def definitions(self) -> Definitions:
-        return Definitions(self.function, loops_within(self._nest))
+        return Definitions(self.function, loops_within(self.nest))
 
     @cached_property
     def live(self) -> Mapping[Label, frozenset[str]]:

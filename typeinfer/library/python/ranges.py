@@ -4,8 +4,10 @@ import operator
 from typing import Any
 
 from cfg.ir import intrinsics
+from hoopl._frozen import evolve
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import ALLOCATES
+from typeinfer.ir.hints import PARALLEL
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.arithmetic import expands
@@ -68,6 +70,13 @@ def resolve_unit_advance(request: Request) -> Operation | None:
     if request.types[0] is not INT or request.constant(1) not in (1, -1):
         return None
     return request.part(intrinsics.advance, INT, INT).without(SATURATION)
+
+
+@table.resolves(intrinsics.advance_in_parallel)
+def resolve_parallel_advance(request: Request) -> Operation:
+    """The same step, with a mark by which the rule for threads knows the loop."""
+    plain = request.part(intrinsics.advance, *request.facts)
+    return evolve(plain, name=f"parallel {plain.name}", detail=PARALLEL)
 
 
 # A range that is kept in a variable. The front end takes apart those that head a loop.

@@ -165,6 +165,7 @@ def item_at(request: Request, index: int) -> Operation:
         request.types[0].items[index],
         lambda m, whole, *_: whole.fields[index],
         refine=lambda whole, *_: whole.items[index],
+        detail=index,
     )
 
 

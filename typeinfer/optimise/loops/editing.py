@@ -8,7 +8,7 @@ from itertools import count
 from typing import TypeAlias, cast
 
 from cfg import Enter, FunctionGraph, Goto, Instruction, Span, Var
-from hoopl import Fuel, Graph, Label, Last, Loop
+from hoopl import C, Fuel, Graph, Label, Last, Loop
 from hoopl.graphs.traversal import predecessors
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.description import Description
@@ -143,11 +143,13 @@ class Editor:
         return [label for label in self._sources[loop.head] if label not in loop.labels]
 
     def finish(self) -> FunctionGraph:
-        """The function with the blocks that can be reached. A sole successor joins its block."""
+        """The function with the blocks that can be reached."""
         function = self.info.function
-        if not self.is_changed:
-            return function
-        ways_in = Counter(pending := [function.entry])
+        return function.with_graph(self.graph_from(function.entry)) if self.is_changed else function
+
+    def graph_from(self, entry: Label) -> Graph[C, C]:
+        """The blocks that a label leads to. A sole successor joins its block."""
+        ways_in = Counter(pending := [entry])
         for label in pending:
             for target in self.successors(label):
                 pending += () if target in ways_in else [target]
@@ -156,4 +158,4 @@ class Editor:
         for block in filter(None, map(kept.get, pending)):
             while type(last := block[-1]) is Goto and ways_in[last.target] == 1:
                 block[-1:] = kept.pop(last.target)[1:]
-        return function.with_graph(Graph.of_blocks(kept.values()))
+        return Graph.of_blocks(kept.values())

@@ -79,10 +79,14 @@ class LoopOptimiser:
 
     def run(self, name: str, function: FunctionGraph) -> FunctionGraph:
         """The function after the named pass, which is the same object if nothing changed."""
+        return function if name == self._skipped else self.edit(PASSES[name], function)
+
+    def edit(self, rewrite: LoopPass, function: FunctionGraph) -> FunctionGraph:
+        """The same for any pass."""
         if self._info is None or self._info.function is not function:
             self._info = LoopInfo(function)
-        if name == self._skipped or not self._info.loops:
+        if not self._info.nest:
             return function
-        PASSES[name](editor := Editor(self._info, self._fuel, self._arguments))
+        rewrite(editor := Editor(self._info, self._fuel, self._arguments))
         self.remarks += editor.remarks
         return editor.finish()

@@ -1,0 +1,246 @@
+"""The variables that a threaded loop may carry, and those that keep it on one thread."""
+
+import math
+
+import numpy as np
+import pytest
+
+import hooplc
+from hooplc import prange
+from tests.threads import assert_declined, assert_threaded, eagerly, integers, reals
+
+NAN = math.nan
+
+
+def test_totals_of_every_kind():
+    def totals(a, x):
+        count, added, product, every, some, parity = 3, np.int8(5), 1.0, -1, 0, 0
+        least, most, turns, zero = 99, np.int64(-1), 1j, -0.0
+        for i in prange(len(a)):
+            if a[i] > 20:
+                count += 1
+            count -= 2
+            added = np.int8(a[i]) + added
+            product *= 2.0 if x[i] > 0 else 0.5
+            every &= int(a[i]) | 9
+            some |= int(a[i])
+            parity ^= int(a[i])
+            least, most = min(least, int(a[i])), np.maximum(a[i], most)
+            turns += complex(x[i], 1)
+            zero += -0.0
+        return count, added, product, every, some, parity, least, most, turns, zero
+
+    cases = [(integers(50, n), reals(n)) for n in (40, 2, 1, 0)]
+    assert_threaded(totals, *cases, interpreted=True)
+
+
+def test_extremes_of_floats_meet_nan_as_they_do_in_order():
+    def extremes(x, start):
+        keeps = forgets = passes = best = start
+        where = -1
+        for i in prange(len(x)):
+            keeps, forgets = max(keeps, x[i]), max(x[i], forgets)
+            passes = np.minimum(passes, x[i])
+            if x[i] > best:
+                best, where = x[i], i
+        return keeps, forgets, passes, best, where
+
+    rows = [1, 9, NAN, 2, 3, 1], [1, 2, NAN], [-1, -0.0, 0.0, -2], [NAN, 5, 5, 1]
+    cases = [(np.array(row, float), np.float64(start)) for row in rows for start in (-3, NAN)]
+    assert_threaded(extremes, *cases, interpreted=True)
+
+
+def test_a_sum_of_ints_overflows_only_if_the_running_total_does():
+    def total(a, start):
+        for i in prange(len(a)):
+            start += int(a[i])
+        return start
+
+    swings = np.zeros(512, np.int64)
+    swings[[0, 100, 101, 102]] = -(2**63), 2**62, 2**62, 2**62
+    assert_threaded(total, (swings, 0), (swings[1:], -(2**63)), interpreted=True)
+    with eagerly(), pytest.raises(OverflowError):
+        hooplc.jit(total)(swings[1:], 0)
+
+
+def test_the_best_so_far_keeps_the_first_or_the_last_of_equals():
+    def best(a, labels):
+        first, last, low, at, label, place = -1, -1, 99, 0, np.int64(-1), (0, 0)
+        for i in prange(len(a)):
+            for j in range(a.shape[1]):
+                if int(a[i, j]) > first and j != 1:
+                    first, place = int(a[i, j]), (i, j)
+            if last <= int(a[i, 0]):
+                last, at = int(a[i, 0]), i
+            distance = abs(int(a[i, 1]) - 2)
+            if distance >= low:
+                continue
+            low, label = distance, labels[i]
+        return first, place, last, at, low, label
+
+    assert_threaded(best, (integers(5, 40, 3), np.arange(40)), interpreted=True)
+
+
+def test_last_values_and_other_induction_variables():
+    def walk(a, out, step):
+        k, found = 1, False
+        for i in prange(len(a) - 1, -1, -2):
+            out[k] = a[i]
+            k += 2
+            if a[i] % 7 == 0:
+                last, found = i, True
+        for j in prange(0, len(a), step):
+            out[j] += 1
+        return found, k, i, j, last
+
+    cases = [(integers(50, 40), np.zeros(41), 3), (np.ones(9, int), np.zeros(11), 1)]
+    assert_threaded(walk, *cases, (integers(50, 9), np.zeros(11), -1), interpreted=True)
+
+
+def test_no_later_iteration_trusts_a_check_that_an_earlier_one_failed():
+    def by_induction(a, n):
+        k, longer = 0, np.zeros(len(a) + 1)
+        for _ in prange(n):
+            longer[k] = 1
+            a[k] = 1
+            k += 1
+
+    with eagerly():
+        compiled = hooplc.jit(by_induction)
+        [_, chunk] = compiled.compile_for(np.ones(3), 9)._program.graphs.values()
+        assert "no bounds" not in str(chunk["source"])
+        with pytest.raises(IndexError, match="index 3 is out of bounds for axis 0 with size 3"):
+            compiled(np.ones(3), 10**9)
+
+
+def running(a):
+    total = 0
+    for i in prange(len(a)):
+        total += a[i]
+        a[i] = total
+
+
+def previous(a):
+    before = a[0]
+    for i in prange(len(a)):
+        now = a[i]
+        a[i], before = before, now
+
+
+def mixed(a):
+    total = np.int64(1)
+    for i in prange(len(a)):
+        total = (total + a[i]) * 3
+    return total
+
+
+def flipped(a):
+    total = np.int64(1)
+    for i in prange(len(a)):
+        total = a[i] - total
+    return total
+
+
+def product_of_ints(a):
+    total = len(a) - 7
+    for _ in prange(len(a)):
+        total *= 2**40
+        total *= 2**40
+    return total
+
+
+def last_of_total(a):
+    total = more = np.int64(0)
+    for i in prange(len(a)):
+        more = total + a[i]
+        total = more
+    return total, more
+
+
+def records(a):
+    best, count = np.int64(-1), 0
+    for i in prange(len(a)):
+        if a[i] > best:
+            best = a[i]
+            count += 1
+    return count
+
+
+def marks(a):
+    best, out = np.int64(-1), np.zeros(len(a))
+    for i in prange(len(a)):
+        if a[i] > best:
+            best, out[i] = a[i], 1
+    return out
+
+
+def other_than_the_key(a):
+    best = np.int64(-1)
+    for i in prange(len(a)):
+        if a[i] > best:
+            best = a[i] + 3
+    return best
+
+
+def fails_on_a_loser(a):
+    best, share = np.int64(-1), 0
+    for i in prange(len(a)):
+        if a[i] > best:
+            best, share = a[i], 100 // (int(a[i]) - 2)
+    return share
+
+
+def takes_nan(a):
+    best = np.float64(-1)
+    for i in prange(len(a)):
+        x = a[i] / np.float64(a[i] != 2) * (a[i] != 2)
+        if x <= best:
+            continue
+        best = x
+    return best
+
+
+def reports_total(a):
+    total = 0
+    for i in prange(len(a)):
+        total += int(a[i])
+        if a[i] == 1:
+            raise ValueError(total)
+
+
+def maybe_unbound(a):
+    if len(a) > 99:
+        scale = 2
+    for i in prange(len(a)):
+        if a[i] > 99:
+            a[i] *= scale
+
+
+def keeps_an_array(a):
+    part = a[:1]
+    for i in prange(len(a)):
+        part = a[i:]
+    return part
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (running, f"line {running.__code__.co_firstlineno + 3} reads `total` as line"),
+        (previous, "reads `before`"),
+        (mixed, "reads `total`"),
+        (flipped, "reads `total`"),
+        (product_of_ints, "reads `total`"),
+        (last_of_total, "`more` does not depend on `total` so far"),
+        (records, "reads `best`"),
+        (marks, "reads `best`"),
+        (other_than_the_key, "reads `best`"),
+        (fails_on_a_loser, "reads `best`"),
+        (takes_nan, "reads `best`"),
+        (reports_total, "no exception depends on `total` so far"),
+        (maybe_unbound, "`scale` is sure to have a value"),
+        (keeps_an_array, "sets to an array"),
+    ],
+)
+def test_a_variable_that_depends_on_the_order(function, reason):
+    assert_declined(reason, function, (np.array([5, 9, 2, 3, 8, 1, 4]),))

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 
 def usable_processors(root: str = "/") -> int:
-    """The least of what CPU affinity and the control groups allow. `root` holds `proc` and `sys`."""
+    """The least that CPU affinity and the control groups allow. `root` holds `proc` and `sys`."""
     has_affinity = hasattr(os, "sched_getaffinity")
     allowed = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
     return min([allowed, *(math.ceil(quota) for quota in _quotas(root))])

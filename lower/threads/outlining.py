@@ -5,6 +5,7 @@ use are then passed in an *environment* on the stack, as a closure's variables a
 """
 
 from collections.abc import Callable, Iterator
+from typing import cast
 
 from lower.boundary.capi import field, set_field
 from lower.runtime.loading import Linked
@@ -30,10 +31,18 @@ def in_chunks(
     environment, last = m.scratch(8 * len(captured) + 8), m.scratch(8)
     for position, word in enumerate(captured):
         set_field(m, environment, 8 * position, word)
-    function = m.address_of(CHUNK._replace(symbol=symbol, parameters=CHUNK.parameters[1:]))
-    hidden = m.budget.get(), m.hidden_parameters[1]
-    pool = m.address_of(Linked.POOL)
-    left = m.call(run_chunks, pool, function, environment, count, patience, last, *hidden)
+    function = CHUNK._replace(symbol=symbol, parameters=CHUNK.parameters[1:])
+    hidden = m.budget.get().at_least(0), m.hidden_parameters[1]
+
+    def alone() -> Word:
+        m.store(count.like(0), last)
+        return cast(Word, m.call(function, environment, 0, *hidden))
+
+    def as_team() -> Word:
+        given = m.address_of(Linked.POOL), m.address_of(function), environment
+        return cast(Word, m.call(run_chunks, *given, count, patience, last, *hidden))
+
+    left = m.choose(count.equals(1), alone, as_team)
     if finish:
         with m.without_polls():
             finish(m.load(INT, last))

@@ -77,8 +77,8 @@ def run_chunks(
     given = {"pool": threads, "function": function, "environment": environment}
     team = Fields.on_stack(m, _Team, **given, count=count, failed=count)
     leader = _new_member(m, _leader_polls, team.address, context)
-    outer, left = capi.field(m, ADDRESS, context, MEMBER), m.cell(budget.at_least(0))
-    with m.when(outer.equals(0) & (count > 1)):
+    outer, left = capi.field(m, ADDRESS, context, MEMBER), m.cell(budget)
+    with m.when(outer.equals(0)):
         capi.set_field(m, context, MEMBER, leader.address)
         with m.when(patience > 0):
             leader["withheld"] = (left.get() - patience).at_least(0)

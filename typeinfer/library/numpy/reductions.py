@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -160,6 +161,21 @@ def _float_extreme(m: Machine, source: Expression, result: Scalar, *, is_max: bo
     return rank.equals(unbeaten).select(math.nan, flip_negatives(rank).reinterpret(result))
 
 
+def _reduced(
+    m: Machine, source: Expression, result: Scalar, reduce: Callable[[Machine, Expression], Datum]
+) -> Datum:
+    def alone(items: Expression) -> Datum:
+        reduced: Datum = cast(m, reduce(m, items), result)
+        return reduced
+
+    if m.parallel:
+        from typeinfer.library.numpy.traversal.sharing import is_shared, reduce_in_slabs
+
+        if is_shared(m, source.shape):
+            return reduce_in_slabs(m, source, result, alone)
+    return alone(source)
+
+
 def _reduction(request: Request, result: Scalar, expand: Expansion, *checks: Check) -> Operation:
     fusible = Fusible(expand, [0], request.types[0].ndim, folds=True)
     return request.operation(result, fusible, *checks, effect=in_bulk([0]))
@@ -183,7 +199,7 @@ def resolve_sum(request: Request) -> Operation | None:
 
     def expand(m: Machine, array: Datum) -> Any:
         zero = cast(m, m.constant(INT, 0), item)
-        return cast(m, add(m, _items(array, zero), result), result)
+        return _reduced(m, _items(array, zero), result, partial(add, result=result))
 
     return _reduction(request, result, expand)
 
@@ -202,6 +218,6 @@ def resolve_extreme(request: Request) -> Operation | None:
     def expand(m: Machine, array: Any) -> Any:
         m.check(SHAPE, lambda: any_of(m, [length.equals(0) for length in array.shape]), message)
         source = _items(array, _worst(m, item, is_max=is_max))
-        return cast(m, _extreme(m, source, item, is_max=is_max), item)
+        return _reduced(m, source, item, partial(_extreme, result=item, is_max=is_max))
 
     return _reduction(request, item, expand, SHAPE)

@@ -42,7 +42,6 @@ from typeinfer.optimise.threads.variables import Variables
 from typeinfer.optimise.threads.work import work_of_loop
 from typeinfer.types import INT, Array, Object, Scalar, Tuple, leaves
 
-RULE = "thread_loop"
 _MOST_COPIED = 2**26
 """Bytes, in all the copies of private arrays."""
 _WORK_PER_COPIED_BYTE = 8
@@ -65,7 +64,7 @@ def thread_loops(
     def visit(loop: Loop, *, is_shared: bool) -> None:
         asked = [each for each in loops_within([loop]) if is_asked(each)]
         if is_asked(loop) or (parallel and counters(loop) and not is_shared and not asked):
-            with editor.trying(RULE, loop):
+            with editor.trying("thread_loop", loop):
                 prefer(not is_shared, "no loop around it is threaded")
                 require(loop in editor.info.loops, "nothing in it is inside `try` or `with`")
                 threading = _Threading(editor, loop, context)
@@ -151,7 +150,7 @@ class _Threading:
         entries, inputs = editor.entries(loop.loop), self._inputs()
         failed, start = Var("%guard"), Label("threads")
         test = Assign(failed.name, self._guard.fails(), span=self._span)
-        editor.draw(RULE, editor.blocks[loop.head][-1], [test], self._guard)
+        editor.draw("thread_loop", editor.blocks[loop.head][-1], [test], self._guard)
 
         types = INT, INT, *(self._types[name] for name in inputs)
         chunk = Signature(self._outlined(inputs), types, dialect)

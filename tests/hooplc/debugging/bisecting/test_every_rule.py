@@ -21,7 +21,7 @@ from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.opcodes import ADD
-from typeinfer.library.numpy.traversal import walking
+from typeinfer.library.numpy.traversal import sharing, walking
 from typeinfer.library.numpy.ufuncs import on_scalars
 from typeinfer.library.python import powers
 from typeinfer.machine import Word, routine
@@ -40,6 +40,7 @@ from typeinfer.optimise.loops import (
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard
 from typeinfer.optimise.loops.value_tests import ValueTest
+from typeinfer.optimise.threads import carried
 from typeinfer.types import ADDRESS, FLOAT, INT, OWNER
 
 ROOT = Path(hooplc.__file__).parents[1]
@@ -499,6 +500,25 @@ def negating(_ufunc, _kind):
 @case("call_libm", patching(on_scalars, "libm_kernel", negating), 0.0, fastmath=True)
 def growth(x):
     return np.exp(x)  # here
+
+
+@case("thread_loop", patching(carried.Total, "merge", lambda self, m, first, _: first), 9)
+def halvings(n):
+    count = 0
+    for i in hooplc.prange(n):  # here
+        while i:
+            i //= 3
+            count += 1
+    return count
+
+
+def from_the_start(shape, starts, lengths):
+    return walking.Slab(shape, [start.like(0) for start in starts], lengths)
+
+
+@case("thread_array", patching(sharing, "Slab", from_the_start), np.arange(2**19), parallel=True)
+def shared_sum(a):
+    return a.sum()  # here
 
 
 def names_drawn():

@@ -103,7 +103,7 @@ def test_no_later_iteration_trusts_a_check_that_an_earlier_one_failed():
         for _ in prange(n):
             longer[k] = 1
             a[k] = 1
-            k += 1
+            k = k + 1
 
     with eagerly():
         compiled = hooplc.jit(by_induction)

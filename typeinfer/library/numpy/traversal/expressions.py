@@ -18,18 +18,21 @@ Reader = Callable[[Word], Any]
 BATCH = 128
 """The items that a buffer on the stack holds."""
 _WORK_PER_CALLED_ITEM = 16
+_MOST_COST = 4096
 
 
 class Expression(Record):
     """A formula for an array's items. Its fields are the arrays that it reads and keeps alive."""
 
-    __slots__ = ("longest_run", "shape")
+    __slots__ = ("cost", "longest_run", "shape")
     type: Array
 
     def __init__(self, kind: Array, shape: Shape, operands: "Sequence[Expression]" = ()) -> None:
         super().__init__(kind, list(dict.fromkeys(a for each in operands for a in each.fields)))
         self.shape = shape
         self.longest_run: int | None = BATCH if any(e.longest_run for e in operands) else None
+        self.cost: int = min(4 + sum(each.cost for each in operands), _MOST_COST)
+        """A guess at the work of one item."""
 
     def reader(self, run: Run) -> Reader:
         """The function from an index in a run to the item. It is made once for each run."""
@@ -128,6 +131,7 @@ class Batched(Expression):
     ) -> None:
         super().__init__(kind, shape, operands)
         self._operands, self._fill, self.longest_run = operands, fill, BATCH
+        self.cost += 8 * _WORK_PER_CALLED_ITEM
 
     def _prepare(self, run: Run) -> Reader:
         output = self.line(run)

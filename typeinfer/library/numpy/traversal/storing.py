@@ -7,7 +7,7 @@ from typeinfer.ir.fusible import Fusible
 from typeinfer.library.numpy.traversal import memory
 from typeinfer.library.numpy.traversal.expressions import Expression, Stored, converted
 from typeinfer.library.numpy.traversal.selections import Selection
-from typeinfer.library.numpy.traversal.shapes import any_of
+from typeinfer.library.numpy.traversal.shapes import Shape, any_of
 from typeinfer.library.numpy.traversal.vectors import memmove
 from typeinfer.library.numpy.traversal.walking import Run, is_unrolled, walk
 from typeinfer.machine import ArrayValue, Datum, Machine, Word, convert
@@ -55,8 +55,19 @@ def fill(m: Machine, target: ArrayValue, source: Expression) -> None:
             read = source.reader(run)
             run.each(lambda i: line.store([i], read(i)))
 
-    axes, arrays = memory.axes_outwards(target.type), [target, *source.fields]
-    walk(m, target.shape, axes, arrays, lambda run: run.pieces(source.longest_run, store))
+    def fill_part(shape: Shape) -> None:
+        axes, arrays = memory.axes_outwards(target.type), [target, *source.fields]
+        walk(m, shape, axes, arrays, lambda run: run.pieces(source.longest_run, store))
+
+    if m.parallel:
+        from typeinfer.library.numpy.traversal.sharing import Slabs, is_shared
+
+        if is_shared(m, target.shape):
+            is_safe = memory.has_distinct_items(target)
+            slabs = Slabs(m, target.type, target.shape, source.cost + 8, is_safe)
+            slabs.each(lambda _, slab: fill_part(slab))
+            return
+    fill_part(target.shape)
 
 
 def assign(m: Machine, target: ArrayValue, source: Expression) -> None:

@@ -14,6 +14,18 @@ UNROLLED_UP_TO = 4
 _WORK_PER_RUN = 8
 
 
+class Slab(tuple[Word, ...]):
+    """A shape of which only a box is to be walked: so many `lengths` from these `starts`."""
+
+    starts: Shape
+    lengths: Shape
+
+    def __new__(cls, shape: Shape, starts: Shape, lengths: Shape) -> "Slab":
+        slab = super().__new__(cls, shape)
+        slab.starts, slab.lengths = starts, lengths
+        return slab
+
+
 class Run:
     """Some neighbouring items of each array."""
 
@@ -73,6 +85,12 @@ def walk(
     twice: into a loop that vectorises, and into a small one for any strides.
     """
     stretched = {array: stretched_strides(array, shape) for array in arrays}
+    firsts = {array: array.data for array in arrays}
+    if isinstance(shape, Slab):
+        for array, steps in stretched.items():
+            for start, step in zip(shape.starts, steps, strict=True):
+                firsts[array] = m.offset(firsts[array], start, step)
+        shape = shape.lengths
     lengths = [shape[axis] for axis in axes] or [m.constant(INT, 1)]
     strides = {
         array: [steps[axis] for axis in axes] or [m.constant(INT, 0)]
@@ -84,7 +102,7 @@ def walk(
     is_dense = all_of(m, [steps[0].equals(a.type.item.size) for a, steps in strides.items()])
 
     with _outer_loops(m, lengths) as indices:
-        starts = {array: array.data for array in strides}
+        starts = dict(firsts)
         for array, steps in strides.items():
             for index, step in zip(indices, steps[1:], strict=True):
                 starts[array] = m.offset(starts[array], index, step)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hooplc.compiling.compilation import Compilation
     from hooplc.debugging.bisecting import bisect
     from hooplc.debugging.explaining import explain
+    from hooplc.debugging.proving import prove
     from hooplc.exporting.c_functions import c_function
     from hooplc.exporting.generalised import guvectorize
     from hooplc.exporting.vectorizing import vectorize
@@ -36,6 +37,7 @@ __all__ = [
     "guvectorize",
     "jit",
     "prange",
+    "prove",
     "set_num_threads",
     "vectorize",
 ]
@@ -50,6 +52,7 @@ _LAZY = {
     "get_num_threads": "lower.runtime.threads",
     "guvectorize": "hooplc.exporting.generalised",
     "prange": "hoopl._prange",
+    "prove": "hooplc.debugging.proving",
     "set_num_threads": "lower.runtime.threads",
     "vectorize": "hooplc.exporting.vectorizing",
 }

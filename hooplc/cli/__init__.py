@@ -19,12 +19,13 @@ _COMMANDS = {
     "show": "print a function at some stage of compiling",
     "explain": "show what the compiler did to a function, as text or a web page",
     "bisect": "find the rewrite that makes a function or a command go wrong",
+    "prove": "prove or refute each rewrite that compiling a function makes",
     "check": "run analyses over Python files and folders, and print what they find",
     "cache": "show or clear the machine code kept on disk",
 }
 _EXIT_CODES = """exit status:
   0    success
-  1    the function raised an exception, or bisect or check found a fault
+  1    the function raised an exception, or bisect, prove or check found a fault
   2    the command line, a file or an argument is wrong
   3    the function cannot be compiled, or a rule or an analysis of yours fails
   130  interrupted"""
@@ -75,7 +76,7 @@ def _dispatch(args: argparse.Namespace) -> int:
         compile_error = getattr(sys.modules.get("cfg"), "CompileError", ())
         if isinstance(error, (compile_error, UnsupportedPlatform)):
             print(error, file=sys.stderr)
-        elif args.subcommand in ("run", "show") and _is_from_a_rule(error):
+        elif args.subcommand in ("run", "show", "prove") and _is_from_a_rule(error):
             drop_our_frames(error)
             traceback.print_exception(error)
         else:

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import reduce
 from importlib.machinery import SourceFileLoader
@@ -57,7 +58,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--fastmath", action="store_true", default=None, help="reorder float sums")
 
 
-def load_target(args: argparse.Namespace) -> Target:
+def load_target(args: argparse.Namespace, *, takes_types: bool = False) -> Target:
     if (fuel := os.environ.get("HOOPLC_FUEL", "").strip()) and not fuel.isdecimal():
         raise BadInput(f"HOOPLC_FUEL must be a whole number of rewrites, not {fuel!r}")
     files = _Files()
@@ -70,7 +71,9 @@ def load_target(args: argparse.Namespace) -> Target:
         if getattr(args, name) is not None:
             options[name] = getattr(args, name)
     options["rules"] = [*options.get("rules", ()), *map(files.find, args.rules or ())]
-    arguments, keywords = _parse_arguments(args.arguments)
+    arguments, keywords = _parse_arguments(
+        args.arguments, _parse_type if takes_types else _parse_value
+    )
     try:
         compiled = JitFunction(function, checked_options(**options))
     except (TypeError, ValueError) as error:
@@ -136,16 +139,18 @@ def _run_file(path: Path, shown: str) -> ModuleType:
     return module
 
 
-def _parse_arguments(words: list[str]) -> tuple[list[Any], dict[str, Any]]:
+def _parse_arguments(
+    words: list[str], parse: Callable[[str], Any]
+) -> tuple[list[Any], dict[str, Any]]:
     arguments, keywords = [], {}
     for word in words:
         named = re.fullmatch(r"([^\W\d]\w*)=(.*)", word, re.DOTALL)
         if not named or os.path.isfile(word):
-            arguments.append(_parse_value(word))
+            arguments.append(parse(word))
         elif named[1] in keywords:
             raise BadInput(f"the argument {named[1]} is given twice")
         else:
-            keywords[named[1]] = _parse_value(named[2])
+            keywords[named[1]] = parse(named[2])
     return arguments, keywords
 
 
@@ -154,6 +159,14 @@ class _NamedFloats(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return ast.Constant(float(node.id)) if node.id in ("inf", "nan") else node
+
+
+def _parse_type(word: str) -> Any:
+    """The name of a type of number, or else a value."""
+    from typeinfer.types import NUMPY_SCALARS, PYTHON_SCALARS
+
+    scalars = {each.name: each for each in (*PYTHON_SCALARS.values(), *NUMPY_SCALARS.values())}
+    return scalars[word].python_class if word in scalars else _parse_value(word)
 
 
 def _parse_value(word: str) -> Any:

@@ -51,13 +51,29 @@ def types_at(
     }
 
 
+def types_before(
+    function: FunctionGraph, arguments: Sequence[Type]
+) -> Iterator[tuple[Instruction, dict[str, Type]]]:
+    """Each reachable node, with the type of each variable that it reads and that has just one."""
+    for node, reaching in _walk(function, arguments):
+        found = {name: _only(reaching.get(name, _NONE)) for name in node.reads()}
+        yield node, {name: kind for name, kind in found.items() if kind}
+
+
 def verify_types(function: FunctionGraph, arguments: Sequence[Type], result: Type) -> None:
     """Raises `InvalidGraph` for the first node that breaks a rule."""
+    for node, reaching in _walk(function, arguments):
+        for fault in _faults(node, reaching, result):
+            raise invalid_node(function, node, fault)
+
+
+def _walk(
+    function: FunctionGraph, arguments: Sequence[Type]
+) -> Iterator[tuple[Instruction, Reaching]]:
     for label, at_start in _solve(function, arguments, live_variables(function)).items():
         reaching = dict(at_start)
         for node in function.graph.blocks[label]:
-            for fault in _faults(node, reaching, result):
-                raise invalid_node(function, node, fault)
+            yield node, reaching
             _step(node, reaching)
 
 

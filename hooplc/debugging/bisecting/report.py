@@ -111,7 +111,7 @@ class Report(NamedTuple):
         found = "one bad rewrite" if count == 1 else f"{count} rewrites, wrong only together,"
         headline = _HEADLINES.get(self.verdict, f"Found {found} in {self.trials} trials.")
         yield f"{headline}\n{indent(self.detail, '  ')}".rstrip()
-        yield from map(_culprit, self.culprits)
+        yield from (tabulated(f"culprit: {each.rule}", each) for each in self.culprits)
         if self.enablers:
             shown = self.enablers[:_ENABLERS_SHOWN]
             lines = [f"  {each.rule}, line {each.lineno}: {_one_line(each)}" for each in shown]
@@ -129,7 +129,8 @@ class Report(NamedTuple):
             yield f"to reproduce{passing}:\n  {self.reproduction}"
 
 
-def _culprit(finding: Finding) -> str:
+def tabulated(heading: str, finding: Any, **more: str) -> str:
+    """A heading over a row for each field of a `Finding`, and for each of `more`."""
     rows = {
         "pass": f"{finding.stage}, on {finding.function}",
         "at": f"{finding.filename}:{finding.lineno}",
@@ -137,8 +138,8 @@ def _culprit(finding: Finding) -> str:
         "rewrite": _one_line(finding),
         "fact": finding.fact,
     }
-    lines = (f"  {name:<8} {text}" for name, text in rows.items() if text)
-    return "\n".join([f"culprit: {finding.rule}", *lines])
+    lines = (f"  {name:<8} {text}" for name, text in (rows | more).items() if text)
+    return "\n".join([heading, *lines])
 
 
 def _one_line(finding: Finding) -> str:

@@ -107,3 +107,12 @@ def test_a_search_that_is_terminated_stops_its_trial(folder):
     assert folder.hooplc("bisect", "--", sys.executable, "trial.py").returncode == 130
     with pytest.raises(ProcessLookupError):
         os.kill(int((folder.path / "pid").read_text()), 0)
+
+
+def test_proving(folder):
+    done = folder.hooplc("prove", "kernels.py:quarter", "int", "extra=uint8")
+    assert done.returncode == 0 and " 0 refuted, 0 undecided" in done.stdout
+    done = folder.hooplc("prove", "--rule=kernels.py:bad_shift", "kernels.py:quarter", "7")
+    assert done.returncode == 1
+    assert "refuted: bad_shift" in done.stdout and "given    x = " in done.stdout
+    assert folder.hooplc("prove", "kernels.py:quarter", "integer").returncode == 2

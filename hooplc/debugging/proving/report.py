@@ -1,0 +1,58 @@
+"""What `hooplc.prove` found, and how it prints."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from hooplc.debugging.bisecting.report import tabulated
+
+
+class Verdict(NamedTuple):
+    """What became of one rewrite. It starts with the fields of a culprit of `bisect`."""
+
+    rule: str
+    stage: str
+    function: str
+    filename: str
+    lineno: int
+    source: str
+    change: str
+    fact: str
+    detail: str = ""
+    """What each side did on the counterexample, or why there is no answer."""
+    counterexample: Mapping[str, Any] | None = None
+    """The value of each variable that the node or its replacement reads."""
+
+
+class Proof(NamedTuple):
+    """A verdict on each rewrite of one compilation."""
+
+    proved: Sequence[Verdict]
+    refuted: Sequence[Verdict]
+    undecided: Sequence[Verdict]
+
+    def __str__(self) -> str:
+        return "\n\n".join(self._paragraphs())
+
+    def __repr__(self) -> str:
+        return f"<Proof: {self._counts()}>"
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _counts(self) -> str:
+        return ", ".join(f"{len(group)} {name}" for name, group in self._asdict().items())
+
+    def _paragraphs(self) -> Iterator[str]:
+        yield f"Of the rewrites, {self._counts()}."
+        for each in self.refuted:
+            values = (f"{name} = {value!r}" for name, value in (each.counterexample or {}).items())
+            yield tabulated(
+                f"refuted: {each.rule}", each, given=", ".join(values), then=each.detail
+            )
+        if self.undecided:
+            lines = (f"  {v.rule}, line {v.lineno}: {v.detail}" for v in self.undecided)
+            yield "\n".join(["undecided:", *dict.fromkeys(lines)])
+        if self.proved:
+            counts = Counter(each.rule for each in self.proved)
+            yield "\n".join(["proved:", *(f"  {rule}: {n}" for rule, n in counts.most_common())])

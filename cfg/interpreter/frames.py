@@ -112,6 +112,7 @@ class Frame:
         self._callers_exception: list[BaseException | None] = []
         """It has one item while this run handles an exception of its own."""
         self._is_waiting = False
+        self._observer = program.observe or function._observer()
 
     def advance(self) -> Any:
         """Run until there is a call for the driver, and give that; or to the end, and give None."""
@@ -126,8 +127,8 @@ class Frame:
                 for name in step.dying:
                     variables.pop(name, None)
                 step = following
-            if self.program.observe:
-                self._observe(self.program.observe)
+            if self._observer:
+                self._observe(self._observer)
             try:
                 inputs = step.fetch(variables)
             except KeyError as missing:

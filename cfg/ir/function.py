@@ -1,5 +1,6 @@
 """A whole function as a graph."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cfg.ir.spans import Span
@@ -16,6 +17,10 @@ class FunctionGraph(NamedTuple):
 
     def with_graph(self, graph: Graph[C, C]) -> "FunctionGraph":
         return self._replace(graph=graph)
+
+    def _observer(self) -> Callable[..., object] | None:
+        """What the interpreter shows each node of a new run to. A debugger's subclass has one."""
+        return None
 
     def __str__(self) -> str:
         from cfg.printer import format_graph

@@ -5,10 +5,18 @@ from types import FunctionType
 from typing import Any
 
 from cfg import CompileError, FunctionGraph
-from hoopl import Fuel, Trial
+from hoopl import Fuel, Trace, Trial
 from hoopl.fuel.rewrite import rule_name
 from hooplc.compiling.compilation import Compilation
-from hooplc.compiling.pipeline import Job, Stage, run_stage, stages_of, verify_after
+from hooplc.compiling.pipeline import (
+    Job,
+    Stage,
+    run_stage,
+    stages_of,
+    standard_pipeline,
+    verify_after,
+)
+from hooplc.debugging.bisecting.blame import Watched, watched
 from hooplc.debugging.bisecting.contract import Contract, with_limits
 from hooplc.debugging.bisecting.plans import Compiled, Compiling, Mode, Note, Plan
 from hooplc.debugging.bisecting.report import finding_of
@@ -37,8 +45,10 @@ class Experiment:
             options = options._replace(backend="interpreter")
         limits = [limit for limit in (self._remaining, options.fuel) if limit is not None]
         kind = _Excusing if plan.mode is Mode.LENIENT else Fuel
-        fuel = kind(min(limits, default=None), only=plan.only)
-        stages = _Stages(plan)
+        fuel = kind(
+            min(limits, default=None), only=plan.only, trace=Trace() if plan.watch else None
+        )
+        stages = _Stages(plan, self._send or (lambda note: None))
         if self._send:
             self._send(Compiling())
         try:
@@ -73,13 +83,15 @@ class _Excusing(Fuel):
 class _Stages:
     """Runs the stages of one compilation, and watches them."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, send: Callable[[Note], object]) -> None:
+        self.plan, self._send = plan, send
         self.users_rules: set[str] = set()
         self.errors: dict[str, None] = {}
         self.graphs: dict[tuple[Hashable, ...], str] = {}
 
     def run(self, stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
+        if isinstance(function, Watched):
+            return function
         self.users_rules.update(map(rule_name, job.options.rules))
         fuel, first = job.fuel, len(job.fuel.offers)
         if self.plan.mode is Mode.TYPED and not job.is_inferred:
@@ -88,6 +100,10 @@ class _Stages:
         if job.is_trial:
             return function
         self.errors.update(dict.fromkeys(map(str, job.errors)))
+        if stage.name == self.plan.watch and stage in standard_pipeline() and fuel.trace:
+            *_, solved = (each.result for each in fuel.trace.passes if each.stage == stage.name)
+            assert solved
+            return watched(function, solved, str(job.signature), self._send)
         if self.plan.describe:
             # A stage may give its passes any names, and a rewrite knows only those.
             for name in {offer.stage for offer in job.fuel.offers[first:]}:

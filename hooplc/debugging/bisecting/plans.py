@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from hoopl import Identity, Trial
-from hooplc.debugging.bisecting.report import Finding
+from hooplc.debugging.bisecting.report import FalseFact, Finding
 
 
 class Mode(Enum):
@@ -42,6 +42,8 @@ class Plan(NamedTuple):
     only: frozenset[Identity] | None = None
     describe: frozenset[Identity] = frozenset()
     """If there are any, these rewrites and the graphs are wanted as text, and no judgement."""
+    watch: str = ""
+    """The stage at which to stop, and whose facts the run then tests."""
 
 
 class Compiling(NamedTuple):
@@ -67,7 +69,7 @@ class Departure(NamedTuple):
     only_rounds: bool = False
 
 
-Note = Compiling | Compiled | Departure
+Note = Compiling | Compiled | Departure | FalseFact
 
 
 class Judgement(NamedTuple):
@@ -90,6 +92,7 @@ class Observation:
         notes = list(notes)
         self.compiled = [note for note in notes if type(note) is Compiled]
         self.departures = list(dict.fromkeys(note for note in notes if type(note) is Departure))
+        self.false_fact = next((note for note in notes if type(note) is FalseFact), None)
         self._is_complete = len(self.compiled) == sum(type(note) is Compiling for note in notes)
 
     @property

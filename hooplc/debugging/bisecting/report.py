@@ -50,6 +50,32 @@ class Finding(NamedTuple):
     """What the rule was told about the variables of the node."""
 
 
+class FalseFact(NamedTuple):
+    """The first fact that a failing run contradicts. The facts that it was made from held."""
+
+    analysis: str
+    fact: str
+    actual: str
+    """What the run had instead."""
+    node: str
+    """The node whose transfer function made the fact."""
+    function: str
+    filename: str
+    lineno: int
+    source: str
+
+    def __str__(self) -> str:
+        rows = {
+            "in": self.function,
+            "at": f"{self.filename}:{self.lineno}",
+            "source": self.source,
+            "node": self.node,
+            "it says": self.fact,
+            "but": self.actual,
+        }
+        return _rows(f"to blame: the transfer function of the analysis '{self.analysis}'", rows)
+
+
 def finding_of(rewrite: Rewrite) -> Finding:
     """A rewrite as text, made in the process that has the rewrite."""
     span = span_of(rewrite.node)
@@ -95,12 +121,16 @@ class Report(NamedTuple):
     fuel: int | None = None
     """An amount that fails on the interpreter, where one less passes."""
     reproduction: str = ""
+    false_fact: FalseFact | None = None
+    """If there is one, the culprits may be right, and only misled."""
 
     def __str__(self) -> str:
         return "\n\n".join(filter(None, self._paragraphs()))
 
     def __repr__(self) -> str:
         blamed = ", ".join(f"{each.rule} at line {each.lineno}" for each in self.culprits)
+        if false := self.false_fact:
+            blamed += f", misled by {false.analysis} at line {false.lineno}"
         return f"<Report: {self.verdict} {blamed}".rstrip() + ">"
 
     def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
@@ -109,9 +139,12 @@ class Report(NamedTuple):
     def _paragraphs(self) -> Iterator[str]:
         count = len(self.culprits)
         found = "one bad rewrite" if count == 1 else f"{count} rewrites, wrong only together,"
+        found = "a false fact" if self.false_fact else found
         headline = _HEADLINES.get(self.verdict, f"Found {found} in {self.trials} trials.")
         yield f"{headline}\n{indent(self.detail, '  ')}".rstrip()
-        yield from (tabulated(f"culprit: {each.rule}", each) for each in self.culprits)
+        yield str(self.false_fact or "")
+        role = "misled by it" if self.false_fact else "culprit"
+        yield from (tabulated(f"{role}: {each.rule}", each) for each in self.culprits)
         if self.enablers:
             shown = self.enablers[:_ENABLERS_SHOWN]
             lines = [f"  {each.rule}, line {each.lineno}: {_one_line(each)}" for each in shown]
@@ -138,7 +171,11 @@ def tabulated(heading: str, finding: Any, **more: str) -> str:
         "rewrite": _one_line(finding),
         "fact": finding.fact,
     }
-    lines = (f"  {name:<8} {text}" for name, text in (rows | more).items() if text)
+    return _rows(heading, rows | more)
+
+
+def _rows(heading: str, rows: dict[str, str]) -> str:
+    lines = (f"  {name:<8} {text}" for name, text in rows.items() if text)
     return "\n".join([heading, *lines])
 
 

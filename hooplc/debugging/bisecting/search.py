@@ -11,7 +11,7 @@ from typing import Protocol
 from hoopl import Bisection, Fuel, Identity, Trial, bisect_trials
 from hooplc.debugging.bisecting.contract import CHANGED_TYPE, LIMIT_MESSAGES
 from hooplc.debugging.bisecting.plans import Departure, Mode, Observation, Plan
-from hooplc.debugging.bisecting.report import Finding, Report, Verdict, finding_from
+from hooplc.debugging.bisecting.report import FalseFact, Finding, Report, Verdict, finding_from
 
 _ONLY_NATIVE = (
     "the interpreter is right, so the fault is in the rewrite or in the back end's code for it"
@@ -172,7 +172,17 @@ class Search:
             after=_graphs(after, culprits),
             fuel=amount,
             reproduction=self._trialled.reproduction(amount),
+            false_fact=self._false_fact(mode, guilty, culprits),
         )
+
+    def _false_fact(
+        self, mode: Mode, guilty: frozenset[Identity], culprits: Sequence[Identity]
+    ) -> FalseFact | None:
+        """With only the guilty rewrites made, any false fact is likely to be the cause."""
+        if mode.is_native:
+            return None
+        stage = "clean up" if any(each.stage == "clean up" for each in culprits) else "specialise"
+        return self._trialled.observe(Plan(mode, only=guilty, watch=stage)).false_fact
 
 
 def checked_timeout(timeout: float | None) -> float | None:

@@ -551,3 +551,4 @@ def test_a_corrupted_rule_is_named(rule, monkeypatch):
     report = hooplc.bisect(function, arguments, **options)
     assert [(each.rule, each.lineno) for each in report.culprits] == [(rule, lineno)], str(report)
     assert report.culprits[0].change and report.before != report.after
+    assert not report.false_fact

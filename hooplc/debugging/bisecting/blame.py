@@ -1,0 +1,158 @@
+"""The first fact of an analysis that a real run contradicts, and the node whose transfer made it.
+
+A right rule goes wrong on a false fact. So one more trial stops at the graph that an analysis
+solved, and holds each fact to the state in which the interpreter reaches its node.
+"""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from cfg import Enter, FunctionGraph, Instruction
+from cfg.diagnostics import source_line
+from cfg.interpreter import Observer
+from cfg.ir.nodes import is_hidden
+from cfg.printer import format_node
+from hoopl import Result
+from hoopl.debugging.contradictions import first_contradiction
+from hooplc.debugging.bisecting.report import FalseFact
+from hooplc.debugging.describing import LabelNames, known_of, type_text
+from typeinfer.analysis.ranges.claims import claims
+from typeinfer.analysis.ranges.lattice import UNREACHED, Ranges
+from typeinfer.inference.environment import Environment
+from typeinfer.types import Array, Scalar, type_of
+from typeinfer.types.facts import UNBOUND_ATOM, UNKNOWN_ATOM, Fact
+
+Variables = Mapping[str, Any]
+Falsehood = tuple[str, str, str]
+"""The analysis, its fact, and what was so instead."""
+_NEVER_REACHED = "control never comes this way", "it does"
+
+
+class Watched(FunctionGraph):
+    """The graph that a pass gave, each run of which tests that pass's facts."""
+
+    result: Result[Any]
+    tell: Callable[[Instruction, Falsehood], None]
+
+    def _observer(self) -> Observer:
+        return (_watch_forward if self.result._forward else _watch_liveness)(self.result, self.tell)
+
+
+def watched(
+    function: FunctionGraph, result: Result[Any], name: str, send: Callable[[FalseFact], object]
+) -> Watched:
+    """The function as the pass left it. The first false fact of any run is sent."""
+
+    def tell(node: Instruction, falsehood: Falsehood) -> None:
+        if not told:
+            told.append(falsehood)
+            text = (
+                "the join of its edges"
+                if isinstance(node, Enter)
+                else format_node(node, LabelNames())
+            )
+            place = node.span.filename, node.span.lineno, source_line(node.span).strip()
+            send(FalseFact(*falsehood, text, name, *place))
+
+    told: list[Falsehood] = []
+    graph = Watched(*function.with_graph(result.graph))
+    graph.result, graph.tell = result, tell
+    return graph
+
+
+def _watch_forward(result: Result[Any], tell: Callable[[Instruction, Falsehood], None]) -> Observer:
+    """Each step is checked as it comes, since the run may never end."""
+    steps: list[tuple[Any, Variables | None]] = []
+
+    def holds(fact: Any, state: Variables | None) -> bool:
+        return state is None or not any(_falsehoods(fact, state))
+
+    def observe(node: Instruction, variables: Variables) -> None:
+        if found := first_contradiction(result, [*steps, (node, variables)], holds):
+            fact: Any = found.fact
+            why = (
+                next(_falsehoods(fact, variables)) if found.reached else ("types", *_NEVER_REACHED)
+            )
+            tell(found.source or node, why)
+        steps[:] = [(node, None)]
+
+    return observe
+
+
+def _watch_liveness(
+    result: Result[Any], tell: Callable[[Instruction, Falsehood], None]
+) -> Observer:
+    """A variable's being dead is a claim about the future, which its next read contradicts."""
+    last_dead_before: dict[str, Instruction] = {}
+
+    def observe(node: Instruction, variables: Variables) -> None:
+        names = {*variables, *node.reads()}
+        last_dead_before.update(dict.fromkeys(names - result.before(node), node))
+        for name in last_dead_before.keys() & node.reads():
+            read = f"line {node.span.lineno} reads it"
+            tell(last_dead_before[name], ("liveness", f"{name} is dead before this", read))
+        for name in node.writes():
+            last_dead_before.pop(name, None)
+
+    return observe
+
+
+def _falsehoods(fact: tuple[Environment, Ranges], variables: Variables) -> Iterator[Falsehood]:
+    types, ranges = fact
+    for name, known in types.items():
+        if name in variables and not _admits(known, variables[name]):
+            yield "types", f"{name}: {type_text(known)}", _actual(name, variables)
+        is_claimed = known.type and UNBOUND_ATOM not in known.atoms and not is_hidden(name)
+        if is_claimed and name not in variables:
+            yield "types", f"{name} is bound", "it is not"
+    if ranges is UNREACHED:
+        yield "ranges", *_NEVER_REACHED
+    for name, bounds in ranges.known.items():
+        with suppress(KeyError):  # it speaks of a variable that has no value on this path
+            if not all(claims(name, bounds, _State(variables))):
+                actual = (
+                    _actual(each, variables) for each in dict.fromkeys([name, *bounds.names()])
+                )
+                yield "ranges", f"{name}: {known_of(name, fact)}", ", ".join(actual)
+
+
+def _admits(fact: Fact, value: Any) -> bool:
+    """The graph has no conversions yet, so a value may still be of a type that only joined."""
+    if not isinstance(fact.type, Scalar | Array) or UNKNOWN_ATOM in fact.atoms:
+        return True
+    if fact.constant:
+        return repr(fact.type.coerce(value)) == repr(fact.type.coerce(fact.constant.value))
+    kind = type_of(value)
+    if kind.family in {atom.family for atom in fact.atoms}:
+        return True
+    is_python_number = isinstance(kind, Scalar) and not kind.is_numpy
+    return is_python_number and isinstance(fact.type, Scalar) and fact.type.is_numpy
+
+
+def _actual(name: str, variables: Variables) -> str:
+    value = variables[name]
+    if getattr(value, "ndim", 0):
+        return f"{name} has the shape {value.shape} and the dtype {value.dtype}"
+    return f"{name} = {value!r}"
+
+
+class _State:
+    """A `claims.State` of Python's values."""
+
+    def __init__(self, variables: Variables) -> None:
+        self._variables = variables
+
+    def number(self, name: str) -> Any:
+        value = self._variables[name]
+        return value.item() if hasattr(value, "item") else value
+
+    def length(self, name: str, axis: int) -> int:
+        return self.lengths(name)[axis]
+
+    def lengths(self, name: str) -> Sequence[int]:
+        return getattr(self._variables[name], "shape", ())
+
+    def items(self, name: str) -> Sequence[int]:
+        return list(map(operator.index, self._variables[name]))

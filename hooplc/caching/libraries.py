@@ -22,7 +22,8 @@ def describe_installation() -> str:
     """The compiler, what it builds on, and the CPU. No entry is shared between two of these."""
     python = sys.version, getattr(sys, "abiflags", ""), sys.flags.optimize
     versions = __version__, version_of("numpy"), llvmlite.__version__
-    return repr((versions, _our_files(), python, host()))
+    numpys_cpu = [os.environ.get(f"NPY_{each}_CPU_FEATURES") for each in ("ENABLE", "DISABLE")]
+    return repr((versions, _our_files(), python, host(), numpys_cpu))
 
 
 @cache

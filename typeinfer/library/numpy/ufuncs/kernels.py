@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -177,3 +177,17 @@ def libm_kernel(ufunc: np.ufunc, item: Scalar) -> Kernel | None:
     """The C library's function. It is quicker on one item, but the last bit may differ."""
     opcode = _IN_LIBM.get(ufunc) if item.kind == "f" else None
     return _calling(opcode.libm) if opcode else None
+
+
+@cache
+def loop_calls_libm(ufunc: np.ufunc, item: Scalar) -> bool:
+    """Whether the ufunc's loop is the C library's function, as it is on some processors.
+
+    Two algorithms would round some of this sample differently, even if both were very accurate.
+    """
+    if ufunc not in _IN_LIBM or ufunc.nin != 1 or item.dtype != np.float64:
+        return False
+    sample = np.linspace(0.01, 0.99, 2**13)
+    if ufunc not in (np.arcsin, np.arccos, np.arctanh):
+        sample = np.concatenate([sample + (ufunc is np.arccosh), 1 / sample])
+    return bool(ufunc(sample).tolist() == [*map(_IN_LIBM[ufunc].functions[0], sample.tolist())])

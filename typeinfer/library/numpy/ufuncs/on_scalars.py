@@ -9,7 +9,13 @@ from cfg.ir.values import IN_PLACE
 from typeinfer.ir.effects import PURE, on_items
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
-from typeinfer.library.numpy.ufuncs.kernels import exact_kernel, libm_kernel, operator_kernel
+from typeinfer.library.numpy.ufuncs.kernels import (
+    Kernel,
+    exact_kernel,
+    libm_kernel,
+    loop_calls_libm,
+    operator_kernel,
+)
 from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
 from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, convert
@@ -71,8 +77,7 @@ def _apply(request: Request, ufunc: np.ufunc, *, is_operator: bool = False) -> O
     def expand(m: Machine, *operands: Datum) -> Datum:
         values = [each.load([]) if isinstance(each, ArrayValue) else each for each in operands]
         inputs = [convert(m, *pair) for pair in zip(values, loop.inputs, strict=False)]
-        loose = libm_kernel(ufunc, loop.inputs[0]) if m.fastmath and not kernel else None
-        if chosen := loose if loose and m._draw("call_libm", "fastmath=True") else kernel:
+        if chosen := kernel or _libm_in_place_of(m, ufunc, loop.inputs[0]):
             outputs = [chosen(m, *inputs)] if ufunc.nout == 1 else chosen(m, *inputs)
         else:
             assert loop.inner
@@ -80,3 +85,10 @@ def _apply(request: Request, ufunc: np.ufunc, *, is_operator: bool = False) -> O
         return outputs[0] if ufunc.nout == 1 else Record(result, outputs)
 
     return request.operation(result, expand, *loop.checks, effect=effect)
+
+
+def _libm_in_place_of(m: Machine, ufunc: np.ufunc, item: Scalar) -> Kernel | None:
+    if not (kernel := libm_kernel(ufunc, item)) or not (m.fastmath or loop_calls_libm(ufunc, item)):
+        return None
+    reason = "fastmath=True" if m.fastmath else "NumPy's loop would call it"
+    return kernel if m._draw("call_libm", reason) else None

@@ -107,3 +107,11 @@ def test_fastmath_takes_the_c_librarys_functions():
     compiled = hooplc.jit(one_liner("np.exp(a), np.arctan2(a, 2)", "a"), fastmath=True)
     for x in np.linspace(-3, 3, 200):
         assert compiled(x) == (math.exp(x), math.atan2(x, 2))
+
+
+def test_the_c_library_stands_in_only_for_loops_with_its_bits():
+    def three(x):
+        return np.exp(x), np.log(x), np.tanh(x)
+
+    compiled = hooplc.jit(three)
+    assert all(compiled(x) == three(x) for x in np.random.default_rng(1).uniform(0, 5, 3000))

@@ -32,8 +32,10 @@ def quoted(name: str) -> str:
 def llvm_type(kind: Scalar) -> str:
     """The type of a word. LLVM's integers have no sign."""
     if kind.kind == "f":
-        return "double" if kind.bits == 64 else "float"
-    return {"b": "i1", "p": "ptr"}.get(kind.kind) or f"i{kind.bits}"
+        item = "double" if kind.bits == 64 else "float"
+    else:
+        item = {"b": "i1", "p": "ptr"}.get(kind.kind) or f"i{kind.bits}"
+    return f"<{kind.lanes} x {item}>" if kind.lanes > 1 else item
 
 
 class Writer:
@@ -153,8 +155,9 @@ def _binary(e: Writer, instruction: Instruction) -> str:
 def _call_intrinsic(e: Writer, name: str, result: str, operands: Sequence[Word], *more: str) -> str:
     kind = operands[0].type
     types = [llvm_type(word.type) for word in operands] + [text.split()[0] for text in more]
+    lanes = f"v{kind.lanes}" if kind.lanes > 1 else ""
     callee = e.intrinsic(
-        f"llvm.{name}.{'f' if kind.kind == 'f' else 'i'}{kind.bits}", result, types
+        f"llvm.{name}.{lanes}{'f' if kind.kind == 'f' else 'i'}{kind.bits}", result, types
     )
     return f"call {result} {callee}({', '.join([*map(e.typed, operands), *more])})"
 
@@ -188,6 +191,31 @@ def _cast(e: Writer, instruction: Instruction) -> str:
     else:
         opcode = ("sext" if source.kind == "i" else "zext") if widens else "trunc"
     return f"{opcode} {e.typed(word)} to {llvm_type(to)}"
+
+
+def _pack(e: Writer, instruction: Instruction) -> str:
+    items, kind = instruction.operands, instruction.results[0].type
+    vector, packed = llvm_type(kind), "poison"
+    for lane, item in enumerate(items):
+        packed = e.temporary(f"insertelement {vector} {packed}, {e.typed(item)}, i64 {lane}")
+    if len(items) > 1:
+        return f"bitcast {vector} {packed} to {vector}"
+    return f"shufflevector {vector} {packed}, {vector} poison, <{kind.lanes} x i32> zeroinitializer"
+
+
+def _opaque(e: Writer, instruction: Instruction) -> str:
+    """LLVM's fence is for floats only."""
+    [word] = instruction.operands
+    count = word.type.lanes * word.type.bits // 32
+    floats = f"<{count} x float>"
+    fence = e.intrinsic(f"llvm.arithmetic.fence.v{count}f32", floats, [floats])
+    given = e.temporary(f"bitcast {e.typed(word)} to {floats}")
+    fenced = e.temporary(f"call {floats} {fence}({floats} {given})")
+    return f"bitcast {floats} {fenced} to {llvm_type(word.type)}"
+
+
+def _bitcast(e: Writer, instruction: Instruction) -> str:
+    return f"bitcast {e.typed(instruction.operands[0])} to {llvm_type(instruction.results[0].type)}"
 
 
 def _step(e: Writer, address: str, index: Word, stride: Word, flags: str) -> str:
@@ -272,9 +300,11 @@ _SPELLERS: dict[Primitive, Speller] = {
     P.NEGATE: lambda e, i: f"fneg {e.typed(i.operands[0])}",
     P.SELECT: lambda e, i: f"select {', '.join(map(e.typed, i.operands))}",
     P.CAST: _cast,
-    P.REINTERPRET: lambda e, i: (
-        f"bitcast {e.typed(i.operands[0])} to {llvm_type(i.results[0].type)}"
-    ),
+    P.REINTERPRET: _bitcast,
+    P.PACK: _pack,
+    P.LANE: lambda e, i: f"extractelement {', '.join(map(e.typed, i.operands))}",
+    P.OPAQUE: _opaque,
+    P.LANE_BITS: _bitcast,
     P.INTRINSIC: _intrinsic,
     P.OFFSET: _offset,
     P.LOAD: _load,

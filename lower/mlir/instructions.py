@@ -122,6 +122,23 @@ def _cast(e: Writer, instruction: Instruction) -> str:
     return f"{name} {e.value(word)} : {mlir_type(source)} to {mlir_type(to)}"
 
 
+def _select(e: Writer, instruction: Instruction) -> str:
+    condition, chosen, _other = (mlir_type(word.type) for word in instruction.operands)
+    types = chosen if condition == "i1" else f"{condition}, {chosen}"
+    return f"arith.select {e.values(instruction.operands)} : {types}"
+
+
+def _pack(e: Writer, instruction: Instruction) -> str:
+    items, vector = instruction.operands, mlir_type(instruction.results[0].type)
+    if len(items) > 1:
+        return f"vector.from_elements {e.values(items)} : {vector}"
+    return f"vector.broadcast {e.value(items[0])} : {mlir_type(items[0].type)} to {vector}"
+
+
+def _converting(name: str) -> Speller:
+    return lambda e, i: _generic(e, name, i, mlir_type(i.results[0].type))
+
+
 def _object(e: Writer, instruction: Instruction) -> str:
     if type(target := instruction.detail) is NativeFunction:
         name = e.function(target, results := [target.result] if target.result else [])
@@ -155,7 +172,11 @@ _SPELLERS: dict[Primitive, Speller] = {
     **dict.fromkeys(_PREDICATES, _compare),
     **dict.fromkeys(_OVERFLOWING, _overflowing),
     P.NEGATE: lambda e, i: _plain(e, "arith.negf", i),
-    P.SELECT: lambda e, i: _plain(e, "arith.select", i),
+    P.SELECT: _select,
+    P.PACK: _pack,
+    P.LANE: _converting("llvm.extractelement"),
+    P.OPAQUE: _converting("llvm.bitcast"),
+    P.LANE_BITS: _converting("llvm.bitcast"),
     P.CAST: _cast,
     P.REINTERPRET: _cast,
     P.INTRINSIC: _intrinsic,

@@ -73,7 +73,7 @@ def _in_memory(kind: Scalar) -> str:
 
 
 def _is_item(kind: Scalar, place: Sequence[Word]) -> bool:
-    return len(place) > 1 and kind.kind != "p"
+    return len(place) > 1 and kind.kind != "p" and kind.lanes == 1
 
 
 def _item(e: Writer, stored: str, place: Sequence[Word]) -> str:

@@ -18,9 +18,8 @@ _PURE = '"nobuiltin", "willreturn", ["memory", "0"]'
 
 def mlir_type(kind: Scalar) -> str:
     """The type of a word. Integers have no sign, so the operation says which is meant."""
-    if kind.kind == "f":
-        return f"f{kind.bits}"
-    return {"b": "i1", "p": POINTER}.get(kind.kind) or f"i{kind.bits}"
+    item = {"b": "i1", "p": POINTER, "f": f"f{kind.bits}"}.get(kind.kind) or f"i{kind.bits}"
+    return f"vector<{kind.lanes}x{item}>" if kind.lanes > 1 else item
 
 
 def signature(

@@ -13,9 +13,11 @@ from hoopl import Label, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
 from lower.ssa.blocks import Arrival, Values
 from lower.ssa.bodies import BodyBuilder
-from lower.ssa.ir import Block
+from lower.ssa.ir import Block, Jump
+from typeinfer.ir.hints import Bounded
 from typeinfer.ir.verifier import types_at
 from typeinfer.machine import Datum, Word, convert
+from typeinfer.machine.primitives import INDEPENDENT
 from typeinfer.machine.records import words_of
 from typeinfer.types import BOOL, OBJECT, Type, leaves
 
@@ -37,10 +39,11 @@ class Variables:
         self._types = types_at(function, [datum.type for datum in arguments], self._live)
         self._checked = {n.name for n in function.graph.nodes() if type(n) is RequireBound}
         self._edge_counts = Counter(s for at in self._live for s in self._graph[at].successors())
-        self._changing = {
-            loop.head: self._changed_by(loop)
-            for loop in loops_within(loop_nest(function.graph, [function.entry]))
+        loops = loops_within(loop_nest(function.graph, [function.entry]))
+        self._independent = {
+            label for loop in loops if self._hints(loop.head)[1] for label in loop.labels
         }
+        self._changing = {loop.head: self._changed_by(loop) for loop in loops}
         """For each loop's head, the variables that a back edge may bring other words for."""
         self._blocks = {label: m.new_block(label.name or "block") for label in self._graph}
         self._arrivals: dict[Label, list[Arrival]] = defaultdict(list)
@@ -61,6 +64,11 @@ class Variables:
             return set(self._live[loop.head])  # a second way in brings words of its own
         nodes = (node for label in loop.labels for node in self._graph[label])
         return {name for node in nodes for name in node.writes()}
+
+    def _hints(self, head: Label) -> tuple[bool, bool]:
+        """Whether a loop is said to be small, and whether to be independent."""
+        first = self._graph[head].first
+        return (first.is_small, first.is_independent) if type(first) is Bounded else (False, False)
 
     @property
     def has_loops(self) -> bool:
@@ -134,6 +142,7 @@ class Variables:
             self._arrivals[label].append(m.jump(self._blocks[label], values))
         else:
             m.jump_carrying(self._blocks[label], values, carried)
+            m.block.terminator = Jump(m.block.edges[0], m.span, *self._hints(label))
 
     def fork(self, condition: Word, if_true: Label, if_false: Label, *, rarely: bool) -> None:
         """End the block with two edges. One into a join gets a block of its own."""
@@ -180,6 +189,8 @@ class Variables:
             self._values = self._inherited.pop(label)
         else:
             self._values = m.start_join(block, self._arrivals.pop(label))
+        if self._independent:
+            m._access = INDEPENDENT if label in self._independent else None
         if label in self._changing:
             self._start_loop(label)
         m.cells = {m.budget: self._values.pop(m.budget)}

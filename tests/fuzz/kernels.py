@@ -20,10 +20,16 @@ FLOATS = ["float64", "float64", "float32"]
 INTEGERS = ["int64", "int64", "int64", "int32", "int8", "uint8", "uint32", "uint64"]
 LAYOUTS = ["plain"] * 14 + ["reversed", "strided", "repeated", "fortran", "read-only"]
 RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
+SHAPES = [
+    *["free"] * 5,
+    *["speculated", "jammed", "diverging", "diverging", "searching", "updating"] * 3,
+    *["summed", "addends"] * 2,
+    *["pivoted", "flat", "branching", "at_the_ends"],
+]
 
 
-def random_kernel(rng):
-    """The source of a function `main`, and the specs of its arguments."""
+def random_kernel(rng, shapes=None):
+    """The source of a function `main`, of one of some shapes, and the specs of its arguments."""
     first = rng.choice(rng.choice([FLOATS, INTEGERS]))
     second = rng.choice([first, first, rng.choice(FLOATS + INTEGERS)])
     overlaps = rng.choice([None, 0]) if second == first or rng.random() < 0.2 else None
@@ -35,10 +41,7 @@ def random_kernel(rng):
         *("length", "step", "far", "float"),
     )
     writer = _Writer(rng)
-    shapes = [writer.free] * 5 + [writer.speculated] * 3 + [writer.summed] * 2
-    shapes += [writer.pivoted, writer.flat, writer.branching, writer.at_the_ends]
-    shapes += [writer.jammed] * 3
-    rng.choice(shapes)()
+    getattr(writer, rng.choice(shapes or SHAPES))()
     writer.line("return t, k, p, w, x")
     return HEADER + "\n".join(writer.lines), specs
 
@@ -250,6 +253,118 @@ class _Writer:
                 self.line(self.pick(*forms, "if s > 40: break", "x += 1.0 / float(q - 1)"))
 
         plain_loop(outer, "n", "len(b)", "n - 1")
+
+    def plain(self, body, *stops):
+        """A loop that is likely to be counted, and to stay within its arrays."""
+        if self.chance(0.15):
+            return self.loop(body)
+        name, stop = f"i{len(self.lines)}", self.pick(*stops or ("n", "len(a)", "len(a) - 1"))
+        ends = self.pick(stop, stop, f"1, {stop}", f"{stop} - 1, -1, -1", f"{stop} - 1, 0, -1")
+        self.counters.append(name)
+        self.block(f"for {name} in range({ends}):", body)
+        self.counters.pop()
+
+    def near(self, *more):
+        i = self.counters[-1]
+        index = self.pick(*[i] * 8, f"{i} - 1", f"{i} + 1", "m", f"{i} // 2", f"c[{i}]", *more)
+        return self.pick(*[f"a[{index}]"] * 4, f"b[{index}]", f"g[0, {index}]", f"g[1][{index}]")
+
+    def diverging(self):
+        """An inner loop that runs for as long as its data says, and then stores or raises."""
+
+        def step():
+            forms = ["u = u // 2 if u % 2 == 0 else 3 * u + 1", "u, v = v, u % (v + 1)", "u //= 3"]
+            forms += ["u, v = u - 1, v * 3 - u", "u, v = u >> 1, v + (u & 5)", "u -= 2", "v *= u"]
+            forms += ["s = s * s + x / (v + 1)", "s = 0.5 * (s + u / s)", "s = math.sqrt(s + v)"]
+            forms += ["s += float(a[u % n])", "v = int(c[v])", "s -= float(a[q])", "v += int(s)"]
+            forms += ["u, v = divmod(u * 7 + big % 4, m + 9)", "v = (v << u % 4) % 1009", "k += 1"]
+            forms += ["v = min(v, u) - m", "s = s**2 - 1.0", "t += u & 3", "v = v * v % (n + 7)"]
+            self.line(self.pick(*forms))
+
+        def inner():
+            for _ in range(self.pick(1, 2, 2, 3)):
+                if self.chance(0.3):
+                    self.block(f"if {self.pick('u % 3', 's > 2.0', 'v > u', 'q == m')}:", jump)
+                else:
+                    step()
+
+        def jump():
+            if self.chance(0.6):
+                step()
+            else:
+                self.line(self.pick("break", "break", "v = -1; break", "return t, k, u, w, s"))
+
+        def outer():
+            i = self.counters[-1]
+            if self.chance(0.2):
+                self.line(f"if {self.near()} == 3: {self.pick('continue', 'break', 'k += 1')}")
+            starts = [i, i, f"{i} + m", f"int({self.near()})", f"int(c[{i}])", "p", f"big - {i}"]
+            self.line(f"u, v, q = {self.pick(*starts)}, {self.pick('0', '1', 'n', i)}, 0")
+            self.line(f"s = {self.pick('1.0', f'float({self.near()})', f'{i} / 9')}")
+            for _ in range(self.pick(1, 1, 1, 2)):
+                if self.chance(0.3):
+                    stop = self.pick("m", "12", f"{i} % 5", "n // 4")
+                    self.block(f"for q in range({stop}):", inner)
+                else:
+                    test = self.pick("u > 1", "u", "abs(s) < 9.0", "v < u", "u != v")
+                    self.block(f"while {test} and (q := q + 1) < 11:", inner)
+            forms = [f"b[{i}] = q", f"{self.near()} = v", "t += v", "k = max(k, q)", "x += s"]
+            forms += [f"if u > p: p, k = u, {i}", "if v == 4: break", "c[q] += 1", "p = 9 // u"]
+            for _ in range(self.pick(1, 1, 2)):
+                self.line(self.pick(*forms))
+
+        self.plain(outer)
+
+    def addends(self):
+        """Slow arithmetic, whose results are added in order."""
+
+        def body():
+            i, item = self.counters[-1], f"float({self.near()})"
+            forms = [f"1.0 / math.sqrt({item} + {i})", f"math.sqrt({item}) / ({i} + m)"]
+            forms += [f"{item} ** 2 / (1.5 + {i})", f"({i} * 7 + m) % (n + 1) / ({item} - 3.0)"]
+            update = f"x {self.pick('+=', '-=')} {self.pick(*forms)}"
+            self.line(f"if {self.test()}: {update}" if self.chance(0.3) else update)
+            if self.chance(0.4):
+                self.line(self.pick(f"{self.near()} = x", "t += 1", "if x > 9.0: break"))
+
+        self.plain(body)
+
+    def searching(self):
+        """Most iterations change nothing, or only move an item."""
+
+        def body():
+            i, item = self.counters[-1], self.near()
+            tests = [
+                f"{item} > 7",
+                f"{item} == {self.near()}",
+                f"{i} * {i} > 30 * n",
+                f"{item} < m",
+            ]
+            leave = self.pick("break", f"k = {i}; break", "return t, k, p, w, x")
+            forms = [f"if {self.pick(*tests)}: {leave}", f"x = max(x, float({item}))"]
+            forms += [f"if int({item}) < p: p, k = int({item}), {i}", f"if a[{i}] > a[k]: k = {i}"]
+            forms += [f"if b[0] < a[{i}]: b[0] = a[{i}]", f"if n % ({i} + m) == 7: {leave}"]
+            self.line(self.pick(*forms, forms[0]))
+            if self.chance(0.4):
+                self.line(self.pick(f"a[{i} + 1] = a[{i}]", f"b[{i}] = {item}", "t += 1", *forms))
+
+        self.plain(body)
+
+    def updating(self):
+        """Each item is replaced by something made of itself and its neighbours."""
+
+        def body():
+            i, other = self.counters[-1], self.near(f"{self.counters[-1]} - m", "n - 1")
+            forms = [f"a[{i}] = max(a[{i}], {other} + 1)", f"a[{i}] += a[{i} - m]"]
+            forms += [f"if {other} < a[{i}]: a[{i}] = {other}", f"a[{i}] = a[{i} - 1]"]
+            forms += [
+                f"b[{i}] = int({other}) % {self.pick('7', 'm')}",
+                f"b[{i}] = ({i} + big) // 3",
+            ]
+            for _ in range(self.pick(1, 1, 2)):
+                self.line(self.pick(*forms))
+
+        self.plain(body)
 
     def flat(self):
         """A matrix kept in a vector."""

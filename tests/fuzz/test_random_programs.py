@@ -32,8 +32,10 @@ def test_the_kernels_reach_every_rewrite_of_checks_and_loops():
         *("remove_sign_check", "remove_saturation", "divide_unsigned", "divide_as_floats"),
         *("settle_direction", "hoist_loop_bound", "version_loop", "speculate_loop", "strip_mine"),
         *("split_loop", "jam_loop", "remove_division", "version_branch", "reduce_by_subtraction"),
+        *("mask_lanes", "vectorise_addends", "vectorise_search", "vectorise_in_place"),
+        *("store_unconditionally", "vectorise_map"),
     }
-    for rng in map(random.Random, range(200)):
+    for rng in map(random.Random, range(400)):
         source, specs = random_kernel(rng)
         compiled = hooplc.jit(load(PRELUDE + source), backend="interpreter")
         rewrites = compiled.compile_for(*random_arguments(rng, specs)).rewrites

@@ -25,3 +25,7 @@ class Bounded(Enter):
 
     iterations: int = field(default=0, kw_only=True)
     """How many the code around it must count. With none, an operation has counted them."""
+    is_small: bool = field(default=False, kw_only=True)
+    """Whether it is not worth unrolling or vectorising."""
+    is_independent: bool = field(default=False, kw_only=True)
+    """Whether no iteration loads or stores what another stores."""

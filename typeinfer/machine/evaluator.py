@@ -14,6 +14,7 @@ from typeinfer.machine.machine import Cell, D, Machine
 from typeinfer.machine.meanings import MEANINGS, Domain, Typing, Value, traps
 from typeinfer.machine.primitives import NativeFunction, Primitive
 from typeinfer.machine.records import Datum, assemble, numbers_of, word_types, words_of
+from typeinfer.machine.vectors import lanewise
 from typeinfer.machine.words import Number, Word, is_too_large
 from typeinfer.types import BOOL, OWNER, Compound, Scalar, Static, Type, type_of
 from typeinfer.types.model import INT_OVERFLOW, Encoded
@@ -137,12 +138,14 @@ class Evaluator(Machine):
             return [returned] if results else []
         words, meaning = [Word(self, kind, "") for kind in results], MEANINGS[primitive]
         types = operands[0].type if operands else BOOL, results[0] if results else BOOL
+        if is_vector := any(kind.lanes > 1 for kind in types):
+            meaning = lanewise(primitive)
 
         def step(run: Run) -> None:
             typing, states = Typing(run.domain, *types, detail), list(map(run.peek, operands))
             values = [value for value, _ in states]
             defined = meaning.defined(typing, *values)
-            if primitive is Primitive.SELECT:
+            if primitive is Primitive.SELECT and not is_vector:
                 states[1:] = [(None, run.domain.choose(values[0], states[1][1], states[2][1]))]
             for _, is_defined in states:
                 defined = defined & is_defined

@@ -270,6 +270,10 @@ MEANINGS: dict[Primitive, Meaning] = {
     P.CAST: Meaning(_cast, _can_cast),
     P.REINTERPRET: Meaning(_reinterpret),
     P.INTRINSIC: Meaning(_intrinsic),
+    P.PACK: Meaning(lambda t, *items: items * (t.result.lanes // len(items))),
+    P.LANE: _plain(operator.getitem),
+    P.LANE_BITS: _plain(lambda lanes: sum(bit << at for at, bit in enumerate(lanes))),
+    P.OPAQUE: _plain(lambda lanes: lanes),
     P.OFFSET: Meaning(_address),
     P.LOAD: Meaning(lambda t, *place: t.domain.load(t.result, _address(t, *place))),
     P.STORE: Meaning(

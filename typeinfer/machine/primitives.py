@@ -44,6 +44,15 @@ class Primitive(Enum):
     """The same bits as another type of that width."""
     INTRINSIC = auto()
     """The detail is one of `INTRINSICS`. Operands and result have one type."""
+    PACK = auto()
+    """A vector of the operands, or of the one operand in every lane. Arithmetic, comparisons,
+    `SELECT`, `CAST`, `REINTERPRET`, `INTRINSIC`, `LOAD` and `STORE` take vectors too."""
+    LANE = auto()
+    """The lane of a vector that the second operand numbers."""
+    LANE_BITS = auto()
+    """A vector of bools as an unsigned integer with a bit for each, from the lowest."""
+    OPAQUE = auto()
+    """A vector of numbers as it is. A back end should forget how it was made."""
     OFFSET = auto()
     LOAD = auto()
     STORE = auto()

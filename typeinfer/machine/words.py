@@ -121,10 +121,10 @@ class Word:
         return self.machine.compute(Primitive.LESS_EQUAL, BOOL, self, self.like(other))
 
     def __gt__(self, other: Number) -> "Word":
-        return self.like(other) < self
+        return self.machine.compute(Primitive.LESS, BOOL, self.like(other), self)
 
     def __ge__(self, other: Number) -> "Word":
-        return self.like(other) <= self
+        return self.machine.compute(Primitive.LESS_EQUAL, BOOL, self.like(other), self)
 
     def is_nan(self) -> "Word":
         """Whether this float is NaN."""

@@ -39,6 +39,8 @@ class Scalar(Type):
     """A number or a bool. There is one instance of each, so they compare by identity."""
 
     __slots__ = ("bits", "is_numpy", "kind", "max", "min", "name")
+    lanes = 1
+    """More only for the vectors that expansions compute with."""
 
     def __init__(self, name: str, kind: str, bits: int, *, is_numpy: bool = False) -> None:
         self.name, self.bits, self.is_numpy = name, bits, is_numpy

@@ -15,6 +15,7 @@ from typeinfer.machine import NativeFunction, Record, routine
 from typeinfer.machine.evaluator import Evaluator
 from typeinfer.machine.meanings import MEANINGS, UndefinedBehaviour
 from typeinfer.machine.primitives import Primitive as P
+from typeinfer.machine.vectors import vector_of
 from typeinfer.types import ADDRESS, BOOL, FLOAT, INT, NUMPY_SCALARS, Tuple, numpy_scalar
 
 REALS = [kind for kind in NUMPY_SCALARS.values() if kind.kind != "c"]
@@ -93,8 +94,25 @@ def of_memory(m, a, b):
     ]
 
 
+def of_vectors(m, a, b):
+    def vector(primitive, kind, *operands, detail=None):
+        return m.emit(primitive, [vector_of(kind, 8)], operands, detail)[0]
+
+    mixed = vector(P.PACK, INT, a, b, a + 1, b - 1, a ^ b, a.like(7), a, b)
+    same, block = vector(P.OPAQUE, INT, vector(P.PACK, INT, b)), m.stack(64)
+    less = vector(P.LESS, BOOL, mixed, same)
+    m.store(vector(P.SELECT, INT, less, vector(P.ADD, INT, mixed, same), mixed), block)
+    floats = vector(P.CAST, FLOAT, m.load(vector_of(INT, 8), block))
+    sizes = vector(P.INTRINSIC, FLOAT, floats, detail="fabs")
+    return [
+        *m.emit(P.LANE_BITS, [numpy_scalar("u", 8)], [less]),
+        *m.emit(P.LANE, [FLOAT], [sizes, a & 7]),
+        m.load(INT, m.offset(block, 3, 8)),
+    ]
+
+
 CASES = [({"b": of_bools, "f": of_floats}.get(kind.kind, of_integers), kind) for kind in REALS]
-CASES.append((of_memory, INT))
+CASES += (of_memory, INT), (of_vectors, INT)
 
 
 def as_tuple(words_of):

@@ -175,14 +175,19 @@ class Description:
         """The node that ends a block."""
         return self._definitions.sites[label][-1]
 
-    def _ways_out(self, label: Label) -> list[Label]:
+    def ways_out(self, label: Label) -> list[Label]:
         """The successors of a block that are outside the loop."""
         return [to for to in self._definitions.blocks[label].successors() if to not in self.order]
 
     @property
+    def targets(self) -> list[Label]:
+        """The blocks to which it can leave."""
+        return list(dict.fromkeys(to for label in self.order for to in self.ways_out(label)))
+
+    @property
     def has_other_exits(self) -> bool:
         """Whether a branch that is not a counted exit can leave it."""
-        return any(self._ways_out(label) for label in self.order if label not in self.exits)
+        return any(self.ways_out(label) for label in self.order if label not in self.exits)
 
     def deciding(self, label: Label) -> frozenset[Unknown]:
         """The unknowns that decide whether an iteration that passes the counted exits gets here."""
@@ -190,7 +195,7 @@ class Description:
         since = max(self.order[each] for each in self.spine if self.order[each] <= here)
         found: set[Unknown] = set()
         for each in self.loop.labels[:here]:
-            is_open = self.order[each] >= since or self._ways_out(each)
+            is_open = self.order[each] >= since or self.ways_out(each)
             is_data = is_open and each in self._own and each not in self.exits
             if is_data and (test := self._test(each)):
                 found |= self.region.closed(test.left - test.right).varies
@@ -261,7 +266,7 @@ class Description:
     @cached_property
     def exits(self) -> dict[Label, Exit]:
         """The counted exits, in order. A loop that has one is *counted*."""
-        tests = (label for label in self.order if self._ways_out(label))
+        tests = (label for label in self.order if self.ways_out(label))
         certain = (label for label in tests if legal(label in self.spine))
         return {label: found for label in certain if (found := self._exit(label))}
 
@@ -387,6 +392,21 @@ class Description:
     def is_recurrent(self, name: str) -> bool:
         """Whether a variable's next value depends on its last."""
         return not self.dependents(name).isdisjoint(self._incoming(name))
+
+    def is_kept_or_replaced(self, name: str) -> bool:
+        """Whether a variable's next value is its last, or else does not depend on that."""
+        dependents, pending = self.dependents(name), self._incoming(name)
+        for each in pending:
+            if each == Phi(self.head, name) or each not in dependents:
+                continue
+            dependents.remove(each)
+            if isinstance(each, Phi):
+                pending += self._definitions.incoming(each).values()
+            elif each.is_copy:
+                pending += self._definitions.inputs(each)
+            else:
+                return False
+        return Phi(self.head, name) in pending
 
     @cached_property
     def _users(self) -> dict[Definition, list[Site | Phi]]:

@@ -45,7 +45,7 @@ def resolve_extreme(request: Request) -> Operation | None:
 
     def better(best: Any, other: Any) -> Any:
         """The first of equals, or of NaNs."""
-        if type(best) is Word:
+        if isinstance(best, Word):
             return beats(other, best).select(other, best)
         m, test = best.words()[0].machine, request.part(beats, best.type, best.type)
         return m.choose(test.apply(m, other, best), lambda: other, lambda: best)

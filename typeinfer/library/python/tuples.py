@@ -178,7 +178,7 @@ def _item_at_any_index(request: Request) -> Operation:
         index = index.cast(INT)
         position = (index < 0).select(index + length, index) if signed else index
         m.check(TUPLE_BOUNDS, lambda: position.unsigned() >= length, "tuple index out of range")
-        if length > 4 and all(type(item) is Word for item in whole.fields):
+        if length > 4 and all(isinstance(item, Word) for item in whole.fields):
             return _look_up(m, whole.fields, position)
         chosen = m.cell(whole.fields[0])
         for i, item in enumerate(whole.fields[1:], 1):

@@ -15,7 +15,7 @@ from cfg import Assign, Branch, Const, Goto, Instruction, Var
 from cfg.ir.values import Operand
 from hoopl import Label
 from typeinfer.analysis.loops.description import Description
-from typeinfer.ir.hints import Unlikely
+from typeinfer.ir.hints import Bounded, Unlikely
 from typeinfer.ir.operation import Apply, Operation
 from typeinfer.legality import require
 from typeinfer.optimise.loops.editing import Editor, Expansion
@@ -71,9 +71,12 @@ class Pieces:
         opening: Sequence[Instruction] = (),
         expand: Expansion | None = None,
         closing: Label | None = None,
+        between: Sequence[Instruction] = (),
+        is_small: bool = False,
     ) -> None:
         """Add the blocks, from `start`. `limit` gives a value from `done + 1` to `total`, or `done`
         if they are equal. `opening` starts each piece, which goes on to `more` by way of `closing`.
+        The nodes `between` two pieces may pass over iterations.
         """
         editor, loop, span, assign = self._editor, self._loop, self._span, self.assign
         test, head, piece = Var("%goes_on"), Label(loop.head.name), Label("piece")
@@ -93,8 +96,11 @@ class Pieces:
             Branch(test, body[loop.head], closing or self.more, span=span),
             is_bounded=counts_work,
         )
+        if is_small:
+            editor.blocks[head][0] = Bounded(head, is_small=True, span=span)
+        again = editor.block("again", *between, *go_on)
         editor.block(
             self.more,
             assign(test, compare(operator.ne, self.limit, self.total)),
-            Unlikely(test, editor.block("again", *go_on), add_tail(editor, loop), span=span),
+            (Branch if between else Unlikely)(test, again, add_tail(editor, loop), span=span),
         )

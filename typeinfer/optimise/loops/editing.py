@@ -14,6 +14,8 @@ from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.description import Description
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir.hints import Bounded
+from typeinfer.ir.opcodes import Opcode
+from typeinfer.ir.operation import applied
 from typeinfer.ir.verifier import types_at
 from typeinfer.legality import Declined, Remark, prefer
 from typeinfer.types import Type
@@ -59,6 +61,13 @@ class Editor:
     def nodes(self, labels: Iterable[Label]) -> list[Instruction]:
         """The middle nodes of these blocks."""
         return [node for label in labels for node in self.blocks[label][1:-1]]
+
+    def has(self, loop: Loop, *opcodes: Opcode) -> bool:
+        """Whether some node of a loop, as the pass was given it, has one of these opcodes."""
+        values = map(
+            applied, (n for at in loop.labels for n in self.info.function.graph.blocks[at])
+        )
+        return any(value and value.operation.opcode in opcodes for value in values)
 
     def successors(self, label: Label) -> Sequence[Label]:
         """Where a block may go."""

@@ -1,7 +1,7 @@
 """Operations that work out terms before a region runs: values, trip counts and guards."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce
 from typing import NamedTuple, TypeAlias, cast
 
@@ -20,13 +20,14 @@ from typeinfer.analysis.loops.terms import (
     wrap,
 )
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.effects import Effects
+from typeinfer.ir.effects import ALLOCATES, PURE, Effects
 from typeinfer.ir.operation import Apply, Operation
 from typeinfer.library.python.integers import floor_divmod
 from typeinfer.machine import ArrayValue, Datum, Machine, Word, meanings
 from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
-from typeinfer.types import BOOL, INT, Scalar, Type
+from typeinfer.machine.records import WRITABLE
+from typeinfer.types import BOOL, INT, OWNER, Array, Scalar, Type
 
 Input: TypeAlias = tuple[Operand, Type]
 """An operand, and the type that it is read as."""
@@ -35,10 +36,11 @@ Input: TypeAlias = tuple[Operand, Type]
 def formula(
     name: str,
     inputs: Iterable[Input],
-    result: Scalar,
-    expand: Callable[..., Word],
+    result: Type,
+    expand: Callable[..., Datum],
     *,
     polls: bool = False,
+    effect: Effects = PURE,
 ) -> Apply:
     """An operation with no meaning in Python but its expansion, which the interpreter evaluates."""
     inputs = list(inputs)
@@ -57,9 +59,26 @@ def formula(
         lambda *values: evaluator()(*values),
         expand,
         checks=(POLL,) if polls else (),
-        effect=Effects(polls=polls),
+        effect=effect._replace(polls=polls),
     )
     return Apply(operation, tuple(operand for operand, _ in inputs))
+
+
+def new_buffer(kind: Array, shape: Sequence[int]) -> Apply:
+    """An operation that gives one row of items on the stack."""
+
+    def meaning() -> object:
+        import numpy
+
+        return numpy.empty(shape, kind.dtype)
+
+    def expand(m: Machine) -> ArrayValue:
+        size = m.constant(INT, kind.item.size)
+        data, lengths = m.stack(math.prod(shape) * kind.item.size), [*map(size.like, shape)]
+        owner, flags = m.constant(OWNER, 0), size.like(WRITABLE)
+        return ArrayValue.of(kind, owner, data, flags, lengths, [size] * kind.ndim)
+
+    return Apply(Operation("buffer", (), kind, meaning, expand, effect=ALLOCATES), ())
 
 
 class Test(NamedTuple):

@@ -16,6 +16,7 @@ from typeinfer.optimise.loops.jamming import jam_loops
 from typeinfer.optimise.loops.speculation import speculate_loop
 from typeinfer.optimise.loops.splitting import split_loop
 from typeinfer.optimise.loops.strip_mining import strip_mine
+from typeinfer.optimise.loops.vectorising import run_in_lanes
 from typeinfer.optimise.loops.versioning import version_branches, version_loops
 from typeinfer.types import Type
 
@@ -61,6 +62,7 @@ PASSES: dict[str, LoopPass] = {
     "speculate": _each_loop("speculate_loop", speculate_loop),
     "version": version_loops,
     "absorb": _absorb_powers,
+    "lanes": run_in_lanes,
     "split": _each_loop("split_loop", split_loop),
     "version branches": version_branches,
     "strip mine": _each_loop("strip_mine", strip_mine),

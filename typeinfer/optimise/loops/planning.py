@@ -76,14 +76,7 @@ class Plan:
 
     def presume(self, found: Dependence) -> None:
         """Have the guard test what a dependence presumes."""
-        from typeinfer.library.numpy.traversal.memory import has_distinct_items, may_overlap
-
-        pair = sorted(((each.array, each.kind) for each in found[:2]), key=str)
-        if (one := pair[0][0]) == (other := pair[1][0]):
-            test = Test(f"no items of {one} overlap", (pair[0],), lambda a: ~has_distinct_items(a))
-        else:
-            test = Test(f"{one} and {other} do not overlap", tuple(pair), may_overlap)
-        self.guard.add([test, *found.presumed])
+        self.guard.add(presumptions(found))
 
     # What a guard can be expected to pass
 
@@ -239,6 +232,18 @@ class Plan:
         if all(map(_is_plausible, conditions)):
             for site, _ in total.updates:
                 self._remove(site, [OVERFLOW], conditions)
+
+
+def presumptions(found: Dependence) -> list[Condition]:
+    """What a guard must test for a dependence to be as it was found."""
+    from typeinfer.library.numpy.traversal.memory import has_distinct_items, may_overlap
+
+    pair = sorted(((each.array, each.kind) for each in found[:2]), key=str)
+    if (one := pair[0][0]) == (other := pair[1][0]):
+        test = Test(f"no items of {one} overlap", (pair[0],), lambda a: ~has_distinct_items(a))
+    else:
+        test = Test(f"{one} and {other} do not overlap", tuple(pair), may_overlap)
+    return [test, *found.presumed]
 
 
 def _is_plausible(condition: Term) -> bool:

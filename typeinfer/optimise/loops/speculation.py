@@ -20,21 +20,20 @@ from typeinfer.analysis.loops.bounds import Bounds, Unbounded
 from typeinfer.analysis.loops.dependences import dependence
 from typeinfer.analysis.loops.description import Access, Description
 from typeinfer.analysis.loops.terms import ONE, ZERO, exact
-from typeinfer.ir.effects import ALLOCATES, on_items
+from typeinfer.ir.effects import on_items
 from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.ir.work import work_per_iteration
 from typeinfer.legality import Declined, prefer, require
 from typeinfer.machine import ArrayValue, Machine, Word
 from typeinfer.machine.checks import OVERFLOW, READ_ONLY
-from typeinfer.machine.records import WRITABLE
 from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.formulas import formula, value_of
+from typeinfer.optimise.loops.formulas import formula, new_buffer, value_of
 from typeinfer.optimise.loops.planning import Plan, is_int_sum, without
 from typeinfer.optimise.loops.strip_mining import longest_strip, strip_end
 from typeinfer.optimise.loops.value_tests import ValueTest, has_vector_form, value_test
-from typeinfer.types import INT, NONE, OWNER, Array
+from typeinfer.types import INT, NONE, Array
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -225,18 +224,4 @@ def _view_type(store: Site) -> Array:
 
 
 def _new_buffer(kind: Array) -> Apply:
-    """An operation that gives one row of items on the stack."""
-    shape = _place(kind, BUFFER_LENGTH, 1)
-
-    def meaning() -> object:
-        import numpy
-
-        return numpy.empty(shape, kind.dtype)
-
-    def expand(m: Machine) -> ArrayValue:
-        size = m.constant(INT, kind.item.size)
-        data, lengths = m.stack(BUFFER_LENGTH * kind.item.size), [*map(size.like, shape)]
-        owner, flags = m.constant(OWNER, 0), size.like(WRITABLE)
-        return ArrayValue.of(kind, owner, data, flags, lengths, [size] * kind.ndim)
-
-    return Apply(Operation("buffer", (), kind, meaning, expand, effect=ALLOCATES), ())
+    return new_buffer(kind, _place(kind, BUFFER_LENGTH, 1))

@@ -39,6 +39,8 @@ from typeinfer.optimise.loops import (
 )
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard
+from typeinfer.optimise.loops.lanes import memory
+from typeinfer.optimise.loops.lanes.machine import LaneMachine
 from typeinfer.optimise.loops.value_tests import ValueTest
 from typeinfer.optimise.threads import carried
 from typeinfer.types import ADDRESS, FLOAT, INT, OWNER
@@ -389,6 +391,58 @@ def spread_total(a):
         for j in range(len(a)):
             total += a[j]
         a[i] = total
+
+
+never_suspecting = patching(LaneMachine, "suspect", lambda self, condition: None)
+ROOTS = np.array([4.0] * 20 + [-1.0] + [4.0] * 43)
+
+
+@case("mask_lanes", never_suspecting, ROOTS)
+def roots_taken(a):
+    most = 0
+    for x in a:  # here
+        steps = 0
+        while math.sqrt(x) > 1.1:
+            x, steps = x / 2, steps + 1
+        most = max(most, steps)
+    return most
+
+
+@case("vectorise_addends", never_suspecting, ROOTS)
+def total_of_roots(a):
+    total = 0.0
+    for x in a:  # here
+        total += math.sqrt(x)
+    return total
+
+
+@case("vectorise_search", never_suspecting, ROOTS)
+def first_negative(a):
+    for i in range(len(a)):  # here
+        if a[i] < 0:
+            return i
+    return -1
+
+
+never_reaching = patching(memory, "reaches", lambda store, *_: store.lowest.equals(0))
+
+
+@case("vectorise_in_place", never_reaching, np.arange(70), 1)
+def add_neighbours(a, k):
+    for i in range(60, -1, -1):  # here
+        a[i] += a[i + k]
+
+
+@case("store_unconditionally", never_reaching, np.arange(70), 1)
+def spread_least(a, k):
+    for i in range(1, len(a)):  # here
+        a[i] = min(a[i], a[i - k])
+
+
+@case("vectorise_map", never_reaching, np.arange(70), 1)
+def running_residues(a, k):
+    for i in range(1, len(a)):  # here
+        a[i] = (a[i] + a[i - k]) % 7
 
 
 @case("fuse", patching(fusion, "_keeps_items", lambda *_: True), np.arange(1, 5))

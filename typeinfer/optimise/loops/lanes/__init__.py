@@ -1,0 +1,12 @@
+"""The vectoriser: it runs a group of iterations side by side, one in each lane of a vector.
+
+A group has no effect and cannot raise. Whatever would is *suspect*, and if anything is, the group
+is thrown away and the loop as it was runs those iterations.
+
+machine      runs the expansion of any operation in all lanes at once
+arithmetic   the primitives that could trap, or have no vector instruction
+memory       loads that check their own indices, and stores that are held back
+masking      a loop's body with masks in place of its branches
+grouping     the rules that hand the lanes' results to scalar code, in order
+skipping     the rules that pass over iterations in which nothing unusual happens
+"""

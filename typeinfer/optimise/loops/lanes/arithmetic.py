@@ -1,0 +1,114 @@
+"""Forms of the primitives that could trap or be undefined, or that have no vector instruction.
+
+Each is right for the usual operands, and makes any others suspect.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+from typeinfer.legality import Declined
+from typeinfer.machine import Word
+from typeinfer.machine.primitives import Primitive
+from typeinfer.types import BOOL, FLOAT, INT, Scalar
+
+if TYPE_CHECKING:
+    from typeinfer.optimise.loops.lanes.machine import LaneMachine, Lanes
+
+P = Primitive
+_EXACT, _LARGEST_PRODUCT = 2**51, 2**62
+_BIAS, _BIAS_BITS = 1.5 * 2**52, 0x4338 << 48
+"""Added to an integer within `_EXACT` of zero, it gives a float whose low bits are that integer."""
+
+
+def _is_uniform(lanes: "LaneMachine", *words: Word) -> bool:
+    return all(lanes.held(word).type.lanes == 1 for word in words)
+
+
+def _suspect_beyond(lanes: "LaneMachine", n: Word, bits: int) -> None:
+    """Make an integer suspect unless it is in `range(-2**bits, 2**bits)`."""
+    if n.type.kind == "u":
+        lanes.suspect_bits(n.cast(INT), -(2**bits))
+    else:
+        lanes.suspect_bits(n.cast(INT) + 2**bits, -(2 ** (bits + 1)))
+
+
+def _as_float(n: Word) -> Word:
+    return (n + _BIAS_BITS).reinterpret(FLOAT) - _BIAS
+
+
+def _as_integer(whole: Word, kind: Scalar) -> Word:
+    return ((whole + _BIAS).reinterpret(INT) - _BIAS_BITS).cast(kind)
+
+
+def _overflowing(
+    lanes: "LaneMachine", primitive: Primitive, kind: Scalar, a: Word, b: Word
+) -> list[Word]:
+    if _is_uniform(lanes, a, b):
+        return [*map(lanes.lifted, lanes.m.overflowing(primitive, lanes.held(a), lanes.held(b)))]
+    if kind.kind != "i" or kind.bits != 64:
+        raise Declined("its operations have vector forms")
+    if primitive is P.SUBTRACT_OVERFLOWS:
+        return [difference := a - b, ((a ^ b) & (a ^ difference)) < 0]
+    if a.constant is not None:
+        a, b = b, a
+    if primitive is P.ADD_OVERFLOWS:
+        if b.constant is not None and cast("Lanes", a).limit + abs(b.constant) <= INT.max:
+            return [a + b, lanes.constant(BOOL, False)]
+        if b.constant is not None:
+            return [
+                a + b,
+                a > INT.max - b.constant if b.constant >= 0 else a < INT.min - b.constant,
+            ]
+        return [total := a + b, ((a ^ total) & (b ^ total)) < 0]
+    if b.constant is not None and abs(b.constant) < _LARGEST_PRODUCT:
+        _suspect_beyond(lanes, a, 62 - abs(b.constant).bit_length())
+    else:
+        _suspect_beyond(lanes, a, 31)
+        _suspect_beyond(lanes, b, 31)
+        a, b = ((each << 32) >> 32 for each in (a, b))  # one instruction multiplies these
+    if (product := a * b) is not a:
+        cast("Lanes", product).limit = _LARGEST_PRODUCT
+    return [product, lanes.constant(BOOL, False)]
+
+
+def _divide(
+    lanes: "LaneMachine", primitive: Primitive, kind: Scalar, a: Word, b: Word
+) -> list[Word]:
+    """Of natural numbers that floats hold, the rounded quotient has the right whole part."""
+    if kind.kind == "f":
+        if primitive is P.REMAINDER:
+            raise Declined("its operations have vector forms")
+        return [lanes.plain(primitive, kind, a, b)]
+    if (b.constant or 0) > 0 and (kind.bits < 64 or _is_uniform(lanes, a)):
+        return [lanes.plain(primitive, kind, a, b)]
+    a, b = a.cast(INT), b.cast(INT)
+    lanes.suspect_bits(a | (b - 1), -_EXACT)
+    x, y = _as_float(a), _as_float(b)
+    quotient = (x / y).intrinsic("trunc")
+    return [_as_integer(quotient if primitive is P.DIVIDE else x - quotient * y, kind)]
+
+
+def _shift(
+    lanes: "LaneMachine", primitive: Primitive, kind: Scalar, a: Word, count: Word
+) -> list[Word]:
+    return [lanes.plain(primitive, kind, a, count & (kind.bits - 1))]
+
+
+def _cast(lanes: "LaneMachine", primitive: Primitive, to: Scalar, a: Word) -> list[Word]:
+    """Few processors convert between vectors of floats and of 64-bit integers."""
+    if a.type.kind == "f" and to.is_integer:
+        wide = a.cast(FLOAT)
+        lanes.suspect(~((wide >= max(to.min, 1 - _EXACT)) & (wide <= min(to.max, _EXACT - 1))))
+        return [_as_integer(wide.intrinsic("trunc"), to)]
+    if a.type.is_integer and a.type.bits == 64 and to.kind == "f" and not _is_uniform(lanes, a):
+        _suspect_beyond(lanes, a, _EXACT.bit_length() - 1)
+        return [_as_float(a).cast(to)]
+    return [lanes.plain(primitive, to, a)]
+
+
+TOTAL_FORMS: dict[Primitive, Callable[..., list[Word]]] = {
+    **dict.fromkeys([P.ADD_OVERFLOWS, P.SUBTRACT_OVERFLOWS, P.MULTIPLY_OVERFLOWS], _overflowing),
+    **dict.fromkeys([P.DIVIDE, P.REMAINDER], _divide),
+    **dict.fromkeys([P.SHIFT_LEFT, P.SHIFT_RIGHT], _shift),
+    P.CAST: _cast,
+}

@@ -1,0 +1,241 @@
+"""Which loops to give to the vectoriser in `lanes`: those that LLVM's own would leave as they are.
+
+These tests are quick, and the vectoriser loads only when a loop passes them.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from hoopl import Loop
+from hoopl.graphs.traversal import loops_within
+from typeinfer.analysis.definitions import Site
+from typeinfer.analysis.loops.description import Access, Description
+from typeinfer.analysis.loops.terms import ONE
+from typeinfer.ir import opcodes as op
+from typeinfer.legality import prefer
+from typeinfer.optimise.loops.editing import Editor
+
+if TYPE_CHECKING:
+    from typeinfer.optimise.loops.lanes.grouping import Grouping
+    from typeinfer.optimise.loops.lanes.skipping import Skipping
+
+MOST_NODES = 120
+FEWEST_TRIPS = 16
+MOST_UNROLLED_TRIPS = 8
+"""LLVM makes straight-line code of a loop that is known to be no longer."""
+_DIVISIONS = op.FLOORDIV, op.MOD, op.DIVMOD
+_UNVECTORISED = op.POW, op.EXP, op.LOG, op.SIN, op.COS
+_CHOICES = op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM
+_MANY_NODES = 20
+
+
+def run_in_lanes(editor: Editor) -> None:
+    """Vectorise the innermost loop of each nest that can be, by the first rule that applies."""
+
+    def vectorises(loop: Loop) -> bool:
+        inner = [vectorises(child) for child in loop.children]  # each, whatever the first gives
+        if any(inner) or loop.head not in editor.info.hot:
+            return True
+        for rule, rewrite in (_OF_NESTS if inner else _OF_LEAVES).items():
+            with editor.trying(rule, loop):
+                rewrite(editor, loop)
+                return True
+        return False
+
+    for outermost in editor.info.outermost:
+        vectorises(outermost)
+
+
+def _candidate(editor: Editor, loop: Loop) -> Description:
+    prefer(len(editor.nodes(loop.labels)) <= MOST_NODES, "it is small")
+    described = editor.hot_loop(loop)
+    prefer((described.most_trips or FEWEST_TRIPS) >= FEWEST_TRIPS, "it may fill the lanes")
+    return described
+
+
+def _is_unrolled(editor: Editor, loop: Loop) -> bool:
+    inner = editor.info.describe(loop)
+    most = inner and not inner.has_other_exits and inner.most_trips
+    return bool(most and most <= MOST_UNROLLED_TRIPS)
+
+
+def _has_slow_step(editor: Editor, loop: Loop) -> bool:
+    """Whether it calls libm, or divides integers by other than a power of two."""
+    for site in (site for at in loop.labels for site in editor.info.definitions.sites[at]):
+        divisor = getattr(site.node.operands[-1], "value", 0) if site.opcode else 0
+        is_shift = type(divisor) is int and divisor.bit_count() == 1
+        if (
+            site.gives_float
+            if site.opcode in _UNVECTORISED
+            else site.opcode in _DIVISIONS and not is_shift
+        ):
+            return True
+    return False
+
+
+def _recurrent(editor: Editor, loop: Description) -> list[str]:
+    """The variables that depend on their last values, other than by a step."""
+    carried = editor.info.carried(loop.loop)
+    return [name for name in carried if not loop.induction(name) and loop.is_recurrent(name)]
+
+
+def _is_serial(editor: Editor, loop: Loop) -> bool:
+    """Whether LLVM would run a loop one iteration at a time."""
+    if not (described := editor.info.describe(loop)) or not described.exits:
+        return True
+    totals = map(described.reduction, _recurrent(editor, described))
+    return (
+        described.has_other_exits
+        or _has_slow_step(editor, loop)
+        or any(not t or t.is_read or any(s.gives_float for s, _ in t.updates) for t in totals)
+    )
+
+
+# Lanes, and then scalar code for each
+
+
+def _grouping(editor: Editor, loop: Loop) -> "Grouping":
+    described = _candidate(editor, loop)
+    from typeinfer.optimise.loops.lanes.grouping import Grouping
+
+    return Grouping(editor, described)
+
+
+def _mask_lanes(editor: Editor, loop: Loop) -> None:
+    prefer(
+        not any(editor.has(each, op.STORE) for each in loop.children), "its inner loops only read"
+    )
+    leaves = [each for each in loops_within([loop]) if not each.children]
+    is_slow = any(_is_serial(editor, each) and not _is_unrolled(editor, each) for each in leaves)
+    prefer(is_slow, "an inner loop would run one iteration at a time")
+    (grouping := _grouping(editor, loop)).check_inner_loops_gain()
+    reason = f"its inner loops need nothing from earlier iterations, and {grouping.guard}"
+    editor.draw("mask_lanes", editor.blocks[loop.head][-1], nodes := grouping.nodes(), reason)
+    grouping.apply(nodes)
+
+
+def _vectorise_addends(editor: Editor, loop: Loop) -> None:
+    is_slow = editor.has(loop, op.TRUEDIV, op.SQRT) or _has_slow_step(editor, loop)
+    is_long = is_slow or len(editor.nodes(loop.labels)) >= _MANY_NODES
+    prefer(is_long, "it has slow arithmetic, or much of it")
+    prefer(all(_is_unrolled(editor, each) for each in loop.children), "it has no long inner loop")
+    prefer(_is_serial(editor, loop), "it would run one iteration at a time")
+    (grouping := _grouping(editor, loop)).check_addends_gain()
+    reason = f"its arithmetic needs nothing from earlier iterations, and {grouping.guard}"
+    editor.draw(
+        "vectorise_addends", editor.blocks[loop.head][-1], nodes := grouping.nodes(), reason
+    )
+    grouping.apply(nodes)
+
+
+# Lanes alone, for the usual iterations
+
+
+def _skipping(editor: Editor, loop: Description, *, is_search: bool = False) -> "Skipping":
+    if not is_search:
+        prefer(not _recurrent(editor, loop), "it carries only induction variables")
+    from typeinfer.optimise.loops.lanes.skipping import Skipping
+
+    return Skipping(editor, loop, is_search=is_search)
+
+
+def _updated(loop: Description) -> list[tuple[Access, Access]]:
+    """Each store, with each load from its array."""
+    accesses = loop.accesses or ()
+    pairs = ((store, load) for store in accesses if store.is_store for load in accesses)
+    return [
+        (store, load) for store, load in pairs if load.array == store.array and not load.is_store
+    ]
+
+
+def _is_record(loop: Description, name: str) -> bool:
+    """Whether a variable is a least or greatest so far, which changes less and less often."""
+    sites = [each for each in loop.dependents(name) if isinstance(each, Site)]
+    is_tested = any(site.opcode in (op.LT, op.LE, op.GT, op.GE, *_CHOICES) for site in sites)
+    total = loop.reduction(name)
+    if total and all(site.opcode in _CHOICES for site, _ in total.updates):
+        return is_tested
+    return is_tested and loop.is_kept_or_replaced(name)
+
+
+def _vectorise_search(editor: Editor, loop: Loop) -> None:
+    condition = "it may end early, or keeps a least or greatest value"
+    prefer(len(loop.labels) > 2 or editor.has(loop, *_CHOICES), condition)
+    described = _candidate(editor, loop)
+    records = {name for name in editor.info.carried(loop) if _is_record(described, name)}
+    others = set(_recurrent(editor, described)) - records
+    writers = [site for site in described.sites if others.intersection(site.node.writes())]
+    are_rare = all(s.label not in described.spine and (records or s.is_copy) for s in writers)
+    prefer(are_rare, "most iterations leave its variables as they are")
+    keeps_item = any(_is_kept_record(described, *pair) for pair in _updated(described))
+    keeps_record = keeps_item or (records and _is_serial(editor, loop))
+    prefer(described.has_other_exits or keeps_record, condition)
+    skipping = _skipping(editor, described, is_search=True)
+    reason = "most iterations neither end it nor change a variable"
+    editor.draw("vectorise_search", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason)
+    skipping.apply(nodes)
+
+
+def _is_kept_record(loop: Description, store: Access, load: Access) -> bool:
+    """Whether a fixed item is stored only after a test, for which it is loaded."""
+    is_fixed = store.indices == load.indices and not any(each.varies for each in store.indices)
+    is_tested = loop.order[load.site.label] < loop.order[store.site.label]
+    return is_fixed and is_tested and store.site.label not in loop.spine
+
+
+def _vectorise_in_place(editor: Editor, loop: Loop) -> None:
+    condition = "it runs down an array that it loads from and stores in"
+    prefer(editor.has(loop, op.STORE) and editor.has(loop, op.LOAD), condition)
+    described = _candidate(editor, loop)
+    pairs = (pair for pair in _updated(described) if pair[0].indices != pair[1].indices)
+    prefer(any(-ONE in map(described.stride, store.indices) for store, _ in pairs), condition)
+    skipping = _skipping(editor, described)
+    reason = "each group can test that it loads nothing that it has stored"
+    editor.draw(
+        "vectorise_in_place", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason
+    )
+    skipping.apply(nodes)
+
+
+def _store_unconditionally(editor: Editor, loop: Loop) -> None:
+    condition = "it chooses between an item and a new value for it"
+    chooses = len(loop.labels) > 2 or editor.has(loop, *_CHOICES)
+    prefer(chooses and editor.has(loop, op.STORE) and editor.has(loop, op.LOAD), condition)
+    described = _candidate(editor, loop)
+
+    def is_choice(store: Access, load: Access) -> bool:
+        value = editor.info.definitions.inputs(store.site)[1]
+        is_chosen = not isinstance(value, Site) or value.opcode in _CHOICES or value.is_copy
+        is_each = store.indices == load.indices and load.site.label in described.spine
+        return is_each and (is_chosen or store.site.label not in described.spine)
+
+    prefer(any(is_choice(*pair) for pair in _updated(described)), condition)
+    skipping = _skipping(editor, described)
+    reason = "every iteration reads the item, so the old value may be put back"
+    editor.draw(
+        "store_unconditionally", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason
+    )
+    skipping.apply(nodes)
+
+
+def _vectorise_map(editor: Editor, loop: Loop) -> None:
+    is_slow = editor.has(loop, op.STORE) and _has_slow_step(editor, loop)
+    prefer(is_slow, "it stores what LLVM cannot compute in vectors")
+    described = _candidate(editor, loop)
+    stores = (access for access in described.accesses or () if access.is_store)
+    prefer(all(each.site.label in described.spine for each in stores), "every iteration stores")
+    skipping = _skipping(editor, described)
+    reason = "its iterations are independent, unless a group finds otherwise"
+    editor.draw("vectorise_map", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason)
+    skipping.apply(nodes)
+
+
+_Rules = dict[str, Callable[[Editor, Loop], None]]
+_OF_NESTS: _Rules = {"mask_lanes": _mask_lanes, "vectorise_addends": _vectorise_addends}
+_OF_LEAVES: _Rules = {
+    "vectorise_search": _vectorise_search,
+    "vectorise_in_place": _vectorise_in_place,
+    "store_unconditionally": _store_unconditionally,
+    "vectorise_map": _vectorise_map,
+    "vectorise_addends": _vectorise_addends,
+}

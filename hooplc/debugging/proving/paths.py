@@ -169,7 +169,7 @@ class Walk(ABC):
 
     def _call(self, call: Invocation, operands: Sequence[Held], path: Path) -> Outcomes:
         """A call means its callee's source, run on variables of its own."""
-        callee = self._context.callees.generic_graph(call.callee.function)
+        callee = self._context.callees.generic_graph(call.callee)
         inner = path
         for name in {name for node in callee.graph.nodes() for name in node.writes()}:
             inner = inner.writing(name, Held(UNBOUND, None, False))

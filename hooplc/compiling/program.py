@@ -159,15 +159,15 @@ class Program:
         )
 
     def _options_of(self, signature: Signature) -> Options:
-        if isinstance(signature.dialect, Dialect):
-            return self.options._replace(**signature.dialect._asdict())
-        return self.options
+        own = signature.dialect._asdict() if isinstance(signature.dialect, Dialect) else {}
+        own |= {} if signature.parallel is None else {"parallel": signature.parallel}
+        return self.options._replace(**own) if own else self.options
 
     def _job(self, signature: Signature, fuel: Fuel, *, is_trial: bool = False) -> Job:
         options = self._options_of(signature)
         lattice = PromotingTypes() if options.promote else StrictTypes()
         table = table_with(options.tables, options.language)
-        context = Context(table, lattice, _Calls(self, signature.dialect))
+        context = Context(table, lattice, _Calls(self, signature.dialect, options.parallel))
         job = Job(signature, context, options, fuel, is_trial=is_trial)
         job.may_thread &= not self._is_body
         return job
@@ -214,8 +214,8 @@ class Program:
 class _Calls:
     """The rest of the program, as the calls in one function see it."""
 
-    def __init__(self, program: Program, dialect: Hashable) -> None:
-        self._program, self._dialect = program, dialect
+    def __init__(self, program: Program, dialect: Hashable, parallel: bool) -> None:
+        self._program, self._dialect, self._parallel = program, dialect, parallel
         self.gathering = program._gathering
 
     def fields(self) -> Fields:
@@ -224,10 +224,12 @@ class _Calls:
     def signature(self, called: object, function: Any, types: tuple[Type, ...]) -> Signature:
         """A callee is in its caller's dialect, unless its own decorator gives it one."""
         options = read(getattr, called, "_options") if isinstance(called, Decorated) else _PLAIN
+        is_parallel = self._parallel if options is _PLAIN else options.parallel
+        parallel = None if is_parallel == self._program.options.parallel else is_parallel
         if (own := options.dialect) is None:
-            return Signature(function, types, self._dialect, options.declared)
+            return Signature(function, types, self._dialect, options.declared, parallel)
         is_roots = own == self._program.options.dialect
-        return Signature(function, types, None if is_roots else own, options.declared)
+        return Signature(function, types, None if is_roots else own, options.declared, parallel)
 
     def result_type(self, callee: Signature) -> Type:
         return self._program._results.of(callee).result
@@ -253,7 +255,8 @@ class _Calls:
     def may_inline(self, callee: Signature) -> bool:
         """A copy is made of the source's graph, so it would miss what an early stage did."""
         is_alike = callee.dialect == self._dialect and callee not in self._program._changed_early
-        return is_alike and not self.is_recursive(callee)
+        keeps_threads = self._parallel or not self._program._options_of(callee).parallel
+        return is_alike and keeps_threads and not self.is_recursive(callee)
 
     def body(self, function: Any, types: tuple[Type, ...], *, is_built_in: bool) -> Body | None:
         """A body costs no fuel of its own: `inline_library` pays for all of it."""

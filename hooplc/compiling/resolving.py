@@ -2,12 +2,15 @@
 
 from functools import lru_cache
 from importlib import import_module
+from types import FunctionType
 
 from cfg.ir.intrinsics import Member
 from hooplc.dispatch.options import Language, SelfResolving
+from typeinfer.ir.effects import ANYTHING
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.standard import standard_table
+from typeinfer.types import INT, NONE
 from typeinfer.types.pointers import Pointer, is_foreign
 
 _self_resolving = Table()
@@ -34,6 +37,15 @@ def _ask_about_c(request: Request) -> Operation | None:
     ):
         return import_module("hooplc.foreign.calls").resolve(request)  # type: ignore[no-any-return]
     return None
+
+
+@_self_resolving.fallback
+def _count_threads(request: Request) -> Operation | None:
+    """`get_num_threads` and `set_num_threads`, whose module only a program that uses them loads."""
+    function = request.function
+    if type(function) is not FunctionType or function.__module__ != "lower.runtime.threads":
+        return None
+    return request.in_python(INT if request.name == "get_num_threads" else NONE, ANYTHING)
 
 
 def table_with(users: tuple[Table, ...], language: Language | None = None) -> Table:

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import PurePosixPath
 
 
@@ -11,7 +12,12 @@ def usable_processors(root: str = "/") -> int:
     """The least that CPU affinity and the control groups allow. `root` holds `proc` and `sys`."""
     has_affinity = hasattr(os, "sched_getaffinity")
     allowed = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    return min([allowed, *(math.ceil(quota) for quota in _quotas(root))])
+    return min([allowed, *_limits(root)])
+
+
+@cache
+def _limits(root: str) -> list[int]:
+    return [math.ceil(quota) for quota in _quotas(root)]
 
 
 def _quotas(root: str) -> Iterator[float]:

@@ -22,7 +22,7 @@ from typeinfer.types import ADDRESS, BOOL, INT, INT32
 
 IDLE, ASLEEP, INVITED, WORKING, AWAITED = range(5)
 
-_LOOKS, _ROUNDS = 256, 512
+_LOOKS, _ROUNDS = 1024, 256
 """A thread spins for some hundreds of microseconds, and between rounds gives way to any other."""
 _NAP = 20_000
 """Microseconds for which a leader sleeps before it looks for signals."""

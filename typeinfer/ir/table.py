@@ -75,6 +75,8 @@ class Signature(NamedTuple):
     """What its own decorator says of its meaning, whatever its caller's does."""
     declared: Any = None
     """The types that its own decorator declares."""
+    parallel: bool | None = None
+    """Its option of that name, or None if that is the program's."""
 
     def __str__(self) -> str:
         name = getattr(self.function, "__qualname__", None) or self.function.name

@@ -11,14 +11,12 @@ from hooplc.numba.language.blocks import interpreted
 from hooplc.numba.language.vocabulary import Dict, List, Refused
 from hooplc.signatures import types as declared
 from hooplc.signatures.casts import cast_to, declared_type
-from lower.runtime.threads import get_num_threads, set_num_threads
-from typeinfer.ir.effects import ANYTHING
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.library.objects.dynamic import dynamic
 from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.forwarding import forwarded
-from typeinfer.types import INT, NONE, Static
+from typeinfer.types import Static
 from typeinfer.types.contents import described
 
 table = Table()
@@ -44,12 +42,6 @@ def resolve_identity(request: Request) -> Operation | None:
 def resolve_interpreted(request: Request) -> Operation:
     """A call in an `objmode` block."""
     return dynamic(request)
-
-
-@table.resolves(get_num_threads, set_num_threads)
-def resolve_thread_count(request: Request) -> Operation:
-    """The count is read and set as the code runs."""
-    return request.in_python(INT if request.function is get_num_threads else NONE, ANYTHING)
 
 
 @table.resolves(declared.typeof)

@@ -26,6 +26,7 @@ Assignments: TypeAlias = list[tuple[str, Value]]
 class Carried(ABC):
     """Some variables that pass from each iteration to the next, or out of the loop."""
 
+    names: Sequence[str]
     kind: Type
     """The type of a share."""
     rounds = False
@@ -57,7 +58,7 @@ class Total(Carried):
 
     def __init__(self, name: str, monoid: Monoid, *, position: int = 0) -> None:
         self.name, self.kind, self.rounds = name, monoid.kind, monoid.rounds
-        self._monoid, self._position = monoid, position
+        self.names, self._monoid, self._position = [name], monoid, position
 
     def opening(self, is_first: Var) -> Assignments:
         return self._starting_from(is_first, self._monoid.identity)
@@ -191,7 +192,7 @@ class Latest(Carried):
 
     def __init__(self, types: dict[str, Type], writers: Sequence[Site], flag: Var) -> None:
         self._types, self._writers, self._flag = types, writers, flag
-        self.kind = Tuple((BOOL, *types.values()))
+        self.names, self.kind = list(types), Tuple((BOOL, *types.values()))
 
     def opening(self, is_first: Var) -> Assignments:
         unset = [(name, placeholder(kind)) for name, kind in self._types.items()]

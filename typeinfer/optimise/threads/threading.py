@@ -16,6 +16,7 @@ from functools import reduce
 from typing import Any, cast
 
 from cfg import Assign, Branch, Const, FunctionGraph, Goto, Instruction, Return, Var
+from cfg.ir.nodes import is_hidden
 from hoopl import Label, Loop, reverse_postorder
 from hoopl._frozen import evolve
 from hoopl.graphs.traversal import loops_within
@@ -33,7 +34,7 @@ from typeinfer.machine import Machine, Word
 from typeinfer.machine.records import holds_owner
 from typeinfer.optimise.loops.cutting import add_tail, compare, drop_exits
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.formulas import Guard, formula, value_of
+from typeinfer.optimise.loops.formulas import Guard, Test, formula, value_of
 from typeinfer.optimise.threads.arrays import Arrays
 from typeinfer.optimise.threads.carried import Assignments, Best
 from typeinfer.optimise.threads.launching import Launch
@@ -150,7 +151,7 @@ class _Threading:
         entries, inputs = editor.entries(loop.loop), self._inputs()
         failed, start = Var("%guard"), Label("threads")
         test = Assign(failed.name, self._guard.fails(), span=self._span)
-        editor.draw("thread_loop", editor.blocks[loop.head][-1], [test], self._guard)
+        editor.draw("thread_loop", editor.blocks[loop.head][-1], [test], self._reason())
 
         types = INT, INT, *(self._types[name] for name in inputs)
         chunk = Signature(self._outlined(inputs), types, dialect)
@@ -181,6 +182,14 @@ class _Threading:
         self._block(start, values, Goto(following))
         guard = editor.block("guard", test, Branch(failed, loop.head, start, span=self._span))
         editor.redirect(entries, loop.head, guard)
+
+    def _reason(self) -> str:
+        """For `explain`: how the chunks share the loop's state, and what the guard tests."""
+        names = [name for each in self._variables.carried for name in each.names]
+        split = [*(n for n in names if not is_hidden(n)), *(a.name for a in self._arrays.private)]
+        tests = (each.text for each in self._arrays.conditions if isinstance(each, Test))
+        text = "it runs in chunks if " + ", and ".join(["it is long enough", *dict.fromkeys(tests)])
+        return f"{text}; each chunk has its own {', '.join(split)}" if split else text
 
     def _inputs(self) -> list[str]:
         """The variables whose values from before the loop a chunk may read."""

@@ -3,23 +3,29 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cfg import FunctionGraph
 from cfg.ir.spans import NOWHERE, Span
 from hoopl import Fuel
+from hoopl._reads import CONTAINERS
 from lower.boundary.layouts import require_known_layouts
 from lower.boundary.wrapper import VECTORCALL, Body
 from lower.runtime.failures import FailureTable
-from lower.ssa.bodies import BodyBuilder
+from lower.ssa.bodies import BodyBuilder, Substitute
 from lower.ssa.graphs import lower_graph
 from lower.ssa.inlining import inline_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import lower_routine, routines_of
 from lower.ssa.simplifying import straighten
+from typeinfer.ir.operation import applied
+from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.table import Signature
 from typeinfer.machine import NativeFunction
-from typeinfer.types import Type
+from typeinfer.types import Object, Type, erased
+
+if TYPE_CHECKING:
+    from lower.containers.unboxing import Unboxing
 
 
 class TypedFunction(NamedTuple):
@@ -41,6 +47,8 @@ class Module:
         """Where to report a fault of the whole module."""
         self.has_users_code = False
         """Whether an operation that a user declared was expanded into it."""
+        self.unboxing: Unboxing | None = None
+        """What became of its containers, if it makes any."""
         self.objects: list[Any] = []
         self._positions: dict[int, int] = {}
 
@@ -63,11 +71,14 @@ class _Unit:
     ) -> None:
         self.fuel = fuel
         self.failures, self.nogil, self.fastmath = FailureTable(), nogil, fastmath
-        self.has_users_code = False
+        self.has_users_code = self.is_survey = False
+        self.substitute_for: Callable[[PythonCall], Substitute | None] = lambda call: None
         self.outlined: list[Function] = []
         self.wanted: list[tuple[_Unit, Signature]] = []
         """The functions that something calls. One may be wanted both with the GIL and without."""
-        self.suffix = ""
+        self.suffix, self._program = "", program
+        self.scopes: dict[str, str] = {}
+        """For each function's symbol, its scope of fuel."""
         # The prefix keeps two functions of one name apart, and all of them from the C library.
         self._symbols = {
             signature: f"py{number or ''}.{typed.graph.name}"
@@ -78,6 +89,19 @@ class _Unit:
         if (self, callee) not in self.wanted:
             self.wanted.append((self, callee))
         return self._symbols[callee] + self.suffix
+
+    def lowered(self) -> list[Function]:
+        """The program's first function, and all that it needs."""
+        bodies = []
+        self.symbol_of(next(iter(self._program)))
+        for part, key in self.wanted:  # the list grows as calls are found
+            graph, result, recurs, parallel = self._program[key]
+            symbol, traits = part.symbol_of(key), {"is_recursive": recurs, "parallel": parallel}
+            with self.fuel.scope(scope := f"{key}{part.suffix}"):
+                bodies.append(lower_graph(graph, key.types, result, part, symbol, **traits))
+            for function in (bodies[-1], *self.outlined):
+                self.scopes.setdefault(function.symbol, scope)
+        return bodies + self.outlined
 
     @cached_property
     def on_threads(self) -> "_Unit":
@@ -103,21 +127,28 @@ def lower_program(
 ) -> Module:
     """A program in SSA form. Its first function is called through the module's last."""
     require_known_layouts()
-    unit, bodies = _Unit(program, fuel, nogil, fastmath), []
+    unit, unboxing = _Unit(program, fuel, nogil, fastmath), None
     root, typed = next(iter(program.items()))
-    unit.symbol_of(root)
-    for part, key in unit.wanted:  # the list grows as calls are found
-        graph, result, recurs, parallel = program[key]
-        with fuel.scope(f"{key}{part.suffix}"):
-            symbol, traits = part.symbol_of(key), {"is_recursive": recurs, "parallel": parallel}
-            bodies.append(lower_graph(graph, key.types, result, part, symbol, **traits))
-    bodies += unit.outlined
+    if any(_may_make_container(each.graph) for each in program.values()):
+        from lower.containers.unboxing import abstracted, unbox
+
+        survey = _Unit(program, Fuel(0), nogil, fastmath)
+        survey.is_survey, survey.substitute_for = True, abstracted
+        unboxing = unbox(survey.lowered(), erased(typed.result), fuel, survey.scopes)
+        unit.substitute_for = unboxing.substitutes.get
+    bodies, result = unit.lowered(), unboxing.result if unboxing else typed.result
     recurs = any(each.is_recursive for each in program.values())
-    wrapper = entry(Body(unit.symbol_of(root), root.types, typed.result, nogil, recurs))
+    wrapper = entry(Body(unit.symbol_of(root), root.types, result, nogil, recurs))
     functions = (*bodies, *_users_routines(bodies), wrapper)
     module = Module([straighten(each) for each in functions], typed.graph.span)
     module.has_users_code = any(part.has_users_code for part, _ in unit.wanted)
+    module.unboxing = unboxing
     return module
+
+
+def _may_make_container(function: FunctionGraph) -> bool:
+    results = (value.operation.result for value in map(applied, function.graph.nodes()) if value)
+    return any(type(kind) is Object and kind.python_class in CONTAINERS for kind in results)
 
 
 def _users_routines(callers: Sequence[Function]) -> list[Function]:

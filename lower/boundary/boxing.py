@@ -56,6 +56,16 @@ _NO_BYTES = Array(UINT8, 1)
 MakeOwner = Callable[[Machine, Word], Word]
 
 
+class SelfBoxing(Object):
+    """The type of a value whose owner holds no Python object until `box` makes one."""
+
+    __slots__ = ()
+
+    def box(self, m: Machine, datum: Record) -> Word:
+        """A new reference to an object with this value, or null."""
+        raise NotImplementedError
+
+
 def unbox(
     m: Machine, pointer: Word, kind: Type, make_owner: MakeOwner, or_twin: bool = False
 ) -> Datum:
@@ -128,6 +138,8 @@ def box(m: Machine, datum: Any) -> Any:
         return by_tag(m, datum, lambda tag: box(m, member(m, datum, tag)))
     if isinstance(kind, Static):
         return new_reference(m, m.address_of(kind.value))
+    if isinstance(kind, SelfBoxing):
+        return kind.box(m, datum)
     if isinstance(kind, Object):
         return new_reference(m, owners.object_of(m, datum.fields[0]))
     if isinstance(kind, Array):

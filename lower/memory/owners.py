@@ -14,13 +14,15 @@ import sys
 
 from lower.boundary import capi
 from lower.boundary.capi import field, set_field
-from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
+from typeinfer.machine import ArrayValue, Datum, Machine, NativeFunction, Record, Word, routine
 from typeinfer.machine.records import WHOLE
 from typeinfer.types import ADDRESS, INT, OWNER
 
 COUNT, OBJECT, CAPACITY, BLOCK, HEADER_SIZE = 0, 8, 16, 24, 32
 """A header holds either a reference to a Python object, or `CAPACITY` bytes that follow it.
-`BLOCK` is what to free."""
+`BLOCK` is what to free, or the routine that does so if the capacity is `_DESTRUCTIBLE`."""
+_DESTRUCTIBLE = -2
+_DESTRUCTOR = NativeFunction("", (ADDRESS, OWNER), None)
 _PIN = HEADER_SIZE
 """After the header of an array from Python comes what `pin_array` gave. Otherwise it is null."""
 BORROWED, HELD = 1, 2
@@ -151,6 +153,11 @@ def _fill_header(m: Machine, header: Word, block: Word, pointer: Word, capacity:
     set_field(m, header, BLOCK, block)
 
 
+def fill_destructible(m: Machine, header: Word, destroy: NativeFunction) -> None:
+    """Start a header that a routine is to free, with all that it holds."""
+    _fill_header(m, header, m.address_of(destroy), header.like(0), m.constant(INT, _DESTRUCTIBLE))
+
+
 @routine(ADDRESS, ADDRESS, result=OWNER)
 def _share(m: Machine, pointer: Word, ndarray: Word) -> Word:
     header = m.call(capi.PyMem_RawMalloc, _PIN + ADDRESS.size)
@@ -179,13 +186,35 @@ def release(m: Machine, owner: Word) -> None:
         m.call(capi.Py_DecRef, m.offset(owner, -HELD))
     with m.when(_is_counted(owner)):
         set_field(m, owner, COUNT, left := field(m, INT, owner, COUNT) - 1)
-        with m.when(left.equals(0)):
+        is_destructible = field(m, INT, owner, CAPACITY).equals(_DESTRUCTIBLE)
+        with m.when(left.equals(0) & is_destructible):
+            m.call(_DESTRUCTOR, field(m, ADDRESS, owner, BLOCK), owner)
+        with m.when(left.equals(0) & ~is_destructible):
             with m.when((pointer := field(m, ADDRESS, owner, OBJECT)).differs(0)):
                 gil = m.call(capi.PyGILState_Ensure)
                 m.call(capi.Py_DecRef, field(m, ADDRESS, owner, _PIN))
                 m.call(capi.Py_DecRef, pointer)
                 m.call(capi.PyGILState_Release, gil)
             m.call(capi.PyMem_RawFree, field(m, ADDRESS, owner, BLOCK))
+
+
+@routine(OWNER, OWNER, result=OWNER, hot=True)
+def share_item(m: Machine, owner: Word, _container: Word) -> Word:
+    """One more reference to an item of an unboxed container, unless `borrow_item` drops it."""
+    m.call(retain, owner)
+    return owner
+
+
+@routine(OWNER, result=OWNER, hot=True)
+def take_item(m: Machine, owner: Word) -> Word:
+    """The reference that an unboxed container had. Being a call gives its result a slot."""
+    return owner
+
+
+@routine(OWNER, hot=True)
+def discard_item(m: Machine, owner: Word) -> None:
+    """`release`, of a reference that an unboxed container had. No borrowed item outlives it."""
+    m.call(release, owner)
 
 
 @routine(ADDRESS, OWNER, hot=True)

@@ -8,15 +8,13 @@ The rewrite `reuse_buffer` has the slot of an allocation in a loop keep a small 
 iteration uses it again once nothing else refers to it.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-from hoopl import Backward, First, Graph, Label, Last, loop_nest
-from hoopl.lattices import SetUnion
 from lower.boundary import capi
 from lower.memory import owners
+from lower.memory.liveness import Liveness
 from lower.ssa.bodies import BodyBuilder
-from lower.ssa.ir import Block, Function, Instruction, Leave
+from lower.ssa.ir import Function, Instruction, Leave
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import OWNER
@@ -27,6 +25,9 @@ def count_references(m: BodyBuilder, function: Function) -> None:
     owned = _owned_words(function)
     if owned or OWNER in function.results:
         _Slots(m, function, owned).insert()
+        return
+    for block in function.blocks:
+        block.instructions = [i for i in block.instructions if i.primitive is not Primitive.KEEP]
 
 
 def _owned_words(function: Function) -> list[Word]:
@@ -42,38 +43,6 @@ def _owned_words(function: Function) -> list[Word]:
     return list(dict.fromkeys(owned))
 
 
-class _Start(First):
-    def __init__(self, label: Label) -> None:
-        self.label: Label = label
-
-
-class _Summary(Last):
-    """A whole block, as liveness sees it."""
-
-    def __init__(self, block: Block, labels: Mapping[Block, Label], tracked: set[Word]) -> None:
-        self.targets = [labels[edge.target] for edge in block.edges]
-        used = [word for each in block.instructions for word in each.operands]
-        made = [word for each in block.instructions for word in each.results]
-        self.used = frozenset(tracked.intersection(used + _passed_on(block)))
-        self.made = frozenset(tracked.intersection(made + block.parameters))
-
-    def successors(self) -> list[Label]:
-        return self.targets
-
-
-def _passed_on(block: Block) -> list[Word]:
-    if isinstance(block.terminator, Leave):
-        return list(block.terminator.results)
-    return [word for edge in block.edges for word in edge.arguments]
-
-
-def _liveness(node: _Start | _Summary, live: Any) -> frozenset[Word]:
-    """After a summary, `live` has a set for each successor."""
-    if isinstance(node, _Start):
-        return frozenset(live)
-    return node.used.union(*(live[label] for label in node.targets)) - node.made
-
-
 class _Slots:
     """The slots of one function, and the calls that fill and empty them."""
 
@@ -81,28 +50,16 @@ class _Slots:
         self.m, self.function, self.owned = m, function, owned
         self.rank = {word: i for i, word in enumerate(owned)}
         self.slots: dict[Word, Word] = {}
-        labels, tracked = {block: Label() for block in function.blocks}, set(owned)
-        graph = Graph.of_blocks(
-            (_Start(label), _Summary(block, labels, tracked)) for block, label in labels.items()
-        )
-        entries = [labels[function.blocks[0]]]
-        in_loops = {label for loop in loop_nest(graph, entries) for label in loop.labels}
+        liveness = Liveness(function, set(owned))
+        self.live_out = liveness.at_end
         self.reused = {
             each.results[0]
-            for block in function.blocks
-            for each in (block.instructions if labels[block] in in_loops else ())
+            for block in liveness.blocks_in_loops()
+            for each in block.instructions
             if each.detail is owners.allocate
             and m.accounts[each.results[0]].draw("reuse_buffer", "it is allocated in a loop")
         }
         self.size = 8 * len(owned) + owners.SPARE * len(self.reused)
-        facts = Backward(SetUnion(), _liveness).run(graph, entries).facts
-        self.live_in = {block: facts[label] for block, label in labels.items()}
-        self.live_out = {
-            block: tracked.intersection(_passed_on(block)).union(
-                *(self.live_in[edge.target] for edge in block.edges)
-            )
-            for block in function.blocks
-        }
 
     def insert(self) -> None:
         m, incoming = self.m, self.function.incoming()

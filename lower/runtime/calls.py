@@ -5,6 +5,7 @@ Code from the cache refers to these, so nothing here imports the compiler.
 
 import ctypes
 import marshal
+import sys
 from collections.abc import Iterator, Sequence
 from contextvars import Context
 from importlib import import_module
@@ -50,6 +51,12 @@ def same(value: Any) -> Any:
 def new_list(*items: Any) -> list[Any]:
     """`[a, b]`"""
     return list(items)
+
+
+def sorted_positions(items: list[Any], is_reversed: bool) -> bytes:
+    """Where each item of `sorted(items)` comes from, as ints of 64 bits."""
+    order = sorted(range(len(items)), key=items.__getitem__, reverse=is_reversed)
+    return b"".join(position.to_bytes(8, sys.byteorder) for position in order)
 
 
 def cursor(items: Any) -> list[Any]:

@@ -7,7 +7,7 @@ the work that is left, or -1 with a Python exception set, and then the words of 
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from cfg import Instruction, Span
 from hoopl import Fuel
@@ -21,6 +21,7 @@ from lower.boundary.matching import matches
 from lower.memory import owners
 from lower.runtime import calls
 from lower.runtime.failures import Failure, FailureTable
+from lower.ssa import ir
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.fuel import Account
 from lower.ssa.ir import Block, Edge, Fork, Function
@@ -52,6 +53,9 @@ OVERDRAFT = 2**28
 """How much further a whole-array operation goes before it polls part of the way through."""
 
 
+Substitute: TypeAlias = Callable[["BodyBuilder", Sequence[Datum]], Datum]
+
+
 class Unit(Protocol):
     """What the functions of one module share."""
 
@@ -60,12 +64,17 @@ class Unit(Protocol):
     nogil: bool
     fastmath: bool
     has_users_code: bool
+    is_survey: bool
+    """Whether the code is only built for the escape analysis of containers to read."""
     outlined: list[Function]
     """The functions that were cut out of expansions."""
 
     @property
     def on_threads(self) -> "Unit":
         """The unit for the module's code that runs on the pool's threads, without the GIL."""
+
+    def substitute_for(self, call: PythonCall) -> "Substitute | None":
+        """What to build in place of a call of the interpreter, if anything."""
 
     def symbol_of(self, callee: Any) -> str:
         """The name of a compiled function in this module."""
@@ -90,8 +99,9 @@ class BodyBuilder(BlockBuilder, Caller):
         self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "context")
         self.budget = self.cell(self.hidden_parameters[0])
         self.accounts: dict[Word, Account] = {}
-        """For each owner that `allocate` gave, the account of the node that asked for it."""
-        self._account = Account(Instruction(), unit.fuel)
+        """For each owner, the account of the node that made it."""
+        self.node = Instruction()
+        self._account = Account(self.node, unit.fuel)
         self._operation: Operation | None = None
         self._scratch: dict[tuple[int, int], Word] = {}
         self._scratch_taken = 0
@@ -110,6 +120,7 @@ class BodyBuilder(BlockBuilder, Caller):
         word = super().new_word(kind, "budget" if hint is getattr(self, "budget", 0) else hint)
         if kind is OWNER:
             self._fresh_owners.append(word)
+            self.accounts[word] = self._account
         return word
 
     def emit(
@@ -143,7 +154,7 @@ class BodyBuilder(BlockBuilder, Caller):
 
     def start_node(self, node: Instruction, span: Span) -> None:
         """What is built from here on has this place in the source, and the node's account."""
-        self.span, self._account = span, Account(node, self.unit.fuel)
+        self.node, self.span, self._account = node, span, Account(node, self.unit.fuel)
 
     def _draw(self, rule: str, reason: str) -> bool:
         return self._account.draw(rule, reason)
@@ -290,7 +301,6 @@ class BodyBuilder(BlockBuilder, Caller):
 
     def allocate(self, size: Word, *, zeroed: bool = False) -> tuple[Word, Word]:
         owner = self.call(owners.allocate, size, int(zeroed))
-        self.accounts[owner] = self._account
         self._fail(owner.equals(0), MemoryError, ("unable to allocate {} bytes",), [size])
         return owner, owners.data_of(self, owner)
 
@@ -305,6 +315,8 @@ class BodyBuilder(BlockBuilder, Caller):
     ) -> Any:
         for argument in arguments:
             self.in_registers(words_of(argument))  # raise now, before there is anything to free
+        if isinstance(function, PythonCall) and (substitute := self.unit.substitute_for(function)):
+            return substitute(self, arguments)
         if isinstance(function, PythonCall) and function.shortcut and not self.unit.nogil:
             from lower.boundary.shortcuts import SHORTCUTS
 
@@ -426,6 +438,12 @@ class BodyBuilder(BlockBuilder, Caller):
         return self.finish(
             symbol, [*parameters, *self.hidden_parameters], results, inlinable=inlinable
         )
+
+
+def calls_body(instruction: ir.Instruction) -> bool:
+    """Whether `call_body` made it: no function of C's has results without a result type."""
+    is_call = instruction.primitive is Primitive.CALL
+    return is_call and bool(instruction.results) and instruction.detail.result is None
 
 
 def call_body(

@@ -21,6 +21,7 @@ from cfg.ir.control import Attempt, EndAttempt, EndHandler
 from cfg.ir.nodes import Unbind
 from cfg.ir.values import Var
 from hoopl import Label, Last, reverse_postorder
+from lower.memory.borrowing import borrow_items
 from lower.memory.ownership import count_references
 from lower.memory.stacking import place_on_stack
 from lower.runtime.failures import raise_exception
@@ -64,9 +65,16 @@ def lower_graph(
     parameters = [word for argument in arguments for word in words_of(argument)]
     # LLVM would optimise a loop twice if it inlined it, and gain nothing.
     body = m.finish_body(symbol, parameters, inlinable=not variables.has_loops)
-    place_on_stack(m, body)
-    count_references(m, body)
+    manage_memory(m, body)
     return body
+
+
+def manage_memory(m: BodyBuilder, body: Function) -> None:
+    """Decide where a function's memory lies and when it is freed, unless it is never to run."""
+    if not m.unit.is_survey:
+        place_on_stack(m, body)
+        borrow_items(m, body)
+        count_references(m, body)
 
 
 def no_lowering(node: Instruction) -> Diagnostic:

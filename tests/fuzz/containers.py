@@ -1,6 +1,17 @@
-"""Random programs over lists, dicts and sets that alias one another, nest and are passed on."""
+"""Random programs over containers that alias one another, nest, are passed on and raise.
+
+Most of the containers never meet the arguments, and so can be unboxed. A set is only ever looked
+at in sorted order.
+"""
+
+import re
+
+import hooplc
+from tests.typeinfer.snippets import define
 
 PRELUDE = """
+import bisect, heapq
+from collections import Counter, defaultdict, deque
 def push(items, item):
     for _ in range(1):
         items.append(item)
@@ -9,70 +20,142 @@ def pick(first, second, n):
     while n > 2:
         n -= 2
     return first if n > 1 else second
+def drain(rows, n):
+    if n > 0 and rows:
+        rows.pop()
+        drain(rows, n - 2)
+    return len(rows)
 """
-LISTS, KEYS = ("xs", "ys", "zs"), ("0", "1", "n % 3", "len(xs)")
+START = """
+xs, ys, rows, pairs, words = [n, 1], [2, 0, 1], [[n], [1, 2]], [(n, 0.5)], [str(n)]
+table, groups, names, grid = {1: n}, defaultdict(list), {"a": 1}, {(0, 1): [n]}
+seen, other, queue, tally, holes = {n}, {1, 2}, deque([n, 3]), Counter([1]), [None, n]
+groups[0].append(n)
+steps = 0
+def remember(item):
+    ys.append(item)
+    return len(ys)
+"""
+END = """
+return (n, xs, rows, pairs, words, table, groups, names, grid, sorted(seen), sorted(other), queue,
+    tally, holes, ys, xs is ys)
+"""
+
+# Choices are parted by semicolons or lines. `<x>` stands for a random expression of the sort x.
+LEAVES = {
+    "n": "n;0;1;2;-1;3",
+    "key": "0;1;n % 3;len(xs)",
+    "list": "xs;ys",
+    "set": "seen;other",
+    "word": "'a';str(n)",
+    "pair": "(n, 1.5);(0, -0.0);(1, n / 2)",
+}
+EXPRESSIONS = {
+    "n": """len(<list>);sum(<list>);<list>[<n>];table.get(<key>, <n>);(<n> + <n>) % 7;table[<key>]
+        int(<n> in <list>);int(<n> not in <set>);int(<key> in table);max(<list>, default=0)
+        min(<list>);max(<set>);<list>.count(<n>);<list>.index(<n>);<list>.pop();<list>.pop(<n>)
+        queue.popleft();queue.pop();queue[<n>];tally[<key>];len(<set>);names[<word>];remember(<n>)
+        names.get(<word>, 5);table.pop(<key>);table.pop(<key>, <n>);table.setdefault(<key>, <n>)
+        int(<list> == <list>);int(<set> <= <set>);int(<set> > <set>);int(<set>.isdisjoint(<set>))
+        heapq.heappop(<list>);heapq.heappushpop(<list>, <n>);heapq.heapreplace(<list>, <n>)
+        bisect.bisect_left(<list>, <n>);bisect.bisect(<list>, <n>);<pair>[0];len(str(rows))
+        drain(rows, <n>);table.popitem()[1];int(any(<list>));int(all(<list>));(holes[<n>] or 0)
+        sum(table.values());len(tuple(<list>));int(<word> in words);int(<pair> in pairs)""",
+    "list": """rows[<n>];<list>[<n>:];<list>[::<n>];<list>[<n>:<n>];[<n>];[<n>, <n>];sorted(<set>)
+        (<list> + <list>)[:6];push(<list>, <n>);pick(<list>, <list>, n);(<list> * 2)[:5]
+        [v + 1 for v in <list> if v != n];groups[<key>];grid.setdefault((<key>, 1), <list>)
+        grid[<key>, 1];grid.get((<key>, 1), <list>);(<list> if n % 2 else <list>);list(queue)
+        list(table.values());(<list>, <list>)[n % 2];sorted(<list>, reverse=n > 1);rows.pop()
+        ([<n>] * (<n> % 3));<list>.copy();list(range(<n> % 9));list(tally);grid.pop((<key>, 1))
+        sorted(<list>, key=lambda v: v % 3)""",
+    "set": """set(<list>);(<set> | <set>);(<set> & <set>);(<set> - <set>);(<set> ^ <set>)
+        {<n>, <n>};<set>.copy();{v % 4 for v in <list>};set(table)""",
+    "word": "words[<n>];words.pop();(<word> + 'x')[-3:];min(words);max(names);''.join(words)[:3]",
+    "pair": "pairs[<n>];heapq.heappop(pairs);max(pairs);(<n>, <n> / 2)",
+}
+STATEMENTS = """xs = <list>;n = <n> % 11;<list>.append(<n>);rows.append(<list>);rows[<n>] = <list>
+    <list>[<n>] = <n>;xs[<n>:<n>] = <list>[:3];xs[::<n>] = <list>[:2];del <list>[<n>];del rows[<n>]
+    del xs[<n>:<n>];xs += <list>[:2];<list>.extend(<list>[:2]);<list>.reverse();<list>.sort()
+    <list>.insert(<n>, <n>);<list>.remove(<n>);<list>.clear();rows.insert(<n>, <list>);rows.clear()
+    rows[:1] = [<list>, <list>];rows = rows[::-1];rows.extend(rows[:2]);n, steps = <list>
+    table[<key>] = <n>;del table[<key>];table.update({<key>: <n>});table = dict(table);table.clear()
+    groups[<key>].append(<n>);grid[<key>, 1] = <list>;del grid[<key>, 1];grid.clear()
+    names[<word>] = <n>;del names[<word>];words.append(<word>);words.sort();words[<n>] = <word>
+    seen.add(<n>);seen.discard(<n>);seen.remove(<n>);other = <set>;seen |= <set>;seen -= <set>
+    seen &= <set>;other.update(<list>);queue.append(<n>);queue.appendleft(<n>);queue.rotate(<n>)
+    queue.extend(<list>);queue.clear();tally[<key>] += 1;tally.update(<list>);del tally[<key>]
+    heapq.heappush(pairs, <pair>);pairs.sort();heapq.heapify(<list>);bisect.insort(<list>, <n>)
+    holes.append(None);holes[<n>] = <n>;pairs = sorted((k, v / 2) for k, v in table.items())
+    for v in range(20): table[v * n] = v;for v in range(20): table.pop(v, 0)"""
+ESCAPES = "given.append(<n>);xs = given;rows.append(given);counts[<key>] = <n>;table = counts"
+LOOPS = """n in <list>;n in reversed(<list>);n in table;n in reversed(table);n in queue
+    n in reversed(queue);n, ys[0] in table.items();xs in rows;xs in groups.values();n in tally
+    n in range(3);n, _ in zip(<list>, queue);n, xs in enumerate(rows)"""
+CAUGHT = "IndexError", "KeyError", "(LookupError, ValueError)", "Exception"
+
+
+def _choices(text):
+    return [choice.strip() for choice in re.split(r"[;\n]", text)]
 
 
 class _Writer:
     def __init__(self, rng):
-        self.choose, self.rng = rng.choice, rng
+        self.rng = rng
+        self.statements = _choices(STATEMENTS) + rng.choice([[], [], _choices(ESCAPES)])
 
-    def number(self, depth=2):
-        if not depth:
-            return self.choose(["n", "1", "2", "-1"])
-        items, inner, key = self.items(depth - 1), self.number(depth - 1), self.choose(KEYS)
-        return self.choose([
-            inner, f"len({items})", f"sum({items})", f"{items}[{self.choose(KEYS[:2])} - 1]",
-            f"counts.get({key}, {inner})", f"({inner} + {self.number(depth - 1)}) % 7",
-            f"int({inner} in {self.choose([items, 'seen', 'counts'])})",
-            f"len(text + str({inner}))", f"max({items}, default=0)",
-        ])  # fmt: skip
+    def filled(self, template, depth=2):
+        def expression(match):
+            is_leaf = not depth or self.rng.random() < 0.5 or match[1] not in EXPRESSIONS
+            choices = _choices((LEAVES if is_leaf else EXPRESSIONS)[match[1]])
+            return self.filled(self.rng.choice(choices), depth - 1)
 
-    def items(self, depth=2):
-        name = self.choose(LISTS)
-        if not depth:
-            return name
-        inner, number = self.items(depth - 1), self.number(depth - 1)
-        return self.choose([
-            name, name, "rows[-1]", "rows[0]", f"{inner}[1:]", f"[{number}]", "[]", "sorted(seen)",
-            f"({inner} + {name})[:6]", f"push({inner}, {number})", f"pick({inner}, {name}, n)",
-            f"[v + 1 for v in {inner} if v != n]",
-            f"groups.setdefault({self.choose(KEYS)}, {name})",
-            f"({name} if n % 2 else {inner})", "list(counts.values())", f"({name}, {inner})[n % 2]",
-        ])  # fmt: skip
+        return re.sub(r"<(\w+)>", expression, template)
 
     def statement(self, depth):
-        name, items, number = self.choose(LISTS), self.items(), self.number()
-        simple = [
-            f"{name} = {items}", f"{items}.append({number})", f"rows.append({items})",
-            f"n = {number}", f"{name}[:1] = {items}[:2]", f"counts[{number} % 4] = n",
-            f"seen.add({number} % 5)", f"seen.discard({number})", f"{name} += {items}[:2]",
-            f"if {name}: n = {name}.pop()", f"if {name}: {name}[-1] = {number}",
-            f"{items}.reverse()",
-            f"rows[0] = {items}", f"text += str({number})", "was, text = text, text + 'x'",
-        ]  # fmt: skip
-        if not depth or self.rng.random() < 0.7:
-            return [self.choose(simple)]
-        over = self.choose([items, f"reversed({items})", "counts", "range(3)"])
-        head = self.choose([f"if {number} > 1:", f"for n in {over}:"])
-        # A loop may run over a list that its body lengthens.
-        bound = ["steps += 1", "if steps > 30: break"] if head.startswith("for") else []
-        return [head, *(f"    {line}" for line in (*bound, *self.block(depth - 1, 3)))]
+        rng = self.rng
+        if not depth or rng.random() < 0.6:
+            return [self.filled(rng.choice(self.statements))]
+        body = self.block(depth - 1, 3)
+        if rng.random() < 0.3:
+            return [self.filled("if <n> > 1:"), *body]
+        if rng.random() < 0.5:
+            ending = rng.choice([f"except {rng.choice(CAUGHT)}:", "finally:"])
+            return ["try:", *body, ending, *self.block(depth - 1, 2)]
+        bound = "    steps += 1", "    if steps > 30: break"  # the body may lengthen a list
+        return [self.filled(f"for {rng.choice(_choices(LOOPS))}:"), *bound, *body]
 
     def block(self, depth, most):
-        return [line for _ in range(self.rng.randint(1, most)) for line in self.statement(depth)]
+        count = self.rng.randint(1, most)
+        return [f"    {line}" for _ in range(count) for line in self.statement(depth)]
+
+    def guarded(self):
+        """A statement whose error is noted, so that the program goes on."""
+        handler = "except Exception as error:", "    errors.append(repr(error))"
+        return ["try:", *self.block(2, 1), *handler]
 
 
 def random_container_program(rng):
-    """The source of a module whose last function takes two lists of ints, a dict and an int."""
-    start = ["zs, seen, groups, text, was, steps = [], set(), {}, str(n), '', 0", "rows = [zs]"]
-    end = "return n, xs, zs, rows, groups, sorted(seen), text, was, xs is ys, rows[0] is zs"
-    body = (f"    {line}\n" for line in (*start, *_Writer(rng).block(2, 8), end))
-    return f"{PRELUDE}def main(xs, ys, counts, n):\n{''.join(body)}"
+    """The source of a module whose last function takes a list of ints, a dict and an int."""
+    writer = _Writer(rng)
+    statements = [line for _ in range(rng.randint(2, 7)) for line in writer.guarded()]
+    lines = [*START.splitlines(), *statements, *END.splitlines()]
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"{PRELUDE}def main(given, counts, errors, n):{body}"
 
 
-CASES = [
-    lambda: ([3, 1, 2], [5], {0: 4}, 1),
-    lambda: (shared := [2, 0], shared, {1: 1, 2: 2}, 2),
-    lambda: ([], [], {}, 3),
-]
+def _outcome(function, n):
+    """As text, which has the order of dicts, and with the lists that are one list."""
+    arguments = [3, 1, 2], {0: 4}, ["errors"], n
+    result = function(*arguments)
+    lists = [arguments[0], result[1], *result[2], *result[6].values(), *result[8].values()]
+    return repr((result, arguments)), [list(map(id, lists)).index(id(each)) for each in lists]
+
+
+def check_containers(source, **options):
+    """Compare with CPython, and give the number of calls."""
+    function = define(source)
+    compiled = hooplc.jit(function, **options)
+    for n in range(4):
+        got, want = _outcome(compiled, n), _outcome(function, n)
+        assert got == want, f"n = {n}, {options}\n{source}\n got {got}\nwant {want}"
+    return 4

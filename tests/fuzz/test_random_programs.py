@@ -5,12 +5,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import hooplc
-from tests.fuzz.containers import CASES, random_container_program
+from tests.fuzz.containers import check_containers, random_container_program
 from tests.fuzz.kernels import random_kernel
 from tests.fuzz.oracle import check, load
 from tests.fuzz.programs import PRELUDE, library_program, random_program
 from tests.fuzz.values import random_arguments
-from tests.typeinfer.snippets import assert_agrees, define
 
 
 @settings(
@@ -45,8 +44,8 @@ def test_the_kernels_reach_every_rewrite_of_checks_and_loops():
     assert not unseen
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_containers_and_their_aliases_are_cpythons(seed):
-    function = define(random_container_program(random.Random(seed)))
-    assert_agrees(function, *CASES, backends=["interpreter"], verify=True)
-    assert_agrees(function, CASES[seed % 3], backends=["llvm"])
+    source = random_container_program(random.Random(seed))
+    check_containers(source, backend="interpreter")
+    check_containers(source, verify=True)

@@ -99,8 +99,8 @@ def resolve_range(request: Request) -> Operation | None:
     return request.operation(RANGE, expand, DOMAIN, *checks_of(as_ints))
 
 
-def _count(numbers: Record) -> Word:
-    """Unsigned, since there can be more than an int holds."""
+def count_of(numbers: Record) -> Word:
+    """The length of a range. It is unsigned, since there can be more than an int holds."""
     start, stop, step = numbers.fields
     low, high = (step > 0).select(start, stop), (step > 0).select(stop, start)
     count: Word = (low < high).select((high - low - 1).unsigned() / abs(step).unsigned() + 1, 0)
@@ -112,7 +112,7 @@ def resolve_length(request: Request) -> Operation | None:
     """`len(r)`."""
 
     def expand(m: Machine, numbers: Record) -> Word:
-        length = _count(numbers).cast(INT)
+        length = count_of(numbers).cast(INT)
         m.check(OVERFLOW, lambda: length < 0, INT_OVERFLOW)
         return length
 
@@ -126,7 +126,7 @@ def resolve_item(request: Request) -> Operation | None:
         return None
 
     def expand(m: Machine, numbers: Record, index: Word) -> Any:
-        (start, _, step), count, position = numbers.fields, _count(numbers), index.cast(UINT64)
+        (start, _, step), count, position = numbers.fields, count_of(numbers), index.cast(UINT64)
         is_outside = position >= count
         if index.type.kind == "i":
             is_outside = (index < 0).select(-position > count, is_outside)
@@ -161,7 +161,7 @@ def resolve_truth(request: Request) -> Operation | None:
     if request.types != (RANGE,):
         return None
     negated = request.function is operator.not_
-    return request.operation(BOOL, lambda m, numbers: _count(numbers).differs(0) ^ negated)
+    return request.operation(BOOL, lambda m, numbers: count_of(numbers).differs(0) ^ negated)
 
 
 @table.resolves(sum, min, max, operator.eq, operator.ne)

@@ -16,7 +16,8 @@ from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
 from hooplc.extend import Library
-from lower.memory import owners, stacking
+from lower.containers.values import Items
+from lower.memory import borrowing, owners, stacking
 from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.ir.effects import PURE
@@ -502,6 +503,23 @@ def fresh_counts(n):
         counts[0] += 1
         total += counts[0]
     return total
+
+
+@case("unbox_container", patching(Items, "append", lambda self, item: None), 3)
+def squares(n):
+    found = []  # here
+    for i in range(n):
+        found.append(i * i)
+    return len(found)
+
+
+@case("borrow_item", patching(borrowing, "_live_across_a_loss", lambda *_: set()), 3)
+def replaced_row(n):
+    rows = [[n]]
+    first = rows[0]  # here
+    rows.clear()
+    other = [n + 1]
+    return first[0], other[0]
 
 
 def merging_anyhow(_m, lengths, _strides):

@@ -47,17 +47,24 @@ def hot_blocks(function: Function) -> set[Block]:
 
 
 def not_worth_optimising(functions: Sequence[Function]) -> set[str]:
-    """The symbols of huge functions with no tight loop, and of the wrappers of loops.
+    """The symbols of huge or wide functions with no tight loop, and of the wrappers of loops.
 
     Optimising such a wrapper takes milliseconds, and saves nanoseconds a call.
     """
-    with_loops = {function.symbol for function in functions if not function.inlinable}
-    return {
+    wide = {function.symbol for function in functions if _is_wide(function)}
+    slow = wide | {function.symbol for function in functions if not function.inlinable}
+    return wide | {
         function.symbol
         for function in functions
         if _is_sprawling(function)
-        or (function.exported and any(each.symbol in with_loops for each in function.natives()))
+        or (function.exported and any(each.symbol in slow for each in function.natives()))
     }
+
+
+def _is_wide(function: Function) -> bool:
+    """Whether it has no loop, and spends its time moving long tuples to and from the stack."""
+    words = len(function.parameters) + len(function.results)
+    return function.inlinable and words > 2 * MOST_PARAMETERS
 
 
 def _is_sprawling(function: Function) -> bool:

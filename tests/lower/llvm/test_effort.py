@@ -30,3 +30,14 @@ def test_long_tuples_are_kept_from_the_passes_that_are_slow_on_them():
         assert compiled(items, 2) == items[2:] + items[:2]
         text = compiled.compile_for(items, 2).llvm_ir
         assert effort.is_crowded(text) == ("ret {{" in text) == is_long
+
+
+def test_a_function_that_only_moves_a_long_tuple_is_not_optimised():
+    compiled = hooplc.jit(define("def f(t):\n    return t == t[::-1], t < t[::-1]"))
+    for length, symbols in (5, set()), (171, {"py.f", "entry"}):
+        for changed in (0, length // 2 - 1, length // 2, length - 1):
+            items = tuple(int(at == changed) for at in range(length))
+            assert compiled(items) == compiled.py_func(items)
+        assert (
+            set(re.findall(r"@(\S+)\(.* optnone", compiled.compile_for(items).llvm_ir)) == symbols
+        )

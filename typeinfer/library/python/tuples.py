@@ -226,13 +226,21 @@ def resolve_comparison(request: Request) -> Operation | None:
     by_length = request.function(len(left), len(right))
 
     def expand(m: Machine, a: Record, b: Record) -> Word:
-        result = m.constant(BOOL, by_length)
-        for i in reversed(range(len(pairs))):
-            differs, holds = (
-                truth(m, p[i].apply(m, a.fields[i], b.fields[i])) for p in (differ, decide)
-            )
-            result = differs.select(holds, result)
-        return result
+        def outcome(start: int, stop: int) -> tuple[Word, Word]:
+            """Whether some of these items differ, and if so the result."""
+            if stop - start == 1:
+                items = a.fields[start], b.fields[start]
+                differs = truth(m, differ[start].apply(m, *items))
+                if request.function in (operator.eq, operator.ne):
+                    return differs, m.constant(BOOL, request.function is operator.ne)
+                return differs, truth(m, decide[start].apply(m, *items))
+            # By halves, since LLVM takes cubic time over one long chain.
+            middle = (start + stop) // 2
+            (early, first), (late, second) = outcome(start, middle), outcome(middle, stop)
+            return early | late, early.select(first, second)
+
+        differs, holds = outcome(0, len(pairs)) if pairs else [m.constant(BOOL, False)] * 2
+        return differs.select(holds, by_length)
 
     return request.operation(BOOL, expand, *checks_of(differ + decide))
 

@@ -65,10 +65,10 @@ def _kind(value):
 
 
 def _same_scalar(got, want, tolerance):
-    """A Python number may come back as a NumPy one, after a join. The reverse is a fault."""
+    """A Python number must come back as one, and so must a NumPy one."""
     if _kind(got) != _kind(want):
         return False
-    if isinstance(want, np.generic) and getattr(got, "dtype", None) != want.dtype:
+    if str(getattr(got, "dtype", None)) != str(getattr(want, "dtype", None)):
         return False
     got, want = (each.item() if isinstance(each, np.generic) else each for each in (got, want))
     return repr(got) == repr(want) or abs(got - want) < tolerance * abs(want)

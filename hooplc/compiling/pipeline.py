@@ -22,6 +22,7 @@ from typeinfer.optimise.calls import inline_library, summarise_calls
 from typeinfer.optimise.combined import infer
 from typeinfer.optimise.dead_code import without_dead_code
 from typeinfer.optimise.fusion import fuse_arrays
+from typeinfer.optimise.tags import split_tags
 from typeinfer.types import Type
 
 if TYPE_CHECKING:
@@ -164,7 +165,10 @@ def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
     job.arguments_after = inference.arguments_after
     if job.is_trial or job.errors:
         return inference.function
-    summarised = summarise_calls(inference.function, job.context.callees, job.fuel)
+    function = inference.function
+    if job.result and is_typed(function):
+        function = split_tags(function, job.signature.types, job.result, job.fuel)
+    summarised = summarise_calls(function, job.context.callees, job.fuel)
     return inline_library(summarised, job.fuel)
 
 

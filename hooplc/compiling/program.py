@@ -31,7 +31,7 @@ from typeinfer.ir.operation import applied
 from typeinfer.ir.table import Context, Fields, Outlined, Signature, Unsupported, callees_of
 from typeinfer.legality import Remark
 from typeinfer.types import NEVER, Type, type_of
-from typeinfer.types.joins import PromotingTypes, StrictTypes
+from typeinfer.types.joins import PromotingTypes, StrictTypes, UntaggedTypes
 
 _PLAIN = Options()
 
@@ -165,7 +165,8 @@ class Program:
 
     def _job(self, signature: Signature, fuel: Fuel, *, is_trial: bool = False) -> Job:
         options = self._options_of(signature)
-        lattice = PromotingTypes() if options.promote else StrictTypes()
+        strict = UntaggedTypes if self._is_body else StrictTypes
+        lattice = PromotingTypes() if options.promote else strict()
         table = table_with(options.tables, options.language)
         context = Context(table, lattice, _Calls(self, signature.dialect, options.parallel))
         job = Job(signature, context, options, fuel, is_trial=is_trial)

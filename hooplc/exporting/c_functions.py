@@ -19,7 +19,7 @@ from hooplc.exporting.kernels import function_and_options, only_typed, refuse_re
 from hooplc.extend.types import scalar
 from lower.boundary.c_entry import CEntry
 from lower.boundary.c_types import c_type
-from typeinfer.types import NONE, Scalar, Type
+from typeinfer.types import NONE, Scalar, Type, untagged
 from typeinfer.types.pointers import Pointer
 
 
@@ -83,7 +83,8 @@ def _compiled(
     compilation = typed = exclusively(make)
     if compilation.result_type is None:
         typed = exclusively(lambda: only_typed(function, kinds, options))
-    if not (result := typed.result_type) or not (_is_cs(result) or result == NONE):
+    result = typed.result_type and untagged(typed.result_type)
+    if not result or not (_is_cs(result) or result == NONE):
         refuse_result("c_function", typed, "a real number, a pointer or None")
     return compilation, result
 

@@ -60,12 +60,13 @@ def result_of(kernel: JitFunction, inputs: Sequence[Any]) -> Result:
 
 def _inferred_result(kernel: JitFunction, inputs: Sequence[Any]) -> Result:
     from hooplc.compiling.arguments import actual_types
-    from typeinfer.types import FLOAT, NEVER, Array, Scalar, Tuple
+    from typeinfer.types import FLOAT, NEVER, Array, Scalar, Tuple, untagged
 
     types = actual_types(kernel.py_func, inputs)
     items = [kind.item if isinstance(kind, Array) else kind for kind in types]
     typed = only_typed(kernel.py_func, items, kernel._options)
     result = FLOAT if typed.result_type is NEVER else typed.result_type
+    result = result and untagged(result)
     parts = result.items if isinstance(result, Tuple) else (result,)
     dtypes = tuple(part.dtype for part in parts if isinstance(part, Scalar))
     if not parts or len(dtypes) < len(parts):

@@ -20,8 +20,8 @@ from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
 from typeinfer.ir.work import FULL_BUDGET
 from typeinfer.machine import Machine, NativeFunction, Record, Word, routine
-from typeinfer.machine.conversions import cast
-from typeinfer.types import ADDRESS, FLOAT, INT, INT32, UINT8, Scalar
+from typeinfer.machine.conversions import cast, convert
+from typeinfer.types import ADDRESS, FLOAT, INT, INT32, UINT8, Scalar, untagged
 from typeinfer.types.pointers import Pointer
 
 _this_thread = NativeFunction("PyGILState_GetThisThreadState", (), ADDRESS)
@@ -61,8 +61,9 @@ class CEntry:
     def _entry(self, body: Body) -> Function:
         m = PlainBuilder()
         types: Any = body.types
-        is_void = not isinstance(body.result, Scalar | Pointer)
-        results = [] if is_void else [passed_as(_word_type(body.result))]
+        result = untagged(body.result)
+        is_void = not isinstance(result, Scalar | Pointer)
+        results = [] if is_void else [passed_as(_word_type(result))]
         release_thread = _adopt_thread(m)
         fail = partial(self._fail, m, results, release_thread)
 
@@ -88,7 +89,9 @@ class CEntry:
         with m.when(status < 0, rarely=True):
             fail()
         release_thread()
-        returned = returned.fields[1] if isinstance(body.result, Pointer) else returned
+        returned = (
+            returned.fields[1] if isinstance(result, Pointer) else convert(m, returned, result)
+        )
         m.leave(*(cast(m, returned, kind) for kind in results))
         return m.finish(ENTRY, parameters, results, exported=True)
 

@@ -36,7 +36,7 @@ from typeinfer.ir.work import work_of
 from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import words_of
-from typeinfer.types import NONE, Static, Type, erased
+from typeinfer.types import NONE, Static, Type, erased, untagged
 
 _Choice: TypeAlias = "Label | tuple[Word, _Choice, _Choice] | None"
 
@@ -220,7 +220,8 @@ class Walk:
             raise CompileError([no_lowering(node)])
         operands = [self._read(operand) for operand in node.operands]
         with self.m.expanding(None, operands):
-            outcome = node._expanded(self.m, operands)
+            plain = [convert(self.m, each, untagged(each.type)) for each in operands]
+            outcome = node._expanded(self.m, plain)
         if isinstance(node, Last):
             self._choose(outcome)
         for name in node.writes():

@@ -13,9 +13,12 @@ import numpy as np
 
 from tests.fuzz.kernels import random_kernel
 from tests.fuzz.library_calls import random_library_calls
-from tests.fuzz.values import DTYPES, EDGE_INTS, LAYOUTS, RNG, ArraySpec, seed_sources
+from tests.fuzz.values import COINS, DTYPES, EDGE_INTS, LAYOUTS, RNG, ArraySpec, seed_sources
 
 PRELUDE = "import math\nimport random\nimport numpy as np\nfrom tests.fuzz.values import RNG\n"
+PRELUDE += "from tests.fuzz.values import COINS, either\n"
+HELD = {"b": [False, True], "i": [0, 1, -3, 100], "u": [0, 1, 100], "f": [0.0, -0.0, 0.5, -2.0]}
+"""By the kind of a NumPy type, Python's constants that join it."""
 OPERATORS = ["+", "-", "*"] * 4 + ["//", "%", "/", "&", "|", "^", ">>", "<<"]
 RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 CAUGHT = ["IndexError", "ValueError", "(ZeroDivisionError, LookupError, ValueError)"]
@@ -84,7 +87,8 @@ class _Writer:
         self.room = rng.randint(3, 7)
         """Statements left before no more blocks are opened. Many small programs find more."""
         self.globals = {"math": math, "np": np, "random": random, "RNG": RNG}
-        self.draws = rng.random() < 0.25
+        self.globals["either"] = lambda _coin, usual, _other: usual
+        self.draws, self.joins = rng.random() < 0.25, rng.random() < 0.5
         seed_sources(0)
         self.scope, self.lines, self.counters, self.depth, self.nesting = {}, [], [], 0, 0
 
@@ -166,6 +170,19 @@ class _Writer:
         return f"{array}[{', '.join(map(one, range(self.scope[array].ndim)))}]"
 
     def leaf(self):
+        """Some are unions: a NumPy number that may be one of Python's, or any that may be None."""
+        rng, text = self.rng, self.plain_leaf()
+        if not self.joins or rng.random() < 0.5:
+            return text
+        coin, constants = rng.randrange(len(COINS)), self.constants_for(self.evaluate(text))
+        if constants and rng.random() < 0.9:
+            return f"either({coin}, {text}, {rng.choice(constants)})"
+        return f"either({coin}, {text}, None)" if rng.random() < 0.1 else text
+
+    def constants_for(self, value):
+        return HELD.get(value.dtype.kind) if isinstance(value, np.generic) else None
+
+    def plain_leaf(self):
         rng, draw = self.rng, self.rng.random()
         if self.draws and rng.random() < 0.3:
             return rng.choice(DRAWS).format(self.small_int())
@@ -282,6 +299,8 @@ class _Writer:
         if self.arrays():
             kinds += [self.store] * 4 + [self.array_assignment, self.slice_assignment]
             kinds += [self.array_loop] * may_nest
+        if self.joins and self.variables(self.constants_for):
+            kinds += [self.reset] * 3
         if self.counters:
             kinds.append(self.jump)
         self.rng.choice(kinds)()
@@ -308,6 +327,11 @@ class _Writer:
 
     def assignment(self):
         self.assign(self.rng.choice([self.scalar(2), self.valid(self.small_int, "0")]))
+
+    def reset(self):
+        name = self.rng.choice(self.variables(self.constants_for))
+        self.line(f"if not COINS[{self.rng.randrange(len(COINS))}]:")
+        self.line(f"    {name} = {self.rng.choice(self.constants_for(self.scope[name]))}")
 
     def array_assignment(self):
         self.assign(self.array(2))

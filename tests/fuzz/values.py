@@ -68,8 +68,17 @@ class ArraySpec(NamedTuple):
     """Whether the items are small multiples of a half, or NaN, and a matrix has three rows."""
 
 
+COINS = np.ones(4, bool)
+"""What decides which member a union is. No compiler can know them."""
+
+
+def either(coin, usual, other):
+    return usual if COINS[coin] else other
+
+
 def seed_sources(seed):
     """Reset all that a program can draw from."""
+    COINS[:] = [seed >> bit & 1 == bit % 2 for bit in (0, 1, 2)] + [seed % 3 > 0]
     random.seed(seed)
     np.random.seed(seed)
     RNG.bit_generator.state = np.random.PCG64(seed).state

@@ -66,6 +66,6 @@ def _conversions(live: frozenset[str], edge: Edge, span: Span) -> Iterator[Instr
             raise UnheldMismatch(name, fact, span)
         if fact.type and target and fact.type != target:
             if UNBOUND_ATOM in fact.atoms:
-                yield ConvertIfBound(name, target, span=span)
+                yield ConvertIfBound(name, target, fact.type, span=span)
             else:
                 yield conversion(name, fact.type, target, span)

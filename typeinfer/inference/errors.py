@@ -18,7 +18,7 @@ from typeinfer.inference.transfer import typed
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, MixedItems, Unsupported
 from typeinfer.types import FLOAT, INT, Scalar, Static, Type
-from typeinfer.types.facts import EMPTY_SUM_ATOM, NONE_ATOM, Atom, Fact
+from typeinfer.types.facts import NONE_ATOM, Atom, Fact
 
 Solution: TypeAlias = Result[tuple[Environment, Ranges]]
 _WHAT_COMPILES = "the manual's page on what compiles lists the operations and their types"
@@ -154,8 +154,6 @@ def _describe_items(read: Span, sides: list[Side], facts: Environment) -> Diagno
 
 def _way_out(name: str, path: str, sides: list[Side]) -> str:
     atoms = [atom for atom, _ in sides]
-    if EMPTY_SUM_ATOM in atoms:
-        return "give `sum` a value of that type to start from, as in `sum(rows, np.zeros(n))`"
     scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
     if len(scalars) < len(atoms):
         return "give it one type on every path, or use two variables"

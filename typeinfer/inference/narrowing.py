@@ -6,15 +6,15 @@ only sharpens types: an operation on a union that was not narrowed is still righ
 """
 
 import operator
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 from cfg import Assign, Branch, Var
 from hoopl import Label
 from typeinfer.inference.environment import Environment
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import Dispatch
-from typeinfer.types import BOOL, NEVER, Union
+from typeinfer.types import BOOL, NEVER, OBJECT, Type, Union
 from typeinfer.types.facts import UNBOUND, Atom, fact_of_atom
 from typeinfer.types.joins import StrictTypes
 
@@ -26,7 +26,7 @@ class _Test(NamedTuple):
     result: str
     subject: str
     if_true: frozenset[Hashable]
-    """The families of the atoms that the subject can have when the result is true."""
+    """The families of the members that the subject can be when the result is true."""
     if_false: frozenset[Hashable]
 
 
@@ -50,7 +50,7 @@ def _test_in(node: Assign, facts: Environment) -> _Test | None:
         if arguments[0] != Var(last.result) or node.target == last.subject:
             return None
         return _Test(node.target, last.subject, last.if_false, last.if_true)
-    if type(operation.detail) is not Dispatch:
+    if type(operation.detail) is not Dispatch or operation.detail.uniform:
         return None
     unions = [at for at, kind in enumerate(operation.operands) if isinstance(kind, Union)]
     if len(unions) != 1 or type(subject := arguments[unions[0]]) is not Var:
@@ -59,10 +59,14 @@ def _test_in(node: Assign, facts: Environment) -> _Test | None:
     for operands, case in operation.detail.cases:
         for outcome in [case.known.value] if case.known else sides:
             if case.result is not NEVER:
-                sides[outcome].update(atom.family for atom in operands[unions[0]].atoms)
+                sides[outcome].update(each.family for each in _members(operands[unions[0]].type))
     if subject.name == node.target:
         return None
     return _Test(node.target, subject.name, frozenset(sides[True]), frozenset(sides[False]))
+
+
+def _members(kind: Any) -> Sequence[Type]:
+    return kind.members if isinstance(kind, Union) else [kind]
 
 
 def narrowed(node: Branch, facts: Environment, lattice: StrictTypes) -> dict[Label, Environment]:
@@ -71,9 +75,12 @@ def narrowed(node: Branch, facts: Environment, lattice: StrictTypes) -> dict[Lab
     if not test or node.condition != Var(test.result) or node.if_true is node.if_false:
         return {}
     fact, facts = facts.get(test.subject), facts.set(_LAST_TEST, UNBOUND)
+    if not isinstance(union := fact.type, Union):
+        return {}
     edges = {}
     for label, families in (node.if_true, test.if_true), (node.if_false, test.if_false):
-        kept = [atom for atom in fact.atoms if atom.family in families]
+        held = ((atom, union.members[union.tag_for(atom.type or OBJECT)]) for atom in fact.atoms)
+        kept = [atom for atom, member in held if member.family in families]
         is_narrower = 0 < len(kept) < len(fact.atoms)
         left = lattice.fact_of(kept, fact.places) if is_narrower else fact
         edges[label] = facts.set(test.subject, left)

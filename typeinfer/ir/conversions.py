@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 from cfg import Assign, FunctionGraph, Instruction, Span, Var
 from hoopl import Graph, Middle
 from hoopl._frozen import evolve, frozen
 from typeinfer.ir.effects import ALLOCATES, PURE
-from typeinfer.ir.operation import Apply, Operation, applied
+from typeinfer.ir.operation import Apply, Operation, applied, with_operation
 from typeinfer.machine.checks import OVERFLOW
 from typeinfer.machine.conversions import narrow
 from typeinfer.types import INT, OBJECT, Scalar, Type, leaves
@@ -32,6 +32,26 @@ def conversion(name: str, source: Type, target: Type, span: Span) -> Assign:
 def _unchanged(_machine: object, datum: object) -> object:
     """An operation converts what its expansion gives to its result's type."""
     return datum
+
+
+TAG = ".tag"
+"""Ends the name of each variable that `split_tags` adds, and is the detail of its operations."""
+
+
+def payload(name: str, source: Type, target: Type, span: Span) -> Assign:
+    """The conversion of a number whose tag is kept in another variable, so that nothing is lost."""
+    node = conversion(name, source, target, span)
+    return cast(Assign, with_operation(node, lambda old: evolve(old, expand=_bare, detail=TAG)))
+
+
+def _bare(_machine: object, datum: object) -> object:
+    return datum
+
+
+def keeps_tag(node: Instruction) -> bool:
+    """Whether `split_tags` added the node."""
+    is_marked = (value := applied(node)) and value.operation.detail is TAG
+    return bool(is_marked) or any(name.endswith(TAG) for name in node.writes())
 
 
 def narrowing(name: str, source: Type, target: Type, span: Span) -> Assign:
@@ -63,6 +83,7 @@ class ConvertIfBound(Instruction, Middle):
 
     name: str
     type: Type
+    source: Type | None = None
 
     def renamed(self, rename: Callable[[str], str]) -> Self:
         return evolve(self, name=rename(self.name))

@@ -1,6 +1,8 @@
 """A typed operation, and the value that applies one."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any, Self, TypeAlias, cast
 
 from cfg import Assign, Const, Instruction
@@ -9,6 +11,7 @@ from cfg.ir.values import Operand, Value
 from hoopl._frozen import evolve, field, frozen
 from typeinfer.ir.effects import ANYTHING, PURE, Effect, Effects, as_effects
 from typeinfer.ir.opcodes import Opcode, opcode_of
+from typeinfer.legality import legal
 from typeinfer.machine import Check, Datum, Machine, convert
 from typeinfer.machine.checks import ANY_ERROR, Index
 from typeinfer.types import INT, Array, Type, leaves
@@ -91,6 +94,21 @@ class Operation:
         """The meaning, with no limit on the size of an int."""
         values = [kind.coerce(value) for kind, value in zip(self.operands, arguments, strict=True)]
         return self.meaning(*values)
+
+    def on_constants(self, operands: Sequence[Const | None]) -> Const | None:
+        """Its result, if these are all constants and it can be worked out when compiling."""
+        values = [operand.value for operand in operands if operand]
+        if len(values) < len(operands) or not legal(self.effect is Effect.NONE):
+            return None
+        if ANY_ERROR in self.checks and any(type(v) is int and abs(v) > 10**4 for v in values):
+            return None  # a factorial, say, on a path that may never run
+        numpy = sys.modules.get("numpy")
+        try:
+            with numpy.errstate(all="ignore") if numpy else nullcontext():
+                folded = fact_of_constant(Const(self.evaluate(values)))
+        except Exception:
+            return None
+        return folded.constant if folded.constant and legal(folded.type == self.result) else None
 
     def apply(self, m: Machine, *data: Datum) -> Any:
         """Emit the expansion, with the conversions of the operands and the result."""

@@ -18,7 +18,7 @@ from typeinfer.ir.effects import (
     as_effects,
     on_items,
 )
-from typeinfer.ir.operation import Operation, applied
+from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Check, Datum, Machine
 from typeinfer.machine.checks import ANY_ERROR
@@ -128,6 +128,15 @@ class Dispatch(NamedTuple):
 
     cases: "tuple[tuple[tuple[Fact, ...], Operation], ...]"
     """Each with what is known of the operands when it runs."""
+    uniform: Operation | None = None
+    """For unions that share a payload: an operation on those that gives every case's value."""
+
+
+def on_payloads(value: Apply) -> Apply:
+    """The value as an operation on plain numbers, if it is uniform. Its checks are left out."""
+    detail = value.operation.detail
+    uniform = detail.uniform if type(detail) is Dispatch else None
+    return Apply(uniform, value.arguments) if uniform else value
 
 
 def callees_of(operation: Operation) -> list[Signature]:

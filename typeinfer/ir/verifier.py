@@ -31,6 +31,7 @@ from typeinfer.types import (
     Union,
     erased,
     type_of,
+    untagged,
 )
 
 Reaching: TypeAlias = dict[str, frozenset[Type]]
@@ -142,7 +143,7 @@ def _written(node: Instruction, reaching: Reaching) -> frozenset[Type]:
 def declared_result(node: Instruction, operands: Sequence[Type | None]) -> Type | None:
     """The type that a user's node says it writes, given those of its operands."""
     declare = getattr(node, "_written_type", None)
-    return declare(operands) if declare and None not in operands else None
+    return declare([untagged(t) for t in operands if t]) if declare and all(operands) else None
 
 
 def _faults(node: Instruction, reaching: Reaching, result: Type) -> Iterator[str]:
@@ -156,7 +157,7 @@ def _faults(node: Instruction, reaching: Reaching, result: Type) -> Iterator[str
                 f"is {found} on another" if kinds else "has no type"
             )
         types += kinds
-    if type(node) is Branch and not isinstance(types[0], Scalar):
+    if type(node) is Branch and not isinstance(untagged(types[0]), Scalar):
         yield f"tests {types[0]}, which is not a number"
     wanted = types
     if value := applied(node):

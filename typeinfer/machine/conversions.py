@@ -120,6 +120,10 @@ def _cast_encoded(m: Machine, datum: Any, to: Scalar) -> Any:
 
 def truth(m: Machine, number: Datum) -> Word:
     """Whether a number is not zero."""
+    if isinstance(number, Record) and type(number.type) is Union:
+        if number.type.shared:
+            return truth(m, number.fields[1])
+        return by_tag(m, number, lambda tag: truth(m, member(m, number, tag)))
     if isinstance(number, Record) and type(number.type) is Encoded:
         return truth(m, widened(number) if number.type is FLOAT16 else number.fields[0])
     if isinstance(number, Record):

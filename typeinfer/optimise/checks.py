@@ -1,7 +1,7 @@
 """The rewrites that ranges allow. Each stands alone: it changes no result, and so no fact."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
+from functools import partial, wraps
 
 from cfg.ir.nodes import Assign, Instruction, Perform
 from cfg.ir.values import Var
@@ -12,6 +12,7 @@ from typeinfer.analysis.ranges.lattice import UNREACHED, RangeLattice, Ranges
 from typeinfer.analysis.ranges.transfer import exact_result, operand_ranges, transfer
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Apply, applied
+from typeinfer.ir.table import Dispatch, on_payloads
 from typeinfer.legality import legal
 from typeinfer.library.python.ranges import COUNTING_DOWN, COUNTING_UP
 from typeinfer.machine import Check
@@ -44,13 +45,33 @@ def _removing(prove: Callable[[Apply, Ranges], Sequence[Check]]) -> Rule:
         value = getattr(node, "value", None)  # `applied`, but ten rules see each node at each visit
         if type(value) is not Apply or facts is UNREACHED:
             return None
-        if not value.operation.checks and value.operation.opcode not in _FLOORING:
+        if not value.operation.checks and on_payloads(value).operation.opcode not in _FLOORING:
             return None
-        if not (needless := prove(value, facts)):
+        is_dispatch = type(value.operation.detail) is Dispatch
+        if not (
+            needless := (partial(_in_each_case, prove) if is_dispatch else prove)(value, facts)
+        ):
             return None
         return node.with_value(Apply(value.operation.without(*needless), value.arguments))
 
     return rule
+
+
+def _in_each_case(
+    prove: Callable[[Apply, Ranges], Sequence[Check]], value: Apply, facts: Ranges
+) -> list[Check]:
+    """The checks of an operation on unions of numbers that none of its cases needs."""
+    whole = value.operation
+    if not whole.detail.uniform:
+        return []
+    cases = [whole.detail.uniform, *(case for _, case in whole.detail.cases)]
+    proofs = [(case, prove(Apply(case, value.arguments), facts)) for case in cases]
+    return [
+        check
+        for check in dict.fromkeys(check for _, needless in proofs for check in needless)
+        if check not in whole.removed
+        and legal(all(check in needless or check not in case.checks for case, needless in proofs))
+    ]
 
 
 def _operand(value: Apply, position: int, facts: Ranges) -> Range | None:

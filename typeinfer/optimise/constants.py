@@ -1,18 +1,13 @@
 """Rewrites that use what is known to be constant."""
 
-import sys
-from contextlib import AbstractContextManager, nullcontext
-
 from cfg.ir.nodes import Assign, Branch, Enter, Goto, Instruction, Raise, RequireBound
 from cfg.ir.values import Const, Var
 from hoopl import Graph, Label, O
 from typeinfer.inference.environment import Environment
-from typeinfer.ir.effects import Effect
 from typeinfer.ir.operation import Apply
 from typeinfer.legality import legal
-from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import Scalar, type_of
-from typeinfer.types.facts import UNBOUND_ATOM, fact_of_constant
+from typeinfer.types.facts import UNBOUND_ATOM
 
 
 def propagate_constants(node: Instruction, facts: Environment) -> Instruction | None:
@@ -29,28 +24,9 @@ def fold(node: Instruction, _facts: Environment) -> Instruction | None:
     """Compute an operation on constants. One that would raise is left to do so when it runs."""
     if type(node) is not Assign or type(value := node.value) is not Apply:
         return None
-    operation = value.operation
-    if operation.known:
-        return node.with_value(operation.known)
-    constants = [operand.value for operand in value.arguments if type(operand) is Const]
-    if len(constants) < len(value.arguments) or not legal(operation.effect is Effect.NONE):
-        return None
-    if ANY_ERROR in operation.checks and any(type(c) is int and abs(c) > 10**4 for c in constants):
-        return None  # a factorial, say, on a path that may never run
-    try:
-        with _quiet_numpy():
-            result = operation.evaluate(constants)
-    except Exception:
-        return None
-    folded = fact_of_constant(Const(result))
-    if folded.constant and legal(folded.type == operation.result):
-        return node.with_value(folded.constant)
-    return None
-
-
-def _quiet_numpy() -> AbstractContextManager[object]:
-    numpy = sys.modules.get("numpy")
-    return numpy.errstate(all="ignore") if numpy else nullcontext()
+    operands = [operand if type(operand) is Const else None for operand in value.arguments]
+    result = value.operation.known or value.operation.on_constants(operands)
+    return node.with_value(result) if result else None
 
 
 def prune_branch(node: Instruction, _facts: Environment) -> Instruction | None:

@@ -8,7 +8,7 @@ from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import typed
 from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
 from typeinfer.optimise.constants import raising
-from typeinfer.types import NEVER, Scalar
+from typeinfer.types import NEVER, Scalar, Union
 
 
 class Specialise:
@@ -39,7 +39,7 @@ class Specialise:
 def _test_truth(node: Branch, facts: Environment) -> "AnyGraph | None":
     """A branch on what is not a number, as one on its truth."""
     kind = facts.of(node.condition).type
-    if kind is None or type(kind) is Scalar:
+    if kind is None or type(kind) is Scalar or (type(kind) is Union and kind.shared):
         return None
     span, test = node.span, Var("%not")
     return Graph.of(

@@ -43,8 +43,10 @@ from typeinfer.types.structures import (
     Union,
     erased,
     is_dynamic,
+    is_number,
     leaves,
     optional,
+    untagged,
     with_array_class,
 )
 from typeinfer.types.structures import Partial as Partial
@@ -91,10 +93,12 @@ __all__ = [
     "erased",
     "has_type",
     "is_dynamic",
+    "is_number",
     "leaves",
     "numpy_scalar",
     "optional",
     "scalar_for",
     "type_of",
+    "untagged",
     "with_array_class",
 ]

@@ -13,15 +13,13 @@ from typing import TypeAlias, cast
 from cfg import Span
 from typeinfer.types.facts import (
     ANY_OBJECT,
-    EMPTY_SUM_ATOM,
-    NONE_ATOM,
     Atom,
     Fact,
     fact_of_atom,
     fact_of_items,
     fact_of_type,
 )
-from typeinfer.types.joins import StrictTypes, polymorphic
+from typeinfer.types.joins import StrictTypes
 from typeinfer.types.model import NEVER, Scalar, Type
 from typeinfer.types.structures import OBJECT, Closure, Compound, Container, Object, Static, Union
 
@@ -29,7 +27,7 @@ MOST_DEPTH = 6
 """Nothing is known of the items of a container that is nested more deeply."""
 
 Path: TypeAlias = tuple[int, ...]
-_STRICT, _NONE = StrictTypes(), fact_of_atom(NONE_ATOM)
+_STRICT = StrictTypes()
 
 
 def containers_in(fact: Fact) -> Iterator[Atom]:
@@ -103,18 +101,12 @@ def exposing(facts: Iterable[Fact]) -> tuple[Atom, ...]:
 
 def readable(slot: Fact) -> Fact:
     """The fact of an item that is read. It has no type if items of two types were stored."""
-    atoms = [atom for atom in slot.typed_atoms if atom != EMPTY_SUM_ATOM] or slot.typed_atoms
-    if not atoms:
+    if not (atoms := slot.typed_atoms):
         return fact_of_type(NEVER)
-    if len(atoms) > 1 and NONE_ATOM in atoms:
-        present = readable(_STRICT.fact_of(slot.atoms - {NONE_ATOM}, slot.places))
-        return present if present.type in (None, OBJECT) else _STRICT.join(present, _NONE)
-    if len(atoms) > 1 and (kind := polymorphic(atoms)):
-        return fact_of_type(kind)
+    if isinstance(union := slot.type, Union):
+        members = list(map(readable, _STRICT.members_of(slot)))
+        return _STRICT.either(sorted(members, key=lambda each: each.type != union.principal))
     if len(atoms) > 1:
-        types = {atom.type for atom in atoms}
-        if slot.type and {getattr(kind, "twin", None) or kind for kind in types} == {slot.type}:
-            return fact_of_type(slot.type)
         return ANY_OBJECT if slot.type else slot
     [atom] = atoms
     if atom.items:

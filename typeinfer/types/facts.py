@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 from cfg import Const, Span
 from cfg.ir.spans import NOWHERE
 from typeinfer.types import (
+    COMPLEX,
+    FLOAT,
     INT,
     NEVER,
     NONE,
@@ -118,9 +120,22 @@ UNBOUND = Fact(frozenset({UNBOUND_ATOM}), None)
 UNKNOWN = Fact(frozenset({UNKNOWN_ATOM}), None)
 
 
-EMPTY_SUM_ATOM = Atom("empty sum", INT)
-"""The 0 that `sum` starts from. It joins any number."""
-EMPTY_SUM = Fact(frozenset({EMPTY_SUM_ATOM}), INT)
+@cache
+def _numpy_types(kinds: str) -> list[Scalar]:
+    return [scalar for scalar in NUMPY_SCALARS.values() if scalar.kind in kinds]
+
+
+EMPTY_TOTAL = "empty total"
+"""The family of the int that a sum or a product starts from. It is never folded away."""
+
+
+def empty_total(start: int) -> Fact:
+    """The 0 or 1 that a total of no items is. It joins any type, and any number holds it."""
+    holders = frozenset([FLOAT, COMPLEX, FLOAT16, *_numpy_types("iufc")])
+    return Fact(frozenset({Atom(EMPTY_TOTAL, INT, Const(start), holders, is_variant=True)}), INT)
+
+
+EMPTY_SUM = empty_total(0)
 
 
 def fact_of_atom(atom: Atom) -> Fact:
@@ -202,11 +217,6 @@ def fact_of_items(like: Compound, facts: Iterable[Fact]) -> Fact:
     # The atom leaves the constant out, since its items already tell it from others.
     atom = Atom((like.with_items(()), len(items)), kind, items=items)
     return Fact(frozenset((atom,)), kind, constant)
-
-
-@cache
-def _numpy_types(kinds: str) -> list[Scalar]:
-    return [scalar for scalar in NUMPY_SCALARS.values() if scalar.kind in kinds]
 
 
 def _holders(kind: Scalar, value: Any) -> frozenset[Scalar]:

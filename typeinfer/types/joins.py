@@ -35,7 +35,7 @@ from typeinfer.types import (
 )
 from typeinfer.types.facts import (
     ANY_OBJECT,
-    EMPTY_SUM_ATOM,
+    EMPTY_TOTAL,
     NONE_ATOM,
     NOTHING,
     UNKNOWN_ATOM,
@@ -51,9 +51,13 @@ MOST_FUNCTIONS = 12
 
 
 class StrictTypes(Lattice[Fact]):
-    """A Python number resolves to a NumPy type that holds it exactly. All else must match."""
+    """A Python number joins a NumPy type that holds it exactly, and None joins anything.
+
+    Either way the result is a union, whose tag keeps which it is. All else must match.
+    """
 
     bottom = NOTHING
+    keeps_tags = True
 
     def join(self, old: Fact, new: Fact) -> Fact:
         if new.atoms <= old.atoms:
@@ -77,7 +81,7 @@ class StrictTypes(Lattice[Fact]):
         typed = [atom for atom in whole if atom.type or atom.items]
         kind = None if UNKNOWN_ATOM in whole else self.resolve(typed)
         constant = None
-        if kind and len(typed) == 1:
+        if kind and len(typed) == 1 and typed[0].family != EMPTY_TOTAL:
             only = typed[0]
             is_compound = isinstance(kind, Compound)
             constant = _compound(only, only.items).constant if is_compound else only.constant
@@ -87,13 +91,14 @@ class StrictTypes(Lattice[Fact]):
         """For each member of a union, what is known of the value when it is that one."""
         if not isinstance(union := fact.type, Union):
             return [fact]
-        groups: list[list[Atom]] = [[] for _ in union.members]
+        members = [NOTHING] * len(union.members)
         for atom in fact.typed_atoms:
-            groups[union.tag_for(atom.type or OBJECT)].append(atom)
-        return [
-            self.fact_of((atom._replace(is_variant=False) for atom in atoms), fact.places)
-            for atoms in groups
-        ]
+            family = INT if atom.family == EMPTY_TOTAL else atom.family
+            plain = self.fact_of([atom._replace(family=family, is_variant=False)])
+            tag = union.tag_for(atom.type or OBJECT)
+            members[tag] = self.join(members[tag], plain)
+        pairs = zip(members, union.members, strict=True)
+        return [each if each.type == kind else fact_of_type(kind) for each, kind in pairs]
 
     def _merge(self, one: Atom, other: Atom) -> Atom:
         """The least atom that covers two different ones of a family."""
@@ -117,35 +122,52 @@ class StrictTypes(Lattice[Fact]):
         if len(atoms) == 1:
             return atoms[0].type
         usual = [atom for atom in atoms if not atom.is_variant and atom != NONE_ATOM]
-        if len(usual) < len(atoms):
-            return _with_variants(self.resolve(usual), usual, atoms)
-        if kind := polymorphic(atoms):
+        kind = usual[0].type if len(usual) == 1 else self._cover(usual)
+        others = [atom for atom in atoms if atom not in usual]
+        if kind == OBJECT:
             return kind
-        if _need_objects(atoms):
+        if (usual and not kind) or not all(atom.type for atom in others):
+            return None
+        if isinstance(kind, Scalar) and not self.keeps_tags:
+            others = [atom for atom in others if not isinstance(atom.type, Scalar)]
+        elif isinstance(kind, Scalar) and _holder(usual):
+            others += usual
+        members = [*(kind.members if isinstance(kind, Union) else [kind])]
+        found = {each for each in (*members, *(atom.type for atom in others)) if each}
+        if found == {OBJECT, NONE}:
             return OBJECT
-        if EMPTY_SUM_ATOM in atoms:
-            kind = self.resolve([atom for atom in atoms if atom != EMPTY_SUM_ATOM])
-            return kind if isinstance(kind, Scalar) and kind.kind != "b" else None
-        if len(atoms) == 2:
-            for python, numpy in (atoms, atoms[::-1]):
-                if numpy.type in python.holders:
-                    return numpy.type
-        return None
+        return Union.of(found, _holder(atoms)) if len(found) > 1 else next(iter(found), None)
+
+    def _cover(self, atoms: Sequence[Atom]) -> Type | None:
+        """The type to which atoms of different families join, if they may."""
+        if atoms and (kind := polymorphic(atoms)):
+            return kind
+        return OBJECT if _need_objects(atoms) else _holder(atoms)
+
+    def either(self, facts: Sequence[Fact]) -> Fact:
+        """A join that is no mismatch: whatever differs from the first fact is a variant."""
+        usual = {atom.family for atom in facts[0].atoms} | {NONE}
+        atoms = reduce(self.join, facts).atoms
+        fact = self.fact_of(a if a.family in usual else a._replace(is_variant=True) for a in atoms)
+        return fact if fact.type else ANY_OBJECT
 
     def common_type(self, facts: Sequence[Fact]) -> Type | None:
         return reduce(self.join, facts).type
 
 
-def _with_variants(kind: Type | None, usual: Sequence[Atom], atoms: Sequence[Atom]) -> Type | None:
-    """The union of the type of the usual atoms with None, and with each variant."""
-    rest = [atom.type for atom in atoms if atom not in usual]
-    if kind == OBJECT or (usual and not kind) or None in rest:
-        return kind if kind == OBJECT else None
-    members = [*(kind.members if isinstance(kind, Union) else [kind]), *rest]
-    found = {each for each in members if each}
-    if OBJECT in found and found <= {OBJECT, NONE}:
-        return OBJECT
-    return Union.of(found) if len(found) > 1 else found.pop()
+class UntaggedTypes(StrictTypes):
+    """A Python number becomes the NumPy one that it joins, as it does inside NumPy's functions."""
+
+    keeps_tags = False
+
+
+def _holder(atoms: Sequence[Atom]) -> Scalar | None:
+    """The type among theirs, if they are all numbers, that holds every value exactly."""
+    for atom in atoms:
+        kind = atom.type
+        if isinstance(kind, Scalar) and all(a.type is kind or kind in a.holders for a in atoms):
+            return kind
+    return None
 
 
 def polymorphic(atoms: Sequence[Atom]) -> Type | None:
@@ -184,9 +206,9 @@ def _is_function(kind: Type | None) -> bool:
 class PromotingTypes(StrictTypes):
     """Numbers also widen: bool to int to float to complex, and as NumPy promotes its own."""
 
-    def resolve(self, atoms: Sequence[Atom]) -> Type | None:
+    def _cover(self, atoms: Sequence[Atom]) -> Type | None:
         scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
-        if (strict := super().resolve(atoms)) or not atoms or len(scalars) < len(atoms):
+        if (strict := super()._cover(atoms)) or not atoms or len(scalars) < len(atoms):
             return strict
         if not any(scalar.is_numpy for scalar in scalars):
             return max(scalars, key=lambda scalar: "bifc".index(scalar.kind))
@@ -210,7 +232,7 @@ def _promoted(scalars: Sequence[Scalar]) -> Scalar | None:
 
 def presumed(fact: Fact) -> Fact:
     """A mismatch of numbers as the NumPy type that they promote to, inside tuples too."""
-    atoms = [atom for atom in fact.typed_atoms if atom != NONE_ATOM]
+    atoms = [atom for atom in fact.typed_atoms if atom != NONE_ATOM and not atom.is_variant]
     scalars = [atom.type for atom in atoms if isinstance(atom.type, Scalar)]
     if fact.type or UNKNOWN_ATOM in fact.atoms:
         return fact

@@ -398,7 +398,8 @@ class Union(Type):
     @property
     def principal(self) -> Type:
         """The member that the program is mostly about: not None, and NumPy's before Python's."""
-        return next(each for each in reversed(self.members) if each not in (NONE, OBJECT))
+        usual = (each for each in reversed(self.members) if each not in (NONE, OBJECT))
+        return self.shared or next(usual)
 
     def tag_for(self, kind: Type) -> int:
         """The tag of the member that a value of this type is held as."""
@@ -426,6 +427,20 @@ def optional(kind: Type) -> Type:
     if kind in (NONE, OBJECT):
         return kind
     return Union.of([*(kind.members if isinstance(kind, Union) else [kind]), NONE])
+
+
+def is_number(kind: Type | None) -> bool:
+    """Whether it is a scalar type, or a union of them."""
+    members = kind.members if type(kind) is Union else [kind]
+    return all(type(each) is Scalar for each in members)
+
+
+def untagged(kind: Type) -> Type:
+    """The type with each union of numbers as its principal member: how C or an array holds it."""
+    if isinstance(kind, Compound):
+        return kind.with_items(map(untagged, kind.items))
+    is_numeric = type(kind) is Union and all(isinstance(each, Scalar) for each in kind.members)
+    return cast(Union, kind).principal if is_numeric else kind
 
 
 def _rank(kind: Type) -> tuple[object, ...]:

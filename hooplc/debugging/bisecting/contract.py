@@ -138,8 +138,8 @@ class Contract:
             except CompileError:
                 self._models[key] = None
             else:
-                graphs = program.graphs[signature]
-                self._models[key] = self._acting(graphs[SOURCE], graphs["specialise"], options)
+                source, typed = program.graphs[signature][SOURCE], program.typed_graphs()[-1]
+                self._models[key] = self._acting(source, typed, options)
         return self._models[key]
 
     def _acting(

@@ -9,7 +9,7 @@ from cfg.printer import label_names
 from hoopl import HooplError, Label, Result
 from hooplc.debugging.describing import environment_in, fact_text, known_of, span_of
 from hooplc.debugging.explaining.recording import Recording, Step
-from typeinfer.ir.conversions import without_conversions
+from typeinfer.ir.conversions import keeps_tag, without_conversions
 from typeinfer.ir.table import Signature
 from typeinfer.types.facts import Fact
 
@@ -54,7 +54,8 @@ def solved(step: Step) -> tuple[Step, Result[object] | None]:
 def _outline(function: FunctionGraph) -> dict[Label, int]:
     """The size of each block that does more than convert, conversions aside."""
     blocks = without_conversions(function).graph.blocks
-    return {label: len(block.middles) for label, block in blocks.items() if block.middles}
+    sizes = {at: sum(not keeps_tag(node) for node in block.middles) for at, block in blocks.items()}
+    return {label: size for label, size in sizes.items() if size}
 
 
 def typed_step(steps: list[Step]) -> tuple[Step, Result[object]] | None:

@@ -190,7 +190,7 @@ def test_objmode_interprets_its_calls_and_types_its_results():
         assert mixed(np.ones(3), 2) == 18.0
         with pytest.raises(TypeError, match="complex128"):
             mixed(np.ones(3), 2j)
-    assert str(mixed.compile_for(np.ones(3), 2).result_type) == "float64"
+    assert str(mixed.compile_for(np.ones(3), 2).result_type) == "float | float64"
 
 
 def test_literal_unroll_compiles_the_body_for_each_item():

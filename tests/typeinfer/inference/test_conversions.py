@@ -60,12 +60,12 @@ def maybe_unbound(a, n):
 @pytest.mark.parametrize(
     ("function", "conversion", "results"),
     [
-        (into_a_loop, "total = to.float32(total)", [np.float32(0), np.float32(1), np.float32(3)]),
-        (from_a_branch, "x = to.float32(x)", [np.float32(0.5), np.float32(1), np.float32(1)]),
-        (inside_a_tuple, "best = to.tuple", [(np.float32(k), k - 1) for k in range(3)]),
+        (into_a_loop, "total = to.float32(total)", [0.0, np.float32(1), np.float32(3)]),
+        (from_a_branch, "x = to.float32(x)", [0.5, np.float32(1), np.float32(1)]),
+        (inside_a_tuple, "best = to.tuple", [(0.0, -1), (A[0], 0), (A[1], 1)]),
         (to_any_layout, "a = to.float32[:](a)", [np.float32(21), np.float32(9), np.float32(6)]),
         (to_any_string, "to.str", ["none", "some", "some"]),
-        (maybe_unbound, "if it is bound", [np.float32(0.5), UnboundLocalError, np.float32(2)]),
+        (maybe_unbound, "if it is bound", [0.5, UnboundLocalError, np.float32(2)]),
     ],
 )
 @pytest.mark.parametrize("backend", ["llvm", "interpreter"])

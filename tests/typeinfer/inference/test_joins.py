@@ -72,11 +72,11 @@ def of(*values):
 @pytest.mark.parametrize(
     ("joined", "strict", "promoting"),
     [
-        (of(INT, np.int64(1)), "int64", "int64"),
-        (of(False, np.True_), "bool_", "bool_"),
-        (of(0, 255, np.uint8(1)), "uint8", "uint8"),
+        (of(INT, np.int64(1)), "int | int64", "int | int64"),
+        (of(False, np.True_), "bool | bool_", "bool | bool_"),
+        (of(0, 255, np.uint8(1)), "int | uint8", "int | uint8"),
         (of(0, 256, np.uint8(1)), "None", "int64"),
-        (of(0.5, np.float32(1)), "float32", "float32"),
+        (of(0.5, np.float32(1)), "float | float32", "float | float32"),
         (of(0.1, np.float32(1)), "None", "float32"),
         (of(True, 2), "None", "int"),
         (of(0, 0.5), "None", "float"),
@@ -103,7 +103,7 @@ def test_acceptance_does_not_depend_on_the_layout_of_blocks(constant, accepted):
         function = define(f"def pick(p, q, u):\n {shape.format(*arms)}\n return x")
         if accepted:
             compiled = hooplc.jit(function, backend="interpreter").compile_for(True, True, np.uint8)
-            assert str(compiled.result_type) == "uint8"
+            assert str(compiled.result_type) == "int | uint8"
         else:
             assert "'x' is" in refusal(function, True, True, np.uint8)
 

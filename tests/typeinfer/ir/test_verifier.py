@@ -7,7 +7,6 @@ import hooplc
 from cfg import Assign, Branch, Const, Return, Var
 from cfg.verifier import InvalidGraph
 from hooplc.extend import PIPELINE, Stage
-from typeinfer.ir.conversions import is_conversion
 from typeinfer.ir.operation import Apply, applied
 from typeinfer.ir.verifier import types_at
 
@@ -42,7 +41,8 @@ def with_operand(operation, position, operand):
 
 
 def without_conversions(node):
-    return Assign(node.target, Var(node.target), span=node.span) if is_conversion(node) else node
+    converts = " = to." in str(node)
+    return Assign(node.target, Var(node.target), span=node.span) if converts else node
 
 
 def reading(kind, name):
@@ -68,7 +68,7 @@ def test_the_types_at_a_label_are_those_of_the_live_variables_that_have_one():
         (with_operand("get_item", 0, Var("rest")), VECTOR[::2], r"float32\[:\] in 'rest'"),
         (with_operand("get_item", 0, Var("rest")), np.ones(3), r"float64\[::1\] in 'rest'"),
         (reading(Branch, "rest"), (1, 2), "tests tuple.*which is not a number"),
-        (reading(Return, "rest"), 1j, "`return rest`.* where float32 is due"),
+        (reading(Return, "rest"), 1j, "`return rest`.* where float | float32 is due"),
     ],
 )
 def test_a_stage_that_breaks_the_types_is_named_with_the_node(change, rest, message):

@@ -16,6 +16,7 @@ from typeinfer.analysis.ranges.lattice import (
 )
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Apply, applied
+from typeinfer.ir.table import on_payloads
 from typeinfer.types import INT, Array, Scalar, Type, type_of
 
 
@@ -75,7 +76,10 @@ def _value(value: Value, facts: Ranges) -> Known | None:
         return NotNegative() if is_float and facts.is_not_negative(value, kind) else None
     if type(value) is Var:
         return facts.known.get(value.name)
-    if type(value) is not Apply or (opcode := value.operation.opcode) is None:
+    if (
+        type(value) is not Apply
+        or (opcode := (value := on_payloads(value)).operation.opcode) is None
+    ):
         return None
     result = value.operation.result
     if type(value.operation.operands[0]) is not Scalar:

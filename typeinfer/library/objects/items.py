@@ -71,7 +71,8 @@ def as_item(fact: Fact) -> Fact:
     """The fact of a value once it is inside a container."""
     kind, atoms = fact.type, fact.typed_atoms
     if isinstance(kind, Union):
-        return joined(map(as_item, _STRICT.members_of(fact)))
+        members = sorted(_STRICT.members_of(fact), key=lambda each: each.type != kind.principal)
+        return _STRICT.either(list(map(as_item, members)))
     if isinstance(kind, List):
         return fact_of_container(list, joined(map(as_item, fact.items)))
     if isinstance(kind, Tuple):

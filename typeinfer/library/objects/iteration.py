@@ -2,8 +2,6 @@
 
 import operator
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
 from cfg.ir import intrinsics
 from hoopl._reads import CONTAINERS, class_member, read
@@ -25,13 +23,12 @@ from typeinfer.types import (
     BOOL,
     FLOAT,
     INT,
-    PYTHON_SCALARS,
     STR,
     Cursor,
     Object,
-    Scalar,
     Static,
     Tuple,
+    is_number,
 )
 from typeinfer.types.contents import readable
 from typeinfer.types.facts import ANY_OBJECT, EMPTY_SUM, fact_of_container, fact_of_type
@@ -143,17 +140,17 @@ def resolve_extreme(request: Request) -> Operation | None:
 
 @table.resolves(sum)
 def resolve_sum(request: Request) -> Operation | None:
-    """The sum of some numbers, which has their type even if there are none."""
+    """The sum of some numbers, which is 0 if there are none."""
     if len(request.types) != 1 or not class_of(request.types[0]):
         return None
     if is_empty(slot := items_of(request.facts[0])):
         return gives(request, EMPTY_SUM)
-    if type(item := readable(slot).type) is not Scalar:
+    if not is_number((item := readable(slot)).type):
         return None
-    total: Any = request.part(operator.add, INT, item).result
-    python = next((each for each in PYTHON_SCALARS.values() if total in (each, each.twin)), total)
-    started = _as(request, partial(sum, start=python.python_class()))
-    return gives(started, total, is_item=True)
+    total = request.part(operator.add, INT, item).result
+    return gives(
+        request, request.context.lattice.join(EMPTY_SUM, fact_of_type(total)), is_item=True
+    )
 
 
 @table.resolves(intrinsics.extend_by)

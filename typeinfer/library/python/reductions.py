@@ -6,21 +6,34 @@ For a generator expression the front end writes a loop, which uses the three ste
 import math
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from cfg import Const
 from cfg.ir import intrinsics
+from hoopl._frozen import evolve
 from typeinfer.ir.effects import ALLOCATES, Effect, in_bulk
 from typeinfer.ir.operation import Operation, checks_of
-from typeinfer.ir.table import AlwaysRaises, Request, Table
+from typeinfer.ir.table import AlwaysRaises, Dispatch, Request, Table
 from typeinfer.library.python.tuples import is_sequence
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import assemble, words_of
-from typeinfer.types import BOOL, COMPLEX, FLOAT, INT, OBJECT, Array, Scalar, Tuple, Type
-from typeinfer.types.facts import EMPTY_SUM, Fact, fact_of_constant
+from typeinfer.types import (
+    BOOL,
+    COMPLEX,
+    FLOAT,
+    INT,
+    OBJECT,
+    Array,
+    Scalar,
+    Tuple,
+    Type,
+    Union,
+    untagged,
+)
+from typeinfer.types.facts import Fact, empty_total, fact_of_constant, fact_of_type
 
 table = Table()
 
@@ -65,22 +78,39 @@ def resolve_extreme(request: Request) -> Operation | None:
         raise AlwaysRaises(ValueError(intrinsics.empty_message(request.function)))
     if len(facts) < 2 - is_packed:
         return None
-    are_numbers = all(isinstance(fact.type, Scalar) and fact.type.kind != "c" for fact in facts)
+    types = [fact.type or OBJECT for fact in facts]
+    are_numbers = all(isinstance(t, Scalar) and t.kind != "c" for t in map(untagged, types))
     if not are_numbers and not all(isinstance(fact.type, Tuple) for fact in facts):
         return None
     kind = request.common_type(facts, f"{request.name}()")
-    tests = [] if are_numbers else [request.part(beats, kind, kind)]
+    tests = [] if isinstance(kind, Scalar) else [request.part(beats, kind, kind)]
 
     def expand(m: Machine, *operands: Any) -> Any:
-        def better_tuple(best: Record, other: Record) -> Record:
-            return m.choose(tests[0].apply(m, other, best), lambda: other, lambda: best)
+        def better_record(best: Record, other: Record) -> Record:
+            return m.choose(truth(m, tests[0].apply(m, other, best)), lambda: other, lambda: best)
 
-        choose: Any = better if are_numbers else better_tuple
+        choose: Any = better_record if tests else better
         return reduce(choose, operands[0].fields if is_packed else operands)
 
     operands = [kind] * len(facts)
     packed = [request.types[0].with_items(operands)] if is_packed else None
-    return request.operation(kind, expand, *checks_of(tests), operands=packed or operands)
+    extreme = request.operation(kind, expand, *checks_of(tests), operands=packed or operands)
+    if not isinstance(kind, Union):
+        return extreme
+    fact, shared = reduce(request.context.lattice.join, facts), kind.shared
+    uniform = request.part(request.function, *[shared] * len(facts)) if shared else None
+    detail = None if is_packed else Dispatch((), uniform)
+    return evolve(
+        extreme,
+        operands=request.types,
+        expand=partial(_converting, extreme),
+        refine=lambda *_: fact,
+        detail=detail,
+    )
+
+
+def _converting(operation: Operation, m: Machine, *operands: Datum) -> Any:
+    return operation.apply(m, *operands)
 
 
 @table.resolves(any, all)
@@ -129,20 +159,23 @@ def resolve_total(request: Request) -> Operation | None:
     step = request.part(combine, first.result, item)
     if step.result is not first.result or not isinstance(step.result, Scalar):
         return None
+    empty = start if count == 2 else empty_total(default)
+    fact = request.context.lattice.either([fact_of_type(step.result), empty])
+    result = fact.type or OBJECT
     if is_sum and _compensates(step.result, item):
-        return request.in_python(step.result)
+        return request.in_python(result)
 
     def expand(m: Machine, array: ArrayValue, given: Datum | None = None) -> Any:
         initial = m.literal(default) if given is None else given
 
         def of_items() -> Any:
             total = first.apply(m, initial, array.load([m.constant(INT, 0)]))
-            return _fold(m, array, total, lambda a, b: step.apply(m, a, b))
+            return convert(m, _fold(m, array, total, lambda a, b: step.apply(m, a, b)), result)
 
-        return m.choose(array.shape[0] > 0, of_items, lambda: convert(m, initial, step.result))
+        return m.choose(array.shape[0] > 0, of_items, lambda: convert(m, initial, result))
 
     checks = *checks_of([first, step]), OVERFLOW
-    return request.operation(step.result, expand, *checks, effect=in_bulk([0]))
+    return request.operation(result, expand, *checks, effect=in_bulk([0]), refine=lambda *_: fact)
 
 
 def _total_of_tuple(
@@ -195,7 +228,8 @@ def _compensated(m: Machine, total: Any, error: Any) -> Datum:
 @table.resolves(intrinsics.start_total)
 def resolve_start(request: Request) -> Operation | None:
     """The 0 or 1 that a total starts from. Folded, it would not join with a float."""
-    return request.operation(INT, lambda m, n: n, refine=lambda _: EMPTY_SUM, effect=ALLOCATES)
+    fact = empty_total(request.constant(0))
+    return request.operation(INT, lambda m, n: n, refine=lambda _: fact, effect=ALLOCATES)
 
 
 @table.resolves(intrinsics.rounding_error)

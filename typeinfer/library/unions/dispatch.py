@@ -10,74 +10,32 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, cast
 
-from cfg.ir import intrinsics, protocols
-from hoopl._reads import CONTAINERS
+from cfg.ir import intrinsics
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import AlwaysRaises, Dispatch, Request, Unsupported
-from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.forwarding import forwarded, resolved
+from typeinfer.library.unions.uniform import uniform_operation
 from typeinfer.machine import Check, Datum, Machine, Word, convert
 from typeinfer.machine.conversions import narrow
 from typeinfer.machine.unions import blank, first_of
-from typeinfer.types import BOOL, INT, NEVER, OBJECT, Closure, Compound, Static, Type, Union
-from typeinfer.types.facts import NONE_ATOM, NOTHING, Fact, fact_of_items, fact_of_type
+from typeinfer.types import BOOL, INT, NEVER, OBJECT, Compound, Scalar, Static, Type, Union
+from typeinfer.types.facts import Fact, fact_of_atom, fact_of_items, fact_of_type
 from typeinfer.types.joins import StrictTypes, is_known_function
 
 MOST_CASES = 32
 """An operation that would have more is left to the interpreter."""
 
-_PASS_ON = (
-    ascii, format, partial, print, repr, str, intrinsics.as_object, intrinsics.call_spread,
-    intrinsics.format_field, intrinsics.make_list, intrinsics.make_tuple, intrinsics.new_cell,
-    intrinsics.new_list,
-)  # fmt: skip
-"""The functions that only hold their operands, or box them."""
-_MOVE_ITEMS = (
-    bool, len, tuple, operator.add, operator.call, operator.iadd, operator.is_, operator.is_not,
-    operator.not_, protocols.match_class, protocols.match_sequence, intrinsics.get_item,
-    intrinsics.iteration_length, intrinsics.loop_item, intrinsics.reversed_length,
-    intrinsics.spread, intrinsics.unpack,
-)  # fmt: skip
-"""Those that never look at the items of a tuple that is their first operand."""
 
-
-def dispatch(request: Request) -> Operation | None:
-    """The operation with all its cases, or None if the function takes unions as they are."""
-    if takes_unions(request):
-        return None
-    lattice, is_deep = request.context.lattice, not _only_moves_items(request)
+def dispatch(request: Request, *, is_deep: bool) -> Operation:
+    """The operation with all its cases. `is_deep` opens the unions inside tuples too."""
+    lattice = request.context.lattice
     choices = [_choices(fact, lattice, is_deep) for fact in request.facts]
-    if (count := prod(map(len, choices))) == 1:
-        return None
-    if count > MOST_CASES:
+    if prod(map(len, choices)) > MOST_CASES:
         return _interpreted(request)
     cases = [(facts, _case(request, facts)) for facts in product(*choices)]
     return _by_cases(request, cases)
-
-
-def takes_unions(request: Request) -> bool:
-    """Whether the function is compiled for its operands' types, or only passes them on."""
-    function = request.function
-    if any(function is each for each in _PASS_ON):
-        return True
-    if function is operator.call:
-        return isinstance(request.types[0], Closure)
-    if isinstance(function, type):
-        return issubclass(function, tuple) and function is not tuple
-    return bool(python_function(function)) and not request.context.table._resolvers_of(function)
-
-
-def _only_moves_items(request: Request) -> bool:
-    """Whether the unions inside its tuples can stay as they are."""
-    function, first = request.function, request.types[0]
-    is_method = type(function) is intrinsics.Member
-    if isinstance(first, Union):
-        first = first.principal
-    if getattr(first.family, "python_class", None) in CONTAINERS:
-        return is_method or function is intrinsics.set_item or function is intrinsics.get_item
-    return isinstance(first, Compound) and (is_method or any(function is f for f in _MOVE_ITEMS))
 
 
 def _choices(fact: Fact, lattice: StrictTypes, is_deep: bool) -> list[Fact]:
@@ -100,9 +58,16 @@ def _case(request: Request, facts: Sequence[Fact]) -> Operation | AlwaysRaises |
             return forwarded(case, callee.value, range(1, len(facts)))
         if case.function is intrinsics.loop_item and case.types[2] is INT:
             return forwarded(case, intrinsics.get_item, (0, 1))
-        return resolved(case)
+        return _folded(case, resolved(case))
     except (AlwaysRaises, Unsupported) as failure:
         return failure
+
+
+def _folded(case: Request, operation: Operation) -> Operation:
+    """A case on constants has a known result. So the 0 that a variable starts as stays known."""
+    value = operation.on_constants([fact.constant for fact in case.facts])
+    is_too_large = value and type(value.value) is int and not INT.min <= value.value <= INT.max
+    return case.known(value.value) if value and not is_too_large else operation
 
 
 def _interpreted(request: Request) -> Operation:
@@ -139,8 +104,12 @@ def _by_cases(
     operations = [operation for _, operation in cases]
     if operations[0].known and all(each.known == operations[0].known for each in operations):
         return request.known(operations[0].known.value)
-    fact = _joined([_result_of(*case) for case in cases], request.context.lattice)
+    uniform = uniform_operation(request, cases)
+    results = [_result_of(*case, uniform) for case in cases if case[1].result is not NEVER]
+    fact = request.context.lattice.either(results) if results else fact_of_type(NEVER)
     result = fact.type or OBJECT
+    if uniform and uniform.result is result and not any(each.may_raise for each in operations[1:]):
+        return uniform
 
     def meaning(*values: Any) -> Any:
         def is_chosen(facts: Sequence[Fact]) -> bool:
@@ -166,9 +135,9 @@ def _by_cases(
         expand,
         checks=tuple(checks_of(operations)),
         effect=reduce(operator.or_, (each.effects for each in operations)),
-        refine=lambda *_: fact if fact.type else fact_of_type(OBJECT),
+        refine=lambda *_: fact,
         stores=tuple(store for each in operations for store in each.stores),
-        detail=Dispatch(tuple(cases)),
+        detail=Dispatch(tuple(cases), uniform),
     )
 
 
@@ -176,19 +145,13 @@ def _types(facts: Sequence[Fact]) -> list[Any]:
     return [fact.type for fact in facts]
 
 
-def _result_of(facts: Sequence[Fact], operation: Operation) -> Fact:
-    return operation.result_fact(lambda: facts)
-
-
-def _joined(results: Sequence[Fact], lattice: StrictTypes) -> Fact:
-    """The first that returns is the usual result, and whatever differs from it is a variant."""
-    if not (returned := [each for each in results if each.type is not NEVER]):
-        return fact_of_type(NEVER)
-    whole = reduce(lattice.join, returned, NOTHING)
-    usual = {atom.family for atom in returned[0].atoms} | {NONE_ATOM.family}
-    return lattice.fact_of(
-        atom if atom.family in usual else atom._replace(is_variant=True) for atom in whole.atoms
-    )
+def _result_of(facts: Sequence[Fact], operation: Operation, uniform: Operation | None) -> Fact:
+    """A uniform operation's result type holds that of every case."""
+    fact = operation.result_fact(lambda: facts)
+    if uniform is None or fact.type is uniform.result:
+        return fact
+    [atom] = fact.atoms
+    return fact_of_atom(atom._replace(holders=atom.holders | {cast(Scalar, uniform.result)}))
 
 
 def _is_choice(value: Any, kind: Type, chosen: Type) -> bool:

@@ -27,7 +27,7 @@ from typeinfer.library.numpy.ufuncs import on_scalars
 from typeinfer.library.python import powers
 from typeinfer.machine import Word, routine
 from typeinfer.machine.primitives import Primitive
-from typeinfer.optimise import calls, fusion, late_inlining
+from typeinfer.optimise import calls, fusion, late_inlining, tags
 from typeinfer.optimise.loops import (
     absorbing,
     arithmetic,
@@ -162,6 +162,14 @@ def maybe_bound(a):
     if a:
         b = a
     return b  # here
+
+
+@case("split_tags", patching(tags, "_tag_by_cases", lambda value, result: Const(1)), np.ones(0))
+def doubled_sum(a):
+    total = 0.0
+    for x in a:  # here
+        total += x
+    return total * 2.0
 
 
 def minus(a, b):

@@ -292,9 +292,11 @@ def float32_total(a):
     return total
 
 
-def wrapping(a):
-    h = 0 if a[0] else a[0]
-    return float(h - 1)
+def int_total(a):
+    total = 0
+    for x in a:
+        total += x
+    return total
 
 
 def depth(n):
@@ -309,11 +311,10 @@ def depth(n):
         (power, (2, -1), {}, "int ** negative int"),
         (power, (-8.0, 0.5), {}, "is complex"),
         (power_in_a_callee, (2**20,), {}, f":{line_of(power, '**')}: int does not fit"),
-        (float32_total, (np.ones(0, "f4"),), {}, "'total' goes from float to float32 at a join"),
-        (wrapping, (np.ones(1, "u1"),), {}, "'h' goes from int to uint8 at a join"),
+        (int_total, (np.ones(0, "f4"),), {"promote": True}, "'total' goes from int to float32 at"),
         (lambda c: 1 if c else 2.5, (True,), {"promote": True}, "goes from int to float"),
         (float32_total, (1 / np.arange(1.0, 999),), {"fastmath": True}, "fastmath"),
-        (lambda x, a: min(x, a[0]), (0.5, np.ones(1)), {}, "goes from float to float64"),
+        (lambda x, a: min(x, a[0]), (0, np.ones(1)), {"promote": True}, "from int to float64"),
         (lambda x: x in (x,), (float("nan"),), {}, "a NaN has no identity"),
         (lambda xs: xs[40] + 1, ([1] * 40 + [0.5, 1],), {}, "must keep to one type"),
         (depth, (5000,), {}, "recursion limit"),
@@ -327,9 +328,9 @@ def test_a_stated_difference_blames_no_rewrite(function, arguments, options, rea
 
 def test_a_bad_rule_is_found_beside_a_stated_difference():
     def both(a, k):
-        return float32_total(a), k // 4
+        return int_total(a), k // 4
 
-    report = hooplc.bisect(both, (np.ones(0, "f4"), 40), rules=[bad_shift])
+    report = hooplc.bisect(both, (np.ones(0, "f4"), 40), rules=[bad_shift], promote=True)
     assert blamed(report) == [("bad_shift", line_of(both, "// 4"))]
 
 

@@ -27,7 +27,7 @@ def explanation():
 
 def test_the_text_has_types_facts_and_speculation(explanation):
     text = str(explanation)
-    assert text.startswith("gather(float64[::1], int64[::1]) -> float64: native\n")
+    assert text.startswith("gather(float64[::1], int64[::1]) -> float | float64: native\n")
     for pattern in [
         r"def gather\(a, indices\): +# a: float64\[::1\], indices: int64\[::1\]",
         r"total = -1.0 +# unreachable",

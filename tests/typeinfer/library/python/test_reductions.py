@@ -64,12 +64,12 @@ def test_of_mixed_tuples():
     assert_agrees_on(text, [0, 2**63 - 1], [True, 0.5])
 
 
-def test_a_generators_sum_has_the_type_of_its_items():
+def test_a_generators_sum_has_the_type_of_its_items_if_it_has_any():
     function = one_liner("sum(x * k for x in a)", "ak")
     assert_agrees(
         function, (np.ones(3, np.float32), 0.1), (np.full(2, 200, np.uint8), 1), ((1, 2), 1j)
     )
-    assert repr(hooplc.jit(function)(np.zeros(0), 1)) == "np.float64(0.0)"
+    assert repr(hooplc.jit(function)(np.zeros(0), 1)) == "0"
 
 
 def test_an_int_and_a_float_need_promotion():

@@ -190,12 +190,16 @@ def type_key(value: Any, _visits: Iterator[int] | None = None) -> object:
     if isinstance(value, tuple) and not kind.__dictoffset__ and len(value) <= LONGEST_TUPLE:
         items = tuple(type_key(item, visits) for item in value)
         return (kind, items) if _visits or next(visits) <= LONGEST_TUPLE + 1 else (value,)
-    if numpy and kind in (numpy.ndarray, numpy.memmap):
+    if numpy and (kind in (numpy.ndarray, numpy.memmap) or _is_recarray(kind)):
         is_unit = [stride == value.itemsize for stride in value.strides]
         layout = "C" if not is_unit or is_unit[-1] else "F" if is_unit[0] else "A"
         return kind, value.dtype, value.ndim, layout, is_writable(value)
     is_shared = kind in CONTAINERS or kind in (bytes, bytearray) or is_plain_class(kind)
     return container_key(value) if is_shared else (value,)
+
+
+def _is_recarray(kind: type) -> bool:
+    return kind.__name__ == "recarray" and kind.__module__.startswith("numpy")
 
 
 def container_key(container: Any) -> Any:

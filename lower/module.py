@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cfg import FunctionGraph
+from cfg.ir.function import is_generator
 from cfg.ir.spans import NOWHERE, Span
 from hoopl import Fuel
 from hoopl._reads import CONTAINERS
@@ -98,8 +99,14 @@ class _Unit:
             graph, result, recurs, parallel = self._program[key]
             symbol, traits = part.symbol_of(key), {"is_recursive": recurs, "parallel": parallel}
             with self.fuel.scope(scope := f"{key}{part.suffix}"):
-                bodies.append(lower_graph(graph, key.types, result, part, symbol, **traits))
-            for function in (bodies[-1], *self.outlined):
+                if is_generator(graph):
+                    from lower.ssa.generators import lower_generator
+
+                    new = lower_generator(graph, key.types, result, part, symbol)
+                else:
+                    new = [lower_graph(graph, key.types, result, part, symbol, **traits)]
+            bodies += new
+            for function in (*new, *self.outlined):
                 self.scopes.setdefault(function.symbol, scope)
         return bodies + self.outlined
 

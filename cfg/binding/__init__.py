@@ -14,8 +14,9 @@ from cfg.binding.nodes import bind
 from cfg.binding.subject import Subject
 from cfg.diagnostics import CompileError, Diagnostic, remember_text
 from cfg.frontend.builder import call_to
+from cfg.ir import generators
 from cfg.ir.closures import LocalFunction
-from cfg.ir.function import FunctionGraph
+from cfg.ir.function import GENERATOR, FunctionGraph
 from cfg.ir.intrinsics import new_cell
 from cfg.ir.spans import Span
 from cfg.ir.values import Opaque, Var
@@ -39,6 +40,15 @@ def translate(function: FunctionType | LocalFunction) -> tuple[FunctionGraph, li
     if not isinstance(function, (FunctionType, LocalFunction)):
         raise TypeError(f"expected a function written in Python, not {type(function).__name__}")
     subject = Subject.of(function)
+    graph, output = _bound(subject)
+    if output.late_bound:
+        subject.scope.assigned_within |= output.late_bound
+        graph, output = _bound(subject)
+    found = output.refusals.outermost() if output.diagnostics else []
+    return graph, sorted(dict.fromkeys(found), key=lambda each: each.span[2:4])
+
+
+def _bound(subject: Subject) -> tuple[FunctionGraph, Output]:
     scope, code, (_, compiled, lines, *_) = subject.scope, subject.code, subject.names.source
     remember_text(compiled, lines)
     binder = Binder(subject, output := Output(subject), bind)
@@ -47,6 +57,8 @@ def translate(function: FunctionType | LocalFunction) -> tuple[FunctionGraph, li
     parameters = (*code.parameters[:count], *output.captured.values())
     for name in parameters:
         output.mark_bound(name)
+    if scope.is_generator and not scope.is_async:
+        output.assign(GENERATOR, call_to(generators.start), code.function_span)
     for name in code.parameters[count:]:
         output.assign(name, Opaque(), code.function_span)
     for name in sorted(scope.assigned_within):
@@ -59,8 +71,7 @@ def translate(function: FunctionType | LocalFunction) -> tuple[FunctionGraph, li
     binder.run(code.blocks)
 
     graph = FunctionGraph(scope.name, parameters, output.entry, output.finish(), code.function_span)
-    found = output.refusals.outermost() if output.diagnostics else []
-    return graph, sorted(dict.fromkeys(found), key=lambda each: each.span[2:4])
+    return graph, output
 
 
 def _first_mention(subject: Subject, name: str) -> Span:

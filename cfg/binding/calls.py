@@ -1,10 +1,8 @@
 """Calls: of functions and methods, and of the intrinsics that stand for syntax."""
 
 import ast
-import math
 import operator
 import sys
-from collections import Counter, OrderedDict, deque
 from typing import Any
 
 from cfg.binding import iteration
@@ -44,10 +42,6 @@ _SPELLINGS: dict[Any, Any] = {
     **{each: intrinsics.method(each.__name__) for each in (list.append, set.add, set.update)},
 }
 """The steps of displays and comprehensions, as a user would write them."""
-_EXHAUST_THEIR_ARGUMENT = (
-    Counter, OrderedDict, bytearray, bytes, deque, dict, frozenset, list, math.fsum, set, sorted,
-    tuple,
-)  # fmt: skip
 
 
 class Method(Deferred):
@@ -89,7 +83,7 @@ def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferre
         return special
     if isinstance(callee, Const) and callee.value is prange and type(value) is Call:
         return Call(Const(range), binder.operands(value.arguments, node), value.keywords)
-    if _collects_generator(binder, value, callee):
+    if value.arguments and type(binder.look_up(value.arguments[0])) is Comprehension:
         from cfg.binding.reductions import collected
 
         return collected(binder, node, value, callee)
@@ -110,21 +104,6 @@ def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferre
             BinOp("+", output.as_operand(tuple_of(receiver), span), gathered), span
         )
     return Call(Const(intrinsics.call_spread), (function, gathered, *arguments[1:]), value.keywords)
-
-
-def _collects_generator(binder: Binder, call: Call, callee: Value | Deferred | None) -> bool:
-    """Whether the call takes all the items of a generator expression before it does anything."""
-    if type(call) is not Call or len(call.arguments) == len(call.keywords):
-        return False
-    if not isinstance(binder.look_up(call.arguments[0]), Comprehension):
-        return False
-    if isinstance(callee, Method):
-        return (
-            not callee.after
-            and callee.name in ("join", "extend", "update")
-            and len(call.arguments) == 1
-        )
-    return isinstance(callee, Const) and any(callee.value is f for f in _EXHAUST_THEIR_ARGUMENT)
 
 
 def _of_constant(
@@ -161,10 +140,6 @@ def _of_constant(
 
         if reduced := reduction(binder, node, function, value):
             return reduced
-    first = binder.look_up(value.arguments[0]) if value.arguments else None
-    if isinstance(first, Comprehension) and not _collects_generator(binder, value, callee):
-        way_out = "write a `for` loop that accumulates the result"
-        return output.refuse(node.span, f"`{callee}` of a generator expression", way_out)
     return None
 
 
@@ -219,6 +194,8 @@ def _only_silences_numpy(binder: Binder, function: Any, call: Call, user: Instru
 def _intrinsic(
     binder: Binder, node: Assign | Perform, function: Any, arguments: tuple[Operand, ...]
 ) -> Value | Deferred | None:
+    if function is iter and iteration.feeds_generator(binder.subject, node):
+        return call_to(intrinsics.opened, binder.operand(arguments[0], node))
     if function is iter:
         return iteration.start(binder, node, arguments[0])
     if function is intrinsics.make_tuple:

@@ -6,8 +6,8 @@ In CPython a closure shares variables with the function around it, and ours copi
     k = 2; scaled(1); k = 3; scaled(1)
 
 So a name that only ever means one nested function gets no value. The closure is made afresh
-wherever the name is used. A closure that may be kept for later is refused, unless its variables
-can no longer change. A variable that `nonlocal` assigns is the exception: it lives in a real cell.
+wherever the name is used. A variable lives in a real cell only if `nonlocal` assigns it, or if
+it may change after a closure that reads it has been kept for later.
 """
 
 import ast
@@ -51,8 +51,10 @@ class Closure(Deferred):
             message = f"nested function '{self.name}' may not be defined here"
             return report(message, "define it before the branch or loop")
         cells = function.cells_read()
-        is_lazy = function.code.co_flags & CO_GENERATOR  # it reads them after its call is over
-        is_brief = not cells or (not is_lazy and _is_brief(binder, operand, user))
+        if function.code.co_flags & CO_GENERATOR:  # it reads them after its call is over
+            is_brief = _gives_one_item(binder, operand, user)
+        else:
+            is_brief = not cells or _is_brief(binder, operand, user)
         for cell in cells:
             is_ours = output.cells.get(cell.name) is cell
             subject = f"nested function '{function.name}' reads '{cell.name}'"
@@ -61,6 +63,8 @@ class Closure(Deferred):
                 message = f"{subject}, which may be unassigned here"
                 return report(message, f"assign it first on every path, or {way_out}")
             if not is_brief and _may_change(binder.root, cell, is_ours):
+                if is_ours:
+                    output.late_bound.add(cell.name)
                 return report(f"{subject}, which may change before it is called", way_out)
         captured = (Var(output.captured.get(cell, cell.name)) for cell in function.captures)
         return MakeClosure(function, tuple(captured))
@@ -80,7 +84,7 @@ def define(binder: Binder, node: Instruction, made: MakeFunction) -> Value | Def
         for name, operand in made.defaults.items()
     }
     closure = {
-        name: _cell(binder, scope.closure.get(name, name)) for name in source.code.co_freevars
+        name: cell_named(binder, scope.closure.get(name, name)) for name in source.code.co_freevars
     }
     function = LocalFunction(source, subject.names.namespace, closure, defaults)
 
@@ -89,7 +93,7 @@ def define(binder: Binder, node: Instruction, made: MakeFunction) -> Value | Def
     store = value_of(user)
     name = store.place.name if isinstance(store, Store) and store.place.home == "cell" else target
     if name and _only_ever_names_it(subject, name):
-        cell = _cell(binder, name)
+        cell = cell_named(binder, name)
         assert isinstance(cell, Cell)
         cell.function, binder.known[name] = function, Closure(function, name=name)
         output.mark_bound(name)
@@ -111,7 +115,7 @@ def _is_refused(binder: Binder, scope: Scope) -> bool:
         way_out = "remove it: a nested function is compiled with the function around it"
         binder.output.refuse(code.span(decorators[0]), "a decorator on a nested function", way_out)
         return True
-    return (scope.is_async or not scope.is_generator) and binder.output.refuse_kind(scope)
+    return binder.output.refuse_kind(scope)
 
 
 def _source_of(subject: Subject, scope: Scope) -> Source:
@@ -126,7 +130,7 @@ def _source_of(subject: Subject, scope: Scope) -> Source:
     return outer._replace(tree=tree, code=code.replace(co_qualname=scope.qualname))
 
 
-def _cell(binder: Binder, name: str) -> Any:
+def cell_named(binder: Binder, name: str) -> Any:
     """The cell through which nested functions see a variable."""
     subject, cells = binder.subject, binder.output.cells
     if name in subject.scope.closure and not binder.outer:
@@ -164,6 +168,15 @@ def _written_later(binder: Binder) -> dict[int, frozenset[str]]:
         for node, _, after in Backward(SetUnion(), transfer).run(graph, [code.entry]).walk_all():
             later[id(unguarded(node))] = joined(node, after)
     return later
+
+
+def _gives_one_item(binder: Binder, operand: Var, user: Instruction) -> bool:
+    """Whether a generator function is called, and all that is done with the result is `next`."""
+    call, taker = value_of(user), value_of(binder.subject.only_user(target_of(user)))
+    if not (isinstance(call, Call) and call.callee == operand and type(taker) is Call):
+        return False
+    is_plain = all(type(each) is Const for each in taker.arguments[1:])
+    return is_plain and binder.callee(taker.callee) is next
 
 
 def _is_brief(binder: Binder, operand: Var, user: Instruction) -> bool:

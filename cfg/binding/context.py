@@ -52,6 +52,8 @@ class Output(Builder):
         """The locals that name a nested function or are read by one."""
         self.captured: dict[Cell, str] = {}
         """The extra parameter that brings in each variable from outside."""
+        self.late_bound: set[str] = set()
+        """The locals that turn out to need a real cell."""
         self.taken = {*subject.scope.bound, *subject.scope.renamed}
         for cell in subject.names.captures:
             is_free = not is_hidden(cell.name) and cell.name not in self.taken
@@ -107,9 +109,9 @@ class Output(Builder):
         return self.report(span, f"{construct} is not supported", way_out)
 
     def refuse_kind(self, scope: Scope) -> bool:
-        """Report a generator, a coroutine or `**kwargs`. Gives whether the function is such."""
+        """Report a coroutine or `**kwargs`. Gives whether the function is such."""
         signature = scope.signature
-        if is_odd := scope.is_async or scope.is_generator or signature.kwarg:
+        if is_odd := scope.is_async or signature.kwarg:
             self.refusals.kind_of_function(scope)
         return bool(is_odd)
 

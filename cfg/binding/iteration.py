@@ -1,19 +1,22 @@
 """What a `for` loop runs over. It counts up to an end, which is a length or else a `Stream`."""
 
+import ast
 import math
 import operator
 import sys
+from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from cfg.binding.context import Binder, Deferred
-from cfg.binding.subject import intrinsic_of, target_of, value_of
+from cfg.binding.subject import Subject, intrinsic_of, target_of, value_of
 from cfg.frontend.builder import call_to, tuple_of
 from cfg.ir import intrinsics
 from cfg.ir.nodes import Instruction, Next, Raise, is_temporary
-from cfg.ir.scopes import Store
+from cfg.ir.scopes import MakeFunction, Store
 from cfg.ir.spans import Span
 from cfg.ir.values import (
+    Attribute,
     BinOp,
     Call,
     Const,
@@ -34,6 +37,10 @@ _REDUCTIONS: list[tuple[object, set[str]]] = [
     (sum, {"start"}), (math.prod, {"start"}), (any, set()), (all, set()),
     (min, {"key", "default"}), (max, {"key", "default"}),
 ]  # fmt: skip
+_EXHAUST_THEIR_ARGUMENT = (
+    Counter, OrderedDict, bytearray, bytes, deque, dict, frozenset, list, math.fsum, set, sorted,
+    tuple,
+)  # fmt: skip
 
 
 class Packed(Deferred):
@@ -86,13 +93,56 @@ def reduction_parts(
     return (sources, options) if (count == 1 or is_several) and options.keys() <= allowed else None
 
 
+def feeds_generator(subject: Subject, starter: Any) -> bool:
+    """Whether an `iter` is that of a generator expression which has to become a generator."""
+    call = subject.only_user(target_of(starter))
+    return bool(_generator_called(subject, call)) and not is_used_up(subject, call)
+
+
+def _generator_called(subject: Subject, node: Any) -> Any:
+    call = value_of(node)
+    made = value_of(subject.maker(call.callee)) if type(call) is Call else None
+    return (
+        made.definition
+        if type(made) is MakeFunction and made.definition.name == "<genexpr>"
+        else None
+    )
+
+
+def is_used_up(subject: Subject, node: Any) -> bool:
+    """Whether the generator expression that a node starts can be a loop, here and now.
+
+    It can if a call takes all its items before it does anything, and it makes no function.
+    """
+    call = value_of(subject.only_user(name := target_of(node)))
+    if type(call) is not Call or call.arguments[: len(call.arguments) - len(call.keywords)][:1] != (
+        Var(name or ""),
+    ):
+        return False
+    definition = _generator_called(subject, node)
+    parts = set(map(type, list(ast.walk(definition.syntax))[1:]))
+    if parts & {ast.Lambda, ast.GeneratorExp}:
+        inner = subject.inner(definition)
+        makers = (each for each in inner.nodes if type(value_of(each)) is MakeFunction)
+        calls = (inner.only_user(target_of(each)) for each in makers)
+        if not all(_generator_called(inner, each) and is_used_up(inner, each) for each in calls):
+            return False
+    if callee := subject.constant(call.callee):
+        reduced = reduction_parts(callee.value, call)
+        is_reduced = reduced is not None and len(reduced[0]) == 1
+        return is_reduced or any(callee.value is each for each in _EXHAUST_THEIR_ARGUMENT)
+    method = value_of(subject.maker(call.callee))
+    is_method = type(method) is Attribute and method.name in ("join", "extend", "update")
+    return is_method and len(call.arguments) == 1
+
+
 def _loop_over(binder: Binder, name: str | None, is_builtin: bool) -> Instruction | None:
     """The node that starts a loop over this temporary, directly or through `zip` and its like."""
     user: Instruction | None = binder.subject.only_user(name)
     if not name or type(call := value_of(user)) is not Call:
         return None
     if intrinsic_of(call) is iter:
-        return user
+        return None if feeds_generator(binder.subject, user) else user
     function, positional = binder.callee(call.callee), len(call.arguments) - len(call.keywords)
     if function is zip or function is enumerate or function is reversed:
         iterables = call.arguments[: positional if function is zip else min(positional, 1)]

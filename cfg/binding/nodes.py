@@ -9,9 +9,10 @@ from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.names import is_namespace, member
 from cfg.binding.subject import target_of, value_of
 from cfg.frontend.builder import call_to
-from cfg.ir import intrinsics
+from cfg.ir import generators, intrinsics
 from cfg.ir.closures import Cell
 from cfg.ir.control import Catch, EndHandler, Guarded, Handle, Rethrow, Suppression, Suspend, Throw
+from cfg.ir.function import GENERATOR
 from cfg.ir.intrinsics import as_object, read_cell, write_cell
 from cfg.ir.nodes import (
     RETURN,
@@ -53,6 +54,8 @@ def bind(binder: Binder, node: Any) -> None:
             is_generators_result = binder.outer and target_of(node) == RETURN
             if span not in binder.silenced and not is_generators_result:
                 _place(binder, node, _value(binder, node))
+                if target_of(node) == RETURN and _returns_values(binder):
+                    output.assign(RETURN, call_to(as_object, Var(RETURN)), span)
         case Goto(target) if target not in binder.postponed:
             if loop := binder.loops.get(target):
                 with binder.guarded_by(binder.subject.code.loop_heads[target]):
@@ -65,6 +68,8 @@ def bind(binder: Binder, node: Any) -> None:
         case Next():
             iteration.next_item(binder, node)
         case Return() if not binder.outer:
+            if _is_generator(binder):
+                _finish_generator(binder, span)
             output.end(node)
         case Raise():
             output.end(node.with_operands(binder.operands(node.operands, node)))
@@ -136,13 +141,23 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
         case Store(place, item):
             return _store(binder, node, place, item)
         case MakeFunction(definition=definition) if definition.name == "<genexpr>":
-            return Comprehension(definition.syntax, node.span, definition)
+            if iteration.is_used_up(binder.subject, binder.subject.only_user(target_of(node))):
+                return Comprehension(definition.syntax, node.span, definition)
+            from cfg.binding.generator_expressions import define_generator
+
+            return define_generator(binder, node, value)
         case MakeFunction():
             from cfg.binding.closures import define
 
             return define(binder, node, value)
         case Suspend(_, item) if consume := binder.consumers.get("yield"):
             return consume(binder.operand(item, node))
+        case Suspend("yield", item) if _is_generator(binder):
+            return call_to(generators.yield_item, Var(GENERATOR), binder.operand(item, node))
+        case Suspend("yield from", item) if _is_generator(binder):
+            opened = call_to(intrinsics.opened, binder.operand(item, node))
+            items = binder.output.compute(opened, node.span)
+            return call_to(generators.yield_from, Var(GENERATOR), items)
         case Suspend():
             return Opaque()  # the function as a whole has been refused for this
         case Catch():
@@ -150,11 +165,31 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
         case Handle(outer):
             binder.output.emit(EndHandler(binder.operand(outer, node), span=node.span))
             return None
-        case NewCell():
+        case NewCell(place):
+            if shared := _shared_cell(binder, place):
+                binder.output.assign(shared.name, call_to(intrinsics.new_cell), node.span)
             return None
     from cfg.binding.attributes import store_attribute
 
     return store_attribute(binder, node) or binder.refuse(node.span)
+
+
+def _is_generator(binder: Binder) -> bool:
+    scope = binder.subject.scope
+    return scope.is_generator and not scope.is_async
+
+
+def _returns_values(binder: Binder) -> bool:
+    """Whether it is a generator that ends with more than None. Such values need not agree."""
+    subject = binder.subject
+    results = (value_of(subject.nodes[position]) for position in subject.writers[RETURN])
+    return _is_generator(binder) and any(each != Const(None) for each in results)
+
+
+def _finish_generator(binder: Binder, span: Span) -> None:
+    if _returns_values(binder):
+        binder.output.perform(call_to(generators.finish, Var(GENERATOR), Var(RETURN)), span)
+    binder.output.assign(RETURN, Var(GENERATOR), span)
 
 
 def _may_follow_suppression(binder: Binder, node: Assign | Perform) -> bool:

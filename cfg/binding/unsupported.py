@@ -17,10 +17,7 @@ from cfg.ir.values import Opaque
 _OUTSIDE = "do this outside the compiled function"
 
 _CONSTRUCTS = {
-    "GeneratorExp": (
-        "a generator expression",
-        "write a `for` loop, or pass it straight to `sum` or `list`",
-    ),
+    "GeneratorExp": ("`:=` in a generator expression", "write a `for` loop"),
     "TryStar": ("`except*`", "use a plain `except`, or catch the group in the caller"),
     "ExceptHandler": ("`as` with a name that is shared", "give the exception a name of its own"),
     "Delete": ("`del` of a name that is shared", "assign another value to it"),
@@ -104,20 +101,11 @@ class Refusals:
         return [each for each in self._diagnostics if not is_inner(each.span)]
 
     def kind_of_function(self, scope: Scope) -> None:
-        """Report generators, coroutines and `**kwargs`."""
+        """Report coroutines and `**kwargs`."""
         tree, span_of = scope.syntax, self._subject.code.span
         faults: list[tuple[ast.AST, str, str]] = []
         if scope.is_async:
             faults.append((tree, *_CONSTRUCTS["AsyncFunctionDef"]))
-        elif scope.is_generator:
-            nested = {each for inner in scope.frames() for each in ast.walk(inner.syntax)}
-            yields = (
-                each for each in ast.walk(tree) if isinstance(each, ast.Yield | ast.YieldFrom)
-            )
-            first = min(set(yields) - nested, key=span_of, default=tree)
-            faults.append(
-                (first, "a generator (`yield`)", "compile the function that loops over it")
-            )
         if parameter := tree.args.kwarg:
             faults.append((parameter, f"`**{parameter.arg}`", "name each parameter"))
         for node, what, way_out in faults:

@@ -5,12 +5,13 @@ bound, and `shells` and `functions` make a real Python function of such a graph.
 """
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import nullcontext
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cfg.ir.function import FunctionGraph
+from cfg.ir.generators import Pause, Suspension
 from cfg.ir.scopes import SourceGraph
 from hoopl._frames import passing_through
 
@@ -31,6 +32,10 @@ class Activation(NamedTuple):
     """Turns the callee's result into the node's."""
 
 
+PAUSES = Activation, Suspension
+"""The classes of the outcomes that a frame leaves to its driver."""
+
+
 def interpret(
     function: FunctionGraph,
     arguments: Sequence[Any],
@@ -49,11 +54,14 @@ def interpret(
         from cfg.interpreter.functions import run_source
 
         return run_source(function, arguments, {} if namespace is None else namespace, observe)
-    stack = [Frame(Program(function, observe), arguments, Activation)]
+    return _drive([Frame(Program(function, observe), arguments, *PAUSES)])
+
+
+def _drive(stack: "list[Frame]", resumed: "_Resumed | None" = None) -> Any:
     numpy = sys.modules.get("numpy")
     with numpy.errstate(all="ignore") if numpy else nullcontext():
         try:
-            return _run_and_restore(stack)
+            return _run_and_restore(stack, resumed)
         except BaseException as error:
             passing_through(error, [span for frame in stack for span in frame.spans()])
             raise  # a bare `raise` does not add this frame again
@@ -71,7 +79,7 @@ def interpreted(function: FunctionType) -> FunctionType:
     return interpreted_copy(function)
 
 
-def _run_and_restore(stack: "list[Frame]") -> Any:
+def _run_and_restore(stack: "list[Frame]", resumed: "_Resumed | None") -> Any:
     """Only the end of an `except` can put back the caller's exception while another is raised."""
     from cfg.interpreter.frames import set_handled
 
@@ -80,25 +88,59 @@ def _run_and_restore(stack: "list[Frame]") -> Any:
         raise LookupError
     except LookupError:
         set_handled(callers)
-        return _run(stack)
+        if resumed is None:
+            return _run(stack, [])
+        (frame := stack[0]).take_up(resumed.handled.pop())
+        outcome = _run(stack, resumed.thrown)
+        resumed.handled.append(frame.put_aside())
+        return outcome
 
 
-def _run(stack: "list[Frame]") -> Any:
+class _Resumed(NamedTuple):
+    """The exception that a generator was handling, and any that is thrown into it."""
+
+    handled: list[BaseException | None]
+    thrown: list[BaseException]
+
+
+def _generator(frame: "Frame") -> Generator[Any, Any, Any]:
+    """The rest of a run that has come to its first suspension."""
+    resumed = _Resumed([None], [])
+    while type(pause := _drive([frame], resumed)) is Suspension:
+        if pause.reason is Pause.RETURN:
+            return pause.operand
+        try:
+            if pause.reason is Pause.YIELD:
+                frame.outcome = yield pause.operand
+            else:
+                frame.outcome = yield from pause.operand
+        except BaseException as error:
+            resumed.thrown.append(error)
+    return None
+
+
+def _run(stack: "list[Frame]", thrown: list[BaseException]) -> Any:
+    """Run to the end of the first frame, or until that is a generator's and pauses."""
     from cfg.interpreter.frames import Frame, Program
 
     programs = {id(stack[0].program.function): stack[0].program}
     finishes: list[Callable[[Any], Any]] = []
     while True:
         try:
-            if (call := stack[-1].advance()) is None:
-                result = stack.pop().outcome
+            if thrown:
+                raise thrown.pop()
+            is_pause = type(call := stack[-1].advance()) is Suspension
+            if is_pause and call.reason is not Pause.START:
+                return call
+            if call is None or is_pause:
+                result = _generator(stack.pop()) if is_pause else stack.pop().outcome
                 if not stack:
                     return result
                 stack[-1].outcome = finishes.pop()(result)
             elif len(stack) < MAX_DEPTH:
                 if id(call.function) not in programs:
                     programs[id(call.function)] = Program(call.function)
-                stack.append(Frame(programs[id(call.function)], call.arguments, Activation))
+                stack.append(Frame(programs[id(call.function)], call.arguments, *PAUSES))
                 finishes.append(call.finish)
             else:
                 raise RecursionError("maximum recursion depth exceeded")

@@ -97,7 +97,7 @@ def find(table: Mapping[type, Entry], node: Any) -> Entry | None:
 class Frame:
     """The variables of one run, and how far it has come."""
 
-    def __init__(self, program: Program, arguments: Sequence[Any], stop_at: type) -> None:
+    def __init__(self, program: Program, arguments: Sequence[Any], *stop_at: type) -> None:
         function = program.function
         if len(arguments) != len(function.parameters):
             expected = f"{len(function.parameters)} arguments, not {len(arguments)}"
@@ -142,7 +142,7 @@ class Frame:
                 return None
             outcome = step.action(self, step, inputs)
             self._is_waiting = True
-            if type(outcome) is self._stop_at:
+            if type(outcome) in self._stop_at:
                 return outcome
 
     def catch(self, error: BaseException) -> bool:
@@ -167,6 +167,18 @@ class Frame:
             set_handled(outer)
         elif self._callers_exception:
             set_handled(self._callers_exception.pop())
+
+    def put_aside(self) -> BaseException | None:
+        """Leave any handler, as a generator that pauses does. Gives what it was handling."""
+        handled = sys.exception() if self._callers_exception else None
+        self.end_handler()
+        return handled
+
+    def take_up(self, handled: BaseException | None) -> None:
+        """Go back to handling what `put_aside` gave."""
+        if handled is not None:
+            self._callers_exception = [sys.exception()]
+            set_handled(handled)
 
     def spans(self) -> list[Span]:
         """The present place in the source, with the calls that were inlined to reach it."""

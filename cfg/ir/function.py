@@ -26,3 +26,12 @@ class FunctionGraph(NamedTuple):
         from cfg.printer import format_graph
 
         return format_graph(self)
+
+
+GENERATOR = "$generator"
+"""The variable that the bound graph of a generator function starts by assigning."""
+
+
+def is_generator(function: FunctionGraph) -> bool:
+    """Whether a bound graph, at any stage, is that of a generator function."""
+    return any(GENERATOR in node.writes() for node in function.graph.nodes())

@@ -147,6 +147,11 @@ def iteration_length(items: Any) -> int | Stream:
     return len(items) if _has_fixed_length(items) else stream
 
 
+def opened(items: Any) -> Any:
+    """`iter(items)`, for a generator to run over later. A sequence serves as it is."""
+    return items if _has_fixed_length(items) or type(items) is list else iter(items)
+
+
 def reversed_length(items: Any) -> int | Stream:
     """The `iteration_length` of a loop over `reversed(items)`."""
     return iteration_length(items) if _has_fixed_length(items) else reversed_stream(items)

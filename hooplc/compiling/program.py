@@ -9,6 +9,7 @@ from cfg import CompileError, Const, FunctionGraph
 from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
 from cfg.ir.control import Attempt
+from cfg.ir.function import is_generator
 from hoopl import Fuel, Rewrite
 from hoopl._reads import read, recording
 from hooplc.compiling.pipeline import (
@@ -257,7 +258,8 @@ class _Calls:
         """A copy is made of the source's graph, so it would miss what an early stage did."""
         is_alike = callee.dialect == self._dialect and callee not in self._program._changed_early
         keeps_threads = self._parallel or not self._program._options_of(callee).parallel
-        return is_alike and keeps_threads and not self.is_recursive(callee)
+        is_plain = not self.is_recursive(callee) and not is_generator(self.generic_graph(callee))
+        return is_alike and keeps_threads and is_plain
 
     def body(self, function: Any, types: tuple[Type, ...], *, is_built_in: bool) -> Body | None:
         """A body costs no fuel of its own: `inline_library` pays for all of it."""

@@ -7,6 +7,7 @@ null when memory ran out, and an int that does not fit leaves its exception set.
 import marshal
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from cfg.ir.closures import LocalFunction
@@ -16,7 +17,7 @@ from lower.boundary.capi import field, new_reference, set_field
 from lower.boundary.layouts import time_unit
 from lower.boundary.matching import is_memmap, item_of, matches
 from lower.memory import owners
-from lower.runtime.calls import FunctionMaker, ctypes_pointer, with_keywords
+from lower.runtime.calls import FunctionMaker, as_recarray, ctypes_pointer, with_keywords
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, routine
 from typeinfer.machine.conversions import cast, convert, member
 from typeinfer.machine.encodings import is_time
@@ -43,6 +44,7 @@ from typeinfer.types import (
     Object,
     Partial,
     Range,
+    Records,
     Scalar,
     Static,
     Tuple,
@@ -96,6 +98,8 @@ def unbox(
     if isinstance(kind, Array):
         make_owner = owners.share if make_owner is owners.hold else make_owner  # which pins it
         return _unbox_array(m, pointer, kind, make_owner(m, pointer))
+    if isinstance(kind, Records):
+        return Record(kind, [unbox(m, pointer, kind.bytes, make_owner)])
     if isinstance(kind, Object):
         return Record(kind, [make_owner(m, pointer)])
     items = enumerate(kind.fields)
@@ -143,11 +147,13 @@ def box(m: Machine, datum: Any) -> Any:
     if isinstance(kind, Object):
         return new_reference(m, owners.object_of(m, datum.fields[0]))
     if isinstance(kind, Array):
-        axes = m.stack(16 * kind.ndim + 8)
-        for i, word in enumerate((*datum.shape, *datum.strides)):
-            set_field(m, axes, 8 * i, word)
-        dtype = m.address_of(kind.dtype)
-        return m.call(_box_array, datum.owner, datum.data, datum.flags, kind.ndim, axes, dtype)
+        return _box_as(m, datum, kind.dtype)
+    if isinstance(kind, Records):
+        array = _box_as(m, datum.fields[0], kind.dtype)
+        if not kind.is_item and not kind.has_attributes:
+            return array
+        make = m.address_of(itemgetter(()) if kind.is_item else as_recarray)
+        return m.call(capi.PyObject_CallFunction, make, capi.c_string(m, "N"), array)
     if isinstance(kind, Pointer):
         return _box_pointer(m, kind, *datum.fields)
     items = [box(m, item) for item in datum.fields]
@@ -182,6 +188,13 @@ def _box_pointer(m: Machine, kind: Pointer, owner: Word, address: Word) -> Any:
     layout, empty = capi.c_string(m, "NN"), m.constant(INT, 0)
     keeper = box(m, ArrayValue.of(_NO_BYTES, owner, address, empty, [empty], [empty]))
     return m.call(capi.PyObject_CallFunction, make, layout, number, keeper)
+
+
+def _box_as(m: Machine, array: ArrayValue, dtype: object) -> Any:
+    axes, ndim = m.stack(16 * array.type.ndim + 8), array.type.ndim
+    for i, word in enumerate((*array.shape, *array.strides)):
+        set_field(m, axes, 8 * i, word)
+    return m.call(_box_array, array.owner, array.data, array.flags, ndim, axes, m.address_of(dtype))
 
 
 def _maker_of(function: LocalFunction) -> object:

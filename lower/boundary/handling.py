@@ -69,3 +69,20 @@ def restore(m: Machine, slot: Word) -> None:
         m.call(capi.Py_DecRef, error)
         m.store(error.like(0), slot)
         m.call(capi.PyGILState_Release, gil)
+
+
+@routine(ADDRESS, result=OWNER)
+def put_aside(m: Machine, slot: Word) -> Word:
+    """`restore`, for a generator that pauses. Gives an owner of what it was handling, or null."""
+    is_handling = m.load(ADDRESS, slot).differs(0)
+    owner = m.choose(is_handling, lambda: m.call(held), lambda: m.constant(OWNER, 0))
+    m.call(restore, slot)
+    return owner
+
+
+@routine(ADDRESS, OWNER)
+def take_up(m: Machine, slot: Word, error: Word) -> None:
+    """Go back to handling what `put_aside` gave, for another caller."""
+    with m.when(error.differs(0)):
+        m.store(_handled_or_none(m), slot)
+        m.call(_set_handled, owners.object_of(m, error))

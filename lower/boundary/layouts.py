@@ -94,6 +94,7 @@ def _numpy_fields() -> Findings:
     order = ord(dtype.byteorder)
     yield "a dtype's byte order", _holds(id(dtype) + capi.DTYPE_BYTE_ORDER, "B", order)
     yield "a dtype's item size", _holds(id(dtype) + capi.DTYPE_ITEM_SIZE, "q", dtype.itemsize)
+    yield "a dtype's class", _holds(id(dtype) + capi.DTYPE_CLASS, "P", id(dtype.type))
     yield "a dtype's number", _holds(id(dtype) + capi.DTYPE_NUMBER, "i", dtype.num)
     for name in "M8[3ms]", "m8[D]":
         time: Any = np.array([5], name)[0]

@@ -26,6 +26,7 @@ from typeinfer.types import (
     Instance,
     List,
     Object,
+    Records,
     Scalar,
     Static,
     Tuple,
@@ -34,6 +35,7 @@ from typeinfer.types import (
 )
 
 _FOREIGN_ORDER = ord(">" if sys.byteorder == "little" else "<")
+_COMPARE = NativeFunction("PyObject_RichCompareBool", (ADDRESS, ADDRESS, INT32), INT32)
 _COMPARE_STRINGS = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32)
 
 
@@ -75,6 +77,9 @@ def matches(
         own = numpy.memmap if kind.of_class is ArrayClass.MEMMAP else numpy.ndarray
         is_array = _is_one_of(m, pointer, [own] if exactly else [numpy.ndarray, numpy.memmap])
         return m.both(is_array, lambda: _array_matches(m, pointer, kind, exactly))
+    if isinstance(kind, Records) and not kind.is_item:
+        is_array = _is_one_of(m, pointer, [kind.python_class])
+        return m.both(is_array, lambda: _records_match(m, pointer, kind))
     if isinstance(kind, (Tuple, List)):
         return _sequence_matches(m, pointer, kind, exactly, or_twin)
     return m.constant(BOOL, False)
@@ -167,6 +172,15 @@ def _sequence_matches(
     for position in range(len(kind.items)):
         so_far = m.both(so_far, partial(item_matches, position))
     return so_far
+
+
+def _records_match(m: Machine, pointer: Word, kind: Records) -> Word:
+    dtype, equal = field(m, ADDRESS, pointer, capi.ARRAY_DTYPE), 2
+    is_alike = field(m, INT32, pointer, capi.ARRAY_NDIM).equals(kind.ndim)
+    is_alike &= field(m, ADDRESS, dtype, capi.DTYPE_CLASS).equals(m.address_of(kind.dtype.type))
+    return m.both(
+        is_alike, lambda: m.call(_COMPARE, dtype, m.address_of(kind.dtype), equal).equals(1)
+    )
 
 
 def _array_matches(m: Machine, pointer: Word, kind: Array, exactly: bool) -> Word:

@@ -54,7 +54,7 @@ def lend(m: Machine, datum: Datum) -> Datum:
 
 def share(m: Machine, pointer: Word) -> Word:
     """An owner that holds a reference to the object."""
-    owner: Word = m.call(_share, pointer, array_class(m))
+    owner: Word = m.call(share_pinned, pointer, array_class(m))
     return owner
 
 
@@ -159,7 +159,8 @@ def fill_destructible(m: Machine, header: Word, destroy: NativeFunction) -> None
 
 
 @routine(ADDRESS, ADDRESS, result=OWNER)
-def _share(m: Machine, pointer: Word, ndarray: Word) -> Word:
+def share_pinned(m: Machine, pointer: Word, ndarray: Word) -> Word:
+    """`share`, for a routine, which must be told the address of `ndarray`."""
     header = m.call(capi.PyMem_RawMalloc, _PIN + ADDRESS.size)
     with m.when(header.equals(0)):
         m.call(capi.PyErr_NoMemory)

@@ -20,14 +20,15 @@ from typeinfer.machine.primitives import Primitive
 from typeinfer.types import OWNER
 
 
-def count_references(m: BodyBuilder, function: Function) -> None:
-    """Insert the calls that retain and release the function's owners."""
+def count_references(m: BodyBuilder, function: Function) -> tuple[Word, int] | None:
+    """Insert the calls that retain and release owners. Gives the slots' address and number."""
     owned = _owned_words(function)
     if owned or OWNER in function.results:
-        _Slots(m, function, owned).insert()
-        return
+        (slots := _Slots(m, function, owned)).insert()
+        return (slots.frame, slots.size // 8) if owned else None
     for block in function.blocks:
         block.instructions = [i for i in block.instructions if i.primitive is not Primitive.KEEP]
+    return None
 
 
 def _owned_words(function: Function) -> list[Word]:

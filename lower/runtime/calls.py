@@ -48,6 +48,12 @@ def same(value: Any) -> Any:
     return value
 
 
+def as_recarray(array: Any) -> Any:
+    """An array of records, with their fields as attributes."""
+    recarray = import_module("numpy").recarray
+    return array if type(array) is recarray else array.view(recarray)
+
+
 def new_list(*items: Any) -> list[Any]:
     """`[a, b]`"""
     return list(items)

@@ -99,7 +99,9 @@ class Dispatcher(Entry):
         return True
 
 
-class _Member(ctypes.Structure):
+class Member(ctypes.Structure):
+    """CPython's `PyMemberDef`."""
+
     _fields_ = (
         ("name", ctypes.c_char_p),
         ("type", ctypes.c_int),
@@ -109,17 +111,21 @@ class _Member(ctypes.Structure):
     )
 
 
-class _Slot(ctypes.Structure):
+class Slot(ctypes.Structure):
+    """CPython's `PyType_Slot`."""
+
     _fields_ = (("slot", ctypes.c_int), ("value", ctypes.c_void_p))
 
 
-class _Spec(ctypes.Structure):
+class Spec(ctypes.Structure):
+    """CPython's `PyType_Spec`."""
+
     _fields_ = (
         ("name", ctypes.c_char_p),
         ("basicsize", ctypes.c_int),
         ("itemsize", ctypes.c_int),
         ("flags", ctypes.c_uint),
-        ("slots", ctypes.POINTER(_Slot)),
+        ("slots", ctypes.POINTER(Slot)),
     )
 
 
@@ -129,13 +135,13 @@ C = TypeVar("C", bound=type[Entry])
 
 def natively_callable(base: C) -> C:
     """A final subclass, of the same name, with room for the function pointer."""
-    members = (_Member * 2)(
-        _Member(b"__vectorcalloffset__", _T_PYSSIZET, base.__basicsize__, _READONLY)
+    members = (Member * 2)(
+        Member(b"__vectorcalloffset__", _T_PYSSIZET, base.__basicsize__, _READONLY)
     )
-    slots = (_Slot * 2)(_Slot(_PY_TP_MEMBERS, ctypes.addressof(members)))
+    slots = (Slot * 2)(Slot(_PY_TP_MEMBERS, ctypes.addressof(members)))
     name = f"{base.__module__}.{base.__name__}".encode()
-    spec = _Spec(name, base.__basicsize__ + 8, 0, _HAVE_VECTORCALL, slots)
-    signature = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(_Spec), ctypes.py_object)
+    spec = Spec(name, base.__basicsize__ + 8, 0, _HAVE_VECTORCALL, slots)
+    signature = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(Spec), ctypes.py_object)
     leaf: C = signature(("PyType_FromSpecWithBases", ctypes.pythonapi))(spec, (base,))
     leaf._definition = spec, members  # type: ignore[attr-defined]  # CPython keeps pointers into these
     leaf.__doc__ = base.__doc__

@@ -22,6 +22,8 @@ class Linked(Enum):
     """In a guard, of the entry that it guards."""
     POOL = auto()
     """Of the process's pool of threads."""
+    CODE = auto()
+    """Of the `LoadedCode` itself, for an object that may run it after its function has gone."""
 
 
 class Image(NamedTuple):
@@ -53,6 +55,7 @@ class LoadedCode:
         with LOCK:
             self._allowance = Allowance.of(image.stack)
             linked = {Linked.ALLOWANCE: ctypes.addressof(self._allowance), Linked.GUARDED: guarded}
+            linked[Linked.CODE] = id(self)
             if any(target is Linked.POOL for target in image.objects):
                 from lower.runtime.threads import POOL
 

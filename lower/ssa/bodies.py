@@ -42,6 +42,7 @@ from typeinfer.types import (
     Array,
     Compound,
     Object,
+    Records,
     Scalar,
     Type,
     leaves,
@@ -143,7 +144,7 @@ class BodyBuilder(BlockBuilder, Caller):
         kind = type_of(value)
         if isinstance(kind, Compound):
             return Record(kind, [self.literal(item) for item in kind.take_apart(value)])
-        if isinstance(kind, Array):
+        if isinstance(kind, (Array, Records)):
             view = read(pinned_view, value)
             return unbox(self, self.address_of(view), kind, owners.borrow)
         if isinstance(kind, Object):

@@ -69,12 +69,16 @@ def lower_graph(
     return body
 
 
-def manage_memory(m: BodyBuilder, body: Function) -> None:
-    """Decide where a function's memory lies and when it is freed, unless it is never to run."""
-    if not m.unit.is_survey:
-        place_on_stack(m, body)
-        borrow_items(m, body)
-        count_references(m, body)
+def manage_memory(m: BodyBuilder, body: Function) -> tuple[Word, int] | None:
+    """Decide where a function's memory lies and when it is freed, unless it is never to run.
+
+    Gives the address and the number of the slots that hold its references, if it has any.
+    """
+    if m.unit.is_survey:
+        return None
+    place_on_stack(m, body)
+    borrow_items(m, body)
+    return count_references(m, body)
 
 
 def no_lowering(node: Instruction) -> Diagnostic:

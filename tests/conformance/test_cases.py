@@ -16,7 +16,9 @@ from tests.conformance.cases import (
     basics,
     classes,
     containers,
+    control,
     optional,
+    records,
     scalars,
     valid_calls,
 )
@@ -26,7 +28,17 @@ from tests.support import assert_same_as_cpython, difference, fresh, outcome
 def entries(table):
     return [
         pytest.param(function, cases, id=f"{module.__name__.split('.')[-1]}.{function.__name__}")
-        for module in (basics, scalars, arrays, containers, classes, optional, valid_calls)
+        for module in (
+            basics,
+            scalars,
+            arrays,
+            containers,
+            classes,
+            control,
+            records,
+            optional,
+            valid_calls,
+        )
         for function, cases in getattr(module, table).items()
     ]
 

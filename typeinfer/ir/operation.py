@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any, Self, TypeAlias, cast
 
 from cfg import Assign, Const, Instruction
-from cfg.interpreter import Activation
+from cfg.interpreter import PAUSES
 from cfg.ir.values import Operand, Value
 from hoopl._frozen import evolve, field, frozen
 from typeinfer.ir.effects import ANYTHING, PURE, Effect, Effects, as_effects
@@ -159,7 +159,7 @@ class Apply(Value):
                 raise self._failure(check, arguments)
         try:
             result = operation.evaluate(arguments)
-            return result if isinstance(result, Activation) else operation.result.admit(result)
+            return result if isinstance(result, PAUSES) else operation.result.admit(result)
         except Exception as error:
             for check in operation.removed:
                 if not check.passes and check.raises and isinstance(error, check.raises):

@@ -28,6 +28,7 @@ from typeinfer.types import (
     Array,
     Closure,
     Object,
+    Records,
     Scalar,
     Static,
     Type,
@@ -339,7 +340,7 @@ def _may_run_users_code(kind: Type) -> bool:
     """Whether an operand of this type may have special methods of the user's, or hold such."""
     if isinstance(kind, Static):
         return kind.value is not None and type(kind.value) is not str
-    return isinstance(kind, (Object, Closure)) and kind != STR
+    return isinstance(kind, (Object, Closure, Records)) and kind != STR
 
 
 def by_position(function: Any, keywords: Sequence[str]) -> Any:

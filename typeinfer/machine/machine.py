@@ -178,6 +178,10 @@ class Machine(Emitter):
         """An owner of what `sys.exception()` gives."""
         raise NotImplementedError("only the body of a compiled function handles exceptions")
 
+    def pause(self, reason: Any, operand: Datum) -> Datum:
+        """Give up control, for one of `cfg.ir.generators.Pause`. Gives what is sent back."""
+        raise NotImplementedError("only the body of a generator pauses")
+
     # Calls
 
     def leased(self) -> Word:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from cfg import Assign, FunctionGraph, Instruction, Return
 from cfg.diagnostics import Diagnostic
+from cfg.ir.function import GENERATOR, is_generator
 from hoopl import Forward, Fuel, Label, Rule, deep, pair, restart, then
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, UNREACHED
 from typeinfer.inference.conversions import UnheldMismatch, with_conversions
@@ -71,7 +72,8 @@ def infer(
             specialised = combined.converted(solution)
         except UnheldMismatch as unheld:
             errors = [mismatch_in(unheld.name, unheld.fact, unheld.span, context)]
-    return Inference(specialised, _result(solution), errors, _after(solution, types))
+    result = _generator(solution) if is_generator(function) else _result(solution)
+    return Inference(specialised, result, errors, _after(solution, types))
 
 
 class _CombinedPass:
@@ -151,6 +153,15 @@ def _result(solution: Solution) -> Type | None:
             fact = facts.of(block.last.result)
             return fact.type and described(fact)
     return NEVER
+
+
+def _generator(solution: Solution) -> Type | None:
+    """The type of a generator, with all that it yields. It need never reach its end."""
+    fact = NOTHING
+    for label in solution.graph.blocks:
+        *_, (_node, (facts, _ranges), _after) = solution.walk(label)
+        fact = StrictTypes().join(fact, facts.get(GENERATOR))
+    return fact.type and described(fact)
 
 
 def _after(solution: Solution, types: Sequence[Type]) -> tuple[Type, ...]:

@@ -24,6 +24,7 @@ from typeinfer.types.structures import (
     NamedTuple,
     Object,
     Range,
+    Records,
     Slice,
     Static,
     Tuple,
@@ -65,9 +66,22 @@ def type_of(value: Any) -> Type:
                 swapped=not value.dtype.isnative,
                 of_class=ArrayClass.MEMMAP if type(value) is numpy.memmap else ArrayClass.NDARRAY,
             )
+        if _is_of_records(numpy, value):
+            return Records(value.dtype, value.ndim, False, type(value) is not numpy.ndarray)
         if isinstance(value, numpy.dtype) and (item := scalar_for(value)) and value.isnative:
             value = item.dtype  # equal dtypes need not be one object
     return Static(Const(value))
+
+
+def is_record_dtype(dtype: Any) -> bool:
+    """Whether it is a structured dtype that holds no Python object."""
+    is_dtype = isinstance(dtype, getattr(sys.modules.get("numpy"), "dtype", ()))
+    return is_dtype and bool(dtype.names) and not dtype.hasobject
+
+
+def _is_of_records(numpy: Any, value: Any) -> bool:
+    is_recarray = type(value).__name__ == "recarray" and type(value) is numpy.recarray
+    return (is_recarray or type(value) is numpy.ndarray) and is_record_dtype(value.dtype)
 
 
 def is_random_class(kind: type) -> bool:
@@ -97,6 +111,11 @@ def has_type(value: Any, kind: Type, *, or_twin: bool = False) -> bool:
         return not kind.is_exact or type(value) is kind.python_class
     if isinstance(kind, Union):
         return any(has_type(value, each, or_twin=or_twin) for each in kind.members)
+    if isinstance(kind, Records):
+        return type(value) is kind.python_class and (value.dtype, value.ndim) == (
+            kind.dtype,
+            kind.ndim,
+        )
     if isinstance(kind, Compound):
         if type(value) is not kind.python_class:
             return False
@@ -165,7 +184,7 @@ def _can_specialise_on(value: Any) -> bool:
         return isinstance(value.__self__, ModuleType)
     numpy = sys.modules.get("numpy")
     if numpy and isinstance(value, numpy.dtype):
-        return scalar_for(value) is not None and bool(value.isnative)
+        return is_record_dtype(value) or (scalar_for(value) is not None and bool(value.isnative))
     return bool(numpy and isinstance(value, (numpy.ufunc, type(numpy.sum))))
 
 

@@ -12,7 +12,7 @@ from cfg.ir.intrinsics import call_with_keywords
 from hoopl._classes import extends_container, is_plain_class
 from hoopl._frozen import evolve, field, frozen
 from hoopl._reads import CONTAINERS
-from typeinfer.types.model import ADDRESS, INT, OWNER, Scalar, Type
+from typeinfer.types.model import ADDRESS, INT, OWNER, UINT8, Scalar, Type
 
 
 class ArrayClass(Enum):
@@ -71,6 +71,43 @@ class Array(Type):
         axes = ("::1" if axis == self.unit_axis else ":" for axis in range(self.ndim))
         text = f"{self.item}[{', '.join(axes) or '()'}]"
         return f"byte-swapped {text}" if self.swapped else text
+
+
+@frozen(repr=False, cache_hash=True)
+class Records(Type):
+    """An array with a structured dtype, or one item of it, which is a view too."""
+
+    dtype: Any
+    ndim: int
+    is_item: bool = False
+    has_attributes: bool = False
+    """Whether it belongs to a `recarray`."""
+
+    @property
+    def bytes(self) -> Array:
+        """What it is held as: an array of the first byte of each record."""
+        return Array(UINT8, self.ndim)
+
+    @property
+    def fields(self) -> tuple[Type, ...]:
+        return (self.bytes,)
+
+    @property
+    def python_class(self) -> Any:
+        """The class of its values."""
+        import numpy
+
+        if self.is_item:
+            return self.dtype.type
+        return numpy.recarray if self.has_attributes else numpy.ndarray
+
+    def part(self, ndim: int, is_item: bool) -> "Records":
+        """The type of some of these records."""
+        return evolve(self, ndim=ndim, is_item=is_item)
+
+    def __str__(self) -> str:
+        names = f"record({', '.join(self.dtype.names)})"
+        return names if self.is_item else f"{names}[{', '.join(':' * self.ndim) or '()'}]"
 
 
 @frozen(repr=False, cache_hash=True)

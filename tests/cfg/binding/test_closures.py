@@ -93,12 +93,6 @@ def test_closures_as_graphs(name, monkeypatch):
 @pytest.mark.parametrize(
     ("body", "complaint"),
     [
-        ("def g(): return a\nh = g\na = 1\nreturn h()", "reads 'a', which may change"),
-        ("h = keep(lambda: a)\na = 1\nreturn h()", "reads 'a', which may change"),
-        ("h = keep_indirectly(lambda: a)\na = 1\nreturn h()", "reads 'a', which may change"),
-        ("h = wrap(lambda: a)\na = 1\nreturn h()", "reads 'a', which may change"),
-        ("h = b(lambda: a)\na = 1\nreturn h()", "reads 'a', which may change"),
-        ("while b:\n a += 1\n b = keep(lambda: a)", "reads 'a', which may change"),
         ("def g(): return k\nif a:\n k = 1\nreturn g()", "reads 'k', which may be unassigned"),
         ("def g(): return h()\ng()\ndef h(): pass", "reads 'h', which may be unassigned"),
         ("if a:\n def g(): pass\ng()", "'g' may not be defined"),
@@ -109,6 +103,21 @@ def test_closures_as_graphs(name, monkeypatch):
 def test_refused(body, complaint):
     (diagnostic,) = refusal(program(body)).diagnostics
     assert complaint in diagnostic.message
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "def g(): return a\nh = g\na = 1\nreturn h()",
+        "h = keep(lambda: a)\na = 1\nreturn h()",
+        "h = keep_indirectly(lambda: a)\na = 1\nreturn h()",
+        "h = wrap(lambda: a)\na = 1\nreturn h()",
+        "while a < 9:\n a += 1\n if a == 8: h = keep(lambda: a)\nreturn h()",
+        "return [g() for g in [lambda: i for i in range(a)]]",
+    ],
+)
+def test_a_function_that_is_kept_sees_its_variables_change(body):
+    assert_same(program(body), (2, 7))
 
 
 def test_a_nested_function_cannot_hand_out_a_variable_that_changes():

@@ -28,13 +28,17 @@ def test_a_reduction_gives_what_cpython_does(expression):
 
 
 def test_a_function_of_the_same_name_is_not_taken_for_the_built_in():
-    function = define("def f(a):\n    return sum(x for x in a)", sum=len)
-    assert "`len` of a generator expression" in str(refusal(function))
+    function = define("def f(a):\n    return sum(x for x in a)", sum=next)
+    assert_same(function, ((4, 5),))
 
 
-@pytest.mark.parametrize("element", ["(y := x)", "(lambda: x)()"])
-def test_what_would_share_the_generators_variables_is_refused(element):
-    function = define(f"def f(a):\n    return sum({element} for x in a)")
+@pytest.mark.parametrize("element", ["(lambda: x)()", "next(y for y in a if y >= x)"])
+def test_a_generator_expression_that_makes_a_function_stays_a_generator(element):
+    assert_same(define(f"def f(a):\n    return sum({element} for x in a)"), ((4, 5),))
+
+
+def test_an_assignment_in_a_generator_expression_is_refused():
+    function = define("def f(a):\n    return sum((y := x) for x in a)")
     assert "in a generator expression is not supported" in str(refusal(function))
 
 

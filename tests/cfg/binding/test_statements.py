@@ -189,7 +189,7 @@ def test_generators():
     assert_same_as_cpython(uses_generators, (0,), (9,))
 
 
-def test_a_generator_may_not_outlive_what_it_copied():
+def test_a_generator_reads_its_variables_when_it_runs():
     def stale(n):
         def later():
             yield n
@@ -198,5 +198,4 @@ def test_a_generator_may_not_outlive_what_it_copied():
         n += 1
         return next(items)
 
-    with pytest.raises(hooplc.CompileError, match="may change"):
-        hooplc.jit(stale)(1)
+    assert_same_as_cpython(stale, (1,))

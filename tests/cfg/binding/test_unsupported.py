@@ -8,14 +8,11 @@ from cfg.binding import translate
 from tests.cfg.support import define, refusal, underlined
 
 CASES = [
-    ("return iter(x for x in a)", "`iter` of a generator expression", "iter(x for x in a)"),
-    ("for y in (x for x in a): return y", "generator expression", "(x for x in a)"),
     ("return max(**a)", "`**` in a call", "max(**a)"),
     ("g = lambda: a\ndel a", "`del`", "del a"),
     ("try: return 1\nexcept* OSError: pass", "`except*`", None),
     ("import os.path, re as r\nreturn os, r", "`import`", "import os.path, re as r"),
     ("class C: pass\nreturn C", "`class`", "class C: pass"),
-    ("x = yield a\nyield x", "generator", "yield a"),
     ("async def g(): await a\nreturn g()", "`async def`", "async def g(): await a"),
     ("global n\nn += 1\nreturn n", "assignment to the global 'n'", "n"),
     ("raise Missing(a)", "name 'Missing' is not defined", "Missing"),
@@ -46,7 +43,6 @@ def test_one_construct_gives_one_error_and_a_valid_graph(body, headline, place):
     [
         ("def f(**options): return options", "`**options`"),
         ("async def f(a):\n async with a: await a", "`async def`"),
-        ("def f():\n return 1\n yield", "generator"),
     ],
 )
 def test_kinds_of_function(text, headline):

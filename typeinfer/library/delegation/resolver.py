@@ -24,6 +24,7 @@ from typeinfer.types import (
     Array,
     Compound,
     Object,
+    Records,
     Slice,
     Static,
     Tuple,
@@ -79,7 +80,7 @@ def _has_samples(fact: Fact) -> bool:
     if isinstance(fact.type, Compound):
         return all(map(_has_samples, fact.items))
     if not isinstance(fact.type, Object):
-        return fact.type is not None
+        return fact.type is not None and type(fact.type) is not Records
     contents = fact.typed_atoms[0].contents if fact.type.python_class in (list, tuple) else ()
     return bool(contents) and _has_samples(readable(contents[0]))
 

@@ -6,6 +6,6 @@ checked as each is read. Methods and operators are calls of compiled functions.
 """
 
 from typeinfer.ir.table import Table
-from typeinfer.library.instances import attributes, construction, enums, operators
+from typeinfer.library.instances import attributes, construction, enums, iteration, operators
 
-table = Table(enums.table, construction.table, operators.table, attributes.table)
+table = Table(enums.table, construction.table, iteration.table, operators.table, attributes.table)

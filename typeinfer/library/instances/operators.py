@@ -24,7 +24,7 @@ from typeinfer.library.instances.members import (
 from typeinfer.library.instances.written import call_written
 from typeinfer.library.objects.dynamic import dynamic
 from typeinfer.library.python.forwarding import forwarded
-from typeinfer.types import BOOL, FLOAT, INT, OBJECT, STR, Static, Type, is_dynamic
+from typeinfer.types import BOOL, FLOAT, INT, NEVER, OBJECT, Static, Type, is_dynamic
 
 table = Table()
 
@@ -99,7 +99,6 @@ def _by_default(request: Request) -> Operation | None:
 _UNARY: dict[Any, Type | None] = {
     **dict.fromkeys([abs, round, operator.neg, operator.pos, operator.invert, next]),
     **dict.fromkeys([int, operator.index], INT),
-    **dict.fromkeys([repr, str], STR),
     float: FLOAT,
 }
 """Functions that call the method of their name, with any type that it must give."""
@@ -114,7 +113,8 @@ def resolve_unary(request: Request) -> Operation | None:
     if not compilable(method):
         return None
     operation = forwarded(request, method, [0])
-    return operation if _UNARY[request.function] in (None, operation.result) else None
+    due = _UNARY[request.function]
+    return operation if due is None or operation.result in (due, NEVER) else None
 
 
 @table.resolves(len)
@@ -123,7 +123,7 @@ def resolve_length(request: Request) -> Operation | None:
     owner = plain_class(request.types[0]) if len(request.types) == 1 else None
     if not compilable(method := member(owner, "__len__")):
         return None
-    if forwarded(request, method, [0]).result is not INT:
+    if forwarded(request, method, [0]).result not in (INT, NEVER):
         return interpreted(request, INT)
     lines = [
         "length = self.__len__()",
@@ -141,7 +141,7 @@ def resolve_truth(request: Request) -> Operation | None:
         return None
     negation = "not" if request.function is operator.not_ else ""
     if method := member(owner, "__bool__"):
-        if not compilable(method) or forwarded(request, method, [0]).result is not BOOL:
+        if not compilable(method) or forwarded(request, method, [0]).result not in (BOOL, NEVER):
             return interpreted(request, BOOL)
         return call_written(request, "truth", {"self": 0}, [f"return {negation} self.__bool__()"])
     if member(owner, "__len__"):

@@ -5,6 +5,8 @@ resolvers only predict the result's type, say what is stored, and name a shortcu
 """
 
 from typeinfer.ir.table import Table
-from typeinfer.library.objects import cells, iteration, mappings, sequences, text
+from typeinfer.library.objects import cells, generators, iteration, mappings, sequences, text
 
-table = Table(iteration.table, text.table, sequences.table, mappings.table, cells.table)
+table = Table(
+    generators.table, iteration.table, text.table, sequences.table, mappings.table, cells.table
+)

@@ -24,9 +24,11 @@ from typeinfer.library.python.tuples import rearrangement
 from typeinfer.machine import Datum, Machine, Record
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import OBJECT, Closure, Partial, Static, Tuple, erased, is_dynamic
-from typeinfer.types.contents import after_call, containers_in, described
+from typeinfer.types.contents import after_call, after_store, containers_in, described, exposing
 from typeinfer.types.facts import (
+    Atom,
     Fact,
+    fact_of_atom,
     fact_of_closure,
     fact_of_constant,
     fact_of_items,
@@ -61,17 +63,39 @@ def resolve_function(request: Request) -> Operation | None:
     """A call of a Python function, jitted or not."""
     if not (function := python_function(request.function)):
         return None
+
+    def call(facts: Sequence[Fact]) -> Operation:
+        sources = bind(function, len(facts), request.keywords)
+        return _call(request, function, sources, facts, is_closure=False)
+
     if read(getattr, function, "__code__").co_flags & inspect.CO_GENERATOR:
-        return _generator(Request(request.context, function, request.facts, request.keywords))
-    sources = bind(function, len(request.types), request.keywords)
-    return _call(request, function, sources, request.facts, is_closure=False)
+        return _generator(request, call, request.facts)
+    return call(request.facts)
 
 
-def _generator(request: Request) -> Operation:
-    """A generator is Python's own, and the interpreter runs its code."""
+def _generator(
+    request: Request, call: Callable[[Sequence[Fact]], Operation], facts: Sequence[Fact]
+) -> Operation:
+    """A new generator. The interpreter runs one that does not compile, unless it has a decorator.
+
+    Its code runs later, when a container that is empty now may hold anything.
+    """
     from typeinfer.library.objects.dynamic import dynamic
 
-    return dynamic(request)
+    def is_empty(atom: Atom) -> bool:
+        return not all(slot.atoms for slot in atom.contents)
+
+    empty = (atom for fact in facts for atom in containers_in(fact) if is_empty(atom))
+    stores = exposing(map(fact_of_atom, empty))
+    for store in stores:
+        facts = [after_store(fact, store, request.context.lattice.join) for fact in facts]
+    try:
+        operation = call(facts)
+    except Unsupported:
+        if type(request.function) is not FunctionType and request.function is not operator.call:
+            raise
+        return dynamic(request)
+    return evolve(operation, stores=(*operation.stores, *stores))
 
 
 @table.resolves(operator.call, keywords=True)
@@ -79,15 +103,16 @@ def resolve_closure(request: Request) -> Operation | None:
     """The callee is the first operand, and what it captured follows the arguments."""
     if not request.types or not isinstance(closure := request.types[0], Closure):
         return None
-    if closure.definition.code.co_flags & inspect.CO_GENERATOR:
-        return _generator(request)
     definition, arguments = closure.definition, request.types[1:]
     try:
         sources = definition.bind(len(arguments) - len(request.keywords), request.keywords)
     except TypeError as error:
         raise Unsupported(str(error)) from None
     available = *request.facts[1:], *request.facts[0].typed_atoms[0].contents
-    return _call(request, definition, sources, available, is_closure=True)
+    call = partial(_call, request, definition, sources, is_closure=True)
+    if definition.code.co_flags & inspect.CO_GENERATOR:
+        return _generator(request, call, available)
+    return call(available)
 
 
 @table.resolves(partial, keywords=True)

@@ -10,7 +10,19 @@ from hoopl._classes import is_users_class
 from typeinfer.ir.effects import ALLOCATES
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
-from typeinfer.types import OBJECT, List, NamedTuple, Object, Slice, Static, Tuple, Type, leaves
+from typeinfer.types import (
+    OBJECT,
+    List,
+    NamedTuple,
+    Object,
+    Records,
+    Slice,
+    Static,
+    Tuple,
+    Type,
+    leaves,
+)
+from typeinfer.types.of_values import is_record_dtype
 
 of_users, typed, untyped = Table(), Table(), Table()
 """The first is asked before all others, the second before NumPy's, and the last afterwards."""
@@ -19,14 +31,14 @@ _MAKE_OBJECTS = (
     Counter, OrderedDict, array, bytearray, bytes, defaultdict, deque, dict,
     enumerate, filter, frozenset, iter, list, map, memoryview, reversed, set, sorted, tuple, zip,
     intrinsics.iteration_length, intrinsics.new_list, intrinsics.reversed_length,
-    intrinsics.new_cell, intrinsics.spread, intrinsics.unpack_starred,
+    intrinsics.new_cell, intrinsics.opened, intrinsics.spread, intrinsics.unpack_starred,
 )  # fmt: skip
 
 
 def _is_object(kind: Type) -> bool:
     """A constant string is only a mode, unless something is done to it."""
     is_mode = isinstance(kind, Static) and type(kind.value) is str
-    return isinstance(kind.family, Object) and not is_mode
+    return (isinstance(kind.family, Object) and not is_mode) or type(kind) is Records
 
 
 def _has_objects(request: Request) -> bool:
@@ -63,6 +75,17 @@ def resolve_of_users(request: Request) -> Operation | None:
     return table._find(request)
 
 
+@of_users._guard
+def resolve_of_records(request: Request) -> Operation | None:
+    """An operation that is given an array of records, or their dtype."""
+    dtypes = (kind.value for kind in request.types if type(kind) is Static)
+    if Records not in map(type, request.types) and not any(map(is_record_dtype, dtypes)):
+        return None
+    from typeinfer.library.numpy.records import table
+
+    return table._find(request)
+
+
 @typed.fallback
 def resolve_typed(request: Request) -> Operation | None:
     """An operation that makes or takes a container or a string, and whose result has a type."""
@@ -91,7 +114,7 @@ def _is_from_keys(function: object) -> bool:
 
 
 def _is_for_sequences(function: object) -> bool:
-    return getattr(function, "__module__", "") in ("_bisect", "heapq")
+    return getattr(function, "__module__", "") in ("_bisect", "heapq", "cfg.ir.generators")
 
 
 @untyped.fallback

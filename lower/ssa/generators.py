@@ -1,0 +1,146 @@
+"""A generator function in SSA: the function that its callers call, and the one that resumes it.
+
+Its body is built like any other, with a call in the place of each `yield`, and is split last of
+all (`coroutines`). So every pass, and the counting of references, knows nothing of generators.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from cfg import FunctionGraph
+from cfg.ir.generators import Pause
+from lower.boundary import capi, generators, handling
+from lower.boundary.boxing import box
+from lower.boundary.capi import set_field
+from lower.boundary.context import LIMIT, end_lease, new_context
+from lower.boundary.routines import find_stack_limit
+from lower.memory import owners
+from lower.runtime.generators import GENERATOR_CLASS, Part
+from lower.runtime.loading import Linked
+from lower.ssa.bodies import BodyBuilder, Unit
+from lower.ssa.coroutines import SUSPEND, Coroutine, split
+from lower.ssa.graphs import Walk, manage_memory
+from lower.ssa.interrupts import add_polls
+from lower.ssa.ir import Function
+from lower.ssa.variables import Variables
+from typeinfer.ir.work import FULL_BUDGET
+from typeinfer.machine import ArrayValue, Datum, NativeFunction, Record, Word
+from typeinfer.machine.records import assemble, word_types, words_of
+from typeinfer.types import ADDRESS, INT, OBJECT, OWNER, Type, erased
+
+_iterator_of = NativeFunction("PyObject_GetIter", (ADDRESS,), ADDRESS)
+
+
+class _GeneratorBuilder(BodyBuilder):
+    """The machine for a generator's body. It outlives its caller, so it has its own context."""
+
+    def __init__(self, unit: Unit, result: Type) -> None:
+        super().__init__(unit, result)
+        self.generator = self.new_word(ADDRESS, "generator")
+        self.context = new_context(self, self.constant(ADDRESS, 0), [])
+        self.hidden_parameters = self.constant(INT, FULL_BUDGET), self.context
+        self.budget.set(self.hidden_parameters[0])
+
+    def owned(self, datum: Datum) -> Datum:
+        """An argument, with references of the generator's own."""
+        return assemble(datum.type, self._owned_words(datum, False))
+
+    def _owned_words(self, datum: Datum, is_array: bool) -> Iterator[Word]:
+        if isinstance(datum, Record):
+            for part in datum.fields:
+                yield from self._owned_words(part, isinstance(datum, ArrayValue))
+        elif datum.type is OWNER:
+            needs_header = int(is_array or self.unit.nogil)
+            owner = self.call(generators.own, datum, needs_header, owners.array_class(self))
+            self.propagate_if(owner.equals(0) & datum.differs(0))
+            yield owner
+        else:
+            yield datum
+
+    def pause(self, reason: Pause, operand: Datum) -> Datum:
+        self.in_registers(words_of(operand))
+        self.propagate_if((given := box(self, operand)).equals(0))
+        if reason is Pause.RETURN:
+            set_field(self, self.generator, Part.RETURNED, given)
+            return self.literal(None)
+        if reason is Pause.DELEGATE:
+            set_field(self, self.generator, Part.DELEGATE, found := self.call(_iterator_of, given))
+            self.call(capi.Py_DecRef, given)
+            self.propagate_if(found.equals(0))
+            given = given.like(0)
+        self.propagate_if((sent := self._suspended(given)).equals(0))
+        if self.unit.nogil:
+            owner = owners.share(self, sent)
+            self.call(capi.Py_DecRef, sent)
+            self.propagate_if(owner.equals(0))
+        else:
+            owner = self.call(owners.adopt, sent)
+        self.propagate_if((limit := find_stack_limit(self)).equals(0))
+        set_field(self, self.context, LIMIT, limit)
+        return Record(OBJECT, [owner])
+
+    def _suspended(self, item: Word) -> Word:
+        """What is sent in answer to an item. Meanwhile its handler, if it is in one, is not."""
+        is_guarded = self.landing is not self._error_exit
+        set_field(self, self.generator, Part.IS_GUARDED, self.constant(INT, int(is_guarded)))
+        if self.unit.nogil:
+            end_lease(self, self.context)
+        if (slot := self._callers_exception) is None:
+            return self.call(SUSPEND, item)  # type: ignore[no-any-return]
+        handled = self.call(handling.put_aside, slot)
+        sent: Word = self.call(SUSPEND, item)
+        self.call(handling.take_up, slot, handled)
+        return sent
+
+
+def lower_generator(
+    function: FunctionGraph, types: Sequence[Type], result: Type, unit: Unit, symbol: str
+) -> list[Function]:
+    """The function that makes a generator, and the one that resumes it."""
+    function, m = add_polls(function), _GeneratorBuilder(unit, erased(result))
+    types, m.span = list(map(erased, types)), function.span
+    arguments = [m.new_datum(*pair) for pair in zip(types, function.parameters, strict=True)]
+    Walk(m, Variables(m, function, list(map(m.owned, arguments)))).run(function)
+    parameters = [word for argument in arguments for word in words_of(argument)]
+    body = m.finish_body(f"{symbol}.resume", parameters, inlinable=False)
+    body = body._replace(parameters=parameters)
+    slots, count = manage_memory(m, body) or (m.context, 0)
+    coroutine = Coroutine(body, 0, {}) if unit.is_survey else split(m, body, m.generator)
+    maker = BodyBuilder(unit, erased(result))
+    maker.span = function.span
+    words = [maker.new_word(each) for kind in types for each in word_types(kind)]
+    _make(maker, function.name, words, coroutine, (coroutine.offsets.get(slots, 0), count))
+    making = maker.finish_body(symbol, words, inlinable=True)
+    manage_memory(maker, making)
+    return [making, coroutine.resume]
+
+
+def _make(
+    m: BodyBuilder, name: str, arguments: list[Word], coroutine: Coroutine, slots: tuple[int, int]
+) -> None:
+    """Return a new generator, which has taken the arguments."""
+    gil = m.call(capi.PyGILState_Ensure) if m.unit.nogil else None
+    maker = m.address_of(GENERATOR_CLASS)
+    made = m.cell(m.call(generators.new_generator, maker, coroutine.frame_size))
+    with m.when((generator := made.get()).differs(0)):
+        frame = capi.field(m, ADDRESS, generator, Part.FRAME)
+        for position, word in enumerate(arguments):
+            set_field(m, frame, 8 * position, word)
+        resume = NativeFunction(coroutine.resume.symbol, (ADDRESS, ADDRESS), ADDRESS)
+        for part, word in {
+            Part.CODE: capi.new_reference(m, m.address_of(Linked.CODE)),
+            Part.NAME: capi.new_reference(m, m.address_of(name)),
+            Part.RESUME: m.address_of(resume),
+            Part.OWNERS: m.offset(frame, slots[0]),
+            Part.OWNER_COUNT: m.constant(INT, slots[1]),
+        }.items():
+            set_field(m, generator, part, word)
+        made.set(m.call(generators.start, generator))
+    if gil is None:
+        m.return_(m.adopted(made.get(), m.result))
+        return
+    null = m.constant(OWNER, 0)
+    owner = m.choose(made.get().equals(0), lambda: null, lambda: owners.share(m, made.get()))
+    m.call(capi.Py_DecRef, made.get())
+    m.call(capi.PyGILState_Release, gil)
+    m.propagate_if(owner.equals(0))
+    m.return_(Record(m.result, [owner]))

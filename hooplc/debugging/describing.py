@@ -8,7 +8,7 @@ from cfg import Instruction, Span
 from cfg.ir.spans import NOWHERE
 from cfg.printer import format_node
 from hoopl import Graph, Label, Rewrite
-from typeinfer.analysis.ranges.bounds import Range
+from typeinfer.analysis.ranges.bounds import Range, written
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, Copy, Ranges, Shape
 from typeinfer.inference.environment import Environment
 from typeinfer.types.facts import UNKNOWN_ATOM, Fact
@@ -94,11 +94,10 @@ def _bounds(known: Range) -> list[str]:
         clauses = [f">= {low}"] * (low is not None) + [f"<= {high}"] * (high is not None)
     for symbol in dict.fromkeys([*known.ceilings, *known.floors]):
         floor, ceiling = known.floors.get(symbol), known.ceilings.get(symbol)
-        term = symbol[0] if symbol[1] is None else f"{symbol[0]}.shape[{symbol[1]}]"
         relations = {"==": floor} if floor == ceiling else {">=": floor, "<=": ceiling}
         for sign, offset in relations.items():
             if offset is not None:
-                clauses.append(f"{sign} {term}{offset:+}" if offset else f"{sign} {term}")
+                clauses.append(f"{sign} {written(symbol, offset)}")
     return clauses
 
 

@@ -13,6 +13,7 @@ from lower.boundary.boxing import box, box_all
 from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
 from lower.memory import owners
+from typeinfer.ir.lists import LIST_LOAD, LIST_STORE
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word, convert, routine
 from typeinfer.types import ADDRESS, BOOL, INT, INT32, Cursor, Object, Scalar, Tuple
@@ -82,7 +83,8 @@ def _slot(m: Machine, pointer: Word, position: Word) -> Word:
 def _slot_at(m: Caller, items: Datum, index: Word, message: str) -> Word:
     pointer, index = _pointer(m, items), index.cast(INT)
     size = _size(m, pointer)
-    position = (index < 0).select(index + size, index)
+    may_be_negative = m.needs(LIST_LOAD.negative) and m.needs(LIST_STORE.negative)
+    position = (index < 0).select(index + size, index) if may_be_negative else index
     m.fail_if(position.unsigned() >= size.unsigned(), IndexError, message)
     return _slot(m, pointer, position)
 

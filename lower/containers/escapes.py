@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from cfg import Instruction as Node
 from cfg import Span
 from cfg.ir import intrinsics
+from cfg.ir.spans import NOWHERE
 from lower.containers import loops, ordering, sequences, tables  # noqa: F401  # they declare forms
 from lower.containers.cells import Cell, Escape, is_container, spread_reality, take
 from lower.containers.forms import FORMS, Binding, Form, Prepare
@@ -93,7 +94,7 @@ class Use:
         """Why the call cannot be native, as things stand."""
         if not self.form:
             name = self.site.call.__name__.strip(".")
-            return Escape(f"the interpreter runs {name}() with it", self.span)
+            return Escape(f"the interpreter runs `{name}` with it", self.span)
         for cell in self.binding.containers:
             if not legal(cell.root.escape is None):
                 return cell.root.escape
@@ -101,8 +102,12 @@ class Use:
             for condition in self.binding.conditions:
                 condition()
         except Declined as declined:
-            return Escape(f"not so: {declined}", self.span)
+            return self.declining(declined)
         return None
+
+    def declining(self, declined: Declined) -> Escape:
+        """The escape for a condition that does not hold here."""
+        return Escape(f"unboxing needs that {declined}", self.span)
 
     def leave_to_interpreter(self, escape: Escape) -> None:
         """Make real whatever the interpreter would see."""
@@ -128,8 +133,8 @@ class Escapes:
         self.uses: dict[PythonCall, Use] = {}
         for function in functions:
             self._read(function)
-        root, span = functions[0], functions[0].blocks[0].terminator.span
-        self._escape(root.parameters, Escape("it may be the caller's", span))
+        root, span = functions[0], NOWHERE
+        self._escape(root.parameters, Escape("it meets a container of the caller's", span))
         owners = (at for at, word in enumerate(root.results) if word is OWNER)
         self.returned = [self._cells[root.symbol, at] for at in owners]
         """The cell of each owner in the result."""
@@ -177,7 +182,7 @@ class Escapes:
         elif primitive is Primitive.SELECT:
             self._flow(operands[1:], [*results, *results])
         elif not legal(primitive is Primitive.KEEP):
-            escape = Escape("it becomes an object", span)
+            escape = Escape("it is used as an object, or may be one from outside", span)
             self._escape((*operands, *results), escape)
             if callee:  # its address is taken, so anything may call it
                 self._escape(callee.parameters, escape)
@@ -200,7 +205,7 @@ class Escapes:
                 try:
                     _ = cell.root.escape or cell.layout()
                 except Declined as declined:
-                    is_changing |= cell.make_real(Escape(f"not so: {declined}", use.span))
+                    is_changing |= cell.make_real(use.declining(declined))
         return is_changing
 
     def _check_calls(self) -> bool:

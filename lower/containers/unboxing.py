@@ -5,16 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from cfg import Span
 from hoopl import Fuel
 from hoopl._frozen import evolve
 from lower.containers.cells import Cell, Escape, is_container, is_view, take
 from lower.containers.escapes import Escapes, Use, leave_abstract, with_one_key
 from lower.containers.forms import Call
+from lower.containers.values import Unboxed
 from lower.ssa.bodies import BodyBuilder, Substitute
 from lower.ssa.fuel import Account
 from lower.ssa.ir import Function
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.legality import Remark
 from typeinfer.machine import Datum, Record
 from typeinfer.types import Object, Tuple, Type, Union
 
@@ -28,8 +29,8 @@ class Unboxing(NamedTuple):
     """Those of the calls that no longer need the interpreter."""
     result: Type
     """The program's result, as its entry must box it."""
-    remarks: list[Remark]
-    """For each container that stays real, why."""
+    verdicts: list[tuple[Span, Unboxed | Escape]]
+    """For each place that makes containers: their layout, or why they stay real."""
 
 
 def abstracted(call: PythonCall) -> Substitute:
@@ -47,7 +48,6 @@ def unbox(
     for use in escapes.uses.values():
         for cell in use.binding.made:
             makers.setdefault(cell.root, use)
-    remarks = [_remark(use, cell.escape) for cell, use in makers.items() if cell.escape]
     layouts = {cell: cell.layout() for cell in makers if not cell.escape}
     for cell, layout in layouts.items():
         use = makers[cell]
@@ -60,11 +60,9 @@ def unbox(
     native = {call: partial(_natively, use) for call, use in uses if use.form}
     copying = {call: partial(_with_copies, use) for call, use in uses if _copies(use)}
     boxed = _as_returned(result, iter(escapes.returned))
-    return Unboxing({**native, **copying}, frozenset(native), boxed, remarks)
-
-
-def _remark(use: Use, escape: Escape) -> Remark:
-    return Remark("unbox_container", use.span, f"{escape.reason}, on line {escape.span.lineno}")
+    made = ((use.span, cell.root) for _, use in uses for cell in use.binding.made)
+    verdicts = [(span, cell.escape or cell.layout()) for span, cell in made]
+    return Unboxing({**native, **copying}, frozenset(native), boxed, verdicts)
 
 
 def _natively(use: Use, m: BodyBuilder, operands: Sequence[Datum]) -> Datum:

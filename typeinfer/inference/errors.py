@@ -17,7 +17,7 @@ from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import typed
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, MixedItems, Unsupported
-from typeinfer.types import FLOAT, INT, Scalar, Static, Type
+from typeinfer.types import FLOAT, FLOAT64, INT, Scalar, Static, Type
 from typeinfer.types.facts import NONE_ATOM, Atom, Fact
 
 Solution: TypeAlias = Result[tuple[Environment, Ranges]]
@@ -148,7 +148,12 @@ def _describe_items(read: Span, sides: list[Side], facts: Environment) -> Diagno
     labels = [(place, f"{kind} stored here") for kind, (_, place) in zip(names, sides, strict=True)]
     if all(place.lineno != read.lineno for place, _ in labels):
         labels.append((read, "an item is read here"))
-    way_out = "store one type in it, or pass promote=True to read its items as Python objects"
+    atoms, way_out = [atom for atom, _ in sides], "store one type in it"
+    if {atom.type for atom in atoms} in ({INT, FLOAT}, {INT, FLOAT64}):
+        literal, place = next((atom.constant, at) for atom, at in sides if atom.type is INT)
+        way_out = f"write `{literal}.0`" if literal else "convert the int with `float()`"
+        way_out += f" on line {place.lineno}"
+    way_out += ", or pass promote=True to read its items as Python objects"
     return Diagnostic(f"{subject} holds both {' and '.join(names)}", read, tuple(labels), way_out)
 
 

@@ -21,6 +21,7 @@ from hooplc.debugging.describing import LabelNames, known_of, type_text
 from typeinfer.analysis.ranges.claims import claims
 from typeinfer.analysis.ranges.lattice import UNREACHED, Ranges
 from typeinfer.inference.environment import Environment
+from typeinfer.ir.lists import LENGTH
 from typeinfer.types import Array, Scalar, type_of
 from typeinfer.types.facts import UNBOUND_ATOM, UNKNOWN_ATOM, Fact
 
@@ -149,7 +150,7 @@ class _State:
         return value.item() if hasattr(value, "item") else value
 
     def length(self, name: str, axis: int) -> int:
-        return self.lengths(name)[axis]
+        return len(self._variables[name]) if axis == LENGTH else self.lengths(name)[axis]
 
     def lengths(self, name: str) -> Sequence[int]:
         return getattr(self._variables[name], "shape", ())

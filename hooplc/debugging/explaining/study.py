@@ -6,7 +6,11 @@ from hooplc.debugging.explaining.code.copies import Origins
 from hooplc.debugging.explaining.code.native import Native
 from hooplc.debugging.explaining.code.optimised import Optimised
 from hooplc.debugging.explaining.findings.checks import Emitted, Site, check_findings, sites_of
-from hooplc.debugging.explaining.findings.costs import cost_findings, fusion_findings
+from hooplc.debugging.explaining.findings.costs import (
+    container_findings,
+    cost_findings,
+    fusion_findings,
+)
 from hooplc.debugging.explaining.findings.finding import Finding, without_recursion
 from hooplc.debugging.explaining.findings.loops import LoopFindings
 from hooplc.debugging.explaining.recording import Recording
@@ -49,6 +53,7 @@ class Study:
         if not self.native or not self.optimised:
             return checks
         others = [*cost_findings(recording, self.native), *checks, *fusion_findings(recording)]
+        others += container_findings(recording, self.native)
         loops = LoopFindings(recording, self.origins, self.native, self.optimised, others)
         found = (each._replace(span=without_recursion(each.span)) for each in (*loops, *others))
         return list(dict.fromkeys(found))

@@ -167,7 +167,7 @@ class _State:
 
     def length(self, name: str, axis: int) -> Any:
         lengths = self.lengths(name)
-        return lengths[axis] if axis < len(lengths) else self._walk.stand_in(name, axis)
+        return lengths[axis] if 0 <= axis < len(lengths) else self._walk.stand_in(name, axis)
 
     def lengths(self, name: str) -> Sequence[Any]:
         fact, words, _ = self._walk.read(Var(name), self._path)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
 
+from typeinfer.ir.lists import LENGTH
 from typeinfer.types import INT, Array, Scalar
 
 Symbol: TypeAlias = tuple[str, int | None]
-"""A variable, or with an axis, the length along it of the array in that variable."""
+"""A variable, or with an axis, the length along it of the array or list in that variable."""
 Offsets: TypeAlias = Mapping[Symbol, int]
 
 NO_OFFSETS: Offsets = {}
@@ -73,16 +74,18 @@ class Range(NamedTuple):
         low = "" if self.low <= INT.min else self.low
         high = "" if self.high >= INT.max else self.high
         relative = [
-            f"{sign} {_written(symbol, offset)}"
+            f"{sign} {written(symbol, offset)}"
             for sign, offsets in ((">=", self.floors), ("<=", self.ceilings))
             for symbol, offset in offsets.items()
         ]
         return " ".join([f"{low}..{high}", *relative])
 
 
-def _written(symbol: Symbol, offset: int) -> str:
+def written(symbol: Symbol, offset: int = 0) -> str:
+    """A bound as source text."""
     name, axis = symbol
-    return (name if axis is None else f"{name}.shape[{axis}]") + (f"{offset:+}" if offset else "")
+    term = name if axis is None else f"len({name})" if axis == LENGTH else f"{name}.shape[{axis}]"
+    return term + (f"{offset:+}" if offset else "")
 
 
 def longest(array: Array) -> int:

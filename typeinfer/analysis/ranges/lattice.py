@@ -6,6 +6,7 @@ from cfg.ir.nodes import is_hidden, is_temporary
 from cfg.ir.values import BINARY, Operand, Var
 from hoopl import Lattice
 from typeinfer.analysis.ranges.bounds import Offsets, Range, combined
+from typeinfer.ir.lists import LENGTH
 from typeinfer.ir.opcodes import Opcode
 from typeinfer.types import Scalar, Type
 
@@ -130,6 +131,15 @@ class Ranges:
         elif fact is None and name not in known:
             return self
         return Ranges(known, mentioned).learning(name, fact)
+
+    def without_list_lengths(self) -> "Ranges":
+        """The facts once any list may have been shortened."""
+        changed = {
+            name: fact._replace(ceilings={k: n for k, n in fact.ceilings.items() if k[1] != LENGTH})
+            for name, fact in self.known.items()
+            if type(fact) is Range and any(axis == LENGTH for _, axis in fact.ceilings)
+        }
+        return Ranges(self.known | changed, self.mentioned) if changed else self
 
     def learning(self, name: str, fact: Known | None) -> "Ranges":
         """The facts with one for a variable whose value has not changed."""

@@ -1,8 +1,9 @@
 """The transfer function of range analysis. Like that of types, it knows only typed operations."""
 
-from cfg.ir.nodes import Assign, Branch, Instruction, is_hidden
+from cfg.ir.control import Attempt, EndAttempt
+from cfg.ir.nodes import Assign, Branch, Goto, Instruction, RequireBound, Unbind, is_hidden
 from cfg.ir.values import Const, Operand, Value, Var
-from hoopl import Label, Last
+from hoopl import First, Label, Last
 from typeinfer.analysis.ranges.arithmetic import ARITHMETIC
 from typeinfer.analysis.ranges.bounds import Offsets, Range, longest
 from typeinfer.analysis.ranges.lattice import (
@@ -15,19 +16,26 @@ from typeinfer.analysis.ranges.lattice import (
     Shape,
 )
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.lists import LENGTH, LONGEST, is_length, may_shorten
 from typeinfer.ir.operation import Apply, applied
 from typeinfer.ir.table import on_payloads
 from typeinfer.types import INT, Array, Scalar, Type, type_of
 
 
 def transfer(node: Instruction, facts: Ranges) -> Ranges | dict[Label, Ranges]:
-    """The facts after a node. They speak of variables and never of memory, so no store ends one."""
+    """The facts after a node. Only those that a list is long enough speak of memory."""
     if isinstance(node, Last):
         if isinstance(node, Branch) and node.if_true is not node.if_false:
             return _edges(node, facts)
+        if type(node) is Attempt:  # what failed may have got part of the way
+            return {node.body: facts, node.handler: facts.without_list_lengths()}
+        if not isinstance(node, (Goto, Branch)):
+            facts = facts.without_list_lengths()
         return dict.fromkeys(node.successors(), facts)
     if (value := applied(node)) and value.operation.indices:
         facts = _after_indexing(value, facts)
+    if may_shorten(value.operation) if value else not _only_binds(node):
+        facts = facts.without_list_lengths()
     if facts is UNREACHED:
         return facts
     if type(node) is Assign:
@@ -38,6 +46,10 @@ def transfer(node: Instruction, facts: Ranges) -> Ranges | dict[Label, Ranges]:
     for name in node.writes():
         facts = facts.assigning(name, None)
     return facts
+
+
+def _only_binds(node: Instruction) -> bool:
+    return isinstance(node, (First, EndAttempt, RequireBound, Unbind)) or node.removable
 
 
 def is_integer(kind: Type) -> bool:
@@ -76,11 +88,12 @@ def _value(value: Value, facts: Ranges) -> Known | None:
         return NotNegative() if is_float and facts.is_not_negative(value, kind) else None
     if type(value) is Var:
         return facts.known.get(value.name)
-    if (
-        type(value) is not Apply
-        or (opcode := (value := on_payloads(value)).operation.opcode) is None
-    ):
+    if type(value) is not Apply:
         return None
+    value = on_payloads(value)
+    if (opcode := value.operation.opcode) is None:
+        whole = value.arguments[0] if is_length(value.operation) else None
+        return _list_length(facts.original_of(whole)) if type(whole) is Var else None
     result = value.operation.result
     if type(value.operation.operands[0]) is not Scalar:
         return _of_shape(value, facts)
@@ -127,6 +140,11 @@ def _length(shape: Shape, axis: int) -> Range:
     return Range(0, shape.longest, exactly, exactly)
 
 
+def _list_length(name: str) -> Range:
+    """It has no floor, so it stays true as the list grows."""
+    return Range(0, LONGEST, ceilings={(name, LENGTH): 0})
+
+
 def _comparison(opcode: op.Opcode, value: Apply, facts: Ranges) -> Comparison | None:
     operands, types = value.arguments, value.operation.operands
     if opcode is op.NOT and type(operands[0]) is Var:
@@ -153,13 +171,15 @@ def _is_not_negative(opcode: op.Opcode, value: Apply, facts: Ranges) -> bool:
 def _after_indexing(value: Apply, facts: Ranges) -> Ranges:
     """An index that did not raise is below the length."""
     operands, types = value.arguments, value.operation.operands
-    if type(array := operands[0]) is not Var or type(kind := types[0]) is not Array:
+    if type(whole := operands[0]) is not Var:
         return facts
-    shape = Shape(facts.original_of(array), longest(kind))
+    name, kind = facts.original_of(whole), types[0]
     for position, axis, *_ in value.operation.indices:
         known = facts.of(operands[position], types[position])
-        if known and type(operands[position]) is Var and not known.is_below((shape.array, axis)):
-            facts = _learn(facts, operands[position], known.at_most(_length(shape, axis), -1))
+        if known and type(operands[position]) is Var and not known.is_below((name, axis)):
+            shape = Shape(name, longest(kind)) if type(kind) is Array else None
+            length = _length(shape, axis) if shape else _list_length(name)
+            facts = _learn(facts, operands[position], known.at_most(length, -1))
     return facts
 
 

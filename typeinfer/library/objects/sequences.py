@@ -7,7 +7,9 @@ from array import array
 from collections import deque
 
 from cfg.ir import intrinsics
+from hoopl._frozen import evolve
 from hoopl._reads import CONTAINERS
+from typeinfer.ir.lists import LIST, LIST_LOAD, LIST_STORE
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.objects.items import (
@@ -23,6 +25,7 @@ from typeinfer.library.objects.items import (
     methods,
     store,
 )
+from typeinfer.machine.checks import Index
 from typeinfer.types import FLOAT, INT, NONE, OBJECT, UINT64, Object, Slice, Type
 from typeinfer.types.facts import ANY_OBJECT, NOTHING, Fact, fact_of_container, fact_of_type
 
@@ -46,6 +49,15 @@ def _at_int(request: Request, index: Type, name: str) -> str:
     """The shortcut for a list and a position that an int can hold."""
     fits = is_index(index) and index is not UINT64
     return name if _owner(request) is list and fits else ""
+
+
+def _indexing(operation: Operation, index: Index) -> Operation:
+    """The operation with the checks of its index, if it is a list's and an int can hold it."""
+    kind = operation.operands[index.position]
+    if operation.operands[0] != LIST or not is_index(kind) or kind is UINT64:
+        return operation
+    checks = *operation.checks, index.bounds, index.negative
+    return evolve(operation, checks=checks, indices=(index,))
 
 
 @table.resolves(intrinsics.new_list)
@@ -85,7 +97,8 @@ def resolve_item(request: Request) -> Operation | None:
         return gives(request, _like(owner, slot))
     if not is_index(index):
         return gives_item(request, joined([slot, ANY_OBJECT]))
-    return gives_item(request, slot, shortcut=_at_int(request, index, "list_item") or "get_item")
+    load = gives_item(request, slot, shortcut=_at_int(request, index, "list_item") or "get_item")
+    return _indexing(load, LIST_LOAD)
 
 
 @table.resolves(intrinsics.set_item)
@@ -98,7 +111,7 @@ def resolve_store(request: Request) -> Operation | None:
     if type(index := request.types[2]) is Slice:
         return changes(request, items_of(request.facts[1]))
     shortcut = _at_int(request, index, "list_store") or "set_item"
-    return changes(request, as_item(request.facts[1]), shortcut=shortcut)
+    return _indexing(changes(request, as_item(request.facts[1]), shortcut=shortcut), LIST_STORE)
 
 
 @table.resolves(*methods("append appendleft insert extend extendleft"))

@@ -21,6 +21,7 @@ from typeinfer.analysis.loops.terms import ZERO, Entry, Term, Unknown, exact, ma
 from typeinfer.analysis.loops.values import fits_int
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.hints import Unlikely
+from typeinfer.ir.lists import LIST
 from typeinfer.ir.operation import Operation, with_operation
 from typeinfer.legality import legal
 from typeinfer.machine import Check
@@ -136,7 +137,7 @@ class Plan:
 
     def _plan(self, site: Site, operation: Operation) -> None:
         kinds, result = operation.operands, operation.result
-        for index in operation.indices:
+        for index in operation.indices if kinds[:1] != (LIST,) else ():
             self._plan_index(site, index)
         if site.opcode is op.STORE:
             self._plan_store(site, kinds)

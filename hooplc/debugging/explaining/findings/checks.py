@@ -21,6 +21,7 @@ from hooplc.debugging.explaining.solutions import typed_step
 from hooplc.debugging.explaining.syntax import excerpt
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.lists import LENGTH
 from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.table import Invocation
@@ -97,6 +98,8 @@ class Emitted:
 
     def __init__(self, native: Native, optimised: Optimised | None) -> None:
         self._dividing, left = native.dividing, optimised.failures if optimised else None
+        unboxing = native.module.unboxing
+        self._unboxed = unboxing.native if unboxing else frozenset()
         self._is_left: dict[tuple[Span, object], bool] = {}
         for number, (span, failure) in native.failures.items():
             key = span, MemoryError if TOO_BIG in failure.arguments[:1] else failure.error
@@ -104,6 +107,8 @@ class Emitted:
 
     def lacks(self, check: Check, operation: Operation, span: Span) -> bool:
         """Whether the code certainly does not make this check."""
+        if check is checks.ANY_ERROR and type(operation.meaning) is PythonCall:
+            return operation.meaning in self._unboxed
         if check is checks.NEGATIVE_OPERAND:
             return span not in self._dividing
         is_left = self._is_left.get((span, check.raises)) if check.raises else True
@@ -158,6 +163,7 @@ def check_findings(sites: Sequence[Site]) -> Iterator[Finding]:
             details = tuple(f"{each.expression}: {each.reason}" for each in guarded)
             yield Finding(here[0].span, "guarded", "plain", subject, text, details, context)
         names = [site.check.name.rstrip(" 0123456789") for site in here if site.check.raises]
+        names = [name for name in names if not name.startswith(checks.ANY_ERROR.name)]
         if names and not left:
             text = f"proved needless: {', '.join(dict.fromkeys(names))}"
             yield Finding(here[0].span, "no checks", "good", "", text, (), context)
@@ -251,7 +257,8 @@ def _doubt(check: Check, operation: Operation | None) -> tuple[str, Sequence[int
         if check == index.negative:
             return "{0} may be negative", [index.position]
         if check == index.bounds:
-            return f"nothing shows that {{0}} is within axis {index.axis}", [index.position]
+            within = "the list" if index.axis == LENGTH else f"axis {index.axis}"
+            return f"nothing shows that {{0}} is within {within}", [index.position]
     if check == checks.OVERFLOW and operation:
         ints = [position for position, kind in enumerate(operation.operands) if kind is INT]
         if operation.opcode is op.STORE:

@@ -10,6 +10,7 @@ from hooplc.debugging.explaining.findings.finding import Finding, Tone, context_
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import excerpt
 from lower.boundary import routines
+from lower.containers.cells import Escape
 from lower.memory import owners
 from lower.ssa import ir
 from typeinfer.ir.operation import Operation, applied
@@ -52,6 +53,18 @@ def cost_findings(recording: Recording, native: Native) -> Iterator[Finding]:
             kind, tone, text = said
             context = context_of(recording, span, signature)
             yield Finding(span, kind, tone, excerpt(span), text, (), context)
+
+
+def container_findings(recording: Recording, native: Native) -> Iterator[Finding]:
+    """Whether each container that the program makes is unboxed, and if not, why."""
+    unboxing = native.module.unboxing
+    for span, verdict in unboxing.verdicts if unboxing else ():
+        said: _Said = "unboxed", "good", f"is a native {verdict}"
+        if isinstance(verdict, Escape):
+            where = f" ({place_of(verdict.span, span)})" if verdict.span.lineno else ""
+            said = "not unboxed", "warn", f"stays a Python object: {verdict.reason}{where}"
+        kind, tone, text = said
+        yield Finding(span, kind, tone, excerpt(span), text, (), context_of(recording, span, None))
 
 
 def _cost_of(instruction: ir.Instruction) -> object:

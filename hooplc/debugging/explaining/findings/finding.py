@@ -21,6 +21,7 @@ _TALLIED: dict[tuple[str, Tone], tuple[str, str]] = {
         "calls of the interpreter in loops",
     ),
     ("allocates in a loop", "warn"): ("allocation in a loop", "allocations in loops"),
+    ("not unboxed", "warn"): ("container not unboxed", "containers not unboxed"),
     ("check", "warn"): ("check in a loop", "checks in loops"),
 }
 

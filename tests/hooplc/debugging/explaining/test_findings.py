@@ -69,7 +69,7 @@ def texts():
         (assorted, "n += k", r"check: n \+= k may raise OverflowError: .* k: int, 0..1"),
         (assorted, "out[1:]", "may allocate: .* when arrays overlap"),
         (assorted, "out[1:]", "check: .* ValueError: the shapes are known only at run time"),
-        (assorted, "names = ", r"allocates: \[n\]"),
+        (assorted, "names = ", r"unboxed: \[n\] is a native list\[int\]"),
         (assorted, "hypot", "interpreter: math.hypot.* only on a rare path"),
         (assorted, "hypot", r"check: .* ZeroDivisionError: math.hypot\(n, 2.0\) may be zero"),
         (helper, "x * x", r"check: x \* x may raise OverflowError: .* \[in helper\(int, int\)\]"),

@@ -1,11 +1,13 @@
 """Holding a threaded loop to what `range` gives, on inputs that are small enough to check."""
 
 from contextlib import contextmanager
+from itertools import product
 from unittest import mock
 
 import numpy as np
 
 import hooplc
+from lower.threads import outlining
 from tests.support import difference, fresh, outcome
 from typeinfer.ir import schedule
 
@@ -30,19 +32,27 @@ def reasons(compilation):
     return [each.condition for each in remarks if each.rule == "thread_loop"]
 
 
+def _backwards(m, count, patience, run, real=outlining.in_chunks, **options):
+    real(m, count, patience, lambda index: run(count - 1 - index), **options)
+
+
 def assert_as_range(function, *cases, tolerance=0.0, interpreted=False, **options):
-    """Gives the compilation for the first case. After an exception, stores are not compared."""
-    with eagerly():
+    """Gives the compilation for the first case. After an exception, stores are not compared.
+
+    Where no case raises, the last chunk starts first, so that a race shows on any machine.
+    """
+    wanted = [outcome(function, fresh(case)) for case in cases]
+    raises = any(isinstance(result, Exception) for result, _ in wanted)
+    order = outlining.in_chunks if raises else _backwards
+    with eagerly(), mock.patch.object(outlining, "in_chunks", order):
         ways = [hooplc.jit(function, verify=True, **options)]
         ways += [hooplc.jit(function, backend="interpreter", **options)] if interpreted else []
-        for case in cases:
-            want = outcome(function, fresh(case))
-            for compiled in ways:
-                got = outcome(compiled, fresh(case))
-                if isinstance(want[0], Exception):
-                    assert (type(got[0]), str(got[0])) == (type(want[0]), str(want[0]))
-                else:
-                    assert not (fault := difference(got, want, tolerance)), fault
+        for compiled, (case, want) in product(ways, zip(cases, wanted, strict=True)):
+            got = outcome(compiled, fresh(case))
+            if isinstance(want[0], Exception):
+                assert (type(got[0]), str(got[0])) == (type(want[0]), str(want[0]))
+            else:
+                assert not (fault := difference(got, want, tolerance)), fault
         return ways[0].compile_for(*fresh(cases[0]))
 
 
@@ -52,7 +62,7 @@ def assert_threaded(function, *cases, **options):
 
 
 def assert_declined(reason, function, *cases, **options):
-    compilation = assert_as_range(function, *cases, **options)
+    compilation = assert_as_range(function, *cases, backend="interpreter", **options)
     assert not threaded_lines(compilation)
     assert any(reason in each for each in reasons(compilation)), reasons(compilation)
 

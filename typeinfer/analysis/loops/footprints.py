@@ -21,6 +21,7 @@ from typeinfer.analysis.loops.bounds import HIGH, LOW, Bounds, Unbounded
 from typeinfer.analysis.loops.description import Region
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.analysis.loops.terms import ZERO, Atom, Entry, Length, Term, exact
+from typeinfer.analysis.loops.unknowns import Unknowns
 from typeinfer.analysis.loops.values import fits_int
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.bodies import Body
@@ -126,6 +127,7 @@ class Footprints:
     def __init__(self, region: Region, types: Mapping[str, Type], callees: Functions) -> None:
         self.region, self._types, self._callees = region, types, callees
         self._values, self._definitions = region.values, region.values.definitions
+        self._unknowns = Unknowns(region)
         self._open: set[Site] = set()
         self._known: dict[Site, list[Part]] = {}
         self._summaries: dict[Signature, _Summary] = {}
@@ -307,7 +309,9 @@ class Footprints:
             raise Unbounded
         if type(kind := site.operation.operands[position]) is not Slice:
             index = self._index(site, position)
-            return Extent(index, index, (index,), site.label)
+            spelt, divisors = self._unknowns.spelt_out(index)
+            index, divisors = (index, ()) if spelt.varies else (spelt, divisors)
+            return Extent(index, index, (index, *divisors), site.label)
         operand = site.node.operands[position]
         match self.origins(self._definitions.inputs(site)[position], operand):
             case [Const(slice() as known)]:

@@ -5,11 +5,16 @@ One axis that keeps them apart is enough. With `c` for the counter, it does so i
     a[2 * c], a[2 * c + 5]          `dependences` finds no distance, or a distance of 0
     a[c * n : (c + 1) * n]          each iteration's indices end before the next one's start
     a[c], a[k] with c > k           all the indices of one are below all those of the other
+
+Two axes do so together if:
+
+    a[c // n, c % n]                the counter can be worked out from the indices
+    a[c, j], a[j, c] with j >= c    each keeps to its own side of the diagonal
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
-from itertools import product
+from itertools import permutations, product
 from typing import TypeAlias, cast
 
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Bound, Bounds, Unbounded
@@ -28,6 +33,7 @@ from typeinfer.analysis.loops.terms import (
     minimum,
     wrap,
 )
+from typeinfer.analysis.loops.unknowns import Unknowns
 from typeinfer.legality import legal
 from typeinfer.types import Array
 
@@ -56,6 +62,10 @@ def _proofs(loop: Description, one: Touch, other: Touch) -> Iterator[Presumed]:
                 inside = (t for x in (a, b) for t in _bounds(loop, x).natural(*x.presumed))
                 holds = tuple(inside)
                 yield from ((*holds, *found) for found in prove(loop, a, b))
+    with suppress(Unbounded):
+        yield from _mirrored(loop, pairs)
+    with suppress(Unbounded):
+        yield from _unravelled(loop, pairs)
     if points := [(a.low, b.low) for a, b in pairs if a.low == a.high and b.low == b.high]:
         root, indices = one.part.root, zip(*points, strict=True)
         first, second = (
@@ -85,6 +95,50 @@ def _disjoint(loop: Description, a: Extent, b: Extent) -> Iterator[Presumed]:
         yield maximum(*gaps), *presumed
 
 
+def _mirrored(loop: Description, pairs: Sequence[tuple[Extent, Extent]]) -> Iterator[Presumed]:
+    for (row, later), (other_later, column) in permutations(pairs, 2):
+        diagonal = row.low
+        if not legal({*row[:2], *column[:2]} == {diagonal} and _tells_counter(loop, diagonal)):
+            continue
+        extents = row, later, other_later, column
+        inside = [t for x in extents for t in _bounds(loop, x).natural(*x.presumed)]
+        for side in LOW, HIGH:
+            ends = (
+                in_one_iteration(loop, x, (diagonal - x[side == HIGH]) * side, LOW, {loop.counter})
+                for x in (later, other_later)
+            )
+            for one, other in product(*ends):
+                if legal(not (one.term.varies or other.term.varies)):
+                    yield *inside, one.term, other.term, *one.presumed, *other.presumed
+
+
+def _unravelled(loop: Description, pairs: Sequence[tuple[Extent, Extent]]) -> Iterator[Presumed]:
+    """A quotient and its remainder tell their dividend."""
+    unknowns, known, presumed = Unknowns(loop.region), list[Term](), list[Term]()
+    for a, b in pairs:
+        spelt = {unknowns.spelt_out(end) for end in (*a[:2], *b[:2])}
+        if legal(len(spelt) == 1 and all(x.presumed == (x.low,) for x in (a, b))):
+            [(index, divisors)] = spelt
+            division = unknowns.division(a.low.atom)
+            signed = [] if division and division.is_remainder else [index]
+            presumed += (t for x in (a, b) for t in _bounds(loop, x).natural(*signed, *divisors))
+            known.append(index)
+    for _ in range(len(known) - 1):
+        for term, other in permutations(list(known), 2):
+            if type(quotient := term.atom) is Applied and quotient.function is floor_divide:
+                dividend, divisor = quotient.parts
+                if legal(other + divisor * term == dividend and not divisor.varies):
+                    known.append(dividend)
+    if any(_tells_counter(loop, term) for term in known[1:]):
+        yield tuple(presumed)
+
+
+def _tells_counter(loop: Description, term: Term) -> bool:
+    """Whether a term has another value in each iteration, and one throughout it."""
+    stride = loop.stride(term)
+    return bool(stride and stride.constant) and term.varies == {loop.counter}
+
+
 def _in_order(loop: Description, a: Extent, b: Extent) -> Iterator[Presumed]:
     """The indices rise from each iteration to the next, or else they fall."""
     for side in HIGH, LOW:
@@ -95,20 +149,23 @@ def _in_order(loop: Description, a: Extent, b: Extent) -> Iterator[Presumed]:
 def _precedes(loop: Description, a: Extent, b: Extent, side: int) -> Iterator[Presumed]:
     """All of `a` in one iteration comes before all of `b` in any later one."""
     far, near = (a.high, b.low) if side == HIGH else (a.low, b.high)
-    ends = _in_one_iteration(loop, a, far * side, HIGH)
-    for end, start in product(ends, _in_one_iteration(loop, b, near * side, LOW)):
+    ends = in_one_iteration(loop, a, far * side, HIGH, {loop.counter})
+    starts = in_one_iteration(loop, b, near * side, LOW, {loop.counter})
+    for end, start in product(ends, starts):
         following = start.term.substituted({loop.counter: Term.of(loop.counter) + 1})
         gap, rising = following - end.term - 1, _never_falls(loop, start.term)
         if legal(not gap.varies and rising is not None) and _is_plausible(gap):
             yield gap, *(rising or ()), *end.presumed, *start.presumed
 
 
-def _in_one_iteration(loop: Description, extent: Extent, term: Term, side: int) -> Iterator[Bound]:
-    """Bounds on a term that have no unknown in them but the loop's counter."""
+def in_one_iteration(
+    loop: Description, extent: Extent, term: Term, side: int, known: Set[Unknown]
+) -> Iterator[Bound]:
+    """Bounds on a term that have only the `known` unknowns, which one iteration does not change."""
 
     def is_inner(atom: Atom) -> bool:
         is_wrapped = type(atom) is Applied and atom.function is wrap
-        return bool(atom.varies - {loop.counter} or (is_wrapped and atom.varies))
+        return bool(atom.varies - known or (is_wrapped and atom.varies == {loop.counter}))
 
     summands = [factors for factors in term.summands if any(map(is_inner, factors))]
     if not summands:
@@ -118,15 +175,19 @@ def _in_one_iteration(loop: Description, extent: Extent, term: Term, side: int) 
         [atom, *others] = (each for each in factors if each.varies)
         scale = Term({tuple(each for each in factors if not each.varies): 1})
         times = term.summands[factors]
-        for end in () if others else _ends(loop, extent, atom, side if times > 0 else -side):
+        for end in (
+            ()
+            if others or atom in known
+            else _ends(loop, extent, atom, side if times > 0 else -side)
+        ):
             replaced = term + (end.term - Term.of(atom)) * scale * times
-            for bound in _in_one_iteration(loop, extent, replaced, side):
+            for bound in in_one_iteration(loop, extent, replaced, side, known):
                 yield Bound(bound.term, (*bound.presumed, *end.presumed, scale))
 
 
 def _ends(loop: Description, extent: Extent, atom: Atom, side: int) -> Iterator[Bound]:
     natural = _bounds(loop, extent).natural
-    if type(atom) is Unknown and atom != loop.counter:
+    if type(atom) is Unknown:
         if found := loop.region.range_of(atom, extent.label):
             yield Bound(found.high if side == HIGH else found.low, natural(*found.presumed))
     elif type(atom) is Applied and atom.function is wrap:

@@ -25,13 +25,14 @@ from typeinfer.analysis.loops.terms import ONE, ZERO, Length, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.fusible import fusible_in
 from typeinfer.ir.table import Context
-from typeinfer.legality import Declined, legal
+from typeinfer.legality import legal, require
 from typeinfer.library.numpy.traversal.memory import has_distinct_items, may_overlap
 from typeinfer.machine import ArrayValue, Word
 from typeinfer.machine.records import WRITABLE
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Condition, Test
 from typeinfer.optimise.threads.combining import Monoid, monoid_for, monoid_of
+from typeinfer.optimise.threads.inspection import Inspector
 from typeinfer.optimise.threads.sameness import Window
 from typeinfer.types import Array, Scalar
 
@@ -52,8 +53,15 @@ class Arrays:
     """The arrays that a loop touches. Making one declines a loop whose iterations share items."""
 
     def __init__(
-        self, editor: Editor, loop: Description, touches: Sequence[Touch], context: Context
+        self,
+        editor: Editor,
+        loop: Description,
+        touches: Sequence[Touch],
+        context: Context,
+        *,
+        may_inspect: bool,
     ) -> None:
+        self._inspector = Inspector(loop, touches) if may_inspect else None
         self._editor, self._loop, self._context = editor, loop, context
         self._definitions = editor.info.definitions
         self.conditions: list[Condition] = []
@@ -86,12 +94,22 @@ class Arrays:
         conditions: list[Term] = []
         for one, other in self._conflicts(root, root):
             if (found := independence(self._loop, one, other)) is None:
-                if legal(self._is_total(root) or self._is_scratch(root)):
-                    self._test(f"{root} is writable", lambda a: (a.flags & WRITABLE) == 0, root)
-                    return
-                raise Declined(_dependence(one, other))
+                require(self._is_separated_otherwise(root), _dependence(one, other))
+                return
             conditions += found
         self.conditions += conditions
+
+    def _is_separated_otherwise(self, root: Root) -> bool:
+        """By a look at its indices, or by copies. The likeliest to succeed comes first."""
+        inspector, touches = self._inspector, self._touches[root]
+        test = inspector.segments(touches, of_any_length=False) if inspector else None
+        if not test and (self._is_total(root) or self._is_scratch(root)):
+            self._test(f"{root} is writable", lambda a: (a.flags & WRITABLE) == 0, root)
+            return True
+        if inspector and not test:
+            test = inspector.distinct(touches) or inspector.segments(touches, of_any_length=True)
+        self.conditions += [test] if test else []
+        return bool(test)
 
     def _keep_apart(self, one: Root, other: Root) -> None:
         """Two arrays may be the very same view, if the loop would be as safe with one name."""
@@ -101,6 +119,7 @@ class Arrays:
         may_coincide = (
             (a.ndim, a.item.size) == (b.ndim, b.item.size)
             and legal(not is_private)
+            and legal(not self._inspector or self._inspector.tables.isdisjoint((one, other)))
             and legal(all(self._is_implied(independence(self._loop, *pair)) for pair in pairs))
         )
         how = "are one view or do not overlap" if may_coincide else "do not overlap"

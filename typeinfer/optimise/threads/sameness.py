@@ -32,6 +32,13 @@ class Window:
             return a_name == b_name
         return isinstance(a, Site) and isinstance(b, Site) and self.repeats(a, [b])
 
+    def gives(self, site: Site, other: Site, position: int) -> bool:
+        """Whether what a node assigns equals an operand of another."""
+        if site.is_copy:
+            return self.are_same(site, 0, other, position)
+        source, _ = self.source(other, position)
+        return isinstance(source, Site) and self.repeats(site, [source])
+
     def repeats(self, site: Site, others: Collection[Site]) -> bool:
         """Whether a node computes just what one of some others does."""
         return any(self._compute_alike(site, other) for other in others)

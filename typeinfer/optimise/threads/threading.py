@@ -68,7 +68,7 @@ def thread_loops(
             with editor.trying("thread_loop", loop):
                 prefer(not is_shared, "no loop around it is threaded")
                 require(loop in editor.info.loops, "nothing in it is inside `try` or `with`")
-                threading = _Threading(editor, loop, context)
+                threading = _Threading(editor, loop, context, is_asked=is_asked(loop))
                 is_free = is_asked(loop) or fastmath
                 require(is_free or not threading.rounds, "it is a `prange` loop, to regroup floats")
                 threading.apply(dialect)
@@ -83,7 +83,7 @@ def thread_loops(
 class _Threading:
     """Making one declines the rewrite unless it is right."""
 
-    def __init__(self, editor: Editor, loop: Loop, context: Context) -> None:
+    def __init__(self, editor: Editor, loop: Loop, context: Context, *, is_asked: bool) -> None:
         self._editor, self._context, self._span = editor, context, editor.span(loop)
         exits = editor.hot_loop(loop).exits
         self._raising = self._raising_blocks(loop, set(exits))
@@ -104,7 +104,10 @@ class _Threading:
             line = touch.site.node.span.lineno
             require(not touch.is_write, f"line {line} stores nothing on the way to a `raise`")
         self._variables = Variables(editor, description, footprints, context, self._raising)
-        self._arrays = Arrays(editor, description, touches, context)
+        may_inspect = is_asked and (
+            self._work.is_open or bool(loop.children)
+        )  # or it costs as much
+        self._arrays = Arrays(editor, description, touches, context, may_inspect=may_inspect)
         self._guard = self._variables.plan.guard if self._variables.uses_plan else Guard()
         self._guard.add([*counting, *self._arrays.conditions])
         counters = {

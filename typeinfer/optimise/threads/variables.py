@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from cfg import Branch, RequireBound, Var
+from cfg import Branch, Goto, RequireBound, Var
 from cfg.ir.nodes import Unbind, is_hidden
 from hoopl import Label
 from typeinfer.analysis.definitions import Definition, Phi, Site
@@ -48,7 +48,8 @@ class Variables:
     ) -> None:
         self._editor, self._loop, self._context = editor, loop, context
         self._definitions, self._types = editor.info.definitions, editor.types[loop.head]
-        self._sites = [site for label in loop.order for site in self._definitions.sites[label]]
+        sites = (site for label in loop.order for site in self._definitions.sites[label])
+        self._sites = [site for site in sites if not _does_nothing(site)]
         self.steps: dict[str, Term] = {}
         """What each iteration adds to each induction variable."""
         self.carried: list[Carried] = []
@@ -204,7 +205,7 @@ class Variables:
         sites = [site for label in arm for site in self._definitions.sites[label][1:-1]]
         before = self._definitions.sites[test.label][1:-1]
         window = Window(self._definitions, [*before, *sites])
-        dependents = {each for each in self._loop.dependents(name) if isinstance(each, Site)}
+        dependents = self._loop.dependents(name).intersection(self._sites)
         written = {each for site in (test, *sites) for each in site.node.writes()}
         others = sorted(written.intersection(self._editor.info.live[join]) - {name})
         is_float = any(getattr(kind, "kind", "") == "f" for kind in test.operation.operands)
@@ -213,7 +214,7 @@ class Variables:
             and self._definitions.inputs(branch) == [test]
             and legal(dependents == {test, branch} and test.node.operands.count(Var(name)) == 1)
             and legal(on or not is_float)  # NaN would pass the test, and then so would anything
-            and legal(writer.is_copy and window.are_same(writer, 0, test, 1 - position))
+            and legal(window.gives(writer, test, 1 - position))
             and legal(set(others) <= set(unread))
             and legal(all(s.label is writer.label for n in others for s in self._writers(n)))
             and legal(all(self._is_harmless(site, window, before) for site in sites))
@@ -230,6 +231,9 @@ class Variables:
         """
         for on, (label, join) in (True, branch.successors()), (False, branch.successors()[::-1]):
             arm: list[Label] = []
+            *middles, last = self._definitions.sites[join][1:]
+            if middles and all(map(_does_nothing, middles)) and type(last.node) is Goto:
+                join = last.node.target  # the other arm of `top = x if x > top else top`
             while label in self._loop.order and len(self._definitions.sources[label]) == 1:
                 arm.append(label)
                 ways = [to for to in self._editor.successors(label) if to is not join]
@@ -248,3 +252,7 @@ class Variables:
         is_proved = effects_of(self.plan.node(site)).removable
         self.uses_plan |= is_proved
         return is_proved
+
+
+def _does_nothing(site: Site) -> bool:
+    return site.is_copy and site.node.reads() == list(site.node.writes())

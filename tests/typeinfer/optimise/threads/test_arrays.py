@@ -52,6 +52,47 @@ def test_rows_columns_and_blocks():
     assert_all_threaded(7, parts, (reals(9, 4), reals(36), 5, 7), interpreted=True)
 
 
+def test_two_axes_together():
+    def pairs(a, layers, t):
+        n = len(a)
+        for i in prange(n):
+            for j in range(i, n):
+                a[i, j] = a[j, i] = a[i, j] + i
+        for k in prange(2 * n * n):
+            layer, rest = divmod(k, n * n)
+            layers[layer, rest // n, rest % n] += k
+        for i in prange(1, n):
+            layers[(t + 1) % 2, i] = layers[t % 2, i - 1]
+
+    assert_all_threaded(3, pairs, (reals(6, 6), reals(2, 6, 6), 3), backend="interpreter")
+
+
+def test_indices_from_data_are_inspected():
+    def sparse(ends, order, values):
+        for i in prange(len(order)):
+            for k in range(ends[i], ends[i + 1]):
+                values[k] = values[k] * 2 + i
+        for i in prange(len(order)):
+            for _ in range(2):
+                values[order[i]] = values[order[i]] * 2 + i
+
+    def case(ends, order):
+        return np.array(ends), np.array(order), np.arange(9)
+
+    cases = case([0, 3, 3, 9], [8, 0, 4]), case([0, 5, 2, 7], [1, 3, 1]), case([-3, 0, 8], [-1, 8])
+    assert_all_threaded(2, sparse, *cases, interpreted=True)
+
+
+def test_an_inspected_array_is_not_the_one_that_is_stored_to():
+    def redirect(order, renamed, out):
+        for i in prange(len(order)):
+            renamed[i] = 0
+            for _ in range(2):
+                out[order[i]] = i
+
+    assert_threaded(redirect, lambda: (*[np.arange(9)] * 2, np.zeros(9)))
+
+
 class Bodies(NamedTuple):
     position: np.ndarray
     speed: np.ndarray

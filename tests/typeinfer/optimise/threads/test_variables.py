@@ -36,14 +36,15 @@ def test_totals_of_every_kind():
 
 def test_extremes_of_floats_meet_nan_as_they_do_in_order():
     def extremes(x, start):
-        keeps = forgets = passes = best = start
+        keeps = forgets = passes = best = least = start
         where = -1
         for i in prange(len(x)):
             keeps, forgets = max(keeps, x[i]), max(x[i], forgets)
             passes = np.minimum(passes, x[i])
             if x[i] > best:
                 best, where = x[i], i
-        return keeps, forgets, passes, best, where
+            least = x[i] if x[i] < least else least
+        return keeps, forgets, passes, best, where, least
 
     rows = [1, 9, NAN, 2, 3, 1], [1, 2, NAN], [-1, -0.0, 0.0, -2], [NAN, 5, 5, 1]
     cases = [(np.array(row, float), np.float64(start)) for row in rows for start in (-3, NAN)]

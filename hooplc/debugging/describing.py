@@ -80,7 +80,8 @@ def type_text(known: Fact) -> str:
     which says nothing more."""
     atoms = known.atoms - {UNKNOWN_ATOM} if len(known.typed_atoms) > 1 else known.atoms
     ordered = sorted(atoms, key=lambda atom: (atom.type != known.type, str(atom)))
-    if known.type and len(known.typed_atoms) > 1 and ordered[0].type != known.type:
+    is_wider = len(known.typed_atoms) > 1 and ordered[0].type != known.type
+    if known.type and is_wider and " | " not in str(known.type):  # a union names them all
         return f"{known.type}, from {' | '.join(map(str, ordered))}"
     return " | ".join(map(str, ordered)) or "nothing"
 

@@ -58,7 +58,7 @@ class Buffer:
     def allocated(cls, m: Machine, item: Type) -> "Buffer":
         """A new one, with no items."""
         packing = Packing(item)
-        owner = m.call(_allocate, packing.stride, packing.owners)
+        owner = m.call(allocate, packing.stride, packing.owners)
         m.fail_if(owner.equals(0), MemoryError, "out of memory")
         return cls(m, owner, item)
 
@@ -207,7 +207,7 @@ def _destroy(m: Machine, header: Word) -> None:
 
 
 @routine(INT, INT, result=OWNER, hot=True)
-def _allocate(m: Machine, stride: Word, owner_count: Word) -> Word:
+def allocate(m: Machine, stride: Word, owner_count: Word) -> Word:
     header: Word = m.call(capi.PyMem_RawMalloc, INLINE + _INLINE_BYTES)
     with m.when(header.differs(0)):
         owners.fill_destructible(m, header, _destroy)

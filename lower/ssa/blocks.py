@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any, NamedTuple
 
-from cfg.ir.spans import NOWHERE
+from cfg.ir.spans import NOWHERE, Span
 from lower.memory import owners
 from lower.ssa.ir import Block, Edge, Fork, Function, Instruction, Jump, Leave
 from lower.ssa.simplifying import prune, same
@@ -67,6 +67,12 @@ class BlockBuilder(Machine):
         words = [self.new_word(kind) for kind in results]
         self.block.instructions.append(Instruction(primitive, words, operands, detail, self.span))
         return words
+
+    @contextmanager
+    def _standing_for(self, span: Span) -> Iterator[None]:
+        own, self.span = self.span, span
+        yield
+        self.span = own
 
     def borrow(self, target: object) -> Word:
         return owners.borrow(self, self.address_of(target))

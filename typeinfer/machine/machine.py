@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Generic, TypeVar
 
+from cfg import Span
 from typeinfer.machine.checks import Check
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import Datum, Record
@@ -43,6 +44,10 @@ class Machine(Emitter):
     def _draw(self, rule: str, reason: str) -> bool:
         """Ask for fuel for an optimisation of this expansion, which must be right without it."""
         return True
+
+    def _standing_for(self, span: Span) -> AbstractContextManager[None]:
+        """Around what an expansion emits in place of other code, whose source it then has."""
+        return nullcontext()
 
     def _distrust(self) -> None:
         """Note that a user's expansion is about to run, so that what it builds is verified."""

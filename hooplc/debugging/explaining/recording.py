@@ -17,7 +17,7 @@ from hooplc.debugging.subjects import Subject
 from lower.llvm import codegen
 from lower.module import Module
 from lower.ssa.fuel import STAGE as LOWERING
-from typeinfer.ir.table import Signature
+from typeinfer.ir.table import Outlined, Signature, invocation_of
 from typeinfer.legality import Remark
 from typeinfer.types import Type
 
@@ -83,6 +83,18 @@ class Recording:
             note = "It runs on the interpreter. What is said of its lines is for native code."
             return Summary(f"{title} -> {self.result}", "interpreted", note=note)
         return Summary(f"{title} -> {self.result}", "native")
+
+    def owner_of(self, signature: Signature) -> Signature:
+        """The function that this one was cut out of, to run on threads; or else itself."""
+        for caller, steps in self.steps.items() if type(signature.function) is Outlined else ():
+            calls = map(invocation_of, steps[-1].graph.graph.nodes())
+            if any(call and call.callee == signature for call in calls):
+                return caller
+        return signature
+
+    def parts_of(self, signature: Signature | None) -> list[Signature]:
+        """A function of the source and those that were cut out of it."""
+        return [each for each in self.steps if self.owner_of(each) == signature]
 
     def stages(self) -> Iterator[tuple[str, list[FunctionGraph]]]:
         """Each stage that has a step, with every function as it stood after it."""

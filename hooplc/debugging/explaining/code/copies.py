@@ -16,6 +16,7 @@ from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import line_of_while
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir.operation import applied
+from typeinfer.ir.table import Outlined
 from typeinfer.types import Array
 
 K = TypeVar("K", bound=Hashable)
@@ -28,6 +29,9 @@ class Origin(NamedTuple):
     """
 
     span: Span
+    """Where it is spoken of."""
+    head: Span
+    """That of its first jump, which is the same but for `while True`."""
     spans: frozenset[Span]
     """Of all that is in it."""
     is_operation: bool = False
@@ -43,8 +47,10 @@ class Copy(NamedTuple):
 
     origin: Origin
     number: int
+    is_threaded: bool
     is_fallback: bool
     """Whether only a rare edge, such as that of a failed guard, leads round it."""
+    has_vectors: bool
     name: str
     """What tells it from the other copies, or "" if there are none."""
 
@@ -56,6 +62,7 @@ class Outline(NamedTuple):
     span: Span
     """That of its jump."""
     is_hot: bool
+    has_vectors: bool = False
 
 
 class _Jump(Last):
@@ -86,8 +93,10 @@ class Origins:
         graphs = (step.graph.graph for steps in recording.steps.values() for step in steps[:2])
         spans = (span_of(node) for graph in graphs for node in graph.nodes() if _is_bulk(node))
         self._operations = {
-            span: Origin(span, frozenset({span._replace(caller=None)}), True) for span in spans
+            span: Origin(span, span, frozenset({span._replace(caller=None)}), True)
+            for span in spans
         }
+        self._outlined = {s.function.name for s in recording.steps if type(s.function) is Outlined}
         self._known = frozenset().union(*(loop.spans for loop in self.loops))
 
     def of(self, spans: Iterable[Span]) -> Origin | None:
@@ -108,22 +117,32 @@ class Origins:
         """The innermost loop of the source that has all these spans, which have one caller."""
         known = self._known.intersection(span._replace(caller=None) for span in spans)
         loop = next((loop for loop in self.loops if known and known <= loop.spans), None)
-        return loop and loop._replace(span=loop.span._replace(caller=next(iter(spans)).caller))
+        if not loop:
+            return None
+        span, head = (each._replace(caller=next(iter(spans)).caller) for each in loop[:2])
+        return loop._replace(span=span, head=head)
 
-    def copies(self, blocks: Mapping[K, Outline]) -> dict[K, Copy]:
+    def copies(self, blocks: Mapping[K, Outline], *, is_threaded: bool) -> dict[K, Copy]:
         """The innermost copy that each block is in. The strips of a loop are part of its copy."""
         found: dict[K, Copy] = {}
         counts: Counter[Origin] = Counter()
-        running = set()
+        running, in_lanes = set(), set()
         for loop in cycles(list(blocks), lambda block: blocks[block].successors):
             if not (origin := self.of(blocks[block].span for block in loop)):
                 continue
             if loop[0] not in found or found[loop[0]].origin != origin:
                 counts[origin] += 1
-                found.update(dict.fromkeys(loop, Copy(origin, counts[origin], False, "")))
+                found.update(
+                    dict.fromkeys(loop, Copy(origin, counts[origin], is_threaded, False, False, ""))
+                )
             if any(blocks[at].is_hot and loop[0] in blocks[at].successors for at in loop):
                 running.add(found[loop[0]])
-        named = {copy: _named(copy, running, counts[copy.origin]) for copy in set(found.values())}
+            if any(blocks[at].has_vectors for at in loop):
+                in_lanes.add(found[loop[0]])
+        named = {
+            copy: _named(copy, running, in_lanes, counts[copy.origin])
+            for copy in set(found.values())
+        }
         return {block: named[copy] for block, copy in found.items()}
 
     def copies_in(self, function: FunctionGraph) -> dict[Label, Copy]:
@@ -133,20 +152,24 @@ class Origins:
         if not targets <= blocks.keys():
             return {}
         hot = LoopInfo(function).hot
-        return self.copies({
+        outlines = {
             label: Outline(blocks[label].successors(), span_of(blocks[label].last), label in hot)
             for label in (function.entry, *blocks)
-        })  # fmt: skip
+        }
+        return self.copies(outlines, is_threaded=function.name in self._outlined)
 
 
-def _named(copy: Copy, running: set[Copy], count: int) -> Copy:
-    if copy not in running:
-        return copy._replace(is_fallback=True, name="fallback copy" if count > 1 else "")
+def _named(copy: Copy, running: set[Copy], in_lanes: set[Copy], count: int) -> Copy:
     usual = sorted(each.number for each in running if each.origin == copy.origin)
     name = "fast copy" if len(usual) < count else "copy"
-    if len(usual) > 1:
+    if copy not in running:
+        name = "fallback copy"
+    elif any(each.origin == copy.origin for each in in_lanes):
+        name = "vector copy" if copy in in_lanes else "scalar copy"
+    elif len(usual) > 1:
         name = f"{name} {usual.index(copy.number) + 1} of {len(usual)}"
-    return copy._replace(name=name if count > 1 else "")
+    name = f"threaded {name}" if copy.is_threaded else name if count > 1 else ""
+    return copy._replace(is_fallback=copy not in running, has_vectors=copy in in_lanes, name=name)
 
 
 def _loops_of(function: FunctionGraph) -> list[Origin]:
@@ -161,7 +184,7 @@ def _loops_of(function: FunctionGraph) -> list[Origin]:
         ):
             taken.add(lineno)
             span = span._replace(lineno=lineno, end_lineno=lineno)
-        return Origin(span, spans)
+        return Origin(span, span_of(blocks[loop.head].last), spans)
 
     return list(map(origin, reversed(loops_within(loop_nest(function.graph, [function.entry])))))
 

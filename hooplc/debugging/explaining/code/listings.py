@@ -21,10 +21,12 @@ _LABEL = re.compile(r" {0,2}(?!def |function )\S.*:$")
 class Rank(IntEnum):
     """The order in which the copies of a line are visited: where most time goes is first."""
 
-    VECTOR = 0
-    LOOP = 1
-    OTHER = 2
-    RARE = 3
+    THREADED_VECTOR = 0
+    THREADED = 1
+    VECTOR = 2
+    LOOP = 3
+    OTHER = 4
+    RARE = 5
 
 
 class Part(NamedTuple):
@@ -77,9 +79,10 @@ def listings_of(study: Study, places: Places) -> list[Listing]:
 def part_of(copy: Copy | None, *, is_hot: bool = True) -> Part:
     """That of a block in this copy of a loop, or in none."""
     if copy and (is_hot or copy.is_fallback):
-        return Part(
-            Rank.RARE if copy.is_fallback else Rank.LOOP, copy.name, copy.origin.span.lineno
-        )
+        rank = Rank.THREADED if copy.is_threaded else Rank.LOOP
+        if copy.has_vectors:
+            rank = Rank.THREADED_VECTOR if copy.is_threaded else Rank.VECTOR
+        return Part(Rank.RARE if copy.is_fallback else rank, copy.name, copy.origin.span.lineno)
     return Part() if is_hot else Part(Rank.RARE, "rare path")
 
 
@@ -146,10 +149,12 @@ def _optimised_parts(native: Native, blocks: Sequence[OptimisedBlock]) -> Iterat
     parts = [_native_part(native, block.source) for block in blocks]
     vectorised = {part for block, part in zip(blocks, parts, strict=True) if block.is_vector_loop}
     for block, part in zip(blocks, parts, strict=True):
+        is_threaded = part.rank <= Rank.THREADED
+        prefix, best = ("threaded ", Rank.THREADED_VECTOR) if is_threaded else ("", Rank.VECTOR)
         if block.is_vector_loop:
-            is_last = "epilog" in block.loop[0].name
-            yield Part(Rank.LOOP if is_last else Rank.VECTOR, "vector copy", part.lineno)
-        elif part.rank is Rank.LOOP and not block.loop:  # hoisted, or unrolled
+            rank = part.rank if "epilog" in block.loop[0].name else best
+            yield Part(rank, f"{prefix}vector copy", part.lineno)
+        elif part.rank < Rank.OTHER and not block.loop:  # hoisted, or unrolled
             yield Part()
         else:
-            yield part._replace(name="scalar copy") if part in vectorised else part
+            yield part._replace(name=f"{prefix}scalar copy") if part in vectorised else part

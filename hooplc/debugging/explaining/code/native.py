@@ -1,5 +1,6 @@
 """The SSA form of a compilation, with what is worked out about its blocks."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,9 +11,12 @@ from lower.llvm.effort import hot_blocks
 from lower.module import Module
 from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.ir import Block, Function, Instruction
-from typeinfer.ir.table import Signature
+from typeinfer.ir.table import Outlined, Signature
 from typeinfer.machine import NativeFunction
 from typeinfer.machine.primitives import Primitive
+
+_COMPILED, _CHUNK = re.compile(r"py(\d*)\."), "chunk."
+"""How the symbols start: of a function by its number, and of a piece of one that threads run."""
 
 
 class Native:
@@ -24,13 +28,23 @@ class Native:
         self.hot = {block for function in module.functions for block in hot_blocks(function)}
         """The blocks that can be reached without taking a rare edge."""
         self.copies: dict[Block, Copy] = {}
+        self._signatures: dict[str, Signature] = {}
+        signatures, chunks = list(recording.steps), set[str]()
         for function in module.functions:
-            self.copies |= origins.copies({each: self._outline(each) for each in function.blocks})
-        symbols = (function.symbol for function in module.functions)
-        self._signatures = dict(zip(symbols, recording.steps, strict=False))
+            if number := _COMPILED.match(function.symbol):
+                signature = signatures[int(number[1] or 0)]
+                self._signatures[function.symbol] = recording.owner_of(signature)
+                if type(signature.function) is Outlined:
+                    chunks.add(function.symbol)
+            for callee in function.natives() if function.symbol in self._signatures else ():
+                if callee.symbol.startswith(_CHUNK):
+                    self._signatures[callee.symbol] = self._signatures[function.symbol]
+                    chunks.add(callee.symbol)
+            outlines = {each: self._outline(each) for each in function.blocks}
+            self.copies |= origins.copies(outlines, is_threaded=function.symbol in chunks)
 
     def signature_of(self, block: Block) -> Signature | None:
-        """That of the compiled function which a block is part of."""
+        """That of the function of the source which a block is part of."""
         return self._signatures.get(self.function_of[block].symbol)
 
     def instructions(self) -> Iterator[tuple[Block, Instruction]]:
@@ -69,7 +83,8 @@ class Native:
         return {each.span for _block, each in self.instructions() if each.primitive in kinds}
 
     def _outline(self, block: Block) -> Outline:
-        return Outline(_successors(block), block.terminator.span, block in self.hot)
+        has_vectors = any(word.type.lanes > 1 for i in block.instructions for word in i.results)
+        return Outline(_successors(block), block.terminator.span, block in self.hot, has_vectors)
 
 
 def _successors(block: Block) -> list[Block]:

@@ -47,12 +47,19 @@ class OptimisedBlock:
         self.name, self.rows = name, rows
         self.loop: Sequence[OptimisedBlock] = ()
         """The blocks of the innermost loop that it is in, head first."""
+        self.latches: Sequence[OptimisedBlock] = ()
+        """Those of them that jump back to the head."""
 
     @property
     def source(self) -> Block | None:
         """The block of the SSA form that most of it came from."""
         sources = Counter(row.source for row in self.rows if row.source)
         return max(sources, key=sources.__getitem__, default=None)
+
+    @property
+    def is_innermost(self) -> bool:
+        """Whether its loop holds no other."""
+        return all(block.loop is self.loop for block in self.loop)
 
     @property
     def is_vector_loop(self) -> bool:
@@ -128,8 +135,9 @@ def _find_loops(blocks: list[OptimisedBlock]) -> None:
         return [named[name] for row in block.rows for name in _TARGET.findall(row.text)]
 
     for loop in cycles(blocks, successors):
+        latches = [block for block in loop if loop[0] in successors(block)]
         for block in loop:
-            block.loop = loop
+            block.loop, block.latches = loop, latches
 
 
 def _with_locations(emitter: Emitter) -> tuple[str, list[Span | None]]:

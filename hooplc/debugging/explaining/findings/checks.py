@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cfg import Const, FunctionGraph, RequireBound, Span, Var
+from cfg.ir.intrinsics import get_item
 from cfg.ir.nodes import is_hidden
 from hoopl import loop_nest
 from hooplc.debugging.describing import known_of, span_of, writes_of
@@ -28,14 +29,16 @@ from typeinfer.ir.table import Invocation
 from typeinfer.library.numpy.traversal.memory import TOO_BIG
 from typeinfer.library.plain.streaming import NATIVE_ERROR
 from typeinfer.machine import Check, checks
-from typeinfer.types import INT
+from typeinfer.types import INT, Object
 
 Status = Literal["remains", "in some copies", "removed"]
 
 _UNBOUND = Check("unbound variable", UnboundLocalError)
+_KEY = Check("key", KeyError)
 _INLINED_PREFIX = re.compile(r"[%$]\w+\d\.(?=[^\W\d])")
 _DOUBTS = {
     _UNBOUND: ("some path reaches it with no value assigned", ()),
+    _KEY: ("the key may be missing", ()),
     checks.ZERO_DIVISION: ("{0} may be zero", (-1,)),
     checks.DOMAIN: ("{0} may be outside the function's domain", (0,)),
     checks.NEGATIVE_SHIFT: ("{0} may be negative", (-1,)),
@@ -105,6 +108,16 @@ class Emitted:
             key = span, MemoryError if TOO_BIG in failure.arguments[:1] else failure.error
             self._is_left[key] = self._is_left.get(key) or left is None or number in left
 
+    def unlisted(self, operation: Operation, span: Span) -> Iterator[Check]:
+        """Those of a container's native code. Its operation only says that it calls Python."""
+        if type(call := operation.meaning) is not PythonCall or operation.indices:
+            return
+        if call.function is get_item and call.types[0].family == Object(dict):
+            yield _KEY
+        for error in (IndexError, ValueError):
+            if self._is_left.get((span, error)):
+                yield Check("contents", error)
+
     def lacks(self, check: Check, operation: Operation, span: Span) -> bool:
         """Whether the code certainly does not make this check."""
         if check is checks.ANY_ERROR and type(operation.meaning) is PythonCall:
@@ -122,7 +135,8 @@ def sites_of(recording: Recording, code: Emitted | None) -> list[Site]:
     sites = []
     for signature, steps in recording.steps.items() if recording.result else ():
         reasons = _reasons(steps)
-        for (span, _opcode, check), copies in _copies_of_checks(steps[-1].graph, code).items():
+        graphs = [recording.steps[part][-1].graph for part in recording.parts_of(signature)]
+        for (span, _opcode, check), copies in _copies_of_checks(graphs, code).items():
             kept = [copy for copy in copies if copy.is_kept]
             status: Status = "remains" if kept == copies else "in some copies"
             described = RunTimeCheck(
@@ -157,9 +171,9 @@ def check_findings(sites: Sequence[Site]) -> Iterator[Finding]:
         for site in own:
             if site.is_usual and (site.check.raises or site.span not in raising):
                 yield _finding(site)
-        if guarded := [site.check for site in own if not site.is_usual]:
+        if guarded := [site.check for site in own if not site.is_usual and site.check.raises]:
             subject = ", ".join(dict.fromkeys(check.expression for check in guarded))
-            text = "is checked only in a fallback copy, for when a cheaper test fails"
+            text = "can raise only in a fallback copy, for when a cheaper test fails"
             details = tuple(f"{each.expression}: {each.reason}" for each in guarded)
             yield Finding(here[0].span, "guarded", "plain", subject, text, details, context)
         names = [site.check.name.rstrip(" 0123456789") for site in here if site.check.raises]
@@ -179,34 +193,39 @@ def _finding(site: Site) -> Finding:
 
 
 def _copies_of_checks(
-    function: FunctionGraph, code: Emitted | None
+    functions: Sequence[FunctionGraph], code: Emitted | None
 ) -> dict[tuple[Span, object, Check], list[_Copy]]:
     """By span, opcode and check: `a[i] += 1` has a load and a store in one place."""
+    copies: dict[tuple[Span, object, Check], list[_Copy]] = {}
+    for node, is_in_loop, is_hot in (each for function in functions for each in _nodes(function)):
+        span, value = span_of(node), applied(node)
+        if isinstance(node, RequireBound):
+            copy = _Copy("require", True, is_in_loop, is_hot)
+            copies.setdefault((without_recursion(span), None, _UNBOUND), []).append(copy)
+        if not value or isinstance((operation := value.operation).detail, Invocation):
+            continue
+        made = (*operation.checks, *(code.unlisted(operation, span) if code else ()))
+        for check in (*made, *operation.removed):
+            if check is not checks.POLL:  # it cannot fail, and says nothing of the user's values
+                is_lacking = code is not None and code.lacks(check, operation, span)
+                is_kept = check in made and not is_lacking
+                key = (
+                    without_recursion(span),
+                    operation.opcode,
+                    _named(check, operation, is_in_loop),
+                )
+                copies.setdefault(key, []).append(
+                    _Copy(operation.name, is_kept, is_in_loop, is_hot)
+                )
+    return copies
+
+
+def _nodes(function: FunctionGraph) -> Iterator[tuple[object, bool, bool]]:
+    """Each node, whether it is in a loop, and whether a usual path leads to it."""
     hot, loops = LoopInfo(function).hot, loop_nest(function.graph, [function.entry])
     repeated = {label for loop in loops for label in loop.labels}
-    copies: dict[tuple[Span, object, Check], list[_Copy]] = {}
     for label, block in function.graph.blocks.items():
-        for node in block:
-            span, is_in_loop = span_of(node), label in repeated
-            if isinstance(node, RequireBound):
-                copy = _Copy("require", True, is_in_loop, label in hot)
-                copies.setdefault((span, None, _UNBOUND), []).append(copy)
-            if not (value := applied(node)) or isinstance(value.operation.detail, Invocation):
-                continue
-            operation = value.operation
-            for check in (*operation.checks, *operation.removed):
-                is_kept = check in operation.checks and not (
-                    code and code.lacks(check, operation, span)
-                )
-                if check is not checks.POLL:  # it cannot fail, and says nothing of the values
-                    key = (
-                        without_recursion(span),
-                        operation.opcode,
-                        _named(check, operation, is_in_loop),
-                    )
-                    copy = _Copy(operation.name, is_kept, is_in_loop, label in hot)
-                    copies.setdefault(key, []).append(copy)
-    return copies
+        yield from ((node, label in repeated, label in hot) for node in block)
 
 
 def _named(check: Check, operation: Operation, is_in_loop: bool) -> Check:
@@ -270,4 +289,10 @@ def _doubt(check: Check, operation: Operation | None) -> tuple[str, Sequence[int
         return "a value may be too large", ()
     if check.name.startswith(checks.ANY_ERROR.name):
         check = checks.ANY_ERROR
+    if check.name.endswith("shape"):
+        check = checks.SHAPE
+    if check.name == "contents":
+        return "what the container holds is known only at run time", ()
+    if check.name.endswith("bounds"):
+        return "nothing shows that the index is in range", ()
     return _DOUBTS.get(check, (f"no rule removes its check of {check.name}", ()))

@@ -10,12 +10,13 @@ from hooplc.debugging.explaining.findings.finding import Finding, Tone, context_
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import excerpt
 from lower.boundary import routines
+from lower.containers import storage
 from lower.containers.cells import Escape
 from lower.memory import owners
 from lower.ssa import ir
 from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.ir.table import Signature
+from typeinfer.ir.table import Signature, callees_of
 from typeinfer.machine.primitives import Primitive
 from typeinfer.optimise.fusion import Uses
 from typeinfer.types import OWNER
@@ -23,6 +24,7 @@ from typeinfer.types import OWNER
 _Said = tuple[str, Tone, str]
 _ALLOCATIONS = (
     (owners.adopt, "makes a Python object"),
+    (storage.allocate, "makes a container"),
     (owners.allocate, "makes an array"),
     (owners.reallocate, "makes an array, in the memory of its last if that is free"),
 )
@@ -83,14 +85,19 @@ def _call(operations: list[Operation], *, is_usual: bool, is_repeated: bool) -> 
         return "interpreter", "plain", "is left to Python only on a rare path"
     text = "is left to Python"
     if call := next((call for call in calls if not call.shortcut), None):
-        text += f": there is no native {call.__name__}({', '.join(map(str, call.types))})"
+        operands = f" for {', '.join(map(str, call.types))}" if call.types else ""
+        text += f", and has no native form{operands}"
     return ("interpreter in a loop", "bad", text) if is_repeated else ("interpreter", "plain", text)
 
 
-def _allocation(cost: object, operations: list[Operation], *, is_repeated: bool) -> _Said:
+def _allocation(cost: object, operations: list[Operation], *, is_repeated: bool) -> _Said | None:
+    if any(map(callees_of, operations)) and not any(each.effects.allocates for each in operations):
+        return None  # room for the results of threads
     if cost is Primitive.STACK:
         return "no allocation", "good", "keeps its array on the stack"
-    if cost is not owners.adopt and not any(each.effects.allocates for each in operations):
+    if cost in (owners.allocate, owners.reallocate) and not any(
+        each.effects.allocates for each in operations
+    ):
         return "may allocate", "plain", "makes a temporary array if it must, as when arrays overlap"
     text = next(text for routine, text in _ALLOCATIONS if routine is cost)
     return ("allocates in a loop", "warn", text) if is_repeated else ("allocates", "plain", text)

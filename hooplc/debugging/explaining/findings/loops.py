@@ -4,58 +4,36 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from cfg import Span
-from hoopl import Rewrite
-from hooplc.debugging.describing import span_of
-from hooplc.debugging.explaining.code.copies import Origin, Origins
+from hooplc.debugging.explaining.code.copies import Origins
 from hooplc.debugging.explaining.code.native import Native
-from hooplc.debugging.explaining.code.optimised import Optimised, Row
+from hooplc.debugging.explaining.code.optimised import Optimised
+from hooplc.debugging.explaining.code.vectors import CompiledLoop, compiled_loops
 from hooplc.debugging.explaining.findings.finding import Finding, Tone, context_of, place_of
+from hooplc.debugging.explaining.findings.rules import rule_findings
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import excerpt
+from lower.boundary import routines
 from lower.llvm.effort import not_worth_optimising
-from lower.ssa.ir import Block
-from typeinfer.ir.table import Signature
-from typeinfer.legality import Remark
 
-_VECTOR = re.compile(r"<(?:vscale x )?(\d+) x (?!i1>)")
-_SHUFFLING = re.compile(r"= (phi|insertelement|extractelement|shufflevector) ")
-_BULK_CALL = re.compile(r"@(?:llvm\.)?(memcpy|memmove|memset)")
 _CALLEE = re.compile(r'call .*?@"?(?:py\d*\.)?([\w.]+)')
+_OF_EVERY_LOOP = "llvm.", routines.poll.symbol, routines.fail.symbol
+_OF_THE_RUN_TIME = "lower.", "typeinfer.", "Py", "_Py"
 _MOST_NAMED = 3
+_IN_ORDER = "its floats must be combined in order to give the same bits"
 _LLVM_SAYS = {
-    "reorder floating-point": (
-        "its floats must be combined in order to give CPython's bits; fastmath=True lifts that"
-    ),
+    "reorder floating-point": _IN_ORDER,
     "unsafe dependent memory": "an iteration may use an item that another one stores",
     "cannot identify array bounds": "its indices do not change by fixed steps, and may collide",
-    "uncountable loop": "its number of iterations is not known when it starts",
-    "number of loop iterations": "its number of iterations is not known when it starts",
+    "uncountable loop": "LLVM cannot work out its number of iterations beforehand",
+    "number of loop iterations": "LLVM cannot work out its number of iterations beforehand",
     "early exit": "it may be left early",
     "potentially faulting load": "it may be left early",
     "identified as reduction": "a variable needs its value from the iteration before",
     "call instruction": "it makes a call that has no vector form",
     "not beneficial": "LLVM expects that vectors would be no quicker",
-    "explicitly disabled": "it is expected to be short",
+    "explicitly disabled": "it is expected to be short, or holds a search that is",
 }
 """Parts of the vectoriser's remarks, with what they mean. The most telling come first."""
-
-
-class _Loop:
-    """A loop of the source in one function, and what became of its copies that are no fallbacks."""
-
-    def __init__(self, origin: Origin, signature: Signature | None) -> None:
-        self.origin, self.signature = origin, signature
-        self.blocks: set[Block] = set()
-        self.rows: list[Row] = []
-        """The optimised instructions that are still in some loop."""
-        self.widths: Counter[int] = Counter()
-        """Of the vectors that the loop vectoriser made."""
-        self.packed: Counter[int] = Counter()
-        """Of the other vectors."""
-        self.is_left = False
-        """Whether it is still a loop."""
-        self.bulk_call = ""
 
 
 class LoopFindings:
@@ -72,149 +50,107 @@ class LoopFindings:
         self._recording, self._origins, self._native = recording, origins, native
         self._optimised, self._others = optimised, others
         self._unoptimised = not_worth_optimising(native.module.functions)
-        self._loop_of: dict[Block | None, _Loop] = {}
-        loops: dict[tuple[Origin, Signature | None], _Loop] = {}
-        for block, copy in native.copies.items():
-            if block in native.hot and not copy.is_fallback:
-                key = copy.origin, native.signature_of(block)
-                self._loop_of[block] = loops.setdefault(key, _Loop(*key))
-                self._loop_of[block].blocks.add(block)
-        self._loops = list(loops.values())
-        self._read_optimised_code()
+        self._loops = compiled_loops(native, optimised)
 
     def __iter__(self) -> Iterator[Finding]:
         for loop in self._loops:
-            span = loop.origin.span
+            span, (kind, tone, text) = loop.origin.span, self._verdict(loop)
+            found = [
+                Finding(span, kind, tone, "", text),
+                *rule_findings(self._recording, self._origins, loop),
+            ]
+            if self._could_ask_for_threads(loop, found):
+                text = "it is no prange loop"
+                text += "" if self._recording.options.parallel else ", and parallel is off"
+                found.insert(1, Finding(span, "not threaded", "plain", "", text))
             subject = excerpt(span) if loop.origin.is_operation else ""
             context = context_of(self._recording, span, loop.signature)
-            yield Finding(span, *self._verdict(loop, subject), (), context)
-            if not loop.origin.is_operation:
-                yield from (each._replace(context=context) for each in self._rules(loop))
+            yield from (each._replace(subject=subject, context=context) for each in found)
 
-    def _read_optimised_code(self) -> None:
-        for block in (block for each in self._optimised.functions for block in each.blocks):
-            # A loop ends with its own jump, whatever has been unrolled into it.
-            owner = self._loop_of.get(block.loop[-1].rows[-1].source) if block.loop else None
-            if owner:
-                owner.is_left = True
-            is_widened = block.is_vector_loop or any("%wide." in row.text for row in block.rows)
-            for row in block.rows:
-                if not (loop := self._loop_of.get(row.source)):
-                    continue
-                if block.loop:
-                    loop.rows.append(row)
-                if bulk := _BULK_CALL.search(row.text):
-                    loop.bulk_call = bulk[1]
-                if (vector := _VECTOR.search(row.text)) and not _SHUFFLING.search(row.text):
-                    loop = (block.is_vector_loop and owner) or loop
-                    (loop.widths if is_widened else loop.packed)[int(vector[1])] += 1
+    def _could_ask_for_threads(self, loop: CompiledLoop, found: list[Finding]) -> bool:
+        """Whether it is an outermost loop that is neither vectorised nor tried on threads."""
+        if loop.origin.is_operation or loop.signature != self._recording.signature:
+            return False
+        is_answered = any(each.tone == "good" or each.kind == "not threaded" for each in found)
+        return not is_answered and not any(each.holds(loop) for each in self._loops)
 
-    def _verdict(self, loop: _Loop, subject: str) -> tuple[str, Tone, str, str]:
+    def _verdict(self, loop: CompiledLoop) -> tuple[str, Tone, str]:
+        is_operation, inside = loop.origin.is_operation, self._inside(loop)
+        if loop.lanes and any(each.lanes and each.holds(loop) for each in self._loops):
+            return "in lanes", "good", "runs for several iterations of the loop around it at once"
+        if loop.lanes:
+            return "vectorised", "good", f"runs {loop.lanes} iterations at a time, in lanes"
+        if loop.widths and is_operation and loop.has_scalar_part:
+            text = f"has loops that run {_commonest(loop.widths)} items at a time, and scalar ones"
+            return "partly vectorised", "good", text
         if loop.widths:
-            unit = "items" if loop.origin.is_operation else "iterations"
-            return "vectorised", "good", subject, f"runs {_commonest(loop.widths)} {unit} at a time"
-        if loop.bulk_call and (loop.origin.is_operation or not loop.is_left):
-            return "vectorised", "good", subject, f"is one call of {loop.bulk_call}"
-        is_outer = any(not each.is_operation for each in self._inside(loop))
-        if loop.packed and not is_outer:
-            text = f"some of its work is done in vectors of {_commonest(loop.packed)}"
-            return "partly vectorised", "good", subject, text
-        if not loop.is_left:
-            return "no loop", "good", subject, "LLVM unrolled it, or found its result without it"
-        if is_outer:
-            return "outer loop", "plain", subject, "holds other loops, and is not vectorised itself"
-        if loop.origin.is_operation:
-            return "not vectorised", "plain", subject, f"is a loop, and {self._obstacle(loop)}"
-        return "not vectorised", "warn", subject, self._obstacle(loop)
+            unit = "items" if is_operation else "iterations"
+            return "vectorised", "good", f"runs {_commonest(loop.widths)} {unit} at a time"
+        if loop.bulk_call and not (loop.has_scalar_part if is_operation else loop.ends):
+            return "vectorised", "good", f"is one call of {loop.bulk_call}"
+        if not loop.ends:
+            return "no loop", "good", "is unrolled, or its result is worked out without a loop"
+        if not all(each.origin.is_operation for each in inside):
+            return "outer loop", "plain", "holds other loops, and is not vectorised itself"
+        if loop.packed and not inside:
+            text = f"packs some of its work into vectors of {_commonest(loop.packed)}"
+            return "partly vectorised", "good", f"{text}, but {self._obstacle(loop)}"
+        if is_operation:
+            return "not vectorised", "plain", f"is a loop, and {self._obstacle(loop)}"
+        return "not vectorised", "warn", self._obstacle(loop)
 
-    def _obstacle(self, loop: _Loop) -> str:
+    def _inside(self, loop: CompiledLoop) -> list[CompiledLoop]:
+        """The loops in a loop that LLVM did not unroll."""
+        return [each for each in self._loops if each.ends and loop.holds(each)]
+
+    def _obstacle(self, loop: CompiledLoop) -> str:
         """The first thing that the user would have to change."""
         if self._native.function_of[next(iter(loop.blocks))].symbol in self._unoptimised:
             return "the function is too large for LLVM to optimise"
-        inside = [each for each in self._others if loop.origin.holds(each.span)]
 
-        def having(*kinds: str) -> list[Finding]:
-            return [each for each in inside if each.kind in kinds and each.tone != "plain"]
+        def listed(kind: str, opening: str = "") -> str:
+            found = (each for each in self._others if each.kind == kind and each.tone != "plain")
+            inside = [f for f in found if loop.origin.holds(f.span) and f.text.startswith(opening)]
+            return "" if loop.origin.is_operation else _listed(inside, loop)
 
-        if calls := having("interpreter in a loop"):
-            return f"it calls the interpreter, for {_listed(calls, loop)}"
-        if allocations := having("allocates in a loop"):
-            return f"it allocates, for {_listed(allocations, loop)}"
+        if calls := listed("interpreter in a loop"):
+            return f"it calls the interpreter, for {calls}"
+        if allocations := listed("allocates in a loop"):
+            return f"it allocates, for {allocations}"
         if inner := self._inside(loop):
-            place = place_of(inner[0].span, loop.origin.span)
+            place = place_of(inner[0].origin.span, loop.origin.span)
             return f"it holds a loop over a whole array, on {place}"
-        if callee := next(filter(None, map(self._callee, loop.rows)), None):
-            return f"it calls {callee}, which has no vector form"
-        raising = [each for each in having("check") if each.text.startswith("may raise")]
-        if raising and not loop.origin.is_operation:
-            return f"a check may end it at any iteration, in {_listed(raising, loop)}"
-        return self._remark_of_llvm(loop)
+        if call := self._call(loop, is_hot=True):
+            return call
+        if checks := listed("check", "may raise"):
+            return f"a check may end it at any iteration, in {checks}"
+        return self._call(loop, is_hot=False) or self._remark_of_llvm(loop)
 
-    def _inside(self, loop: _Loop) -> list[Origin]:
-        """The loops in a loop that LLVM did not unroll."""
-        left = (each for each in self._loops if each.is_left and each.signature == loop.signature)
-        others = (each.origin for each in left if each is not loop)
-        return [] if loop.origin.is_operation else [o for o in others if loop.origin.holds(o.span)]
+    def _call(self, loop: CompiledLoop, *, is_hot: bool) -> str:
+        """The first call on a usual path, or on a rare one."""
+        for text, span, source in loop.rows:
+            callee = _CALLEE.search(text) if (source in self._native.hot) == is_hot else None
+            if callee and span and not callee[1].startswith(_OF_EVERY_LOOP):
+                name = "a routine" if callee[1].startswith(_OF_THE_RUN_TIME) else callee[1]
+                said = f"it {'calls' if is_hot else 'may call'} {name}"
+                where = f", for {excerpt(span)} ({place_of(span, loop.origin.span)})"
+                return said if loop.origin.is_operation else said + where
+        return ""
 
-    def _callee(self, row: Row) -> str | None:
-        """The function that a row calls. One of the run-time system's is named by its cause."""
-        callee = _CALLEE.search(row.text)
-        if not callee or callee[1].startswith("llvm.") or not row.span:
-            return None
-        is_ours = callee[1].startswith(("lower.", "typeinfer.", "Py", "_Py"))
-        return f"a routine for {excerpt(row.span)}" if is_ours else callee[1]
-
-    def _remark_of_llvm(self, loop: _Loop) -> str:
-        remarks = [each for each in self._optimised.remarks if each.source in loop.blocks]
+    def _remark_of_llvm(self, loop: CompiledLoop) -> str:
+        blocks, own = loop.blocks & self._native.hot, loop.origin.span
+        remarks = [each for each in self._optimised.remarks if each.source in blocks]
         for part, meaning in _LLVM_SAYS.items():
-            for remark in remarks:
-                if part in remark.text:
-                    span, own = remark.span, loop.origin.span
-                    is_elsewhere = span and span[:3] != own[:3]
-                    return (
-                        f"{meaning} ({place_of(span, own)})" if span and is_elsewhere else meaning
+            for text, span, _source in remarks:
+                if part in text.lower():
+                    place = f" ({place_of(span, own)})" if span and span[:3] != own[:3] else ""
+                    can_lift = not (loop.origin.is_operation or self._recording.options.fastmath)
+                    advice = (
+                        "; fastmath=True lifts that" if meaning == _IN_ORDER and can_lift else ""
                     )
+                    return meaning + place + advice
         said = [each.text for each in remarks if each.text != "loop not vectorized"]
         return f'LLVM says "{said[0]}"' if said else "LLVM gives no reason"
-
-    def _rules(self, loop: _Loop) -> Iterator[Finding]:
-        """What the rules for threads did with the loop, and then all the others."""
-        origin, recording = loop.origin, self._recording
-
-        def is_here(span: Span) -> bool:
-            return self._origins.around([span]) == origin
-
-        steps = recording.steps.get(loop.signature, []) if loop.signature else []
-        rewrites = (
-            each for step in steps if step.name.startswith("loops") for each in step.rewrites
-        )
-        fired = {each.rule: each for each in rewrites if is_here(span_of(each.node))}
-        remarks = recording.remarks.get(loop.signature, []) if loop.signature else []
-        declined = [each for each in remarks if is_here(each.span) and each.rule not in fired]
-        yield from _threading(origin.span, list(fired.values()), declined)
-        if fired or declined:
-            text = ", ".join(fired) or "none fired"
-            details = (
-                *(
-                    f"{rule} fired" + (f": {_why(each)}" if _why(each) else "")
-                    for rule, each in fired.items()
-                ),
-                *(f"{each.rule} did not fire: it needs that {each.condition}" for each in declined),
-            )
-            yield Finding(origin.span, "rules", "plain", "", text, details)
-
-
-def _threading(span: Span, fired: list[Rewrite], declined: list[Remark]) -> Iterator[Finding]:
-    for rewrite in fired:
-        if "thread" in rewrite.rule:
-            yield Finding(span, "threaded", "good", "", _why(rewrite))
-    for remark in declined:
-        if "thread" in remark.rule:
-            yield Finding(span, "not threaded", "warn", "", f"that needs that {remark.condition}")
-
-
-def _why(rewrite: Rewrite) -> str:
-    return "" if rewrite.fact is None else str(rewrite.fact)
 
 
 def _commonest(widths: Counter[int]) -> int:
@@ -222,7 +158,7 @@ def _commonest(widths: Counter[int]) -> int:
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def _listed(findings: Sequence[Finding], loop: _Loop) -> str:
+def _listed(findings: Sequence[Finding], loop: CompiledLoop) -> str:
     named = [f"{each.subject} ({place_of(each.span, loop.origin.span)})" for each in findings]
     named = list(dict.fromkeys(named))
     more = len(named) - _MOST_NAMED

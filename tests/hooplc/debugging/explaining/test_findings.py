@@ -36,6 +36,8 @@ def assorted(a, out, n):
         n += len(str(x))
     out[1:] += a[:-1]
     names = [n]
+    seen = {1: 2}
+    n += seen[n] + names.pop()
     return helper(n, 2) / math.hypot(n, 2.0) + helper(a[0], n) + len(names)
 
 
@@ -52,8 +54,9 @@ def texts():
         (survey, "for i in", r"vectorised: runs \d+ iterations at a time"),
         (survey, "for m in", "not vectorised: (an iteration may use an item|a variable needs)"),
         (survey, "for k in", r"not vectorised: it calls the interpreter, for np.unwrap\(row\)"),
+        (survey, "for m in", "not threaded: it is no prange loop, and parallel is off"),
         (survey, "for each in", "outer loop"),
-        (survey, "while True", "not vectorised: its number of iterations is not known"),
+        (survey, "while True", "not vectorised: LLVM cannot work out its number of iterations"),
         (survey, "row = ", r"vectorised: rows\[k\] \* 2.0 runs \d+ items"),
         (survey, "small = ", "no allocation: np.zeros.3. keeps its array on the stack"),
         (survey, "small[k % 3]", "no checks: proved needless: bounds"),  # by LLVM
@@ -69,6 +72,9 @@ def texts():
         (assorted, "n += k", r"check: n \+= k may raise OverflowError: .* k: int, 0..1"),
         (assorted, "out[1:]", "may allocate: .* when arrays overlap"),
         (assorted, "out[1:]", "check: .* ValueError: the shapes are known only at run time"),
+        (assorted, "names = ", r"allocates: \[n\] makes a container"),
+        (assorted, "seen[n]", r"check: seen\[n\] may raise KeyError"),
+        (assorted, "seen[n]", r"check: names.pop\(\) may raise IndexError"),
         (assorted, "names = ", r"unboxed: \[n\] is a native list\[int\]"),
         (assorted, "hypot", "interpreter: math.hypot.* only on a rare path"),
         (assorted, "hypot", r"check: .* ZeroDivisionError: math.hypot\(n, 2.0\) may be zero"),
@@ -90,6 +96,26 @@ def test_what_is_said_of_a_loop_follows_the_code():
 
     assert verdict() == ("not vectorised", False)
     assert verdict(fastmath=True) == ("vectorised", True)
+
+
+def spread(a, out):
+    for i in hooplc.prange(len(a)):
+        out[i] = a[i] * 2
+    for j in hooplc.prange(1, len(a)):
+        out[j] = out[j - 1] * 2
+    return a * out + 1
+
+
+def test_a_threaded_loop_has_each_finding_once():
+    text = hooplc.explain(spread, [np.ones(3)] * 2, parallel=True).brief
+    assert [each.split(":")[0] for each in said(text, spread, "for i")] == [
+        "vectorised",
+        "threaded",
+    ]
+    [guarded] = said(text, spread, "out[i] =")
+    assert guarded.startswith("guarded: out[i] ")
+    assert "not threaded: it needs that no iteration depends on" in said(text, spread, "for j")[1]
+    assert any(each.startswith("threaded: a * out + 1") for each in said(text, spread, "return"))
 
 
 def fib(n):

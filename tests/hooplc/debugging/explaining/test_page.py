@@ -58,7 +58,7 @@ def test_it_opens_on_what_each_line_costs(show, surveying):
     assert "1 call of the interpreter in a loop" in page.locator("#tally").inner_text()
     for function, line, said in [
         (survey, "for i in", "i: int\nvectorised runs"),
-        (survey, "out[i] =", "guarded out[i] is checked only in a fallback copy"),
+        (survey, "out[i] =", "guarded out[i] can raise only in a fallback copy"),
         (survey, "for k in", "not vectorised it calls the interpreter, for np.unwrap(row)"),
         (survey, "row = ", "allocates in a loop rows[k] * 2.0 makes an array"),
         (survey, "unwrap(row)", "interpreter in a loop np.unwrap(row) is left to Python"),
@@ -95,6 +95,26 @@ def test_a_click_lands_on_the_vector_copy_and_the_others_are_next(show, surveyin
     graph.get_by_label("Stage").select_option(versioned.inner_text())
     assert graph.locator(".matches").inner_text().startswith("fast copy, 1 of")
     assert graph.locator(".box h3", has_text="fast copy").count()
+
+
+def escapes(xs, out):
+    for i in hooplc.prange(len(xs)):
+        z, n = 0.0, 0
+        while n < 100 and z < 4.0:
+            z = z * z + xs[i]
+            n += 1
+        out[i] = n
+
+
+def test_a_loop_in_lanes_on_threads_is_said_to_be_and_is_where_a_click_lands(show):
+    page = show(hooplc.explain(escapes, SURVEYED[:2]).html)
+    outer = source_row(page, escapes, "for i").locator(".chip").all_inner_texts()
+    assert outer[:2] == ["vectorised", "threaded"]
+    assert "in lanes" in source_row(page, escapes, "while").inner_text()
+    source_row(page, escapes, "z * z").click()
+    column = open_tab(page, "Stages").locator('[data-stage="SSA"]')
+    assert column.locator(".matches").inner_text().startswith("threaded vector copy, 1 of")
+    assert re.search(r"float64x\d+ = multiply", column.locator(".picked").first.inner_text())
 
 
 def test_a_tick_means_no_check_and_a_helpers_checks_are_listed_by_call(show, surveying):
@@ -179,7 +199,7 @@ def test_the_graph_the_visits_the_checks_and_the_times(show, gathering):
     page = show(gathering.html)
     graph = open_tab(page, "Graph")
     head = graph.locator(".box", has=page.locator("h3", has_text="for_1"))
-    assert "total: float64 | float = 0.0" in head.inner_text()
+    assert "total: float = 0.0 | float64" in head.inner_text()
     assert graph.locator(".arrow.back").count() == 1
     assert graph.locator(".box").evaluate_all(
         "all => all.every(b => b.scrollHeight <= b.clientHeight)"

@@ -148,7 +148,8 @@ class Group:
                 self._suspect(mask)
                 continue
             if label in children:
-                edges = self._run_loop(children[label], mask, values)
+                with self.m._standing_for(self.info.definitions.blocks[label].last.span):
+                    edges = self._run_loop(children[label], mask, values)
             else:
                 edges = self._run_block(loop, label, mask, values)
             for target, arrival in edges.items():
@@ -194,12 +195,13 @@ class Group:
         *middles, last = self.info.definitions.sites[label][1:]
         self.lanes.mask = self.everywhere if mask is None else mask
         for site in middles:
-            if mask is None:
-                forget(site, values)
-            elif loop is self.loop:
-                self.node(site, values)
-            else:
-                values.update(dict.fromkeys(site.node.writes(), self.compute(site, values)))
+            with self.m._standing_for(site.node.span):
+                if mask is None:
+                    forget(site, values)
+                elif loop is self.loop:
+                    self.node(site, values)
+                else:
+                    values.update(dict.fromkeys(site.node.writes(), self.compute(site, values)))
         targets = self.info.definitions.blocks[label].successors()
         require(isinstance(last.node, Goto | Branch), "its blocks end in plain branches")
         if len(set(targets)) == 1 or (loop is self.loop and label in loop.exits):

@@ -1,0 +1,48 @@
+"""Which of our own rules fired on a loop and why the others did not, those for threads first."""
+
+from collections.abc import Iterator
+
+from cfg import Span
+from hoopl import Rewrite
+from hooplc.debugging.describing import span_of
+from hooplc.debugging.explaining.code.copies import Origins
+from hooplc.debugging.explaining.code.vectors import CompiledLoop
+from hooplc.debugging.explaining.findings.finding import Finding
+from hooplc.debugging.explaining.recording import Recording
+
+_THREAD_LOOP, _THREAD_ARRAY = "thread_loop", "thread_array"
+
+
+def rule_findings(recording: Recording, origins: Origins, loop: CompiledLoop) -> Iterator[Finding]:
+    """Whether the loop was threaded, if that was tried; and what the other rules did."""
+    origin, span = loop.origin, loop.origin.span
+    parts = recording.parts_of(loop.signature)
+    steps = [step for part in parts for step in recording.steps[part]]
+    if origin.is_operation:
+        rewrites = (each for step in steps for each in step.rewrites if each.rule == _THREAD_ARRAY)
+        if any(span_of(each.node) == span for each in rewrites):
+            yield Finding(span, "threaded", "good", "", "runs on several threads if it is large")
+        return
+
+    def is_here(place: Span) -> bool:
+        return origins.around([place]) == origin
+
+    rewrites = (each for step in steps if step.name.startswith("loops") for each in step.rewrites)
+    fired = {each.rule: each for each in rewrites if is_here(span_of(each.node))}
+    remarks = (each for part in parts for each in recording.remarks.get(part, ()))
+    declined = {r.rule: r.condition for r in remarks if is_here(r.span) and r.rule not in fired}
+    if _THREAD_LOOP in fired:
+        text = "runs on several threads, if a test finds that safe and worth it"
+        yield Finding(span, "threaded", "good", "", text, (str(fired[_THREAD_LOOP].fact),))
+    elif _THREAD_LOOP in declined:
+        yield Finding(span, "not threaded", "warn", "", f"it needs that {declined[_THREAD_LOOP]}")
+    details = [
+        *map(_why, fired.values()),
+        *(f"{rule} did not fire: it needs that {needed}" for rule, needed in declined.items()),
+    ]
+    if details:
+        yield Finding(span, "rules", "plain", "", ", ".join(fired) or "none fired", tuple(details))
+
+
+def _why(rewrite: Rewrite) -> str:
+    return f"{rewrite.rule} fired" + ("" if rewrite.fact is None else f": {rewrite.fact}")

@@ -16,7 +16,7 @@ from tests.fuzz.library_calls import random_library_calls
 from tests.fuzz.values import COINS, DTYPES, EDGE_INTS, LAYOUTS, RNG, ArraySpec, seed_sources
 
 PRELUDE = "import math\nimport random\nimport numpy as np\nfrom tests.fuzz.values import RNG\n"
-PRELUDE += "from tests.fuzz.values import COINS, either\n"
+PRELUDE += "from tests.fuzz.values import COINS\n"
 HELD = {"b": [False, True], "i": [0, 1, -3, 100], "u": [0, 1, 100], "f": [0.0, -0.0, 0.5, -2.0]}
 """By the kind of a NumPy type, Python's constants that join it."""
 OPERATORS = ["+", "-", "*"] * 4 + ["//", "%", "/", "&", "|", "^", ">>", "<<"]
@@ -87,7 +87,7 @@ class _Writer:
         self.room = rng.randint(3, 7)
         """Statements left before no more blocks are opened. Many small programs find more."""
         self.globals = {"math": math, "np": np, "random": random, "RNG": RNG}
-        self.globals["either"] = lambda _coin, usual, _other: usual
+        self.globals["COINS"] = np.ones_like(COINS)  # so samples have the usual member's type
         self.draws, self.joins = rng.random() < 0.25, rng.random() < 0.5
         seed_sources(0)
         self.scope, self.lines, self.counters, self.depth, self.nesting = {}, [], [], 0, 0
@@ -176,8 +176,8 @@ class _Writer:
             return text
         coin, constants = rng.randrange(len(COINS)), self.constants_for(self.evaluate(text))
         if constants and rng.random() < 0.9:
-            return f"either({coin}, {text}, {rng.choice(constants)})"
-        return f"either({coin}, {text}, None)" if rng.random() < 0.1 else text
+            return f"({text} if COINS[{coin}] else {rng.choice(constants)})"
+        return f"({text} if COINS[{coin}] else None)" if rng.random() < 0.1 else text
 
     def constants_for(self, value):
         return HELD.get(value.dtype.kind) if isinstance(value, np.generic) else None

@@ -72,10 +72,6 @@ COINS = np.ones(4, bool)
 """What decides which member a union is. No compiler can know them."""
 
 
-def either(coin, usual, other):
-    return usual if COINS[coin] else other
-
-
 def seed_sources(seed):
     """Reset all that a program can draw from."""
     COINS[:] = [seed >> bit & 1 == bit % 2 for bit in (0, 1, 2)] + [seed % 3 > 0]

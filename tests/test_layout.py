@@ -74,6 +74,7 @@ def test_decorating_loads_no_compiler_and_a_first_call_nothing_heavy(folder):
                 s += i
             return s
         print(among("cfg typeinfer llvmlite attrs numpy"))
-        print(total(4), among("numpy networkx hypothesis"))
+        print(total(4), among("numpy networkx hypothesis attrs llvmlite.binding inspect fractions"))
+        print(among("typeinfer.library.standard typeinfer.library.python.calls"))
     """)
-    assert loaded.splitlines() == ["[]", "6 []"]
+    assert loaded.splitlines() == ["[]", "6 []", "[]"]

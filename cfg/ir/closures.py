@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from inspect import CO_VARARGS
 from types import CellType, CodeType, FunctionType
 from typing import Any, Self
 
+from cfg.ir.flags import CO_VARARGS
 from cfg.ir.values import Operand, Value
 from hoopl._frozen import frozen
 

@@ -4,7 +4,6 @@ Where an error is due, CPython's own statement is made to raise it, so that its 
 of the running version.
 """
 
-import inspect
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from types import SimpleNamespace
@@ -105,7 +104,9 @@ def async_iterator(items: Any) -> Any:
 
 def awaitable(given: Any, method: str) -> Any:
     """What `__aenter__`, `__aexit__` or `__anext__` gave, which must be fit to await."""
-    if inspect.isawaitable(given):
+    from inspect import isawaitable
+
+    if isawaitable(given):
         return given
     kind = type(given).__name__
     if method == "__anext__":

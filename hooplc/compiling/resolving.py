@@ -3,13 +3,14 @@
 from functools import lru_cache
 from importlib import import_module
 from types import FunctionType
+from typing import Any
 
 from cfg.ir.intrinsics import Member
 from hooplc.dispatch.options import Language, SelfResolving
 from typeinfer.ir.effects import ANYTHING
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Table
-from typeinfer.library.standard import standard_table
+from typeinfer.ir.table import Request, Resolver, Table
+from typeinfer.library.python.operators import resolve_operator
 from typeinfer.types import INT, NONE
 from typeinfer.types.pointers import Pointer, is_foreign
 
@@ -50,8 +51,26 @@ def _count_threads(request: Request) -> Operation | None:
 
 def table_with(users: tuple[Table, ...], language: Language | None = None) -> Table:
     """The table to ask, given the user's own."""
-    ours = _extended(standard_table(), language.table() if language else None)
+    if not (users or language):
+        return _OperatorsFirst()
+    ours = _whole(language.table() if language else None)
     return Table(*users, ours) if users else ours
+
+
+class _OperatorsFirst(Table):
+    """Our table, most of which is loaded only when a function needs more than operators."""
+
+    def _find(self, request: Request) -> Operation | None:
+        return resolve_operator(request) or _whole()._find(request)
+
+    def _resolvers_of(self, function: Any) -> list[tuple[Resolver, bool]]:
+        return _whole()._resolvers_of(function)
+
+
+def _whole(languages: Table | None = None) -> Table:
+    from typeinfer.library.standard import standard_table
+
+    return _extended(standard_table(), languages)
 
 
 @lru_cache(maxsize=2)

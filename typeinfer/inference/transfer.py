@@ -17,7 +17,6 @@ from typeinfer.inference.narrowing import narrowed, noting_test
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import AlwaysRaises, Context, Request, Unsupported
 from typeinfer.ir.verifier import declared_result
-from typeinfer.library.python.calls import make_closure
 from typeinfer.library.python.forwarding import resolved
 from typeinfer.types import INT, Static
 from typeinfer.types.contents import after_store, containers_in, exposing, made_at
@@ -150,6 +149,8 @@ def typed(value: Value, facts: Environment, context: Context) -> Apply | None:
     if len(types) < len(known):
         return None
     if isinstance(value, MakeClosure):
+        from typeinfer.library.python.calls import make_closure
+
         return Apply(make_closure(value.definition, known, value.compute), operands)
     function, keywords = value.function, value.keywords if type(value) is Call else ()
     if function is operator.call and type(types[0]) is Static:

@@ -102,6 +102,17 @@ def origin_of(source: Source) -> Positions:
     return frozenset([source[0] if isinstance(source, tuple) else source])
 
 
+class LibraryCall(NamedTuple):
+    """The detail of an operation that has an implementation."""
+
+    body: Body
+    sources: Sequence[Source]
+    """For each parameter, where its operand is, or its value."""
+    types: Sequence[Type]
+    inline: Callable[[Operation], Operation] | None
+    """Gives the operation that runs the body. None if this is that operation."""
+
+
 class Invocation(NamedTuple):
     """The detail of an operation that calls a compiled function."""
 

@@ -14,10 +14,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from cfg import interpret
 from hoopl._frozen import evolve
-from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Source, Table, Unsupported, origin_of
+from typeinfer.ir.table import LibraryCall, Request, Source, Table, Unsupported, origin_of
 from typeinfer.library.python.calls import bind
 from typeinfer.library.python.forwarding import picked_data, picked_facts, picked_values
 from typeinfer.machine import Datum, Machine, Record
@@ -59,17 +58,6 @@ class Library(Table):
 
     def _inlined(self, operation: Operation) -> Operation:
         return inlined(operation)
-
-
-class LibraryCall(NamedTuple):
-    """The detail of an operation that has an implementation."""
-
-    body: Body
-    sources: Sequence[Source]
-    """For each parameter, where its operand is, or its value."""
-    types: Sequence[Type]
-    inline: Callable[[Operation], Operation] | None
-    """Gives the operation that runs the body. None if this is that operation."""
 
 
 def _resolve(implementation: FunctionType, library: Library, request: Request) -> Operation | None:

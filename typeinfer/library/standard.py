@@ -6,22 +6,18 @@ from functools import cache
 from typeinfer.ir.table import Table
 from typeinfer.library import randomness, unions
 from typeinfer.library.python import (
-    arithmetic,
-    builtins,
     calls,
     comparisons,
     complexes,
     control,
-    floats,  # noqa: F401  # this and `powers` only give expansions
-    integers,
     introspection,
     maths,
     named_tuples,
     number_theory,
     objects,
+    operators,
     patterns,
-    powers,  # noqa: F401
-    ranges,
+    powers,  # noqa: F401  # it only gives expansions
     reductions,
     references,
     refusals,
@@ -37,8 +33,8 @@ def standard_table() -> Table:
 
 @cache
 def _table(with_numpy: bool) -> Table:
-    numbers = integers, ranges, arithmetic, complexes, comparisons  # special cases, then the forms
-    functions = builtins, maths, number_theory
+    numbers = operators, complexes, comparisons
+    functions = maths, number_theory
     sequences = tuples, named_tuples, reductions, strings
     others = control, patterns, introspection, calls, objects
     tables = [module.table for module in (*numbers, *functions, *sequences, *others)]

@@ -3,9 +3,8 @@
 Each is a record of one word, so that no expansion can take the code for the number by mistake.
 """
 
-from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from typeinfer.machine.checks import OVERFLOW, Check
 from typeinfer.machine.machine import Machine
@@ -15,6 +14,9 @@ from typeinfer.machine.words import Word
 from typeinfer.types import FLOAT32, INT64, Scalar, numpy_scalar
 from typeinfer.types.model import FLOAT16, UINT16, Encoded
 
+if TYPE_CHECKING:
+    from fractions import Fraction
+
 NOT_A_TIME = INT64.min
 
 _UINT32 = numpy_scalar("u", 32)
@@ -22,8 +24,9 @@ _SIGN, _INFINITY, _NAN = 0x8000, 0x7C00, 0x7E00
 _FRACTION_BITS, _BIAS = 10, 15
 _LEAST_NORMAL, _LEAST_STEP, _ROUNDS_TO_INFINITY = 2.0**-14, 2.0**-24, 65520.0
 
-_SECONDS = {"W": 604_800, "D": 86_400, "h": 3600, "m": 60, "s": 1} | {
-    f"{prefix}s": Fraction(1, 1000**power) for power, prefix in enumerate("munpfa", 1)
+_ATTOSECONDS = {
+    **{unit: n * 1000**6 for unit, n in {"W": 604_800, "D": 86_400, "h": 3600, "m": 60}.items()},
+    **{unit: 1000**power for power, unit in enumerate(["as", "fs", "ps", "ns", "us", "ms", "s"])},
 }
 _LARGEST_FACTOR = 2**55
 """NumPy refuses to convert between units that are much further apart."""
@@ -87,16 +90,18 @@ def time_arithmetic(m: Machine, primitive: Primitive, a: Word, b: Word, is_time:
     return is_time.select(result, NOT_A_TIME)
 
 
-def _factor(source: Scalar, to: Scalar) -> Fraction | None:
+def _factor(source: Scalar, to: Scalar) -> "Fraction | None":
     """How many of one time's unit make the other's. None where that takes a calendar."""
+    from fractions import Fraction
+
     import numpy
 
     (unit, count), (new_unit, new_count) = map(numpy.datetime_data, (source.dtype, to.dtype))
     if source is to or unit == "generic":
         return Fraction(1)
-    if unit not in _SECONDS or new_unit not in _SECONDS:
+    if unit not in _ATTOSECONDS or new_unit not in _ATTOSECONDS:
         return None
-    factor = Fraction(_SECONDS[unit]) * count / (_SECONDS[new_unit] * new_count)
+    factor = Fraction(_ATTOSECONDS[unit]) * count / (_ATTOSECONDS[new_unit] * new_count)
     is_whole = 1 in factor.as_integer_ratio()
     return factor if is_whole and max(factor.as_integer_ratio()) < _LARGEST_FACTOR else None
 

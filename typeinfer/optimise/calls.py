@@ -5,8 +5,7 @@ from hoopl import Fuel
 from hoopl._frozen import evolve
 from typeinfer.ir.effects import Memory
 from typeinfer.ir.operation import applied, with_operation
-from typeinfer.ir.table import Callees, invocation_of
-from typeinfer.library.implementations import LibraryCall
+from typeinfer.ir.table import Callees, LibraryCall, invocation_of
 from typeinfer.machine import Check
 
 CALLEE_ERROR = Check("callee", Exception)

@@ -4,7 +4,6 @@ import __future__
 
 import ast
 import copy
-import inspect
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,15 +11,17 @@ from contextlib import contextmanager
 from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
 
+from cfg.ir import flags
+
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
 KIND_FLAGS = (
-    inspect.CO_VARARGS
-    | inspect.CO_VARKEYWORDS
-    | inspect.CO_GENERATOR
-    | inspect.CO_COROUTINE
-    | inspect.CO_ASYNC_GENERATOR
+    flags.CO_VARARGS
+    | flags.CO_VARKEYWORDS
+    | flags.CO_GENERATOR
+    | flags.CO_COROUTINE
+    | flags.CO_ASYNC_GENERATOR
 )
 """The flags that a function's own text decides. Others say where it stands, as `CO_METHOD` does."""
 _FILTERS_LOCK = threading.RLock()  # all threads share the filters of `warnings`
@@ -68,8 +69,8 @@ class Source(NamedTuple):
         return code.replace(co_name=getattr(self.tree, "name", "<lambda>"))
 
     def compile(self, module: ast.Module | str) -> CodeType:
-        flags = self.code.co_flags & _FUTURE_FLAGS
-        code: CodeType = compile(module, self.code.co_filename, "exec", flags, True, self.optimize)
+        future = self.code.co_flags & _FUTURE_FLAGS
+        code: CodeType = compile(module, self.code.co_filename, "exec", future, True, self.optimize)
         return code
 
 
@@ -102,7 +103,7 @@ def behaviour(constant: object) -> object:
     if isinstance(constant, CodeType):
         code = constant
         if (
-            not code.co_flags & inspect.CO_OPTIMIZED
+            not code.co_flags & flags.CO_OPTIMIZED
         ):  # a class's body, which spells out where it stands
             return code.co_name, code.co_names
         return (

@@ -27,9 +27,8 @@ from typeinfer.ir import opcodes as op
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import ANYTHING, Effects, Memory
 from typeinfer.ir.operation import effects_of
-from typeinfer.ir.table import Invocation, Signature, origin_of
+from typeinfer.ir.table import Invocation, LibraryCall, Signature, origin_of
 from typeinfer.legality import Declined, legal, prefer, require
-from typeinfer.library.implementations import LibraryCall
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.machine.records import holds_owner
 from typeinfer.types import NONE, Array, Scalar, Slice, Static, Type, erased, type_of

@@ -18,9 +18,9 @@ from typeinfer.ir import opcodes as op
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.fusible import Fusible, deferred, fusible_in
 from typeinfer.ir.operation import Operation, applied, with_operation
-from typeinfer.ir.table import invocation_of
+from typeinfer.ir.table import LibraryCall, invocation_of
 from typeinfer.legality import legal
-from typeinfer.library.implementations import LibraryCall, inlined
+from typeinfer.library.implementations import inlined
 from typeinfer.library.numpy.traversal.expressions import Expression
 from typeinfer.library.numpy.traversal.storing import in_memory
 from typeinfer.machine import Check, Datum, Machine

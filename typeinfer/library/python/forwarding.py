@@ -7,17 +7,19 @@ from typing import Any
 from cfg import Const
 from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import Invocation, Request, Source, origin_of
-from typeinfer.library.python.memmaps import with_result_class
 from typeinfer.machine import Datum, Machine
-from typeinfer.types import Static, Type
+from typeinfer.types import Scalar, Static, Type
 from typeinfer.types.facts import Fact, fact_of_constant
 
 
 def resolved(request: Request) -> Operation:
     """The table's operation for a request. A compiled callee has found its own arrays' classes."""
     operation = request.context.table.resolve(request)
-    is_call = type(operation.detail) is Invocation
-    return operation if is_call else with_result_class(request, operation)
+    if type(operation.detail) is Invocation or type(operation.result) is Scalar:
+        return operation
+    from typeinfer.library.python.memmaps import with_result_class
+
+    return with_result_class(request, operation)
 
 
 def _picked(

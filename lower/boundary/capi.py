@@ -1,5 +1,6 @@
 """The parts of CPython's and NumPy's C interfaces that compiled code uses, on 64-bit machines."""
 
+import sys
 from collections import Counter, defaultdict, deque
 from types import CellType
 
@@ -82,6 +83,7 @@ DTYPE_EXTRAS, EXTRAS_TIME_UNIT = DTYPE_ITEM_SIZE + 72, 32
 """In the dtype of one: the address of a record that has the same two."""
 
 ARRAY_WRITEABLE = 0x400
+_HAS_IMMORTALS = sys.getrefcount(None) >= 2**31
 
 # NumPy's functions are reached through a table of pointers.
 PyArray_NewFromDescr = 94, _c("", _P, _P, _P, _P, INT32, _P, _P, _P, INT32, _P)
@@ -103,6 +105,21 @@ def c_string(m: Machine, text: str) -> Word:
 def new_reference(m: Machine, pointer: Word) -> Word:
     m.call(Py_IncRef, pointer)
     return pointer
+
+
+def increment(m: Machine, pointer: Word) -> None:
+    """`Py_INCREF`, in line. An immortal object's count has the sign bit of its low half set."""
+    count = m.load(INT32 if _HAS_IMMORTALS else INT, pointer)
+    m.store(count + ((count >= 0).cast(INT32) if _HAS_IMMORTALS else 1), pointer)
+
+
+def decrement(m: Machine, pointer: Word) -> None:
+    """`Py_DECREF`, which is called only for the last reference, or for an immortal object."""
+    count = m.load(INT32, pointer)
+    with m.when(count > 1):
+        m.store(count - 1, pointer)
+    with m.when(count <= 1):
+        m.call(Py_DecRef, pointer)
 
 
 def call_numpy(m: Machine, entry: tuple[int, NativeFunction], *arguments: Word | int) -> Word:

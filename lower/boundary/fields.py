@@ -82,7 +82,7 @@ def _write(m: Caller, call: PythonCall, instance: Any, name: Any, item: Datum) -
     place_now = partial(_place, m, pointer, owner, name.type.value)
     is_done = m.constant(BOOL, False)
     if isinstance(item, Word) and item.type in (FLOAT, FLOAT64):
-        is_done = _overwrite(m, place_now().content(m), item)
+        is_done = overwrite(m, place_now().content(m), item)
     with m.when(~is_done):
         m.propagate_if((new := box(m, item)).equals(0))
         place = place_now()  # boxing can run the collector, and so any code
@@ -102,7 +102,7 @@ def _write(m: Caller, call: PythonCall, instance: Any, name: Any, item: Datum) -
             m.propagate_if(status < 0)
 
 
-def _overwrite(m: Caller, old: Word, number: Word) -> Word:
+def overwrite(m: Caller, old: Word, number: Word) -> Word:
     """Whether the old value is a float that nothing else holds. If so, it now has the new value."""
 
     def is_free() -> Word:

@@ -16,7 +16,7 @@ from lower.memory import owners
 from typeinfer.ir.lists import LIST_LOAD, LIST_STORE
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word, convert, routine
-from typeinfer.types import ADDRESS, BOOL, INT, INT32, Cursor, Object, Scalar, Tuple
+from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT64, INT, INT32, Cursor, Object, Scalar, Tuple
 
 _P = ADDRESS
 
@@ -27,6 +27,7 @@ def _c(symbol: str, result: Scalar | None, *parameters: Scalar) -> NativeFunctio
 
 
 _get_item = _c("PyObject_GetItem", _P, _P, _P)
+_dict_item = _c("PyDict_GetItemWithError", _P, _P, _P)
 _set_item = _c("PyObject_SetItem", INT32, _P, _P, _P)
 _contains = _c("PySequence_Contains", INT32, _P, _P)
 _append = _c("PyList_Append", INT32, _P, _P)
@@ -94,7 +95,8 @@ def _replace(m: Machine, slot: Word, pointer: Word) -> None:
     """Move a reference into a list's slot. The old one goes last, since that can run code."""
     old = m.load(ADDRESS, slot)
     m.store(pointer, slot)
-    m.call(capi.Py_DecRef, old)
+    with m.when(old.differs(0)):
+        capi.decrement(m, old)
 
 
 def _same(m: Caller, call: PythonCall, value: Datum) -> Datum:
@@ -125,7 +127,11 @@ def _list_store(m: Caller, call: PythonCall, items: Datum, item: Datum, index: W
     # Making the item can run the collector, and so the slot is found afterwards.
     if isinstance(item, Word):
         slot = _slot_at(m, items, index, _STORE_OUT_OF_RANGE)
-        m.call(_replace, slot, _boxed(m, item))
+        is_done = m.constant(BOOL, False)
+        if item.type in (FLOAT, FLOAT64):
+            is_done = fields.overwrite(m, m.load(ADDRESS, slot), item)
+        with m.when(~is_done):
+            m.call(_replace, slot, _boxed(m, item))
     else:
         pointer = _pointer(m, item)
         slot = _slot_at(m, items, index, _STORE_OUT_OF_RANGE)
@@ -164,6 +170,19 @@ def _adding(function: NativeFunction) -> Callable[..., None]:
 
 def _item(m: Caller, call: PythonCall, container: Datum, *indices: Datum) -> Datum:
     return m.result_of(call, _call_with(m, _get_item, container, _key(indices)))
+
+
+def _get(m: Caller, call: PythonCall, table: Datum, key: Datum, *default: Datum) -> Datum:
+    """`table.get(key)`. The value is held at once, since the key's last reference goes next."""
+    whole, sought = _pointer(m, table), _boxed(m, key)
+    found = capi.new_reference(m, m.call(_dict_item, whole, sought))
+    m.call(capi.Py_DecRef, sought)
+
+    def missing() -> Word:
+        m.propagate_if(m.call(capi.PyErr_Occurred).differs(0))
+        return _boxed(m, default[0] if default else m.literal(None))
+
+    return m.result_of(call, m.choose(found.equals(0), missing, lambda: found))
 
 
 def _store(m: Caller, call: PythonCall, container: Datum, item: Datum, *indices: Datum) -> None:
@@ -239,6 +258,7 @@ SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
     "contains": _has,
     "fetch": _fetch,
     "fetched": _fetched,
+    "get": _get,
     "get_item": _item,
     "is": _is,
     "is_in_list": _is_in_list,

@@ -118,7 +118,8 @@ def hold(m: Machine, pointer: Word) -> Word:
 
 @routine(ADDRESS, result=OWNER, hot=True)
 def _hold(m: Machine, pointer: Word) -> Word:
-    return m.offset(capi.new_reference(m, pointer), HELD).cast(OWNER)
+    capi.increment(m, pointer)
+    return m.offset(pointer, HELD).cast(OWNER)
 
 
 @routine(ADDRESS, result=OWNER, hot=True)
@@ -175,7 +176,7 @@ def share_pinned(m: Machine, pointer: Word, ndarray: Word) -> Word:
 def retain(m: Machine, owner: Word) -> None:
     """Count one more reference."""
     with m.when(_tag(owner).equals(HELD)):
-        m.call(capi.Py_IncRef, m.offset(owner, -HELD))
+        capi.increment(m, m.offset(owner, -HELD))
     with m.when(_is_counted(owner)):
         set_field(m, owner, COUNT, field(m, INT, owner, COUNT) + 1)
 
@@ -184,19 +185,25 @@ def retain(m: Machine, owner: Word) -> None:
 def release(m: Machine, owner: Word) -> None:
     """Count one reference less, and free what has none left."""
     with m.when(_tag(owner).equals(HELD)):
-        m.call(capi.Py_DecRef, m.offset(owner, -HELD))
+        capi.decrement(m, m.offset(owner, -HELD))
     with m.when(_is_counted(owner)):
         set_field(m, owner, COUNT, left := field(m, INT, owner, COUNT) - 1)
-        is_destructible = field(m, INT, owner, CAPACITY).equals(_DESTRUCTIBLE)
-        with m.when(left.equals(0) & is_destructible):
-            m.call(_DESTRUCTOR, field(m, ADDRESS, owner, BLOCK), owner)
-        with m.when(left.equals(0) & ~is_destructible):
-            with m.when((pointer := field(m, ADDRESS, owner, OBJECT)).differs(0)):
-                gil = m.call(capi.PyGILState_Ensure)
-                m.call(capi.Py_DecRef, field(m, ADDRESS, owner, _PIN))
-                m.call(capi.Py_DecRef, pointer)
-                m.call(capi.PyGILState_Release, gil)
-            m.call(capi.PyMem_RawFree, field(m, ADDRESS, owner, BLOCK))
+        with m.when(left.equals(0), rarely=True):
+            m.call(_free, owner)
+
+
+@routine(OWNER, hot=True)
+def _free(m: Machine, owner: Word) -> None:
+    is_destructible = field(m, INT, owner, CAPACITY).equals(_DESTRUCTIBLE)
+    with m.when(is_destructible):
+        m.call(_DESTRUCTOR, field(m, ADDRESS, owner, BLOCK), owner)
+    with m.when(~is_destructible):
+        with m.when((pointer := field(m, ADDRESS, owner, OBJECT)).differs(0)):
+            gil = m.call(capi.PyGILState_Ensure)
+            m.call(capi.Py_DecRef, field(m, ADDRESS, owner, _PIN))
+            m.call(capi.Py_DecRef, pointer)
+            m.call(capi.PyGILState_Release, gil)
+        m.call(capi.PyMem_RawFree, field(m, ADDRESS, owner, BLOCK))
 
 
 @routine(OWNER, OWNER, result=OWNER, hot=True)
@@ -216,6 +223,10 @@ def take_item(m: Machine, owner: Word) -> Word:
 def discard_item(m: Machine, owner: Word) -> None:
     """`release`, of a reference that an unboxed container had. No borrowed item outlives it."""
     m.call(release, owner)
+
+
+IN_LINE = _hold, take_item
+"""Routines that are called only to give their results slots. Each has no branch."""
 
 
 @routine(ADDRESS, OWNER, hot=True)

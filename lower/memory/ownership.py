@@ -19,6 +19,8 @@ from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import OWNER
 
+_MOST_RELEASED_SINGLY = 2
+
 
 def count_references(m: BodyBuilder, function: Function) -> tuple[Word, int] | None:
     """Insert the calls that retain and release owners. Gives the slots' address and number."""
@@ -72,8 +74,9 @@ class _Slots:
             merged = [word for word in block.parameters if word in self.slots]
             for word in merged:  # all before any is released: one may be another's old value
                 m.call(owners.retain, word)
+            filled = set().union(*(self.live_out[source] for source, _ in incoming[block]))
             for word in merged:
-                m.call(owners.replace, self.slots[word], word)
+                self._fill(word, filled)
 
             last_use = {
                 word: position
@@ -82,7 +85,7 @@ class _Slots:
                 if word in self.slots
             }
             leaves = isinstance(block.terminator, Leave)
-            arriving = set(merged).union(*(self.live_out[source] for source, _ in incoming[block]))
+            arriving = filled.union(merged)
             dying: dict[int, list[Word]] = {}
             for word in (arriving | last_use.keys()) - self.live_out[block]:
                 dying.setdefault(last_use.get(word, -1), []).append(word)
@@ -96,10 +99,10 @@ class _Slots:
                     each = each._replace(
                         operands=[self.slots[each.operands[1]], *each.operands[1:]]
                     )
-                self._copy(each)
+                self._copy(each, filled)
                 self._retire(dying.get(position, ()))
             if isinstance(block.terminator, Leave):
-                self._leave(block.terminator)
+                self._leave(block.terminator, dying.get(-1, []))
 
     def _reserve(self) -> None:
         """The slots are side by side, so that one call empties them all."""
@@ -110,18 +113,28 @@ class _Slots:
             self.slots[word] = m.offset(self.frame, offset)
             offset += 8 + owners.SPARE * (word in self.reused)
 
-    def _copy(self, instruction: Instruction) -> None:
-        m = self.m
-        if not self.reused.isdisjoint(instruction.results):
-            operands = [self.slots[instruction.results[0]], *instruction.operands]
+    def _copy(self, instruction: Instruction, filled: set[Word]) -> None:
+        m, results, routine = self.m, instruction.results, instruction.detail
+        if not self.reused.isdisjoint(results):
+            operands = [self.slots[results[0]], *instruction.operands]
             m.block.instructions.append(
                 instruction._replace(operands=operands, detail=owners.reallocate)
             )
         elif instruction.primitive is not Primitive.KEEP:
+            if any(routine is each for each in owners.IN_LINE):
+                given = routine.body(m, *instruction.operands)
+                instruction = Instruction(Primitive.CAST, results, [given], None, m.span)
             m.block.instructions.append(instruction)
-            for word in instruction.results:
+            for word in results:
                 if word in self.slots:
-                    m.call(owners.replace, self.slots[word], word)
+                    self._fill(word, filled)
+
+    def _fill(self, word: Word, filled: set[Word]) -> None:
+        """Put a reference in its slot, which is empty unless it was `filled` as the block began."""
+        if word in filled:
+            self.m.call(owners.replace, self.slots[word], word)
+        else:
+            self.m.store(word, self.slots[word])
 
     def _retire(self, words: Iterable[Word]) -> None:
         for word in sorted(words, key=self.rank.__getitem__):
@@ -130,9 +143,16 @@ class _Slots:
             else:
                 self.m.call(owners.replace, self.slots[word], 0)
 
-    def _leave(self, leave: Leave) -> None:
+    def _leave(self, leave: Leave, dead: list[Word]) -> None:
+        """Give away the result's references, and release the others: a few singly, or else all."""
+        m, given = self.m, set()
         for word in leave.results:
-            if word.type is OWNER and word.constant is None:
-                self.m.call(owners.retain, word)
-        if self.owned:
-            self.m.call(owners.release_all, self.frame, self.size // 8)
+            if word in self.slots and word not in given:
+                given.add(word)
+                m.store(word.like(0), self.slots[word])
+            elif word.type is OWNER and word.constant is None:
+                m.call(owners.retain, word)
+        if self.reused or len(dead) > _MOST_RELEASED_SINGLY:
+            m.call(owners.release_all, self.frame, self.size // 8)
+        else:
+            self._retire(dead)

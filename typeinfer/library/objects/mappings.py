@@ -129,7 +129,7 @@ def resolve_with_default(request: Request) -> Operation | None:
     (whole, key, *given), name = request.facts, request.function.name
     slot, default = contents_of(whole)[1], given[0] if given else None if name == "pop" else _NONE
     if name != "setdefault" or default is None:
-        return gives_item(request, slot, default=default)
+        return gives_item(request, slot, default=default, shortcut="get" if name == "get" else "")
     new = as_item(default)
     return gives_item(request, joined([slot, new]), store(request, as_item(key), new))
 

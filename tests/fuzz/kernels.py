@@ -23,8 +23,8 @@ RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 SHAPES = [
     *["free"] * 5,
     *["speculated", "jammed", "diverging", "diverging", "searching", "updating"] * 3,
-    *["summed", "addends"] * 2,
-    *["pivoted", "flat", "branching", "at_the_ends"],
+    *["summed", "addends", "calling"] * 2,
+    *["pivoted", "flat", "branching", "at_the_ends", "counting_bits"],
 ]
 
 
@@ -328,6 +328,57 @@ class _Writer:
                 self.line(self.pick(f"{self.near()} = x", "t += 1", "if x > 9.0: break"))
 
         self.plain(body)
+
+    def calling(self):
+        """Calls of the C library, whose arguments may or may not need earlier iterations."""
+
+        def call(depth):
+            i = self.counters[-1]
+            leaves = [f"float({self.near()})"] * 6 + [f"({i} * 0.3)", "y", "z", "x"]
+            inner = call(depth - 1) if depth and self.chance(0.3) else self.pick(*leaves)
+            forms = ["math.exp({} / 9)", "math.exp(-{})", "math.log({} + 2.5)", "math.sin({})"]
+            forms += ["math.cos(1.0 / {})", "({} - 0.1) ** 2", "{} ** 3", "abs({}) ** 1.7"]
+            forms += [
+                "float(np.tanh({}))",
+                "float(np.exp(np.float32({})))",
+                "math.log({} ** 2 + 1)",
+            ]
+            return self.pick(*forms, "math.sin(math.sqrt({}))").format(inner)
+
+        def statement():
+            i = self.counters[-1]
+            forms = [f"x += {call(1)}", f"y = {call(1)}", f"z = {call(0)}", f"b[{i}] = {call(1)}"]
+            forms += [f"k += int({call(0)} + y ** 2 < 3)", f"x -= {call(0)} * z"]
+            self.line(
+                self.pick(*forms * 2, "y += 0.25", f"z = float({self.near()})", "y, z = z, y")
+            )
+
+        def body():
+            for _ in range(self.pick(1, 2, 3, 4)):
+                if self.chance(0.3):
+                    test = self.pick(f"{self.near()} > 2", "y < z", f"{self.counters[-1]} % 3")
+                    self.block(f"if {test}:", self.pick(*[statement] * 4, self.statement_or_jump))
+                    if self.chance(0.3):
+                        self.block("else:", statement)
+                else:
+                    statement()
+
+        self.line("y, z = 0.5, 1.5")
+        self.plain(body)
+        self.line("x += y - z")
+
+    def counting_bits(self):
+        """Loops that count the bits of a number, and some that nearly do."""
+        name = self.pick("t", "p", "w")
+        step = self.pick(
+            "{0} &= {0} - 1", "{0} >>= 1", "{0} //= 2", "{0} -= {0} & -{0}", "{0} >>= 2"
+        )
+        count = self.pick("k += 1", "k -= 1", "k += int({0} & 1)", "if {0} % 2: k ^= 1", "k += 2")
+        test = self.pick("{0}", "{0} > 0", "{0} > 1", "{0} % 2 == 0", "{0} >= 1", "{0} > 2")
+        self.line(f"k = {self.pick('0', 'big')}")
+        self.line(f"while {test.format(name)}:")
+        for text in self.rng.sample([step, count], 2):
+            self.line(f"    {text.format(name)}")
 
     def searching(self):
         """Most iterations change nothing, or only move an item."""

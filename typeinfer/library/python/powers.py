@@ -28,6 +28,11 @@ def has_candidates(exponent: float | None) -> bool:
     return _IS_ERROR_KNOWN and exponent in range(2, 7)
 
 
+def has_formula(exponent: float | None) -> bool:
+    """Whether `by_formula` takes this exponent."""
+    return has_candidates(exponent) or (_IS_ERROR_KNOWN and exponent == 0.5)
+
+
 def c_power(
     m: Machine, base: Word, exponent: Word, checked: Callable[[Word], Word] = lambda power: power
 ) -> Word:
@@ -38,14 +43,19 @@ def c_power(
 
     n = exponent.constant
     is_loose = m.fastmath and n == 2
-    is_usual = base.type.bits == 64 and (has_candidates(n) or (_IS_ERROR_KNOWN and n == 0.5))
+    is_usual = base.type.bits == 64 and has_formula(n)
     if not (is_loose or is_usual) or not m._draw("expand_power", f"the exponent is {n}"):
         return from_library()
     if is_loose:
         return checked(base * base)
-    power, is_clear = _root(base) if n == 0.5 else _whole_power(base, int(n))
-    is_sure = is_moderate(base, n) & is_clear
+    power, is_sure = by_formula(base, n)
     return m.choose(~is_sure, from_library, lambda: power, rarely=True)
+
+
+def by_formula(base: Word, n: float) -> tuple[Word, Word]:
+    """A float, and whether it is sure to be the library's power."""
+    power, is_clear = _root(base) if n == 0.5 else _whole_power(base, int(n))
+    return power, is_moderate(base, n) & is_clear
 
 
 def candidates(base: Word, n: int) -> tuple[Word, Word]:

@@ -169,7 +169,10 @@ class _Absorption:
             return m.choose(~is_sure, lambda: _exact(m, root, words), lambda: value, rarely=True)
 
         result = cast(Scalar, cast(Operation, root.site.operation).result)
-        merged = node.with_value(formula("with_powers", inputs, result, expand))
+        value = formula("with_powers", inputs, result, expand)
+        if estimate is _comparison:  # as a power would, it keeps LLVM from vectorising
+            value = Apply(evolve(value.operation, detail=op.POW), value.arguments)
+        merged = node.with_value(value)
         self._editor.draw("absorb_power", node, [merged], "it seldom shows a power's last bit")
         new[root.site].append(merged)
         return new
@@ -231,8 +234,9 @@ def _rough_power(base: Word, n: int) -> Ends:
 def _comparison(root: Expression, words: list[Word]) -> tuple[Word, Word]:
     """Whether it holds, and whether that is sure."""
     left, right = (_interval(each, words, _rough_power) for each in root.parts)
-    is_less, is_greater = left[1] < right[0], left[0] > right[1]
-    return is_less if root.site.opcode in (op.LT, op.LE) else is_greater, is_less | is_greater
+    # With a test of its own for the value, LLVM cannot make that a jump that is hard to predict.
+    holds = left[0] < right[1] if root.site.opcode in (op.LT, op.LE) else left[1] > right[0]
+    return holds, (left[1] < right[0]) | (left[0] > right[1])
 
 
 def _long_sum(root: Expression, words: list[Word]) -> tuple[Word, Word]:

@@ -56,7 +56,7 @@ class Pieces:
         require(loop.has_known_trips, "its trip count can be worked out before it starts")
         self._editor, self._loop, self._span = editor, loop, editor.span(loop.loop)
         self.total, self.done, self.limit = map(editor.fresh, ("total", "done", "limit"))
-        self.start, self.more = Label("pieces"), Label("more")
+        self.start, self.piece, self.more = Label("pieces"), Label("piece"), Label("more")
 
     def assign(self, variable: Var, value: Operand | Apply) -> Assign:
         """An assignment on the loop's line."""
@@ -79,7 +79,7 @@ class Pieces:
         The nodes `between` two pieces may pass over iterations.
         """
         editor, loop, span, assign = self._editor, self._loop, self._span, self.assign
-        test, head, piece = Var("%goes_on"), Label(loop.head.name), Label("piece")
+        test, head, piece = Var("%goes_on"), Label(loop.head.name), self.piece
         body = editor.copy(loop.loop.labels, expand)
         drop_exits(editor, loop, body)
         step = editor.block(

@@ -33,7 +33,10 @@ def label_of(block: Block) -> Label:
 class Editor:
     """The blocks as a pass has left them so far. `info` describes those that the pass was given."""
 
-    def __init__(self, info: LoopInfo, fuel: Fuel, arguments: Sequence[Type]) -> None:
+    def __init__(
+        self, info: LoopInfo, fuel: Fuel, arguments: Sequence[Type], fastmath: bool = False
+    ) -> None:
+        self.fastmath = fastmath
         self.info, self._fuel, self._arguments = info, fuel, arguments
         self.is_changed = False
         self.remarks: list[Remark] = []

@@ -45,6 +45,15 @@ def _count_bits(editor: Editor, loop: Loop) -> None:
     count_bits(editor, loop)
 
 
+def _batch_calls(editor: Editor, loop: Loop) -> None:
+    opcodes = (each.operation.opcode for each in map(applied, editor.nodes(loop.labels)) if each)
+    calls = any(each is op.REAL_POW or (each and each.libm and not each.exact) for each in opcodes)
+    prefer(calls and not loop.children, "it is an innermost loop that calls `exp` or its like")
+    from typeinfer.optimise.loops.batching.distribution import batch_calls
+
+    batch_calls(editor, loop)
+
+
 def _absorb_powers(editor: Editor) -> None:
     values = filter(None, map(applied, editor.info.function.graph.nodes()))
     if any(each.operation.opcode in (op.POW, op.REAL_POW) for each in values):
@@ -58,6 +67,7 @@ PASSES: dict[str, LoopPass] = {
     "reassociate": reassociate,
     "reduce": reduce_by_subtraction,
     "hoist": _each_loop("hoist_loop_bound", hoist_loop_bound),
+    "batch": _each_loop("batch_calls", _batch_calls),
     "jam": jam_loops,
     "speculate": _each_loop("speculate_loop", speculate_loop),
     "version": version_loops,
@@ -74,7 +84,7 @@ class LoopOptimiser:
     """Runs passes on one function. They share their analyses until one changes the graph."""
 
     def __init__(self, fuel: Fuel, arguments: Sequence[Type], *, fastmath: bool) -> None:
-        self._fuel, self._arguments = fuel, arguments
+        self._fuel, self._arguments, self._fastmath = fuel, arguments, fastmath
         self._skipped = "jam" if fastmath else "reassociate"  # a reordered sum vectorises instead
         self._info: LoopInfo | None = None
         self.remarks: list[Remark] = []
@@ -89,6 +99,6 @@ class LoopOptimiser:
             self._info = LoopInfo(function)
         if not self._info.nest:
             return function
-        rewrite(editor := Editor(self._info, self._fuel, self._arguments))
+        rewrite(editor := Editor(self._info, self._fuel, self._arguments, self._fastmath))
         self.remarks += editor.remarks
         return editor.finish()

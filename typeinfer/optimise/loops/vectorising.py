@@ -64,7 +64,7 @@ def _has_slow_step(editor: Editor, loop: Loop) -> bool:
     for site in (site for at in loop.labels for site in editor.info.definitions.sites[at]):
         divisor = getattr(site.node.operands[-1], "value", 0) if site.opcode else 0
         is_shift = type(divisor) is int and divisor.bit_count() == 1
-        if (
+        if getattr(site.operation, "detail", None) is op.POW or (
             site.gives_float
             if site.opcode in _UNVECTORISED
             else site.opcode in _DIVISIONS and not is_shift

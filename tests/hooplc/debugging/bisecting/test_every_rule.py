@@ -38,6 +38,7 @@ from typeinfer.optimise.loops import (
     speculation,
     splitting,
 )
+from typeinfer.optimise.loops.batching import distribution
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard
 from typeinfer.optimise.loops.lanes import memory
@@ -334,6 +335,15 @@ def sum_of_squares(a):
     for x in a:
         total += x**2  # here
     return total
+
+
+never_checking_loads = patching(distribution._Distribution, "_check_load", lambda *_: None)
+
+
+@case("batch_calls", never_checking_loads, np.ones(20, np.float32))
+def repeated_tanh(a):
+    for i in range(1, len(a)):  # here
+        a[i] = np.tanh(a[i - 1])
 
 
 def never_reducing(operation):

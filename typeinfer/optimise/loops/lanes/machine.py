@@ -6,6 +6,7 @@ with whatever they hold, so nothing that is emitted may trap or be undefined.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, NoReturn, cast
 
 from typeinfer.legality import Declined, require
@@ -38,6 +39,8 @@ class Cost(NamedTuple):
 
 _INTEGER, _FLOAT, _FREE = Cost(1, 0.3, 0.08), Cost(3, 0.4, 0.1), Cost(0, 0, 0)
 _DIVISION, _ROOT, _CALL = Cost(14, 4.5, 1.2), Cost(20, 8.5, 2.2), Cost(40, 25, 32)
+_UNSURE = Cost(0, 0, 8)
+"""Of the calls that estimates leave."""
 
 
 class Lanes(Word):
@@ -298,6 +301,15 @@ class LaneMachine(Machine):
         if function.body:
             self.suspect(self.constant(BOOL, True))
             return self.constant(kind, 0)
+        if not self._is_rare and any(map(varies, arguments)):
+            from typeinfer.library.python.estimates import estimator_for
+
+            if estimator := estimator_for(function.symbol):
+                scalar_cycles = self.scalar_cycles + _CALL.scalar
+                estimate, is_sure = estimator(*arguments)
+                self.charge(_UNSURE)
+                self.scalar_cycles, exact = scalar_cycles, partial(self._call, function, arguments)
+                return self.choose(~is_sure, exact, lambda: estimate, rarely=True)
         self.charge(_CALL)
         results, left = m.stack(self.width * kind.size), m.cell(self.bits(self.mask))
         m.store(self.vector(self.constant(kind, 0)), results)

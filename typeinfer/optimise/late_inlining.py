@@ -6,6 +6,7 @@ from itertools import count
 from cfg import Assign, Const, FunctionGraph, Instruction, Perform
 from cfg.ir.control import Attempt
 from hoopl import Fuel, Graph, loop_nest
+from hoopl.graphs.graph import AnyGraph
 from typeinfer.ir.operation import applied
 from typeinfer.ir.table import Context, Invocation, Signature, invocation_of
 from typeinfer.legality import legal
@@ -52,7 +53,7 @@ def _inline_loops(
         room -= _size(body)
         return body
 
-    def draw(node: Instruction, new: object) -> bool:
+    def draw(node: Instruction, new: AnyGraph) -> bool:
         return fuel.draw("inline_loop", node, new, "it is called in a loop", stage="specialise")
 
     inlined = _inlined(function, body_for, draw)
@@ -72,7 +73,7 @@ def _inline_recursion(function: FunctionGraph, signature: Signature, fuel: Fuel)
     def body_for(_node: Instruction, call: Invocation) -> FunctionGraph | None:
         return function if legal(call.callee == signature) else None
 
-    def draw(node: Instruction, new: object) -> bool:
+    def draw(node: Instruction, new: AnyGraph) -> bool:
         return fuel.draw("inline_recursion", node, new, "it is small", stage="specialise")
 
     calls = filter(None, map(invocation_of, function.graph.nodes()))
@@ -91,7 +92,7 @@ def _size(function: FunctionGraph) -> int:
 def _inlined(
     function: FunctionGraph,
     body_for: Callable[[Instruction, Invocation], FunctionGraph | None],
-    draw: Callable[[Instruction, object], bool],
+    draw: Callable[[Instruction, AnyGraph], bool],
 ) -> FunctionGraph:
     """The function with a copy in place of each call that has a body, and fuel."""
     if not legal(Attempt not in map(type, function.graph.nodes())):

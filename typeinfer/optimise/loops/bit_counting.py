@@ -11,7 +11,7 @@ goes to the loop as it was.
 
 import operator
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from cfg import Assign, Branch, Const, Goto, Instruction, Var
 from hoopl import Loop
@@ -26,7 +26,7 @@ from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula
 from typeinfer.types import BOOL, INT, Scalar
 
-Tree: TypeAlias = "str | int | tuple[object, ...] | None"
+Tree: TypeAlias = "str | int | tuple[Any, ...] | None"
 """A variable as it is at the head, a constant, or an opcode and its operands. None is unknown."""
 
 _CHOICE = "choice"
@@ -83,7 +83,7 @@ class _Trees:
         ends = (self._definitions.sites[label][-1] for label in self._loop.labels[1:])
         match [site for site in ends if isinstance(site.node, Branch)]:
             case [site] if legal(
-                ways.keys() == {site.label, *site.node.successors()} - {phi.label}
+                ways.keys() == {site.label, *cast(Branch, site.node).successors()} - {phi.label}
             ):
                 branch = cast(Branch, site.node)
                 arm = branch.if_true if branch.if_true in ways else branch.if_false

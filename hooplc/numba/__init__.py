@@ -8,6 +8,7 @@ import numpy
 from hooplc import get_num_threads, prange, set_num_threads
 from hooplc.foreign.prototypes import carray, farray
 from hooplc.numba import config, cuda, errors, experimental, extending, insides, typed, types
+from hooplc.numba.classes import deferred_type
 from hooplc.numba.decorators import cfunc, guvectorize, jit, njit, vectorize
 from hooplc.numba.language.vocabulary import (
     Refused,
@@ -33,6 +34,7 @@ __all__ = [
     "cfunc",
     "config",
     "cuda",
+    "deferred_type",
     "errors",
     "experimental",
     "extending",

@@ -1,5 +1,5 @@
 """`numba.experimental`."""
 
-from hooplc.numba.language.vocabulary import refusing
+from hooplc.numba.classes import jitclass
 
-__getattr__ = refusing("experimental", "use a plain class")
+__all__ = ["jitclass"]

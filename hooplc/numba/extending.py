@@ -5,9 +5,17 @@ from functools import partial
 from typing import Any
 
 import hooplc
+from hooplc.numba.classes import as_numba_type
 from hooplc.numba.language.vocabulary import add_overload, refusing
 
-__all__ = ["is_jitted", "overload", "overload_attribute", "overload_method", "register_jitable"]
+__all__ = [
+    "as_numba_type",
+    "is_jitted",
+    "overload",
+    "overload_attribute",
+    "overload_method",
+    "register_jitable",
+]
 __getattr__ = refusing("extending", "write it in Python, or as a `hooplc.extend.operation`")
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from cfg import Assign, Call, CompileError, Const, FunctionGraph, Instruction, Perform, Var
+from cfg import Assign, CompileError, Const, FunctionGraph, Instruction, Var
 from cfg.diagnostics import Diagnostic
 from cfg.frontend.builder import call_to
 from cfg.ir.nodes import RETURN
@@ -146,8 +146,8 @@ def compilers_type(kind: declared.Type) -> Type:
 def with_casts(
     function: FunctionGraph, declarations: Declarations, given: Sequence[Type]
 ) -> FunctionGraph:
-    """The graph, in which each declared parameter, variable, field and result is converted."""
-    variables, fields = dict(declarations.variables), dict(declarations.fields)
+    """The graph, in which each declared parameter, variable and result is converted."""
+    variables = dict(declarations.variables)
     parameters = dict.fromkeys(function.parameters, declared.pyobject)
     if declarations.signatures:
         signature = _signature_for(function, declarations, given)
@@ -161,17 +161,11 @@ def with_casts(
     ]
 
     def converted(node: Instruction) -> Iterator[Instruction]:
-        match node:
-            case Assign(name, value) if name in variables and _changes(variables[name], None):
-                if not isinstance(value, Var | Const):
-                    yield Assign("%uncast", value, span=node.span)
-                    value = Var("%uncast")
-                node = node.with_value(call_to(cast_to(variables[name]), value))
-            case Perform(Call(Const(store), (Var(owner), Const(name), item))) if store is setattr:
-                if owner == function.parameters[0] and _changes(fields.get(name), None):
-                    yield Assign("%uncast", call_to(cast_to(fields[name]), item), span=node.span)
-                    stored = call_to(setattr, Var(owner), Const(name), Var("%uncast"))
-                    node = node.with_value(stored)
+        if isinstance(node, Assign) and _changes(kind := variables.get(node.target), None):
+            if not isinstance(value := node.value, Var | Const):
+                yield Assign("%uncast", value, span=node.span)
+                value = Var("%uncast")
+            node = node.with_value(call_to(cast_to(kind), value))
         yield node
 
     blocks = {

@@ -24,8 +24,6 @@ class Declarations(NamedTuple):
     signatures: tuple[tuple[Type | None, tuple[Type, ...]], ...] = ()
     """The result and the arguments of each. With none, any arguments are taken."""
     variables: tuple[tuple[str, Type], ...] = ()
-    fields: tuple[tuple[str, Type], ...] = ()
-    """The attributes of a method's first parameter."""
 
     def chosen_for(self, given: Sequence[Type]) -> Signature | None:
         """The first of the signatures that take these types with the mildest conversions."""

@@ -241,6 +241,54 @@ def test_a_subclass_that_only_adds_attributes_is_an_array():
         add(np.ma.ones((2, 2)), (a, 1))
 
 
+link_type = numba.deferred_type()
+
+
+@numba.experimental.jitclass(
+    [("weight", float32), ("counts", int64[:]), ("next", numba.optional(link_type))]
+)
+class Link:
+    total: float
+
+    def __init__(self, weight, following):
+        self.weight, self.next, self.total = weight, following, 0
+        self.counts = np.zeros(2, np.int64)
+
+    def add(self, x):
+        self.total += x * self.weight
+        self.counts[0] += 1
+        if self.next is not None:
+            self.next.add(x)
+
+    @property
+    def mean(self):
+        return self.total / self.counts[0]
+
+    @staticmethod
+    def twice(x):
+        return 2 * x
+
+
+link_type.define(Link.class_type.instance_type)
+
+
+def test_a_jitclass_casts_its_fields():
+    @njit
+    def extended(link):
+        first = Link(Link.twice(2), link)
+        first.add(3)
+        return first
+
+    last = Link(0.1, None)
+    assert (repr(last.weight), repr(last.total)) == ("np.float32(0.1)", "0.0")
+    last.weight = 2
+    first = extended(last)
+    first.add(1)
+    assert (first.mean, last.mean, repr(first.weight)) == (8.0, 4.0, "np.float32(4.0)")
+    with pytest.raises(AttributeError, match="no field 'wieght'"):
+        last.wieght = 1
+
+
 PROJECT = """
     import sys
     sys.modules["numba"] = None

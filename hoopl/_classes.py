@@ -19,7 +19,7 @@ def is_users_class(kind: type) -> bool:
         return False
     package = str(kind.__module__).partition(".")[0]
     if package not in sys.stdlib_module_names:
-        return package not in OUR_PACKAGES and package not in ("numpy", "scipy")
+        return package not in OUR_PACKAGES and package not in ("cffi", "numpy", "scipy")
     path = getattr(sys.modules.get(package), "__file__", None)  # a user's module can have its name
     is_standard = path is None or path.startswith(os.path.dirname(os.__file__))
     return not is_standard or (package == "types" and "__dataclass_fields__" in vars(kind))

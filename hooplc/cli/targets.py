@@ -63,6 +63,7 @@ def load_target(args: argparse.Namespace, *, takes_types: bool = False) -> Targe
         raise BadInput(f"HOOPLC_FUEL must be a whole number of rewrites, not {fuel!r}")
     files = _Files()
     found = files.find(args.target)
+    found = getattr(found, "_scalar", found)  # a ufunc stands for its kernel
     function = found.py_func if isinstance(found, JitFunction) else found
     if not isinstance(function, FunctionType):
         raise BadInput(f"{args.target} is a {type(found).__name__}, not a Python function")

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from hooplc.dispatch.binding import forwarder
 from hooplc.dispatch.checking import checked_options
-from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Options
+from hooplc.dispatch.options import Decorated, Options
 
 
 class Subject(NamedTuple):
@@ -26,7 +25,10 @@ def subject_of(
         raise TypeError(f"{caller} takes the arguments as a tuple, such as (x,), not as {kind}")
     if isinstance(function, MethodType):
         function, arguments = function.__func__, (function.__self__, *arguments)
-    if isinstance(function, JitFunction):
+    if hasattr(function, "_loop_for"):  # what a ufunc compiles is a loop around its kernel
+        own = checked_options(**{**function._scalar._options._asdict(), **options})
+        (function, arguments), options = function._loop_for(arguments, own), {}
+    if isinstance(function, Decorated):
         function, options = function.py_func, {**function._options._asdict(), **options}
     if not isinstance(function, FunctionType):
         raise TypeError(f"{caller} needs a function written in Python, not {function!r}")

@@ -14,7 +14,7 @@ from hooplc.dispatch.imports import require_our_packages
 
 require_our_packages(("lower",))
 
-from hooplc.dispatch.binding import forwarder, has_varargs  # noqa: E402
+from hooplc.dispatch.binding import call_by_position, forwarder, has_varargs  # noqa: E402
 from hooplc.dispatch.checking import checked_options  # noqa: E402
 from hooplc.dispatch.options import Decorated, Options  # noqa: E402
 from hooplc.dispatch.specialisations import Specialisations, tidy_traceback  # noqa: E402
@@ -64,6 +64,11 @@ class JitFunction(entries.Dispatcher, Decorated):
     @property
     def _compilations(self) -> "dict[Any, Compilation]":
         return self._specialisations.compilations
+
+    def _call_instead(self, target: Callable[..., Any]) -> None:
+        """From now on, pass every call to something with the same parameters."""
+        self._enter_at(None, target)
+        self._bound._enter_at(None, partial(call_by_position, self.py_func, target))
 
     def __get__(self, instance: object, _owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

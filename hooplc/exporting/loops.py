@@ -110,7 +110,8 @@ def _text_of(plan: Plan, keywords: Sequence[str], is_parallel: bool) -> str:
         *tests,
         f"{targets}{',' * plan.is_tuple} = {call}" if outputs else call,
     ]
-    return "".join(f"{'    ' * depth}{line}\n" for depth, line in enumerate(lines))
+    nest = "".join(f"{'    ' * depth}{line}\n" for depth, line in enumerate(lines))
+    return f"{nest}    return {(outputs or parameters[::-1])[0]}\n"  # for a test of `bisect`
 
 
 # The loops of a ufunc's methods. Arrays of three axes are worked along the middle one.

@@ -1,7 +1,8 @@
 """What `vectorize` and `guvectorize` share: typed kernels, their compiled loops, and dispatch."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial, update_wrapper
+from functools import update_wrapper
 from importlib import import_module
 from types import FunctionType
 from typing import Any, NamedTuple, Self
@@ -9,7 +10,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hoopl._frames import drop_our_frames
-from hooplc.dispatch.binding import call_by_position
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options, SelfResolving
 from hooplc.dispatch.threads import exclusively
@@ -58,9 +58,9 @@ class Ufunc(SelfResolving):
         """In a dry run, the loops that would have run."""
 
     @property
+    @abstractmethod
     def nout(self) -> int:
         """How many results it has."""
-        raise NotImplementedError
 
     @property
     def nargs(self) -> int:
@@ -145,8 +145,7 @@ class Ufunc(SelfResolving):
         """From now on, have CPython run the loops and the kernels."""
         self._runs_as_python = True
         for kernel in self._scalar, *(each.kernel for each in self._variants):
-            kernel._bound._enter_at(None, partial(call_by_position, self.py_func, self.py_func))
-            kernel._enter_at(None, self.py_func)
+            kernel._call_instead(self.py_func)
 
     def _dry(self) -> tuple[Self, list[LoopCall]]:
         """A twin that does all but run its loops, and the list in which it puts them."""
@@ -155,8 +154,16 @@ class Ufunc(SelfResolving):
         vars(twin).update(vars(self), _withheld=withheld)
         return twin, withheld
 
-    def _with_options(self, options: Options) -> Self:
-        return type(self)(self.py_func, options, *self._recipe)
+    def _loop_for(self, arguments: Sequence[Any], options: Options) -> LoopCall:
+        """The first loop that a call would run under these options, for `bisect` and `explain`."""
+        twin, withheld = type(self)(self.py_func, options, *self._recipe)._dry()
+        twin(*arguments)
+        if not withheld:
+            raise ValueError(f"{self.__name__} runs no loop for these arguments; pass it arrays")
+        return withheld[0]
+
+    @abstractmethod
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any: ...
 
     def _resolve(self, request: Any) -> Any:
         return import_module("hooplc.exporting.resolving").resolve_call(self, request)

@@ -96,7 +96,7 @@ class Vectorized(WithMethods):
     def _call(self, *given: Any, **options: Any) -> Any:
         inputs = [as_input(value) for value in given]
         if not (options or self._variants or np.ndarray in map(type, inputs)):
-            return self._scalar._bound(*inputs)
+            return self._scalar._bound(*inputs) if self._withheld is None else None
         if sys.is_finalizing():
             return self._in_python(inputs, options.get("out", ()))
         is_for_subclasses, out = options.pop("subok", True), options.get("out", ())

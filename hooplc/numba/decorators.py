@@ -11,6 +11,7 @@ from hooplc.dispatch.options import Decorated
 from hooplc.numba import config
 from hooplc.numba.language import NumbasPython
 from hooplc.numba.language.vocabulary import Refused
+from hooplc.numba.sources import restore_source
 from hooplc.signatures.declarations import declarations_for
 from hooplc.signatures.types import Signature, Type, as_signature, from_dtype
 
@@ -103,6 +104,7 @@ def _jitted(
         if options is None and isinstance(python, FunctionType):
             vars(python).setdefault("py_func", python)
         return python  # type: ignore[no-any-return]
+    restore_source(python)
     declared = declarations_for(python, signatures, variables)
     return hooplc.jit(python, declared=declared, **options)
 
@@ -134,6 +136,7 @@ def _ufunc_decorator(
 
     def decorate(function: Any) -> Any:
         python = getattr(function, "py_func", function)
+        restore_source(python)
         declared = declarations_for(python, [], locals) if locals else None
         ufunc = make(declared=declared, **checked)(python)
         if forceobj or config.DISABLE_JIT:
@@ -159,6 +162,7 @@ class CFunc(Decorated):
         variables: Mapping[str, Any] | None,
         options: dict[str, Any],
     ) -> None:
+        restore_source(function)
         update_wrapper(self, function, updated=())
         self.py_func, self._signature, self.native_name = function, signature, function.__name__
         declared = declarations_for(function, [signature], variables)

@@ -22,6 +22,7 @@ from hooplc.debugging.bisecting.state import (
     private_copies,
     reachable_state,
     run_as_python,
+    unoptimised,
 )
 from hooplc.debugging.subjects import Subject, subject_of
 from hooplc.dispatch.binding import call_by_position, parameters_of
@@ -164,7 +165,7 @@ class Call:
         def work(parent: Parent) -> None:
             run_as_python(self._jitted)
             parent.allow(self._timeout)
-            function = self._by_position(self._function)
+            function = self._by_position(unoptimised(self._function, self._options))
             parent.send(self._call(function, private_copies(self._arguments))[1:])
 
         messages, death = in_child(work)

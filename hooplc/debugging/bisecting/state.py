@@ -8,12 +8,13 @@ import ctypes
 import gc
 import random
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
 
 from hooplc.dispatch.function import JitFunction
+from hooplc.dispatch.options import Options
 from typeinfer.types.of_values import is_random_class
 
 
@@ -97,12 +98,26 @@ def _surroundings(function: FunctionType) -> Iterator[tuple[str, Any]]:
             yield name, cell.cell_contents
 
 
-def jitted_functions() -> list[JitFunction]:
-    """Every jitted function in the process."""
-    return [each for each in gc.get_objects() if type(each) is JitFunction]
+def jitted_functions() -> list[Any]:
+    """Every jitted function and ufunc in the process."""
+    ufunc = getattr(sys.modules.get("hooplc.exporting.ufuncs"), "Ufunc", JitFunction)
+    objects = gc.get_objects()
+    wanted = {kind for kind in set(map(type, objects)) if {JitFunction, ufunc} & {*kind.__mro__}}
+    return [each for each in objects if type(each) in wanted]
 
 
-def run_as_python(functions: Sequence[JitFunction]) -> None:
+def run_as_python(functions: Sequence[Any]) -> None:
     """Make these call their Python functions, so that no suspect rewrite runs unasked."""
     for function in functions:
-        function._enter_at(None, function.py_func)
+        if isinstance(function, JitFunction):
+            function._call_instead(unoptimised(function.py_func, function._options))
+        else:
+            function._runs_as_python = True
+
+
+def unoptimised(function: FunctionType, options: Options) -> Callable[..., Any]:
+    """What a function means. With declared types or Numba's rules, that is its source graph."""
+    if not (options.declared or options.language):
+        return function
+    meaning = {"declared": options.declared, "language": options.language, "promote": True}
+    return JitFunction(function, Options(fuel=0, backend="interpreter", **meaning))  # type: ignore[arg-type]

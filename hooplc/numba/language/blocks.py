@@ -1,4 +1,4 @@
-"""`with objmode(...)` and loops over `literal_unroll(...)`, as changes to the source graph."""
+"""`with objmode(...)`, `literal_unroll(...)` and overloads, as changes to the source graph."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,9 +9,11 @@ from cfg.frontend.builder import call_to
 from cfg.ir import intrinsics
 from cfg.ir.values import LoopItem
 from hoopl import Graph, Label, Loop, loop_nest
-from hooplc.numba.language.vocabulary import literal_unroll, objmode
+from hoopl._reads import read
+from hooplc.numba.language.vocabulary import call_overloaded, is_overloaded, literal_unroll, objmode
 from hooplc.signatures.casts import cast_to
 from hooplc.signatures.types import as_type
+from typeinfer.library.python.calls import python_function
 from typeinfer.types import Tuple, Type
 
 _Blocks = dict[Label, list[Any]]
@@ -27,7 +29,17 @@ def with_blocks(function: FunctionGraph, given: Sequence[Type]) -> FunctionGraph
         elif loop := _loop_over(function, call):
             _peel(blocks, loop, _longest_tuple(function, given) + 1)  # the last finds the end
         function = function.with_graph(Graph.of_blocks(blocks.values()))
-    return function
+    return function.with_graph(function.graph.map_nodes(_through_overloads))
+
+
+def _through_overloads(node: Any) -> Any:
+    """A call that lacks the fuel to be specialised must still run the overload."""
+    if not (python_function(callee := _callee(node)) and read(is_overloaded, callee)):
+        return node
+    call = node.value
+    return node.with_value(
+        Call(Const(call_overloaded), (call.callee, *call.arguments), call.keywords)
+    )
 
 
 def _callee(node: object) -> Any:

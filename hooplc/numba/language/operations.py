@@ -38,6 +38,12 @@ def resolve_identity(request: Request) -> Operation | None:
     return request.operation(request.types[0], lambda m, x: x, refine=lambda fact: fact)
 
 
+@table.resolves(vocabulary.call_overloaded, keywords=True)
+def resolve_call_of_overloaded(request: Request) -> Operation:
+    """The types now choose the implementation."""
+    return forwarded(request, request.constant(0), range(1, len(request.types)))
+
+
 @table.resolves(interpreted, keywords=True)
 def resolve_interpreted(request: Request) -> Operation:
     """A call in an `objmode` block."""
@@ -93,7 +99,7 @@ def resolve_overload(request: Request) -> Operation | None:
     target = request.function
     if type(target) is intrinsics.Member:
         target = target.name, target.is_method
-    elif getattr(target, "__module__", "").startswith(("cfg.", "hooplc.")):
+    elif str(getattr(target, "__module__", "")).startswith(("cfg.", "hooplc.")):
         return None
     if not read(vocabulary.is_overloaded, target):
         return None

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any, NoReturn, TypeVar
 
-from hooplc.signatures.types import as_type
+from hooplc.numba.sources import restore_source
+from hooplc.signatures.types import as_type, typeof
 
 T = TypeVar("T")
 
@@ -92,7 +93,14 @@ def implementation_for(target: object, types: tuple[Any, ...], keywords: tuple[s
         named = dict(zip(keywords, types[split:], strict=True))
         offers = (choose(*types[:split], **named) for choose in _overloads.get(target, ()))
         _chosen[key] = next(filter(None, offers), None)
+        restore_source(_chosen[key])
     return _chosen[key]
+
+
+def call_overloaded(target: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    """What compiled code means by a call of an overloaded function, which may be a stub."""
+    types = tuple(map(typeof, (*arguments, *keywords.values())))
+    return (implementation_for(target, types, tuple(keywords)) or target)(*arguments, **keywords)
 
 
 # What is not offered

@@ -1,3 +1,4 @@
+import ast
 import pickle
 import warnings
 
@@ -164,6 +165,7 @@ def test_overloads_are_chosen_by_type():
     twice = register_jitable(inline="always")(lambda x: 2 * x)
     sizes = njit(lambda a, n: (size_of(a), twice(size_of(n, extra=2)), a[0].second()))
     assert sizes(np.ones((2, 3)), 7) == (12, 6, 1.0)
+    assert outcomes(njit(lambda a: size_of(a, extra=1)), np.ones(2)) == {"3"}
     with pytest.raises(TypingError, match=r"no overload of size_of takes \(float64, int64\)"):
         sizes(np.ones((2, 3)), 7.0)
     with pytest.raises(TypingError, match="no tuples, please"):
@@ -221,6 +223,15 @@ def test_what_is_not_offered_is_refused_by_name_where_it_is_used():
     with pytest.raises(NotImplementedError, match=r"abs_of needs numba\.cuda\.jit"):
         numba.cuda.jit(abs_of)[1, 1](0)
     assert not numba.cuda.is_available()
+
+
+def test_generated_functions_compile():
+    made = {}
+    exec("def twice(x):\n    return 2 * x", made)
+    exec(compile(ast.parse("\n\ndef half(x): return x / 2"), "<tree>", "exec"), made)
+    exec("def twice(x):\n    return 3 * x", {})
+    assert njit(made["twice"])(4) == 8 and numba.vectorize(made["half"])([3]).tolist() == [1.5]
+    assert njit(eval("lambda x: -x"))(1) == -1
 
 
 class Tagged(np.ndarray):

@@ -54,7 +54,7 @@ def python_function(callee: object) -> FunctionType | None:
     return None if is_standard or package in _LIBRARIES else function
 
 
-_LIBRARIES = frozenset({"cfg", "numpy", "scipy"})
+_LIBRARIES = frozenset({"cffi", "cfg", "numpy", "scipy"})
 _STANDARD_LIBRARY = os.path.dirname(inspect.__file__)
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmarks.kernels import draws, loop_shapes, numeric_loops, rearranging
+from benchmarks.kernels import draws, loop_shapes, numeric_loops, rearranging, threaded
+from tests.threads import assert_threaded
 from tests.typeinfer.snippets import assert_agrees
 
 KERNELS = draws.KERNELS | numeric_loops.KERNELS | loop_shapes.KERNELS | rearranging.KERNELS
@@ -13,3 +14,9 @@ def test_a_kernel_agrees_with_cpython(kernel):
     make, size, _timed_size = KERNELS[kernel]
     tolerance = 1e-12 if kernel in rearranging.KERNELS else 0.0
     assert_agrees(kernel, lambda: make(size), backends=["llvm"], verify=True, tolerance=tolerance)
+
+
+@pytest.mark.parametrize("kernel", threaded.KERNELS, ids=lambda kernel: kernel.__name__)
+def test_a_threaded_kernel_is_threaded(kernel):
+    make, size, _timed_size = threaded.KERNELS[kernel]
+    assert_threaded(kernel, lambda: make(size), tolerance=1e-12, parallel=True)

@@ -7,9 +7,15 @@ from unittest import mock
 import numpy as np
 
 import hooplc
+from hooplc.extend import PIPELINE, Pipeline
 from lower.threads import outlining
 from tests.support import difference, fresh, outcome
 from typeinfer.ir import schedule
+
+THREADING_ALONE = Pipeline(
+    stage for stage in PIPELINE if stage.name == "loops.thread" or "." not in stage.name
+)
+"""The other passes over loops would double the time that these tests take."""
 
 
 @contextmanager
@@ -41,6 +47,7 @@ def assert_as_range(function, *cases, tolerance=0.0, interpreted=False, **option
 
     Where no case raises, the last chunk starts first, so that a race shows on any machine.
     """
+    options.setdefault("pipeline", THREADING_ALONE)
     wanted = [outcome(function, fresh(case)) for case in cases]
     raises = any(isinstance(result, Exception) for result, _ in wanted)
     order = outlining.in_chunks if raises else _backwards

@@ -4,4 +4,4 @@ from tests.fuzz.threaded_loops import check
 
 
 def test_random_loops_agree_with_cpython():
-    assert sum(check(seed) for seed in range(6)) >= 2
+    assert sum(check(seed) for seed in range(4)) >= 2

@@ -102,7 +102,8 @@ def check(seed, **options):
     cases = [lambda case=case: arguments(8 * seed + case) for case in range(8)]
     ending = [case for case in cases if not isinstance(outcome(main, case())[0], Exception)]
     groups = filter(None, (ending, [case for case in cases if case not in ending]))
-    compilations = [assert_as_range(main, *each, promote=True, **options) for each in groups]
+    options |= {"promote": True, "pipeline": None}
+    compilations = [assert_as_range(main, *each, **options) for each in groups]
     return bool(threaded_lines(compilations[0]))
 
 

@@ -18,8 +18,20 @@ from cfg.ir.values import Operand
 from hoopl import First, Label, reverse_postorder
 from typeinfer.analysis.definitions import Definition, Phi, Site
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Bounds, Unbounded
+from typeinfer.analysis.loops.containers import holds_object, is_of_containers
 from typeinfer.analysis.loops.description import Region
 from typeinfer.analysis.loops.info import LoopInfo
+from typeinfer.analysis.loops.parts import (
+    Extent,
+    Part,
+    Root,
+    Touch,
+    arrays_in,
+    blurred,
+    item_of,
+    narrowed,
+    whole_of,
+)
 from typeinfer.analysis.loops.terms import ZERO, Atom, Entry, Length, Term, exact
 from typeinfer.analysis.loops.unknowns import Unknowns
 from typeinfer.analysis.loops.values import fits_int
@@ -32,56 +44,6 @@ from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.machine.records import holds_owner
 from typeinfer.types import NONE, Array, Scalar, Slice, Static, Type, erased, type_of
-
-
-class Root(NamedTuple):
-    """A value that is known when the region is entered, or an item of one that is a tuple."""
-
-    operand: Operand
-    whole: Type
-    path: tuple[int, ...] = ()
-
-    @property
-    def kind(self) -> Type:
-        kind = self.whole
-        for position in self.path:
-            kind = kind.fields[position]
-        return kind
-
-    def __str__(self) -> str:
-        name = self.operand.name if type(self.operand) is Var else "a global array"
-        return name + "".join(f"[{position}]" for position in self.path)
-
-
-class Extent(NamedTuple):
-    """The indices from `low` to `high` along an axis, unless one of the `presumed` is negative."""
-
-    low: Term
-    high: Term
-    presumed: tuple[Term, ...]
-    label: Label
-    """The block whose view of the loops' counters this is."""
-
-
-class Part(NamedTuple):
-    """Some of the items of a root."""
-
-    root: Root
-    extents: tuple[Extent | None, ...]
-    """For each axis of the root. None stands for all of it."""
-    axes: tuple[int | None, ...] | None
-    """For each axis of the view, the root's axis that it is the whole of, if that is known."""
-    is_exact: bool = True
-    """Whether it has every item within its extents."""
-
-
-class Touch(NamedTuple):
-    """A node may read, or may write, the items of a part."""
-
-    site: Site
-    part: Part
-    is_write: bool
-
 
 _Origin: TypeAlias = Site | Operand
 _PLAIN_NODES = First, Goto, Branch, Return, Raise, RequireBound, Unbind
@@ -114,12 +76,6 @@ class _Helpers(NamedTuple):
         return ANYTHING
 
 
-def whole_of(root: Root) -> Part:
-    """All of a root."""
-    ndim = kind.ndim if type(kind := root.kind) is Array else 0
-    return Part(root, (None,) * ndim, tuple(range(ndim)))
-
-
 class Footprints:
     """What one region touches. It declines a region that has any effect but on items."""
 
@@ -130,13 +86,36 @@ class Footprints:
         self._open: set[Site] = set()
         self._known: dict[Site, list[Part]] = {}
         self._summaries: dict[Signature, _Summary] = {}
+        self._container_lines: list[int] = []
 
     def touches(self, raising: Iterable[Label]) -> list[Touch]:
         """All of them, in order. The blocks that lead only to a `raise` may call Python."""
         cold = set(raising)
-        return [
-            touch for site in self._values.sites for touch in self._at(site, site.label in cold)
-        ]
+        sites = self._values.sites
+        return [touch for site in sites for touch in self._at(site, site.label in cold)]
+
+    def require_own_containers(self) -> None:
+        """After `touches`: the containers that it took to be the region's own must be so."""
+        everywhere = [self]
+        for each in everywhere:
+            everywhere += (summary.footprints for summary in each._summaries.values())
+        for line in [line for each in everywhere for line in each._container_lines][:1]:
+            is_closed = not any(
+                each._meets_object(is_outermost=each is self) for each in everywhere
+            )
+            require(is_closed, f"line {line} uses only containers that its own iteration made")
+
+    def _meets_object(self, *, is_outermost: bool) -> bool:
+        """Whether an object comes from outside. A callee's parameters are its caller's values."""
+        kinds = (Const, Var) if is_outermost else (Const,)
+        return any(
+            holds_object(part.root.whole)
+            for site in self._values.sites
+            for pair in zip(self._definitions.inputs(site), site.node.operands, strict=True)
+            for origin in self.origins(*pair)
+            if isinstance(origin, kinds)
+            for part in self._of(origin)
+        )
 
     # What a node touches
 
@@ -151,9 +130,15 @@ class Footprints:
                 yield from (Touch(site, part, touch.is_write) for part in parts)
             return
         if type(detail) is Invocation:
+            assert site.operation
+            gives_numbers = not holds_owner(site.operation.result)
+            require(gives_numbers, f"the recursive call on line {line} gives only numbers")
             effects = detail.effects(self._callees.effects(detail.callee))
         elif type(detail) is LibraryCall and detail.body.is_built_in:
             effects = detail.body.effects.through(list(map(origin_of, detail.sources)))
+        elif site.operation and is_of_containers(site.operation):
+            self._container_lines.append(line)
+            return
         elif site.operation and not (is_cold or (effects.reads | effects.writes) & ~Memory.ITEMS):
             prefer(ANY_ERROR not in site.operation.checks, f"line {line} makes no call of Python")
         _require_only_items(effects, line)
@@ -162,7 +147,7 @@ class Footprints:
                 parts = self.parts(site, position)
                 if position == 0 and site.opcode in _SUBSCRIPTS:
                     parts = [self._subscripted(site, part) for part in parts]
-                yield from (Touch(site, part, is_write) for part in _arrays_in(parts))
+                yield from (Touch(site, part, is_write) for part in arrays_in(parts))
 
     def _summary(self, callee: Signature) -> "_Summary":
         if callee not in self._summaries:
@@ -174,7 +159,7 @@ class Footprints:
     def _passed(self, site: Site, call: Invocation, inner: Part) -> list[Part]:
         """What a part of one of the callee's parameters is here."""
         if type(inner.root.operand) is Const:
-            return [_blurred(whole_of(inner.root))]
+            return [blurred(whole_of(inner.root))]
         if not call.can_be_inlined:
             return self._anywhere_in_operands(site)
         parameters = self._summary(call.callee).parameters
@@ -199,7 +184,7 @@ class Footprints:
 
         parts = given(inner.root.operand.name)
         for position in inner.root.path:
-            parts = [_item(part, position) for part in parts]
+            parts = [item_of(part, position) for part in parts]
         extents: list[Extent | None] = [None] * len(inner.extents)
         for axis, extent in enumerate(inner.extents):
             with suppress(Unbounded):
@@ -207,7 +192,7 @@ class Footprints:
                     terms = (each.mapped(translated) for each in (*extent[:2], *extent.presumed))
                     low, high, *presumed = terms
                     extents[axis] = Extent(low, high, tuple(presumed), site.label)
-        return [_blurred(_narrowed(part, extents)) for part in _arrays_in(parts)]
+        return [blurred(narrowed(part, extents)) for part in arrays_in(parts)]
 
     # Which part a value is
 
@@ -216,7 +201,7 @@ class Footprints:
         operand = site.node.operands[position]
         origins = self.origins(self._definitions.inputs(site)[position], operand)
         found = [part for origin in origins for part in self._of(origin)]
-        return found if legal(len(origins) == 1) else list(map(_blurred, _arrays_in(found)))
+        return found if legal(len(origins) == 1) else list(map(blurred, arrays_in(found)))
 
     def origins(self, definition: Definition, operand: Operand) -> list[_Origin]:
         """What made a value: a node, or else the operand that holds it on entry."""
@@ -257,23 +242,21 @@ class Footprints:
         if site.opcode in _SUBSCRIPTS:
             return [self._subscripted(site, part) for part in self.parts(site, 0)]
         if type(detail) is int:
-            return [_item(part, detail) for part in self.parts(site, 0)]
+            return [item_of(part, detail) for part in self.parts(site, 0)]
         if type(detail) is Invocation:
-            if self._callees.is_recursive(detail.callee):
-                raise Declined(f"the recursive call on line {site.node.span.lineno} gives no array")
             results = self._summary(detail.callee).results
             return [part for each in results for part in self._passed(site, detail, each)]
         if type(detail) is LibraryCall:
             body = _Summary(detail.body.graph, detail.types, _Helpers(detail.body))
             is_new = legal(detail.body.is_built_in and not body.results)
         else:
-            is_array = type(operation.result) is Array
+            is_array = type(operation.result) is Array and detail is None
             is_new = legal(effects.allocates and is_array and not effects.may_be_view)
         return [] if is_new else self._anywhere_in_operands(site)
 
     def _anywhere_in_operands(self, site: Site) -> list[Part]:
         parts = (part for at in range(len(site.node.operands)) for part in self.parts(site, at))
-        return list(map(_blurred, _arrays_in(parts)))
+        return list(map(blurred, arrays_in(parts)))
 
     # Subscripts
 
@@ -286,7 +269,7 @@ class Footprints:
         if kinds and type(kinds[-1]) is Static and kinds[-1].value is ...:
             kinds = kinds[:-1]
         if not legal(all(type(kind) is Slice or _is_integer(kind) for kind in kinds)):
-            return _blurred(part)
+            return blurred(part)
         extents: list[Extent | None] = []
         axes, is_exact = [], part.is_exact
         for position, (kind, axis) in enumerate(zip(kinds, part.axes, strict=False), first):
@@ -299,8 +282,9 @@ class Footprints:
                 extents[-1] = self._extent(site, position, part.root, axis)
             is_dense = type(kind) is not Slice or kind.items[2] == NONE
             is_exact = is_exact and is_dense and extents[-1] is not None
-        narrowed = _narrowed(part, extents)
-        return narrowed._replace(axes=(*axes, *part.axes[len(kinds) :]), is_exact=is_exact)
+        return narrowed(part, extents)._replace(
+            axes=(*axes, *part.axes[len(kinds) :]), is_exact=is_exact
+        )
 
     def _extent(self, site: Site, position: int, root: Root, axis: int | None) -> Extent:
         assert site.operation
@@ -347,18 +331,18 @@ class _Summary:
             raise Declined(f"the loops of {function.name} are plain ones, with no `try`")
         self._region = Region(info.definitions, labels, loops)
         kinds = dict(zip(function.parameters, map(erased, types), strict=True))
-        self._footprints = Footprints(self._region, kinds, callees)
+        self.footprints = Footprints(self._region, kinds, callees)
 
     @cached_property
     def touches(self) -> list[Touch]:
-        found = self._footprints.touches(raising_blocks(self._function))
+        found = self.footprints.touches(raising_blocks(self._function))
         return [touch._replace(part=self._on_entry(touch.part)) for touch in found]
 
     @cached_property
     def results(self) -> list[Part]:
         ends = (site for site in self._region.values.sites if type(site.node) is Return)
-        parts = (part for site in ends for part in self._footprints.parts(site, 0))
-        return list(map(self._on_entry, _arrays_in(parts)))
+        parts = (part for site in ends for part in self.footprints.parts(site, 0))
+        return list(map(self._on_entry, arrays_in(parts)))
 
     def _on_entry(self, part: Part) -> Part:
         """The part that holds this one in every iteration of the function's loops."""
@@ -401,34 +385,3 @@ def _is_slice(site: Site) -> bool:
 
 def _is_integer(kind: Type) -> bool:
     return type(kind) is Scalar and kind.is_integer
-
-
-def _narrowed(part: Part, extents: Sequence[Extent | None]) -> Part:
-    """Given an extent along each of the first axes of the view."""
-    found = list(part.extents)
-    for axis, extent in zip(part.axes or (), extents, strict=False):
-        if axis is not None and extent:
-            found[axis] = extent
-    return part._replace(extents=tuple(found))
-
-
-def _blurred(part: Part) -> Part:
-    """Some view of the part."""
-    return part._replace(axes=None, is_exact=False)
-
-
-def _item(part: Part, position: int) -> Part:
-    """An item of a tuple. One that the region made stands for all the arrays in it."""
-    if type(part.root.kind) is Array:
-        return part
-    path = *part.root.path, position % len(part.root.kind.fields)
-    return whole_of(part.root._replace(path=path))
-
-
-def _arrays_in(parts: Iterable[Part]) -> Iterator[Part]:
-    for part in parts:
-        if type(kind := part.root.kind) is Array:
-            yield part
-        elif holds_owner(kind):
-            items = (_item(part, position) for position in range(len(kind.fields)))
-            yield from map(_blurred, _arrays_in(items))

@@ -20,7 +20,7 @@ from typing import TypeAlias, cast
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Bound, Bounds, Unbounded
 from typeinfer.analysis.loops.dependences import dependence
 from typeinfer.analysis.loops.description import Access, Description
-from typeinfer.analysis.loops.footprints import Extent, Touch
+from typeinfer.analysis.loops.parts import Extent, Touch
 from typeinfer.analysis.loops.terms import (
     WRAPPING,
     ZERO,

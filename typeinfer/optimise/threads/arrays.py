@@ -19,8 +19,8 @@ from cfg.ir.nodes import is_hidden
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Bounds, Unbounded
 from typeinfer.analysis.loops.description import Description
-from typeinfer.analysis.loops.footprints import Root, Touch
 from typeinfer.analysis.loops.independence import independence
+from typeinfer.analysis.loops.parts import Root, Touch
 from typeinfer.analysis.loops.terms import ONE, ZERO, Length, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.fusible import fusible_in

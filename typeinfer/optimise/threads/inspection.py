@@ -14,8 +14,8 @@ from typing import Any, cast
 from cfg import Var
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Unbounded
 from typeinfer.analysis.loops.description import Description
-from typeinfer.analysis.loops.footprints import Extent, Root, Touch
 from typeinfer.analysis.loops.independence import in_one_iteration
+from typeinfer.analysis.loops.parts import Extent, Root, Touch
 from typeinfer.analysis.loops.terms import Length, Term, Unknown
 from typeinfer.analysis.loops.unknowns import Unknowns
 from typeinfer.ir import opcodes as op

@@ -100,6 +100,7 @@ class _Threading:
 
         footprints = Footprints(region, self._types, context.callees)
         touches = footprints.touches(self._raising)
+        footprints.require_own_containers()
         for touch in (each for each in touches if each.site.label in self._raising):
             line = touch.site.node.span.lineno
             require(not touch.is_write, f"line {line} stores nothing on the way to a `raise`")

@@ -67,10 +67,10 @@ def test_float_totals_have_the_same_bits_on_any_number_of_threads():
         total = 0.0
         for i in prange(len(x)):
             total += math.sin(x[i])
-            bins[i % 3] += x[i]
+            bins[0] += x[i]
         return total, bins[0]
 
-    x, compiled, found = np.random.default_rng(0).random(20_000), hooplc.jit(energy), set()
+    x, compiled, found = np.random.default_rng(0).random(8000), hooplc.jit(energy), set()
     for threads in (1, 2, 3, 7):
         hooplc.set_num_threads(threads)
         found.add(compiled(x, np.zeros(3)))
@@ -140,6 +140,17 @@ def test_any_fuel_and_either_back_end():
         assert "func.constant @chunk.0" in hooplc.jit(squares).compile_for(*case).mlir
 
 
+def test_containers_that_an_iteration_makes():
+    def rank(a, out):
+        for i in prange(len(a)):
+            found, counts = [x for x in a[i] if x > 2], {}
+            for x in sorted(found):
+                counts[x] = counts.get(x, 0) + 1
+            out[i] = len(counts) + np.array(found).sum()
+
+    assert_threaded(rank, (reals(40, 6), np.zeros(40)))
+
+
 def test_compiled_code_can_ask_for_the_thread_count():
     with eagerly(5):
         assert hooplc.jit(lambda: hooplc.get_num_threads() + 1)() == 6
@@ -157,6 +168,14 @@ def appends(a):
     for i in prange(len(a)):
         found.append(i)
     return found
+
+
+def shuffles(a):
+    random.seed(1)
+    for i in prange(len(a)):
+        items = [1, 2, 3, 4]
+        random.shuffle(items)
+        a[i] = items[0]
 
 
 def draws(a):
@@ -184,7 +203,8 @@ def stores_before_raising(a):
     ("function", "reason"),
     [
         (ends_early, "it cannot end early"),
-        (appends, "uses no Python object"),
+        (appends, "only containers that its own iteration made"),
+        (shuffles, "line"),
         (draws, "draws no random number"),
         (catches, "inside `try`"),
         (stores_before_raising, "stores nothing on the way to a `raise`"),

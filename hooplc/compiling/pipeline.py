@@ -196,8 +196,13 @@ def _loop_passes() -> list[Stage]:
             return function
         from typeinfer.optimise.threads.threading import thread_loops
 
-        options = {"parallel": job.options.parallel, "fastmath": job.options.fastmath}
-        rule = partial(thread_loops, context=job.context, dialect=job.signature.dialect, **options)
+        rule = partial(
+            thread_loops,
+            context=job.context,
+            dialect=job.signature.dialect,
+            parallel=job.options.parallel,
+            fastmath=job.options.fastmath,
+        )
         return optimiser(job).edit(rule, function)
 
     passes = (Stage(f"loops.{name}", partial(run, name)) for name in PASSES)

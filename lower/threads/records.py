@@ -43,7 +43,8 @@ class Fields:
     def exchange(self, name: str, expected: Number, new: Number) -> Word:
         """Replace an int if it is as expected. Gives whether it was."""
         old, new = map(self._m.constant(INT, 0).like, (expected, new))
-        return self._m.compute(Primitive.COMPARE_EXCHANGE, INT, self.place(name), old, new) == old
+        found = self._m.compute(Primitive.COMPARE_EXCHANGE, INT, self.place(name), old, new)
+        return found.equals(old)
 
     def update(self, name: str, change: Callable[[Word], Number]) -> Word:
         """Replace an int by a function of it, in one step. Gives the old value."""

@@ -182,7 +182,7 @@ class Footprints:
                         return Term.of(Length(array, kind, axis))
             raise Unbounded
 
-        parts = given(inner.root.operand.name)
+        parts = given(str(inner.root.operand))
         for position in inner.root.path:
             parts = [item_of(part, position) for part in parts]
         extents: list[Extent | None] = [None] * len(inner.extents)

@@ -104,8 +104,9 @@ def _mirrored(loop: Description, pairs: Sequence[tuple[Extent, Extent]]) -> Iter
         inside = [t for x in extents for t in _bounds(loop, x).natural(*x.presumed)]
         for side in LOW, HIGH:
             ends = (
-                in_one_iteration(loop, x, (diagonal - x[side == HIGH]) * side, LOW, {loop.counter})
+                in_one_iteration(loop, x, (diagonal - end) * side, LOW, {loop.counter})
                 for x in (later, other_later)
+                for end in [x.high if side == HIGH else x.low]
             )
             for one, other in product(*ends):
                 if legal(not (one.term.varies or other.term.varies)):

@@ -168,7 +168,9 @@ class Arrays:
         if not isinstance(update, Site) or not update.operation or len(update.node.operands) != 2:
             return None
         result = update.operation.result
-        if not legal(result is item or (item.kind in "fc" and item.kind == result.kind)):
+        if not legal(
+            result is item or (item.kind in "fc" and item.kind == getattr(result, "kind", ""))
+        ):
             return None
         for position, load in enumerate(self._definitions.inputs(update)):
             if (

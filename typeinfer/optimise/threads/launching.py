@@ -56,7 +56,8 @@ class Launch:
         return Record(self.result, [each.merge(m, a, b) for each, a, b in triples])
 
     def _expand(self, m: Machine, trips: Word, size: Word, patience: Word, *given: Any) -> Datum:
-        count, inputs = (trips - 1) / size + 1, [m.lend(each) for each in given]
+        count = (trips - 1) / size + 1
+        inputs: list[Any] = [m.lend(each) for each in given]
         copies = {at: Copies(m, each, inputs[at], count) for at, each in self._private.items()}
         kinds = word_types(self.result)
         shares = m.allocate(count * (8 * len(kinds)))[1] if kinds else count

@@ -122,8 +122,8 @@ class _Threading:
     @property
     def rounds(self) -> bool:
         """Whether it regroups arithmetic on floats."""
-        monoids = (each.monoid for each in self._arrays.private if each.monoid)
-        return any(each.rounds for each in (*self._variables.carried, *monoids))
+        in_arrays = any(each.monoid and each.monoid.rounds for each in self._arrays.private)
+        return in_arrays or any(each.rounds for each in self._variables.carried)
 
     def _raising_blocks(self, loop: Loop, exits: set[Label]) -> list[Label]:
         """The blocks that other ways out lead to. All must end in an exception."""

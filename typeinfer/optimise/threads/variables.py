@@ -200,6 +200,7 @@ class Variables:
         branch = self._definitions.sites[test.label][-1]
         if test.opcode not in (op.LT, op.LE, op.GT, op.GE) or type(branch.node) is not Branch:
             return None
+        assert test.operation
         position = test.node.operands.index(Var(name))
         on, arm, join = self._arm(branch.node, writer)
         sites = [site for label in arm for site in self._definitions.sites[label][1:-1]]

@@ -29,12 +29,11 @@ class Slabs:
 
     def __init__(self, m: Machine, kind: Array, shape: Shape, cost: int, is_safe: Word) -> None:
         self._m, self._shape = m, shape
-        self._axis, self._length, work = m.constant(INT, -1), m.constant(INT, 1), cost
+        self._axis, self._length, total = (m.constant(INT, each) for each in (-1, 1, cost))
         for axis in axes_outwards(kind):
             is_better = shape[axis] >= self._length.at_most(_LONG_AXIS)
             self._axis = is_better.select(axis, self._axis)
-            self._length, work = is_better.select(shape[axis], self._length), shape[axis] * work
-        total = m.constant(INT, 0).like(work)
+            self._length, total = is_better.select(shape[axis], self._length), total * shape[axis]
         chunks = (is_safe & (total >= schedule.PATIENCE)).select(schedule.chunks_for(total), 1)
         multiple = (self._length >= 1024).select(64, 1)  # whole cache lines
         self._size = schedule.chunk_size(self._length, chunks, multiple)

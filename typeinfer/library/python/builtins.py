@@ -5,6 +5,7 @@ import operator
 from cfg.ir.intrinsics import attribute, method
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
+from typeinfer.library.python import floats
 from typeinfer.library.python.comparisons import is_plain
 from typeinfer.machine import Machine, Record, Word, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW
@@ -58,9 +59,14 @@ def resolve_zero(request: Request) -> Operation | None:
     return None if request.types else request.known(request.function())
 
 
+def _is_few(digits: object) -> bool:
+    """Whether a float holds that power of ten."""
+    return digits in range(23)
+
+
 @table.resolves(round, keywords=True)
 def resolve_round(request: Request) -> Operation | None:
-    """`round(x)`. With digits, the interpreter is asked."""
+    """`round(x)`. The interpreter is asked for digits, but for a constant few of a float."""
     if request.keywords not in ((), ("ndigits",)):
         return None
     match request.types:
@@ -72,6 +78,10 @@ def resolve_round(request: Request) -> Operation | None:
                 return truncate(m, x.intrinsic("roundeven")) if kind.kind == "f" else fit(m, x, INT)
 
             return request.operation(INT, expand, DOMAIN, OVERFLOW)
+        case [Scalar(kind="f", bits=64) as kind, Scalar(kind="i")] if _is_few(request.constant(1)):
+            scale = 10.0 ** int(request.constant(1))
+            rounded = floats.round_scaled if kind.is_numpy else floats.round_exactly
+            return request.operation(kind, lambda m, x, _digits: rounded(scale, x))
         case [Scalar() as kind, Scalar(kind="b" | "i" | "u")]:
             return request.in_python(INT if kind is BOOL else kind)
     return None

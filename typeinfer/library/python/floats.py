@@ -92,3 +92,17 @@ def quotient_and_remainder(m: Machine, a: Word, b: Word) -> Record:
     """`divmod(a, b)`."""
     m.check(ZERO_DIVISION, lambda: b.equals(0), "float divmod()")
     return Record(Tuple((FLOAT, FLOAT)), floor_divmod(m, a, b))
+
+
+def round_scaled(scale: float, x: Word) -> Word:
+    """NumPy's `round` to a multiple of `1 / scale`, which takes the rounded product as it is."""
+    return (x * scale).intrinsic("roundeven") / scale
+
+
+def round_exactly(scale: float, x: Word) -> Word:
+    """Python's, in which what the product lost breaks a tie. A large float is round already."""
+    scaled = x * scale
+    lost, nearest = x.intrinsic("fma", scale, -scaled), scaled.intrinsic("roundeven")
+    is_false_tie = abs(scaled - nearest).equals(0.5) & lost.differs(0)
+    whole = is_false_tie.select(scaled + x.like(0.5).intrinsic("copysign", lost), nearest)
+    return (abs(scaled) > 2.0**53).select(x, (whole / scale).intrinsic("copysign", x))

@@ -4,13 +4,15 @@
 So a correctly rounded result stands in for it only where it was not a close call to round.
 """
 
+import operator
 import sys
 from collections.abc import Callable
+from functools import reduce
 
 from typeinfer.ir import opcodes as op
 from typeinfer.library.python.arithmetic import expands, libm
 from typeinfer.machine import Machine, Word
-from typeinfer.types import BOOL, UINT64
+from typeinfer.types import BOOL, FLOAT, UINT64
 from typeinfer.types.model import COMPLEX_POWER
 
 _IS_ERROR_KNOWN = sys.platform == "linux"
@@ -23,14 +25,9 @@ _WIDEST = 80
 """A result is moderate within a factor of `2 ** _WIDEST` of 1."""
 
 
-def has_candidates(exponent: float | None) -> bool:
-    """Whether `candidates` takes this exponent."""
-    return _IS_ERROR_KNOWN and exponent in range(2, 7)
-
-
 def has_formula(exponent: float | None) -> bool:
     """Whether `by_formula` takes this exponent."""
-    return has_candidates(exponent) or (_IS_ERROR_KNOWN and exponent == 0.5)
+    return _IS_ERROR_KNOWN and exponent in (0.5, *range(-12, 0), *range(2, 13))
 
 
 def c_power(
@@ -43,8 +40,7 @@ def c_power(
 
     n = exponent.constant
     is_loose = m.fastmath and n == 2
-    is_usual = base.type.bits == 64 and has_formula(n)
-    if not (is_loose or is_usual) or not m._draw("expand_power", f"the exponent is {n}"):
+    if not (is_loose or has_formula(n)) or not m._draw("expand_power", f"the exponent is {n}"):
         return from_library()
     if is_loose:
         return checked(base * base)
@@ -54,6 +50,8 @@ def c_power(
 
 def by_formula(base: Word, n: float) -> tuple[Word, Word]:
     """A float, and whether it is sure to be the library's power."""
+    if base.type.bits == 32:
+        return _single_power(base, n)
     power, is_clear = _root(base) if n == 0.5 else _whole_power(base, int(n))
     return power, is_moderate(base, n) & is_clear
 
@@ -63,12 +61,22 @@ def candidates(base: Word, n: int) -> tuple[Word, Word]:
 
     The products keep what rounding lost. The second float is where the library's error could lead.
     """
-    power = base * base
-    lost = base.intrinsic("fma", base, -power)
-    for _ in range(n - 2):
-        product = power * base
-        power, lost = product, lost.intrinsic("fma", base, power.intrinsic("fma", base, -product))
-    if n > 2:
+    power, lost = base, base.like(0)
+
+    def times(factor: Word, share: Word) -> tuple[Word, Word]:
+        product = power * factor
+        rest = power.intrinsic("fma", factor, -product)
+        return product, rest if lost.constant == 0 else lost.intrinsic("fma", share, rest)
+
+    for bit in f"{abs(n):b}"[1:]:
+        power, lost = times(power, power + power)
+        if bit == "1":
+            power, lost = times(base, base)
+    if n < 0:
+        inverse = 1 / power
+        rest = (-inverse).intrinsic("fma", lost, (-inverse).intrinsic("fma", power, 1))
+        power, lost = inverse, rest * inverse
+    if n != 2:
         rounded = power + lost
         power, lost = rounded, (power - rounded) + lost
     other = power + power.intrinsic("copysign", lost).intrinsic("fma", _ERROR, lost)
@@ -83,6 +91,17 @@ def _whole_power(base: Word, n: int) -> tuple[Word, Word]:
     return nearest, nearest.equals(other)
 
 
+def _single_power(base: Word, n: float) -> tuple[Word, Word]:
+    """In doubles, as the library's `powf` works too."""
+    wide = base.cast(FLOAT)
+    power = wide.intrinsic("sqrt") if n == 0.5 else reduce(operator.mul, [wide] * abs(int(n)))
+    power = 1 / power if n < 0 else power
+    error = (1 + abs(n) / 4) * 2.0**-33  # a third more than the worst that any mantissa has
+    low, high = ((power * factor).cast(base.type) for factor in (1 - error, 1 + error))
+    is_usual = base > 0 if n == 0.5 else abs(power) < 2.0**120  # `(-0.0) ** 0.5` is `0.0`
+    return low, low.equals(high) & is_usual
+
+
 def _root(base: Word) -> tuple[Word, Word]:
     """Its error is `residue / (2 * root)`. It is never clear for zero or less."""
     root = base.intrinsic("sqrt")
@@ -93,7 +112,7 @@ def _root(base: Word) -> tuple[Word, Word]:
 
 def is_moderate(base: Word, n: float) -> Word:
     """Whether its power is zero or of moderate size."""
-    magnitude, widest = base.reinterpret(UINT64) << 1, int(_WIDEST / n)
+    magnitude, widest = base.reinterpret(UINT64) << 1, int(_WIDEST / abs(n))
     low, high = (1023 - widest) << 53, (1023 + widest) << 53
     return (magnitude - 1 >= low) & (magnitude < high)
 

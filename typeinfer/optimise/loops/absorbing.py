@@ -75,7 +75,7 @@ def _exponent(site: Site) -> int:
         return 0
     exponent = getattr(site.node.operands[1], "value", None)
     is_of_c = legal(not hasattr(site.operation.meaning, "nin") and type(exponent) in (int, float))
-    is_usual = is_of_c and powers.has_candidates(cast(float, exponent))
+    is_usual = is_of_c and powers.has_formula(exponent) and exponent in range(2, 7)
     return int(cast(float, exponent)) if is_usual and _is_real(site, 0) else 0
 
 

@@ -1,4 +1,4 @@
-"""Time the kernels of text and of classes beside CPython and mypyc: `python -m benchmarks.everyday`.
+"""Time text and classes beside CPython and mypyc: `python -m benchmarks.everyday`.
 
 mypyc compiles each module as it stands, and needs a C compiler. All three run in this process and
 take turns. A time is the least processor time of several runs. It exits with 1 if a result differs
@@ -51,7 +51,11 @@ def report(module: str, folder: Path | None, rounds: int) -> bool:
     plain, rival = load(module), folder and with_mypyc(module, folder)
     holds, shares = True, []
     for kernel, (make, _, size) in plain.KERNELS.items():
-        functions = [kernel, hooplc.jit(kernel), *([getattr(rival, kernel.__name__)] if rival else [])]
+        functions = [
+            kernel,
+            hooplc.jit(kernel),
+            *([getattr(rival, kernel.__name__)] if rival else []),
+        ]
         want, *results = (function(*make(size)) for function in functions)
         if fault := difference(results[0], want):
             print(f"{kernel.__name__}: {fault}"[:200])
@@ -78,7 +82,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         sys.path.insert(0, name)
         folder = None if options.no_mypyc else Path(name)
-        return int(not all([report(each, folder, options.rounds) for each in options.modules]))
+        verdicts = [report(each, folder, options.rounds) for each in options.modules]
+    return int(not all(verdicts))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from weakref import ref
 
 from cfg.ir.spans import NOWHERE, Span
+from hoopl._frames import WRITTEN
 
 _TAB = "    "
 
@@ -46,7 +47,7 @@ class CompileError(Exception):
     def __init__(self, diagnostics: Iterable[Diagnostic] | str) -> None:
         if isinstance(diagnostics, str):  # as a user's extension raises it
             diagnostics = [Diagnostic(diagnostics, NOWHERE)]
-        self.diagnostics = tuple(diagnostics)
+        self.diagnostics = tuple(map(_in_users_code, diagnostics))
         if not self.diagnostics:
             raise ValueError("a CompileError needs at least one diagnostic")
         self.filename = self.diagnostics[0].span.filename
@@ -56,6 +57,16 @@ class CompileError(Exception):
     def __reduce__(self) -> tuple[Any, ...]:
         # The text travels too: the receiving process may not have the source.
         return type(self), (self.diagnostics,), {**vars(self), "args": self.args}
+
+
+def _in_users_code(diagnostic: Diagnostic) -> Diagnostic:
+    """The diagnostic without the places in functions that the compiler wrote."""
+    frames = [frame for call in (*diagnostic.calls, diagnostic.span) for frame in call.frames()]
+    users = [each._replace(caller=None) for each in frames if not each.filename.startswith(WRITTEN)]
+    if len(users) in (0, len(frames)):
+        return diagnostic
+    labels = tuple(each for each in diagnostic.labels if not each[0].filename.startswith(WRITTEN))
+    return diagnostic._replace(span=users[-1], labels=labels, calls=tuple(users[:-1]))
 
 
 def _render(diagnostic: Diagnostic) -> Iterator[str]:

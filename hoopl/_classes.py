@@ -10,6 +10,7 @@ from hoopl._handling import OUR_PACKAGES
 
 _IMMUTABLE_TYPE = 1 << 8
 _ADD_NO_STATE = "abc", "collections.abc", "typing"
+_WRAPPED = {property: "fset", classmethod: "__func__", staticmethod: "__func__"}
 _attribute_names: "WeakKeyDictionary[type, tuple[str, ...]]" = WeakKeyDictionary()
 
 
@@ -56,7 +57,7 @@ def attribute_names(kind: type) -> tuple[str, ...]:
         names: list[str] = [*getattr(kind, "__dataclass_fields__", ())]
         for base in kind.__mro__[-2::-1]:
             for name, member in vars(base).items():
-                function = getattr(member, "fset", None) if type(member) is property else member
+                function = getattr(member, _WRAPPED.get(type(member), ""), member)
                 function = getattr(function, "py_func", None) if _is_ours(function) else function
                 if type(member) is MemberDescriptorType:
                     names.append(name)
@@ -65,6 +66,16 @@ def attribute_names(kind: type) -> tuple[str, ...]:
                     names += (step.argval for step in steps if step.opname == "STORE_ATTR")
         _attribute_names[kind] = tuple(dict.fromkeys(names))
     return _attribute_names[kind]
+
+
+def is_class_variable(kind: type, name: str) -> bool:
+    """Whether a class's own functions may assign this attribute of it, as they would a counter."""
+    if not is_plain_class(kind) or name in getattr(kind, "__dataclass_fields__", ()):
+        return False
+    is_stored = any(name in vars(base) for base in kind.__mro__) and is_field(kind, name)
+    return (
+        is_stored and name in attribute_names(kind) and name not in getattr(kind, "__slots__", ())
+    )
 
 
 def _is_ours(value: object) -> bool:

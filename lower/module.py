@@ -118,6 +118,15 @@ class _Unit:
         unit.nogil, unit.suffix = True, ".nogil"
         return unit
 
+    @cached_property
+    def with_gil(self) -> "_Unit":
+        if not self.nogil:
+            return self
+        unit = copy(self)
+        unit.nogil, unit.suffix = False, f"{self.suffix}.gil"
+        vars(unit).update(with_gil=unit, on_threads=self)
+        return unit
+
     def in_chunks(self, m: BodyBuilder, *arguments: Any, **options: Any) -> None:
         from lower.threads.outlining import in_chunks
 

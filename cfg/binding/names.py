@@ -6,6 +6,7 @@ from typing import Any
 from cfg.frontend.source import Source, find_source
 from cfg.ir.closures import Cell, LocalFunction
 from cfg.ir.values import Const
+from hoopl._classes import is_class_variable, is_users_class
 from hoopl._reads import global_named, read
 
 
@@ -44,6 +45,14 @@ class Names:
 def is_namespace(operand: object) -> bool:
     """Whether the operand's attributes are looked up when compiling."""
     return isinstance(operand, Const) and isinstance(operand.value, (ModuleType, type))
+
+
+def is_variable(namespace: Const, name: str) -> bool:
+    """Whether this attribute of a class has to be read when the code runs."""
+    owner = namespace.value
+    return (
+        isinstance(owner, type) and is_users_class(owner) and read(is_class_variable, owner, name)
+    )
 
 
 def member(namespace: Const, name: str) -> Const | None:

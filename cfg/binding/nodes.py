@@ -6,7 +6,7 @@ from typing import Any
 
 from cfg.binding import calls, iteration
 from cfg.binding.context import Binder, Comprehension, Deferred
-from cfg.binding.names import is_namespace, member
+from cfg.binding.names import is_namespace, is_variable, member
 from cfg.binding.subject import target_of, value_of
 from cfg.frontend.builder import call_to
 from cfg.ir import generators, intrinsics
@@ -271,7 +271,7 @@ def _attribute(binder: Binder, node: Assign | Perform, value: Attribute) -> Valu
         use = Const((proxy.after, value.name, False))
         return call_to(intrinsics.inherited, proxy.instance, use)
     owner = binder.operand(value.owner, node)
-    if isinstance(owner, Const) and is_namespace(owner):
+    if isinstance(owner, Const) and is_namespace(owner) and not is_variable(owner, value.name):
         if found := member(owner, value.name):
             return found
         kind = "module" if isinstance(owner.value, ModuleType) else "class"

@@ -7,7 +7,7 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any
 
-from cfg.binding.names import Names, is_namespace, member
+from cfg.binding.names import Names, is_namespace, is_variable, member
 from cfg.frontend.context import translate
 from cfg.frontend.scopes import Scope, Unit, function_scope
 from cfg.ir.closures import LocalFunction
@@ -123,7 +123,7 @@ class Subject:
                 owner, name = self.owner(place.name)
                 return None if owner else self.names.of_cell(name)
             case Attribute(whole, name) if (found := self.constant(whole)) and is_namespace(found):
-                return member(found, name)
+                return None if is_variable(found, name) else member(found, name)
         return None
 
 

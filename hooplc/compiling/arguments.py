@@ -61,7 +61,7 @@ def _types(
 
 
 def _refusal(span: Span, name: str, value: object, what: str) -> Diagnostic:
-    way_out = "pass numbers, None, NumPy arrays, strings, enums, functions, tuples or containers"
+    way_out = "pass numbers, None, NumPy arrays, strings, functions, containers or instances"
     dtypes = "a bool, integer, float, complex or time dtype"
     if type(value).__module__ == "numpy" and type(value).__name__ not in ("matrix", "recarray"):
         way_out = f"convert it with `.astype`, or pass its fields apart, to have {dtypes}"

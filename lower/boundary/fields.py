@@ -5,53 +5,23 @@ Each falls back on CPython's own function for an instance that keeps them elsewh
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from hoopl._reads import read
 from lower.boundary import capi
 from lower.boundary.boxing import box
 from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
+from lower.boundary.places import Place, place_of
+from lower.memory import owners
 from lower.runtime import fields
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Datum, NativeFunction, Word, convert
 from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT64, INT, INT32, OBJECT, UINT8
 
-_get = NativeFunction("PyObject_GetAttr", (ADDRESS, ADDRESS), ADDRESS)
 _set = NativeFunction("PyObject_GenericSetAttr", (ADDRESS, ADDRESS, ADDRESS), INT32)
 _slot_of_type = NativeFunction("PyType_GetSlot", (ADDRESS, INT32), ADDRESS)
 _new = NativeFunction("", (ADDRESS,) * 4, ADDRESS)
 _PY_TP_NEW = 65
-
-
-class _Place(NamedTuple):
-    """Where an instance has an attribute, if it `exists`."""
-
-    exists: Word
-    base: Word
-    offset: int
-    is_slot: bool = False
-
-    def content(self, m: Caller) -> Word:
-        """The address of the attribute's value, or null."""
-        load = partial(field, m, ADDRESS, self.base, self.offset)
-        return m.choose(self.exists, load, lambda: self.base.like(0))
-
-
-def _place(m: Caller, pointer: Word, owner: type, name: str) -> _Place:
-    found = [place for each, *place in read(fields.places_of_fields, owner) if each == name]
-    if not found:
-        return _Place(m.constant(BOOL, False), pointer, 0)
-    [(is_slot, offset)] = found
-    if is_slot:
-        return _Place(m.constant(BOOL, True), pointer, offset, is_slot=True)
-    word = field(m, ADDRESS, pointer, fields.POINTER)
-    if fields.VALUES_ARE_INLINE:
-        values = m.offset(pointer, owner.__basicsize__)
-        is_valid = field(m, UINT8, values, fields.IS_VALID).differs(0)
-        return _Place(is_valid & word.equals(0), values, fields.FIRST_INLINE + offset)
-    exists = (word.cast(INT) & 1).differs(0) if fields.TAG else word.differs(0)
-    return _Place(exists, m.offset(word, fields.TAG), offset)
 
 
 def _pointer(m: Caller, datum: Datum) -> Word:
@@ -66,20 +36,26 @@ def _allocate(m: Caller, call: PythonCall, kind: Any) -> Datum:
 
 def _read(m: Caller, call: PythonCall, instance: Any) -> Datum:
     pointer, name = _pointer(m, instance), call.function.name  # type: ignore[attr-defined]
-    found = _place(m, pointer, instance.type.family.python_class, name).content(m)
-    # What a class or `__getattr__` gives has an owner, so that both ways lend their result.
-    content = m.choose(
-        found.equals(0),
-        lambda: m.object_of(m.adopted(m.call(_get, pointer, m.address_of(name)), OBJECT).fields[0]),
-        lambda: found,
-        rarely=True,
-    )
+    found = place_of(m, pointer, instance.type.family.python_class, name).content(m)
+
+    def looked_up() -> Word:
+        """A dict holds it, the instance's or a class's, unless a descriptor has been added."""
+        value: Word = m.call(capi.PyObject_GenericGetAttr, pointer, m.address_of(name))
+        m.propagate_if(value.equals(0))
+        with m.when(m.load(INT, value).equals(1), rarely=True):
+            m.call(capi.Py_DecRef, value)
+            message = f".{name} is computed now, but was compiled as stored"
+            m.fail_if(m.constant(BOOL, True), TypeError, message)
+        m.call(owners.let_go, value)
+        return value
+
+    content = m.choose(found.equals(0), looked_up, lambda: found, rarely=True)
     return m.result_of(call, content, is_borrowed=True)
 
 
 def _write(m: Caller, call: PythonCall, instance: Any, name: Any, item: Datum) -> None:
     pointer, owner = _pointer(m, instance), instance.type.family.python_class
-    place_now = partial(_place, m, pointer, owner, name.type.value)
+    place_now = partial(place_of, m, pointer, owner, name.type.value)
     is_done = m.constant(BOOL, False)
     if isinstance(item, Word) and item.type in (FLOAT, FLOAT64):
         is_done = overwrite(m, place_now().content(m), item)
@@ -95,7 +71,7 @@ def _write(m: Caller, call: PythonCall, instance: Any, name: Any, item: Datum) -
             with m.when(old.equals(0) & (not place.is_slot)):
                 _note_order(m, place)
             with m.when(old.differs(0)):
-                m.call(capi.Py_DecRef, old)
+                capi.decrement(m, old)
         with m.when(~is_direct, rarely=True):
             status = m.call(_set, pointer, m.address_of(name.type.value), new)
             m.call(capi.Py_DecRef, new)
@@ -114,7 +90,7 @@ def overwrite(m: Caller, old: Word, number: Word) -> Word:
     return can_serve
 
 
-def _note_order(m: Caller, place: _Place) -> None:
+def _note_order(m: Caller, place: Place) -> None:
     """Record that the attribute is the latest, for the order of `__dict__`."""
     counter = m.offset(place.base, fields.COUNT)
     count = m.load(UINT8, counter) + 1

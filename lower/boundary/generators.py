@@ -5,6 +5,8 @@ over a reference to what is sent, or is given null to raise the exception that i
 reference to an item, or else null: then it has raised, returned, or named a delegate.
 """
 
+from functools import partial
+
 from lower.boundary import capi
 from lower.boundary.capi import field, new_reference, set_field
 from lower.boundary.routines import fetch_exception
@@ -17,7 +19,7 @@ _P = ADDRESS
 _resume = NativeFunction("", (_P, _P, _P), _P)
 _visit = NativeFunction("", (_P, _P, _P), INT32)
 _send = NativeFunction("PyIter_Send", (_P, _P, _P), INT32)
-_call_method = NativeFunction("PyObject_CallMethod", (_P, _P, _P), _P, variadic=True)
+_call_method = NativeFunction("PyObject_CallMethodObjArgs", (_P, _P), _P, variadic=True)
 _enter_call = NativeFunction("Py_EnterRecursiveCall", (_P,), INT32)
 _leave_call = NativeFunction("Py_LeaveRecursiveCall", (), None)
 _is_raised = NativeFunction("PyErr_ExceptionMatches", (_P,), INT32)
@@ -32,6 +34,13 @@ def _taken(m: Machine, generator: Word, part: Part) -> Word:
     pointer = field(m, ADDRESS, generator, part)
     set_field(m, generator, part, pointer.like(0))
     return pointer
+
+
+def _call(m: Machine, generator: Word, method: str, *arguments: Word) -> Word:
+    result: Word = m.call(
+        _call_method, generator, m.address_of(method), *arguments, generator.like(0)
+    )
+    return result
 
 
 def _is_set(m: Machine, generator: Word, part: Part) -> Word:
@@ -101,12 +110,12 @@ def _finish(m: Machine, generator: Word) -> None:
         m.both(has_failed, lambda: m.call(_is_raised, m.address_of(StopIteration)).differs(0))
     ):
         _, stop, _ = fetched = fetch_exception(m)
-        m.call(_call_method, generator, capi.c_string(m, "_escaped"), capi.c_string(m, "O"), stop)
+        _call(m, generator, "_escaped", stop)
         for reference in fetched:
             m.call(capi.Py_DecRef, reference)
     returned = field(m, ADDRESS, generator, Part.RETURNED)
     with m.when(~has_failed & returned.differs(0) & returned.differs(m.address_of(None))):
-        m.call(_call_method, generator, capi.c_string(m, "_stop"), 0)
+        _call(m, generator, "_stop")
 
 
 @routine(ADDRESS, ADDRESS, ADDRESS, result=INT32, hot=True)
@@ -137,7 +146,7 @@ def _finalise(m: Machine, generator: Word) -> None:
         with m.when(is_watched):
             pending = [m.stack(8) for _ in range(3)]
             m.call(capi.PyErr_Fetch, *pending)
-            closed = m.call(_call_method, generator, capi.c_string(m, "close"), 0)
+            closed = _call(m, generator, "close")
             with m.when(closed.equals(0)):
                 m.call(_report, generator)
             m.call(capi.Py_DecRef, closed)
@@ -179,21 +188,21 @@ def start(m: Machine, generator: Word) -> Word:
     return started
 
 
-@routine(OWNER, INT, ADDRESS, result=OWNER, hot=True)
-def own(m: Machine, owner: Word, needs_header: Word, ndarray: Word) -> Word:
-    """An owner that outlives the call which lent this one. Null for null, or if memory ran out."""
+@routine(OWNER, ADDRESS, result=OWNER, hot=True)
+def own(m: Machine, owner: Word, ndarray: Word) -> Word:
+    """An owner that outlives the call which lent this one. Null for null, or if memory ran out.
+
+    `ndarray` is null unless it is an array's, which stays pinned. Any other is held by its own
+    count, which the collector can follow.
+    """
+    pointer = m.choose(owner.equals(0), lambda: ndarray.like(0), lambda: m.object_of(owner))
 
     def retained() -> Word:
         m.call(owners.retain, owner)
         return owner
 
     def of_object() -> Word:
-        pointer = owners.untagged(m, owner)
-        return m.choose(
-            needs_header.differs(0),
-            lambda: m.call(owners.share_pinned, pointer, ndarray),
-            lambda: owners.hold(m, pointer),
-        )
+        pinned = partial(m.call, owners.share_pinned, pointer, ndarray)
+        return m.choose(ndarray.equals(0), lambda: owners.hold(m, pointer), pinned)
 
-    is_object = (owner.cast(INT) & (owners.BORROWED | owners.HELD)).differs(0)
-    return m.choose(is_object, of_object, retained)
+    return m.choose(pointer.equals(0), retained, of_object)

@@ -7,6 +7,7 @@ arguments of the same types, and should differ for others.
 from collections.abc import Callable
 from enum import Enum
 from functools import partial
+from types import MethodType
 
 from lower.boundary import capi
 from lower.boundary.capi import field
@@ -25,6 +26,8 @@ BUDGET = 2**20
 _Expansion = Callable[[], Word]
 _MULTIPLIER = 0x5851F42D4C957F2D
 _is_callable = NativeFunction("PyCallable_Check", (ADDRESS,), INT32)
+_flags_of = NativeFunction("PyType_GetFlags", (ADDRESS,), INT)
+_HEAP_TYPE, _HAVE_VECTORCALL = 1 << 9, 1 << 11
 _hash_of_value = NativeFunction("PyObject_Hash", (ADDRESS,), INT)
 
 
@@ -68,6 +71,12 @@ def _hash_of_type(m: Machine, item: Word, budget: _Expansion, array_class: type 
         derives: Word = m.call(capi.PyType_IsSubtype, kind, m.address_of(python_class)).differs(0)
         return derives
 
+    def is_function() -> Word:
+        """An instance of a user's class may be callable, but its class has no vectorcall."""
+        flags = m.call(_flags_of, kind) & (_HEAP_TYPE | _HAVE_VECTORCALL)
+        is_called: Word = m.call(_is_callable, item).differs(0)
+        return is_called & flags.differs(_HEAP_TYPE)
+
     def of_tuple() -> Word:
         length = field(m, INT, item, capi.TUPLE_LENGTH)
         items: Word = m.call(HASH, m.offset(item, capi.TUPLE_ITEMS), length, budget())
@@ -78,7 +87,8 @@ def _hash_of_type(m: Machine, item: Word, budget: _Expansion, array_class: type 
         (lambda: is_exactly(int) | is_exactly(float), lambda: kind.cast(INT)),
         (lambda: is_exactly(str), lambda: m.call(_hash_of_value, item)),
         (lambda: is_a(tuple), of_tuple),
-        (lambda: is_a(Enum) | m.call(_is_callable, item).differs(0), lambda: ~item.cast(INT)),
+        (lambda: is_exactly(MethodType) | is_exactly(partial), lambda: kind.cast(INT)),
+        (lambda: is_a(Enum) | is_function(), lambda: ~item.cast(INT)),
     ]
     if array_class:
         cases.insert(2, (lambda: is_a(array_class), lambda: kind.cast(INT) ^ _of_array(m, item)))

@@ -1,12 +1,14 @@
 """Testing whether a Python object has a type. This is `type_of`, in native code."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial, reduce
 from operator import or_
 from typing import Any, cast
 
-from hoopl._reads import SAMPLED, has_container_key
+from hoopl._classes import attribute_names, is_field
+from hoopl._frozen import evolve
+from hoopl._reads import SAMPLED, has_container_key, read
 from lower.boundary import capi
 from lower.boundary.capi import field
 from lower.boundary.layouts import time_unit
@@ -32,7 +34,9 @@ from typeinfer.types import (
     Tuple,
     Type,
     Union,
+    leaves,
 )
+from typeinfer.types.of_values import type_of_key
 
 _FOREIGN_ORDER = ord(">" if sys.byteorder == "little" else "<")
 _COMPARE = NativeFunction("PyObject_RichCompareBool", (ADDRESS, ADDRESS, INT32), INT32)
@@ -99,7 +103,46 @@ def _has_survey(m: Machine, pointer: Word, kind: Instance) -> Word:
     """Whether an instance of the right class holds what the type says."""
     key = "instances", (kind.python_class,), kind.survey
     test = m.address_of(partial(has_container_key, key))
-    return cast(Word, m.call(_passes, test, pointer)).differs(0)
+    return m.choose(
+        _is_alike(m, pointer, kind.python_class, kind.survey, ()),
+        lambda: m.constant(BOOL, True),
+        lambda: cast(Word, m.call(_passes, test, pointer)).differs(0),
+    )
+
+
+def _is_alike(
+    m: Machine, pointer: Word, owner: type, survey: Sequence[Any], around: Sequence[type]
+) -> Word:
+    """A quick test that is enough, where each attribute has one type and no class holds itself."""
+    from lower.boundary.places import place_of
+
+    keys = [(name, key) for each, name, key in survey if each is owner]
+    if owner in around or len(dict(keys)) < len(keys):
+        return m.constant(BOOL, False)
+
+    def holds(name: str) -> Word:
+        place, key = place_of(m, pointer, owner, name), dict(keys).get(name)
+        content = place.content(m)
+        if key is None:
+            return place.exists & content.equals(0)
+        return m.both(content.differs(0), partial(fits, content, key))
+
+    def fits(content: Word, key: Any) -> Word:
+        if type(kind := type_of_key(key)) is Instance:
+            inner = partial(_is_alike, m, content, kind.python_class, survey, [*around, owner])
+            return m.both(matches(m, content, kind), inner)
+        if type(kind) is Container and "instances" not in repr(key):
+            return matches(m, content, evolve(kind, key=key), exactly=True)
+        is_whole = not any(
+            isinstance(each, (Container, Instance, Union)) for each in leaves([kind])
+        )
+        return matches(m, content, kind) if is_whole else m.constant(BOOL, False)
+
+    alike = m.constant(BOOL, True)
+    for name in read(attribute_names, owner):
+        if read(is_field, owner, name):
+            alike = m.both(alike, partial(holds, name))
+    return alike
 
 
 @routine(ADDRESS, ADDRESS, result=INT, hot=True)

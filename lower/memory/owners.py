@@ -112,12 +112,13 @@ def _is_counted(owner: Word) -> Word:
 
 def hold(m: Machine, pointer: Word) -> Word:
     """An owner that holds a reference to the object, for code that keeps the GIL."""
-    owner: Word = m.call(_hold, pointer)
+    owner: Word = m.call(hold_object, pointer)
     return owner
 
 
 @routine(ADDRESS, result=OWNER, hot=True)
-def _hold(m: Machine, pointer: Word) -> Word:
+def hold_object(m: Machine, pointer: Word) -> Word:
+    """The routine of `hold`."""
     capi.increment(m, pointer)
     return m.offset(pointer, HELD).cast(OWNER)
 
@@ -225,7 +226,13 @@ def discard_item(m: Machine, owner: Word) -> None:
     m.call(release, owner)
 
 
-IN_LINE = _hold, take_item
+@routine(ADDRESS)
+def let_go(m: Machine, pointer: Word) -> None:
+    """Drop a reference that is not an object's last, and so run no code."""
+    m.call(capi.Py_DecRef, pointer)
+
+
+IN_LINE = hold_object, take_item
 """Routines that are called only to give their results slots. Each has no branch."""
 
 

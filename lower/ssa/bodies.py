@@ -77,6 +77,10 @@ class Unit(Protocol):
     def substitute_for(self, call: PythonCall) -> "Substitute | None":
         """What to build in place of a call of the interpreter, if anything."""
 
+    @property
+    def with_gil(self) -> "Unit":
+        """The unit for the module's code that only Python calls, such as a generator's."""
+
     def symbol_of(self, callee: Any) -> str:
         """The name of a compiled function in this module."""
 

@@ -4,14 +4,16 @@ Its body is built like any other, with a call in the place of each `yield`, and 
 all (`coroutines`). So every pass, and the counting of references, knows nothing of generators.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from cfg import FunctionGraph
 from cfg.ir.generators import Pause
+from hoopl._classes import is_users_class
 from lower.boundary import capi, generators, handling
 from lower.boundary.boxing import box
 from lower.boundary.capi import set_field
-from lower.boundary.context import LIMIT, end_lease, new_context
+from lower.boundary.context import LIMIT, new_context
 from lower.boundary.routines import find_stack_limit
 from lower.memory import owners
 from lower.runtime.generators import GENERATOR_CLASS, Part
@@ -24,14 +26,14 @@ from lower.ssa.ir import Function
 from lower.ssa.variables import Variables
 from typeinfer.ir.work import FULL_BUDGET
 from typeinfer.machine import ArrayValue, Datum, NativeFunction, Record, Word
-from typeinfer.machine.records import assemble, word_types, words_of
-from typeinfer.types import ADDRESS, INT, OBJECT, OWNER, Type, erased
+from typeinfer.machine.records import assemble, owners_of, word_types, words_of
+from typeinfer.types import ADDRESS, INT, OBJECT, OWNER, Object, Type, erased
 
 _iterator_of = NativeFunction("PyObject_GetIter", (ADDRESS,), ADDRESS)
 
 
 class _GeneratorBuilder(BodyBuilder):
-    """The machine for a generator's body. It outlives its caller, so it has its own context."""
+    """The machine for a generator's body. It has a context of its own, and Python's GIL."""
 
     def __init__(self, unit: Unit, result: Type) -> None:
         super().__init__(unit, result)
@@ -49,12 +51,22 @@ class _GeneratorBuilder(BodyBuilder):
             for part in datum.fields:
                 yield from self._owned_words(part, isinstance(datum, ArrayValue))
         elif datum.type is OWNER:
-            needs_header = int(is_array or self.unit.nogil)
-            owner = self.call(generators.own, datum, needs_header, owners.array_class(self))
+            owner = self.call(generators.own, datum, owners.array_class(self) if is_array else 0)
             self.propagate_if(owner.equals(0) & datum.differs(0))
             yield owner
         else:
             yield datum
+
+    def call_python(
+        self, function: Callable[..., Any], arguments: Sequence[Datum], result: Type
+    ) -> Any:
+        """A container that may be part of a cycle stays real, so that the collector sees inside."""
+        datum = super().call_python(function, arguments, result)
+        types = [*(each.type for each in arguments), result]
+        if self.unit.is_survey and any(map(_may_hold_generator, types)):
+            for owner in (word for each in (*arguments, datum) for word in owners_of(each)):
+                self.store(owner, self.context)  # a survey is never run
+        return datum
 
     def pause(self, reason: Pause, operand: Datum) -> Datum:
         self.in_registers(words_of(operand))
@@ -68,12 +80,7 @@ class _GeneratorBuilder(BodyBuilder):
             self.propagate_if(found.equals(0))
             given = given.like(0)
         self.propagate_if((sent := self._suspended(given)).equals(0))
-        if self.unit.nogil:
-            owner = owners.share(self, sent)
-            self.call(capi.Py_DecRef, sent)
-            self.propagate_if(owner.equals(0))
-        else:
-            owner = self.call(owners.adopt, sent)
+        owner = self.call(owners.adopt, sent)
         self.propagate_if((limit := find_stack_limit(self)).equals(0))
         set_field(self, self.context, LIMIT, limit)
         return Record(OBJECT, [owner])
@@ -82,8 +89,6 @@ class _GeneratorBuilder(BodyBuilder):
         """What is sent in answer to an item. Meanwhile its handler, if it is in one, is not."""
         is_guarded = self.landing is not self._error_exit
         set_field(self, self.generator, Part.IS_GUARDED, self.constant(INT, int(is_guarded)))
-        if self.unit.nogil:
-            end_lease(self, self.context)
         if (slot := self._callers_exception) is None:
             return self.call(SUSPEND, item)  # type: ignore[no-any-return]
         handled = self.call(handling.put_aside, slot)
@@ -92,11 +97,17 @@ class _GeneratorBuilder(BodyBuilder):
         return sent
 
 
+def _may_hold_generator(kind: Type) -> bool:
+    if type(kind) is Object:
+        return kind.python_class in (object, Iterator) or is_users_class(kind.python_class)
+    return any(map(_may_hold_generator, kind.fields))
+
+
 def lower_generator(
     function: FunctionGraph, types: Sequence[Type], result: Type, unit: Unit, symbol: str
 ) -> list[Function]:
     """The function that makes a generator, and the one that resumes it."""
-    function, m = add_polls(function), _GeneratorBuilder(unit, erased(result))
+    function, m = add_polls(function), _GeneratorBuilder(unit.with_gil, erased(result))
     types, m.span = list(map(erased, types)), function.span
     arguments = [m.new_datum(*pair) for pair in zip(types, function.parameters, strict=True)]
     Walk(m, Variables(m, function, list(map(m.owned, arguments)))).run(function)

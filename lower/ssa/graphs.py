@@ -23,6 +23,7 @@ from cfg.ir.values import Var
 from hoopl import Label, Last, reverse_postorder
 from lower.memory.borrowing import borrow_items
 from lower.memory.ownership import count_references
+from lower.memory.pinning import skip_pins
 from lower.memory.stacking import place_on_stack
 from lower.runtime.failures import raise_exception
 from lower.ssa.bodies import BodyBuilder, Unit
@@ -78,6 +79,7 @@ def manage_memory(m: BodyBuilder, body: Function) -> tuple[Word, int] | None:
         return None
     place_on_stack(m, body)
     borrow_items(m, body)
+    skip_pins(m, body)
     return count_references(m, body)
 
 

@@ -151,6 +151,8 @@ def typed(value: Value, facts: Environment, context: Context) -> Apply | None:
     if isinstance(value, MakeClosure):
         from typeinfer.library.python.calls import make_closure
 
+        if fields := context.callees.gathering:
+            fields.note_captured(known)
         return Apply(make_closure(value.definition, known, value.compute), operands)
     function, keywords = value.function, value.keywords if type(value) is Call else ()
     if function is operator.call and type(types[0]) is Static:

@@ -176,6 +176,9 @@ class Fields(Protocol):
     def note_interpreted(self, request: "Request") -> None:
         """Note a call that is left to the interpreter."""
 
+    def note_captured(self, facts: Sequence[Fact]) -> None:
+        """Note what a nested function captures."""
+
     def expose(self, facts: Sequence[Fact]) -> None:
         """Note that code which is not compiled may assign the attributes of these values."""
 

@@ -1,9 +1,10 @@
 """The type of a Python value. NumPy is consulted only if the user has imported it."""
 
 import sys
+from collections.abc import Iterator
 from enum import Enum
 from functools import partial
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, Literal
 
 from cfg import Const
@@ -134,11 +135,18 @@ def argument_type(value: Any) -> Type:
         return kind.with_items(map(argument_type, value))
     if type(value) in (*CONTAINERS, bytes, bytearray) or is_plain_class(type(value)):
         return container_type(value)
-    if isinstance(kind, Static) and extends_container(type(value)) and not isinstance(value, Enum):
+    if isinstance(kind, Static) and _is_opaque(value):
         return Object(type(value))
     if isinstance(kind, Slice) or (isinstance(kind, Static) and not _can_specialise_on(value)):
         raise UnsupportedValue(describe(value))
     return kind
+
+
+def _is_opaque(value: object) -> bool:
+    """Whether an argument is passed as a reference, of which only the class is known."""
+    if type(value) in (MethodType, partial) or isinstance(value, (BaseException, Iterator)):
+        return type(value).__module__.partition(".")[0] != "numpy"
+    return extends_container(type(value)) and not isinstance(value, Enum)
 
 
 def container_type(container: Any) -> Type:

@@ -4,12 +4,15 @@ import hashlib
 import pickle
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
+from hoopl._classes import attribute_names, is_field, is_plain_class
 from typeinfer.types.of_values import is_random_class
 
 _NUMBERS = (bool, int, float, complex)
+_MOST_YIELDED = 1000
 
 
 class _Shown(NamedTuple):
@@ -69,11 +72,39 @@ def difference(got: Outcome, want: Outcome) -> tuple[str, bool]:
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """The parts of a value. An instance is opened once, and a generator is run for a while."""
+    pending, seen = [(name, value)], {}
+    while pending:
+        name, value = pending.pop()
+        if not isinstance(value, (tuple, list, Generator)) and not is_plain_class(type(value)):
+            yield from _whole(name, value)
+        elif id(value) in seen and not isinstance(value, (tuple, list)):
+            yield name, _Shown(f"the same as {seen[id(value)][0]}")
+        else:
+            seen[id(value)] = name, value
+            title, parts = _opened(value)
+            yield name, _Shown(title)
+            pending += ((name + step, part) for step, part in reversed(parts))
+
+
+def _opened(value: Any) -> tuple[str, list[tuple[str, Any]]]:
+    title = f"a {type(value).__name__}"
     if isinstance(value, (tuple, list)):
-        yield name, _Shown(f"a {type(value).__name__} of {len(value)}")
-        for index, item in enumerate(value):
-            yield from _leaves(f"{name}[{index}]", item)
-    elif _is_numpy(value) and value.dtype.kind in "biufc":
+        return f"{title} of {len(value)}", [(f"[{at}]", item) for at, item in enumerate(value)]
+    if not isinstance(value, Generator):
+        names = dict.fromkeys([*attribute_names(type(value)), *getattr(value, "__dict__", ())])
+        fields = (name for name in names if is_field(type(value), name))
+        return title, [(f".{name}", getattr(value, name, None)) for name in fields]
+    items: list[Any] = []
+    try:
+        items += islice(value, _MOST_YIELDED)
+    except Exception as error:
+        title += f" that raises {type(error).__name__}"
+    return f"{title} after {len(items)} items", [(f"[{at}]", item) for at, item in enumerate(items)]
+
+
+def _whole(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if _is_numpy(value) and value.dtype.kind in "biufc":
         # Pickling loses an array's byte order, so that is a part of its own.
         yield f"the dtype of {name}", _Shown(str(value.dtype))
         yield name, value.astype(value.dtype.newbyteorder("="), subok=False)

@@ -5,7 +5,7 @@ from typing import Any
 
 from cfg import Const
 from cfg.ir import intrinsics, protocols
-from hoopl._classes import attribute_names, is_field
+from hoopl._classes import attribute_names, is_class_variable, is_field
 from hoopl._reads import class_member, guard_key, inherited_member, is_frozen, read
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Source, Table
@@ -17,7 +17,7 @@ from typeinfer.library.objects.items import as_item, gives, gives_item
 from typeinfer.library.python.forwarding import forwarded
 from typeinfer.library.python.objects import guardable
 from typeinfer.types import NONE, OBJECT, Static
-from typeinfer.types.facts import fact_of_type
+from typeinfer.types.facts import Fact, fact_of_type
 
 table = Table()
 
@@ -31,7 +31,9 @@ def resolve_member(request: Request) -> Operation | None:
     name, kind = wanted.name, request.types[0]
     if type(kind) is Static and read(is_frozen, owner, name):
         return None  # it is a constant
-    if name == "__class__" and not wanted.is_method:
+    if name == "__class__" and wanted.is_method:
+        return forwarded(request, owner, range(1, len(request.types)))
+    if name == "__class__":
         return request.known(owner)
     if not read(is_field, owner, name):
         found = read(class_member, owner, name)
@@ -43,10 +45,43 @@ def resolve_member(request: Request) -> Operation | None:
         return call_written(request, "call", {"self": 0, **parameters}, lines)
     fields = request.context.callees.fields()
     if _has_default(owner, name):
-        default = read(class_member, owner, name, summary=guard_key)
-        fields.write(owner, name, as_item(fact_of_type(guardable(default))))
-        fields.note_outside(guardable(default))
-    return gives_item(request, fields.read(owner, name), shortcut="read_field")
+        fields.write(owner, name, _class_variable(request, owner, name))
+    if member(owner, "__getattr__") and name not in read(attribute_names, owner):
+        return dynamic(request)
+    shortcut = "" if member(owner, "__getattr__") else "read_field"
+    return gives_item(request, fields.read(owner, name), shortcut=shortcut)
+
+
+def _class_variable(request: Request, owner: type, name: str) -> Fact:
+    """What a class holds under a name. Subclasses share it, so it is a field of `type` itself."""
+    fields, now = (
+        request.context.callees.fields(),
+        read(class_member, owner, name, summary=guard_key),
+    )
+    fields.note_outside(kind := guardable(now))
+    fact = as_item(fact_of_type(kind))
+    if not read(is_class_variable, owner, name):
+        return fact
+    fields.write(type, name, fact)
+    return fields.read(type, name)
+
+
+@table.fallback
+def resolve_of_class(request: Request) -> Operation | None:
+    """`Class.name` and `Class.name = item`, for an attribute that its functions assign."""
+    function, owner = request.function, request.constant(0) if request.types else None
+    is_store = function is setattr and len(request.types) == 3
+    if not isinstance(owner, type) or not (is_store or type(function) is intrinsics.Member):
+        return None
+    name = request.constant(1) if is_store else function.name
+    if type(name) is not str or not read(is_class_variable, owner, name):
+        return None
+    if is_store:
+        item = as_item(request.facts[2])
+        return gives(request, NONE, *request.context.callees.fields().write(type, name, item))
+    if function.is_method:
+        return dynamic(request)
+    return gives_item(request, _class_variable(request, owner, name))
 
 
 def _has_default(owner: type, name: str) -> bool:

@@ -22,7 +22,18 @@ from hoopl._classes import is_plain_class
 from hoopl._reads import CONTAINERS, class_member, container_key, read
 from hoopl.lattices import MapOf
 from typeinfer.ir.table import Request
-from typeinfer.types import NEVER, NONE, OBJECT, Container, Instance, Object, Static, Type
+from typeinfer.types import (
+    NEVER,
+    NONE,
+    OBJECT,
+    Container,
+    Instance,
+    Object,
+    Static,
+    Type,
+    is_dynamic,
+    optional,
+)
 from typeinfer.types.contents import after_store, containers_in, described, readable
 from typeinfer.types.facts import ANY_OBJECT, NOTHING, Atom, Fact, fact_of_atom, fact_of_type
 from typeinfer.types.joins import StrictTypes
@@ -78,8 +89,15 @@ class FieldTypes:
             self._raise(Field(object, name), ANY_OBJECT)
         elif type(function) is Member and function.is_method:
             self._raise(Field(object, f"{function.name}()"), ANY_OBJECT)
+        elif function is operator.call and is_dynamic(request.types[0]):
+            self._raise(Field(object, "<closure>()"), ANY_OBJECT)
         if _may_assign(function):
             self.expose(request.facts)
+
+    def note_captured(self, facts: Iterable[Fact]) -> None:
+        """Note what a nested function captures. The interpreter may call it, as an `object`."""
+        for owner in _classes_in(facts):
+            self._raise(Field(owner, "<closure>"), ANY_OBJECT)
 
     def expose(self, facts: Iterable[Fact]) -> None:
         """Note that code which is not compiled may assign the attributes of these values."""
@@ -93,7 +111,10 @@ class FieldTypes:
                 self.note_outside(type_of_key(read(container_key, kind.value)))
             return
         for owner, name, key in kind.survey if type(kind) is Instance else ():
-            self._raise(Field(owner, name), fact_of_type(type_of_key(key)))
+            found = type_of_key(key)  # a chain of instances ends somewhere, perhaps unseen
+            self._raise(
+                Field(owner, name), fact_of_type(optional(found) if _is_link(key) else found)
+            )
         for part in kind.items if isinstance(kind, Container) else kind.fields:
             self.note_outside(part)
 
@@ -120,15 +141,20 @@ class FieldTypes:
         if self.is_gathering:
             self.slots[field] = _held(_TYPES.join(self.slots.get(field, NOTHING), item), field)
 
+    def _is_reached_by(self, owner: type, method: str) -> bool:
+        if method == "<closure>":
+            return Field(owner, method) in self.slots
+        return read(class_member, owner, method) is not None
+
     def _spread_exposure(self) -> None:
         """The interpreter reaches a class by calling a method of an `object`, or through fields."""
         called = [name[:-2] for owner, name in self.slots if name.endswith("()")]
-        owners = dict.fromkeys(owner for owner, _ in self.slots if owner is not object)
+        owners = dict.fromkeys(owner for owner, _ in self.slots if owner not in (object, type))
         exposed = [
             owner
             for owner in owners
             if Field(owner, _EVERY) in self.slots
-            or any(read(class_member, owner, name) for name in called)
+            or any(self._is_reached_by(owner, name) for name in called)
         ]
         for owner in exposed:  # the list grows
             self._raise(Field(owner, _EVERY), ANY_OBJECT)
@@ -151,6 +177,10 @@ def gathered(infer_program: Callable[[FieldTypes], None]) -> FieldTypes:
         return lattice.of(fields.slots)
 
     return FieldTypes(dict(Summaries(lattice, summarise)[None].items()), is_gathering=False)
+
+
+def _is_link(key: Any) -> bool:
+    return type(key) is tuple and key[0] == "instances"
 
 
 def _may_assign(function: Any) -> bool:

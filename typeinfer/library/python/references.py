@@ -53,7 +53,7 @@ def _has_objects(request: Request) -> bool:
 
 def _is_users(kind: Type) -> bool:
     if type(kind) is Static:
-        return _has_own_ways(kind.value if isinstance(kind.value, EnumType) else type(kind.value))
+        return _has_own_ways(kind.value if isinstance(kind.value, type) else type(kind.value))
     return (
         _has_own_ways(kind.python_class) if isinstance(kind, Object) else type(kind) is NamedTuple
     )

@@ -16,8 +16,9 @@ from hoopl import Backward, Forward, Graph
 from hoopl.fuel.rewrite import rule_name
 from hoopl.passes.rules import compile_rules, map_rules
 from hooplc.extend import Library
+from lower.boundary import capi
 from lower.containers.values import Items
-from lower.memory import borrowing, owners, stacking
+from lower.memory import borrowing, owners, pinning, stacking
 from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.ir.effects import PURE
@@ -538,6 +539,22 @@ def replaced_row(n):
     rows.clear()
     other = [n + 1]
     return first[0], other[0]
+
+
+class Holder:
+    def __init__(self):
+        self.cells = np.ones(4)
+
+
+@routine(ADDRESS, result=OWNER)
+def hold_and_spoil(m, array):
+    m.store(m.constant(FLOAT, 9.0), m.load(ADDRESS, m.offset(array, capi.ARRAY_DATA)))
+    return owners.borrow(m, array)
+
+
+@case("skip_pin", patching(pinning, "_HOLD", hold_and_spoil), Holder())
+def first_cell(holder):
+    return holder.cells[0]  # here
 
 
 def merging_anyhow(_m, lengths, _strides):

@@ -1,0 +1,63 @@
+"""The rewrite `skip_pin`: an array that is used before any other code can run need not be pinned.
+
+An array that comes out of an object gets a header and a weak reference, so that other code cannot
+resize it. In `self.cells[i]` that would cost many times what the load does.
+"""
+
+from lower.boundary import capi
+from lower.memory import owners
+from lower.memory.liveness import Liveness, passed_on
+from lower.ssa.bodies import BodyBuilder
+from lower.ssa.ir import Function, Instruction
+from typeinfer.legality import legal
+from typeinfer.machine import Word
+from typeinfer.machine.primitives import Primitive
+
+_HOLD = owners.hold_object
+_RUN_NO_CODE = (
+    capi.Py_IncRef, capi.PyErr_Occurred, capi.PyLong_AsLongLong, capi.PyObject_GenericGetAttr,
+    owners.adopt, owners.hold_object, owners.let_go, owners.share_pinned,
+)  # fmt: skip
+
+
+def skip_pins(m: BodyBuilder, function: Function) -> None:
+    """Hold each such array by its own count alone."""
+    calls = (i for b in function.blocks for i in b.instructions if i.detail is owners.share_pinned)
+    if not (arrays := {each.results[0] for each in calls}) or not legal(m.holds_gil):
+        return
+    leaving = {word for block in function.blocks for word in passed_on(block)}
+    users = (
+        i for b in function.blocks for i in b.instructions if i.primitive is not Primitive.KEEP
+    )
+    leaving.update(word for each in users for word in each.operands)
+    exposed = _live_while_other_code_runs(function, arrays)
+    for block in function.blocks:
+        for position, each in enumerate(block.instructions):
+            if each.detail is not owners.share_pinned:
+                continue
+            is_safe = legal((array := each.results[0]) not in leaving) and legal(
+                array not in exposed
+            )
+            if is_safe and m.accounts[array].draw(
+                "skip_pin", "no other code runs while it is used"
+            ):
+                held = each._replace(operands=each.operands[:1], detail=_HOLD)
+                block.instructions[position] = held
+
+
+def _live_while_other_code_runs(function: Function, arrays: set[Word]) -> set[Word]:
+    found: set[Word] = set()
+    for block, at_end in Liveness(function, arrays).at_end.items():
+        live = set(at_end)
+        for each in reversed(block.instructions):
+            live.difference_update(each.results)
+            live.update(arrays.intersection(each.operands))
+            if _may_run_code(each):
+                found |= live
+    return found
+
+
+def _may_run_code(instruction: Instruction) -> bool:
+    if instruction.primitive is not Primitive.CALL:
+        return False
+    return not instruction.detail.pure and instruction.detail not in _RUN_NO_CODE

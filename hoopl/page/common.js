@@ -98,6 +98,28 @@ function whenViewMoves(pane, render) {
   new ResizeObserver(render).observe(pane);
 }
 
+const BATCH = 100;
+
+// Items of any height, which `add` puts in the pane a batch at a time, as it is scrolled or lit.
+function growingList(pane, items, keysOf, add) {
+  let count = 0;
+  const growTo = (end) => items.slice(count, end).forEach((item) => (count++, add(item)));
+  whenViewMoves(pane, () => {
+    if (pane.clientHeight && pane.scrollTop + 2 * pane.clientHeight >= pane.scrollHeight) growTo(count + BATCH);
+  });
+  pane.revealPicked = () => {
+    growTo(items.findIndex((item) => isPicked(keysOf(item))) + BATCH);
+    revealRow(pane, pane.querySelector(".picked"));
+  };
+  growTo(BATCH);
+}
+
+function revealRow(pane, row) {
+  if (!row) return;
+  const { top, height } = row.getBoundingClientRect();
+  bringIntoView(pane, top - pane.getBoundingClientRect().top + pane.scrollTop, height);
+}
+
 // Scrolls one pane only: `scrollIntoView` would move the notebook around the page too.
 function bringIntoView(pane, top, height, roomBelow = 30) {
   const spare = Math.max(40, (pane.clientHeight - height) / 4);
@@ -164,11 +186,7 @@ function revealPicked(root, except) {
   for (const pane of root.querySelectorAll(".scroll")) {
     pane.stepper?.restart();
     if (pickedKey === null || pane === except || !pane.offsetParent) continue;
-    const row = pane.querySelector(".picked");
     if (pane.revealPicked) pane.revealPicked();
-    else if (row) {
-      const { top, height } = row.getBoundingClientRect();
-      bringIntoView(pane, top - pane.getBoundingClientRect().top + pane.scrollTop, height);
-    }
+    else revealRow(pane, pane.querySelector(".picked"));
   }
 }

@@ -1,7 +1,6 @@
 // Stepping through the visits that led to a fixpoint, and the list of rewrites.
 
 const MOST_TICKS = 200; // more visits than this share the ticks of the timeline
-const BATCH = 100; // a long list of rewrites grows by this many as it is scrolled
 
 function changeElement(change) {
   const after = change.after.length ? change.after : ["nothing"];
@@ -19,7 +18,10 @@ function changeElement(change) {
 function changeGroup(title, tone, changes) {
   if (!changes.length) return null;
   const heading = element("h3", null, `${title} (${changes.length})`);
-  return element(`div.${tone}`, { "data-group": title }, heading, changes.map(changeElement));
+  const [first, rest] = [changes.slice(0, BATCH), changes.slice(BATCH)];
+  const click = () => more.replaceWith(...rest.map(changeElement));
+  const more = rest.length > 0 && element("button", { click }, `Show ${rest.length} more`);
+  return element(`div.${tone}`, { "data-group": title }, heading, first.map(changeElement), more);
 }
 
 function visitDetails(tour, at) {
@@ -133,29 +135,15 @@ function rewritesView() {
   );
   if (!items.length) return [element("p.empty", null, "No rewrite was made.")];
   const pane = element("div.scroll");
-  let [count, list] = [0, null];
-
-  function growTo(end) {
-    for (const { section, change, index } of items.slice(count, end)) {
-      if (index === 0) {
-        const size = element("small", null, plural(section.changes.length, "rewrite"));
-        list = element(`div.changes.${section.tone}`);
-        pane.append(element("h2.heading", null, section.name, size), list);
-      }
-      list.append(changeElement(change));
-      count++;
+  let list;
+  growingList(pane, items, ({ change }) => change.keys, ({ section, change, index }) => {
+    if (index === 0) {
+      const size = element("small", null, plural(section.changes.length, "rewrite"));
+      list = element(`div.changes.${section.tone}`);
+      pane.append(element("h2.heading", null, section.name, size), list);
     }
-  }
-
-  whenViewMoves(pane, () => {
-    if (pane.scrollTop + 2 * pane.clientHeight >= pane.scrollHeight) growTo(count + BATCH);
+    list.append(changeElement(change));
   });
-  pane.revealPicked = () => {
-    growTo(items.findIndex(({ change }) => isPicked(change.keys)) + BATCH);
-    const row = pane.querySelector(".picked");
-    if (row) bringIntoView(pane, row.offsetTop, row.offsetHeight);
-  };
-  growTo(BATCH);
   return [pane];
 }
 

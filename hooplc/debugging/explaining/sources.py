@@ -16,7 +16,7 @@ from hooplc.debugging.explaining.findings.finding import Finding, place_of
 from hooplc.debugging.explaining.places import Places
 from hooplc.debugging.explaining.solutions import faults_of, typed_step
 from hooplc.debugging.explaining.study import Study
-from hooplc.debugging.explaining.syntax import lines_of
+from hooplc.debugging.explaining.syntax import is_generated, lines_of
 
 _INLINED = re.compile(r"[%$](\w+\d)\.(\w+)")
 """How inlining renames a variable: it puts the function's name and a number in front."""
@@ -73,7 +73,8 @@ def sources_of(study: Study, places: Places) -> list[Source]:
         return Source(function.name, span.filename, lines)
 
     spans = [function.span for function in recording.translated]
-    return [source(each) for each in recording.translated if not _is_nested(each.span, spans)]
+    shown = (f for f in recording.translated if recording.error or not is_generated(f.span))
+    return [source(each) for each in shown if not _is_nested(each.span, spans)]
 
 
 def _by_line(findings: list[Finding], places: Places) -> dict[str, list[Finding]]:

@@ -11,9 +11,10 @@ from hooplc.debugging.explaining.findings.costs import (
     cost_findings,
     fusion_findings,
 )
-from hooplc.debugging.explaining.findings.finding import Finding, without_recursion
+from hooplc.debugging.explaining.findings.finding import Finding, as_written
 from hooplc.debugging.explaining.findings.loops import LoopFindings
 from hooplc.debugging.explaining.recording import Recording
+from hooplc.debugging.explaining.syntax import is_generated
 from lower.llvm.emit import Emitter
 
 
@@ -53,7 +54,7 @@ class Study:
         if not self.native or not self.optimised:
             return checks
         others = [*cost_findings(recording, self.native), *checks, *fusion_findings(recording)]
-        others += container_findings(recording, self.native)
+        others = list(map(as_written, [*others, *container_findings(recording, self.native)]))
         loops = LoopFindings(recording, self.origins, self.native, self.optimised, others)
-        found = (each._replace(span=without_recursion(each.span)) for each in (*loops, *others))
-        return list(dict.fromkeys(found))
+        found = dict.fromkeys([*map(as_written, loops), *others])
+        return [each for each in found if not is_generated(each.span)]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from cfg import Span
 from cfg.diagnostics import source_line
+from hoopl._frames import WRITTEN
 
 _BARE = ast.Break, ast.Continue, ast.Pass
 _UPDATE = re.compile(r"\w+ *(?:[-+*/%@&|^]|//|\*\*|<<|>>)=[^#;]*")
@@ -20,6 +21,11 @@ def excerpt(span: Span) -> str:
     # The span of `n += 1` is that of its target.
     update = text.isidentifier() and _UPDATE.match(rest.decode(errors="ignore"))
     return (update[0] if update else text).strip()
+
+
+def is_generated(span: Span) -> bool:
+    """Whether the compiler wrote this code, as it does a class's constructor."""
+    return span.filename.startswith(WRITTEN)
 
 
 def lines_of(function: Span) -> list[str]:

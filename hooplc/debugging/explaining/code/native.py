@@ -7,10 +7,11 @@ from functools import cached_property
 from cfg import Span
 from hooplc.debugging.explaining.code.copies import Copy, Origins, Outline, cycles
 from hooplc.debugging.explaining.recording import Recording
+from lower.boundary import routines
 from lower.llvm.effort import hot_blocks
 from lower.module import Module
 from lower.runtime.failures import Failure, FailureTable
-from lower.ssa.ir import Block, Function, Instruction
+from lower.ssa.ir import Block, Edge, Function, Instruction
 from typeinfer.ir.table import Outlined, Signature
 from typeinfer.machine import NativeFunction
 from typeinfer.machine.primitives import Primitive
@@ -69,11 +70,10 @@ class Native:
         details = (each.detail for block in self.function_of for each in block.instructions)
         table = next((each for each in details if type(each) is FailureTable), FailureTable())
         return {
-            int(site): (block.terminator.span, table.sites[int(site)])
+            site: (block.terminator.span, table.sites[site])
             for block in self.function_of
-            for target, arguments in block.edges
-            if arguments and target.parameters[0].name.startswith("site.")
-            if (site := arguments[0].constant) is not None
+            for edge in block.edges
+            if (site := _site_reported(edge)) is not None
         }
 
     @cached_property
@@ -85,6 +85,15 @@ class Native:
     def _outline(self, block: Block) -> Outline:
         has_vectors = any(word.type.lanes > 1 for i in block.instructions for word in i.results)
         return Outline(_successors(block), block.terminator.span, block in self.hot, has_vectors)
+
+
+def _site_reported(edge: Edge) -> int | None:
+    """The number of the failure that an edge reports. A landing with one edge has it built in."""
+    landing, arguments = edge
+    site = next((i.operands[1] for i in landing.instructions if i.detail is routines.fail), None)
+    if site is not None:
+        site = dict(zip(landing.parameters, arguments, strict=True)).get(site, site)
+    return None if site is None or site.constant is None else int(site.constant)
 
 
 def _successors(block: Block) -> list[Block]:

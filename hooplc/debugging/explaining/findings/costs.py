@@ -1,6 +1,6 @@
 """Calls into the interpreter and allocations, read from the SSA form, where they are explicit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from cfg import Instruction, Span
@@ -8,15 +8,17 @@ from hooplc.debugging.describing import span_of
 from hooplc.debugging.explaining.code.native import Native
 from hooplc.debugging.explaining.findings.finding import Finding, Tone, context_of, place_of
 from hooplc.debugging.explaining.recording import Recording
-from hooplc.debugging.explaining.syntax import excerpt
+from hooplc.debugging.explaining.syntax import excerpt, is_generated
 from lower.boundary import routines
 from lower.containers import storage
 from lower.containers.cells import Escape
+from lower.llvm.effort import hot_blocks
 from lower.memory import owners
 from lower.ssa import ir
 from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.table import Signature, callees_of
+from typeinfer.machine import NativeFunction
 from typeinfer.machine.primitives import Primitive
 from typeinfer.optimise.fusion import Uses
 from typeinfer.types import OWNER
@@ -38,9 +40,10 @@ def cost_findings(recording: Recording, native: Native) -> Iterator[Finding]:
     ):
         if value := applied(node):
             operations.setdefault(span_of(node), []).append(value.operation)
+    generated = {each.symbol: each for each in native.module.functions if _is_generated(each)}
     found: dict[tuple[Span, Signature | None, object], list[ir.Block]] = {}
     for block, each in native.instructions():
-        if cost := _cost_of(each):
+        for cost in _costs_of(each, generated):
             found.setdefault((each.span, native.signature_of(block), cost), []).append(block)
     for (span, signature, cost), blocks in found.items():
         usual = native.hot.intersection(blocks)
@@ -69,18 +72,30 @@ def container_findings(recording: Recording, native: Native) -> Iterator[Finding
         yield Finding(span, kind, tone, excerpt(span), text, (), context_of(recording, span, None))
 
 
-def _cost_of(instruction: ir.Instruction) -> object:
-    """The routine that an instruction calls, if it is dear; or `STACK` for an array there."""
+def _costs_of(
+    instruction: ir.Instruction, generated: Mapping[str, ir.Function]
+) -> Iterator[object]:
+    """The dear routine that an instruction calls, or `STACK` for an array there. A call of a
+    function that the compiler wrote, such as a constructor, has that function's costs."""
     if instruction.primitive is Primitive.STACK and instruction.results[0].type is OWNER:
-        return Primitive.STACK
+        yield Primitive.STACK
     dear = (routines.call_object, *(routine for routine, _ in _ALLOCATIONS))
-    return next((routine for routine in dear if instruction.detail is routine), None)
+    yield from (routine for routine in dear if instruction.detail is routine)
+    if type(instruction.detail) is NativeFunction and instruction.detail.symbol in generated:
+        others = dict(generated)
+        callee = others.pop(instruction.detail.symbol)
+        for block in filter(hot_blocks(callee).__contains__, callee.blocks):
+            yield from (cost for each in block.instructions for cost in _costs_of(each, others))
+
+
+def _is_generated(function: ir.Function) -> bool:
+    return is_generated(function.blocks[0].terminator.span.frames()[0])
 
 
 def _call(operations: list[Operation], *, is_usual: bool, is_repeated: bool) -> _Said | None:
     calls = [each.meaning for each in operations if type(each.meaning) is PythonCall]
-    if not operations or (not is_usual and any(call.shortcut for call in calls)):
-        return None  # a `raise`, or a container's own slow path
+    if not operations or (not is_usual and calls):
+        return None  # a `raise`, a handler, or a container's own slow path
     if not is_usual:
         return "interpreter", "plain", "is left to Python only on a rare path"
     text = "is left to Python"
@@ -91,13 +106,13 @@ def _call(operations: list[Operation], *, is_usual: bool, is_repeated: bool) -> 
 
 
 def _allocation(cost: object, operations: list[Operation], *, is_repeated: bool) -> _Said | None:
-    if any(map(callees_of, operations)) and not any(each.effects.allocates for each in operations):
-        return None  # room for the results of threads
     if cost is Primitive.STACK:
         return "no allocation", "good", "keeps its array on the stack"
     if cost in (owners.allocate, owners.reallocate) and not any(
         each.effects.allocates for each in operations
     ):
+        if any(map(callees_of, operations)):
+            return None  # room for the results of threads
         return "may allocate", "plain", "makes a temporary array if it must, as when arrays overlap"
     text = next(text for routine, text in _ALLOCATIONS if routine is cost)
     return ("allocates in a loop", "warn", text) if is_repeated else ("allocates", "plain", text)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from cfg import Span
 from hooplc.debugging.explaining.recording import Recording
+from hooplc.debugging.explaining.syntax import excerpt, is_generated
 from typeinfer.ir.table import Signature
 
 Tone = Literal["good", "plain", "warn", "bad"]
@@ -56,6 +57,17 @@ def without_recursion(span: Span) -> Span:
     """A copy of a function within itself is no other place to the reader."""
     first = next(each for each in span.frames() if each[:2] == span[:2])
     return span._replace(caller=first.caller and without_recursion(first.caller))
+
+
+def as_written(finding: Finding) -> Finding:
+    """A finding in code that the compiler wrote, moved to the user's call that it is inlined at."""
+    span = without_recursion(finding.span)
+    if not is_generated(span) or not span.caller:
+        return finding._replace(span=span)
+    call = span.caller
+    return as_written(
+        finding._replace(span=call, subject=finding.subject and excerpt(call), context="")
+    )
 
 
 def context_of(recording: Recording, span: Span, signature: Signature | None) -> str:

@@ -9,7 +9,7 @@ from hooplc.debugging.explaining.code.native import Native
 from hooplc.debugging.explaining.code.optimised import Optimised
 from hooplc.debugging.explaining.code.vectors import CompiledLoop, compiled_loops
 from hooplc.debugging.explaining.findings.finding import Finding, Tone, context_of, place_of
-from hooplc.debugging.explaining.findings.rules import rule_findings
+from hooplc.debugging.explaining.findings.rules import rewritten_loops, rule_findings
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import excerpt
 from lower.boundary import routines
@@ -51,6 +51,9 @@ class LoopFindings:
         self._optimised, self._others = optimised, others
         self._unoptimised = not_worth_optimising(native.module.functions)
         self._loops = compiled_loops(native, optimised)
+        kept = {copy.origin for copy in native.copies.values()}
+        rewritten = (each for each in rewritten_loops(recording, origins) if each[0] not in kept)
+        self._loops += (CompiledLoop(*each) for each in dict.fromkeys(rewritten))
 
     def __iter__(self) -> Iterator[Finding]:
         for loop in self._loops:
@@ -88,6 +91,8 @@ class LoopFindings:
             return "vectorised", "good", f"runs {_commonest(loop.widths)} {unit} at a time"
         if loop.bulk_call and not (loop.has_scalar_part if is_operation else loop.ends):
             return "vectorised", "good", f"is one call of {loop.bulk_call}"
+        if any(excerpt(span).startswith("yield") for span in loop.origin.spans):
+            return "not vectorised", "plain", "it stops at each yield"
         if not loop.ends:
             return "no loop", "good", "is unrolled, or its result is worked out without a loop"
         if not all(each.origin.is_operation for each in inside):

@@ -5,12 +5,21 @@ from collections.abc import Iterator
 from cfg import Span
 from hoopl import Rewrite
 from hooplc.debugging.describing import span_of
-from hooplc.debugging.explaining.code.copies import Origins
+from hooplc.debugging.explaining.code.copies import Origin, Origins
 from hooplc.debugging.explaining.code.vectors import CompiledLoop
 from hooplc.debugging.explaining.findings.finding import Finding
-from hooplc.debugging.explaining.recording import Recording
+from hooplc.debugging.explaining.recording import Recording, Step
+from typeinfer.ir.table import Signature
 
 _THREAD_LOOP, _THREAD_ARRAY = "thread_loop", "thread_array"
+
+
+def rewritten_loops(recording: Recording, origins: Origins) -> Iterator[tuple[Origin, Signature]]:
+    """The loop of each rewrite by a rule for loops, which may have left nothing of it."""
+    for signature, steps in recording.steps.items():
+        for rewrite in _of_loops(steps):
+            if origin := origins.around([span_of(rewrite.node)]):
+                yield origin, recording.owner_of(signature)
 
 
 def rule_findings(recording: Recording, origins: Origins, loop: CompiledLoop) -> Iterator[Finding]:
@@ -27,8 +36,7 @@ def rule_findings(recording: Recording, origins: Origins, loop: CompiledLoop) ->
     def is_here(place: Span) -> bool:
         return origins.around([place]) == origin
 
-    rewrites = (each for step in steps if step.name.startswith("loops") for each in step.rewrites)
-    fired = {each.rule: each for each in rewrites if is_here(span_of(each.node))}
+    fired = {each.rule: each for each in _of_loops(steps) if is_here(span_of(each.node))}
     remarks = (each for part in parts for each in recording.remarks.get(part, ()))
     declined = {r.rule: r.condition for r in remarks if is_here(r.span) and r.rule not in fired}
     if _THREAD_LOOP in fired:
@@ -42,6 +50,10 @@ def rule_findings(recording: Recording, origins: Origins, loop: CompiledLoop) ->
     ]
     if details:
         yield Finding(span, "rules", "plain", "", ", ".join(fired) or "none fired", tuple(details))
+
+
+def _of_loops(steps: list[Step]) -> Iterator[Rewrite]:
+    return (each for step in steps if step.name.startswith("loops") for each in step.rewrites)
 
 
 def _why(rewrite: Rewrite) -> str:

@@ -44,14 +44,14 @@ function findingElement({ kind, tone, subject, text, details, context }) {
 
 function linesView() {
   const pane = element("div.scroll", { id: "lines" }, data.summary.error && errorBox(null));
-  for (const source of data.sources) {
-    const rows = source.lines.map((line) => {
-      const follow = button("Show this line in every stage", "code →", () => showTab("Stages"));
-      const notes = element("div.notes", null, follow, lineNote(line), line.findings.map(findingElement));
-      return lineRow(line, lineText(line), notes);
-    });
-    pane.append(sourceHeading(source), element("div.lines", null, rows));
-  }
+  const items = data.sources.flatMap((source) => source.lines.map((line) => ({ source, line })));
+  let grid;
+  growingList(pane, items, ({ line }) => line.key, ({ source, line }) => {
+    if (line === source.lines[0]) pane.append(sourceHeading(source), (grid = element("div.lines")));
+    const follow = button("Show this line in every stage", "code →", () => showTab("Stages"));
+    const notes = element("div.notes", null, follow, lineNote(line), line.findings.map(findingElement));
+    grid.append(lineRow(line, lineText(line), notes));
+  });
   const chips = data.tally.map(([text, tone]) => element(`span.chip.${tone}`, null, text));
   const hint = element("small.end", null, "Click a line to follow it through the other tabs");
   return [element("div.toolbar", { id: "tally" }, data.summary.note, chips, hint), pane];

@@ -1,5 +1,6 @@
 """What is said of each line, in the text."""
 
+import dataclasses
 import math
 import re
 
@@ -96,6 +97,40 @@ def test_what_is_said_of_a_loop_follows_the_code():
 
     assert verdict() == ("not vectorised", False)
     assert verdict(fastmath=True) == ("vectorised", True)
+
+
+@dataclasses.dataclass
+class Point:
+    x: float
+
+
+def squares(n):
+    for i in range(n):
+        yield i * i
+
+
+def unusual(a, n):
+    total = 0.0
+    for square in squares(n):
+        try:
+            total += a[square]
+        except IndexError:
+            total += Point(total).x
+    kept = Point(total)
+    bits = 0
+    while n > 0:
+        bits += n & 1
+        n >>= 1
+    return kept, bits
+
+
+def test_handlers_generators_constructors_and_loops_that_a_rule_removes():
+    text = hooplc.explain(unusual, (np.ones(3), 3)).brief
+    assert said(text, unusual, "a[square]")[0].startswith("check: a[square] may raise IndexError")
+    assert said(text, squares, "for i") == ["not vectorised: it stops at each yield"]
+    assert said(text, unusual, "kept =") == ["allocates: Point(total) makes a Python object"]
+    assert said(text, unusual, "while")[0].startswith("no loop")
+    assert "written by the compiler" not in text
 
 
 def spread(a, out):

@@ -297,6 +297,15 @@ def test_a_long_array_function_draws_only_what_is_in_view(show):
     assert page.evaluate("document.querySelectorAll('*').length") < 6000
 
 
+def test_the_lines_of_a_long_function_are_drawn_as_they_are_reached(show):
+    body = " # a remark\n" * 400
+    page = show(hooplc.explain(define(f"def f(n):\n{body} return n"), (1,)).html)
+    assert page.locator("#lines .row").count() < 200
+    open_tab(page, "Time")
+    page.locator("#source .row").last.click()
+    assert is_in_view(open_tab(page, "Lines").locator(".picked"))
+
+
 def test_several_in_one_notebook_keep_to_themselves(show, gathering):
     style = "<style>.row, header { display: none }</style>"
     page = show(f"<meta charset='utf-8'>{style}{gathering._repr_html_() * 2}")

@@ -23,8 +23,8 @@ RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 SHAPES = [
     *["free"] * 5,
     *["speculated", "jammed", "diverging", "diverging", "searching", "updating"] * 3,
-    *["summed", "addends", "calling"] * 2,
     *["pivoted", "flat", "branching", "at_the_ends", "counting_bits"],
+    *["summed", "addends", "rows", "recurrent", "ring", "sieve", "calling"] * 2,
 ]
 
 
@@ -414,6 +414,82 @@ class _Writer:
             ]
             for _ in range(self.pick(1, 1, 2)):
                 self.line(self.pick(*forms))
+
+        self.plain(body)
+
+    def rows(self):
+        """Every iteration of an outer loop updates one row."""
+
+        def inner():
+            k, j = self.counters
+            factors = [f"b[{k}]", f"b[{j}]", f"g[1, {j}]", f"g[0][{k}]", f"c[{j}]", "m", k]
+            for _ in range(self.pick(1, 1, 2)):
+                row = self.pick(*[f"a[{j}]"] * 5, f"g[0, {j}]", f"b[{j}]", f"a[{j} + {k} % 2]")
+                value = f"{self.pick(*factors, f'a[{k}]')} * {self.pick(*factors, 'w')}"
+                self.line(self.pick(*[f"{row} += {value}"] * 3, f"{row} = {value} - {row}"))
+            if self.chance(0.15):
+                self.line(self.pick(f"w += {j}", f"p = {k}", f"b[{k}] = 2"))
+
+        def outer():
+            self.plain(inner, "n", "len(a)", "m")
+            if self.chance(0.2):
+                self.line(self.pick("k += 1", "a[1] = 0", "b[1] += 1"))
+
+        def product():
+            self.line(f"for i in range({self.pick('2', '5', '9', 'm + 3')}):")
+            self.line(f"    for q in range({self.pick('3', '6', '9', 'm + 2')}):")
+            self.line(f"        for j in range({self.pick('m + 1', 'n // 9')}):")
+            row = self.pick("i * (n // 9)", "i * (n // 9)", "i * m")
+            matrix = self.pick("b[q * m + j]", "b[q + j]", "g[1, q * 2 + j]", "a[q + j]")
+            self.line(f"            a[{row} + j] += {self.pick('c[i + q]', 'b[i]')} * {matrix}")
+
+        product() if self.chance(0.3) else self.plain(outer, "n // 3", "len(b) // 2")
+
+    def recurrent(self):
+        """Each iteration loads what the one before it stored, unless something else intervenes."""
+
+        def body():
+            i = self.counters[-1]
+            for _ in range(self.pick(1, 1, 2)):
+                form = self.pick("a[{}]", "a[{}]", "b[{}]", "g[1, {}]", "g[0][{}]")
+                last = self.pick(*[f"{i} - 1"] * 4, f"{i} + 1", "1")
+                new, old = form.format("1" if last == "1" else i), form.format(last)
+                values = [f"{old} + {self.near()}", f"min({old}, {new}, {old} - {old})", old]
+                store = f"{new} = {self.pick(*values)}"
+                if self.chance(0.3):
+                    self.line(f"if {self.near()} > 3: {store}")
+                    self.line(self.pick(f"else: {new} = {old} + 1", "k += 1"))
+                else:
+                    self.line(store)
+            if self.chance(0.2):
+                self.line(f"{self.near()} = 2")
+
+        self.plain(body)
+
+    def ring(self):
+        """Neighbours that wrap round."""
+        size = self.pick("n", "len(a)")
+
+        def body():
+            i = self.counters[-1]
+            near = [f"a[({i} {self.pick(*'+-')} {self.pick(*'112')}) % {size}]" for _ in range(2)]
+            forms = ["b[{i}] = {} + {}", "{} -= {}", "w += {i} * int({} > {})", "if {} > 3: {} = 1"]
+            self.line(self.pick(*forms).format(*near, i=i))
+
+        self.plain(body, size)
+
+    def sieve(self):
+        """An inner loop that is empty from some iteration on, or for some in the middle."""
+
+        def body():
+            i = self.counters[-1]
+            self.line(f"if a[{i}] {self.pick('> 0', '!= 3')}:")
+            self.line(f"    {self.pick('k += 1', 't += 1', f'p = {i}')}")
+            start = self.pick(
+                f"{i} * {i}", f"{i} ** 2", f"({i} - 9) * ({i} - 9)", f"{i} * ({i} + m)"
+            )
+            self.line(f"    for q in range({start}, n{self.pick('', f', {i}', ', 3', ', m')}):")
+            self.line(f"        {self.pick('a[q] = 0', 'b[q] += 1', 'k += q')}")
 
         self.plain(body)
 

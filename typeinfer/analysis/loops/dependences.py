@@ -82,3 +82,11 @@ def meeting(loop: Description, moving: Access, fixed: Access) -> Term | None:
             start = loop.first(index)
             return None if start.varies else (target - start) * stride
     return None
+
+
+def is_loaded_next(loop: Description, store: Access, load: Access) -> bool:
+    """Whether a load has the indices that a store had in the iteration before."""
+    if not store.is_store or load.is_store or store.array != load.array:
+        return False
+    pairs = zip(store.indices, load.indices, strict=True)
+    return all(loop.stride(index) == stored - index for stored, index in pairs)

@@ -10,7 +10,7 @@ around it. Each counted loop of the region has one unknown, its *counter*, and i
 variables are terms in that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, cached_property, reduce
 from typing import NamedTuple, cast
 
@@ -178,6 +178,24 @@ class Description:
     def ways_out(self, label: Label) -> list[Label]:
         """The successors of a block that are outside the loop."""
         return [to for to in self._definitions.blocks[label].successors() if to not in self.order]
+
+    def reached(self, start: Label, avoided: Collection[Label] = ()) -> set[Label]:
+        """The blocks that an iteration can come to after one, but not by way of some others.
+
+        The head is among them if the iteration can end.
+        """
+        found, pending = set[Label](), [start]
+        for label in pending:
+            new = set(self._definitions.blocks[label].successors()) & self.order.keys() - found
+            if label not in avoided:
+                found |= new
+                pending += new - {self.head}
+        return found
+
+    def may_follow(self, first: Site, second: Site) -> bool:
+        """Whether one iteration can run two nodes in this order."""
+        is_later = first.label is second.label and first.position < second.position
+        return is_later or second.label in self.reached(first.label) - {self.head}
 
     @property
     def targets(self) -> list[Label]:

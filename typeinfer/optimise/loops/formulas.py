@@ -213,6 +213,10 @@ class Guard:
             elif not each.is_natural:
                 self._add_range(each)
 
+    def __bool__(self) -> bool:
+        """Whether it tests anything."""
+        return bool(self._ranges or self._tests)
+
     def _add_range(self, term: Term) -> None:
         """`scale * quantity + offset >= 0`, where the quantity's first coefficient is positive."""
         varying = {factors: times for factors, times in sorted(term.summands.items()) if factors}

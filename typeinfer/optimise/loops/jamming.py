@@ -23,7 +23,8 @@ runs the iterations that are left over.
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import product
 from typing import cast
 
@@ -32,7 +33,8 @@ from hoopl import Label, Loop
 from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import Unbounded, most_iterations
-from typeinfer.analysis.loops.dependences import dependence
+from typeinfer.analysis.loops.dependences import dependence, is_loaded_next
+from typeinfer.analysis.loops.description import Access, Description
 from typeinfer.analysis.loops.terms import ZERO, Entry, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
@@ -43,7 +45,7 @@ from typeinfer.legality import Declined, prefer, require
 from typeinfer.machine import Machine, Word
 from typeinfer.optimise.loops.cutting import add_tail, compare, drop_exits
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.formulas import formula, trip_count, value_of
+from typeinfer.optimise.loops.formulas import Guard, formula, trip_count, value_of
 from typeinfer.optimise.loops.planning import Plan
 from typeinfer.optimise.loops.value_tests import has_vector_form, value_test
 from typeinfer.types import INT, Scalar
@@ -63,14 +65,69 @@ def jam_loops(editor: Editor) -> None:
         inner = [jams(child) for child in loop.children]  # each of them, whatever the first gives
         if any(inner) or not inner:
             return any(inner)
-        jam = None
         with editor.trying("jam_loop", loop):
-            jam = _Jam(editor, loop)
+            _check_size(editor, loop)
+            condition = "its inner loops wait for sums of floats, or for products"
+            prefer(all(_waits(editor, leaf) for leaf in _leaves(loop)), condition)
+            jam = Jam(editor, editor.hot_loop(loop))
+            editor.draw("jam_loop", editor.blocks[loop.head][-1], jam.test, jam.guard)
             jam.apply()
-        return jam is not None
+            return True
+        return False
 
     for outermost in editor.info.outermost:
         jams(outermost)
+
+
+def jam_rows(editor: Editor) -> None:
+    """Jam the outermost loop of each nest whose iterations share rows."""
+    pending = list(editor.info.outermost)
+    for loop in pending:
+        if loop.children:
+            with editor.trying("jam_rows", loop):
+                _jam_rows(editor, loop)
+                continue
+        pending += loop.children
+
+
+def jam_within_groups(editor: Editor) -> None:
+    """Jam the loop that updates rows, within the groups that share them."""
+    for loop in editor.info.loops:
+        heads = [editor.blocks[each.head][0] for each in (loop, *loop.children)]
+        if heads[1:] and all(
+            type(h) is Bounded and h.is_independent is bool(n) for n, h in enumerate(heads)
+        ):
+            with suppress(Declined):
+                _jam_rows(editor, loop, is_in_group=True)
+
+
+def _jam_rows(editor: Editor, loop: Loop, *, is_in_group: bool = False) -> None:
+    *around, leaf = loops_within([loop])
+    is_plain = len(around) <= 2 and len(_leaves(loop)) == 1 and len(leaf.labels) == 2
+    require(is_plain, "it has one innermost loop, with no branch")
+    condition = "each iteration updates the same row"
+    prefer(editor.has(leaf, op.STORE) and editor.has(leaf, op.LOAD), condition)
+    if not is_in_group:
+        _check_size(editor, loop)
+    prefer(not editor.has(leaf, op.SQRT, op.TRUEDIV), "its arithmetic is quicker than its stores")
+    described = editor.info.describe(loop) if is_in_group else editor.hot_loop(loop)
+    assert described
+    from typeinfer.optimise.loops.sharing import RowJam
+
+    jam = RowJam(editor, described)
+    editor.draw("jam_rows", editor.blocks[loop.head][-1], jam.test, jam.guard)
+    jam.apply()
+
+
+def _leaves(loop: Loop) -> list[Loop]:
+    return [each for each in loops_within([loop]) if not each.children]
+
+
+def _check_size(editor: Editor, loop: Loop) -> None:
+    prefer(loop.head in editor.info.hot, "it is not a fallback")
+    prefer(len(editor.nodes(loop.labels)) <= MOST_NODES, "it is small")
+    nodes = (node for leaf in _leaves(loop) for node in editor.nodes(leaf.labels))
+    prefer(all(map(_is_quick, nodes)), "it makes no call")
 
 
 def _is_quick(node: Instruction) -> bool:
@@ -82,35 +139,38 @@ def _is_quick(node: Instruction) -> bool:
     return not value.operation.opcode and value.effects == PURE
 
 
-def _waits_for_floats(editor: Editor, loop: Loop) -> bool:
-    """Whether an innermost loop spends its time on a chain of float operations."""
+def _waits(editor: Editor, loop: Loop) -> bool:
+    """Whether an innermost loop spends its time on a chain of float operations, or products."""
     leaf = editor.hot_loop(loop)
     if (leaf.most_trips or FEWEST_INNER_TRIPS) < FEWEST_INNER_TRIPS:
         return False
-    stores = (access for access in leaf.accesses or () if access.is_store)
-    if any(s.kind.item.kind == "f" and not any(i.varies for i in s.indices) for s in stores):
+    pairs = product(leaf.accesses or (), repeat=2)
+    if any(
+        store.kind.item.kind == "f" and is_loaded_next(leaf, store, load) for store, load in pairs
+    ):
         return True
     recurrent = filter(leaf.is_recurrent, editor.info.carried(loop))
     chain = (
         each for name in recurrent if not leaf.induction(name) for each in leaf.dependents(name)
     )
-    return any(isinstance(each, Site) and each.gives_float for each in chain)
+    return any(
+        isinstance(each, Site) and (each.gives_float or each.opcode is op.MUL) for each in chain
+    )
 
 
-class _Jam:
-    """Making one declines the rewrite unless it is right and pays."""
+class Jam:
+    """Making one declines the rewrite unless it is right."""
 
-    def __init__(self, editor: Editor, loop: Loop) -> None:
-        leaves = [each for each in loops_within([loop]) if not each.children]
-        prefer(len(editor.nodes(loop.labels)) <= MOST_NODES, "it is small")
-        prefer(
-            all(_is_quick(node) for leaf in leaves for node in editor.nodes(leaf.labels)),
-            "it makes no call",
-        )
-        prefer(
-            all(_waits_for_floats(editor, leaf) for leaf in leaves), "its inner loops add up floats"
-        )
-        self._editor, self._loop = editor, editor.hot_loop(loop)
+    is_rest_rare = True
+    """Whether the loop as it was need not be quick."""
+
+    def __init__(self, editor: Editor, described: Description, varying: Iterable[str] = ()) -> None:
+        """Each lane has its own copy of the `varying` variables, as of all that differ."""
+        loop = described.loop
+        self.is_in_group = type(editor.blocks[loop.head][0]) is Bounded
+        """Whether it is part of another jam's group, in which nothing may poll."""
+        self._span, self._start, leaves = editor.span(loop), Label("jam"), _leaves(loop)
+        self._editor, self._loop = editor, described
         prefer((self._loop.most_trips or LANES) >= LANES, "it may fill the lanes")
         require(self._loop.has_known_trips, "its trip count can be worked out before it starts")
         require(not self._loop.has_other_exits, "no iteration can end it early")
@@ -121,7 +181,7 @@ class _Jam:
         if not splits:
             raise Declined("every iteration goes on to one block after the inner loops")
         self._front, self._back = loop.labels[: splits[0]], loop.labels[splits[0] :]
-        self._check_variables()
+        self._check_variables(varying)
         self._plan = Plan(self._loop.region)
         self._check_exceptions()
         self._check_memory()
@@ -136,7 +196,7 @@ class _Jam:
             [-self._work + MOST_WORK, *(t for each in counts for t in each.presumed)]
         )
 
-    def _check_variables(self) -> None:
+    def _check_variables(self, varying: Iterable[str]) -> None:
         """The fronts must depend on no earlier iteration, and take the same branches."""
         editor, loop = self._editor, self._loop
         carried = editor.info.carried(loop.loop)
@@ -149,7 +209,7 @@ class _Jam:
             used.intersection(carried) <= self._steps.keys(), "it carries nothing into the front"
         )
         self._written = {name for node in nodes for name in node.writes()}
-        self._varying = _influenced(self._steps.keys(), nodes)
+        self._varying = _influenced([*self._steps, *varying], nodes)
         exits = {at: e for inner in loop.region.loops.values() for at, e in inner.exits.items()}
         for label in self._front:
             if label not in loop.exits and self._varying.intersection(
@@ -178,7 +238,7 @@ class _Jam:
         require(accesses is not None, "it touches memory only as items of known arrays")
         early = [access for access in accesses or () if access.site.label in self._front]
         for first, second in product(early, accesses or ()):
-            if first.is_store or second.is_store:
+            if (first.is_store or second.is_store) and not self.is_ordered(first, second):
                 found = dependence(self._loop, first, second)
                 require(found, "its dependences are known")
                 if found:
@@ -187,38 +247,55 @@ class _Jam:
                     require(is_kept or not 0 < abs(distance) < LANES, "no lane depends on another")
                     self._plan.presume(found)
 
+    def is_ordered(self, first: Access, second: Access) -> bool:
+        """Whether a subclass keeps two accesses in order for itself."""
+        return False
+
+    @property
+    def guard(self) -> Guard:
+        """What must hold for the groups to run."""
+        return self._plan.guard
+
+    @cached_property
+    def test(self) -> list[Instruction]:
+        """The nodes that choose between the groups and the loop as it was."""
+        return self._plan.test(self._loop.head, self._start, self._span)
+
     # Building
 
     def apply(self) -> None:
+        """Put the groups before the loop."""
         editor, loop = self._editor, self._loop
-        self._span, entries = editor.span(loop.loop), editor.entries(loop.loop)
-        start, head, test = Label("jam"), Label("group"), Var("%goes_on")
-        guard = self._plan.test(loop.head, start, self._span)
-        editor.draw("jam_loop", editor.blocks[loop.head][-1], guard, self._plan.guard)
+        entries, head, test = editor.entries(loop.loop), Label("group"), Var("%goes_on")
         self._prefixes = [editor.fresh("lane").name for _ in range(LANES)]
         left, work = editor.fresh("left"), editor.fresh("work")
         following = head
         for lane in reversed(range(LANES)):
             following = self._add_back(lane, following)
         inputs = (left, INT), (work, INT)
-        values = {left.name: formula("start_group", inputs, INT, _start_group, polls=True)}
+        counting = formula("start_group", inputs, INT, _start_group, polls=True)
+        values = {
+            left.name: value_of(Term.of(Entry(left.name)) - LANES) if self.is_in_group else counting
+        }
         for (name, step), lane in product(self._steps.items(), range(LANES)):
             kind = cast(Scalar, editor.types[loop.head][name])
             values[self._in_lane(lane, name)] = value_of(Term.of(Entry(name)) + step * lane, kind)
         group = self._add("lanes", values, self._add_front(following))
-        rest = editor.block(
-            "rest",
-            Assign(test.name, compare(operator.ne, left, Const(0)), span=self._span),
-            Unlikely(test, loop.head, add_tail(editor, loop), span=self._span),
-        )
+        rest = loop.head
+        if self.is_rest_rare:
+            rest = editor.block(
+                "rest",
+                Assign(test.name, compare(operator.ne, left, Const(0)), span=self._span),
+                Unlikely(test, loop.head, add_tail(editor, loop), span=self._span),
+            )
         editor.block(
             head,
             Assign(test.name, compare(operator.ge, left, Const(LANES)), span=self._span),
             Branch(test, group, rest, span=self._span),
             is_bounded=True,
         )
-        self._add(start, {left.name: trip_count(loop), work.name: value_of(self._work)}, head)
-        editor.redirect(entries, loop.head, editor.block("guard", *guard))
+        self._add(self._start, {left.name: trip_count(loop), work.name: value_of(self._work)}, head)
+        editor.redirect(entries, loop.head, editor.block("guard", *self.test))
 
     def _in_lane(self, lane: int, name: str) -> str:
         """The lanes share what does not vary, under the first one's name."""
@@ -226,16 +303,18 @@ class _Jam:
             return f"{self._prefixes[lane]}.{name}"
         return f"{self._prefixes[0]}.{name}" if name in self._written else name
 
-    def _add_front(self, following: Label) -> Label:
-        def spread(site: Site) -> list[Instruction]:
-            node = self._plan.node(site)
-            is_shared = self._varying.isdisjoint((*node.reads(), *node.writes()))
-            return [
-                node.renamed(partial(self._in_lane, n)) for n in range(1 if is_shared else LANES)
-            ]
+    def spread(self, site: Site) -> list[Instruction]:
+        """A node of the front, for each lane or for them all."""
+        node = self._plan.node(site)
+        is_shared = self._varying.isdisjoint((*node.reads(), *node.writes()))
+        return [node.renamed(partial(self._in_lane, n)) for n in range(1 if is_shared else LANES)]
 
+    def finish_front(self, copies: dict[Label, Label]) -> None:
+        """A subclass may change the front, given the label of each block's copy."""
+
+    def _add_front(self, following: Label) -> Label:
         editor = self._editor
-        copies = editor.copy(self._front, spread)
+        copies = editor.copy(self._front, self.spread)
         drop_exits(editor, self._loop, copies)
         for old, label in copies.items():
             first, *middles, last = editor.blocks[label]
@@ -243,6 +322,7 @@ class _Jam:
                 first = Bounded(label, span=first.span)
             editor.add([first, *middles, last.renamed(partial(self._in_lane, 0))])
         editor.redirect(copies.values(), self._back[0], following)
+        self.finish_front(copies)
         return copies[self._loop.head]
 
     def _add_back(self, lane: int, following: Label) -> Label:

@@ -1,10 +1,12 @@
 """The passes over loops, in order."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import TypeAlias
 
 from cfg import FunctionGraph
 from hoopl import Fuel, Loop
+from typeinfer.analysis.loops.dependences import is_loaded_next
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import applied
@@ -12,9 +14,9 @@ from typeinfer.legality import Remark, prefer
 from typeinfer.optimise.loops.arithmetic import reassociate, reduce_by_subtraction
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.hoisting import hoist_loop_bound
-from typeinfer.optimise.loops.jamming import jam_loops
+from typeinfer.optimise.loops.jamming import jam_loops, jam_rows, jam_within_groups
 from typeinfer.optimise.loops.speculation import speculate_loop
-from typeinfer.optimise.loops.splitting import split_loop
+from typeinfer.optimise.loops.splitting import skip_empty_loop, split_at_wrap, split_loop
 from typeinfer.optimise.loops.strip_mining import strip_mine
 from typeinfer.optimise.loops.vectorising import run_in_lanes
 from typeinfer.optimise.loops.versioning import version_branches, version_loops
@@ -62,18 +64,35 @@ def _absorb_powers(editor: Editor) -> None:
         absorb_powers(editor)
 
 
+def _carry_in_register(editor: Editor, loop: Loop) -> None:
+    condition = "an iteration loads what the one before it stored"
+    updates = editor.has(loop, op.LOAD) and editor.has(loop, op.STORE)
+    prefer(updates and not loop.children, condition)
+    described = editor.hot_loop(loop)
+    pairs = product(described.accesses or (), repeat=2)
+    prefer(any(is_loaded_next(described, *pair) for pair in pairs), condition)
+    from typeinfer.optimise.loops.carrying import carry_in_registers
+
+    carry_in_registers(editor, described)
+
+
 PASSES: dict[str, LoopPass] = {
     "count bits": _each_loop("count_bits", _count_bits),
     "reassociate": reassociate,
     "reduce": reduce_by_subtraction,
     "hoist": _each_loop("hoist_loop_bound", hoist_loop_bound),
     "batch": _each_loop("batch_calls", _batch_calls),
+    "empty": _each_loop("skip_empty_loop", skip_empty_loop),
     "jam": jam_loops,
     "speculate": _each_loop("speculate_loop", speculate_loop),
     "version": version_loops,
     "absorb": _absorb_powers,
+    "jam rows": jam_rows,
+    "jam groups": jam_within_groups,
+    "wrap": _each_loop("split_at_wrap", split_at_wrap),
     "lanes": run_in_lanes,
     "split": _each_loop("split_loop", split_loop),
+    "carry": _each_loop("carry_in_register", _carry_in_register),
     "version branches": version_branches,
     "strip mine": _each_loop("strip_mine", strip_mine),
 }

@@ -26,6 +26,7 @@ from typeinfer.ir.operation import Operation, with_operation
 from typeinfer.legality import legal
 from typeinfer.machine import Check
 from typeinfer.machine.checks import (
+    DOMAIN,
     INEXACT_OPERAND,
     OVERFLOW,
     READ_ONLY,
@@ -143,6 +144,8 @@ class Plan:
             self._plan_store(site, kinds)
         elif site.opcode in (op.TRUEDIV, op.FLOORDIV, op.MOD, op.DIVMOD):
             self._plan_division(site, kinds)
+        elif site.opcode is op.RANGE_STEP and kinds == (INT,):
+            self._claim(site, [DOMAIN], [0], 1, None)
         elif site.opcode and result is INT and site.node.writes():
             self._plan_overflow(site, kinds)
         elif site.opcode and INT in kinds and _is_integer(result) and all(map(_is_integer, kinds)):

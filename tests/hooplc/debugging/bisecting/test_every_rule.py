@@ -33,6 +33,7 @@ from typeinfer.optimise.loops import (
     absorbing,
     arithmetic,
     bit_counting,
+    carrying,
     cutting,
     hoisting,
     jamming,
@@ -404,7 +405,7 @@ def less_one_item(a, k):
         a[i] -= a[k]
 
 
-@case("jam_loop", patching(jamming._Jam, "_check_memory", lambda self: None), np.arange(8.0))
+@case("jam_loop", patching(jamming.Jam, "_check_memory", lambda self: None), np.arange(8.0))
 def spread_total(a):
     for i in range(len(a)):  # here
         total = 0.0
@@ -463,6 +464,35 @@ def spread_least(a, k):
 def running_residues(a, k):
     for i in range(1, len(a)):  # here
         a[i] = (a[i] + a[i - k]) % 7
+
+
+@case("jam_rows", patching(jamming.Jam, "_check_memory", lambda self: None), np.arange(20))
+def add_each_item(a):
+    for k in range(len(a)):  # here
+        for j in range(len(a)):
+            a[j] += a[k]
+
+
+@case("split_at_wrap", patching(splitting, "_shift", lambda *words: words[2]), np.arange(40))
+def ring_products(a):
+    total = 0
+    for i in range(len(a)):  # here
+        total += i * a[(i + 1) % len(a)]
+    return total
+
+
+@case("skip_empty_loop", never_failing, np.zeros(30, bool))
+def cross_out(crossed):
+    for p in range(2, len(crossed)):  # here
+        for multiple in range(p * p, len(crossed), p):
+            crossed[multiple] = True
+
+
+@case("carry_in_register", patching(carrying, "_conditions", lambda *_: []), np.arange(9), 1)
+def running_total(a, k):
+    for i in range(1, len(a)):  # here
+        a[i] += a[i - 1]
+        a[k] = 100
 
 
 @case("fuse", patching(fusion, "_keeps_items", lambda *_: True), np.arange(1, 5))

@@ -10,6 +10,8 @@ from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Definitions
 from typeinfer.analysis.loops.description import Description, Region
 from typeinfer.ir.hints import Unlikely
+from typeinfer.ir.opcodes import Opcode
+from typeinfer.ir.operation import applied
 from typeinfer.legality import legal
 
 
@@ -23,6 +25,7 @@ class LoopInfo:
         self.loops = loops_within(self.outermost)
         """All but those in which an exception can be caught, whose edges no pass could keep."""
         self._described: dict[tuple[Label, bool], Description | None] = {}
+        self._opcodes: dict[Label, set[object]] = {}
 
     @cached_property
     def definitions(self) -> Definitions:
@@ -54,6 +57,15 @@ class LoopInfo:
                 region = Region(self.definitions, loop.labels, nest, fold=fold)
                 self._described[key] = region.loops[loop.head]
         return self._described[key]
+
+    def opcodes(self, loop: Loop) -> set[object]:
+        """Those of a loop's operations, and those that a rewritten one says that it stands for."""
+        if loop.head not in self._opcodes:
+            nodes = (node for label in loop.labels for node in self.function.graph.blocks[label])
+            operations = [value.operation for value in map(applied, nodes) if value]
+            details = (each.detail for each in operations if type(each.detail) is Opcode)
+            self._opcodes[loop.head] = {*(each.opcode for each in operations), *details}
+        return self._opcodes[loop.head]
 
     def carried(self, loop: Loop) -> list[str]:
         """The variables whose values pass from an iteration to the next, or out of the loop."""

@@ -19,8 +19,8 @@ from typeinfer.analysis.definitions import Definition, Definitions, Phi, Site
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.hints import Unlikely
-from typeinfer.ir.operation import Apply, Operation, effects_of
-from typeinfer.legality import Declined, legal, require
+from typeinfer.ir.operation import Apply, Operation, applied, effects_of
+from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.machine import Word
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula
@@ -171,6 +171,7 @@ def _idiom(n: str, test: Tree, following: Tree, *, is_checked: bool) -> _Idiom:
 def count_bits(editor: Editor, loop: Loop) -> None:
     """Replace a small innermost loop, if it does nothing but count bits."""
     nodes, definitions = editor.nodes(loop.labels), editor.info.definitions
+    prefer(sum(map(bool, map(applied, nodes))) <= 12, "it is small")
     is_pure = all(effects_of(node)._replace(may_raise=False) == PURE for node in nodes)
     require(is_pure, "it only does arithmetic")
     ways_out = [(at, to) for at in loop.labels for to in editor.successors(at)]

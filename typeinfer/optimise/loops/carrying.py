@@ -9,9 +9,11 @@ it is the value just stored. Other code can store at a poll, so each strip loads
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import product
 from operator import and_
 
 from cfg import Assign, Instruction, Var
+from hoopl import Loop
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.dependences import dependence, is_loaded_next
 from typeinfer.analysis.loops.description import Access, Description
@@ -31,8 +33,12 @@ from typeinfer.optimise.loops.strip_mining import longest_strip, strip_end
 from typeinfer.types import INT, Scalar
 
 
-def carry_in_registers(editor: Editor, loop: Description) -> None:
-    """Carry each load of an innermost loop that can be."""
+def carry_in_registers(editor: Editor, innermost: Loop) -> None:
+    """Carry each load that can be."""
+    loop = editor.hot_loop(innermost)
+    pairs = product(loop.accesses or (), repeat=2)
+    is_stored = any(is_loaded_next(loop, *pair) for pair in pairs)
+    prefer(is_stored, "an iteration loads what the one before it stored")
     pieces, guard, span = Pieces(editor, loop), Guard(), editor.span(loop.loop)
     before: list[Instruction] = []
     opening: list[Instruction] = []

@@ -15,7 +15,6 @@ from typeinfer.analysis.loops.description import Description
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir.hints import Bounded
 from typeinfer.ir.opcodes import Opcode
-from typeinfer.ir.operation import applied
 from typeinfer.ir.verifier import types_at
 from typeinfer.legality import Declined, Remark, prefer
 from typeinfer.types import Type
@@ -67,10 +66,7 @@ class Editor:
 
     def has(self, loop: Loop, *opcodes: Opcode) -> bool:
         """Whether some node of a loop, as the pass was given it, has one of these opcodes."""
-        values = map(
-            applied, (n for at in loop.labels for n in self.info.function.graph.blocks[at])
-        )
-        return any(value and value.operation.opcode in opcodes for value in values)
+        return not self.info.opcodes(loop).isdisjoint(opcodes)
 
     def successors(self, label: Label) -> Sequence[Label]:
         """Where a block may go."""
@@ -89,14 +85,14 @@ class Editor:
         return self.info.function.graph.blocks[loop.head].last.span
 
     @contextmanager
-    def trying(self, rule: str, loop: Loop) -> Iterator[None]:
-        """Around a rule's attempt on a loop. If it declines, note why, and go on."""
+    def trying(self, rules: str, loop: Loop) -> Iterator[None]:
+        """Around some rules' attempt on a loop. If they decline, note why, and go on."""
         span = self.span(loop)
         try:
             yield
         except Declined as declined:
             if loop.head in self.info.hot:
-                self.remarks.append(Remark(rule, span, str(declined)))
+                self.remarks += (Remark(rule, span, str(declined)) for rule in rules.split())
 
     def draw(
         self, rule: str, node: Instruction, new: Sequence[Instruction], reason: object

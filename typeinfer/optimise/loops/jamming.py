@@ -23,7 +23,6 @@ runs the iterations that are left over.
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 from itertools import product
 from typing import cast
@@ -66,7 +65,7 @@ def jam_loops(editor: Editor) -> None:
         if any(inner) or not inner:
             return any(inner)
         with editor.trying("jam_loop", loop):
-            _check_size(editor, loop)
+            check_size(editor, loop)
             condition = "its inner loops wait for sums of floats, or for products"
             prefer(all(_waits(editor, leaf) for leaf in _leaves(loop)), condition)
             jam = Jam(editor, editor.hot_loop(loop))
@@ -79,51 +78,12 @@ def jam_loops(editor: Editor) -> None:
         jams(outermost)
 
 
-def jam_rows(editor: Editor) -> None:
-    """Jam the outermost loop of each nest whose iterations share rows."""
-    pending = list(editor.info.outermost)
-    for loop in pending:
-        if loop.children:
-            with editor.trying("jam_rows", loop):
-                _jam_rows(editor, loop)
-                continue
-        pending += loop.children
-
-
-def jam_within_groups(editor: Editor) -> None:
-    """Jam the loop that updates rows, within the groups that share them."""
-    for loop in editor.info.loops:
-        heads = [editor.blocks[each.head][0] for each in (loop, *loop.children)]
-        if heads[1:] and all(
-            type(h) is Bounded and h.is_independent is bool(n) for n, h in enumerate(heads)
-        ):
-            with suppress(Declined):
-                _jam_rows(editor, loop, is_in_group=True)
-
-
-def _jam_rows(editor: Editor, loop: Loop, *, is_in_group: bool = False) -> None:
-    *around, leaf = loops_within([loop])
-    is_plain = len(around) <= 2 and len(_leaves(loop)) == 1 and len(leaf.labels) == 2
-    require(is_plain, "it has one innermost loop, with no branch")
-    condition = "each iteration updates the same row"
-    prefer(editor.has(leaf, op.STORE) and editor.has(leaf, op.LOAD), condition)
-    if not is_in_group:
-        _check_size(editor, loop)
-    prefer(not editor.has(leaf, op.SQRT, op.TRUEDIV), "its arithmetic is quicker than its stores")
-    described = editor.info.describe(loop) if is_in_group else editor.hot_loop(loop)
-    assert described
-    from typeinfer.optimise.loops.sharing import RowJam
-
-    jam = RowJam(editor, described)
-    editor.draw("jam_rows", editor.blocks[loop.head][-1], jam.test, jam.guard)
-    jam.apply()
-
-
 def _leaves(loop: Loop) -> list[Loop]:
     return [each for each in loops_within([loop]) if not each.children]
 
 
-def _check_size(editor: Editor, loop: Loop) -> None:
+def check_size(editor: Editor, loop: Loop) -> None:
+    """Decline a nest that would not be quicker for being four times as long."""
     prefer(loop.head in editor.info.hot, "it is not a fallback")
     prefer(len(editor.nodes(loop.labels)) <= MOST_NODES, "it is small")
     nodes = (node for leaf in _leaves(loop) for node in editor.nodes(leaf.labels))

@@ -1,101 +1,118 @@
-"""The passes over loops, in order."""
+"""The passes over loops, in order. Each loads only when some loop has what it needs."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
-from typing import TypeAlias
+from importlib import import_module
+from typing import NamedTuple, TypeAlias
 
 from cfg import FunctionGraph
 from hoopl import Fuel, Loop
-from typeinfer.analysis.loops.dependences import is_loaded_next
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import applied
 from typeinfer.legality import Remark, prefer
-from typeinfer.optimise.loops.arithmetic import reassociate, reduce_by_subtraction
+from typeinfer.machine.checks import READ_ONLY
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.hoisting import hoist_loop_bound
-from typeinfer.optimise.loops.jamming import jam_loops, jam_rows, jam_within_groups
-from typeinfer.optimise.loops.speculation import speculate_loop
-from typeinfer.optimise.loops.splitting import skip_empty_loop, split_at_wrap, split_loop
-from typeinfer.optimise.loops.strip_mining import strip_mine
-from typeinfer.optimise.loops.vectorising import run_in_lanes
-from typeinfer.optimise.loops.versioning import version_branches, version_loops
 from typeinfer.types import Type
 
 LoopPass: TypeAlias = Callable[[Editor], None]
 
 
-def _each_loop(rule: str, rewrite: Callable[[Editor, Loop], None]) -> LoopPass:
-    def run(editor: Editor) -> None:
+class Need(NamedTuple):
+    """A condition that is quick to test, and without which a pass cannot apply to a loop."""
+
+    condition: str
+    holds: Callable[[Editor, Loop], object]
+
+
+class Pass(NamedTuple):
+    """A function of an `Editor`, and of a loop too unless it walks the nests for itself."""
+
+    function: str
+    """As `module.name`, from this package."""
+    rules: str
+    """Their names, with spaces between."""
+    needs: tuple[Need, ...] = ()
+    walks: bool = False
+
+    def run(self, editor: Editor) -> None:
+        """Try it on the loops that have what it needs."""
+        module, _, name = f"{__package__}.{self.function}".rpartition(".")
+        is_needed = False
         for loop in reversed(editor.info.loops):
-            with editor.trying(rule, loop):
-                rewrite(editor, loop)
+            with editor.trying(self.rules, loop):
+                for need in self.needs:
+                    prefer(need.holds(editor, loop), need.condition)
+                is_needed = True
+                if not self.walks:
+                    getattr(import_module(module), name)(editor, loop)
+        if self.walks and is_needed:
+            getattr(import_module(module), name)(editor)
 
-    return run
+
+def _has(what: str, *opcodes: op.Opcode) -> Need:
+    return Need(f"it has {what}", lambda editor, loop: editor.has(loop, *opcodes))
 
 
-def _count_bits(editor: Editor, loop: Loop) -> None:
-    values = [*filter(None, map(applied, editor.nodes(loop.labels)))]
-    takes_bits = any(
-        each.operation.opcode in (op.AND, op.RSHIFT)
-        or (each.operation.opcode is op.FLOORDIV and getattr(each.arguments[1], "value", 0) == 2)
-        for each in values
+def _updates(editor: Editor, loop: Loop) -> bool:
+    return editor.has(loop, op.LOAD) and editor.has(loop, op.STORE)
+
+
+def _checks_data(editor: Editor, loop: Loop) -> bool:
+    values = filter(None, map(applied, editor.nodes(loop.labels)))
+    checks = (check for each in values for check in each.operation.checks if check is not READ_ONLY)
+    has_data = editor.has(loop, op.LOAD, op.STORE, op.CONVERT)
+    return has_data and any(check.raises not in (None, IndexError) for check in checks)
+
+
+def _is_more_than_a_sum(editor: Editor, loop: Loop) -> bool:
+    """Whether it has a branch, an update, slow arithmetic, or much arithmetic."""
+    slow = *_CALLS, op.TRUEDIV, op.SQRT, op.FLOORDIV, op.MOD, op.DIVMOD
+    return (
+        len(loop.labels) > 2
+        or editor.has(loop, *slow, op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM)
+        or _updates(editor, loop)
+        or len(editor.nodes(loop.labels)) >= 20
     )
-    prefer(takes_bits and len(values) <= 12 and not loop.children, "it is a small loop over bits")
-    from typeinfer.optimise.loops.bit_counting import count_bits
-
-    count_bits(editor, loop)
 
 
-def _batch_calls(editor: Editor, loop: Loop) -> None:
-    opcodes = (each.operation.opcode for each in map(applied, editor.nodes(loop.labels)) if each)
-    calls = any(each is op.REAL_POW or (each and each.libm and not each.exact) for each in opcodes)
-    prefer(calls and not loop.children, "it is an innermost loop that calls `exp` or its like")
-    from typeinfer.optimise.loops.batching.distribution import batch_calls
+_CALLS = op.REAL_POW, *(each for each in op.OPCODES.values() if each.libm and not each.exact)
+_INNERMOST = Need("it is an innermost loop", lambda _editor, loop: not loop.children)
+_NEST = Need("it holds another loop", lambda _editor, loop: loop.children)
+_UPDATES = Need("it loads and stores", _updates)
+_TESTS = Need("its head computes a test", lambda editor, loop: editor.nodes([loop.head])[1:])
+_REMAINDER, _BITS = _has("a remainder", op.MOD), _has("bits", op.AND, op.RSHIFT, op.FLOORDIV)
+_DATA = Need("it checks its data", _checks_data)
+_UNVECTORISED = Need("it does more than LLVM can vectorise", _is_more_than_a_sum)
+_OF_LANES = (
+    "mask_lanes vectorise_addends vectorise_search vectorise_in_place store_unconditionally "
+    "vectorise_map"
+)
 
-    batch_calls(editor, loop)
-
-
-def _absorb_powers(editor: Editor) -> None:
-    values = filter(None, map(applied, editor.info.function.graph.nodes()))
-    if any(each.operation.opcode in (op.POW, op.REAL_POW) for each in values):
-        from typeinfer.optimise.loops.absorbing import absorb_powers
-
-        absorb_powers(editor)
-
-
-def _carry_in_register(editor: Editor, loop: Loop) -> None:
-    condition = "an iteration loads what the one before it stored"
-    updates = editor.has(loop, op.LOAD) and editor.has(loop, op.STORE)
-    prefer(updates and not loop.children, condition)
-    described = editor.hot_loop(loop)
-    pairs = product(described.accesses or (), repeat=2)
-    prefer(any(is_loaded_next(described, *pair) for pair in pairs), condition)
-    from typeinfer.optimise.loops.carrying import carry_in_registers
-
-    carry_in_registers(editor, described)
-
-
-PASSES: dict[str, LoopPass] = {
-    "count bits": _each_loop("count_bits", _count_bits),
-    "reassociate": reassociate,
-    "reduce": reduce_by_subtraction,
-    "hoist": _each_loop("hoist_loop_bound", hoist_loop_bound),
-    "batch": _each_loop("batch_calls", _batch_calls),
-    "empty": _each_loop("skip_empty_loop", skip_empty_loop),
-    "jam": jam_loops,
-    "speculate": _each_loop("speculate_loop", speculate_loop),
-    "version": version_loops,
-    "absorb": _absorb_powers,
-    "jam rows": jam_rows,
-    "jam groups": jam_within_groups,
-    "wrap": _each_loop("split_at_wrap", split_at_wrap),
-    "lanes": run_in_lanes,
-    "split": _each_loop("split_loop", split_loop),
-    "carry": _each_loop("carry_in_register", _carry_in_register),
-    "version branches": version_branches,
-    "strip mine": _each_loop("strip_mine", strip_mine),
+# fmt: off
+PASSES = {
+    "count bits": Pass("bit_counting.count_bits", "count_bits", (_INNERMOST, _BITS)),
+    "reassociate": Pass("arithmetic.reassociate", "", walks=True),
+    "reduce": Pass("arithmetic.reduce_by_subtraction", "", (_REMAINDER,), walks=True),
+    "hoist": Pass("hoisting.hoist_loop_bound", "hoist_loop_bound", (_TESTS,)),
+    "batch": Pass("batching.distribution.batch_calls", "batch_calls",
+                  (_INNERMOST, _has("a call of `exp` or its like", *_CALLS))),
+    "empty": Pass("splitting.skip_empty_loop", "skip_empty_loop",
+                  (_NEST, _has("a product", op.MUL, op.POW))),
+    "jam": Pass("jamming.jam_loops", "jam_loop", (_NEST,), walks=True),
+    "speculate": Pass("speculation.speculate_loop", "speculate_loop", (_INNERMOST, _DATA)),
+    "version": Pass("versioning.version_loops", "", walks=True),
+    "absorb": Pass("absorbing.absorb_powers", "", (_has("a power", op.POW, op.REAL_POW),),
+                   walks=True),
+    "jam rows": Pass("sharing.jam_rows", "jam_rows", (_NEST, _UPDATES), walks=True),
+    "jam groups": Pass("sharing.jam_within_groups", "", (_NEST, _UPDATES), walks=True),
+    "wrap": Pass("splitting.split_at_wrap", "split_at_wrap", (_INNERMOST, _REMAINDER)),
+    "lanes": Pass("vectorising.run_in_lanes", _OF_LANES, (_UNVECTORISED,), walks=True),
+    "split": Pass("splitting.split_loop", "split_loop", (_INNERMOST, _UPDATES)),
+    "carry": Pass("carrying.carry_in_registers", "carry_in_register", (_INNERMOST, _UPDATES)),
+    "version branches": Pass("versioning.version_branches", "", walks=True),
+    "strip mine": Pass("strip_mining.strip_mine", "strip_mine"),
 }
+# fmt: on
 """The pipeline makes a stage `loops.NAME` of each."""
 
 
@@ -110,7 +127,7 @@ class LoopOptimiser:
 
     def run(self, name: str, function: FunctionGraph) -> FunctionGraph:
         """The function after the named pass, which is the same object if nothing changed."""
-        return function if name == self._skipped else self.edit(PASSES[name], function)
+        return function if name == self._skipped else self.edit(PASSES[name].run, function)
 
     def edit(self, rewrite: LoopPass, function: FunctionGraph) -> FunctionGraph:
         """The same for any pass."""

@@ -12,11 +12,13 @@ loop over `i`, that is jammed first, and its lanes share them. Either jam alone 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import product
 
 from cfg import Assign, Goto, Instruction, Var
-from hoopl import Label
+from hoopl import Label, Loop
+from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import Bounds, Unbounded
 from typeinfer.analysis.loops.dependences import Dependence
@@ -26,9 +28,47 @@ from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.hints import Bounded
 from typeinfer.ir.operation import effects_of
-from typeinfer.legality import Declined, legal, prefer
+from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.jamming import FEWEST_INNER_TRIPS, LANES, Jam
+from typeinfer.optimise.loops.jamming import FEWEST_INNER_TRIPS, LANES, Jam, check_size
+
+
+def jam_rows(editor: Editor) -> None:
+    """Jam the outermost loop of each nest whose iterations share rows."""
+    pending = list(editor.info.outermost)
+    for loop in pending:
+        if loop.children:
+            with editor.trying("jam_rows", loop):
+                _jam_rows(editor, loop)
+                continue
+        pending += loop.children
+
+
+def jam_within_groups(editor: Editor) -> None:
+    """Jam the loop that updates rows, within the groups that share them."""
+    for loop in editor.info.loops:
+        first, *inner = (editor.blocks[each.head][0] for each in (loop, *loop.children))
+        if type(first) is Bounded and any(getattr(each, "is_independent", 0) for each in inner):
+            with suppress(Declined):
+                _jam_rows(editor, loop, is_in_group=True)
+
+
+def _jam_rows(editor: Editor, loop: Loop, *, is_in_group: bool = False) -> None:
+    *around, leaf = loops_within([loop])
+    is_plain = (
+        len(around) <= 2
+        and all(len(each.children) == 1 for each in around)
+        and len(leaf.labels) == 2
+    )
+    require(is_plain, "it has one innermost loop, with no branch")
+    if not is_in_group:
+        check_size(editor, loop)
+    prefer(not editor.has(leaf, op.SQRT, op.TRUEDIV), "its arithmetic is quicker than its stores")
+    described = editor.info.describe(loop) if is_in_group else editor.hot_loop(loop)
+    assert described
+    jam = RowJam(editor, described)
+    editor.draw("jam_rows", editor.blocks[loop.head][-1], jam.test, jam.guard)
+    jam.apply()
 
 
 def _moves(leaf: Description, access: Access) -> bool:

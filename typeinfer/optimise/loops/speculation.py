@@ -26,7 +26,7 @@ from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.ir.work import work_per_iteration
 from typeinfer.legality import Declined, prefer, require
 from typeinfer.machine import ArrayValue, Machine, Word
-from typeinfer.machine.checks import OVERFLOW, READ_ONLY
+from typeinfer.machine.checks import OVERFLOW
 from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula, new_buffer, value_of
@@ -51,14 +51,8 @@ def speculate_loop(editor: Editor, loop: Loop) -> None:
     """Speculate an innermost loop, if that leaves it with no check at all."""
     nodes = editor.nodes(loop.labels)
     is_simple = len(nodes) <= MOST_NODES and all(map(has_vector_form, nodes))
-    prefer(is_simple and not loop.children, "it could vectorise")
-    prefer(any(map(_may_check_data, nodes)), "it checks its data")
+    prefer(is_simple, "it could vectorise")
     _Speculation(editor, editor.hot_loop(loop)).apply()
-
-
-def _may_check_data(node: Instruction) -> bool:
-    checks = value.operation.checks if (value := applied(node)) else ()
-    return any(each.raises not in (None, IndexError) and each is not READ_ONLY for each in checks)
 
 
 def _beyond(limit: int, position: int = 0) -> ValueTest:

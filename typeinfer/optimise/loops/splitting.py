@@ -19,7 +19,7 @@ from typeinfer.analysis.loops.dependences import meeting
 from typeinfer.analysis.loops.terms import ONE, Entry, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.hints import Unlikely
-from typeinfer.ir.operation import applied, effects_of
+from typeinfer.ir.operation import effects_of
 from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.library.python.integers import near_remainder
 from typeinfer.machine import Machine, Word
@@ -27,7 +27,7 @@ from typeinfer.machine.checks import FAR_OPERAND
 from typeinfer.optimise.loops.cutting import Pieces, compare
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard, Input, formula, trip_count, value_of
-from typeinfer.types import INT, Scalar
+from typeinfer.types import INT
 
 FEWEST_TRIPS = 32
 
@@ -44,11 +44,9 @@ def split_loop(editor: Editor, loop: Loop) -> None:
     """
     nodes = editor.nodes(loop.labels)
     prefer(
-        not loop.children and not any(effects_of(node).may_raise for node in nodes),
+        not any(effects_of(node).may_raise for node in nodes),
         "it could vectorise",
     )
-    opcodes = {value.operation.opcode for value in map(applied, nodes) if value}
-    prefer(opcodes >= {op.LOAD, op.STORE}, "it loads and stores")
     description = editor.hot_loop(loop)
     accesses = description.accesses or []
     # A loop such as `range(k + 1, n)` probably starts past the item.
@@ -71,49 +69,50 @@ def split_at_wrap(editor: Editor, loop: Loop) -> None:
     condition = "it takes the remainder of a counter that is within one modulus of it"
     sites = (site for label in loop.labels for site in editor.info.definitions.sites[label])
     wraps = [site for site in sites if _is_near_remainder(site)]
-    prefer(wraps and not loop.children, condition)
+    prefer(wraps, condition)
     described = editor.hot_loop(loop)
     pieces, entries, span = Pieces(editor, described), editor.entries(loop), editor.span(loop)
+    assign, done = pieces.assign, (pieces.done, INT)
     before: list[Instruction] = []
-    inputs: list[Input] = [(pieces.done, INT), (pieces.total, INT)]
-    strides, replaced, counted = [], {}, Term.of(Entry(pieces.done.name))
+    opening: list[Instruction] = []
+    inputs: list[Input] = [done, (pieces.total, INT)]
+    strides, counting = [], {}
     for site in wraps:
         dividend, modulus = (described.region.operand(site, position) for position in (0, 1))
         stride, start = described.stride(dividend), described.first(dividend)
-        if stride and legal(stride in (ONE, -ONE) and not (start.varies or modulus.varies)):
-            names = [editor.fresh(stem) for stem in ("start", "modulus")]
-            before += map(pieces.assign, names, map(value_of, (start, modulus)))
-            inputs += ((name, INT) for name in names)
-            strides.append(stride.offset)
-            replaced[site] = editor.fresh("shift"), *names, stride.offset
-    prefer(replaced, condition)
-    opening, nodes = [], {}
-    for site, (shift, first, size, step) in replaced.items():
-        operands = (pieces.done, INT), (first, INT), (size, INT)
-        opening.append(
-            pieces.assign(shift, formula("unwrapping", operands, INT, partial(_shift, step)))
-        )
-        assert site.operation
-        moved = value_of(
-            Term.of(Entry(shift.name)) + counted * step, cast(Scalar, site.operation.result)
-        )
-        nodes[site] = cast(Assign, site.node).with_value(moved)
+        if not (stride and legal(stride in (ONE, -ONE)) and not (start.varies or modulus.varies)):
+            continue
+        first, size, shift = map(editor.fresh, ("start", "modulus", "shift"))
+        before += assign(first, value_of(start)), assign(size, value_of(modulus))
+        inputs += (operands := [(first, INT), (size, INT)])
+        strides.append(stride.offset)
+        shifting = formula("shift", [done, *operands], INT, partial(_shift, stride.offset))
+        opening.append(assign(shift, shifting))
+        moved = Term.of(Entry(shift.name)) + Term.of(Entry(pieces.done.name)) * stride
+        counting[site] = cast(Assign, site.node).with_value(value_of(moved))
+    prefer(counting, condition)
     editor.draw("split_at_wrap", editor.blocks[loop.head][-1], opening, "a remainder seldom wraps")
-    limit = formula("next_wrap", inputs, INT, partial(_next_wrap, strides))
     pieces.build(
-        limit, counts_work=False, before=before, opening=opening,
-        expand=lambda site: [nodes.get(site, site.node)],
-    )  # fmt: skip
-    is_short = pieces.assign(
-        test := Var("%short"), compare(operator.lt, pieces.total, Const(FEWEST_TRIPS))
+        formula("next_wrap", inputs, INT, partial(_next_wrap, strides)),
+        counts_work=False,
+        before=before,
+        opening=opening,
+        expand=lambda site: [counting.get(site, site.node)],
     )
-    count = pieces.assign(pieces.total, trip_count(described))
-    choice = Unlikely(test, loop.head, pieces.start, span=span)
-    editor.redirect(entries, loop.head, editor.block("guard", count, is_short, choice))
+    is_short = Var("%short")
+    choice = editor.block(
+        "guard",
+        assign(pieces.total, trip_count(described)),
+        assign(is_short, compare(operator.lt, pieces.total, Const(FEWEST_TRIPS))),
+        Unlikely(is_short, loop.head, pieces.start, span=span),
+    )
+    editor.redirect(entries, loop.head, choice)
 
 
 def _is_near_remainder(site: Site) -> bool:
-    return site.opcode is op.MOD and legal(site.operation and FAR_OPERAND in site.operation.removed)
+    if site.opcode is not op.MOD or not site.operation or site.operation.result is not INT:
+        return False
+    return legal(FAR_OPERAND in site.operation.removed) and legal(not site.operation.may_raise)
 
 
 def _shift(stride: int, m: Machine, done: Word, start: Word, modulus: Word) -> Word:
@@ -138,7 +137,7 @@ def _next_wrap(strides: Sequence[int], m: Machine, done: Word, total: Word, *wor
 def skip_empty_loop(editor: Editor, loop: Loop) -> None:
     """Go on to a copy without the inner loop, once a guard finds that it will never run again."""
     condition = "it has one inner loop, which starts at a square"
-    prefer(len(loop.children) == 1 and editor.has(loop, op.MUL, op.POW), condition)
+    prefer(len(loop.children) == 1, condition)
     [child] = loop.children
     inner = editor.hot_loop(loop).region.loops[child.head]
     test = inner.exits.get(child.head)

@@ -1,6 +1,6 @@
 """Which loops to give to the vectoriser in `lanes`: those that LLVM's own would leave as they are.
 
-These tests are quick, and the vectoriser loads only when a loop passes them.
+The vectoriser loads only when a loop passes these tests.
 """
 
 from collections.abc import Callable

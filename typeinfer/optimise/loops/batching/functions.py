@@ -12,7 +12,8 @@ from typeinfer.library.python.arithmetic import libm
 from typeinfer.library.python.estimates import Estimator, estimator_for
 from typeinfer.machine import Machine, NativeFunction, Word
 from typeinfer.machine.vectors import vector_of
-from typeinfer.optimise.loops.lanes.machine import WIDE, LaneMachine
+from typeinfer.optimise.loops.lanes.machine import LaneMachine
+from typeinfer.optimise.loops.lanes.words import WIDE
 from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT32, FLOAT64, INT, UINT64, Scalar
 
 LENGTH = 256

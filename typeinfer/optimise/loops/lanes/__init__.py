@@ -3,6 +3,7 @@
 A group has no effect and cannot raise. Whatever would is *suspect*, and if anything is, the group
 is thrown away and the loop as it was runs those iterations.
 
+words        a number in each lane, and which lanes are running or suspect
 machine      runs the expansion of any operation in all lanes at once
 arithmetic   the primitives that could trap, or have no vector instruction
 memory       loads that check their own indices, and stores that are held back

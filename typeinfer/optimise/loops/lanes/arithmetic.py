@@ -4,15 +4,13 @@ Each is right for the usual operands, and makes any others suspect.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from typeinfer.legality import Declined
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
+from typeinfer.optimise.loops.lanes.words import LaneEmitter, Lanes, varies
 from typeinfer.types import BOOL, FLOAT, INT, Scalar
-
-if TYPE_CHECKING:
-    from typeinfer.optimise.loops.lanes.machine import LaneMachine, Lanes
 
 P = Primitive
 _EXACT, _LARGEST_PRODUCT = 2**51, 2**62
@@ -20,11 +18,7 @@ _BIAS, _BIAS_BITS = 1.5 * 2**52, 0x4338 << 48
 """Added to an integer within `_EXACT` of zero, it gives a float whose low bits are that integer."""
 
 
-def _is_uniform(lanes: "LaneMachine", *words: Word) -> bool:
-    return all(lanes.held(word).type.lanes == 1 for word in words)
-
-
-def _suspect_beyond(lanes: "LaneMachine", n: Word, bits: int) -> None:
+def _suspect_beyond(lanes: LaneEmitter, n: Word, bits: int) -> None:
     """Make an integer suspect unless it is in `range(-2**bits, 2**bits)`."""
     if n.type.kind == "u":
         lanes.suspect_bits(n.cast(INT), -(2**bits))
@@ -41,9 +35,9 @@ def _as_integer(whole: Word, kind: Scalar) -> Word:
 
 
 def _overflowing(
-    lanes: "LaneMachine", primitive: Primitive, kind: Scalar, a: Word, b: Word
+    lanes: LaneEmitter, primitive: Primitive, kind: Scalar, a: Word, b: Word
 ) -> list[Word]:
-    if _is_uniform(lanes, a, b):
+    if not (varies(a) or varies(b)):
         return [*map(lanes.lifted, lanes.m.overflowing(primitive, lanes.held(a), lanes.held(b)))]
     if kind.kind != "i" or kind.bits != 64:
         raise Declined("its operations have vector forms")
@@ -52,7 +46,7 @@ def _overflowing(
     if a.constant is not None:
         a, b = b, a
     if primitive is P.ADD_OVERFLOWS:
-        if b.constant is not None and cast("Lanes", a).limit + abs(b.constant) <= INT.max:
+        if b.constant is not None and cast(Lanes, a).limit + abs(b.constant) <= INT.max:
             return [a + b, lanes.constant(BOOL, False)]
         if b.constant is not None:
             return [
@@ -67,19 +61,17 @@ def _overflowing(
         _suspect_beyond(lanes, b, 31)
         a, b = ((each << 32) >> 32 for each in (a, b))  # one instruction multiplies these
     if (product := a * b) is not a:
-        cast("Lanes", product).limit = _LARGEST_PRODUCT
+        cast(Lanes, product).limit = _LARGEST_PRODUCT
     return [product, lanes.constant(BOOL, False)]
 
 
-def _divide(
-    lanes: "LaneMachine", primitive: Primitive, kind: Scalar, a: Word, b: Word
-) -> list[Word]:
+def _divide(lanes: LaneEmitter, primitive: Primitive, kind: Scalar, a: Word, b: Word) -> list[Word]:
     """Of natural numbers that floats hold, the rounded quotient has the right whole part."""
     if kind.kind == "f":
         if primitive is P.REMAINDER:
             raise Declined("its operations have vector forms")
         return [lanes.plain(primitive, kind, a, b)]
-    if (b.constant or 0) > 0 and (kind.bits < 64 or _is_uniform(lanes, a)):
+    if (b.constant or 0) > 0 and (kind.bits < 64 or not varies(a)):
         return [lanes.plain(primitive, kind, a, b)]
     a, b = a.cast(INT), b.cast(INT)
     lanes.suspect_bits(a | (b - 1), -_EXACT)
@@ -89,26 +81,30 @@ def _divide(
 
 
 def _shift(
-    lanes: "LaneMachine", primitive: Primitive, kind: Scalar, a: Word, count: Word
+    lanes: LaneEmitter, primitive: Primitive, kind: Scalar, a: Word, count: Word
 ) -> list[Word]:
     return [lanes.plain(primitive, kind, a, count & (kind.bits - 1))]
 
 
-def _cast(lanes: "LaneMachine", primitive: Primitive, to: Scalar, a: Word) -> list[Word]:
+def _cast(lanes: LaneEmitter, primitive: Primitive, to: Scalar, a: Word) -> list[Word]:
     """Few processors convert between vectors of floats and of 64-bit integers."""
     if a.type.kind == "f" and to.is_integer:
         wide = a.cast(FLOAT)
         lanes.suspect(~((wide >= max(to.min, 1 - _EXACT)) & (wide <= min(to.max, _EXACT - 1))))
         return [_as_integer(wide.intrinsic("trunc"), to)]
-    if a.type.is_integer and a.type.bits == 64 and to.kind == "f" and not _is_uniform(lanes, a):
+    if a.type.is_integer and a.type.bits == 64 and to.kind == "f" and varies(a):
         _suspect_beyond(lanes, a, _EXACT.bit_length() - 1)
         return [_as_float(a).cast(to)]
     return [lanes.plain(primitive, to, a)]
 
 
 TOTAL_FORMS: dict[Primitive, Callable[..., list[Word]]] = {
-    **dict.fromkeys([P.ADD_OVERFLOWS, P.SUBTRACT_OVERFLOWS, P.MULTIPLY_OVERFLOWS], _overflowing),
-    **dict.fromkeys([P.DIVIDE, P.REMAINDER], _divide),
-    **dict.fromkeys([P.SHIFT_LEFT, P.SHIFT_RIGHT], _shift),
+    P.ADD_OVERFLOWS: _overflowing,
+    P.SUBTRACT_OVERFLOWS: _overflowing,
+    P.MULTIPLY_OVERFLOWS: _overflowing,
+    P.DIVIDE: _divide,
+    P.REMAINDER: _divide,
+    P.SHIFT_LEFT: _shift,
+    P.SHIFT_RIGHT: _shift,
     P.CAST: _cast,
 }

@@ -40,8 +40,8 @@ from typeinfer.optimise.loops.cutting import compare, drop_exits
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Condition, Guard, formula, new_buffer, trip_count
 from typeinfer.optimise.loops.lanes import memory
-from typeinfer.optimise.loops.lanes.machine import LEAST_GAIN, NARROW, WIDE
 from typeinfer.optimise.loops.lanes.masking import Group, Values, fits_lanes, forget, inputs_of
+from typeinfer.optimise.loops.lanes.words import LEAST_GAIN, NARROW, WIDE
 from typeinfer.optimise.loops.planning import presumptions
 from typeinfer.types import INT, INT64, Array, Scalar, Type
 

@@ -32,7 +32,8 @@ from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import assemble, word_types, words_of
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.lanes import memory
-from typeinfer.optimise.loops.lanes.machine import LaneMachine, Lanes, ready_at, varies
+from typeinfer.optimise.loops.lanes.machine import LaneMachine
+from typeinfer.optimise.loops.lanes.words import Lanes, ready_at, varies
 from typeinfer.types import INT, INT64, Array, Compound, Scalar, Static, Type, type_of
 
 MOST_WORK = 16 * FULL_BUDGET

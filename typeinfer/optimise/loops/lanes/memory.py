@@ -14,7 +14,8 @@ from typeinfer.library.numpy.traversal.memory import may_overlap
 from typeinfer.machine import ArrayValue, Word
 from typeinfer.machine.records import assemble
 from typeinfer.machine.vectors import vector_of
-from typeinfer.optimise.loops.lanes.machine import Cost, LaneMachine, Lanes, ready_at, varies
+from typeinfer.optimise.loops.lanes.machine import LaneMachine
+from typeinfer.optimise.loops.lanes.words import Cost, Lanes, ready_at, varies
 from typeinfer.types import INT, UINT64, Array, Scalar, numpy_scalar
 
 _UNIFORM, _ADJACENT = Cost(5, 0.4, 0.06), Cost(5, 0.4, 0.15)
@@ -64,7 +65,7 @@ class Place(NamedTuple):
     @property
     def is_inside(self) -> Word:
         """Whether evenly spaced indices are all within bounds."""
-        tests = []
+        tests: list[Word] = []
         for (first, step), length in zip(self.lines or (), self.array.shape, strict=True):
             # One comparison, with a length from which the other lanes' room has been taken.
             reach = abs(step) * (self.width - 1)
@@ -103,7 +104,7 @@ def place_of(lanes: LaneMachine, array: ArrayValue, indices: Sequence[Word]) -> 
     """The items that an index for every axis selects."""
     offsets, item = _offsets(lanes, array, indices), array.type.item
     if type(array) is Row:
-        array, offsets = array.whole, [*array.indices, *offsets]
+        offsets, array = [*array.indices, *offsets], array.whole
     is_plain = type(item) is Scalar and item.kind != "c" and not array.type.swapped
     require(is_plain and offsets, "its items are plain numbers")
     held = cast(ArrayValue, assemble(array.type, map(lanes.held, array.words())))

@@ -36,10 +36,10 @@ from typeinfer.machine.evaluator import Evaluator
 from typeinfer.machine.records import words_of
 from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.formulas import formula, value_of
+from typeinfer.optimise.loops.formulas import Input, formula, value_of
 from typeinfer.optimise.loops.lanes import memory
-from typeinfer.optimise.loops.lanes.machine import LEAST_GAIN, NARROW, WIDE
 from typeinfer.optimise.loops.lanes.masking import Group, Values, fits_lanes, inputs_of
+from typeinfer.optimise.loops.lanes.words import LEAST_GAIN, NARROW, WIDE
 from typeinfer.optimise.loops.strip_mining import longest_strip
 from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
 
@@ -80,7 +80,7 @@ class _Usual(Group):
         return any(self._changes_steady(site) or self._is_rare_store(site) for site in sites)
 
     def _changes_steady(self, site: Site) -> bool:
-        is_idle = site.is_copy and site.node.reads() == site.node.writes()
+        is_idle = site.is_copy and [*site.node.reads()] == [*site.node.writes()]
         return not (self.steady.isdisjoint(site.node.writes()) or is_idle)
 
     def _is_rare_store(self, site: Site) -> bool:
@@ -231,7 +231,7 @@ class Skipping:
         def next_size(_m: Machine, ran: Word, size: Word) -> Word:
             return (ran > 0).select(width, (size * 2).at_least(width).at_most(longest))
 
-        inputs = [(pieces.done, INT), (pieces.total, INT)]
+        inputs: list[Input] = [(pieces.done, INT), (pieces.total, INT)]
         inputs += ((Var(name), kind) for name, kind in self._inputs.items())
         arrays = range(2, len(inputs))
         stores = any(access.is_store for access in self._loop.accesses or ())
@@ -239,7 +239,7 @@ class Skipping:
             "run_usual", inputs, INT, run, effect=on_items(arrays, arrays if stores else ())
         )
         sized = formula("next_size", [(ran, INT), (self._size, INT)], INT, next_size)
-        nodes = [
+        nodes: list[Instruction] = [
             # The next piece polls, when the variables have caught up with the stores.
             pieces.assign(ran, Apply(running.operation.without(POLL), running.arguments)),
             pieces.assign(self._size, sized),
@@ -249,7 +249,7 @@ class Skipping:
             nodes.append(
                 pieces.assign(Var(name), value_of(moved, cast(Scalar, self._inputs.get(name, INT))))
             )
-        return [*nodes]
+        return nodes
 
     def apply(self, running: Sequence[Instruction]) -> None:
         """Cut the loop into pieces, with these nodes between them."""

@@ -83,7 +83,7 @@ def _by_line(findings: list[Finding], places: Places) -> dict[str, list[Finding]
     for finding in findings:
         *calls, own = finding.span.frames()
         lines.setdefault(places.key(own.filename, own.lineno), []).append(finding)
-        for call in calls if finding.tone != "good" else ():
+        for call in calls if finding.tone != "good" and finding.kind != "rules" else ():
             seen = finding._replace(context=f"on {place_of(own, call)}")
             lines.setdefault(places.key(call.filename, call.lineno), []).append(seen)
     for here in lines.values():

@@ -69,7 +69,8 @@ def compiled_loops(native: Native, optimised: Optimised) -> list[CompiledLoop]:
 def _read(block: OptimisedBlock, loop_of: dict[Block | None, CompiledLoop], native: Native) -> None:
     # A loop ends with its own jump, whatever has been unrolled into it. That of strips is rare.
     ends = (latch.rows[-1].source or latch.source for latch in block.latches)
-    end = next((each for each in ends if each in native.hot), None)
+    is_rare = block.loop and (head := block.loop[0].source) and head not in native.hot
+    end = None if is_rare else next((each for each in ends if each in native.hot), None)
     if end and (owner := loop_of.get(end)):
         is_done = block.is_vector_loop or not block.is_innermost or _is_small(end, native)
         owner.ends[end] = owner.ends.get(end) or is_done

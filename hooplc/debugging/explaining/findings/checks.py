@@ -45,13 +45,21 @@ _DOUBTS = {
     checks.NEGATIVE_OPERAND: ("{0} or {1} may be negative", (0, -1)),
     checks.INEXACT_OPERAND: ("{0} or {1} may be beyond 2**53", (0, -1)),
     checks.SATURATION: ("the counter may step past the largest int", ()),
-    checks.SHAPE: ("the shapes are known only at run time", ()),
     checks.READ_ONLY: ("the array may be read-only", ()),
     NATIVE_ERROR: ("it checks its operands as NumPy does", ()),
     checks.MEMORY: ("memory may run out", ()),
-    checks.ANY_ERROR: ("Python's own code may raise anything", ()),
 }
 """For each check, why it may fail, and the positions of the operands that this names."""
+_DOUBTS_BY_NAME = {
+    "bounds": "nothing shows that the index is in range",
+    "contents": "what the container holds is known only at run time",
+    "member": "an operand may be None, or another type that this does not take",
+    "overflow": "a value may be too large",
+    "Python call": "Python's own code may raise anything",
+    "shape": "the shapes are known only at run time",
+    "zero step": "the step may be zero",
+}
+"""The same for families of checks, by a part of their names."""
 
 
 class RunTimeCheck(NamedTuple):
@@ -286,13 +294,5 @@ def _doubt(check: Check, operation: Operation | None) -> tuple[str, Sequence[int
             return "the result may not fit 64 bits", range(len(operation.operands))
         if ints and operation.opcode:
             return "{0} may not fit the type that it meets", ints
-        return "a value may be too large", ()
-    if check.name.startswith(checks.ANY_ERROR.name):
-        check = checks.ANY_ERROR
-    if check.name.endswith("shape"):
-        check = checks.SHAPE
-    if check.name == "contents":
-        return "what the container holds is known only at run time", ()
-    if check.name.endswith("bounds"):
-        return "nothing shows that the index is in range", ()
-    return _DOUBTS.get(check, (f"no rule removes its check of {check.name}", ()))
+    named = (doubt for part, doubt in _DOUBTS_BY_NAME.items() if part in check.name)
+    return _DOUBTS.get(check, (next(named, f"no rule removes its check of {check.name}"), ()))

@@ -35,6 +35,10 @@ def assorted(a, out, n):
         n += k
     for x in a * 2:
         n += len(str(x))
+    left = len(a)
+    while left > 0:
+        left -= 1
+    n += left
     out[1:] += a[:-1]
     names = [n]
     seen = {1: 2}
@@ -68,6 +72,7 @@ def texts():
         (assorted, "for i in", "vectorised: is one call of memset"),
         (assorted, "for j in", "not vectorised: it calls "),
         (assorted, "for k in", "no loop"),
+        (assorted, "while left", "no loop"),  # only the polls of its strips are left
         (assorted, "for x in", "not vectorised"),
         (assorted, "for x in", r"vectorised: a \* 2 runs"),
         (assorted, "n += k", r"check: n \+= k may raise OverflowError: .* k: int, 0..1"),

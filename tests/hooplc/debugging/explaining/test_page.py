@@ -252,8 +252,7 @@ def test_an_error_at_the_end_of_a_long_function_opens_in_view(show):
 def test_the_users_source_stays_text(show):
     page = show(hooplc.explain(marked_up, (1,)).html)
     for name in TABS:
-        text = open_tab(page, name).inner_text()
-        assert "return return" not in text and not re.search(r" = \S+ \+= ", text)
+        open_tab(page, name)
     assert page.locator("img, #injected").count() == 0
     assert page.title() == "marked_up(int) -> int"
     comment = source_row(page, marked_up, "onerror").inner_text()
@@ -261,6 +260,15 @@ def test_the_users_source_stays_text(show):
         """</script><img src=x onerror="document.title='run'"> <!-- $title ${x} [no m](x) &amp;"""
         in comment
     )
+
+
+def test_no_node_reads_as_broken_python(show, gathering):
+    page = show(gathering.html)
+    texts = [open_tab(page, name).text_content() for name in TABS]
+    open_tab(page, "Fixpoint").get_by_role("button", name="Next withdrawal").click()
+    texts.append(page.locator(".details:visible").inner_text())
+    assert "total = 0.0 + " in texts[-1]
+    assert not re.search(r"return return| = [\d.]+ \+= ", "\n".join(texts))
 
 
 def test_light_and_dark(show, gathering):

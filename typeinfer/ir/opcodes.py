@@ -329,6 +329,7 @@ TRUNC = _libm("trunc", *_ROUNDING, exact=True, as_floats=[FLOAT64])  # the rest 
 REAL_POW = _math("pow", on("ff->f", DOMAIN, OVERFLOW), ufunc="")
 FMOD = _math("fmod", on("ff->f", DOMAIN), cost=_LONG_DIVISION)
 MODF = _math("modf", on("f->ff"))
+FREXP = _math("frexp", on("f->fi"), ufunc="")
 LDEXP = _math("ldexp", on("fi->f", OVERFLOW))
 DEGREES = _math("degrees", on("f->f"))
 RADIANS = _math("radians", on("f->f"))

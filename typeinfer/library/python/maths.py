@@ -120,6 +120,17 @@ def _ldexp(m: Machine, x: Word, exponent: Word) -> Word:
     return scaled
 
 
+@expands(op.FREXP, "f")
+def _frexp(m: Machine, x: Word) -> Record:
+    is_tiny = abs(x) < sys.float_info.min
+    bits = is_tiny.select(x * 2.0**64, x).reinterpret(INT)
+    mantissa = (bits & ~(0x7FF << 52) | 1022 << 52).reinterpret(FLOAT)
+    exponent = (bits >> 52 & 0x7FF) - is_tiny.select(1022 + 64, 1022)
+    is_usual = x.is_finite() & x.differs(0)
+    parts = is_usual.select(mantissa, x), is_usual.select(exponent, 0)
+    return Record(Tuple((FLOAT, INT)), parts)
+
+
 @expands(op.MODF, "f")
 def _modf(m: Machine, x: Word) -> Record:
     whole = x.intrinsic("trunc")

@@ -76,6 +76,18 @@ def _extreme(ufunc: np.ufunc, beats: Callable[[Word, Word], Word]) -> Kernel:
     return kernel
 
 
+def _extreme_number(ufunc: np.ufunc, beats: Callable[[Word, Word], Word]) -> Kernel:
+    def kernel(m: Machine, a: Word, b: Word) -> Word:
+        wins = floats.or_wins_tie(beats(a, b), partial(ufunc, dtype=a.type.dtype), a, b)
+        return (wins | b.is_nan()).select(a, b)
+
+    return kernel
+
+
+def _scaling(ufunc: np.ufunc) -> Kernel:
+    return lambda m, a: a * float(ufunc(1, dtype=a.type.dtype))
+
+
 def _sign(m: Machine, a: Word) -> Word:
     otherwise = a.equals(0).select(0, a)  # NaN stays
     return (a > 0).select(1, (a < 0).select(-1, otherwise))
@@ -135,6 +147,10 @@ _FLOATING: dict[np.ufunc, Kernel] = {
     **_REAL,
     **{ufunc: _calling(opcode.libm) for ufunc, opcode in _IN_LIBM.items() if opcode.exact},
     np.rint: _calling("roundeven"),
+    **{ufunc: _scaling(ufunc) for ufunc in (np.deg2rad, np.radians, np.rad2deg, np.degrees)},
+    np.fmax: _extreme_number(np.fmax, operator.gt),
+    np.fmin: _extreme_number(np.fmin, operator.lt),
+    np.fmod: floats.c_remainder,
     np.true_divide: lambda m, a, b: a / b,
     np.reciprocal: lambda m, a: 1 / a,
     np.isnan: lambda m, a: a.is_nan(),
@@ -191,3 +207,10 @@ def loop_calls_libm(ufunc: np.ufunc, item: Scalar) -> bool:
     if ufunc not in (np.arcsin, np.arccos, np.arctanh):
         sample = np.concatenate([sample + (ufunc is np.arccosh), 1 / sample])
     return bool(ufunc(sample).tolist() == [*map(_IN_LIBM[ufunc].functions[0], sample.tolist())])
+
+
+@cache
+def squares_by_multiplying(item: Scalar) -> bool:
+    """Whether the loop of `np.power` multiplies if its one exponent is 2, which `pow` does not."""
+    sample = np.linspace(0.5, 2, 2**14, dtype=item.dtype)
+    return bool(item.kind == "f" and (np.power(sample, 2) == sample * sample).all())

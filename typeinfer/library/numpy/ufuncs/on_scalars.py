@@ -15,10 +15,11 @@ from typeinfer.library.numpy.ufuncs.kernels import (
     libm_kernel,
     loop_calls_libm,
     operator_kernel,
+    squares_by_multiplying,
 )
 from typeinfer.library.numpy.ufuncs.promotion import UFUNC_OF_OPERATOR, UFUNCS, loop_for
 from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
-from typeinfer.machine import ArrayValue, Datum, Machine, Record, convert
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.types import Array, Scalar, Tuple, Type
 
 table = Table()
@@ -68,6 +69,9 @@ def _apply(request: Request, ufunc: np.ufunc, *, is_operator: bool = False) -> O
     is_scalars_own = is_operator and loop.inputs[0] in items
     find_kernel = operator_kernel if is_scalars_own else exact_kernel
     kernel = loop.kernel or find_kernel(ufunc, loop.inputs[0])
+    is_square = ufunc is np.power and not kernel and request.constant(1) == 2
+    if is_square and squares_by_multiplying(loop.inputs[0]):
+        kernel = _square
     if not (kernel or loop.inner):
         return None
     if ufunc is np.square and loop.inputs[0].kind == "c":
@@ -85,6 +89,10 @@ def _apply(request: Request, ufunc: np.ufunc, *, is_operator: bool = False) -> O
         return outputs[0] if ufunc.nout == 1 else Record(result, outputs)
 
     return request.operation(result, expand, *loop.checks, effect=effect)
+
+
+def _square(m: Machine, base: Word, _two: Word) -> Word:
+    return base * base
 
 
 def _libm_in_place_of(m: Machine, ufunc: np.ufunc, item: Scalar) -> Kernel | None:

@@ -58,7 +58,7 @@ def test_powers(dtypes):
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
 def test_extremes_of_zeros_are_this_processors(kind):
     zeros = kind(0.0), kind(-0.0)
-    agrees("np.maximum(a, b), np.minimum(a, b)", zeros, zeros[::-1])
+    agrees("np.maximum(a, b), np.minimum(a, b), np.fmax(a, b), np.fmin(a, b)", zeros, zeros[::-1])
 
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
@@ -111,7 +111,7 @@ def test_fastmath_takes_the_c_librarys_functions():
 
 def test_the_c_library_stands_in_only_for_loops_with_its_bits():
     def three(x):
-        return np.exp(x), np.log(x), np.tanh(x)
+        return np.exp(x), np.tanh(x), np.power(x, 2)
 
     compiled = hooplc.jit(three)
     assert all(compiled(x) == three(x) for x in np.random.default_rng(1).uniform(0, 5, 3000))

@@ -56,10 +56,12 @@ class JitFunction(entries.Dispatcher, Decorated):
             tidy_traceback(error)
             raise
 
-    @property
-    def signatures(self) -> list[tuple[Any, ...]]:
-        """The argument types for which this process has compiled it."""
-        return list(self._compilations)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name[0] != "_" and (language := getattr(self, "_options", Options()).language):
+                return language.attribute_of(self, name)
+            raise AttributeError(f"'JitFunction' object has no attribute {name!r}")
 
     @property
     def _compilations(self) -> "dict[Any, Compilation]":

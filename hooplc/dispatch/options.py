@@ -24,6 +24,9 @@ class Language(Rewriter, Protocol):
     def table(self) -> Any:
         """Its operations, which are asked before the built-in ones."""
 
+    def attribute_of(self, function: Any, name: str) -> Any:
+        """An attribute that only its jitted functions have. Raises `AttributeError` for others."""
+
     def admitted(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         """What to pass in place of these, or the very same tuple."""
 

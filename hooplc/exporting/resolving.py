@@ -16,7 +16,17 @@ from typeinfer.ir.effects import Effect
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Unsupported, by_position
 from typeinfer.library.objects.dynamic import dynamic
-from typeinfer.types import Array, Compound, Object, Scalar, Static, Type, scalar_for, type_of
+from typeinfer.types import (
+    Array,
+    Compound,
+    Object,
+    Scalar,
+    Static,
+    Type,
+    scalar_for,
+    type_of,
+    untagged,
+)
 from typeinfer.types.facts import Fact
 
 _METHODS = "accumulate", "at", "outer", "reduce", "reduceat"
@@ -38,7 +48,11 @@ def resolve_call(ufunc: Ufunc, request: Request) -> Operation:
         kernel, dtypes, _ = ufunc._variant_for([_sample(fact) for fact in request.facts])
     except TypeError as error:
         raise Unsupported(str(error), "convert the arguments, or add a signature") from None
-    return request.part(kernel, *[scalar_for(each) for each in dtypes or ()])  # type: ignore[arg-type]
+    call = request.part(kernel, *[scalar_for(each) for each in dtypes or ()])  # type: ignore[arg-type]
+    result = untagged(call.result)
+    # As from Python, it takes and gives NumPy's numbers. An inlined copy would convert neither.
+    detail = call.detail._replace(can_be_inlined=False)
+    return evolve(call, result=getattr(result, "twin", None) or result, refine=None, detail=detail)
 
 
 def resolve_member(ufunc: Ufunc, request: Request) -> Operation | None:

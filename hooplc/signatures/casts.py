@@ -17,6 +17,7 @@ from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import Request, Unsupported
 from typeinfer.machine import Record
 from typeinfer.types import (
+    NONE,
     OBJECT,
     STR,
     Array,
@@ -25,7 +26,9 @@ from typeinfer.types import (
     Static,
     Tuple,
     Type,
+    Union,
     scalar_for,
+    untagged,
 )
 from typeinfer.types.pointers import Pointer
 
@@ -114,6 +117,12 @@ def declared_type(kind: Type) -> declared.Type:
             return declared.from_dtype(kind.dtype)
         case Array(item, ndim, layout):
             return declared.Array(declared_type(item), ndim, layout)
+        case Union(members) if NONE in members:
+            others = [each for each in members if each != NONE]
+            rest = others[0] if len(others) == 1 else Union(tuple(others))
+            return declared.Optional(declared_type(rest))
+        case Union() if untagged(kind) != kind:
+            return declared_type(untagged(kind))
         case Pointer(item):
             return declared.CPointer(declared_type(item)) if item else declared.voidptr
         case Tuple(items):
@@ -178,7 +187,7 @@ def with_casts(
 
 def _changes(kind: declared.Type | None, given: Type | None) -> bool:
     """Whether a cast may change a value of the given type, or of any if that is None."""
-    if kind is None or (given and declared_type(given) is kind):
+    if kind is None or (isinstance(given, Scalar) and declared_type(given) is kind):
         return False
     if isinstance(kind, declared.BaseTuple):
         return any(_changes(item, None) for item in kind.types)

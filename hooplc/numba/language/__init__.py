@@ -6,6 +6,7 @@
 | `arithmetic` | Scalars are computed in 64 bits |
 | `blocks` | `objmode` and `literal_unroll`, as changes to the source graph |
 | `operations` | The table that resolves all of these, and overloads |
+| `dispatchers` | What a jitted function tells of itself |
 
 Only the first is loaded before something is compiled.
 """
@@ -22,6 +23,8 @@ _ONLY_KEEP_ATTRIBUTES = frozenset({
     "__reduce__", "__reduce_ex__", "__repr__", "__setstate__", "__str__",
 })  # fmt: skip
 """What a subclass of `ndarray` may override, and still compute as one."""
+_OF_DISPATCHERS = """compile inspect_asm inspect_llvm inspect_types nopython_signatures overloads
+    signatures targetoptions"""
 
 
 class NumbasPython(NamedTuple):
@@ -37,6 +40,14 @@ class NumbasPython(NamedTuple):
         """The source graph with Numba's blocks and arithmetic."""
         function = import_module(f"{__name__}.blocks").with_blocks(function, given)
         return import_module(f"{__name__}.arithmetic").with_arithmetic(function, self.error_model)
+
+    def attribute_of(self, function: Any, name: str) -> Any:
+        """An attribute of Numba's dispatchers."""
+        if name not in _OF_DISPATCHERS.split():
+            raise AttributeError(
+                f"hooplc.numba does not offer the attribute {name!r} of a function"
+            )
+        return getattr(import_module(f"{__name__}.dispatchers").Dispatcher(function), name)
 
     def admitted(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         """The arguments, with a plain view of each array whose class only adds attributes."""

@@ -109,6 +109,8 @@ def resolve_overload(request: Request) -> Operation | None:
     except Exception as error:
         reason = error.diagnostics[0].message if isinstance(error, CompileError) else repr(error)
         raise Unsupported(f"the overload of {request.name} refuses this call: {reason}") from None
+    if found is target:
+        return None
     if found:
         return forwarded(request, found, range(len(types)))
     if python_function(target):  # whose own body may be a mere stub

@@ -158,7 +158,7 @@ def test_compiled_code_calls_it_and_its_methods():
     def caller(a, n):
         add.at(a, (n, np.array([0, 0])), 1.0)
         masked = subtract(a, 1, out=np.zeros_like(a), where=a > 9)
-        return float(subtract(n, 0.5)), masked, add.reduce(a, axis=n), subtract.reduce(a[0]) + 1
+        return subtract(n, 0.5), masked, add.reduce(a, axis=n), subtract.reduce(a[0]) + 1
 
     assert_same_as_cpython(caller, (CUBE[0], 1))
     with pytest.raises(hooplc.CompileError, match="has no loop for"):

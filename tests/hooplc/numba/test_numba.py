@@ -121,6 +121,21 @@ def test_options_keep_their_meaning():
     assert numba.jit(forceobj=True)(lambda x: x.real.__class__)(1) is int
 
 
+def test_a_function_tells_its_signatures():
+    jitted = njit(abs_of)
+    jitted.compile("(float32[::1],)")
+    assert jitted(np.ones(1, "f4")) == jitted(-1) == 1
+    assert jitted.signatures == [(float32[::1],), (int64,)]
+    assert jitted.overloads[int64,].signature == int64(int64) and len(jitted.inspect_llvm()) == 2
+    assert njit("f8(i4)")(abs_of).nopython_signatures == [float64(int32)]
+
+
+def test_a_signature_takes_a_value_of_several_types():
+    half, maybe = njit("f4(f8)")(lambda x: x / 2), njit("optional(f8)(optional(i8))")(lambda x: x)
+    both = njit(lambda a, n: (half(a[0] if n else 1), maybe(n if n else None)))
+    assert repr([both(np.ones(1), n) for n in (0, 3)]) == repr([(half(1), None), (half(1), 3.0)])
+
+
 def abs_of(x):
     return abs(x)
 

@@ -56,6 +56,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--promote", action="store_true", default=None, help="widen types at joins")
     group.add_argument("--fastmath", action="store_true", default=None, help="reorder float sums")
+    group.add_argument("--parallel", action="store_true", default=None, help="use threads widely")
 
 
 def load_target(args: argparse.Namespace, *, takes_types: bool = False) -> Target:
@@ -68,7 +69,7 @@ def load_target(args: argparse.Namespace, *, takes_types: bool = False) -> Targe
     if not isinstance(function, FunctionType):
         raise BadInput(f"{args.target} is a {type(found).__name__}, not a Python function")
     options = found._options._asdict() if isinstance(found, JitFunction) else {}
-    for name in ("fuel", "backend", "promote", "fastmath"):
+    for name in ("fuel", "backend", "promote", "fastmath", "parallel"):
         if getattr(args, name) is not None:
             options[name] = getattr(args, name)
     options["rules"] = [*options.get("rules", ()), *map(files.find, args.rules or ())]

@@ -112,7 +112,7 @@ class Writer:
 
     def needs_llvm_dialect(self, function: NativeFunction) -> bool:
         """The func dialect has no variadic functions, and no addresses of functions."""
-        return function.variadic or function.symbol in self._addressed
+        return function.variadic or function.symbol in self._addressed - self._defined
 
     def function(self, function: NativeFunction, results: Sequence[Scalar]) -> str:
         """The name of a function, which this declares unless the module defines it."""

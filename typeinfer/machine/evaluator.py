@@ -16,7 +16,7 @@ from typeinfer.machine.primitives import NativeFunction, Primitive
 from typeinfer.machine.records import Datum, assemble, numbers_of, word_types, words_of
 from typeinfer.machine.vectors import lanewise
 from typeinfer.machine.words import Number, Word, is_too_large
-from typeinfer.types import BOOL, OWNER, Compound, Scalar, Static, Type, type_of
+from typeinfer.types import BOOL, OWNER, Compound, Scalar, Static, Type, Union, type_of
 from typeinfer.types.model import INT_OVERFLOW, Encoded
 
 Step: TypeAlias = Callable[["Run"], None]
@@ -279,4 +279,8 @@ def _python_value(run: Run, datum: Datum) -> object:
         return kind.coerce(complex(*map(run.use, datum.fields)))
     if isinstance(kind, Compound):
         return kind.put_together(_python_value(run, each) for each in datum.fields)
+    if isinstance(kind, Union):
+        member = kind.members[tag := run.use(datum.fields[0])]
+        value: Any = _python_value(run, datum.fields[1 if kind.shared else 1 + tag])
+        return member.python_class(value) if isinstance(member, Scalar) and kind.shared else value
     raise Unmodelled(f"a {kind} as a Python object")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias, cast
 
 from typeinfer.machine.words import Emitter, Number, Word
-from typeinfer.types import INT, OWNER, Array, Compound, Scalar, Type, numpy_scalar
+from typeinfer.types import INT, OWNER, Array, Compound, Scalar, Type, Union, numpy_scalar
 from typeinfer.types.model import Encoded
 
 
@@ -63,15 +63,22 @@ OF_MEMMAP = 4
 
 
 def numbers_of(kind: Type, value: Any) -> list[float]:
-    """What each word of a Python value holds. An array's owner is left null."""
+    """What each word of a Python value holds. An owner is left null."""
     if isinstance(kind, Compound):
         pairs = zip(kind.items, kind.take_apart(value), strict=True)
         return [number for pair in pairs for number in numbers_of(*pair)]
     if isinstance(kind, Array):
         flags = WRITABLE if value.flags.writeable else 0
         return [0, value.ctypes.data, flags, *value.shape, *value.strides]
+    if isinstance(kind, Union):
+        tag = kind.tag_of(value)
+        if kind.shared:
+            return [tag, *numbers_of(kind.shared, kind.shared.coerce(value))]
+        members = [list[float]([0] * len(word_types(each))) for each in kind.members]
+        members[tag] = numbers_of(kind.members[tag], value)
+        return [tag, *(number for each in members for number in each)]
     if not isinstance(kind, Scalar):
-        return []
+        return [0] * len(word_types(kind))
     if isinstance(kind, Encoded):
         return [kind.code_of(value)]
     number = value.item() if hasattr(value, "item") else value

@@ -47,6 +47,7 @@ CHANGED_TYPE = "but was compiled to give"
 """Part of the message when a call into NumPy gives another type than it did on samples."""
 _NAN = "a NaN has no identity, so in a tuple it is not equal to itself"
 _ROUNDING = "whole-array float operations may round differently from NumPy's"
+_REGROUPING = "a `prange` loop may regroup a sum or product of floats"
 _FASTMATH = "fastmath=True allows float operations to be reordered"
 
 
@@ -138,6 +139,8 @@ class Contract:
             except CompileError:
                 self._models[key] = None
             else:
+                if any(each.rule == "thread_loop" for each in program.fuel.rewrites):
+                    self._depart(Departure(_REGROUPING, only_rounds=True))
                 source, typed = program.graphs[signature][SOURCE], program.typed_graphs()[-1]
                 self._models[key] = self._acting(source, typed, options)
         return self._models[key]

@@ -6,7 +6,7 @@ from typing import Any
 from cfg.ir.values import Operand
 from typeinfer.ir.operation import Apply, Expansion, Operation
 from typeinfer.machine import Check, Datum, Machine, Record, Word
-from typeinfer.machine.records import assemble, word_types
+from typeinfer.machine.unions import blank
 from typeinfer.optimise.loops.formulas import Input, formula
 from typeinfer.types import BOOL, Tuple, Type
 
@@ -63,8 +63,4 @@ def selected(condition: Word, if_true: Datum, if_false: Datum) -> Datum:
 
 def placeholder(kind: Type) -> Apply:
     """Some value of a type that refers to no memory, for a variable that will not be read."""
-
-    def expand(m: Machine) -> Datum:
-        return assemble(kind, (m.constant(each, 0) for each in word_types(kind)))
-
-    return formula("placeholder", [], kind, expand)
+    return formula("placeholder", [], kind, lambda m: blank(m, kind))

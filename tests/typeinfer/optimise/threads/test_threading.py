@@ -2,6 +2,7 @@
 
 import math
 import random
+import shutil
 import traceback
 
 import numpy as np
@@ -9,6 +10,8 @@ import pytest
 
 import hooplc
 from hooplc import prange
+from hooplc.debugging.bisecting.contract import Contract
+from hooplc.dispatch.options import Options
 from tests.support import assert_same_as_cpython
 from tests.threads import (
     assert_as_range,
@@ -137,7 +140,21 @@ def test_any_fuel_and_either_back_end():
         needed = [each.rule for each in rewrites].index("thread_loop")
         for fuel in (needed, needed + 1):
             assert_same_as_cpython(squares, case, fuel=fuel)
-        assert "func.constant @chunk.0" in hooplc.jit(squares).compile_for(*case).mlir
+    if any(map(shutil.which, ["mlir-opt", "mlir-opt-22"])):
+        assert_threaded(squares, case, backend="mlir")
+
+
+def test_bisect_knows_that_floats_may_be_regrouped():
+    def energy(x):
+        total = 0.0
+        for i in prange(len(x)):
+            total += math.sin(x[i])
+        return total
+
+    departures = []
+    options = Contract(departures.append).options_for(Options())
+    hooplc.jit(energy, backend=options.backend, pipeline=options.pipeline)(reals(3))
+    assert any("may regroup" in str(each) and each.only_rounds for each in departures)
 
 
 def test_containers_that_an_iteration_makes():

@@ -84,12 +84,12 @@ def test_the_best_so_far_keeps_the_first_or_the_last_of_equals():
 
 def test_last_values_and_other_induction_variables():
     def walk(a, out, step):
-        k, found = 1, False
+        k, found = 1, None
         for i in prange(len(a) - 1, -1, -2):
             out[k] = a[i]
             k += 2
             if a[i] % 7 == 0:
-                last, found = i, True
+                last, found = i, a[i]
         for j in prange(0, len(a), step):
             out[j] += 1
         return found, k, i, j, last

@@ -9,7 +9,7 @@ import operator
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from types import CellType
 from typing import Any
 
@@ -115,6 +115,11 @@ def as_object(value: Any) -> Any:
 def extend_by(container: Any, name: str, items: tuple[Any]) -> None:
     """One step of a container's `extend` or `update`, when that is given a generator expression."""
     getattr(container, name)(items)
+
+
+def sort_by_keys(items: list[Any], keys: list[Any], is_reversed: bool) -> None:
+    """Sort a list by the keys that have been made for its items."""
+    items.sort(key=partial(next, iter(keys)), reverse=is_reversed)
 
 
 class Stream:

@@ -27,6 +27,10 @@ class Caller(Machine):
         """Leave with the exception that is already set."""
 
     @abstractmethod
+    def raise_if(self, failed: Word, error: type[Exception], arguments: tuple[object, ...]) -> None:
+        """Raise an exception whose arguments are constants."""
+
+    @abstractmethod
     def result_of(self, call: PythonCall, pointer: Word, *, is_borrowed: bool = False) -> Datum:
         """The native form of what a shortcut found, which is null if it raised."""
 
@@ -78,6 +82,8 @@ def _standalone(function: Any, types: tuple[Type, ...]) -> Any:
             return calls.unpack
         case intrinsics.new_list:
             return calls.new_list
+        case intrinsics.sort_by_keys:
+            return calls.sort_by_keys
         case intrinsics.Stream:
             return calls.cursor
         case intrinsics.reversed_stream:

@@ -9,9 +9,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from cfg import Span
-from lower.containers.keys import signature
+from lower.containers.keys import is_hashable
 from lower.containers.values import CLASSES, MAPPINGS, SEQUENCES, VIEWS, Boxing, Unboxed
-from typeinfer.legality import require
+from typeinfer.legality import legal, require
 from typeinfer.machine.records import word_types
 from typeinfer.types import (
     NEVER,
@@ -126,8 +126,8 @@ class Cell:
         [(python_class, factory)] = self.root.makers
         parts = map(self.part, range(2 if python_class in MAPPINGS else 1))
         items = tuple(part.held(boxing, depth + 1) for part in parts)
-        is_hashable = python_class in SEQUENCES or signature(items[0])
-        require(is_hashable, "its keys are numbers, strings, or tuples of these")
+        has_keys = python_class in SEQUENCES or is_hashable(items[0])
+        require(has_keys, "its keys are numbers, strings, or tuples of these")
         return Unboxed(python_class, items, factory, None, boxing)
 
     def held(self, boxing: Boxing = "copy", depth: int = 0) -> Type:
@@ -176,6 +176,34 @@ def is_view(kind: Type) -> bool:
 def take(kind: Type, cells: Iterator[Cell]) -> list[Cell]:
     """The cells of the next value, which has this type."""
     return [next(cells) for word in word_types(kind) if word is OWNER]
+
+
+def as_unboxed(kind: Type, cells: Iterator[Cell], boxing: Boxing = "copy") -> Type:
+    """The type of a value, with the layout of each container in it that is not real."""
+    if isinstance(kind, Tuple):
+        return kind.with_items([as_unboxed(item, cells, boxing) for item in kind.items])
+    if isinstance(kind, Union):
+        return kind.with_members([as_unboxed(each, cells, boxing) for each in kind.members])
+    own = take(kind, cells)
+    return own[0].layout(boxing) if is_container(kind) and not own[0].root.escape else kind
+
+
+def out_of_sight(kind: Type, cells: Iterator[Cell]) -> Iterator[Cell]:
+    """The cells of a value that `as_unboxed` cannot give a layout, such as those of a closure."""
+    if isinstance(kind, (Tuple, Union)):
+        for item in kind.fields:
+            yield from out_of_sight(item, cells)
+    else:
+        own = take(kind, cells)
+        yield from () if legal(is_container(kind)) else own
+
+
+def classes_within(cell: Cell) -> set[type]:
+    """The classes of some containers, and of all those inside them."""
+    reached = [cell.root]
+    for each in reached:
+        reached += [part.root for part in each.parts if part.root not in reached]
+    return {python_class for each in reached for python_class, _ in each.makers}
 
 
 def spread_reality(cells: Iterable[Cell]) -> None:

@@ -12,7 +12,7 @@ from typeinfer.machine.conversions import member
 from typeinfer.machine.unions import by_tag
 from typeinfer.types import BOOL, NEVER, OBJECT, Array, List, Object, Scalar, Tuple, Type, Union
 
-_OTHER_TYPE = "an item is not of the type that its container was compiled for; give them one type"
+OTHER_TYPE = "an item is not of the type that its container was compiled for; give them one type"
 
 
 def held_as(m: Machine, value: Any, held: Type) -> Any:
@@ -60,7 +60,7 @@ def read_as(m: Machine, item: Any, wanted: Type) -> Any:
         is_other = m.constant(BOOL, False)
         for tag in sorted(set(range(len(held.members))).difference(tags)):
             is_other |= item.fields[0].equals(tag)
-        m.fail_if(is_other, TypeError, _OTHER_TYPE)
+        m.fail_if(is_other, TypeError, OTHER_TYPE)
         return by_tag(m, item, lambda tag: read_as(m, member(m, item, tag), wanted), tags)
     if isinstance(wanted, Union):
         return convert(m, read_as(m, item, wanted.members[wanted.tag_for(held)]), wanted)

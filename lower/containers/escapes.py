@@ -15,54 +15,31 @@ SSA a container is one word, so tuples, closures and tags need no cases here:
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from cfg import Instruction as Node
 from cfg import Span
-from cfg.ir import intrinsics
 from cfg.ir.spans import NOWHERE
-from lower.containers import loops, ordering, sequences, tables  # noqa: F401  # they declare forms
-from lower.containers.cells import Cell, Escape, is_container, spread_reality, take
-from lower.containers.forms import FORMS, Binding, Form, Prepare
-from lower.containers.readers import Copy, called, copy_for
-from lower.ssa.bodies import BodyBuilder
+from lower.containers import arrays, loops, ordering, sequences, tables  # noqa: F401  # they declare forms
+from lower.containers.cells import (
+    Cell,
+    Escape,
+    classes_within,
+    is_container,
+    is_view,
+    out_of_sight,
+    spread_reality,
+    take,
+)
+from lower.containers.forms import Binding, Form, Prepare, forms_of
+from lower.containers.readers import Copy, called, copy_for, drained_iterators
+from lower.containers.sites import Site
+from lower.containers.values import Unboxed
 from lower.ssa.ir import Function, Instruction, Leave
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.legality import Declined, legal
-from typeinfer.machine import Datum, NativeFunction, Record, Word
+from typeinfer.legality import Declined, legal, require
+from typeinfer.machine import NativeFunction, Word
 from typeinfer.machine.primitives import Primitive
-from typeinfer.machine.records import assemble, word_types, words_of
-from typeinfer.types import BOOL, OWNER, Tuple, Type, Union
-
-
-class Site(NamedTuple):
-    """The detail of the instruction that stands for a call of the interpreter."""
-
-    call: PythonCall
-    types: tuple[Type, ...]
-    node: Node
-
-
-def leave_abstract(call: PythonCall, m: BodyBuilder, operands: Sequence[Datum]) -> Datum:
-    """Lower a call of the interpreter as one instruction, which may fail."""
-    operands = with_one_key(call, operands)
-    site = Site(call, tuple(each.type for each in operands), m.node)
-    words = [word for each in operands for word in words_of(each)]
-    failed, *results = m.emit(Primitive.CALL, [BOOL, *word_types(call.result)], words, site)
-    m.propagate_if(failed)
-    return assemble(call.result, iter(results))
-
-
-def with_one_key(call: PythonCall, operands: Sequence[Datum]) -> Sequence[Datum]:
-    """The operands, with the several indices of `table[i, j]` as one tuple."""
-    first = {intrinsics.get_item: 1, intrinsics.set_item: 2}.get(_hashable(call.function))
-    if first is None or len(indices := operands[first:]) == 1:
-        return operands
-    return [*operands[:first], Record(Tuple(tuple(each.type for each in indices)), indices)]
-
-
-def _hashable(function: Any) -> Any:
-    return function if type(function).__hash__ else None
+from typeinfer.types import OWNER, STR, Object, Type, leaves
 
 
 class Use:
@@ -76,11 +53,13 @@ class Use:
         self.prepare: list[Prepare] = []
         self.copies: dict[int, tuple[Copy, Cell]] = {}
         """By position, the operands that the interpreter can be given copies of."""
+        self.is_drained = False
+        """Whether it makes an iterator that is used up before any container can change."""
         self._bind()
 
     def _bind(self) -> None:
         call, types, cells = self.site.call, self.site.types, iter(self.cells)
-        for form in FORMS.get(_hashable(called(call)), ()):
+        for form in forms_of(called(call)):
             if (patterns := form.patterns(call, types)) is not None:
                 pairs = zip(patterns, types, strict=True)
                 self.prepare = [each.bind(self.binding, kind, cells) for each, kind in pairs]
@@ -113,7 +92,12 @@ class Use:
         """Make real whatever the interpreter would see."""
         self.form, cells = None, iter(self.cells)
         for position, kind in enumerate(self.site.types):
-            own, copy = take(kind, cells), copy_for(self.site.call, position, kind)
+            own = take(kind, cells)
+            if is_container(kind) or is_view(kind):
+                inside = classes_within(own[0])
+                copy = copy_for(self.site.call, position, inside, is_drained=self.is_drained)
+            else:
+                copy = None
             if copy:
                 self.copies[position] = copy, own[0]
                 own = [] if legal(copy.is_deep) else [own[0].part(0), own[0].part(1)]
@@ -138,7 +122,7 @@ class Escapes:
         owners = (at for at, word in enumerate(root.results) if word is OWNER)
         self.returned = [self._cells[root.symbol, at] for at in owners]
         """The cell of each owner in the result."""
-        for cell in _unboxable(result, iter(self.returned)):
+        for cell in out_of_sight(result, iter(self.returned)):
             cell.make_real(Escape(f"it is returned in a {result}", span))
         self._native = list(self.uses.values())
 
@@ -165,6 +149,8 @@ class Escapes:
                 self._flow(edge.arguments, edge.target.parameters)
             if isinstance(last := block.terminator, Leave):
                 self._flow(last.results, _results_of(function))
+        for call in drained_iterators(function):
+            self.uses[call].is_drained = True
 
     def _read_instruction(self, instruction: Instruction, symbol: str) -> None:
         primitive, results, operands, detail, span = instruction
@@ -203,7 +189,8 @@ class Escapes:
             copied = (cell for _, cell in use.copies.values())
             for cell in (*use.binding.containers, *use.binding.made, *copied):
                 try:
-                    _ = cell.root.escape or cell.layout()
+                    if not cell.root.escape:
+                        _require_collectable(cell.layout(), self._functions[use.symbol])
                 except Declined as declined:
                     is_changing |= cell.make_real(use.declining(declined))
         return is_changing
@@ -218,6 +205,15 @@ class Escapes:
         return len(self._native) < len(before)
 
 
+def _require_collectable(layout: Unboxed, function: Function) -> None:
+    """The collector sees what a suspended generator holds, but not inside an unboxed container."""
+    for item in leaves(layout.items) if function.symbol.endswith(".resume") else ():
+        if isinstance(item, Unboxed):
+            _require_collectable(item, function)
+        else:
+            require(not isinstance(item, Object) or item == STR, "a generator's holds no objects")
+
+
 def _cells_of(use: Use) -> Iterator[Cell]:
     yield from use.cells
     yield from use.binding.places.values()
@@ -227,13 +223,3 @@ def _cells_of(use: Use) -> Iterator[Cell]:
 
 def _results_of(function: Function) -> list[tuple[str, int]]:
     return [(function.symbol, at) for at in range(len(function.results))]
-
-
-def _unboxable(kind: Type, cells: Iterator[Cell]) -> Iterator[Cell]:
-    """The cells of a result that the entry would not know how to box."""
-    if isinstance(kind, (Tuple, Union)):
-        for item in kind.fields:
-            yield from _unboxable(item, cells)
-    else:
-        own = take(kind, cells)
-        yield from () if legal(is_container(kind)) else own

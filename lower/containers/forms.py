@@ -8,7 +8,7 @@ stored there, and as the result one that is read. The patterns tell the escape a
 containers flow, and then give the expansion its operands in their unboxed types.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, ItemsView, Iterator, Sequence, ValuesView
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -16,7 +16,15 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from cfg import Span
 from hoopl._frozen import evolve
 from lower.boundary.calling import Caller, callable_for
-from lower.containers.cells import Cell, Escape, is_container, is_view, take
+from lower.containers.cells import (
+    Cell,
+    Escape,
+    as_unboxed,
+    is_container,
+    is_view,
+    out_of_sight,
+    take,
+)
 from lower.containers.conversions import can_read, held_as, read_as
 from lower.containers.keys import signature
 from lower.containers.values import MAPPINGS, SEQUENCES, Unboxed, Visit
@@ -134,15 +142,20 @@ class Sought(Pattern):
     """A value that is compared with those in a place, and is not stored."""
 
     def __init__(self, place: Place) -> None:
-        super().__init__(lambda kind: signature(kind) is not None)
+        super().__init__()
         self.place = place
 
     def bind(self, binding: Binding, kind: Type, cells: Iterator[Cell]) -> Prepare:
-        place, wanted = self.place.cell(binding), signature(kind)
-        binding.conditions.append(
-            lambda: require(signature(place.held()) == wanted, f"its items compare with {kind}")
-        )
-        return super().bind(binding, kind, cells)
+        place, own = self.place.cell(binding), take(kind, cells)
+        for cell in out_of_sight(kind, iter(own)):
+            cell.make_real(Escape("it is compared with an item", binding.span))
+
+        def compares() -> None:
+            letters = signature(as_unboxed(kind, iter(own)))
+            require(letters and letters == signature(place.held()), f"its items are like {kind}")
+
+        binding.conditions.append(compares)
+        return lambda m, datum: datum
 
 
 class Default(Pattern):
@@ -180,7 +193,7 @@ class Of(Pattern):
 
 
 LIST, SEQUENCE, SET = partial(Of, [list]), partial(Of, SEQUENCES), partial(Of, [set])
-MAPPING = partial(Of, MAPPINGS)
+MUTABLE, MAPPING = partial(Of, [list, deque]), partial(Of, MAPPINGS)
 
 
 def _opened(cell: Cell, m: Caller, datum: Record) -> Any:
@@ -197,7 +210,7 @@ class _First(Pattern):
         binding.containers[0].unify(next(cells))
 
 
-class _CursorPattern(Pattern):
+class CursorPattern(Pattern):
     """A loop's cursor. The expansion gets its owner, and the layout of what it runs over."""
 
     def bind(self, binding: Binding, kind: Type, cells: Iterator[Cell]) -> Prepare:
@@ -217,12 +230,13 @@ def _is_index(kind: Type) -> bool:
 PLAIN, SLICE, FLAG = Pattern(), Pattern(is_slice), Pattern(lambda kind: kind is BOOL)
 INDEX = _IndexPattern(_is_index)
 FIRST = _First(lambda kind: isinstance(kind, Object) and kind != OBJECT)
-CURSOR = _CursorPattern(lambda kind: isinstance(kind, Cursor))
+CURSOR = CursorPattern(lambda kind: isinstance(kind, Cursor))
 
 
 class Source(NamedTuple):
     """Something iterable, while an expansion is built."""
 
+    item: Type
     size: Word
     each: Callable[[Visit], None]
     """Visits the items, which are not counted."""
@@ -242,7 +256,8 @@ class Each(Pattern):
                 is_native = is_container(kind) or is_view(kind)
                 return is_native and is_wanted and kind.python_class not in but
             is_vector = isinstance(kind, Array) and kind.ndim == 1
-            return not only and (is_vector or isinstance(kind, (Tuple, List, Range)))
+            is_fixed = isinstance(kind, (Tuple, List, Range))
+            return type(kind) is Tuple if only == [tuple] else not only and (is_vector or is_fixed)
 
         super().__init__(accepts)
         self.place = place
@@ -270,7 +285,7 @@ def _unboxed_source(container: Any, item: Type) -> Source:
     def each(visit: Visit) -> None:
         container.each(lambda datum: visit(convert(container.m, datum, item)))
 
-    return Source(container.size, each, container)
+    return Source(item, container.size, each, container)
 
 
 def _plain_source(m: Caller, whole: Record, item: Type) -> Source:
@@ -280,7 +295,7 @@ def _plain_source(m: Caller, whole: Record, item: Type) -> Source:
             for part in whole.fields:
                 visit(held_as(m, part, item))
 
-        return Source(m.constant(INT, len(whole.fields)), each_field)
+        return Source(item, m.constant(INT, len(whole.fields)), each_field)
     is_array = isinstance(whole, ArrayValue)
     size = whole.shape[0] if isinstance(whole, ArrayValue) else count_of(whole).cast(INT)
     size = size if is_array else (size < 0).select(INT.max, size)
@@ -293,7 +308,7 @@ def _plain_source(m: Caller, whole: Record, item: Type) -> Source:
                 visit(convert(m, whole.fields[0] + at * whole.fields[2], item))
         m.spend(size)
 
-    return Source(size, each)
+    return Source(item, size, each)
 
 
 class Call(NamedTuple):
@@ -330,7 +345,7 @@ class Call(NamedTuple):
         try:
             sample()
         except Exception as error:
-            self.m.fail_if(failed, type(error), *error.args)
+            self.m.raise_if(failed, type(error), error.args)
 
     def fail_as(self, failed: Word, stand_in: Datum) -> None:
         """Let the interpreter raise, by making the call with another first operand."""
@@ -369,7 +384,15 @@ class Form(NamedTuple):
         return patterns if fits else None
 
 
-FORMS: dict[Hashable, list[Form]] = defaultdict(list)
+_FORMS: dict[object, list[Form]] = defaultdict(list)
+
+
+def forms_of(function: object) -> Sequence[Form]:
+    """The native forms of a function, which may be any object that can be called."""
+    try:
+        return _FORMS.get(function, ())
+    except TypeError:  # it is not hashable
+        return ()
 
 
 def form(
@@ -384,7 +407,7 @@ def form(
 
     def add(expand: Function) -> Function:
         for function in functions:
-            FORMS[function].append(Form(on, rest, keywords, gives, where, expand))
+            _FORMS[function].append(Form(on, rest, keywords, gives, where, expand))
         return expand
 
     return add
@@ -394,5 +417,7 @@ def comparable(binding: Binding, _call: PythonCall) -> None:
     """The condition that the values of `T` can be compared with each other."""
     place = binding.places[T]
     binding.conditions.append(
-        lambda: require(signature(place.held()), "its items are numbers, strings or tuples")
+        lambda: require(
+            signature(place.held()), "its items are numbers or strings, or sequences of them"
+        )
     )

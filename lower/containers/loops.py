@@ -6,17 +6,20 @@ a buffer of one item, the container, whose header keeps the loop's state.
 
 import operator
 from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from cfg.ir import intrinsics
 from lower.containers import storage
+from lower.containers.conversions import OTHER_TYPE, can_read
 from lower.containers.forms import (
     CURSOR,
     FIRST,
     INDEX,
     Binding,
     Call,
+    CursorPattern,
     Each,
     Of,
     Source,
@@ -33,13 +36,15 @@ from typeinfer.machine import Datum, Machine, Record, Word, convert
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import words_of
-from typeinfer.types import INT, Cursor, Scalar, Union
+from typeinfer.machine.unions import first_of
+from typeinfer.types import BOOL, BOOL_, INT, INT64, NEVER, Cursor, Object, Scalar, Type, Union
 from typeinfer.types.model import INT_OVERFLOW
 
 _ANY = Of([*CLASSES, *VIEWS])
 _ORDERED = Of([each for each in (*CLASSES, *VIEWS) if each is not set])
 _UNBOXED = Each(T, only=[*CLASSES, *VIEWS])
 _OF_LIST = Cursor(list)
+_ITERATOR = CursorPattern(lambda kind: kind == Object(Iterator))
 
 
 @form(len, bool, operator.truth, operator.not_, on=[_ANY])
@@ -50,7 +55,7 @@ def size(call: Call, container: Items | Entries) -> Word:
     return container.size.differs(0) ^ (call.function is operator.not_)
 
 
-@form(operator.is_, operator.is_not, on=[Of(CLASSES), Of(CLASSES)])
+@form(operator.is_, operator.is_not, on=[Of([each for each in CLASSES if each is not tuple])] * 2)
 def is_same(call: Call, left: Buffer, right: Buffer) -> Word:
     """`a is b`."""
     return left.owner.equals(right.owner) ^ (call.function is operator.is_not)
@@ -81,10 +86,12 @@ def _stamp(container: Items | Entries) -> Word:
 
 
 @form(intrinsics.Stream, on=[_ANY], gives=FIRST)
+@form(iter, on=[Of([*MAPPINGS, set])], gives=FIRST)
+@form(reversed, on=[Of(MAPPINGS)], gives=FIRST)
 @form(intrinsics.reversed_stream, on=[_ORDERED], gives=FIRST)
 def start(call: Call, container: Items | Entries) -> Buffer:
     """The cursor of a loop."""
-    m, kind, is_forward = call.m, container.kind, call.function is intrinsics.Stream
+    m, kind, is_forward = call.m, container.kind, call.function in (intrinsics.Stream, iter)
     if call.original.result == _OF_LIST:
         return container
     cursor = _Cursor(m, Buffer.allocated(m, kind).owner, kind)
@@ -121,7 +128,9 @@ def advance(call: Call, state: tuple[Word, Unboxed], *_end: Datum) -> Word:
     if python_class is deque:  # in reverse, CPython looks for the end first
         m.fail_if(has_changed & ((left > 0) | (step > 0)), RuntimeError, _MUTATED[deque])
     elif isinstance(container, Entries):
-        m.fail_if(has_changed, RuntimeError, _MUTATED.get(python_class, _MUTATED[dict]))
+        m.fail_if(
+            has_changed & (left >= 0), RuntimeError, _MUTATED.get(python_class, _MUTATED[dict])
+        )
         with m.while_(
             lambda: m.both(is_inside(), lambda: container.is_removed(position.get())), small=True
         ):
@@ -129,8 +138,9 @@ def advance(call: Call, state: tuple[Word, Unboxed], *_end: Datum) -> Word:
     if python_class in MAPPINGS:
         m.fail_if(is_inside() & left.equals(0), RuntimeError, _KEYS_CHANGED)
     cursor.set_number(cursor.POSITION, position.get())
-    cursor.set_number(cursor.LEFT, left - 1)
-    return is_inside() & (left > 0)
+    goes_on = is_inside() & (left > 0)
+    cursor.set_number(cursor.LEFT, goes_on.select(left - 1, -1))
+    return goes_on
 
 
 _MUTATED = {
@@ -155,41 +165,75 @@ def item(call: Call, source: Source, counter: Any, state: tuple[Word, Unboxed]) 
     return container.shared(container.shown(*container.entry(position)[:2]))  # type: ignore[no-any-return]
 
 
+def _over_keys(binding: Binding, _call: PythonCall) -> None:
+    binding.containers[0].part(0).unify(binding.places[T])
+
+
+@form(next, on=[_ITERATOR], gives=T, where=_over_keys)
+def next_key(call: Call, state: tuple[Word, Unboxed]) -> Datum:
+    """`next(iter(table))`."""
+    call.fail_like(~advance(call, state), partial(next, iter(())))
+    cursor = _Cursor(call.m, *state)
+    table = cursor.container
+    assert isinstance(table, Entries)
+    key = table.entry(cursor.number(cursor.POSITION))[0]
+    return cursor.shared(key)
+
+
 # Reductions
 
 
-def _adds_plainly(binding: Binding, call: PythonCall) -> None:
+def _members(item: Type) -> Sequence[Any]:
+    return item.members if isinstance(item, Union) and item.shared else [item]
+
+
+def _total_of(item: Scalar) -> Scalar:
+    return {BOOL: INT, BOOL_: INT64}.get(item, item)
+
+
+def _adds_plainly(binding: Binding, _call: PythonCall) -> None:
     def condition() -> None:
-        item, total = binding.places[T].held(), call.result
-        if isinstance(item, Union) and item.shared is total:
-            item = item.members[0]
-        are_real = all(type(each) is Scalar and each.kind != "c" for each in (item, total))
-        require(are_real, "its items are real numbers of one type")
-        assert isinstance(item, Scalar) and isinstance(total, Scalar)
-        is_compensated = intrinsics.sum_compensates(total.python_class, item.python_class)
-        require(not is_compensated, "this Python's `sum` adds plainly")
+        for item in _members(binding.places[T].held()):
+            require(type(item) is Scalar and item.kind != "c", "its items are alike, and real")
+            classes = _total_of(item).python_class, item.python_class
+            require(not intrinsics.sum_compensates(*classes), "this Python's `sum` adds plainly")
 
     binding.conditions.append(condition)
 
 
 @form(sum, on=[_UNBOXED], where=_adds_plainly)
-def total_of(call: Call, source: Source) -> Word:
-    """`sum(items)`. Python's ints may pass 64 bits on the way, so their carries are counted."""
-    m, kind = call.m, call.original.result
-    assert isinstance(kind, Scalar)
-    total, carries = m.cell(m.constant(kind, 0)), m.cell(m.constant(INT, 0))
+def total_of(call: Call, source: Source) -> Datum:
+    """`sum(items)`, which is NumPy's if any item is. Ints may pass 64 bits on the way."""
+    m, members = call.m, _members(source.item)
+    totals = list(map(_total_of, members))
+    total, zero = m.cell(m.constant(totals[-1], 0)), m.constant(INT, 0)
+    carries, highest_tag = m.cell(zero), m.cell(zero)
 
-    def add(item: Datum) -> None:
-        term = convert(m, item, kind)
-        if kind is INT:
+    def add(item: Any) -> None:
+        term = convert(m, item, members[-1]).cast(totals[-1])
+        if len(members) > 1:
+            highest_tag.set(highest_tag.get() | item.fields[0])
+        if totals[0] is INT:
             wrapped = m.overflowing(Primitive.ADD_OVERFLOWS, total.get(), term)[1]
             with m.when(wrapped, rarely=True):
                 carries.set(carries.get() + (term > 0).select(1, -1))
         total.set(total.get() + term)
 
     source.each(add)
-    m.fail_if(carries.get().differs(0), OverflowError, INT_OVERFLOW)
-    return total.get()
+    is_narrowest = highest_tag.get().equals(0)
+    m.fail_if(is_narrowest & carries.get().differs(0), OverflowError, INT_OVERFLOW)
+    choices = [(lambda: source.size.equals(0), partial(call.as_result, zero))]
+    for kind in totals:
+        choices.append((lambda: is_narrowest, partial(_as_total, call, total.get(), kind)))
+    return first_of(m, choices)
+
+
+def _as_total(call: Call, total: Word, kind: Scalar) -> Any:
+    """Inference may know that only some of the types which a list ever holds are there yet."""
+    if can_read(kind, call.original.result):
+        return call.as_result(total.cast(kind))
+    call.m.fail_if(call.m.constant(BOOL, True), TypeError, OTHER_TYPE)
+    return call.as_result(Record(NEVER))
 
 
 @form(min, max, on=[_UNBOXED], gives=T, where=comparable)

@@ -8,25 +8,41 @@ import bisect
 import heapq
 from collections.abc import Callable
 from functools import partial
+from typing import Any, cast
 
+from cfg.ir import intrinsics
 from cfg.ir.intrinsics import method
 from lower.boundary import capi
-from lower.containers.forms import FLAG, LIST, Call, Each, Sought, Source, T, comparable, form
-from lower.containers.keys import has_nan, is_less, key_of, signature
+from lower.containers.forms import (
+    FLAG,
+    INDEX,
+    LIST,
+    Call,
+    Each,
+    Sought,
+    Source,
+    T,
+    V,
+    comparable,
+    form,
+)
+from lower.containers.keys import has_nan, is_less, key_of, may_have_nan
 from lower.containers.sequences import add_all, insert_at
 from lower.containers.storage import LENGTH, Buffer, retain, taken
 from lower.containers.values import Items
 from lower.runtime.calls import sorted_positions
 from typeinfer.machine import Datum, Machine, Record, Word
 from typeinfer.machine.records import assemble, words_of
-from typeinfer.types import INT, Object
+from typeinfer.types import BOOL, INT, Object, Tuple, Type
 
 _RUN = 8
 """Runs of this length are sorted by insertion, and then merged."""
 
 
-def _is_before(m: Machine, a: Datum, b: Datum) -> Word:
-    return is_less(m, key_of(m, a), key_of(m, b))
+def _is_before(items: Buffer, a: Any, b: Any) -> Word:
+    if isinstance(items, _Unowned):  # its items are pairs, of which the first is the key
+        a, b = a.fields[0], b.fields[0]
+    return is_less(items.m, key_of(items.m, a), key_of(items.m, b))
 
 
 def _either(condition: Word, a: Datum, b: Datum) -> Datum:
@@ -48,27 +64,51 @@ def sorted_copy(call: Call, source: Source, is_reversed: Word | None = None) -> 
 @form(method("sort"), on=[LIST(T)], where=comparable)
 @form(method("sort"), on=[LIST(T), FLAG], keywords=("reverse",), where=comparable)
 def sort(call: Call, items: Items, is_reversed: Word | None = None) -> None:
-    """`items.sort()`. All stable sorts agree, unless a NaN leaves the items with no order."""
-    m, length = call.m, items.length
-    flag = m.literal(False) if is_reversed is None else is_reversed
-    assert isinstance(flag, Word)
-    spare = Buffer.allocated(m, items.packing.kind)  # whose length stays zero: it owns nothing
-    spare.reserve(back=length)
-    is_unordered = m.literal(False)
-    if "f" in (letters := signature(items.packing.kind) or "") or "g" in letters:
-        is_unordered = items.search(lambda item: has_nan(m, key_of(m, item))) < length
-        with m.when(is_unordered, rarely=True):
-            _sort_as_cpython(items, spare, flag)
+    """`items.sort()`."""
+    _sort(items, call.m.constant(BOOL, False) if is_reversed is None else is_reversed)
+
+
+@form(intrinsics.sort_by_keys, on=[LIST(V), LIST(T), FLAG], where=comparable)
+def sort_by_keys(call: Call, items: Items, keys: Items, is_reversed: Word) -> None:
+    """Sort pairs of a key and an item by the first alone. They hold no references of their own."""
+    m, kind = call.m, Tuple((keys.packing.kind, items.packing.kind))
+    pairs = _Unowned(m, kind, items.length)
+    with items.positions() as at:
+        pairs.store(at, Record(kind, (keys.load(at), items.load(at))))
+    _sort(pairs, is_reversed, keys)
+    with items.positions() as at:
+        items.store(at, pairs.load(at).fields[1])  # type: ignore[union-attr]
+
+
+class _Unowned(Buffer):
+    """Room for items that something else keeps alive. The header's own length stays zero."""
+
+    def __init__(self, m: Machine, item: Type, length: Word) -> None:
+        super().__init__(m, Buffer.allocated(m, item).owner, item)
+        self._length = length
+        self.reserve(back=length)
+
+    @property
+    def length(self) -> Word:
+        return self._length
+
+
+def _sort(items: Buffer, is_reversed: Word, keys: Items | None = None) -> None:
+    """All stable sorts agree, unless a NaN leaves the keys with no order."""
+    m, length, keys = items.m, items.length, keys or cast(Items, items)
+    spare, is_unordered = _Unowned(m, items.packing.kind, length), m.constant(BOOL, False)
+    if may_have_nan(keys.packing.kind):
+        with m.when(is_unordered := has_nan(m, [keys]), rarely=True):
+            _sort_as_cpython(items, spare, keys, is_reversed)
     with m.when(~is_unordered):
-        ends = length.like(0), flag.select(length, 0)
-        items.reverse(*ends)
+        items.reverse(is_reversed.select(length, 0))
         _merge_sort(items, spare)
-        items.reverse(*ends)
+        items.reverse(is_reversed.select(length, 0))
 
 
-def _sort_as_cpython(items: Items, spare: Buffer, is_reversed: Word) -> None:
-    m, itself = items.m, Record(items.kind, [items.owner])
-    order = m.call_python(sorted_positions, [itself, is_reversed], Object(bytes))
+def _sort_as_cpython(items: Buffer, spare: Buffer, keys: Items, is_reversed: Word) -> None:
+    m, given = items.m, [Record(keys.kind, [keys.owner]), is_reversed]
+    order = m.call_python(sorted_positions, given, Object(bytes))
     positions = m.offset(m.object_of(order.fields[0]), capi.BYTES)
     with items.positions() as at:
         spare.store(at, items.load(m.load(INT, m.offset(positions, at, 8))))
@@ -76,7 +116,7 @@ def _sort_as_cpython(items: Items, spare: Buffer, is_reversed: Word) -> None:
         items.store(at, spare.load(at))
 
 
-def _merge_sort(items: Items, spare: Buffer) -> None:
+def _merge_sort(items: Buffer, spare: Buffer) -> None:
     m, length = items.m, items.length
     with m.count(length, 1, small=True) as position:
         _sink(items, position & -_RUN, position, lambda at: at - 1)
@@ -85,14 +125,14 @@ def _merge_sort(items: Items, spare: Buffer) -> None:
         middle = m.cell(width.get())
         with m.while_(lambda: middle.get() < length, small=True):
             at = middle.get()
-            with m.when(_is_before(m, items.load(at), items.load(at - 1))):
+            with m.when(_is_before(items, items.load(at), items.load(at - 1))):
                 _merge(items, spare, at - width.get(), at, (at + width.get()).at_most(length))
             middle.set(at + 2 * width.get())
         width.set(2 * width.get())
         m.spend(length)
 
 
-def _merge(items: Items, spare: Buffer, first: Word, middle: Word, stop: Word) -> None:
+def _merge(items: Buffer, spare: Buffer, first: Word, middle: Word, stop: Word) -> None:
     """Merge two neighbouring runs. The first is moved aside, and the second stays in place."""
     m, packing, count = items.m, items.packing, middle - first
     stride, left_end, right_end = packing.stride, spare.address(count), items.address(stop)
@@ -100,7 +140,7 @@ def _merge(items: Items, spare: Buffer, first: Word, middle: Word, stop: Word) -
     m.call(capi.memmove, left.get(), out.get(), count * stride)
     with m.while_(lambda: (left.get() < left_end) & (right.get() < right_end), small=True):
         a, b = packing.load(m, left.get()), packing.load(m, right.get())
-        takes_right = _is_before(m, b, a)
+        takes_right = _is_before(items, b, a)
         packing.store(m, out.get(), _either(takes_right, b, a))
         left.set(m.offset(left.get(), (~takes_right).cast(INT), stride))
         right.set(m.offset(right.get(), takes_right.cast(INT), stride))
@@ -108,13 +148,15 @@ def _merge(items: Items, spare: Buffer, first: Word, middle: Word, stop: Word) -
     m.call(capi.memmove, out.get(), left.get(), left_end.cast(INT) - left.get().cast(INT))
 
 
-def _sink(items: Items, first: Word, position: Word, previous: Callable[[Word], Word]) -> None:
+def _sink(items: Buffer, first: Word, position: Word, previous: Callable[[Word], Word]) -> None:
     """Move an item towards `first`, for as long as it belongs before the previous one."""
     m, item = items.m, items.load(position)
     at = m.cell(position)
 
     def goes_on() -> Word:
-        return m.both(at.get() > first, lambda: _is_before(m, item, items.load(previous(at.get()))))
+        return m.both(
+            at.get() > first, lambda: _is_before(items, item, items.load(previous(at.get())))
+        )
 
     with m.while_(goes_on, small=True):
         items.store(at.get(), items.load(previous(at.get())))
@@ -136,7 +178,7 @@ def _settle(heap: Items, root: Word, item: Datum) -> None:
     with m.while_(lambda: at.get() < length >> 1, small=True):
         left = 2 * at.get() + 1
         right = (left + 1).at_most(length - 1)
-        child = _is_before(m, heap.load(left), heap.load(right)).select(left, right)
+        child = _is_before(heap, heap.load(left), heap.load(right)).select(left, right)
         heap.store(at.get(), heap.load(child))
         at.set(child)
     heap.store(at.get(), item)
@@ -176,7 +218,7 @@ def replace(call: Call, heap: Items, item: Datum) -> Datum:
 def push_and_pop(call: Call, heap: Items, item: Datum) -> Datum:
     """`heappushpop(heap, x)`."""
     m = call.m
-    stays = m.both(heap.length > 0, lambda: _is_before(m, heap.load(0), item))
+    stays = m.both(heap.length > 0, lambda: _is_before(heap, heap.load(0), item))
     return m.choose(stays, lambda: replace(call, heap, item), lambda: item)
 
 
@@ -194,14 +236,20 @@ def heapify(call: Call, heap: Items) -> None:
 
 
 @form(bisect.bisect_left, bisect.bisect_right, on=[LIST(T), Sought(T)])
-def place_of(call: Call, items: Items, item: Datum) -> Word:
-    """`bisect(items, x)`."""
+@form(bisect.bisect_left, bisect.bisect_right, on=[LIST(T), Sought(T), INDEX])
+@form(bisect.bisect_left, bisect.bisect_right, on=[LIST(T), Sought(T), INDEX, INDEX])
+def place_of(call: Call, items: Items, item: Datum, *ends: Word) -> Word:
+    """`bisect(items, x, low, high)`."""
     m, is_left = call.m, call.function in (bisect.bisect_left, bisect.insort_left)
-    low, high = m.cell(m.constant(INT, 0)), m.cell(items.length)
+    first, stop = *ends, *(m.constant(INT, 0), m.constant(INT, -1))[len(ends) :]
+    call.fail_like(first < 0, partial(bisect.bisect, [], 0, -1))
+    low, high = m.cell(first), m.cell(stop.equals(-1).select(items.length, stop))
     with m.while_(lambda: low.get() < high.get(), small=True):
-        middle = (low.get() + high.get()) >> 1
+        middle = ((low.get() + high.get()).unsigned() >> 1).cast(INT)
+        if len(ends) == 2:
+            call.fail_like(middle >= items.length, partial(bisect.bisect, [], 0, 0, 1))
         other = items.load(middle)
-        is_later = _is_before(m, other, item) if is_left else ~_is_before(m, item, other)
+        is_later = _is_before(items, other, item) if is_left else ~_is_before(items, item, other)
         low.set(is_later.select(middle + 1, low.get()))
         high.set(is_later.select(high.get(), middle))
     return low.get()

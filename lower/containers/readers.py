@@ -6,23 +6,39 @@ operand or keeps it.
 
 import heapq
 import math
+import numbers
 import sys
 from collections import Counter, deque
 from typing import NamedTuple
 
+from cfg import Var
 from cfg.ir import intrinsics
 from cfg.ir.intrinsics import method
-from lower.containers.cells import is_container, is_view
+from cfg.ir.nodes import is_temporary
+from lower.containers.cells import is_view
+from lower.containers.sites import Site
 from lower.containers.values import CLASSES, MAPPINGS, SEQUENCES, Boxing
+from lower.memory.liveness import passed_on
+from lower.ssa.ir import Function, Instruction
+from typeinfer.ir.operation import applied
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.types import Object, Type
+from typeinfer.legality import legal
+from typeinfer.machine.primitives import Primitive
+from typeinfer.types import Object, Scalar, Static, Type
 
 _PRINTING = print, str, repr, intrinsics.format_field
 _ITERATING = (
     list, tuple, deque, set, frozenset, dict, Counter, bytes, bytearray, sorted, sum, min, max,
     intrinsics.spread, math.fsum, math.prod, method("most_common"),
 )  # fmt: skip
-_ITERATING_SECOND = heapq.nlargest, heapq.nsmallest, *map(method, ["join", "extend", "update"])
+_ITERATING_SECOND = (
+    heapq.nlargest,
+    heapq.nsmallest,
+    intrinsics.sort_by_keys,
+    *map(method, ["join", "extend", "update"]),
+)
+_LAZY = enumerate, filter, map, reversed, zip
+NEW_ARRAY = "numpy.array"
 _RECEIVERS = *CLASSES, str, bytes, bytearray
 _NUMPY = """amax amin argmax argmin argsort array asarray bincount concatenate cumsum diff hstack
     max mean median min percentile prod sort stack std sum unique var vstack"""
@@ -37,35 +53,85 @@ class Copy(NamedTuple):
 
 
 def called(call: PythonCall) -> object:
-    """The function of a call. A `sum` has been given the zero to start from."""
+    """The function of a call, as forms name it. A `sum` has been given the zero to start from."""
+    if is_numpys(call.function, "array asarray"):
+        return NEW_ARRAY
     return sum if getattr(call.function, "func", None) is sum else call.function
 
 
-def copy_for(call: PythonCall, position: int, kind: Type) -> Copy | None:
-    """How the call can take a copy of an operand, if it can."""
-    function, positional = called(call), len(call.types) - len(call.keywords)
-    if not (is_container(kind) or is_view(kind)) or position >= positional:
+def copy_for(
+    call: PythonCall, position: int, inside: set[type], *, is_drained: bool = False
+) -> Copy | None:
+    """How the call can take a copy of a container or a view, which has these classes in it."""
+    function, kind = called(call), call.types[position]
+    if position >= len(call.types) - len(call.keywords) or not isinstance(kind, Object):
         return None
-    assert isinstance(kind, Object)
     if _is_among(function, _PRINTING):
-        return None if is_view(kind) else Copy("copy", is_deep=True)
-    if _is_numpys(function):
-        return Copy("copy", False) if not position and kind.python_class in SEQUENCES else None
+        return Copy("copy", is_deep=True) if legal(not is_view(kind)) else None
+    if is_numpys(call.function, _NUMPY):
+        is_deep = legal(inside <= {*SEQUENCES}) and legal(all(map(_is_numeric, call.types[1:])))
+        return Copy("copy", is_deep) if not position and kind.python_class in SEQUENCES else None
+    if not legal(_exhausts(call, position) or is_drained):
+        return None
+    # A list of a set's items keeps the order that a loop over it has, but can be reversed.
+    is_listed = kind.python_class not in MAPPINGS and function is not reversed
+    return Copy("items" if is_listed or is_view(kind) else "copy", is_deep=False)
+
+
+def _exhausts(call: PythonCall, position: int) -> bool:
+    """Whether the call takes all the items of an operand, and does nothing else with it."""
+    function, positional = called(call), len(call.types) - len(call.keywords)
     if position == 0:
-        is_read = positional == 1 or function is method("most_common")
-        is_read &= _is_among(function, _ITERATING)
-    else:
-        receiver = getattr(call.types[0].family, "python_class", None)
-        is_built_in = type(function) is not intrinsics.Member or receiver in _RECEIVERS
-        is_read = position == 1 and is_built_in and _is_among(function, _ITERATING_SECOND)
-    # A list of a set's items keeps the order that a loop over it has.
-    return Copy("copy" if kind.python_class in MAPPINGS else "items", False) if is_read else None
+        is_alone = positional == 1 or function is method("most_common")
+        return legal(is_alone) and _is_among(function, _ITERATING)
+    receiver = getattr(call.types[0].family, "python_class", None)
+    is_built_in = type(function) is not intrinsics.Member or receiver in _RECEIVERS
+    return position == 1 and legal(is_built_in) and _is_among(function, _ITERATING_SECOND)
+
+
+def _is_numeric(option: Type) -> bool:
+    """Whether an option of NumPy's cannot ask for an array of objects."""
+    value = option.value if isinstance(option, Static) else None
+    is_number = isinstance(value, type) and issubclass(value, numbers.Number)
+    return isinstance(option, Scalar) or is_number
+
+
+def drained_iterators(function: Function) -> list[PythonCall]:
+    """The calls such as the `zip` of `list(zip(a, b))`, which read as eagerly as their users."""
+    instructions = [each for block in function.blocks for each in block.instructions]
+    calls = [each for each in instructions if each.primitive is Primitive.CALL]
+    if not any(map(_is_lazy, calls)):
+        return []
+    uses = Counter(word for block in function.blocks for word in passed_on(block))
+    uses.update(w for i in instructions if i.primitive is not Primitive.KEEP for w in i.operands)
+    drained: list[PythonCall] = []
+    wanted: set[Var] = set()  # what the calls that come next will drain
+    for each in reversed(calls):
+        if type(site := each.detail) is not Site:
+            wanted = set()
+        elif not _is_lazy(each):
+            is_direct = (value := applied(site.node)) and value.operation.meaning is site.call
+            pairs = enumerate(site.node.operands if is_direct else ())
+            wanted = {x for at, x in pairs if type(x) is Var and _exhausts(site.call, at)}
+        elif legal(_gives_temporary(site, wanted)) and legal(uses[each.results[-1]] == 1):
+            drained.append(site.call)
+            wanted |= {x for x in site.node.operands if type(x) is Var}
+    return drained
+
+
+def _gives_temporary(site: Site, among: set[Var]) -> bool:
+    return any(is_temporary(name) and Var(name) in among for name in site.node.writes())
+
+
+def _is_lazy(call: Instruction) -> bool:
+    return type(call.detail) is Site and _is_among(call.detail.call.function, _LAZY)
 
 
 def _is_among(function: object, functions: tuple[object, ...]) -> bool:
     return any(function is each for each in functions)
 
 
-def _is_numpys(function: object) -> bool:
+def is_numpys(function: object, names: str) -> bool:
+    """Whether it is NumPy's function of one of these names."""
     name = getattr(function, "__name__", "")
-    return name in _NUMPY.split() and getattr(sys.modules.get("numpy"), name, None) is function
+    return name in names.split() and getattr(sys.modules.get("numpy"), name, None) is function

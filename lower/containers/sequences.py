@@ -1,4 +1,4 @@
-"""The operations of unboxed lists and deques."""
+"""The operations of unboxed lists, deques, and tuples of any length."""
 
 import operator
 from collections import deque
@@ -13,6 +13,7 @@ from lower.containers.forms import (
     FIRST,
     INDEX,
     LIST,
+    MUTABLE,
     SEQUENCE,
     SLICE,
     Binding,
@@ -28,8 +29,8 @@ from lower.containers.forms import (
     form,
 )
 from lower.containers.keys import are_equal, key_of
-from lower.containers.storage import BUFFER, LENGTH, discard, retain, taken
-from lower.containers.values import Items
+from lower.containers.storage import BUFFER, LENGTH, MAXLEN, discard, retain, taken
+from lower.containers.values import Items, Unboxed
 from typeinfer.ir.lists import LIST_LOAD, LIST_STORE
 from typeinfer.machine import Datum, Record, Word
 from typeinfer.machine.checks import Index
@@ -37,7 +38,8 @@ from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.slices import cut, is_slice
 from typeinfer.types import ADDRESS, INT, NONE, Tuple, Type
 
-DEQUE = partial(Of, [deque])
+DEQUE, TUPLE = partial(Of, [deque]), partial(Of, [tuple])
+LIST_OR_TUPLE = partial(Of, [list, tuple])
 
 
 # Making
@@ -59,23 +61,46 @@ def display(call: Call, *given: Datum) -> Items:
 
 def add_all(items: Items, source: Source) -> Items:
     """Append whatever a source gives."""
-    if isinstance(source.container, Items):
+    if isinstance(source.container, Items) and items.kind.python_class is deque:
+        copied = Unboxed(list, items.kind.items).new(items.m)  # the source may be the deque itself
+        copied.copy_in(source.container, 0, source.size)
+        copied.each(items.append)
+    elif isinstance(source.container, Items):
         items.copy_in(source.container, 0, source.size)
-        with items.m.when(source.size > 0):
-            items.note_change()
     else:
-        items.reserve(back=source.size)
+        items.reserve(back=0 if items.kind.python_class is deque else source.size)
         source.each(items.append)
     return items
 
 
-@form(list, deque, on=[Each(T)], gives=SEQUENCE(T))
+@form(list, deque, tuple, intrinsics.spread, on=[Each(T)], gives=SEQUENCE(T))
 def collect(call: Call, source: Source) -> Items:
     """`list(items)`."""
     return add_all(call.new(), source)
 
 
-@form(method("copy"), on=[SEQUENCE(T)], gives=SEQUENCE(T))
+@form(deque, on=[Each(T), INDEX], keywords=("maxlen",), gives=DEQUE(T))
+@form(deque, on=[Each(T), INDEX], gives=DEQUE(T))
+def bounded(call: Call, source: Source, most: Word) -> Items:
+    """`deque(items, maxlen)`."""
+    return add_all(_empty_and_bounded(call, most), source)
+
+
+@form(deque, on=[INDEX], keywords=("maxlen",), gives=DEQUE(T))
+def _empty_and_bounded(call: Call, most: Word) -> Items:
+    call.fail_like(most < 0, partial(deque, maxlen=-1))
+    made: Items = call.new()
+    made.set_number(MAXLEN, most)
+    return made
+
+
+@form(operator.add, operator.iadd, on=[Each(T, only=[tuple])] * 2, gives=TUPLE(T))
+def join_tuples(call: Call, left: Source, right: Source) -> Items:
+    """`a + b`, where one of the tuples may have a fixed length."""
+    return add_all(add_all(call.new(), left), right)
+
+
+@form(method("copy"), on=[MUTABLE(T)], gives=MUTABLE(T))
 @form(operator.add, on=[LIST(T), LIST(T)], gives=LIST(T))
 def concatenate(call: Call, *parts: Items) -> Items:
     """`items.copy()` and `a + b`."""
@@ -83,10 +108,12 @@ def concatenate(call: Call, *parts: Items) -> Items:
     made.reserve(back=sum((part.length for part in parts[1:]), parts[0].length))
     for part in parts:
         made.copy_in(part, 0, part.length)
+    if made.kind.python_class is deque:
+        made.set_number(MAXLEN, parts[0].number(MAXLEN))
     return made
 
 
-@form(operator.mul, on=[LIST(T), INDEX], gives=LIST(T))
+@form(operator.mul, on=[LIST_OR_TUPLE(T), INDEX], gives=LIST_OR_TUPLE(T))
 def repeat(call: Call, items: Items, times: Word) -> Items:
     """`items * n`, by doubling what has been made so far."""
     m, made = call.m, call.new()
@@ -124,7 +151,7 @@ def get_item(call: Call, items: Items, index: Word) -> Datum:
     return items.shared(items.load(_position(call, items, index, LIST_LOAD)))
 
 
-@form(intrinsics.set_item, on=[SEQUENCE(T), T, INDEX])
+@form(intrinsics.set_item, on=[MUTABLE(T), T, INDEX])
 def set_item(call: Call, items: Items, item: Datum, index: Word) -> None:
     """`items[i] = x`."""
     _replace(items, _position(call, items, index, LIST_STORE), item)
@@ -137,7 +164,7 @@ def _replace(items: Items, position: Word, item: Datum) -> None:
     discard(items.m, old)
 
 
-@form(operator.delitem, on=[SEQUENCE(T), INDEX])
+@form(operator.delitem, on=[MUTABLE(T), INDEX])
 def delete_item(call: Call, items: Items, index: Word) -> None:
     """`del items[i]`."""
     discard(call.m, _take_at(items, _position(call, items, index)))
@@ -172,7 +199,7 @@ def unpack(call: Call, items: Items, count: Word) -> Datum:
 # Slices
 
 
-@form(intrinsics.get_item, on=[LIST(T), SLICE], gives=LIST(T))
+@form(intrinsics.get_item, on=[LIST_OR_TUPLE(T), SLICE], gives=LIST_OR_TUPLE(T))
 def get_slice(call: Call, items: Items, bounds: Record) -> Items:
     """`items[i:j:k]`."""
     m, (first, count, step) = call.m, cut(call.m, items.length, *bounds.fields)
@@ -230,7 +257,7 @@ def set_slice(call: Call, items: Items, source: Source, bounds: Record) -> None:
 # Growing
 
 
-@form(method("append"), on=[SEQUENCE(T), T])
+@form(method("append"), on=[MUTABLE(T), T])
 def append(call: Call, items: Items, item: Datum) -> None:
     """`items.append(x)`."""
     items.append(item)
@@ -241,6 +268,7 @@ def append_left(call: Call, items: Items, item: Datum) -> None:
     """`items.appendleft(x)`."""
     _push_front(items, item)
     retain(call.m, item)
+    items.trim(at_front=False)
 
 
 def _push_front(items: Items, item: Datum) -> None:
@@ -252,22 +280,24 @@ def _push_front(items: Items, item: Datum) -> None:
     items.note_change()
 
 
-@form(method("extend"), on=[SEQUENCE(T), Each(T)])
+@form(method("extend"), on=[MUTABLE(T), Each(T)])
 def extend(call: Call, items: Items, source: Source) -> None:
     """`items.extend(others)`."""
     add_all(items, source)
 
 
-@form(operator.iadd, on=[SEQUENCE(T), Each(T)], gives=FIRST)
+@form(operator.iadd, on=[MUTABLE(T), Each(T)], gives=FIRST)
 def extend_in_place(call: Call, items: Items, source: Source) -> Items:
     """`items += others`."""
     return add_all(items, source)
 
 
-@form(method("insert"), on=[SEQUENCE(T), INDEX, T])
+@form(method("insert"), on=[MUTABLE(T), INDEX, T])
 def insert(call: Call, items: Items, index: Word, item: Datum) -> None:
     """`items.insert(i, x)`."""
     length = items.length
+    if items.kind.python_class is deque:
+        call.fail_like(length == items.number(MAXLEN), partial(deque(maxlen=0).insert, 0, 0))
     position = (index < 0).select((index + length).at_least(0), index.at_most(length))
     insert_at(items, position, item)
 
@@ -286,7 +316,7 @@ def insert_at(items: Items, position: Word, item: Datum) -> None:
 # Shrinking
 
 
-@form(method("pop"), on=[SEQUENCE(T)], gives=T)
+@form(method("pop"), on=[MUTABLE(T)], gives=T)
 def pop(call: Call, items: Items) -> Datum:
     """`items.pop()`."""
     last = items.length - 1
@@ -316,7 +346,7 @@ def pop_at(call: Call, items: Items, index: Word) -> Datum:
     return taken(call.m, _take_at(items, position))
 
 
-@form(method("clear"), on=[SEQUENCE(T)])
+@form(method("clear"), on=[MUTABLE(T)])
 def clear(call: Call, items: Items) -> None:
     """`items.clear()`."""
     with call.m.when(items.length > 0):
@@ -328,10 +358,10 @@ def clear(call: Call, items: Items) -> None:
 # Rearranging
 
 
-@form(method("reverse"), on=[SEQUENCE(T)])
+@form(method("reverse"), on=[MUTABLE(T)])
 def reverse(call: Call, items: Items) -> None:
     """`items.reverse()`."""
-    items.reverse(items.length.like(0), items.length)
+    items.reverse(items.length)
     items.note_change()
 
 
@@ -379,7 +409,7 @@ def index_of(call: Call, items: Items, sought: Datum) -> Word:
     return position
 
 
-@form(method("remove"), on=[SEQUENCE(T), Sought(T)])
+@form(method("remove"), on=[MUTABLE(T), Sought(T)])
 def remove(call: Call, items: Items, sought: Datum) -> None:
     """`items.remove(x)`."""
     discard(call.m, _take_at(items, index_of(call, items, sought)))
@@ -396,12 +426,7 @@ def count(call: Call, items: Items, sought: Datum) -> Word:
 
 @form(operator.eq, operator.ne, on=[LIST(T), LIST(T)], where=comparable)
 @form(operator.eq, operator.ne, on=[DEQUE(T), DEQUE(T)], where=comparable)
+@form(operator.eq, operator.ne, on=[TUPLE(T), TUPLE(T)], where=comparable)
 def equals(call: Call, left: Items, right: Items) -> Word:
     """`a == b`."""
-    m, length = call.m, left.length
-
-    def differ(position: Word) -> Word:
-        return ~are_equal(m, *(key_of(m, each.load(position)) for each in (left, right)))
-
-    equal = m.both(length.equals(right.length), lambda: left.first_where(differ).equals(length))
-    return equal ^ (call.function is operator.ne)
+    return are_equal(call.m, [left], [right]) ^ (call.function is operator.ne)

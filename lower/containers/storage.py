@@ -7,7 +7,9 @@ of the header's block. Each owner in an item holds one reference.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from hoopl._frozen import frozen
 from lower.boundary import capi
+from lower.boundary.boxing import SelfBoxing
 from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
 from lower.memory import owners
@@ -20,10 +22,20 @@ LENGTH, DATA, END, BUFFER, STRIDE, OWNERS, VERSION, LIVE, INDEX, MASK, INLINE = 
     owners.HEADER_SIZE, owners.HEADER_SIZE + 88, 8
 )
 """`LENGTH` items start at `DATA`, between `BUFFER` and `END`, and each starts with `OWNERS` owners.
-`VERSION` counts a deque's changes, and the next three are a hash table's (see `tables`)."""
+`VERSION` counts a deque's changes, and the next three are a hash table's (see `hashing`)."""
+MAXLEN = LIVE
+"""A deque's. It is -1 for one that has none."""
 _INLINE_BYTES = 48
 _LEAST_GROWTH = 8
 _MOST_BYTES = 2**56
+
+
+@frozen(repr=False, cache_hash=True)
+class Stored(SelfBoxing):
+    """The type of a container in native storage."""
+
+    items: tuple[Type, ...]
+    """The type of its items, or those of its keys and values."""
 
 
 class Packing:
@@ -135,9 +147,17 @@ class Buffer:
         if isinstance(self.m, Caller):  # an entry that boxes its result cannot poll
             self.m.spend(length)
 
-    def first_where(self, holds: Callable[[Word], Word]) -> Word:
-        """The first position that passes a test, or else the length."""
-        m, length = self.m, self.length
+    def reverse(self, count: Word) -> None:
+        """Reverse the first so many items."""
+        with self.m.count(count >> 1, small=True) as low:
+            a, b = self.load(low), self.load(high := count - 1 - low)
+            self.store(low, b)
+            self.store(high, a)
+        self.m.spend(count)
+
+    def first_where(self, holds: Callable[[Word], Word], stop: Word | None = None) -> Word:
+        """The first position that passes a test, or else `stop`, which is the length at most."""
+        m, length = self.m, self.length if stop is None else stop
         at = m.cell(length.like(0))
         with m.while_(lambda: m.both(at.get() < length, lambda: ~holds(at.get())), small=True):
             at.set(at.get().plus(1))

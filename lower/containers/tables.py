@@ -372,6 +372,12 @@ def subtract_in_place(call: Call, items: Entries, other: Entries) -> Entries:
     return items
 
 
+@form(method("difference_update"), on=[SET(K), Each(K)])
+def subtract(call: Call, items: Entries, source: Source) -> None:
+    """`items.difference_update(others)`."""
+    source.each(lambda key: _drop_if_found(items, items.find(key)))
+
+
 @form(operator.iand, on=[SET(K), SET(K)], gives=FIRST)
 def intersect_in_place(call: Call, items: Entries, other: Entries) -> Entries:
     """`a &= b`."""

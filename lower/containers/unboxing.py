@@ -1,23 +1,25 @@
 """The rule `unbox_container`, which gives native storage to containers that do not escape."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from cfg import Span
 from hoopl import Fuel
 from hoopl._frozen import evolve
-from lower.containers.cells import Cell, Escape, is_container, is_view, take
-from lower.containers.escapes import Escapes, Use, leave_abstract, with_one_key
+from lower.containers.cells import Cell, Escape, as_unboxed, is_view
+from lower.containers.escapes import Escapes, Use
 from lower.containers.forms import Call
+from lower.containers.sites import leave_abstract, with_one_key
 from lower.containers.values import Unboxed
 from lower.ssa.bodies import BodyBuilder, Substitute
 from lower.ssa.fuel import Account
 from lower.ssa.ir import Function
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Datum, Record
-from typeinfer.types import Object, Tuple, Type, Union
+from typeinfer.machine.records import assemble, words_of
+from typeinfer.types import Object, Type
 
 
 class Unboxing(NamedTuple):
@@ -59,7 +61,7 @@ def unbox(
     uses = escapes.uses.items()
     native = {call: partial(_natively, use) for call, use in uses if use.form}
     copying = {call: partial(_with_copies, use) for call, use in uses if _copies(use)}
-    boxed = _as_returned(result, iter(escapes.returned))
+    boxed = as_unboxed(result, iter(escapes.returned), "once")
     made = ((use.span, cell.root) for _, use in uses for cell in use.binding.made)
     verdicts = [(span, cell.escape or cell.layout()) for span, cell in made]
     return Unboxing({**native, **copying}, frozenset(native), boxed, verdicts)
@@ -68,6 +70,8 @@ def unbox(
 def _natively(use: Use, m: BodyBuilder, operands: Sequence[Datum]) -> Datum:
     assert use.form
     made = use.binding.result.layout() if use.binding.result else None
+    cells = iter(use.cells)
+    operands = [assemble(as_unboxed(x.type, cells), iter(words_of(x))) for x in operands]
     call = Call(m, use.site.call, operands, made)
     pairs = zip(use.prepare, with_one_key(use.site.call, operands), strict=True)
     prepared = [prepare(m, datum) for prepare, datum in pairs]
@@ -92,12 +96,3 @@ def _with_copies(use: Use, m: BodyBuilder, operands: Sequence[Datum]) -> Datum:
     call.shortcut = ""
     result: Datum = m.call_python(call, given, call.result)
     return result
-
-
-def _as_returned(kind: Type, cells: Iterator[Cell]) -> Type:
-    if isinstance(kind, Tuple):
-        return kind.with_items([_as_returned(item, cells) for item in kind.items])
-    if isinstance(kind, Union):
-        return kind.with_members([_as_returned(each, cells) for each in kind.members])
-    own = take(kind, cells)
-    return own[0].layout("once") if is_container(kind) and not own[0].root.escape else kind

@@ -6,16 +6,16 @@ from typing import Literal, TypeAlias
 
 from hoopl._frozen import frozen
 from lower.boundary import capi
-from lower.boundary.boxing import SelfBoxing, box
+from lower.boundary.boxing import box
 from lower.boundary.capi import field, new_reference, set_field
 from lower.containers.hashing import HashTable, entry_type
-from lower.containers.storage import DATA, LENGTH, VERSION, Buffer, retain
+from lower.containers.storage import DATA, LENGTH, MAXLEN, VERSION, Buffer, Stored, discard, retain
 from lower.memory import owners
 from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word
 from typeinfer.machine.words import Number
 from typeinfer.types import ADDRESS, INT, INT32, NONE, Object, Tuple, Type
 
-SEQUENCES, MAPPINGS = (list, deque), (dict, defaultdict, Counter)
+SEQUENCES, MAPPINGS = (list, deque, tuple), (dict, defaultdict, Counter)
 VIEWS = KeysView, ValuesView, ItemsView
 CLASSES = *SEQUENCES, *MAPPINGS, set
 
@@ -29,10 +29,9 @@ _add = NativeFunction("PySet_Add", (ADDRESS,) * 2, INT32)
 
 
 @frozen(repr=False, cache_hash=True)
-class Unboxed(SelfBoxing):
-    """A container in native storage, with the types of its items, or of its keys and values."""
+class Unboxed(Stored):
+    """The type of an unboxed container, with all that its operations need to know."""
 
-    items: tuple[Type, ...]
     factory: type | None = None
     """A `defaultdict`'s."""
     view: type | None = None
@@ -50,7 +49,10 @@ class Unboxed(SelfBoxing):
     def new(self, m: Machine) -> "Items | Entries":
         """An empty container of this type."""
         item = self.items[0] if self.python_class in SEQUENCES else entry_type(*self._entry)
-        return self.at(m, Buffer.allocated(m, item).owner)
+        made = self.at(m, Buffer.allocated(m, item).owner)
+        if self.python_class is deque:
+            made.set_number(MAXLEN, -1)
+        return made
 
     @property
     def _entry(self) -> tuple[Type, Type]:
@@ -103,6 +105,18 @@ class Items(Buffer):
         self.store(self.grow(), item)
         retain(self.m, item)
         self.note_change()
+        self.trim(at_front=True)
+
+    def trim(self, *, at_front: bool) -> None:
+        """Drop the item at one end, if a deque has grown past its `maxlen`."""
+        if self.kind.python_class is not deque:
+            return
+        last = self.length - 1
+        with self.m.when(last.unsigned() >= self.number(MAXLEN).unsigned()):
+            item = self.load(0 if at_front else last)
+            self.shift_front(int(at_front))
+            self.set_number(LENGTH, last)
+            discard(self.m, item)
 
     def shift_front(self, count: Number) -> None:
         """Forget so many items at the front, or take that much room there if it is negative."""
@@ -129,15 +143,6 @@ class Items(Buffer):
         self.set_number(LENGTH, self.length + count)
         self.m.spend(after)
         self.note_change()
-
-    def reverse(self, first: Word, stop: Word) -> None:
-        """Reverse the items from one position up to another."""
-        with self.m.count((stop - first) >> 1, small=True) as step:
-            low, high = first + step, stop - 1 - step
-            a, b = self.load(low), self.load(high)
-            self.store(low, b)
-            self.store(high, a)
-        self.m.spend(stop - first)
 
 
 class Entries(HashTable):
@@ -169,10 +174,14 @@ def _boxed(container: Items | Entries) -> Word:
     if isinstance(container, Entries) and kind.boxing != "items":
         return _boxed_table(container)
     made = _boxed_list(container)
-    if kind.python_class is not deque or kind.boxing == "items":
+    if kind.python_class is list or kind.boxing == "items":
         return made
-    maker, layout = m.address_of(deque), capi.c_string(m, "(N)")
-    wrapped: Word = m.call(capi.PyObject_CallFunction, maker, layout, made)
+    arguments = [made]
+    if kind.python_class is deque:
+        limit = container.number(MAXLEN)
+        arguments += [m.choose(limit < 0, lambda: box(m, Record(NONE)), lambda: box(m, limit))]
+    maker, layout = m.address_of(kind.python_class), capi.c_string(m, f"({'N' * len(arguments)})")
+    wrapped: Word = m.call(capi.PyObject_CallFunction, maker, layout, *arguments)
     return wrapped
 
 

@@ -8,6 +8,7 @@ import marshal
 import sys
 from collections.abc import Iterator, Sequence
 from contextvars import Context
+from functools import partial
 from importlib import import_module
 from itertools import islice
 from types import CellType, FunctionType
@@ -57,6 +58,11 @@ def as_recarray(array: Any) -> Any:
 def new_list(*items: Any) -> list[Any]:
     """`[a, b]`"""
     return list(items)
+
+
+def sort_by_keys(items: list[Any], keys: list[Any], is_reversed: bool) -> None:
+    """`items.sort(key=f)`, given what `f` gives for each."""
+    items.sort(key=partial(next, iter(keys)), reverse=is_reversed)
 
 
 def sorted_positions(items: list[Any], is_reversed: bool) -> bytes:

@@ -213,6 +213,9 @@ class BodyBuilder(BlockBuilder, Caller):
         """Raise an exception whose arguments are constants."""
         self._fail(self.constant(BOOL, True), error, arguments)
 
+    def raise_if(self, failed: Word, error: type[Exception], arguments: tuple[object, ...]) -> None:
+        self._fail(failed, error, arguments)
+
     def propagate_if(self, failed: Word) -> None:
         """Leave with the exception that is already set."""
         self._fail(failed, None, ())

@@ -12,6 +12,7 @@ import pytest
 
 import hooplc
 from tests.conformance.cases import (
+    algorithms,
     arrays,
     basics,
     classes,
@@ -33,6 +34,7 @@ def entries(table):
             scalars,
             arrays,
             containers,
+            algorithms,
             classes,
             control,
             records,

@@ -30,6 +30,7 @@ START = """
 xs, ys, rows, pairs, words = [n, 1], [2, 0, 1], [[n], [1, 2]], [(n, 0.5)], [str(n)]
 table, groups, names, grid = {1: n}, defaultdict(list), {"a": 1}, {(0, 1): [n]}
 seen, other, queue, tally, holes = {n}, {1, 2}, deque([n, 3]), Counter([1]), [None, n]
+ring, states = deque(xs, maxlen=3), {tuple(xs): 0}
 groups[0].append(n)
 steps = 0
 def remember(item):
@@ -38,7 +39,7 @@ def remember(item):
 """
 END = """
 return (n, xs, rows, pairs, words, table, groups, names, grid, sorted(seen), sorted(other), queue,
-    tally, holes, ys, xs is ys)
+    tally, holes, ys, ring, states, xs is ys)
 """
 
 # Choices are parted by semicolons or lines. `<x>` stands for a random expression of the sort x.
@@ -47,6 +48,7 @@ LEAVES = {
     "key": "0;1;n % 3;len(xs)",
     "list": "xs;ys",
     "set": "seen;other",
+    "tuple": "tuple(xs);tuple(ys)",
     "word": "'a';str(n)",
     "pair": "(n, 1.5);(0, -0.0);(1, n / 2)",
 }
@@ -60,16 +62,21 @@ EXPRESSIONS = {
         heapq.heappop(<list>);heapq.heappushpop(<list>, <n>);heapq.heapreplace(<list>, <n>)
         bisect.bisect_left(<list>, <n>);bisect.bisect(<list>, <n>);<pair>[0];len(str(rows))
         drain(rows, <n>);table.popitem()[1];int(any(<list>));int(all(<list>));(holes[<n>] or 0)
-        sum(table.values());len(tuple(<list>));int(<word> in words);int(<pair> in pairs)""",
+        sum(table.values());len(tuple(<list>));int(<word> in words);int(<pair> in pairs)
+        next(iter(table));next(reversed(table));states[<tuple>];<tuple>[<n>];int(<list> in rows)
+        bisect.bisect(<list>, <n>, <n>, <n>);max(table, key=table.get);int(<tuple> == <tuple>)
+        int(np.array(<list>).sum());len(dict(zip(<list>, queue)));ring[<n>];rows.index(<list>)""",
     "list": """rows[<n>];<list>[<n>:];<list>[::<n>];<list>[<n>:<n>];[<n>];[<n>, <n>];sorted(<set>)
         (<list> + <list>)[:6];push(<list>, <n>);pick(<list>, <list>, n);(<list> * 2)[:5]
         [v + 1 for v in <list> if v != n];groups[<key>];grid.setdefault((<key>, 1), <list>)
         grid[<key>, 1];grid.get((<key>, 1), <list>);(<list> if n % 2 else <list>);list(queue)
         list(table.values());(<list>, <list>)[n % 2];sorted(<list>, reverse=n > 1);rows.pop()
         ([<n>] * (<n> % 3));<list>.copy();list(range(<n> % 9));list(tally);grid.pop((<key>, 1))
-        sorted(<list>, key=lambda v: v % 3)""",
+        sorted(<list>, key=lambda v: v % 3);min(rows);list(<tuple>);[1, *<list>];list(ring)
+        list(reversed(<list>));sorted(rows, key=len, reverse=True)[0]""",
     "set": """set(<list>);(<set> | <set>);(<set> & <set>);(<set> - <set>);(<set> ^ <set>)
         {<n>, <n>};<set>.copy();{v % 4 for v in <list>};set(table)""",
+    "tuple": "(<tuple> + (<n>,));<tuple>[<n>:];max(states);tuple(<list>)",
     "word": "words[<n>];words.pop();(<word> + 'x')[-3:];min(words);max(names);''.join(words)[:3]",
     "pair": "pairs[<n>];heapq.heappop(pairs);max(pairs);(<n>, <n> / 2)",
 }
@@ -86,7 +93,11 @@ STATEMENTS = """xs = <list>;n = <n> % 11;<list>.append(<n>);rows.append(<list>);
     queue.extend(<list>);queue.clear();tally[<key>] += 1;tally.update(<list>);del tally[<key>]
     heapq.heappush(pairs, <pair>);pairs.sort();heapq.heapify(<list>);bisect.insort(<list>, <n>)
     holes.append(None);holes[<n>] = <n>;pairs = sorted((k, v / 2) for k, v in table.items())
-    for v in range(20): table[v * n] = v;for v in range(20): table.pop(v, 0)"""
+    for v in range(20): table[v * n] = v;for v in range(20): table.pop(v, 0)
+    ring.append(<n>);ring.appendleft(<n>);ring.extend(<list>);ring.insert(<n>, <n>);rows.sort()
+    ring.extend(ring);ring = ring.copy();states[<tuple>] = <n>;del states[<tuple>]
+    seen.difference_update(<list>);<list>.sort(key=lambda v: -v % 3);pairs.sort(key=lambda p: p[1])
+    rows.sort(key=lambda row: row[0]);words.sort(key=len, reverse=True);rows.remove(<list>)"""
 ESCAPES = "given.append(<n>);xs = given;rows.append(given);counts[<key>] = <n>;table = counts"
 LOOPS = """n in <list>;n in reversed(<list>);n in table;n in reversed(table);n in queue
     n in reversed(queue);n, ys[0] in table.items();xs in rows;xs in groups.values();n in tally
@@ -157,5 +168,5 @@ def check_containers(source, **options):
     compiled = hooplc.jit(function, **options)
     for n in range(4):
         got, want = _outcome(compiled, n), _outcome(function, n)
-        assert got == want, f"n = {n}, {options}\n{source}\n got {got}\nwant {want}"
+        assert got == want, f"n = {n}, {options}\n got {got}\nwant {want}\n{source}"
     return 4

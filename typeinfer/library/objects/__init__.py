@@ -5,8 +5,22 @@ resolvers only predict the result's type, say what is stored, and name a shortcu
 """
 
 from typeinfer.ir.table import Table
-from typeinfer.library.objects import cells, generators, iteration, mappings, sequences, text
+from typeinfer.library.objects import (
+    cells,
+    generators,
+    iteration,
+    mappings,
+    sequences,
+    sorting,
+    text,
+)
 
 table = Table(
-    generators.table, iteration.table, text.table, sequences.table, mappings.table, cells.table
+    generators.table,
+    iteration.table,
+    text.table,
+    sorting.table,
+    sequences.table,
+    mappings.table,
+    cells.table,
 )

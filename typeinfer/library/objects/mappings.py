@@ -4,8 +4,10 @@ import operator
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 
+from cfg import Const
 from cfg.ir import intrinsics
 from hoopl._reads import MAPPINGS
+from typeinfer.ir.effects import ALLOCATES
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.objects.items import (
@@ -23,8 +25,19 @@ from typeinfer.library.objects.items import (
     store,
     tuple_of,
 )
-from typeinfer.types import BOOL, INT, NONE, PYTHON_SCALARS, STR, Closure, Static
-from typeinfer.types.facts import ANY_OBJECT, NOTHING, Fact, fact_of_container, fact_of_type
+from typeinfer.library.python.forwarding import forwarded
+from typeinfer.machine import Record
+from typeinfer.types import BOOL, INT, NONE, PYTHON_SCALARS, STR, Closure, Object, Static
+from typeinfer.types.facts import (
+    ANY_OBJECT,
+    NOTHING,
+    Fact,
+    fact_of_constant,
+    fact_of_container,
+    fact_of_items,
+    fact_of_type,
+)
+from typeinfer.types.structures import BoundMethod
 
 table = Table()
 
@@ -132,6 +145,33 @@ def resolve_with_default(request: Request) -> Operation | None:
         return gives_item(request, slot, default=default, shortcut="get" if name == "get" else "")
     new = as_item(default)
     return gives_item(request, joined([slot, new]), store(request, as_item(key), new))
+
+
+@table.resolves(*map(intrinsics.attribute, ["get", "__getitem__", "count", "index"]))
+def resolve_bound_method(request: Request) -> Operation | None:
+    """A method that only reads a container, as a value: `max(counts, key=counts.get)`."""
+    owner, name = request.types[0], Const(request.function.name)
+    if type(owner) is not Object or owner.python_class not in (dict, list, Counter):
+        return None
+    if not hasattr(owner.python_class, name.value):
+        return None
+    kind = BoundMethod((owner, Static(name)))
+    return request.operation(
+        kind,
+        lambda m, container: Record(kind, [container, m.literal(name.value)]),
+        effect=ALLOCATES,
+        refine=lambda container: fact_of_items(kind, [container, fact_of_constant(name)]),
+    )
+
+
+@table.resolves(operator.call)
+def resolve_call_of_method(request: Request) -> Operation | None:
+    """A call of what `resolve_bound_method` made."""
+    if type(kind := request.types[0]) is not BoundMethod or type(kind.items[1]) is not Static:
+        return None
+    is_subscript = kind.name == "__getitem__" and len(request.types) == 2
+    function = intrinsics.get_item if is_subscript else intrinsics.method(kind.name)
+    return forwarded(request, function, [(0, 0), *range(1, len(request.types))])
 
 
 @table.resolves(*methods("keys values items popitem copy most_common elements"), keywords=True)

@@ -30,7 +30,10 @@ def resolve_randomness(request: Request) -> Operation | None:
         subject = getattr(function, "__self__", function)
     else:
         subject = first.value if type(first) is Static else getattr(first, "python_class", None)
-    if not (_belongs(subject) or type(first) is BoundMethod):
+    is_bound = type(first) is BoundMethod and _belongs(
+        getattr(first.items[0], "python_class", None)
+    )
+    if not (_belongs(subject) or is_bound):
         return None
     operation: Operation | None = import_module(f"{__name__}.calls").resolve(request)
     return operation

@@ -42,6 +42,6 @@ def array_of(call: Call, items: Items) -> Any:
         return convert(m, array, call.original.result)
 
     def empty() -> Any:
-        return m.call_python(copy(call.original), [m.literal([])], call.original.result)
+        return m.call_python(copy(call.original), [m.literal(())], call.original.result)
 
     return m.choose(length.equals(0), empty, filled, rarely=True)

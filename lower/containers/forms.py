@@ -28,6 +28,7 @@ from lower.containers.cells import (
 from lower.containers.conversions import can_read, held_as, read_as
 from lower.containers.keys import signature
 from lower.containers.values import MAPPINGS, SEQUENCES, Unboxed, Visit
+from lower.runtime.calls import on_empty
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.legality import require
 from typeinfer.library.python.ranges import count_of
@@ -347,18 +348,15 @@ class Call(NamedTuple):
         except Exception as error:
             self.m.raise_if(failed, type(error), error.args)
 
-    def fail_as(self, failed: Word, stand_in: Datum) -> None:
-        """Let the interpreter raise, by making the call with another first operand."""
-        m, call = self.m, self.original
+    def fail_in_python(self, failed: Word, *, as_if_empty: bool = False) -> None:
+        """Let the interpreter raise, given a copy of the first operand or else an empty one."""
+        m, function, operands = self.m, callable_for(self.original, NONE), self.operands
+        if as_if_empty:
+            kind: Any = operands[0].type
+            function, operands = partial(on_empty, function, kind.python_class), operands[1:]
         with m.when(failed, rarely=True):
-            m.call_python(callable_for(call, NONE), [stand_in, *self.operands[1:]], NONE)
+            m.call_python(function, operands, NONE)
             m.propagate_if(m.constant(BOOL, True))
-
-    def fail_as_empty(self, failed: Word) -> None:
-        """Raise what the call does for an empty container: the error that names a missing key."""
-        kind = self.operands[0].type
-        assert isinstance(kind, Object)
-        self.fail_as(failed, self.m.literal(kind.python_class()))
 
 
 class Form(NamedTuple):

@@ -191,7 +191,7 @@ class _Unpacked(Pattern):
 @form(intrinsics.unpack, on=[SEQUENCE(T), INDEX], gives=_Unpacked(T))
 def unpack(call: Call, items: Items, count: Word) -> Datum:
     """`a, b = items`."""
-    call.fail_as(items.length.differs(count), Record(items.kind, [items.owner]))
+    call.fail_in_python(items.length.differs(count))
     fields = [items.shared(items.load(position)) for position in range(count.constant)]
     return Record(Tuple(tuple(each.type for each in fields)), fields)
 
@@ -405,7 +405,7 @@ def contains(call: Call, sought: Datum, items: Items) -> Word:
 def index_of(call: Call, items: Items, sought: Datum) -> Word:
     """`items.index(x)`."""
     position = _find(items, sought)
-    call.fail_as_empty(position.equals(items.length))
+    call.fail_in_python(position.equals(items.length), as_if_empty=True)
     return position
 
 

@@ -162,7 +162,7 @@ def _value_at(table: Entries, position: Word) -> Datum:
 def _required(call: Call, table: Entries, key: Datum) -> Word:
     """The position of a key's entry, or `KeyError`."""
     lookup = table.find(key)
-    call.fail_as_empty(~lookup.is_found)
+    call.fail_in_python(~lookup.is_found, as_if_empty=True)
     return lookup.position
 
 

@@ -60,6 +60,11 @@ def new_list(*items: Any) -> list[Any]:
     return list(items)
 
 
+def on_empty(function: Any, container_class: type, *arguments: Any) -> Any:
+    """Call with an empty container first, for the error that names a missing key."""
+    return function(container_class(), *arguments)
+
+
 def sort_by_keys(items: list[Any], keys: list[Any], is_reversed: bool) -> None:
     """`items.sort(key=f)`, given what `f` gives for each."""
     items.sort(key=partial(next, iter(keys)), reverse=is_reversed)

@@ -152,7 +152,8 @@ def live_cells(generations):
             for i in range(-1, 2):
                 for j in range(-1, 2):
                     near[x + i, y + j] = near.get((x + i, y + j), 0) + 1
-        alive = set([at for at, n in near.items() if n == 3 or (n == 4 and at in alive)])
+        living = [at for at, n in near.items() if n == 3 or (n == 4 and at in alive)]
+        alive = set(living)
     return len(alive)
 
 

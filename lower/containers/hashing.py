@@ -92,7 +92,7 @@ class HashTable(Buffer):
         slot, position = m.cell(hashed & mask), m.cell(mask.like(-1))
 
         def goes_on() -> Word:
-            contents = m.load(INT, _slot_at(m, self.owner, slot.get()))
+            contents = m.load(INT, m.offset(self.pointer(INDEX), slot.get(), 8))
             at = contents & _LOW_HALF
             is_it = m.both(
                 _hash_in(contents).equals(hashed),

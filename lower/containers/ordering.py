@@ -31,7 +31,7 @@ from lower.containers.sequences import add_all, insert_at
 from lower.containers.storage import LENGTH, Buffer, retain, taken
 from lower.containers.values import Items
 from lower.runtime.calls import sorted_positions
-from typeinfer.machine import Datum, Machine, Record, Word
+from typeinfer.machine import Cell, Datum, Machine, Record, Word
 from typeinfer.machine.records import assemble, words_of
 from typeinfer.types import BOOL, INT, Object, Tuple, Type
 
@@ -133,19 +133,38 @@ def _merge_sort(items: Buffer, spare: Buffer) -> None:
 
 
 def _merge(items: Buffer, spare: Buffer, first: Word, middle: Word, stop: Word) -> None:
-    """Merge two neighbouring runs. The first is moved aside, and the second stays in place."""
-    m, packing, count = items.m, items.packing, middle - first
-    stride, left_end, right_end = packing.stride, spare.address(count), items.address(stop)
-    left, right, out = map(m.cell, (spare.address(0), items.address(middle), items.address(first)))
-    m.call(capi.memmove, left.get(), out.get(), count * stride)
-    with m.while_(lambda: (left.get() < left_end) & (right.get() < right_end), small=True):
+    """Merge two neighbouring runs, of which the second is no longer, from a copy of them.
+
+    Each step waits for the comparison before it. So the least and the greatest items are taken at
+    once, for as many steps as can exhaust neither run.
+    """
+    m, packing, stride = items.m, items.packing, items.packing.stride
+    m.call(capi.memmove, spare.address(first), items.address(first), (stop - first) * stride)
+
+    def ends(left: Word, right: Word, out: Word) -> list[Cell[Word]]:
+        return list(map(m.cell, (spare.address(left), spare.address(right), items.address(out))))
+
+    def step(left: Cell[Word], right: Cell[Word], out: Cell[Word], way: int) -> None:
         a, b = packing.load(m, left.get()), packing.load(m, right.get())
-        takes_right = _is_before(items, b, a)
+        takes_right = _is_before(items, b, a) ^ (way < 0)
         packing.store(m, out.get(), _either(takes_right, b, a))
-        left.set(m.offset(left.get(), (~takes_right).cast(INT), stride))
-        right.set(m.offset(right.get(), takes_right.cast(INT), stride))
-        out.set(m.offset(out.get(), stride))
-    m.call(capi.memmove, out.get(), left.get(), left_end.cast(INT) - left.get().cast(INT))
+        left.set(m.offset(left.get(), takes_right.select(0, way), stride))
+        right.set(m.offset(right.get(), takes_right.select(way, 0), stride))
+        out.set(m.offset(out.get(), way, stride))
+
+    front, back = ends(first, middle, first), ends(middle - 1, stop - 1, stop - 1)
+    with m.count(stop - middle, small=True):
+        step(*front, 1)
+        step(*back, -1)
+    lengths = [partial(_bytes_between, front[run], back[run], stride) for run in (0, 1)]
+    with m.while_(lambda: (lengths[0]() > 0) & (lengths[1]() > 0), small=True):
+        step(*front, 1)
+    rest = (lengths[0]() > 0).select(front[0].get(), front[1].get())
+    m.call(capi.memmove, front[2].get(), rest, lengths[0]() + lengths[1]())
+
+
+def _bytes_between(first: Cell[Word], last: Cell[Word], stride: int) -> Word:
+    return last.get().cast(INT) - first.get().cast(INT) + stride
 
 
 def _sink(items: Buffer, first: Word, position: Word, previous: Callable[[Word], Word]) -> None:

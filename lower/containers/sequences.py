@@ -7,7 +7,6 @@ from functools import partial
 
 from cfg.ir import intrinsics
 from cfg.ir.intrinsics import method
-from lower.boundary.capi import field
 from lower.containers.cells import Cell
 from lower.containers.forms import (
     FIRST,
@@ -36,7 +35,7 @@ from typeinfer.machine import Datum, Record, Word
 from typeinfer.machine.checks import Index
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.slices import cut, is_slice
-from typeinfer.types import ADDRESS, INT, NONE, Tuple, Type
+from typeinfer.types import INT, NONE, Tuple, Type
 
 DEQUE, TUPLE = partial(Of, [deque]), partial(Of, [tuple])
 LIST_OR_TUPLE = partial(Of, [list, tuple])
@@ -273,7 +272,7 @@ def append_left(call: Call, items: Items, item: Datum) -> None:
 
 def _push_front(items: Items, item: Datum) -> None:
     m = items.m
-    with m.when(items.address(-1) < field(m, ADDRESS, items.owner, BUFFER), rarely=True):
+    with m.when(items.address(-1) < items.pointer(BUFFER), rarely=True):
         items.reserve(front=1)
     items.shift_front(-1)
     items.store(0, item)

@@ -14,9 +14,10 @@ from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
 from lower.memory import owners
 from typeinfer.machine import Datum, Machine, Word, routine
+from typeinfer.machine.primitives import Primitive, Region
 from typeinfer.machine.records import assemble, owners_of, word_types, words_of
 from typeinfer.machine.words import Number
-from typeinfer.types import ADDRESS, FLOAT, INT, OWNER, Type
+from typeinfer.types import ADDRESS, FLOAT, INT, OWNER, Scalar, Type
 
 LENGTH, DATA, END, BUFFER, STRIDE, OWNERS, VERSION, LIVE, INDEX, MASK, INLINE = range(
     owners.HEADER_SIZE, owners.HEADER_SIZE + 88, 8
@@ -38,6 +39,16 @@ class Stored(SelfBoxing):
     """The type of its items, or those of its keys and values."""
 
 
+def _load(m: Machine, kind: Scalar, address: Word, offset: int, region: Region | None) -> Word:
+    region = region or (Region.OWNERS if kind is OWNER else Region.NUMBERS)
+    return m.compute(Primitive.LOAD, kind, m.offset(address, offset), detail=region)
+
+
+def _store(m: Machine, word: Word, address: Word, offset: int, region: Region | None) -> None:
+    region = region or (Region.OWNERS if word.type is OWNER else Region.NUMBERS)
+    m.emit(Primitive.STORE, (), (word, m.offset(address, offset)), region)
+
+
 class Packing:
     """Where each word of an item lies. Owners come first, and wider words before narrower."""
 
@@ -52,12 +63,12 @@ class Packing:
     def load(self, m: Machine, address: Word) -> Datum:
         """The item at an address. Its owners are not counted."""
         places = zip(self._words, self.offsets, strict=True)
-        return assemble(self.kind, (field(m, word, address, offset) for word, offset in places))
+        return assemble(self.kind, (_load(m, word, address, at, None) for word, at in places))
 
     def store(self, m: Machine, address: Word, datum: Datum, first_word: int = 0) -> None:
         """Write an item, or the part of one that starts with a later word. No count changes."""
         for word, offset in zip(words_of(datum), self.offsets[first_word:], strict=False):
-            set_field(m, address, offset, word)
+            _store(m, word, address, offset, None)
 
 
 class Buffer:
@@ -76,11 +87,15 @@ class Buffer:
 
     def number(self, offset: int) -> Word:
         """An integer field of the header."""
-        return field(self.m, INT, self.owner, offset)
+        return _load(self.m, INT, self.owner, offset, Region.HEADER)
+
+    def pointer(self, offset: int) -> Word:
+        """A field of the header that is an address."""
+        return _load(self.m, ADDRESS, self.owner, offset, Region.HEADER)
 
     def set_number(self, offset: int, value: Number) -> None:
-        """Replace an integer field of the header."""
-        set_field(self.m, self.owner, offset, self.m.constant(INT, 0).like(value))
+        """Replace a field of the header."""
+        _store(self.m, self.m.constant(INT, 0).like(value), self.owner, offset, Region.HEADER)
 
     @property
     def length(self) -> Word:
@@ -89,8 +104,7 @@ class Buffer:
 
     def address(self, position: Number) -> Word:
         """Where an item is, until the buffer next grows."""
-        data = field(self.m, ADDRESS, self.owner, DATA)
-        return self.m.offset(data, position, self.packing.stride)
+        return self.m.offset(self.pointer(DATA), position, self.packing.stride)
 
     def load(self, position: Number) -> Datum:
         """An item, whose owners last only until something is next discarded."""
@@ -112,7 +126,7 @@ class Buffer:
     def grow(self) -> Word:
         """Add an unset item at the back, and give its position."""
         m, position = self.m, self.length
-        is_full = self.address(position.plus(1)) > field(m, ADDRESS, self.owner, END)
+        is_full = self.address(position.plus(1)) > self.pointer(END)
         with m.when(is_full, rarely=True):
             self.reserve(back=1)
         self.set_number(LENGTH, position.plus(1))

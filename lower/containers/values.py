@@ -120,7 +120,7 @@ class Items(Buffer):
 
     def shift_front(self, count: Number) -> None:
         """Forget so many items at the front, or take that much room there if it is negative."""
-        set_field(self.m, self.owner, DATA, self.address(count))
+        self.set_number(DATA, self.address(count))
         self.set_number(LENGTH, self.length - count)
 
     def close_gap(self, first: Word, count: Word) -> None:

@@ -1,10 +1,10 @@
 """SSA as the text of an LLVM module. Text is twenty times quicker to build than llvmlite's IR."""
 
 from lower.llvm.effort import hot_blocks, not_worth_inlining, not_worth_optimising
-from lower.llvm.instructions import Writer, llvm_type, path_to, quoted, result_type, spell
+from lower.llvm.instructions import Writer, llvm_type, path_to, quoted, result_type, spell, tag_of
 from lower.module import Module
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump
-from typeinfer.machine.primitives import Primitive
+from typeinfer.machine.primitives import Primitive, Region
 
 _METADATA = """
 !0 = !{!"branch_weights", i32 1, i32 100000}
@@ -20,7 +20,12 @@ _SMALL, _INDEPENDENT = "!1, !2, !3, !7", "!5, !6, !8"
 _USUAL = "!6, !8"
 """Unrolling a loop of unknown length doubles LLVM's time, and a modern processor gains little.
 It does gain when a tight loop is aligned, and so lies in one cache line."""
-_FIRST_LOOP = 9
+_REGIONS = [
+    f"!{tag_of(region)} = !{{{kind}, {kind}, i64 0}}"
+    for region in Region
+    for kind in [f'!{{!"{region.name.lower()}", !{{!"containers"}}, i64 0}}']
+]
+_FIRST_LOOP = 9 + len(_REGIONS)
 
 
 class Emitter(Writer):
@@ -41,6 +46,7 @@ class Emitter(Writer):
             *(text for text, _span in self.lines),
             *self._declarations.values(),
             _METADATA,
+            *_REGIONS,
             *(f"!{n} = distinct !{{!{n}, {hints}}}" for n, hints in self._loop_hints.values()),
             "",
         ])  # fmt: skip

@@ -12,7 +12,7 @@ from lower.module import Module
 from lower.runtime.loading import object_symbol
 from lower.ssa.ir import Instruction
 from typeinfer.machine import NativeFunction, Word
-from typeinfer.machine.primitives import EXACT, INDEPENDENT, REASSOCIATE, Primitive
+from typeinfer.machine.primitives import EXACT, INDEPENDENT, REASSOCIATE, Primitive, Region
 from typeinfer.types import Scalar
 
 P = Primitive
@@ -237,7 +237,14 @@ def _offset(e: Writer, instruction: Instruction) -> str:
     return _step(e, e.value(address), index, stride, "")
 
 
+def tag_of(region: Region) -> int:
+    """The number of a region's metadata, which tells LLVM what cannot alias."""
+    return 8 + region.value
+
+
 def _access(instruction: Instruction) -> str:
+    if type(instruction.detail) is Region:
+        return f"align 1, !tbaa !{tag_of(instruction.detail)}"
     return "align 1, !llvm.access.group !4" if instruction.detail is INDEPENDENT else "align 1"
 
 

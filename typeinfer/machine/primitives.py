@@ -79,6 +79,16 @@ REASSOCIATE = "reassociate"
 INDEPENDENT = "independent"
 """A detail of the loads and stores of a loop in which no iteration touches what another stores."""
 
+
+class Region(Enum):
+    """A detail of a load or a store: it touches no memory that one of another region does."""
+
+    HEADER = auto()
+    OWNERS = auto()
+    NUMBERS = auto()
+    """The three parts of an unboxed container."""
+
+
 INTRINSICS = frozenset({
     "sqrt", "fabs", "floor", "ceil", "trunc", "roundeven", "copysign", "fma",
     "bswap", "ctpop", "ctlz", "cttz",

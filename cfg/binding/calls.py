@@ -11,7 +11,7 @@ from cfg.binding.subject import intrinsic_of, target_of, value_of
 from cfg.frontend.builder import call_to, tuple_of
 from cfg.ir import intrinsics, protocols
 from cfg.ir.control import Throw
-from cfg.ir.nodes import Assign, Branch, Instruction, Perform
+from cfg.ir.nodes import Assign, Instruction, Perform
 from cfg.ir.values import Attribute, BinOp, Call, Const, Operand, SpreadCall, Value, Var
 from hoopl._handling import pass_on_limit
 from hoopl._prange import prange
@@ -129,10 +129,6 @@ def _of_constant(
     if user and _only_silences_numpy(binder, function, value, user):
         binder.silenced.add(user.span)
         return Deferred()
-    if function is getattr(sys.modules.get("numpy"), "cross", call) and _needs_number(binder, user):
-        # The native product is a vector. That of two plane vectors is a number, which NumPy gives.
-        given = (call_to(intrinsics.as_object, x) for x in binder.operands(value.arguments, node))
-        return Call(callee, tuple(output.compute(x, node.span) for x in given), value.keywords)
     if cursor := iteration.cursor_for(binder, node, function, value):
         return cursor
     if iteration.reduction_parts(function, value):
@@ -158,24 +154,6 @@ def _super(binder: Binder, node: Assign | Perform, call: Call) -> Super | None:
     else:
         return None
     return Super(after, instance) if isinstance(after, type) else None
-
-
-def _needs_number(binder: Binder, user: Instruction | None) -> bool:
-    """Whether a node would raise if it were given a vector: it converts or tests its operand."""
-    match value_of(user):
-        case Call(callee):
-            function = binder.callee(callee)
-            is_maths = getattr(function, "__module__", "") == "math"
-            passes_on = function is abs and _needs_number(binder, _user_of(binder, user))
-            return function is float or function is int or is_maths or passes_on
-        case BinOp():
-            return _needs_number(binder, _user_of(binder, user))
-    return isinstance(user, Branch)
-
-
-def _user_of(binder: Binder, node: Instruction | None) -> Instruction | None:
-    user: Instruction | None = binder.subject.only_user(target_of(node))
-    return user
 
 
 def _only_silences_numpy(binder: Binder, function: Any, call: Call, user: Instruction) -> bool:

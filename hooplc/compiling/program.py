@@ -97,6 +97,15 @@ class Program:
             for kind in (*types, *(type_of(each.value) for each in constants)):
                 self._gathering.note_outside(kind)
 
+    @cached_property
+    def presumes_shapes(self) -> bool:
+        """Whether that pays: see `presuming`."""
+        from hooplc.compiling.presuming import pays
+
+        trial = Program(self.root, self.options, Fuel())
+        trial.presumes_shapes = True
+        return self._is_body or pays(trial.typed_graphs)
+
     def build(self) -> None:
         """Put the root through the stages, and then each function that it is left calling."""
         pending = [self.root]
@@ -253,6 +262,9 @@ class _Calls:
 
     def is_recursive(self, callee: Signature) -> bool:
         return self._program._results.is_recursive(callee)
+
+    def may_presume_shapes(self) -> bool:
+        return self._program.presumes_shapes
 
     def may_inline(self, callee: Signature) -> bool:
         """A copy is made of the source's graph, so it would miss what an early stage did."""

@@ -16,7 +16,7 @@ from lower.runtime import calls
 from lower.runtime.failures import WrongResult
 from typeinfer.ir.python_calls import PythonCall, describe_result
 from typeinfer.machine import Datum, Machine, Record, Word
-from typeinfer.types import Array, Compound, Cursor, Object, Scalar, Static, Type
+from typeinfer.types import Array, Compound, Cursor, Object, Scalar, Static, Type, Union
 
 
 class Caller(Machine):
@@ -108,6 +108,8 @@ def _built_in_method(kind: Type, name: str) -> Any:
 
 
 def _promise(kind: Type) -> Any:
+    if isinstance(kind, Union):
+        return None if isinstance(kind.principal, Scalar) else _promise(kind.principal)
     if isinstance(kind, Compound):
         return list(map(_promise, kind.items))
     if isinstance(kind, Array):

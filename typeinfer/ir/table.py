@@ -216,6 +216,9 @@ class Callees(Protocol):
     def signature(self, called: Any, function: Any, types: tuple[Type, ...]) -> Signature:
         """What to compile for a call of `called`, which is `function` or decorates it."""
 
+    def may_presume_shapes(self) -> bool:
+        """Whether a type that the shapes of arrays decide is best taken to be its usual one."""
+
     def may_inline(self, callee: Signature) -> bool:
         """Whether a copy of the generic graph means what the callee does."""
 

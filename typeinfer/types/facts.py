@@ -164,7 +164,7 @@ def _atoms_of_members(union: Union) -> Iterator[Atom]:
     """Atoms that resolve to this very union."""
     for member in union.members:
         [atom] = fact_of_type(member).atoms
-        if member not in (union.principal, union.shared, NONE):
+        if member != NONE and (member != union.principal or OBJECT in union.members):
             holders = atom.holders | {union.shared} if union.shared else atom.holders
             atom = atom._replace(holders=holders, is_variant=True)
         yield atom
@@ -208,7 +208,7 @@ def _fact_of_int(value: int) -> Fact:
 
 def fact_of_items(like: Compound, facts: Iterable[Fact]) -> Fact:
     """A tuple, or whatever `like` is, of these items."""
-    items = tuple(facts)
+    items = tuple(map(_opaque_if_object, facts))
     types = [item.type for item in items if item.type]
     kind = like.with_items(types) if len(types) == len(items) else None
     values = [item.constant.value for item in items if item.constant]
@@ -217,6 +217,12 @@ def fact_of_items(like: Compound, facts: Iterable[Fact]) -> Fact:
     # The atom leaves the constant out, since its items already tell it from others.
     atom = Atom((like.with_items(()), len(items)), kind, items=items)
     return Fact(frozenset((atom,)), kind, constant)
+
+
+def _opaque_if_object(fact: Fact) -> Fact:
+    """The tuples that have joined to an `object` are forgotten, or they could nest for ever."""
+    has_tuples = len(fact.atoms) > 1 and fact.type == OBJECT and any(a.items for a in fact.atoms)
+    return ANY_OBJECT if has_tuples else fact
 
 
 def _holders(kind: Scalar, value: Any) -> frozenset[Scalar]:

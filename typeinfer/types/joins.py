@@ -94,7 +94,7 @@ class StrictTypes(Lattice[Fact]):
         members = [NOTHING] * len(union.members)
         for atom in fact.typed_atoms:
             family = INT if atom.family == EMPTY_TOTAL else atom.family
-            plain = self.fact_of([atom._replace(family=family, is_variant=False)])
+            plain = self.fact_of([atom._replace(family=family)])
             tag = union.tag_for(atom.type or OBJECT)
             members[tag] = self.join(members[tag], plain)
         pairs = zip(members, union.members, strict=True)
@@ -134,7 +134,7 @@ class StrictTypes(Lattice[Fact]):
             others += usual
         members = [*(kind.members if isinstance(kind, Union) else [kind])]
         found = {each for each in (*members, *(atom.type for atom in others)) if each}
-        if found == {OBJECT, NONE}:
+        if found == {OBJECT, NONE} or (NONE in found and any(map(_may_be_recursive, found))):
             return OBJECT
         return Union.of(found, _holder(atoms)) if len(found) > 1 else next(iter(found), None)
 
@@ -146,10 +146,11 @@ class StrictTypes(Lattice[Fact]):
 
     def either(self, facts: Sequence[Fact]) -> Fact:
         """A join that is no mismatch: whatever differs from the first fact is a variant."""
-        usual = {atom.family for atom in facts[0].atoms} | {NONE}
         atoms = reduce(self.join, facts).atoms
+        is_guess = any(atom.type == OBJECT for atom in atoms)  # so it is no ground for an error
+        usual = {NONE, *(atom.family for atom in facts[0].atoms if not is_guess)}
         fact = self.fact_of(a if a.family in usual else a._replace(is_variant=True) for a in atoms)
-        return fact if fact.type else ANY_OBJECT
+        return fact if fact.type and facts[0].type != OBJECT else ANY_OBJECT
 
     def common_type(self, facts: Sequence[Fact]) -> Type | None:
         return reduce(self.join, facts).type
@@ -159,6 +160,16 @@ class UntaggedTypes(StrictTypes):
     """A Python number becomes the NumPy one that it joins, as it does inside NumPy's functions."""
 
     keeps_tags = False
+
+
+def _may_be_recursive(kind: Type) -> bool:
+    """Whether a tuple may be a link of a chain that ends in None, whose type would never settle."""
+
+    def is_link(item: Type) -> bool:
+        members = item.members if isinstance(item, Union) else ()
+        return item == OBJECT or any(isinstance(each, Tuple) for each in members)
+
+    return isinstance(kind, Tuple) and any(map(is_link, kind.items))
 
 
 def _holder(atoms: Sequence[Atom]) -> Scalar | None:

@@ -488,6 +488,10 @@ def _rank(kind: Type) -> tuple[object, ...]:
 
 def _is_like(value: Any, kind: Type) -> bool:
     """Whether a value is of the type's family, which is enough to tell members apart."""
+    if isinstance(kind, Union):
+        return any(_is_like(value, each) for each in kind.members)
+    if is_dynamic(kind):
+        return True
     if isinstance(kind, Array):
         is_array = type(value).__name__ in ("ndarray", "memmap")
         return is_array and (value.ndim, value.dtype) == (kind.ndim, kind.dtype)
@@ -495,7 +499,10 @@ def _is_like(value: Any, kind: Type) -> bool:
         return Const(value) == kind.constant
     if type(value) is not getattr(kind, "python_class", None):
         return False
-    return not isinstance(kind, Compound) or len(kind.take_apart(value)) == len(kind.items)
+    if not isinstance(kind, Compound):
+        return True
+    items = kind.take_apart(value)
+    return len(items) == len(kind.items) and all(map(_is_like, items, kind.items))
 
 
 def is_dynamic(kind: Type) -> bool:

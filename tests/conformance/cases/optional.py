@@ -150,7 +150,23 @@ def first_and_last(a, floor):
     )
 
 
+def chain_of_pairs(n):
+    chain = None
+    for i in range(n):
+        chain = i, chain
+    total = 0
+    while chain is not None:
+        total, chain = total + chain[0], chain[1]
+    return total
+
+
+def full_tree(depth):
+    return (full_tree(depth - 1), depth, full_tree(depth - 1)) if depth else None
+
+
 SAME = {
+    chain_of_pairs: [(0,), (5,)],
+    full_tree: [(0,), (3,)],
     smallest_above: [([3.0, 1.5, 2.0], 1.0), ([3.0], 5.0), (np.arange(4), 1)],
     state_that_starts_as_none: [(np.arange(4.0),), (np.zeros(4)[:0],)],
     steps_through_maze: [(["..#", "#.E"],), ([".#", "#E"],)],

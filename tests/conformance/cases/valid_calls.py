@@ -25,7 +25,37 @@ def interpolate_on_five_knots(x, heights):
 
 
 def cross_of_plane_vectors(u, v):
-    return float(np.cross(u, v))
+    return np.cross(u, v)
+
+
+def shoelace_area(points):
+    total = 0.0
+    for i in range(len(points)):
+        total += np.cross(points[i - 1], points[i])
+    return abs(total) / 2
+
+
+def left_turns(points):
+    count = 0
+    for i in range(len(points)):
+        if np.cross(points[i - 1] - points[i - 2], points[i] - points[i - 1]) > 0:
+            count += 1
+    return count
+
+
+def type_that_no_sample_shows(a):
+    return np.emath.arccos(a).sum() * 2
+
+
+def shape_from_a_list(lengths):
+    return np.zeros(lengths) + 1
+
+
+def powers_by_keywords(a, b):
+    return pow(a, exp=b), pow(exp=b, base=a, mod=7), pow(a, b, None)
+
+
+_POLYGON = np.array([[0.0, 0.0], [2.0, 0.0], [2.0, 1.0], [0.0, 3.0]])
 
 
 def weight_per_label(labels, weights):
@@ -79,7 +109,12 @@ SAME = {
     average_with_five_weights: [(np.arange(5.0) ** 2,)],
     dot_with_global_list: [(np.arange(5.0) ** 4,), (np.arange(5) ** 4,), (np.arange(4.0),)],
     interpolate_on_five_knots: [(3.0, np.arange(5.0)), (3.0, np.arange(4.0))],
-    cross_of_plane_vectors: [(np.array([1.0, 2.0]), np.array([3.0, -1.0]))],
+    cross_of_plane_vectors: [(_POLYGON[2], _POLYGON[3]), (np.arange(3.0), np.ones(3))],
+    shoelace_area: [(_POLYGON,)],
+    left_turns: [(_POLYGON,)],
+    type_that_no_sample_shows: [(np.array([0.5]),), (np.array([7.5]),)],
+    shape_from_a_list: [([2],), ([1, 2, 3, 2, 1, 2],)],
+    powers_by_keywords: [(3, 4)],
     weight_per_label: [(np.array([2, 0, 2]), np.ones(3)), (np.zeros(0, np.int64), np.ones(0))],
     array_from_range: [(4,), (0,)],
     halved_matrix_power: [(np.array([[2, 1], [1, 1]]), 3), (np.array([[2, 1], [1, 1]]), -1)],

@@ -15,7 +15,19 @@ from typeinfer.library.delegation.samples import (
     extremes,
     rounds_of_recipes,
 )
-from typeinfer.types import OBJECT, Array, Compound, Container, Object, Slice, Static, Type, type_of
+from typeinfer.types import (
+    OBJECT,
+    Array,
+    Compound,
+    Container,
+    Object,
+    Scalar,
+    Slice,
+    Static,
+    Type,
+    Union,
+    type_of,
+)
 from typeinfer.types.facts import Fact
 
 _FILTERS = RLock()
@@ -77,7 +89,7 @@ def result_type(trials: Sequence[Trial], keeps_layout: bool, writable: bool) -> 
     if len(families) == 2 and (
         twins := families.keys() & {getattr(k, "twin", None) for k in kinds}
     ):
-        return cast(Type, twins.pop())  # as at a join
+        return Union.of(kinds, cast(Scalar, twins.pop()))
     if len(families) != 1:
         return OBJECT
     if isinstance(kind := kinds[0], Compound):

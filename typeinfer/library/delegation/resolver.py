@@ -12,6 +12,7 @@ from hoopl._reads import depend_on
 from typeinfer.ir.effects import ALLOCATES, on_items
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported, by_position
+from typeinfer.library.delegation.certainty import is_decided
 from typeinfer.library.delegation.prediction import (
     gives_an_operand,
     result_type,
@@ -20,6 +21,7 @@ from typeinfer.library.delegation.prediction import (
 from typeinfer.library.delegation.purity import is_for_numpy, name_of, require_pure
 from typeinfer.library.delegation.samples import safe_on_samples
 from typeinfer.types import (
+    NONE,
     OBJECT,
     Array,
     Compound,
@@ -29,6 +31,7 @@ from typeinfer.types import (
     Static,
     Tuple,
     Type,
+    Union,
     leaves,
 )
 from typeinfer.types.contents import readable
@@ -115,7 +118,9 @@ def _predict(function: object, facts: tuple[Fact, ...], keywords: tuple[str, ...
     arrays = [kind for kind in leaves(types) if isinstance(kind, Array)]
     is_writable = all(array.writable for array in arrays)
     keeps_layout = gives_an_operand(trials) or _view_has_one_layout(function, facts)
-    return result_type(trials, keeps_layout, is_writable)
+    likely = result_type(trials, keeps_layout, is_writable)
+    is_sure = likely in (NONE, OBJECT) or is_decided(function, types)
+    return likely if is_sure else Union.of([likely, OBJECT])
 
 
 def _is_immutable(value: object) -> bool:

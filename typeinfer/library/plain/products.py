@@ -6,7 +6,11 @@ from typing import Annotated, Any
 import numpy as np
 
 from cfg.ir.intrinsics import method
-from typeinfer.library.implementations import Accepts
+from hoopl._frozen import evolve
+from typeinfer.ir.effects import ALLOCATES
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import Request
+from typeinfer.library.implementations import Accepts, inlined, library_call
 from typeinfer.library.plain.axes import along, with_axis_kept
 from typeinfer.library.plain.declaring import (
     AnyArray,
@@ -19,11 +23,15 @@ from typeinfer.library.plain.declaring import (
     implements,
     is_array,
     is_number,
+    library,
     or_none,
     when_compiling,
 )
 from typeinfer.library.plain.intrinsics import add_in_any_order, multiply_with_blas
 from typeinfer.library.plain.reductions import as_floats, squared_magnitudes, zero_of_sum
+from typeinfer.library.python.tuples import is_sequence
+from typeinfer.machine import ArrayValue, Machine, convert
+from typeinfer.types import OBJECT, Union
 
 LONGEST_DOT = 200
 MOST_MULTIPLICATIONS = 100
@@ -124,6 +132,32 @@ def outer(a: Vector, b: Vector, /) -> Any:
         for j in range(len(b)):
             out[i, j] = item * b[j]
     return out
+
+
+@library.resolves(np.cross)
+def resolve_any_cross(request: Request) -> Operation | None:
+    """That of two plane vectors is a number, which is left to NumPy unless shapes are presumed."""
+    lengths = {len(kind.items) if is_sequence(kind) else None for kind in request.types}
+    if not _CROSSES_PLANE_VECTORS or len(request.types) != 2 or 3 in lengths:
+        return None
+    if 2 not in lengths and request.context.callees.may_presume_shapes():
+        return None
+    if 2 in lengths or not (spatial := library_call(cross, [0, 1], request, is_built_in=True)):
+        return request.in_python(OBJECT, ALLOCATES, numpy_name="np.cross")
+    result = Union.of([spatial.result, OBJECT])
+
+    def inline(call: Operation) -> Operation:
+        def expand(m: Machine, a: ArrayValue, b: ArrayValue) -> Any:
+            def natively() -> Any:
+                return convert(m, inlined(spatial).expand(m, a, b), result)
+
+            is_plane = a.shape[0].equals(2) & b.shape[0].equals(2)
+            return m.choose(is_plane, lambda: call.expand(m, a, b), natively)
+
+        return evolve(inlined(call), meaning=call.meaning, expand=expand)
+
+    call = request.in_python(result, spatial.effects, numpy_name="np.cross")
+    return evolve(call, detail=spatial.detail._replace(inline=inline))
 
 
 @implements(np.cross)

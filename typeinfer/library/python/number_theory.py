@@ -4,12 +4,13 @@ import math
 
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
+from typeinfer.library.python.forwarding import forwarded
 from typeinfer.library.python.integers import floor_divmod, power_by_squaring
 from typeinfer.machine import Machine, Word
 from typeinfer.machine.checks import ANY_ERROR, DOMAIN, OVERFLOW
 from typeinfer.machine.conversions import fit
 from typeinfer.machine.primitives import Primitive
-from typeinfer.types import BOOL_, FLOAT, INT, UINT64
+from typeinfer.types import BOOL_, FLOAT, INT, NONE, UINT64
 from typeinfer.types.model import INT_OVERFLOW
 
 table = Table()
@@ -108,3 +109,17 @@ def resolve_modular_power(request: Request) -> Operation | None:
         return m.choose(unusual, in_python, natively, rarely=True)
 
     return request.operation(INT, expand, ANY_ERROR, operands=[INT] * 3)
+
+
+@table.resolves(pow, keywords=True)
+def resolve_power_by_keywords(request: Request) -> Operation | None:
+    """`pow(base=a, exp=b)`, and a modulus of None."""
+    names, count = ("base", "exp", "mod"), len(request.types)
+    given = (*names[: count - len(request.keywords)], *request.keywords)
+    if count < 2 or sorted(given) != sorted(names[:count]):
+        return None
+    order = [given.index(name) for name in names[:count]]
+    if count == 3 and request.types[order[2]] == NONE:
+        order.pop()
+    is_plain = not request.keywords and len(order) == count
+    return None if is_plain else forwarded(request, pow, order, ())

@@ -93,7 +93,8 @@ def _by_cases(
     request: Request, found: Sequence[tuple[tuple[Fact, ...], Operation | Exception]]
 ) -> Operation:
     has_functions = any(is_known_function(fact.type) for fact in found[0][0])
-    if isinstance(principal := found[0][1], Unsupported) and not has_functions:
+    is_guess = any(isinstance(kind, Union) and OBJECT in kind.members for kind in request.types)
+    if isinstance(principal := found[0][1], Unsupported) and not (has_functions or is_guess):
         raise principal
     cases = []
     for facts, outcome in found:

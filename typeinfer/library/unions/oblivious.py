@@ -111,7 +111,7 @@ def _is_stored_alike(value: Fact, item: Scalar) -> bool:
     if item.kind in "bfc" or untagged(kind) is item:
         return True
     constants = (atom.constant for atom in value.atoms if atom.type is not untagged(kind))
-    return item.is_integer and all(c and c.value in range(item.max + 1) for c in constants)
+    return item.is_integer and all(c and 0 <= c.value.real <= item.max for c in constants)
 
 
 def _item_of(kind: Type) -> Type | None:

@@ -35,7 +35,7 @@ CASES = [(ramp(n), ramp(n)[::-1] % 5) for n in (7, 0, 300)] + [
         "np.where(a > b, a, 0).min()",
         "np.searchsorted(a * 2, 5)",
         "c = np.full((3, 3), a[0]); (c @ c).sum(axis=0).argmax() + np.median(c[1].cumsum())",
-        "np.abs(np.cross(a[:3], a[-3:])).sum()",
+        "np.abs(np.linalg.cross(a[:3], a[-3:])).sum()",
     ],
 )
 def test_nothing_is_allocated(text):

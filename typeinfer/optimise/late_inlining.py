@@ -95,7 +95,7 @@ def _inlined(
     draw: Callable[[Instruction, AnyGraph], bool],
 ) -> FunctionGraph:
     """The function with a copy in place of each call that has a body, and fuel."""
-    if not legal(Attempt not in map(type, function.graph.nodes())):
+    if Attempt in map(type, function.graph.nodes()):  # no pass for loops could use the copy
         return function
     numbers = count(_size(function))  # no earlier round has used them
 
@@ -103,7 +103,7 @@ def _inlined(
         call, value = invocation_of(node), applied(node)
         if not (call and value and isinstance(node, Assign | Perform)):
             return [node]
-        if not legal(call.can_be_inlined) or not legal(value.operation.result is not NEVER):
+        if not legal(call.can_be_inlined) or value.operation.result is NEVER:
             return [node]
         # What a container holds is a fact about where it was made, which a copy would change.
         kinds = leaves([*call.callee.types, value.operation.result])

@@ -41,30 +41,48 @@ def rounded_if(wanted, x):
 
 def test_a_copy_that_would_change_the_result_type_is_dropped():
     def last(n):
-        found = 0
-        for i in range(n):
-            found = rounded_if(True, i)
-        return found
+        while True:
+            found = rounded_if(True, n)
+            if (n := n - 1) < 0:
+                return found
 
-    assert hooplc.jit(lambda n: last(n) + 1, verify=True)(3) == 2
-    assert hooplc.jit(last, verify=True)(3) == 1
+    def outer(n):
+        return last(n) + 1
+
+    assert "inline_loop" not in rules_of(last, 3)
+    assert_same_as_cpython(outer, (3,))
+
+
+def scaled(x, *factors):
+    for _ in range(2):
+        x *= factors[0]
+    return x
+
+
+def test_arguments_that_are_gathered_into_a_tuple():
+    def total_scaled(n, k):
+        total = 0
+        for i in range(n):
+            total += scaled(i, k, n)
+        return total
+
+    assert_same_as_cpython(total_scaled, (4, 3))
 
 
 def test_a_callee_keeps_its_own_dialect():
     @hooplc.jit(promote=True)
-    def halved(n):
+    def doubled(n):
         for _ in range(n):
-            n /= 2
+            n *= 2
         return n
 
-    @hooplc.jit
     def total(n):
-        found = 0.0
+        found = 0
         for i in range(n):
-            found += halved(i)
+            found += doubled(i)
         return found
 
-    assert total(3) == 1.0
+    assert "inline_loop" not in rules_of(total, 3)
 
 
 def fibonacci(n):

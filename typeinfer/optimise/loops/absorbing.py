@@ -181,7 +181,7 @@ class _Absorption:
 def _check_of(site: Site) -> list[Instruction]:
     """If the node is a power that may raise, one that does no more than that."""
     operation = cast(Operation, site.operation)
-    if not (_exponent(site) and legal(operation.may_raise)):
+    if not _exponent(site) or legal(not operation.may_raise):
         return []
 
     def expand(m: Machine, base: Word, exponent: Word) -> None:
@@ -242,9 +242,9 @@ def _comparison(root: Expression, words: list[Word]) -> tuple[Word, Word]:
 def _long_sum(root: Expression, words: list[Word]) -> tuple[Word, Word]:
     """Its value, and whether that is sure. A large total absorbs even a rough power's doubt."""
     low, high = _interval(root, words, _rough_power)
-    if legal(any(each.site.opcode is op.MUL for each in root.walk())):
-        return low, low.equals(high) & low.differs(0)  # the ends do not tell a zero's sign
-    return low, low.equals(high)
+    if legal(all(each.site.opcode is not op.MUL for each in root.walk())):
+        return low, low.equals(high)
+    return low, low.equals(high) & low.differs(0)  # the ends do not tell a zero's sign
 
 
 def _short_sum(root: Expression, words: list[Word]) -> tuple[Word, Word]:

@@ -61,7 +61,7 @@ class _Trees:
         return _integer(operand)
 
     def _of(self, definition: Definition) -> Tree:
-        if definition is None or not legal(definition.label in self._loop.labels):
+        if definition is None or definition.label not in self._loop.labels:
             return None
         if isinstance(definition, Phi):
             is_start = definition.label is self._loop.head
@@ -149,7 +149,9 @@ def _idiom(n: str, test: Tree, following: Tree, *, is_checked: bool) -> _Idiom:
 
     if following == (op.AND, n, (op.SUB, n, 1)):
         if test == (op.NE, n, 0):
-            return _Idiom(_ones, lambda x: x.like(0), is_negative if legal(is_checked) else None)
+            return _Idiom(
+                _ones, lambda x: x.like(0), None if legal(not is_checked) else is_negative
+            )
         if test == (op.GT, n, 0):
             return _Idiom(lambda x: _ones(x.at_least(0)), lambda x: x.at_most(0))
     if following == (op.RSHIFT, n, 1):
@@ -229,7 +231,7 @@ def _counted(
             count = None
     if not count:
         raise Declined("each other variable counts its iterations or the ones")
-    update, *others = {site for site in trees.seen[before:] if site.opcode is opcode}
+    update, *others = dict.fromkeys(site for site in trees.seen[before:] if site.opcode is opcode)
     operation, span = cast(Operation, update.operation), update.node.span
     require(not others, "each counter has one update")
     kinds = cast(list[Scalar], [*operation.operands, operation.result])

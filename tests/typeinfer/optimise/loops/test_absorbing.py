@@ -16,6 +16,7 @@ ODD = [0.0, -0.0, 1.0, 5e-324, 1e-162, 1e-120, 1e60, 1e154, 1e200, math.inf, -ma
 STATEMENTS = [
     "t += x ** 2",
     "t -= y * x ** 3",
+    "t += y * x ** 2",
     "t += (x - y) ** 2 - math.pow(y, 4) * -2",
     "t += float(x ** 2 <= x * x) + float(y >= x ** 2 + y ** 3)",
 ]
@@ -62,12 +63,13 @@ def test_the_result_has_the_library_s_bits(statement, shape, kind):
 @pytest.mark.parametrize(
     "statement",
     [
-        "p = x ** 2; t += p; a[i, 0] = t = p",
-        "p = x ** 2; t += p\n        if y: t = p",
+        "p = x ** 2; t += p; a[i, 0] = p",
+        "p = x ** 2; t += p\n        if y: a[i, 0] = p",
         "p = x ** 2\n        if y: t += p",
         "t += np.power(x, 2.0)",
         "t += x ** np.int64(2)",
         "t += np.float32(x) ** 2",
+        "t += float(x ** 2 < i + 2**53 + 1)",
         "t += x ** 2 * y ** 2",
         "t += (1 - x ** 2) * y",
     ],

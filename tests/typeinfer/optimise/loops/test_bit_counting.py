@@ -55,8 +55,11 @@ def test_a_loop_that_counts_bits_is_replaced(source, kind):
         (loop("n > 1", "n //= 2", "c += 1"), 99.0, 0),
         (loop("n", "n >>= 1", "c += n & 1"), 99, 0),
         (loop("n > 0", "n -= n & -c"), 7, 1 - 2**9),
+        (loop("n > 0", "n -= (n | 1) & -(n | 1)", "c += 1"), 6, 1),
+        (loop("n", "if n & 1: c += 1", "else: c += 2", "n >>= 1"), 99, 0),
         (loop("n", "if n & 2: c += 1", "n >>= 1"), 99, 0),
         (loop("n", "if n & 1: pass", "else: c += 1", "n >>= 1"), 99, 0),
+        (loop("n", "if c > 5: c += 1", "else: c += 1", "n >>= 1"), 99, MAX - 2),
         (loop("n", "if c < 5: c += 1", "else: c += 1", "n >>= 1"), 99, MAX - 2),
     ],
 )

@@ -17,7 +17,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import cast
 
-from cfg import Assign, Branch, Const, Goto, Instruction, Perform, RequireBound, Var
+from cfg import Assign, Branch, Const, Goto, Instruction, Perform, Var
 from hoopl import Label, Loop
 from hoopl._frozen import evolve
 from typeinfer.analysis.definitions import Definition, Phi, Site
@@ -85,7 +85,7 @@ class _Call:
         def expand(m: Machine, buffer: ArrayValue, count: Word, failed: Word) -> Word:
             rows = [buffer.address([count.like(at * _ROW)]) for at in range(self._batch.arity + 1)]
             passes = self._batch.run(m, count, rows)
-            return failed | ~passes if legal(self._operation.may_raise) else failed
+            return failed if legal(not self._operation.may_raise) else failed | ~passes
 
         inputs = *self._inputs, (failed, BOOL)
         return self._assign(failed, formula("run", inputs, BOOL, expand, effect=on_items([0], [0])))
@@ -117,8 +117,6 @@ class _Distribution:
         prefer(batches, "it calls a function that has a batch")
         require(not loop.has_other_exits, "only its counted exits leave it")
         require(loop.accesses is not None, "it touches memory only as items of known arrays")
-        is_bound = not any(type(site.node) is RequireBound for site in loop.sites)
-        require(is_bound, "every variable that it reads is bound")
         self._pieces, self._plan = Pieces(editor, loop), Plan(loop.region)
         # Ranges may have removed a check of the slice's because an index outside it had passed.
         checks = (check for site in loop.sites for check in self._plan.checks(site))

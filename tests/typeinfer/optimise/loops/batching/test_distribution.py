@@ -64,13 +64,13 @@ def test_a_batch_has_the_bits_and_the_errors_of_the_calls(lines):
         ("t += math.sin(a[i])\na[c[i] // 2] = t", False),
         ("t += math.sin(a[i])\na[1:].fill(t)", False),
         ("t += math.sin(a[i])\nif t > 5: break", False),
-        ("j = c[i] * 99\nb[i] = a[j]\nt += math.sin(a[j])", False),
+        ("j = max(int(c[i] + 5), 0)\nb[i] = a[j]\nt += math.sin(a[j])", False),
         ("b[i] = 1\nt += math.sin(9 // (i - 20))", False),
         ("b[i] = 1\nt += math.sin(1.0 / (i - 20.0))", True),
         ("t += math.sin(y)\ny = float(np.tanh(a[i]))", True),
         ("t += math.log(a[i], 3)", False),
         ("t += 1.5 ** c[i]", False),
-        ("if i > 30: z = i * 1.0\nt += math.sin(z)", False),
+        ("if i > 30: z = i * 1.0\nif i % 7 == 6: t += z\nb[i] = math.sin(a[i])", False),
     ],
 )
 def test_what_cannot_be_had_ahead_of_time(lines, fires):

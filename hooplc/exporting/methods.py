@@ -127,7 +127,7 @@ class WithMethods(Ufunc):
             raise TypeError("first operand must be array")
         defaults = self._require_inputs("at with these operands", 1 + len(others))
         target = np.asarray(array)
-        grids = np.indices(target.shape, sparse=True)
+        grids: Sequence[Any] = np.indices(target.shape, sparse=True)
         places = [np.broadcast_to(grid, target.shape)[indices] for grid in grids]
         positions = np.ravel_multi_index(places, target.shape) if places else np.intp()
         kernel, (_, *given), _ = self._typed(
@@ -137,7 +137,7 @@ class WithMethods(Ufunc):
             np.asarray(x, getattr(x, "dtype", np.result_type(target, x)))
             for x in given[: len(others)]
         )
-        operands = [np.broadcast_to(each, positions.shape).flatten() for each in strong]
+        operands: list[Any] = [np.broadcast_to(each, positions.shape).flatten() for each in strong]
         self._run(loops.scatter, kernel, target, positions.ravel(), *(operands or [None]))
 
     def _require_inputs(self, method: str, count: int) -> tuple[Any, ...]:

@@ -38,10 +38,10 @@ def resolve_call(ufunc: Ufunc, request: Request) -> Operation:
     if ufunc.signature or not are_numbers or {"dtype", "where"} & set(request.keywords):
         return _through_python(ufunc, "__call__", request, request.facts)
     if not read(getattr, ufunc, "_variants"):
-        call = Request(
+        plain = Request(
             request.context, read(getattr, ufunc, "_scalar"), request.facts, request.keywords
         )
-        return request.context.table.resolve(call)
+        return request.context.table.resolve(plain)
     if request.keywords or len(request.types) != ufunc.nin:
         return _through_python(ufunc, "__call__", request, request.facts)
     try:

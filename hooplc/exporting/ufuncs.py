@@ -13,7 +13,7 @@ from hoopl._frames import drop_our_frames
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options, SelfResolving
 from hooplc.dispatch.threads import exclusively
-from hooplc.exporting.loops import Plan, loop_for
+from hooplc.exporting.loops import Kernel, Plan, loop_for
 from hooplc.exporting.protocols import Dtypes, overridden, overriding, takes
 from hooplc.signatures.types import Signature, Tuple, Type, as_signature, from_dtype
 
@@ -52,7 +52,7 @@ class Ufunc(SelfResolving):
         """The rest of the subclass's arguments."""
         self._variants: tuple[Variant, ...] = ()
         """One for each signature."""
-        self._loops: dict[tuple[Plan | FunctionType, JitFunction], JitFunction] = {}
+        self._loops: dict[tuple[Plan | Kernel, JitFunction], JitFunction] = {}
         self._runs_as_python = False
         self._withheld: list[LoopCall] | None = None
         """In a dry run, the loops that would have run."""
@@ -130,7 +130,7 @@ class Ufunc(SelfResolving):
         has = ", ".join(self.types)
         raise TypeError(f"ufunc '{self.__name__}' has no loop for ({given}); its types are {has}")
 
-    def _run(self, loop: Plan | FunctionType, kernel: JitFunction, *arguments: Any) -> None:
+    def _run(self, loop: Plan | Kernel, kernel: JitFunction, *arguments: Any) -> None:
         """Run a nest around the kernel, or one of the methods' loops, which is given the kernel."""
         if (loop, kernel) not in self._loops:
             self._loops[loop, kernel] = exclusively(lambda: _compiled(loop, kernel))
@@ -194,7 +194,7 @@ class Ufunc(SelfResolving):
         return f"<vectorized function {self.__qualname__}>"
 
 
-def _compiled(loop: Plan | FunctionType, kernel: JitFunction) -> JitFunction:
+def _compiled(loop: Plan | Kernel, kernel: JitFunction) -> JitFunction:
     """The user's rules, stages and types are for their function, and not for the loop around it."""
     options = kernel._options
     if isinstance(loop, Plan):

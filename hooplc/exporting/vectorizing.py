@@ -7,10 +7,11 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice, repeat
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from hoopl._frames import drop_our_frames
 from hoopl._reads import type_key
 from hooplc.dispatch.binding import forwarder, has_varargs, parameters_of
 from hooplc.dispatch.checking import checked_options
@@ -18,7 +19,7 @@ from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import exclusively
 from hooplc.exporting.kernels import Result, function_and_options, result_of
-from hooplc.exporting.loops import order_of, over_items
+from hooplc.exporting.loops import Plan, order_of, over_items
 from hooplc.exporting.methods import WithMethods
 from hooplc.exporting.protocols import as_input, checked_outputs, converted, copy_to, wrapped
 from hooplc.exporting.ufuncs import Variant, signatures_in
@@ -26,6 +27,8 @@ from hooplc.signatures.declarations import declarations_for
 from hooplc.signatures.types import BaseTuple, Scalar, Signature, as_dtype
 
 _OPTIONS = frozenset({"casting", "dtype", "order", "out", "signature", "subok", "where"})
+_PLAIN = frozenset({bool, complex, float, int, np.ndarray})
+_HAVE_DTYPES = np.ndarray, np.timedelta64
 
 
 def vectorize(function: Any = None, /, *, identity: Any = None, **options: Any) -> Any:
@@ -72,6 +75,7 @@ class Vectorized(WithMethods):
         self.identity = None if isinstance(identity, str) else identity
         self._option_names = _OPTIONS.difference(parameters)
         self._bind = forwarder(function, lambda *values: values)
+        self._plain_calls: dict[tuple[object, ...], _PlainCall] = {}
         self._results: dict[tuple[object, ...], Result] = {}
         self._variants = tuple(_variant(function, options, each) for each in signatures)
 
@@ -86,12 +90,52 @@ class Vectorized(WithMethods):
         return next((len(each.dtypes) for each in self._results.values()), 1)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        if not keywords and (known := self._plain_calls.get(_kinds_of(arguments))):
+            try:
+                if (result := self._call_plainly(known, arguments)) is not None:
+                    return result
+            except BaseException as error:
+                drop_our_frames(error)
+                raise
         options = {name: keywords.pop(name) for name in self._option_names.intersection(keywords)}
         if keywords or len(arguments) < self.nin or has_varargs(self.py_func):
             inputs = self._bind(*arguments, **keywords)
         else:
             inputs = self._with_outputs(arguments, options)
         return self._dispatch("__call__", self._call, inputs, options)
+
+    def _call_plainly(self, known: "_PlainCall", arguments: Sequence[Any]) -> Any:
+        """The quick way, for numbers and dense arrays of one shape. None for any others."""
+        shape, passed = None, []
+        for value, convert in zip(arguments, known.conversions, strict=True):
+            if type(value) is not np.ndarray:
+                passed.append(convert(value) if convert else value)
+            elif value.ndim and shape in (None, value.shape) and value.flags.c_contiguous:
+                shape = value.shape
+                passed.append((convert(value) if convert else value).ravel())
+            else:
+                return None
+        if shape is None:
+            return known.dtype.type(known.kernel._bound(*passed))
+        if sys.is_finalizing():
+            return None
+        out = np.empty(shape, known.dtype)
+        self._run(known.plan, known.kernel, out.ravel(), *passed)
+        return out
+
+    def _remember(self, given: Sequence[Any]) -> None:
+        """Prepare the quick way for calls like this one, if its operands are plain."""
+        is_plain = all(type(x) in _PLAIN or isinstance(x, np.number | np.bool_) for x in given)
+        if not is_plain or has_varargs(self.py_func):
+            return
+        kernel, inputs, (dtypes, is_tuple) = self._typed(given, None)
+        conversions = [
+            None if _kinds_of([old]) == _kinds_of([new]) else partial(converted, dtype=new.dtype)
+            for old, new in zip(given, inputs, strict=True)
+        ]
+        plan = Plan(1, tuple((0,) if type(x) is np.ndarray else None for x in given), 1)
+        if not is_tuple and dtypes[0].kind not in "Mm":
+            self._plain_calls[_kinds_of(given)] = _PlainCall(kernel, conversions, dtypes[0], plan)
 
     def _call(self, *given: Any, **options: Any) -> Any:
         inputs = [as_input(value) for value in given]
@@ -101,6 +145,8 @@ class Vectorized(WithMethods):
             return self._in_python(inputs, options.get("out", ()))
         is_for_subclasses, out = options.pop("subok", True), options.get("out", ())
         results, is_tuple = self._over_arrays(inputs, **options)
+        if not options and _kinds_of(given) not in self._plain_calls:
+            self._remember(given)
         sources = given if is_for_subclasses else ()
         finished = [
             wrapped(result, out[at] if out else None, sources, (self, (*given, *out), at))
@@ -190,6 +236,19 @@ class Vectorized(WithMethods):
         for target, computed in zip(given, results, strict=False):
             np.copyto(target, computed)
         return tuple(given or results) if is_tuple else (given or results)[0]
+
+
+class _PlainCall(NamedTuple):
+    """All that the classes and dtypes of a call's operands decide."""
+
+    kernel: JitFunction
+    conversions: Sequence[Callable[[Any], Any] | None]
+    dtype: np.dtype[Any]
+    plan: Plan
+
+
+def _kinds_of(values: Sequence[Any]) -> tuple[object, ...]:
+    return (*map(type, values), *[x.dtype for x in values if isinstance(x, _HAVE_DTYPES)])
 
 
 def _variant(function: FunctionType, options: Options, signature: Signature) -> Variant:

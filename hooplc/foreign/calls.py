@@ -42,7 +42,7 @@ def resolve(request: Request) -> Operation | None:
 def _call(request: Request) -> Operation:
     prototype = read(prototypes.prototype_of, request.function)
     wanted: list[Any] = [type_for(code) for code in prototype.parameters or ()]
-    returns = type_for(prototype.result)
+    returns: Any = type_for(prototype.result)
     is_native = prototype.is_plain and prototype.parameters is not None and returns
     if is_native and (request.keywords or len(wanted) != len(request.types)):
         message = f"{request.name}() takes {len(wanted)} arguments, by position"

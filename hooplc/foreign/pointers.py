@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -189,7 +189,8 @@ def _strides(m: Machine, shape: Sequence[Word], item: Scalar, order: str) -> lis
 def resolve_view(request: Request) -> Operation | None:
     """`carray(p, shape, dtype)` and its like."""
     sources = bind(request.function, len(request.types), request.keywords)
-    pointer, shape, *named = (fact.type for fact in picked_facts(sources, request.facts))
+    types: list[Any] = [fact.type for fact in picked_facts(sources, request.facts)]
+    pointer, shape, *named = types
     lengths = shape.items if isinstance(shape, Tuple) else (shape,)
     if not (isinstance(pointer, Pointer) or _is_integer(pointer)) or not all(
         map(_is_integer, lengths)
@@ -198,7 +199,7 @@ def resolve_view(request: Request) -> Operation | None:
             return None
         message = f"{request.name}() takes a pointer and a shape, not {pointer} and {shape}"
         raise Unsupported(message, "pass it a pointer of a C function, or `a.ctypes`")
-    order = "F" if request.function is farray else "C"
+    order: Literal["C", "F"] = "F" if request.function is farray else "C"
     kind = Array(_item_of(pointer, *named), len(lengths), order, writable=True)
 
     def expand(m: Machine, *operands: Datum) -> ArrayValue:
@@ -225,7 +226,7 @@ def _item_of(pointer: Type, name: Any = NONE) -> Scalar:
         raise AlwaysRaises(TypeError("a void pointer needs a dtype to be viewed as an array"))
     if own and own is not item:
         raise AlwaysRaises(TypeError(f"a pointer to {own} cannot be viewed as {item}"))
-    return item  # type: ignore[no-any-return]
+    return item
 
 
 # As integers
@@ -233,13 +234,13 @@ def _item_of(pointer: Type, name: Any = NONE) -> Scalar:
 
 def as_integers(request: Request) -> Operation | None:
     """Any other use of an address is one of the `int` that Python has for it."""
-    if VOID_POINTER not in request.types or python_function(request.function):
+    if VOID_POINTER not in request.types or request.keywords or python_function(request.function):
         return None
     facts = [INT if fact.type == VOID_POINTER else fact for fact in request.facts]
-    inner = request.part(request.function, *facts) if not request.keywords else None
+    inner = request.part(request.function, *facts)
 
     def expand(m: Machine, *operands: Any) -> Any:
         plain = [x.fields[1].cast(INT) if x.type == VOID_POINTER else x for x in operands]
         return inner.apply(m, *plain)
 
-    return inner and request.operation(inner.result, expand, *inner.checks, effect=inner.effects)
+    return request.operation(inner.result, expand, *inner.checks, effect=inner.effects)

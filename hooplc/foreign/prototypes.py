@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from types import BuiltinFunctionType
 from typing import Any, NamedTuple
 
 VOID, UNKNOWN = "void", "?*?"
@@ -41,7 +42,7 @@ def _as_cdata(value: Any) -> Any:
     """A function of a module that cffi compiled is a built-in, with C's function behind it."""
     if not (cffi := sys.modules.get("_cffi_backend")):
         return None
-    if type(value) is type(len) and type(value.__self__) is cffi.Lib:
+    if isinstance(value, BuiltinFunctionType) and type(value.__self__) is cffi.Lib:
         return cffi.FFI().addressof(value.__self__, value.__name__)
     return value if isinstance(value, cffi._CDataBase) else None
 
@@ -61,11 +62,11 @@ def code_of(kind: Any) -> str:
     """One of ctypes' types, as a prototype spells it."""
     if kind is None or kind is ctypes.c_void_p:
         return VOID + "*" * bool(kind)
-    if isinstance(kind, type) and issubclass(kind, _CTYPES._Pointer):
+    if isinstance(kind, type(_CTYPES._Pointer)):
         return f"{item if (item := code_of(kind._type_)) in _NUMBERS else VOID}*"
     is_simple = getattr(kind, "__bases__", ()) == (_CTYPES._SimpleCData,)
     is_native = is_simple and getattr(kind, f"__ctype_{sys.byteorder[0]}e__", kind) is kind
-    return kind._type_ if is_native and kind._type_ in _NUMBERS else UNKNOWN  # type: ignore[no-any-return]
+    return kind._type_ if is_native and kind._type_ in _NUMBERS else UNKNOWN
 
 
 def code_of_cffis(kind: Any) -> str:
@@ -120,8 +121,8 @@ def view_of(pointer: Any, shape: Any, dtype: Any, order: Any) -> Any:
     blank = numpy.broadcast_to(numpy.zeros((), own if dtype is None else dtype), shape)
     if not (address := address_of(pointer)) and blank.size:
         raise ValueError("NULL pointer access")
-    memory = (ctypes.c_char * blank.nbytes).from_address(address or id(pointer))
-    memory.source = pointer  # type: ignore[attr-defined]  # which may keep the items alive
+    memory: Any = (ctypes.c_char * blank.nbytes).from_address(address or id(pointer))
+    memory.source = pointer  # which may keep the items alive
     return numpy.ndarray(blank.shape, blank.dtype, memory, order=order)
 
 

@@ -103,7 +103,7 @@ def _jitted(
             raise TypeError(f"The decorated object is not a function (got type {type(python)}).")
         if options is None and isinstance(python, FunctionType):
             vars(python).setdefault("py_func", python)
-        return python  # type: ignore[no-any-return]
+        return python
     restore_source(python)
     declared = declarations_for(python, signatures, variables)
     return hooplc.jit(python, declared=declared, **options)

@@ -135,7 +135,7 @@ def declared_type(kind: Type) -> declared.Type:
         case Static():
             return declared.typeof(kind.value)
     known = {STR: declared.unicode_type, OBJECT: declared.pyobject}
-    return known.get(kind) or declared.Opaque(str(kind))  # type: ignore[call-overload, no-any-return]
+    return known.get(kind) or declared.Opaque(str(kind))  # type: ignore[call-overload]
 
 
 def compilers_type(kind: declared.Type) -> Type:
@@ -157,7 +157,7 @@ def with_casts(
 ) -> FunctionGraph:
     """The graph, in which each declared parameter, variable and result is converted."""
     variables = dict(declarations.variables)
-    parameters = dict.fromkeys(function.parameters, declared.pyobject)
+    parameters: dict[str, declared.Type] = dict.fromkeys(function.parameters, declared.pyobject)
     if declarations.signatures:
         signature = _signature_for(function, declarations, given)
         parameters.update(zip(function.parameters, signature.args, strict=True))

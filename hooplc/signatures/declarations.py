@@ -83,8 +83,8 @@ def _cost(declared: Type, given: Type) -> int | None:
             return _EXACT if is_alike else None
         case types.BaseTuple(), types.BaseTuple():
             return _cost_of_all(declared.types, given.types)
-        case (types.ListType(), types.ListType()) | (types.Set(), types.Set()):
-            return _EXACT if _cost(declared.dtype, given.dtype) == _EXACT else _UNSAFE
+        case types.ListType(dtype=wanted), types.ListType(dtype=item):
+            return _EXACT if _cost(wanted, item) == _EXACT else _UNSAFE
         case types.CPointer(), types.CPointer():
             return _EXACT if declared is given else None
     if isinstance(declared, types.Opaque | types.FunctionType):

@@ -57,7 +57,8 @@ class NumbasPython(NamedTuple):
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        return np.asarray(value) if _only_adds_attributes(type(value)) else value
+        kind: type = type(value)
+        return np.asarray(value) if _only_adds_attributes(kind) else value
     if isinstance(value, tuple) and any(isinstance(item, np.ndarray | tuple) for item in value):
         items = [_plain(item) for item in value]
         if any(new is not old for new, old in zip(items, value, strict=True)):

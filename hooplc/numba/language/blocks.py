@@ -69,7 +69,7 @@ def _interpret_calls(blocks: _Blocks, opening: Assign) -> None:
                 nodes[at] = node.with_value(call_to(intrinsics.as_object, Const(objmode())))
             elif node.span != opening.span:
                 nodes[at] = _interpreting(node)
-            elif isinstance(node, Perform) and type(node.value.callee) is Var:  # `__exit__`
+            elif isinstance(node, Perform) and _callee(node) is None:  # `__exit__`
                 nodes[at : at + 1] = conversions
                 break
             elif isinstance(node, Branch):  # on whether the exception is swallowed

@@ -42,6 +42,9 @@ def updated(ufunc, *operands):
 
 USES = [
     lambda f: f(SINGLE, 0.1),
+    lambda f: (f(CUBE, CUBE), f(CUBE, ROW), f(CUBE.T, CUBE.T), f(ROW[:0], ROW[:0])),
+    lambda f: (f(np.int32([1]), 1), f(np.array(1, np.int32), 1), f(np.int32(1), 1)),
+    lambda f: f(np.int8([1]), np.float32(2)),
     lambda f: f(SINGLE, np.float64(0.1)),
     lambda f: f(np.int32([1, 2]), 1),
     lambda f: f(np.int32([1, 2]), 1.5),
@@ -88,7 +91,8 @@ USES = [
 @pytest.mark.parametrize("use", USES)
 @pytest.mark.parametrize("ufunc", [subtract, add], ids=["signatures", "none"])
 def test_it_does_what_numpys_does(ufunc, use):
-    assert outcome(use, ufunc) == outcome(use, getattr(np, ufunc.__name__))
+    expected = outcome(use, getattr(np, ufunc.__name__))
+    assert [outcome(use, ufunc) for _ in range(2)] == [expected] * 2  # the second may be quicker
 
 
 def test_signatures_choose_and_refuse():

@@ -9,12 +9,14 @@ buffer. If none was, the buffer is committed. Otherwise the variables are restor
 it was takes over. Each item is read once, so the value that is used is the value that was checked.
 """
 
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from cfg import Assign, Const, Goto, Instruction, Perform, Var
 from cfg.ir.values import Operand
 from hoopl import Loop
+from hoopl._frozen import evolve
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import Bounds, Unbounded
 from typeinfer.analysis.loops.dependences import dependence
@@ -22,7 +24,7 @@ from typeinfer.analysis.loops.description import Access, Description
 from typeinfer.analysis.loops.terms import ONE, ZERO, exact
 from typeinfer.ir.effects import on_items
 from typeinfer.ir.hints import Unlikely
-from typeinfer.ir.operation import Apply, Operation, applied
+from typeinfer.ir.operation import Apply, Operation, applied, with_operation
 from typeinfer.ir.work import work_per_iteration
 from typeinfer.legality import Declined, prefer, require
 from typeinfer.machine import ArrayValue, Machine, Word
@@ -178,6 +180,8 @@ class _Speculation:
             added += self._noted(test, operands[test.position], harmless := Var("%harmless"))
             operands[test.position] = harmless
             node = without(node, [check for check in self._plan.checks(site) if check.raises])
+            if test.quicker:
+                node = with_operation(node, partial(evolve, expand=test.quicker))
         if buffer := self._buffers.get(site):
             inputs = (self._pieces.done, INT), (self._base, INT)
             slot = formula("slot", inputs, INT, lambda m, done, base: done.minus(base))

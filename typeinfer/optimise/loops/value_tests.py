@@ -1,6 +1,7 @@
 """The checks that depend on the value of one operand alone, as tests that cannot raise."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from cfg import Const, Instruction, Var
@@ -9,12 +10,14 @@ from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.operation import Apply, Operation, applied, effects_of
 from typeinfer.legality import legal
-from typeinfer.machine import Check, Word
+from typeinfer.machine import Check, Machine, Word
 from typeinfer.machine.checks import DOMAIN, OVERFLOW, ZERO_DIVISION
 from typeinfer.optimise.loops.formulas import formula
-from typeinfer.types import BOOL, FLOAT, UINT64, Array, Scalar, Type
+from typeinfer.types import BOOL, FLOAT, FLOAT64, INT, UINT64, Array, Scalar, Type
 
+_ROUNDINGS = {op.CONVERT: "trunc", op.TRUNC: "trunc", op.FLOOR: "floor", op.CEIL: "ceil"}
 _VECTOR_OPCODES = (
+    *_ROUNDINGS,
     *(op.LOAD, op.STORE, op.ROW, op.LENGTH, op.SHAPE, op.ITEM, op.UNPACK),
     *(op.ADD, op.SUB, op.MUL, op.TRUEDIV, op.NEG, op.ABS, op.FABS, op.SQRT, op.MIN, op.MAX),
     *(op.AND, op.OR, op.XOR, op.LSHIFT, op.RSHIFT, op.NOT, op.ADVANCE, *op.COMPARISONS),
@@ -37,6 +40,8 @@ class ValueTest(NamedTuple):
     position: int
     kind: Scalar
     is_suspect: Callable[[Word], Word]
+    quicker: Callable[[Machine, Word], Word] | None = None
+    """An expansion of the operation that is right for an operand that is not suspect."""
 
     def noting(self, flag: Var, operand: Operand) -> Apply:
         """An operation that gives whether the flag is set or the operand is suspect."""
@@ -58,12 +63,20 @@ def value_test(operation: Operation) -> ValueTest | None:
         test = ValueTest((DOMAIN,), 0, FLOAT, lambda x: x < 0)
     elif opcode is op.TRUEDIV and types == (FLOAT, FLOAT):
         test = ValueTest((ZERO_DIVISION,), 1, FLOAT, lambda x: abs(x) <= 0)
+    elif opcode in _ROUNDINGS and operation.result is INT and types[0] in (FLOAT, FLOAT64):
+        quicker = partial(_small_float_to_int, _ROUNDINGS[opcode])
+        test = ValueTest((OVERFLOW, DOMAIN), 0, FLOAT, lambda x: ~(abs(x) < 2.0**50), quicker)
     elif opcode is op.CONVERT and types[0] is not UINT64:  # ranges follow that, and 1 may not fit
         test = _of_conversion(0, types[0], operation.result)
     elif opcode is op.STORE and type(types[0]) is Array:
         test = _of_conversion(1, types[1], types[0].item)
     raising = (check for check in operation.checks if check.raises)
     return test if test and legal(all(check in test.checks for check in raising)) else None
+
+
+def _small_float_to_int(rounding: str, m: Machine, x: Word) -> Word:
+    """Few processors convert vectors to 64-bit integers. This sum has the int in its low bits."""
+    return (x.intrinsic(rounding) + 1.5 * 2**52).reinterpret(INT) - (0x4338 << 48)
 
 
 def _of_conversion(position: int, source: Type, to: Type) -> ValueTest | None:

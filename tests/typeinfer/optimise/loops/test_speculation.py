@@ -278,3 +278,10 @@ def test_an_item_that_a_signal_handler_changes_is_still_checked():
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
     assert out[:-1].all() and out[-1] == (values[-1] == 1)
+
+
+@pytest.mark.parametrize("odd", [-2.5, 2.0**50 - 0.25, 0.25 - 2.0**50, 2.0**52 + 1, math.inf])
+def test_floats_are_rounded_to_ints_in_vectors(odd):
+    source = "def f(a, b):\n    for i in range(len(a)):\n        b[i] = {}\n"
+    rounded = "int(a[i]) + 2 * math.floor(a[i]) - 4 * math.ceil(a[i])"
+    assert_avoids(source.format(rounded), spoilt(odd), np.zeros(70, int), natively=True)

@@ -1,6 +1,7 @@
 """The modules of Numba's insides that projects import from, each with what it has here."""
 
 import sys
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 import numpy as np
@@ -45,3 +46,22 @@ def install(package: ModuleType) -> None:
         parent, _, last = f"{package.__name__}.{name}".rpartition(".")
         sys.modules[f"{parent}.{last}"] = module
         setattr(sys.modules[parent], last, module)
+        vars(sys.modules[parent]).setdefault("__path__", [])
+    sys.meta_path.insert(0, _Aliases(package))
+
+
+class _Aliases:
+    """Once `sys.modules["numba"]` is this package, has `numba.typed` be its own and not a copy."""
+
+    def __init__(self, package: ModuleType) -> None:
+        self._package = package
+
+    def find_spec(self, name: str, *_where: object) -> ModuleSpec | None:
+        is_ours = name.startswith("numba.") and sys.modules.get("numba") is self._package
+        return ModuleSpec(name, self) if is_ours and f"hooplc.{name}" in sys.modules else None  # type: ignore[arg-type]
+
+    def create_module(self, _spec: ModuleSpec) -> None:
+        """Have Python make a blank one."""
+
+    def exec_module(self, blank: ModuleType) -> None:
+        sys.modules[blank.__name__] = sys.modules[f"hooplc.{blank.__name__}"]

@@ -320,7 +320,10 @@ PROJECT = """
     sys.modules["numba"] = None
     import numpy as np
     import hooplc.numba as numba
-    from hooplc.numba.extending import overload
+    sys.modules["numba"] = numba
+    from numba.core.extending import overload
+    from numba.typed.typedlist import List
+    assert List is numba.typed.List and sys.modules["numba.typed"] is numba.typed
     def step(x): return x + 1
     @overload(step)
     def choose(x): return lambda x: x + STEP

@@ -59,7 +59,7 @@ class JitFunction(entries.Dispatcher, Decorated):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            if name[0] != "_" and (language := getattr(self, "_options", Options()).language):
+            if name[:1] != "_" and (language := getattr(self, "_options", Options()).language):
                 return language.attribute_of(self, name)
             raise AttributeError(f"'JitFunction' object has no attribute {name!r}")
 

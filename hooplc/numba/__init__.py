@@ -12,10 +12,13 @@ from hooplc.numba.classes import deferred_type
 from hooplc.numba.decorators import cfunc, guvectorize, jit, njit, vectorize
 from hooplc.numba.language.vocabulary import (
     Refused,
+    get_parallel_chunksize,
     get_thread_id,
     literal_unroll,
     literally,
     objmode,
+    parallel_chunksize,
+    set_parallel_chunksize,
 )
 from hooplc.signatures.types import NAMES, Type, from_dtype, optional, typeof
 
@@ -41,6 +44,7 @@ __all__ = [
     "farray",
     "from_dtype",
     "get_num_threads",
+    "get_parallel_chunksize",
     "get_thread_id",
     "guvectorize",
     "jit",
@@ -49,9 +53,11 @@ __all__ = [
     "njit",
     "objmode",
     "optional",
+    "parallel_chunksize",
     "pndindex",
     "prange",
     "set_num_threads",
+    "set_parallel_chunksize",
     "threading_layer",
     "typed",
     "typeof",

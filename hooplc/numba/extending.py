@@ -1,7 +1,9 @@
 """`numba.extending`, as far as it is plain Python. What writes LLVM IR is refused by name."""
 
+import ctypes
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import hooplc
@@ -10,6 +12,7 @@ from hooplc.numba.language.vocabulary import add_overload, refusing
 
 __all__ = [
     "as_numba_type",
+    "get_cython_function_address",
     "is_jitted",
     "overload",
     "overload_attribute",
@@ -55,3 +58,14 @@ def register_jitable(*function: Callable[..., Any], **_options: Any) -> Any:
 def is_jitted(function: object) -> bool:
     """Whether `jit` made it."""
     return isinstance(function, hooplc.JitFunction)
+
+
+def get_cython_function_address(module_name: str, function_name: str) -> int:
+    """The address of a C function that a Cython module exports."""
+    exported = getattr(import_module(module_name), "__pyx_capi__", {})
+    if function_name not in exported:
+        raise ValueError(f"No function '{function_name}' found in __pyx_capi__ of '{module_name}'")
+    api, text, anything = ctypes.pythonapi, ctypes.c_char_p, ctypes.py_object
+    name_of = ctypes.PYFUNCTYPE(text, anything)(("PyCapsule_GetName", api))
+    open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, anything, text)(("PyCapsule_GetPointer", api))
+    return int(open_capsule(capsule := exported[function_name], name_of(capsule)))

@@ -31,6 +31,7 @@ from typeinfer.types import (
     untagged,
 )
 from typeinfer.types.pointers import Pointer
+from typeinfer.types.structures import Records
 
 _PYTHONS = {declared.typeof(kind()): kind for kind in (bool, int, float, complex)}
 """The classes of Python's numbers, by the declared type that holds the same values."""
@@ -123,6 +124,9 @@ def declared_type(kind: Type) -> declared.Type:
             return declared.Optional(declared_type(rest))
         case Union() if untagged(kind) != kind:
             return declared_type(untagged(kind))
+        case Records(dtype, ndim, is_item):
+            record = declared.Record(dtype)
+            return record if is_item else declared.Array(record, ndim, "A")
         case Pointer(item):
             return declared.CPointer(declared_type(item)) if item else declared.voidptr
         case Tuple(items):

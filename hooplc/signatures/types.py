@@ -149,7 +149,7 @@ class Record(Type):
     """The type of the items of a structured dtype."""
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
-        super().__init__(f"Record({dtype})")
+        super().__init__(f"Record({dtype.descr})")
         self.dtype = dtype
 
 

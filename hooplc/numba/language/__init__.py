@@ -5,6 +5,7 @@
 | `vocabulary` | The names that mean something only to the compiler |
 | `arithmetic` | Scalars are computed in 64 bits |
 | `blocks` | `objmode` and `literal_unroll`, as changes to the source graph |
+| `members` | Fields of records, and items of typed containers |
 | `operations` | The table that resolves all of these, and overloads |
 | `dispatchers` | What a jitted function tells of itself |
 
@@ -37,8 +38,9 @@ class NumbasPython(NamedTuple):
         return import_module(f"{__name__}.operations").table
 
     def rewritten(self, function: Any, given: Sequence[Any]) -> Any:
-        """The source graph with Numba's blocks and arithmetic."""
+        """The source graph with Numba's blocks, members and arithmetic."""
         function = import_module(f"{__name__}.blocks").with_blocks(function, given)
+        function = import_module(f"{__name__}.members").with_members(function)
         return import_module(f"{__name__}.arithmetic").with_arithmetic(function, self.error_model)
 
     def attribute_of(self, function: Any, name: str) -> Any:

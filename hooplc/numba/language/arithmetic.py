@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from cfg import BinOp, FunctionGraph, Instruction
+from cfg import BinOp, Call, Const, FunctionGraph, Instruction
 from cfg.ir.intrinsics import set_item
-from cfg.ir.values import SetItem
+from cfg.ir.values import IN_PLACE, SetItem
 from hooplc.dispatch.options import SelfResolving
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
-from typeinfer.library.python.forwarding import resolved
-from typeinfer.types import FLOAT64, INT64, UINT64, Array, Scalar, Type, scalar_for, type_of
+from typeinfer.library.python.forwarding import forwarded, resolved
+from typeinfer.types import FLOAT64, INT, INT64, UINT64, Array, Scalar, Type, scalar_for, type_of
 
 _ARITHMETIC, _BITWISE = {"+", "-", "*", "/", "//", "%", "**"}, {"&", "|", "^", "<<", ">>"}
 _COMPARISONS = {"<", "<=", "==", "!=", ">=", ">"}
+_WRAP_ALIKE = [IN_PLACE[op] for op in "+-*&|^"]
+"""The result is the same whether the operand is wrapped first, or the result is."""
 
 
 def _common_type(op: str, left: Scalar, right: Scalar) -> Scalar | None:
@@ -42,6 +44,13 @@ def _common_type(op: str, left: Scalar, right: Scalar) -> Scalar | None:
     return None if INT64 in numpys and UINT64 not in numpys else INT64
 
 
+def _item_type(container: Type, item: Type) -> Scalar | None:
+    """The type of an array of integers that one of NumPy's widest is about to go into."""
+    if isinstance(container, Array) and container.item.is_integer and item in (INT64, UINT64):
+        return container.item
+    return None
+
+
 class _Widened(SelfResolving):
     """An operator whose scalar operands are converted first."""
 
@@ -57,12 +66,20 @@ class _Widened(SelfResolving):
             return _common_type(self._op, left, right)
         return FLOAT64 if self._op == "/" or "f" in (left.kind, right.kind) else INT64
 
+    def _narrow_type(self, left: Type, right: Type) -> Scalar | None:
+        """`a += n` wraps an integer to the array's type, since `n` may have been widened."""
+        return _item_type(left, right) if self._function in _WRAP_ALIKE else None
+
     def __call__(self, left: Any, right: Any) -> Any:
+        if narrow := self._narrow_type(type_of(left), type_of(right)):
+            right = narrow.coerce(right)
         if wide := self._wide_type(type_of(left), type_of(right)):
             left, right = wide.coerce(left), wide.coerce(right)
         return self._function(left, right)
 
     def _resolve(self, request: Request) -> Operation:
+        if narrow := self._narrow_type(*request.types):
+            return request.part(self._function, request.facts[0], narrow)
         if wide := self._wide_type(*request.types):
             return request.part(self._function, wide, wide)
         return resolved(Request(request.context, self._function, request.facts))
@@ -73,23 +90,38 @@ class _WrappingStore(SelfResolving):
 
     __name__ = "set_item"
 
-    def _item_type(self, container: Type, item: Type) -> Scalar | None:
-        is_wide = isinstance(container, Array) and item in (INT64, UINT64)
-        return container.item if is_wide and container.item.is_integer else None  # type: ignore[attr-defined]
-
     def __call__(self, container: Any, item: Any, *indices: Any) -> None:
-        if isinstance(item, np.integer) and self._item_type(type_of(container), type_of(item)):
+        if isinstance(item, np.integer) and _item_type(type_of(container), type_of(item)):
             item = item.astype(container.dtype)
         set_item(container, item, *indices)
 
     def _resolve(self, request: Request) -> Operation:
         container, item, *indices = request.facts
-        if (narrow := self._item_type(*request.types[:2])) and narrow is not item.type:
+        if (narrow := _item_type(*request.types[:2])) and narrow is not item.type:
             return request.part(set_item, container, narrow, *indices)
         return resolved(Request(request.context, set_item, request.facts))
 
 
-_widened, _STORE = cache(_Widened), _WrappingStore()
+class _WideSum(SelfResolving):
+    """The built-in `sum`, which starts from a zero of 64 bits if it is given a vector."""
+
+    __name__ = "sum"
+
+    def _starts(self, items: Type) -> list[Any]:
+        is_vector = isinstance(items, Array) and items.ndim == 1 and type(items.item) is Scalar
+        wide = _common_type("+", INT, items.item) if is_vector else None  # type: ignore[attr-defined]
+        return [wide.coerce(0)] if wide else []
+
+    def __call__(self, items: Any) -> Any:
+        return sum(items, *self._starts(type_of(items)))
+
+    def _resolve(self, request: Request) -> Operation:
+        if starts := self._starts(request.types[0]):
+            return forwarded(request, sum, [0, Const(*starts)])
+        return resolved(Request(request.context, sum, request.facts))
+
+
+_widened, _STORE, _SUM = cache(_Widened), _WrappingStore(), _WideSum()
 
 
 class _Operator(BinOp):
@@ -128,6 +160,8 @@ def with_arithmetic(function: FunctionGraph, error_model: str) -> FunctionGraph:
         match value := getattr(node, "value", None):
             case BinOp(op, left, right) if op in _ARITHMETIC | _BITWISE | _COMPARISONS:
                 node = node.with_value(operator(op, left, right, in_place=value.in_place))
+            case Call(Const(callee), [items], ()) if callee is sum and type(value) is Call:
+                node = node.with_value(Call(Const(_SUM), (items,)))
             case SetItem(container, indices, item):
                 node = node.with_value(_Store(container, indices, item))
         return node  # type: ignore[no-any-return]

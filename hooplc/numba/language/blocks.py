@@ -7,6 +7,7 @@ from cfg import Assign, Branch, Call, CompileError, Const, FunctionGraph, Goto, 
 from cfg.diagnostics import Diagnostic
 from cfg.frontend.builder import call_to
 from cfg.ir import intrinsics
+from cfg.ir.protocols import context_methods
 from cfg.ir.values import LoopItem
 from hoopl import Graph, Label, Loop, loop_nest
 from hoopl._reads import read
@@ -21,10 +22,10 @@ _Blocks = dict[Label, list[Any]]
 
 def with_blocks(function: FunctionGraph, given: Sequence[Type]) -> FunctionGraph:
     """The graph with each such block and loop made plain."""
-    calls = [node for node in function.graph.nodes() if _callee(node) in (objmode, literal_unroll)]
+    calls = [n for n in function.graph.nodes() if _opens_block(n) or _callee(n) is literal_unroll]
     for call in reversed(calls):  # inner loops first
         blocks = {label: list(block) for label, block in function.graph.blocks.items()}
-        if _callee(call) is objmode:
+        if _opens_block(call):
             _interpret_calls(blocks, call)
         elif loop := _loop_over(function, call):
             _peel(blocks, loop, _longest_tuple(function, given) + 1)  # the last finds the end
@@ -57,6 +58,11 @@ def interpreted(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
     return function(*arguments, **keywords)
 
 
+def _opens_block(node: Any) -> bool:
+    is_bare = _callee(node) is context_methods and node.value.arguments[0] == Const(objmode)
+    return is_bare or _callee(node) is objmode
+
+
 def _interpret_calls(blocks: _Blocks, opening: Assign) -> None:
     """The nodes that enter and leave the block have the span of its `objmode(...)`."""
     conversions = list(_conversions(opening))
@@ -66,7 +72,8 @@ def _interpret_calls(blocks: _Blocks, opening: Assign) -> None:
         nodes = blocks[label]
         for at, node in enumerate(nodes[start:], start):
             if node is opening:
-                nodes[at] = node.with_value(call_to(intrinsics.as_object, Const(objmode())))
+                if _callee(node) is objmode:
+                    nodes[at] = node.with_value(call_to(intrinsics.as_object, Const(objmode)))
             elif node.span != opening.span:
                 nodes[at] = _interpreting(node)
             elif isinstance(node, Perform) and _callee(node) is None:  # `__exit__`

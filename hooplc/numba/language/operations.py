@@ -1,7 +1,9 @@
 """The operations for Numba's vocabulary, its type objects, and users' overloads."""
 
 import operator
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from cfg import CompileError, Const
 from cfg.ir import intrinsics
@@ -16,7 +18,7 @@ from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.library.objects.dynamic import dynamic
 from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.forwarding import forwarded
-from typeinfer.types import Static
+from typeinfer.types import Array, Static
 from typeinfer.types.contents import described
 
 table = Table()
@@ -56,6 +58,39 @@ def resolve_typeof(request: Request) -> Operation:
     return request.known(declared_type(described(request.facts[0])))
 
 
+class Flags(NamedTuple):
+    """Those of an array's flags that Numba has."""
+
+    c_contiguous: bool
+    f_contiguous: bool
+    contiguous: bool
+
+
+def _is_dense(array: Any) -> bool:
+    step = array.itemsize
+    for axis in range(array.ndim - 1, -1, -1):
+        if array.shape[axis] != 1 and array.strides[axis] != step:
+            return bool(array.size == 0)
+        step *= array.shape[axis]
+    return True
+
+
+def _flags_of(array: Any) -> Flags:
+    return Flags(_is_dense(array), _is_dense(array.T), _is_dense(array))
+
+
+def _items_of(array: Any) -> Any:
+    return array.T.ravel() if _is_dense(array.T) else array.ravel()
+
+
+@table.resolves(intrinsics.attribute("flags"), np.nditer)
+def resolve_storage(request: Request) -> Operation | None:
+    """`a.flags`, and `np.nditer(a)` for a loop that reads the items."""
+    if len(request.types) != 1 or not isinstance(request.types[0], Array):
+        return None
+    return forwarded(request, _items_of if request.function is np.nditer else _flags_of, [0])
+
+
 def _static(kind: object) -> Any:
     return kind.value if isinstance(kind, Static) else None
 
@@ -69,6 +104,7 @@ def resolve_refused(request: Request) -> Operation | None:
     return None
 
 
+@table.resolves(isinstance)
 @table.fallback
 def resolve_type_object(request: Request) -> Operation | None:
     """A type object as a cast, as part of another type, or as a dtype."""

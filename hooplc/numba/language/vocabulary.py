@@ -1,6 +1,7 @@
 """Numba's names for the compiler, each with what it means to plain Python."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from types import ModuleType
 from typing import Any, NoReturn, TypeVar
 
@@ -39,18 +40,24 @@ class Dict(dict[Any, Any], metaclass=_StandsForBuiltIn):
         return {}
 
 
-class objmode:
+class _IsItsOwnBlock(type):
+    """`with objmode:` needs no call."""
+
+    def __enter__(cls) -> None:
+        """Python needs no change of mode."""
+
+    def __exit__(cls, *_details: object) -> None:
+        """Any exception passes on."""
+
+
+class objmode(metaclass=_IsItsOwnBlock):
     """A block whose calls the interpreter makes. The keywords give the types of its results."""
 
     def __init__(self, **results: Any) -> None:
         for spelling in results.values():
             as_type(spelling)
 
-    def __enter__(self) -> None:
-        """Python needs no change of mode."""
-
-    def __exit__(self, *_details: object) -> None:
-        """Any exception passes on."""
+    __enter__, __exit__ = _IsItsOwnBlock.__enter__, _IsItsOwnBlock.__exit__
 
 
 def literal_unroll(items: T) -> T:
@@ -68,6 +75,21 @@ def get_thread_id() -> int:
     return 0
 
 
+def get_parallel_chunksize() -> int:
+    """0, since the pool chooses."""
+    return 0
+
+
+def set_parallel_chunksize(_size: int) -> int:
+    """A hint that is not taken. Gives the earlier size."""
+    return 0
+
+
+def parallel_chunksize(_size: int) -> AbstractContextManager[None]:
+    """Likewise, for a block."""
+    return nullcontext()
+
+
 # Overloads
 
 _overloads: dict[object, list[Callable[..., Any]]] = {}
@@ -83,7 +105,10 @@ def add_overload(target: object, choose: T) -> T:
 
 def is_overloaded(target: object) -> bool:
     """Whether it has any overload."""
-    return type(target).__hash__ is not None and target in _overloads
+    try:
+        return target in _overloads
+    except TypeError:  # it is not hashable
+        return False
 
 
 def implementation_for(target: object, types: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:

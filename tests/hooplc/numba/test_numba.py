@@ -1,4 +1,5 @@
 import ast
+import ctypes
 import pickle
 import warnings
 
@@ -104,6 +105,37 @@ def test_scalars_are_computed_in_64_bits_and_stores_wrap():
     assert found == {repr((*wide, np.int8(-56), np.int64(2), np.float32(2**48)))}
 
 
+def test_a_widened_scalar_still_goes_into_a_narrow_array():
+    @njit
+    def brightened(a):
+        b = a.copy()
+        b += a[0] + 1
+        return b, sum(a)
+
+    assert outcomes(brightened, np.uint8([100, 200])) == {
+        repr((np.uint8([201, 45]), np.int64(300)))
+    }
+
+
+def test_records_flags_and_nditer():
+    @njit
+    def update(records, a):
+        first = records[0]
+        first.x = records.n.sum() + len(records)
+        items = [item.item() for item in np.nditer(a)]
+        return records[0].x, a.flags.c_contiguous, a.flags.f_contiguous, items
+
+    given = np.ones(2, [("x", "f8"), ("n", "i4")]), np.arange(4).reshape(2, 2).T
+    assert outcomes(update, *given) == {"(np.float64(4.0), False, True, [0, 1, 2, 3])"}
+    assert njit((numba.typeof(given[0]),))(lambda records: records[1].n)(given[0]) == 1
+
+
+def test_a_function_of_cythons_can_be_called():
+    address = numba.extending.get_cython_function_address("scipy.special.cython_special", "gammaln")
+    gammaln = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_int)(address)
+    assert njit(lambda x: gammaln(x, 0))(3) == pytest.approx(np.log(2))
+
+
 def test_the_error_model_decides_a_division_by_zero():
     def ratios(x, n):
         return x / n, n // n
@@ -156,6 +188,17 @@ def test_typed_containers():
     assert isinstance(seen, Dict) and isinstance(List(), List)
 
 
+def test_a_new_typed_container_casts_its_numbers():
+    @njit
+    def filled(x):
+        small, totals = List.empty_list(uint8), Dict.empty(int64, value_type=float64)
+        small.append(x)
+        totals[0] = 1
+        return small, totals
+
+    assert outcomes(filled, 300) == {"([np.uint8(44)], {0: 1.0})"}
+
+
 def size_of(x, extra=0):
     raise NotImplementedError
 
@@ -201,6 +244,8 @@ def test_objmode_interprets_its_calls_and_types_its_results():
                 sums = only_for_python(a, scale=scale)
                 count = len(sums.tolist())
             total += sums[-1] + count
+        with numba.objmode:
+            only_for_python(a, scale=1)
         return total
 
     with pytest.warns(UserWarning, match="interpreted"):

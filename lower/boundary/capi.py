@@ -67,6 +67,13 @@ LENGTHS: dict[type, int] = {
     **dict.fromkeys([set, frozenset], 24),
 }
 BYTES = 32
+TEXT_HASH, TEXT_STATE = 24, 32
+"""In a string: its hash or -1, and its flags."""
+TEXT_FORM, COMPACT_BYTES, COMPACT_ASCII = 0x3C, 0x24, 0x60
+"""The flags that say how it is held, their value if a byte for each character follows its header,
+and those that are set if it is ASCII too."""
+ASCII, LATIN = ((each * 9).__sizeof__() - 10 for each in "a\xe9")
+"""The size of that header."""
 CELL_CONTENTS = CellType.__basicsize__ - 8
 ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = (
     16,

@@ -69,6 +69,14 @@ def _python_fields() -> Findings:
         keys = dict.fromkeys(b"abc")
         sample = "abc" if kind is str else kind(None, keys) if kind is defaultdict else kind(keys)
         yield f"the length of a {kind.__name__}", _holds(id(sample) + offset, "q", 3)
+    word, accented = str(real), chr(233) * 3
+    yield "the text of a string", _holds(id(word) + capi.ASCII, "3s", word.encode())
+    yield "a string's hash", _holds(id(word) + capi.TEXT_HASH, "q", hash(word))
+    yield "the text of a wider string", _holds(id(accented) + capi.LATIN, "3B", 233, 233, 233)
+    states = [_pointer(id(each) + capi.TEXT_STATE) for each in (word, accented, word + "\u0100")]
+    are_narrow = [state & capi.TEXT_FORM == capi.COMPACT_BYTES for state in states]
+    are_ascii = [state & capi.COMPACT_ASCII == capi.COMPACT_ASCII for state in states]
+    yield "a string's state", (are_narrow, are_ascii) == ([True, True, False], [True, False, False])
     first = _pointer(id(items) + capi.LIST_ITEMS)
     yield "a list's first item", first > 0xFFFF and _holds(first, "PP", *map(id, items))
 

@@ -5,14 +5,15 @@ Each shortcut means exactly what its call does. `PythonCall.shortcut` names it.
 
 import operator
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from cfg.ir import intrinsics
 from lower.boundary import capi, fields
 from lower.boundary.boxing import box, box_all
 from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
-from lower.memory import owners
+from lower.boundary.text import buffers, building, strings
+from lower.boundary.text.calling import in_full, pointer_of
 from typeinfer.ir.lists import LIST_LOAD, LIST_STORE
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word, convert, routine
@@ -32,17 +33,8 @@ _set_item = _c("PyObject_SetItem", INT32, _P, _P, _P)
 _contains = _c("PySequence_Contains", INT32, _P, _P)
 _append = _c("PyList_Append", INT32, _P, _P)
 _add = _c("PySet_Add", INT32, _P, _P)
+_as_tuple = _c("PySequence_Tuple", _P, _P)
 _next = _c("PyIter_Next", _P, _P)
-_character_at = _c("PySequence_GetItem", _P, _P, INT)
-_code_at = _c("PyUnicode_ReadChar", INT32, _P, INT)
-_compare = _c("PyUnicode_Compare", INT32, _P, _P)
-
-
-def _pointer(m: Caller, datum: Any) -> Word:
-    """The address of the object that an operand is, which lasts as long as the operation."""
-    if not isinstance(datum.type, Object):
-        datum = convert(m, datum, Object(object))
-    return m.object_of(datum.fields[0])
 
 
 def _boxed(m: Caller, datum: Datum) -> Word:
@@ -55,7 +47,7 @@ def _boxed(m: Caller, datum: Datum) -> Word:
 
 def _call_with(m: Caller, function: NativeFunction, container: Datum, *others: Datum) -> Word:
     """Call C with some values as objects. It fails if one of them could not be made."""
-    whole, boxes = _pointer(m, container), [box(m, each) for each in others]
+    whole, boxes = pointer_of(m, container), [box(m, each) for each in others]
     are_made = m.constant(BOOL, True)
     for each in boxes:
         are_made &= each.differs(0)
@@ -82,7 +74,7 @@ def _slot(m: Machine, pointer: Word, position: Word) -> Word:
 
 
 def _slot_at(m: Caller, items: Datum, index: Word, message: str) -> Word:
-    pointer, index = _pointer(m, items), index.cast(INT)
+    pointer, index = pointer_of(m, items), index.cast(INT)
     size = _size(m, pointer)
     may_be_negative = m.needs(LIST_LOAD.negative) and m.needs(LIST_STORE.negative)
     position = (index < 0).select(index + size, index) if may_be_negative else index
@@ -105,12 +97,12 @@ def _same(m: Caller, call: PythonCall, value: Datum) -> Datum:
 
 
 def _is(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Word:
-    return _pointer(m, left).equals(_pointer(m, right)) ^ (call.function is operator.is_not)
+    return pointer_of(m, left).equals(pointer_of(m, right)) ^ (call.function is operator.is_not)
 
 
 def _length(m: Caller, call: PythonCall, container: Any) -> Word:
     """The length, or the truth."""
-    size = _size(m, _pointer(m, container), container.type.family.python_class)
+    size = _size(m, pointer_of(m, container), container.type.family.python_class)
     return size if call.function is len else size.differs(0) ^ (call.function is operator.not_)
 
 
@@ -133,20 +125,22 @@ def _list_store(m: Caller, call: PythonCall, items: Datum, item: Datum, index: W
         with m.when(~is_done):
             m.call(_replace, slot, _boxed(m, item))
     else:
-        pointer = _pointer(m, item)
+        pointer = pointer_of(m, item)
         slot = _slot_at(m, items, index, _STORE_OUT_OF_RANGE)
         m.call(_replace, slot, capi.new_reference(m, pointer))
 
 
 def _read_cell(m: Caller, call: PythonCall, cell: Datum, error: Any, message: Any) -> Datum:
-    pointer = field(m, ADDRESS, _pointer(m, cell), capi.CELL_CONTENTS)
+    pointer = field(m, ADDRESS, pointer_of(m, cell), capi.CELL_CONTENTS)
     m.fail_if(pointer.equals(0), error.type.value, message.type.value)
     return m.result_of(call, pointer, is_borrowed=True)
 
 
 def _write_cell(m: Caller, call: PythonCall, cell: Datum, item: Datum) -> None:
-    boxed = _boxed(m, item) if isinstance(item, Word) else capi.new_reference(m, _pointer(m, item))
-    m.call(_replace, m.offset(_pointer(m, cell), capi.CELL_CONTENTS), boxed)
+    boxed = (
+        _boxed(m, item) if isinstance(item, Word) else capi.new_reference(m, pointer_of(m, item))
+    )
+    m.call(_replace, m.offset(pointer_of(m, cell), capi.CELL_CONTENTS), boxed)
 
 
 _STORE_OUT_OF_RANGE = "list assignment index out of range"
@@ -154,11 +148,22 @@ _STORE_OUT_OF_RANGE = "list assignment index out of range"
 
 def _pop(m: Caller, call: PythonCall, items: Datum) -> Datum:
     """The list keeps its room, as it does when it shrinks by less than half."""
-    pointer = _pointer(m, items)
+    pointer = pointer_of(m, items)
     last = _size(m, pointer) - 1
     m.fail_if(last < 0, IndexError, "pop from empty list")
     set_field(m, pointer, capi.LENGTHS[list], last)
     return m.result_of(call, m.load(ADDRESS, _slot(m, pointer, last)))
+
+
+def _unpack(m: Caller, call: PythonCall, items: Datum, count: Word) -> Any:
+    """`a, b = items`, of a list or a tuple."""
+    pointer = pointer_of(m, items)
+    return m.choose(
+        _size(m, pointer).differs(count),
+        lambda: in_full(m, call, items, count),
+        lambda: m.result_of(call, m.call(_as_tuple, pointer)),
+        rarely=True,
+    )
 
 
 def _adding(function: NativeFunction) -> Callable[..., None]:
@@ -174,7 +179,7 @@ def _item(m: Caller, call: PythonCall, container: Datum, *indices: Datum) -> Dat
 
 def _get(m: Caller, call: PythonCall, table: Datum, key: Datum, *default: Datum) -> Datum:
     """`table.get(key)`. The value is held at once, since the key's last reference goes next."""
-    whole, sought = _pointer(m, table), _boxed(m, key)
+    whole, sought = pointer_of(m, table), _boxed(m, key)
     found = capi.new_reference(m, m.call(_dict_item, whole, sought))
     m.call(capi.Py_DecRef, sought)
 
@@ -199,11 +204,11 @@ def _has(m: Caller, call: PythonCall, item: Datum, container: Datum) -> Word:
 
 
 def _is_in_list(m: Caller, call: PythonCall, position: Word, cursor: Datum) -> Word:
-    return position < _size(m, _pointer(m, cursor))
+    return position < _size(m, pointer_of(m, cursor))
 
 
 def _fetch(m: Caller, call: PythonCall, *operands: Datum) -> Word:
-    cursor = _pointer(m, next(each for each in operands if isinstance(each.type, Cursor)))
+    cursor = pointer_of(m, next(each for each in operands if isinstance(each.type, Cursor)))
     first = field(m, ADDRESS, cursor, capi.LIST_ITEMS)
     item: Word = m.call(_next, m.load(ADDRESS, first))
     with m.when(item.equals(0), rarely=True):
@@ -214,47 +219,17 @@ def _fetch(m: Caller, call: PythonCall, *operands: Datum) -> Word:
 
 
 def _fetched(m: Caller, call: PythonCall, _items: Datum, _at: Datum, cursor: Datum) -> Datum:
-    item = m.load(ADDRESS, _slot(m, _pointer(m, cursor), m.constant(INT, 1)))
+    item = m.load(ADDRESS, _slot(m, pointer_of(m, cursor), m.constant(INT, 1)))
     return m.result_of(call, item, is_borrowed=True)
-
-
-# Strings
-
-
-def _character(m: Caller, call: PythonCall, text: Datum, index: Word) -> Datum:
-    return m.adopted(m.call(_character_at, _pointer(m, text), index.cast(INT)), call.result)
-
-
-def _code(m: Caller, call: PythonCall, text: Datum) -> Word:
-    size = _size(m, pointer := _pointer(m, text), str)
-    message = "ord() expected a character, but string of length {} found"
-    m.fail_if(size.differs(1), TypeError, message, size)
-    code: Word = m.call(_code_at, pointer, 0).cast(INT)
-    return code
-
-
-def _compare_texts(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Word:
-    a, b = _pointer(m, left), _pointer(m, right)
-    order = m.choose(a.equals(b), lambda: m.constant(INT32, 0), lambda: m.call(_compare, a, b))
-    return cast(Callable[[Word, int], Word], call.function)(order, 0)
-
-
-def _join_texts(m: Caller, call: PythonCall, left: Datum, right: Datum) -> Datum:
-    [first], [second] = (convert(m, each, call.result).fields for each in (left, right))
-    joined = m.call(owners.append_text, 0, first, m.object_of(second))
-    if first is not second:
-        m.need_not_keep(first)
-    m.propagate_if(joined.equals(0))
-    return Record(call.result, [joined])
 
 
 SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
     **fields.SHORTCUTS,
+    **buffers.SHORTCUTS,
+    **building.SHORTCUTS,
+    **strings.SHORTCUTS,
     "add": _adding(_add),
     "append": _adding(_append),
-    "character": _character,
-    "code": _code,
-    "compare_texts": _compare_texts,
     "contains": _has,
     "fetch": _fetch,
     "fetched": _fetched,
@@ -262,7 +237,6 @@ SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
     "get_item": _item,
     "is": _is,
     "is_in_list": _is_in_list,
-    "join_texts": _join_texts,
     "length": _length,
     "list_item": _list_item,
     "list_store": _list_store,
@@ -271,5 +245,6 @@ SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
     "read_cell": _read_cell,
     "same": _same,
     "set_item": _store,
+    "unpack": _unpack,
     "write_cell": _write_cell,
 }

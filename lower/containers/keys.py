@@ -9,6 +9,7 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any, TypeAlias
 
+from lower.boundary.text.characters import Text
 from lower.containers.storage import Buffer, Stored
 from typeinfer.machine import Datum, Machine, NativeFunction, Word, convert
 from typeinfer.machine.conversions import member
@@ -30,7 +31,6 @@ from typeinfer.types.model import FLOAT32
 
 Key: TypeAlias = Sequence[Any]
 
-_hash_text = NativeFunction("PyObject_Hash", (ADDRESS,), INT)
 _compare_texts = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32)
 _GOLDEN = 0x9E3779B97F4A7C15
 """2**64 over the golden ratio: a product with it spreads each bit over all the higher ones."""
@@ -115,7 +115,7 @@ def are_equal(m: Machine, left: Key, right: Key) -> Word:
 
     def agree(a: Any, b: Any) -> Word:
         if isinstance(a, Word):
-            return a.equals(b) if _is_number(a) else _order(m, a, b).equals(0)
+            return a.equals(b) if _is_number(a) else Text(m, a).equals(Text(m, b))
         length = a.length
         return m.both(length == b.length, lambda: _first_difference(a, b, length) == length)
 
@@ -158,7 +158,7 @@ def _mixed(m: Machine, mixed: Word, key: Key) -> Word:
         elif part.type is FLOAT:
             part = (part + 0.0).reinterpret(UINT64)  # which makes one of the two zeros
         elif part.type is ADDRESS:
-            part = m.call(_hash_text, part)
+            part = Text(m, part).hash()
         mixed = (mixed + part.cast(UINT64)) * _GOLDEN
         mixed ^= mixed >> 32
     return mixed

@@ -195,3 +195,14 @@ def ctypes_pointer(item: str | None, address: int, keeper: object) -> object:
     )
     pointer._keeper = keeper
     return pointer
+
+
+class _CharacterPages(list[tuple[str, ...] | None]):
+    """For each `PAGE` code points, their strings, or None until native code first needs one."""
+
+    def __reduce__(self) -> str:
+        return "CHARACTER_PAGES"
+
+
+PAGE = 256
+CHARACTER_PAGES = _CharacterPages([None] * ((sys.maxunicode + 1) // PAGE))

@@ -21,6 +21,7 @@ from tests.conformance.cases import (
     optional,
     records,
     scalars,
+    text,
     valid_calls,
 )
 from tests.support import assert_same_as_cpython, difference, fresh, outcome
@@ -39,6 +40,7 @@ def entries(table):
             control,
             records,
             optional,
+            text,
             valid_calls,
         )
         for function, cases in getattr(module, table).items()

@@ -7,6 +7,7 @@ resolvers only predict the result's type, say what is stored, and name a shortcu
 from typeinfer.ir.table import Table
 from typeinfer.library.objects import (
     cells,
+    encoding,
     generators,
     iteration,
     mappings,
@@ -23,4 +24,5 @@ table = Table(
     sequences.table,
     mappings.table,
     cells.table,
+    encoding.table,
 )

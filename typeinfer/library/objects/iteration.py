@@ -1,6 +1,7 @@
 """Loops over objects, iterators, and the built-ins that take anything iterable."""
 
 import operator
+from array import array
 from collections.abc import Iterator
 
 from cfg.ir import intrinsics
@@ -36,18 +37,20 @@ from typeinfer.types.facts import ANY_OBJECT, EMPTY_SUM, fact_of_container, fact
 table = Table()
 
 _OF_LIST, _OF_ITERATOR = Cursor(list), Cursor(object)
+_BY_POSITION = {_OF_LIST, Cursor(bytearray), Cursor(array)}
+"""The cursors that are their containers, whose lengths may change."""
 
 
 @table.resolves(intrinsics.iteration_length, intrinsics.reversed_length)
 def resolve_end(request: Request) -> Operation | None:
     """Where a loop ends: at a length that cannot change, or wherever its cursor says."""
     [kind], is_forward = request.types, request.function is intrinsics.iteration_length
-    if (owner := class_of(kind)) in (str, bytes, tuple):
+    if (owner := class_of(kind)) in (str, bytes, tuple, memoryview):
         return request.part(len, *request.facts)
     if not owner and not (isinstance(kind, Static) and _is_iterable(type(kind.value))):
         return None
-    if owner is list and is_forward:
-        return gives(_as(request, intrinsics.Stream), _OF_LIST, shortcut="same")
+    if is_forward and (cursor := Cursor(owner or object)) in _BY_POSITION:
+        return gives(_as(request, intrinsics.Stream), cursor, shortcut="same")
     stream = intrinsics.Stream if is_forward else intrinsics.reversed_stream
     return gives(_as(request, stream), _OF_ITERATOR)
 
@@ -63,7 +66,7 @@ def _as(request: Request, function: object) -> Request:
 @table.resolves(operator.lt, operator.gt)
 def resolve_test(request: Request) -> Operation | None:
     """Whether a loop has another item. A list's length is read each time, as CPython does."""
-    if _OF_LIST in request.types:
+    if not _BY_POSITION.isdisjoint(request.types):
         return gives(request, BOOL, shortcut="is_in_list")
     return gives(request, BOOL, shortcut="fetch") if _OF_ITERATOR in request.types else None
 
@@ -80,6 +83,8 @@ def resolve_step(request: Request) -> Operation | None:
 def resolve_item(request: Request) -> Operation | None:
     """The item that a cursor has come to."""
     shortcut = "list_item" if request.types[2] == _OF_LIST else "fetched"
+    if request.types[2] in _BY_POSITION - {_OF_LIST}:
+        shortcut = "buffer_loop_item"
     return gives_item(request, items_of(request.facts[0]), shortcut=shortcut)
 
 
@@ -95,7 +100,9 @@ def resolve_unpacking(request: Request) -> Operation | None:
         rest = slice(star, len(slots) - (count - 1 - star))
         slots[rest] = [fact_of_container(list, joined(slots[rest]))]
     # A row of several types is usual here, and is no fault.
-    return gives_item(request, tuple_of(*(s if readable(s).type else ANY_OBJECT for s in slots)))
+    items = tuple_of(*(slot if readable(slot).type else ANY_OBJECT for slot in slots))
+    is_plain = request.function is intrinsics.unpack and whole.type in (Object(list), Object(tuple))
+    return gives_item(request, items, shortcut="unpack" if is_plain else "")
 
 
 @table.resolves(iter, reversed, enumerate, zip, filter, map, keywords=True)

@@ -12,6 +12,7 @@ from hoopl._reads import CONTAINERS
 from typeinfer.ir.lists import LIST, LIST_LOAD, LIST_STORE
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
+from typeinfer.library.objects.encoding import item_for
 from typeinfer.library.objects.items import (
     as_item,
     changes,
@@ -25,8 +26,10 @@ from typeinfer.library.objects.items import (
     methods,
     store,
 )
+from typeinfer.library.objects.text_shortcuts import shortcut_for
 from typeinfer.machine.checks import Index
-from typeinfer.types import FLOAT, INT, NONE, OBJECT, UINT64, Object, Slice, Type
+from typeinfer.types import FLOAT, INT, NONE, OBJECT, UINT64, Array, Object, Slice, Type
+from typeinfer.types.contents import readable
 from typeinfer.types.facts import ANY_OBJECT, NOTHING, Fact, fact_of_container, fact_of_type
 
 table = Table()
@@ -49,6 +52,12 @@ def _at_int(request: Request, index: Type, name: str) -> str:
     """The shortcut for a list and a position that an int can hold."""
     fits = is_index(index) and index is not UINT64
     return name if _owner(request) is list and fits else ""
+
+
+def _of_buffer(request: Request, wanted: str = "") -> str:
+    """The shortcut for a buffer, if it is the one that is wanted or any will do."""
+    name = shortcut_for(request) if _owner(request) in _BUFFERS else ""
+    return name if wanted in ("", name) else ""
 
 
 def _indexing(operation: Operation, index: Index) -> Operation:
@@ -83,7 +92,14 @@ def resolve_buffer(request: Request) -> Operation | None:
     if request.function is memoryview and _owner(request) in (bytes, bytearray, array):
         slot = items_of(request.facts[0])
     elif request.function is array and request.facts and type(code := request.constant(0)) is str:
-        slot = fact_of_type(FLOAT if code in "fd" else INT if code in "bBhHiIlLqQ" else OBJECT)
+        slot = fact_of_type(item_for(code))
+    elif (
+        request.function is memoryview
+        and request.types
+        and type(source := request.types[0]) is Array
+    ):
+        is_plain = source.ndim == 1 and not source.swapped
+        slot = fact_of_type(item_for(source.item.dtype.char) if is_plain else OBJECT)
     return gives(request, _like(request.function, slot))
 
 
@@ -94,10 +110,12 @@ def resolve_item(request: Request) -> Operation | None:
         return None
     slot, index = items_of(request.facts[0]), request.types[1]
     if type(index) is Slice:
-        return gives(request, _like(owner, slot))
+        return gives(request, _like(owner, slot), shortcut=_of_buffer(request))
     if not is_index(index):
         return gives_item(request, joined([slot, ANY_OBJECT]))
-    load = gives_item(request, slot, shortcut=_at_int(request, index, "list_item") or "get_item")
+    is_number = readable(slot).type in (INT, FLOAT)
+    shortcut = _at_int(request, index, "list_item") or (is_number and _of_buffer(request))
+    load = gives_item(request, slot, shortcut=shortcut or "get_item")
     return _indexing(load, LIST_LOAD)
 
 
@@ -105,7 +123,7 @@ def resolve_item(request: Request) -> Operation | None:
 def resolve_store(request: Request) -> Operation | None:
     """`items[i] = x` and `items[i:j] = others`."""
     if (owner := _owner(request)) in _BUFFERS:
-        return gives(request, NONE, shortcut="set_item")
+        return gives(request, NONE, shortcut=_of_buffer(request, "buffer_store") or "set_item")
     if owner not in _GROWING or len(request.types) != 3:
         return None
     if type(index := request.types[2]) is Slice:
@@ -118,7 +136,7 @@ def resolve_store(request: Request) -> Operation | None:
 def resolve_growing(request: Request) -> Operation | None:
     """The methods that add an item, or several."""
     if (owner := _owner(request)) in _BUFFERS:
-        return gives(request, NONE)
+        return gives(request, NONE, shortcut=_of_buffer(request))
     if owner not in _GROWING or len(request.types) < 2:
         return None
     name, given = request.function.name, request.facts[-1]

@@ -1,6 +1,7 @@
-"""The methods of strings and of bytes, and the length, truth and comparison of any of them."""
+"""The methods of strings and bytes, their shortcuts, and the length and comparison of objects."""
 
 import operator
+from array import array
 from collections import Counter, defaultdict, deque
 from collections.abc import ItemsView, KeysView, ValuesView
 
@@ -9,6 +10,7 @@ from hoopl._reads import CONTAINERS
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.objects.items import class_of, gives, methods
+from typeinfer.library.objects.text_shortcuts import shortcut_for
 from typeinfer.types import BOOL, INT, STR, Container, Object, Tuple, Type
 
 table = Table()
@@ -36,12 +38,13 @@ def resolve_method(request: Request) -> Operation | None:
     """A method of a string or of bytes."""
     if (owner := class_of(request.types[0])) not in _TEXTS:
         return None
-    text = Object(owner)
+    text, shortcut = Object(owner), shortcut_for(request)
     if request.function in _GIVE_LISTS:
-        return gives(request, Container(list, (text,)))
-    if request.function in _GIVE_THREE:
-        return gives(request, Tuple((text,) * 3)) if owner is str else None
-    return gives(request, _RESULTS.get(request.function, text))
+        return gives(request, Container(list, (text,)), shortcut=shortcut)
+    if request.function in _GIVE_THREE:  # the middle one is the separator as it was given
+        is_alike = len(request.types) == 2 and class_of(request.types[1]) is owner
+        return gives(request, Tuple((text,) * 3), shortcut=shortcut) if is_alike else None
+    return gives(request, _RESULTS.get(request.function, text), shortcut=shortcut)
 
 
 @table.resolves(len, bool, operator.truth, operator.not_)
@@ -50,6 +53,8 @@ def resolve_size(request: Request) -> Operation | None:
     if len(request.types) != 1 or (owner := class_of(request.types[0])) not in _SIZED:
         return None
     shortcut = "length" if owner in _SIZED_NATIVELY else ""
+    if owner in (array, memoryview) and request.function is len:
+        shortcut = "buffer_length"
     return gives(request, INT if request.function is len else BOOL, shortcut=shortcut)
 
 
@@ -66,5 +71,7 @@ def resolve_comparison(request: Request) -> Operation | None:
     """Two containers. An order of sequences is that of their items, which may be NumPy's bool."""
     classes = [class_of(kind) for kind in request.types]
     if request.function in (operator.eq, operator.ne):
-        return gives(request, BOOL) if _SIZED.issuperset(classes) else None
-    return gives(request, BOOL) if {set, frozenset, *_TEXTS}.issuperset(classes) else None
+        is_plain = _SIZED.issuperset(classes)
+    else:
+        is_plain = {set, frozenset, *_TEXTS}.issuperset(classes)
+    return gives(request, BOOL, shortcut=shortcut_for(request)) if is_plain else None

@@ -4,6 +4,7 @@ import operator
 from array import array
 from collections import Counter, OrderedDict, defaultdict, deque
 from enum import EnumType
+from types import BuiltinFunctionType
 
 from cfg.ir import intrinsics
 from hoopl._classes import is_users_class
@@ -11,6 +12,8 @@ from typeinfer.ir.effects import ALLOCATES
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.types import (
+    FLOAT,
+    INT,
     OBJECT,
     List,
     NamedTuple,
@@ -84,6 +87,37 @@ def resolve_of_records(request: Request) -> Operation | None:
     from typeinfer.library.numpy.records import table
 
     return table._find(request)
+
+
+_FOR_TEXT = frozenset({
+    "_struct", "base64", "binascii", "json", "re", "string", "textwrap", "unicodedata", "zlib",
+})  # fmt: skip
+"""The modules whose functions only compute."""
+
+
+def _converts_text(request: Request) -> bool:
+    function = request.function
+    if type(function) is intrinsics.Member:
+        if isinstance(first := request.types[0], Static):
+            return function.is_method and type(first.value).__module__ in _FOR_TEXT
+        return (function.name, first) in (("to_bytes", INT), ("hex", FLOAT))
+    if getattr(function, "__objclass__", None) in (str, bytes):
+        return bool(request.types)
+    is_of_class = type(function) is BuiltinFunctionType and function.__name__ in _OF_CLASSES
+    return is_of_class or getattr(function, "__module__", None) in _FOR_TEXT
+
+
+_OF_CLASSES = "from_bytes", "fromhex", "maketrans"
+
+
+@typed.fallback
+def resolve_conversion(request: Request) -> Operation | None:
+    """A function of the standard library that works on text or bytes."""
+    if not _converts_text(request):
+        return None
+    from typeinfer.library.objects import encoding
+
+    return encoding.resolve_conversion(request)
 
 
 @typed.fallback

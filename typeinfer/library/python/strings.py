@@ -9,7 +9,7 @@ from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.comparisons import RELATIONS
-from typeinfer.types import BOOL, FLOAT, INT, INT64, NONE, STR, UINT64, Scalar, Static, Type
+from typeinfer.types import BOOL, FLOAT, INT, INT64, NONE, STR, Static, Type
 
 table = Table()
 
@@ -31,13 +31,6 @@ _OF_TEXT: dict[object, Type] = {
     float: FLOAT,
 }
 """By the function, when its first operand is a string."""
-_SHORTCUTS: dict[tuple[Any, int], str] = {
-    **{(function, 0): "length" for function in (len, bool, operator.not_, operator.truth)},
-    **{(function, 1): "compare_texts" for function in RELATIONS},
-    **{(function, 1): "join_texts" for function in op.ADD.functions},
-    **{(function, 1): "contains" for function in (intrinsics.is_in, intrinsics.is_not_in)},
-    (ord, 0): "code",
-}
 
 
 def is_text(kind: Type) -> bool:
@@ -59,13 +52,9 @@ def _in_python(request: Request, result: Type) -> Operation:
 
 
 def _shortcut(request: Request) -> str:
-    """What native code can do for itself."""
-    function, (first, *others) = request.function, request.types or [NONE]
-    if not is_text(first) or request.keywords:
-        return ""
-    if function is intrinsics.get_item and len(others) == 1 and type(index := others[0]) is Scalar:
-        return "character" if index.is_integer and index is not UINT64 else ""
-    return _SHORTCUTS.get((function, len(others)), "")
+    from typeinfer.library.objects.text_shortcuts import shortcut_for
+
+    return shortcut_for(request)
 
 
 @table.resolves(print, keywords=True)

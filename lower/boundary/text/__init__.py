@@ -1,0 +1,1 @@
+"""The shortcuts for strings, bytes and buffers. All stay Python's own objects, read in place."""

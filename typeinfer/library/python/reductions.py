@@ -248,5 +248,5 @@ def resolve_finish(request: Request) -> Operation | None:
     if request.types[0] == OBJECT:
         return None
     if not _compensates(kind := request.types[0], kind):
-        return request.operation(kind, lambda m, total, _: total)
+        return request.operation(kind, lambda m, total, _: total, refine=lambda total, _: total)
     return request.operation(kind, _compensated)

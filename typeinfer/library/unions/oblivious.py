@@ -18,7 +18,7 @@ from hoopl._frozen import evolve
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.library.python.forwarding import resolved
-from typeinfer.types import STR, Array, Compound, Object, Scalar, Static, Type, Union, untagged
+from typeinfer.types import INT, STR, Array, Compound, Object, Scalar, Static, Type, Union, untagged
 from typeinfer.types.facts import Fact, fact_of_items, fact_of_type
 
 _READ_THE_VALUE = (
@@ -62,6 +62,8 @@ def _is_oblivious(request: Request, parts: Sequence[Type], unions: Sequence[Unio
     package = str(getattr(function, "__module__", "")).partition(".")[0]
     if _is_among(function, _READ_THE_VALUE) or package in ("math", "cmath"):
         return function is not math.prod
+    if function is intrinsics.rounding_error:  # adding to the int 0 is as exact as to 0.0
+        return all(set(union.members) == {INT, union.shared} for union in unions)
     if function is intrinsics.get_item or function is intrinsics.loop_item:
         return _is_sequence(first) and all(_is_integer(union) for union in unions)
     if function is intrinsics.set_item and isinstance(first, Array):

@@ -7,11 +7,12 @@ case can stand for all, and the passes that know its opcode treat it as they alw
 from collections.abc import Sequence
 
 from cfg import Const
+from cfg.ir.intrinsics import finish_total
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.legality import legal
-from typeinfer.types import Scalar, Union
+from typeinfer.types import INT, Scalar, Union
 from typeinfer.types.facts import Fact
 
 _SAME_IN_NUMPY = {
@@ -31,7 +32,11 @@ def uniform_operation(
         return None
     pairs = zip(facts, request.types, strict=True)
     is_general = not any(fact.constant and isinstance(kind, Union) for fact, kind in pairs)
-    if principal.opcode is None or principal.known or not legal(is_general):
+    if principal.known or not legal(is_general):
+        return None
+    if request.function is finish_total:  # a total that is still an int has lost nothing
+        return principal if legal(all(case.result is INT for _, case in others)) else None
+    if principal.opcode is None:
         return None
     return principal if all(_agrees(principal, facts, *case) for case in others) else None
 

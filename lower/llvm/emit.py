@@ -112,6 +112,7 @@ class Emitter(Writer):
         targets = ", ".join(f"label %{quoted(edge.target.name)}" for edge in block.edges)
         if isinstance(last, Fork):
             weights = ", !prof !0" if last.rarely else ""
+            weights += ", !unpredictable !{}" if last.unpredictable else ""
             self.line(f"br {self.typed(last.condition)}, {targets}{weights}{hint}")
         elif isinstance(last, Jump):
             self.line(f"br {targets}{hint}")

@@ -214,6 +214,11 @@ def _opaque(e: Writer, instruction: Instruction) -> str:
     return f"bitcast {floats} {fenced} to {llvm_type(word.type)}"
 
 
+def _prefetch(e: Writer, instruction: Instruction) -> str:
+    callee = e.intrinsic("llvm.prefetch.p0", "void", ["ptr", "i32", "i32", "i32"])
+    return f"call void {callee}({e.typed(instruction.operands[0])}, i32 0, i32 3, i32 1)"
+
+
 def _bitcast(e: Writer, instruction: Instruction) -> str:
     return f"bitcast {e.typed(instruction.operands[0])} to {llvm_type(instruction.results[0].type)}"
 
@@ -310,6 +315,10 @@ _SPELLERS: dict[Primitive, Speller] = {
     P.REINTERPRET: _bitcast,
     P.PACK: _pack,
     P.LANE: lambda e, i: f"extractelement {', '.join(map(e.typed, i.operands))}",
+    P.LANE_UNION: lambda e, i: _call_intrinsic(
+        e, "vector.reduce.or", llvm_type(i.results[0].type), i.operands
+    ),
+    P.PREFETCH: _prefetch,
     P.OPAQUE: _opaque,
     P.LANE_BITS: _bitcast,
     P.INTRINSIC: _intrinsic,

@@ -175,6 +175,8 @@ _SPELLERS: dict[Primitive, Speller] = {
     P.SELECT: _select,
     P.PACK: _pack,
     P.LANE: _converting("llvm.extractelement"),
+    P.LANE_UNION: _converting("llvm.intr.vector.reduce.or"),
+    P.PREFETCH: lambda e, i: None,
     P.OPAQUE: _converting("llvm.bitcast"),
     P.LANE_BITS: _converting("llvm.bitcast"),
     P.CAST: _cast,

@@ -97,10 +97,17 @@ class BlockBuilder(Machine):
         self.block.terminator = Jump(edge, self.span)
         return Arrival(edge, values)
 
-    def fork(self, condition: Word, if_true: Block, if_false: Block, rarely: bool = False) -> None:
+    def fork(
+        self,
+        condition: Word,
+        if_true: Block,
+        if_false: Block,
+        rarely: bool = False,
+        unpredictable: bool = False,
+    ) -> None:
         """End the block with a choice between two that have no parameters."""
         edges = Edge(if_true, []), Edge(if_false, [])
-        self.block.terminator = Fork(condition, *edges, self.span, rarely)
+        self.block.terminator = Fork(condition, *edges, self.span, rarely, unpredictable)
 
     def leave(self, *results: Word) -> None:
         """End the block by returning."""

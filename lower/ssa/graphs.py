@@ -31,7 +31,7 @@ from lower.ssa.interrupts import add_polls
 from lower.ssa.ir import Block, Function
 from lower.ssa.variables import Variables
 from typeinfer.ir.conversions import ConvertIfBound
-from typeinfer.ir.hints import Unlikely
+from typeinfer.ir.hints import Unlikely, Unpredictable
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.work import work_of
 from typeinfer.machine import Datum, Word, convert
@@ -169,7 +169,8 @@ class Walk:
                 variables.jump(label)
             case Branch(condition, if_true, if_false):
                 test = truth(m, self._read(condition))
-                variables.fork(test, if_true, if_false, rarely=isinstance(node, Unlikely))
+                rarely, evenly = isinstance(node, Unlikely), isinstance(node, Unpredictable)
+                variables.fork(test, if_true, if_false, rarely=rarely, unpredictable=evenly)
             case RequireBound(name):
                 m.fail_if(~variables.is_bound(name), UnboundLocalError, node.message)
             case ConvertIfBound(name, kind):

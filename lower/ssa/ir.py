@@ -50,6 +50,7 @@ class Fork(NamedTuple):
     span: Span
     rarely: bool = False
     """Whether the condition is expected to be false."""
+    unpredictable: bool = False
 
 
 class Leave(NamedTuple):

@@ -7,7 +7,13 @@ from lower.ssa.ir import Block, Edge, Fork, Function, Jump, Leave
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 
-_EFFECTS = (Primitive.STORE, Primitive.COMPARE_EXCHANGE, Primitive.CALL, Primitive.KEEP)
+_EFFECTS = (
+    Primitive.STORE,
+    Primitive.COMPARE_EXCHANGE,
+    Primitive.CALL,
+    Primitive.KEEP,
+    Primitive.PREFETCH,
+)
 
 
 def same(one: Word, other: Word) -> bool:

@@ -144,11 +144,11 @@ class Variables:
             m.jump_carrying(self._blocks[label], values, carried)
             m.block.terminator = Jump(m.block.edges[0], m.span, *self._hints(label))
 
-    def fork(self, condition: Word, if_true: Label, if_false: Label, *, rarely: bool) -> None:
+    def fork(self, condition: Word, if_true: Label, if_false: Label, **hints: bool) -> None:
         """End the block with two edges. One into a join gets a block of its own."""
         m, labels = self._m, (if_true, if_false)
         sides = [self._sole_way_into(label) or m.new_block("edge") for label in labels]
-        m.fork(condition, sides[0], sides[1], rarely)
+        m.fork(condition, sides[0], sides[1], **hints)
         for label, side in zip(labels, sides, strict=True):
             if side is not self._blocks[label]:
                 m.start(side)

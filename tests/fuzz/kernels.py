@@ -23,7 +23,7 @@ RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 SHAPES = [
     *["free"] * 5,
     *["speculated", "jammed", "diverging", "diverging", "searching", "updating"] * 3,
-    *["pivoted", "flat", "branching", "at_the_ends", "counting_bits"],
+    *["halving", "pivoted", "flat", "branching", "at_the_ends", "counting_bits"],
     *["summed", "addends", "rows", "recurrent", "ring", "sieve", "calling"] * 2,
 ]
 
@@ -279,7 +279,13 @@ class _Writer:
             forms += ["s += float(a[u % n])", "v = int(c[v])", "s -= float(a[q])", "v += int(s)"]
             forms += ["u, v = divmod(u * 7 + big % 4, m + 9)", "v = (v << u % 4) % 1009", "k += 1"]
             forms += ["v = min(v, u) - m", "s = s**2 - 1.0", "t += u & 3", "v = v * v % (n + 7)"]
-            self.line(self.pick(*forms))
+            forms += [
+                "w -= v",
+                "t += big // 9",
+                "v = (v + big // 2**33) * (u + 2**30) % 1000003",
+                "p = 5",
+            ]
+            self.line(self.pick(*forms, f"s += float(a[q + {self.counters[-1]}])"))
 
         def inner():
             for _ in range(self.pick(1, 2, 2, 3)):
@@ -303,7 +309,7 @@ class _Writer:
             self.line(f"s = {self.pick('1.0', f'float({self.near()})', f'{i} / 9')}")
             for _ in range(self.pick(1, 1, 1, 2)):
                 if self.chance(0.3):
-                    stop = self.pick("m", "12", f"{i} % 5", "n // 4")
+                    stop = self.pick("m", "12", f"{i} % 5", "n // 4", f"n - {i}")
                     self.block(f"for q in range({stop}):", inner)
                 else:
                     test = self.pick("u > 1", "u", "abs(s) < 9.0", "v < u", "u != v")
@@ -413,7 +419,7 @@ class _Writer:
                 f"b[{i}] = ({i} + big) // 3",
             ]
             for _ in range(self.pick(1, 1, 2)):
-                self.line(self.pick(*forms))
+                self.line(self.pick(*forms, *forms[:3], f"c[{i}] = int(float({other}) * x)"))
 
         self.plain(body)
 
@@ -492,6 +498,18 @@ class _Writer:
             self.line(f"        {self.pick('a[q] = 0', 'b[q] += 1', 'k += q')}")
 
         self.plain(body)
+
+    def halving(self):
+        """A binary search, whose bounds may be outside the array."""
+        self.line(
+            f"k, p = {self.pick('0', '0', 'm', '-n', 'big')}, {self.pick('n', 'len(a)', 'big')}"
+        )
+        self.line("while k < p:")
+        self.line(f"    t = {self.pick('(k + p) // 2', '(k + p) >> 1', 'k + (p - k) // 2')}")
+        if self.chance(0.3):
+            self.line("    if a[t] == 4: break")
+        self.line(f"    if {self.pick('a[t]', 'g[1, t]', 'b[t - 1]')} < m + 2: k = t + 1")
+        self.line(f"    else: p = {self.pick('t', 't - 1')}")
 
     def flat(self):
         """A matrix kept in a vector."""

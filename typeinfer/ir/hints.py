@@ -19,6 +19,12 @@ class Unlikely(Branch):
     __slots__ = ()
 
 
+class Unpredictable(Branch):
+    """A branch that goes either way as often, and is better computed than guessed."""
+
+    __slots__ = ()
+
+
 @frozen
 class Bounded(Enter):
     """The head of a loop that needs no poll of its own, since its work is counted outside it."""

@@ -10,6 +10,7 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 from typeinfer.machine.primitives import EXACT, NativeFunction, Primitive
@@ -273,6 +274,7 @@ MEANINGS: dict[Primitive, Meaning] = {
     P.PACK: Meaning(lambda t, *items: items * (t.result.lanes // len(items))),
     P.LANE: _plain(operator.getitem),
     P.LANE_BITS: _plain(lambda lanes: sum(bit << at for at, bit in enumerate(lanes))),
+    P.LANE_UNION: _plain(lambda lanes: reduce(operator.or_, lanes)),
     P.OPAQUE: _plain(lambda lanes: lanes),
     P.OFFSET: Meaning(_address),
     P.LOAD: Meaning(lambda t, *place: t.domain.load(t.result, _address(t, *place))),
@@ -285,5 +287,6 @@ MEANINGS: dict[Primitive, Meaning] = {
     P.STACK_POINTER: Meaning(lambda t: t.domain.constant(ADDRESS, ADDRESS.max)),  # never low
     P.OBJECT: Meaning(lambda t: t.domain.address_of(t.detail)),
     P.CALL: Meaning(lambda t, *arguments: t.domain.call(t.detail, arguments)),
+    P.PREFETCH: Meaning(lambda t, _address: None),
     P.KEEP: Meaning(lambda t, *_owners: None),
 }

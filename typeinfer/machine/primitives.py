@@ -51,6 +51,8 @@ class Primitive(Enum):
     """The lane of a vector that the second operand numbers."""
     LANE_BITS = auto()
     """A vector of bools as an unsigned integer with a bit for each, from the lowest."""
+    LANE_UNION = auto()
+    """The bits that are set in any lane of a vector of integers."""
     OPAQUE = auto()
     """A vector of numbers as it is. A back end should forget how it was made."""
     OFFSET = auto()
@@ -62,6 +64,8 @@ class Primitive(Enum):
     COMPARE_EXCHANGE = auto()
     """These two act on an aligned int that threads share, in one order that all threads see. The
     second takes the address, the int expected and its replacement, and gives what it found."""
+    PREFETCH = auto()
+    """Has no effect, whatever the address: a load from it may come soon."""
     STACK = auto()
     """The address of `detail` bytes that last as long as the call."""
     STACK_POINTER = auto()

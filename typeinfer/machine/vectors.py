@@ -26,7 +26,7 @@ vector_of = cache(Vector)
 def lanewise(primitive: Primitive) -> Meaning:
     """What a primitive means for vectors, which are tuples. In memory, lanes are adjacent."""
     meaning = MEANINGS[primitive]
-    if primitive in (Primitive.PACK, Primitive.LANE, Primitive.LANE_BITS):
+    if primitive in (Primitive.PACK, Primitive.LANE, Primitive.LANE_BITS, Primitive.LANE_UNION):
         return meaning
 
     def in_each(function: Callable[..., Value], t: Typing, *operands: Value) -> tuple[Value, ...]:

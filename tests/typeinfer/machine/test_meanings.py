@@ -81,6 +81,7 @@ def of_memory(m, a, b):
     m.store(a, block, [(a.like(1), a.like(8))])
     m.store(b.cast(FLOAT), m.offset(block, 2, 8))
     m.emit(P.KEEP, (), ())
+    m.emit(P.PREFETCH, (), [m.offset(block, a)])
     return [
         m.load(numpy_scalar("u", 16), m.offset(block, 9)),
         m.load(FLOAT, block, [(a.like(4), a.like(4))]),
@@ -106,6 +107,7 @@ def of_vectors(m, a, b):
     sizes = vector(P.INTRINSIC, FLOAT, floats, detail="fabs")
     return [
         *m.emit(P.LANE_BITS, [numpy_scalar("u", 8)], [less]),
+        *m.emit(P.LANE_UNION, [INT], [mixed]),
         *m.emit(P.LANE, [FLOAT], [sizes, a & 7]),
         m.load(INT, m.offset(block, 3, 8)),
     ]

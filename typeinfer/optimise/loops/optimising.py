@@ -70,7 +70,7 @@ def _is_more_than_a_sum(editor: Editor, loop: Loop) -> bool:
     return (
         len(loop.labels) > 2
         or editor.has(loop, *slow, op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM)
-        or _updates(editor, loop)
+        or (editor.has(loop, op.STORE) and editor.has(loop, op.LOAD, op.CONVERT))
         or len(editor.nodes(loop.labels)) >= 20
     )
 
@@ -81,11 +81,11 @@ _NEST = Need("it holds another loop", lambda _editor, loop: loop.children)
 _UPDATES = Need("it loads and stores", _updates)
 _TESTS = Need("its head computes a test", lambda editor, loop: editor.nodes([loop.head])[1:])
 _REMAINDER, _BITS = _has("a remainder", op.MOD), _has("bits", op.AND, op.RSHIFT, op.FLOORDIV)
+_HALVING = _has("a division", op.FLOORDIV, op.RSHIFT)
 _DATA = Need("it checks its data", _checks_data)
 _UNVECTORISED = Need("it does more than LLVM can vectorise", _is_more_than_a_sum)
-_OF_LANES = (
-    "mask_lanes vectorise_addends vectorise_search vectorise_in_place store_unconditionally "
-    "vectorise_map"
+_OF_LEAVES = (
+    "vectorise_addends vectorise_search vectorise_in_place store_unconditionally vectorise_map"
 )
 
 # fmt: off
@@ -99,6 +99,7 @@ PASSES = {
     "empty": Pass("splitting.skip_empty_loop", "skip_empty_loop",
                   (_NEST, _has("a product", op.MUL, op.POW))),
     "jam": Pass("jamming.jam_loops", "jam_loop", (_NEST,), walks=True),
+    "mask lanes": Pass("vectorising.vectorise_nests", "mask_lanes", (_NEST,), walks=True),
     "speculate": Pass("speculation.speculate_loop", "speculate_loop", (_INNERMOST, _DATA)),
     "version": Pass("versioning.version_loops", "", walks=True),
     "absorb": Pass("absorbing.absorb_powers", "", (_has("a power", op.POW, op.REAL_POW),),
@@ -106,9 +107,11 @@ PASSES = {
     "jam rows": Pass("sharing.jam_rows", "jam_rows", (_NEST, _UPDATES), walks=True),
     "jam groups": Pass("sharing.jam_within_groups", "", (_NEST, _UPDATES), walks=True),
     "wrap": Pass("splitting.split_at_wrap", "split_at_wrap", (_INNERMOST, _REMAINDER)),
-    "lanes": Pass("vectorising.run_in_lanes", _OF_LANES, (_UNVECTORISED,), walks=True),
+    "lanes": Pass("vectorising.vectorise_leaves", _OF_LEAVES, (_UNVECTORISED,), walks=True),
     "split": Pass("splitting.split_loop", "split_loop", (_INNERMOST, _UPDATES)),
     "carry": Pass("carrying.carry_in_registers", "carry_in_register", (_INNERMOST, _UPDATES)),
+    "select": Pass("binary_search.select_with_prefetch", "select_with_prefetch",
+                   (_INNERMOST, _has("a load", op.LOAD), _HALVING)),
     "version branches": Pass("versioning.version_branches", "", walks=True),
     "strip mine": Pass("strip_mining.strip_mine", "strip_mine"),
 }

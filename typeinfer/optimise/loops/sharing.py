@@ -76,7 +76,7 @@ def _moves(leaf: Description, access: Access) -> bool:
 
 
 def _updates(leaf: Description, outer: Description) -> list[list[Access]]:
-    """For each item that every iteration of the loop around stores, all the accesses to it."""
+    """For each item that every iteration of the loop around updates, all the accesses to it."""
     by_item: dict[object, list[Access]] = {}
     for access in leaf.accesses or ():
         by_item.setdefault(access[1:], []).append(access)
@@ -86,7 +86,7 @@ def _updates(leaf: Description, outer: Description) -> list[list[Access]]:
         stored = (each.site.operation and each.site.operation.operands[1] for each in stores)
         firsts = map(leaf.first, accesses[0].indices)
         if (
-            stores
+            0 < len(stores) < len(accesses)
             and legal(all(kind is stores[0].kind.item for kind in stored))
             and legal(all(outer.is_invariant(index) for index in firsts))
             and legal(_moves(leaf, stores[0]))

@@ -4,7 +4,7 @@ The vectoriser loads only when a loop passes these tests.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from hoopl import Loop
 from hoopl.graphs.traversal import loops_within
@@ -14,11 +14,14 @@ from typeinfer.analysis.loops.terms import ONE
 from typeinfer.ir import opcodes as op
 from typeinfer.legality import prefer
 from typeinfer.optimise.loops.editing import Editor
+from typeinfer.optimise.loops.value_tests import truncates
+from typeinfer.types import Scalar
 
 if TYPE_CHECKING:
     from typeinfer.optimise.loops.lanes.grouping import Grouping
     from typeinfer.optimise.loops.lanes.skipping import Skipping
 
+_Rules: TypeAlias = dict[str, Callable[[Editor, Loop], None]]
 MOST_NODES = 120
 FEWEST_TRIPS = 16
 MOST_UNROLLED_TRIPS = 8
@@ -29,14 +32,22 @@ _CHOICES = op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM
 _MANY_NODES = 20
 
 
-def run_in_lanes(editor: Editor) -> None:
-    """Vectorise the innermost loop of each nest that can be, by the first rule that applies."""
+def vectorise_nests(editor: Editor) -> None:
+    """Run in lanes the innermost loop of each nest that holds others, and can be."""
+    _innermost_first(editor, lambda loop: _OF_NESTS if loop.children else {})
 
+
+def vectorise_leaves(editor: Editor) -> None:
+    """Vectorise each loop with no long inner loop, by the first rule that applies."""
+    _innermost_first(editor, lambda loop: _OF_UNROLLED if loop.children else _OF_LEAVES)
+
+
+def _innermost_first(editor: Editor, rules_for: Callable[[Loop], _Rules]) -> None:
     def vectorises(loop: Loop) -> bool:
         inner = [vectorises(child) for child in loop.children]  # each, whatever the first gives
         if any(inner) or loop.head not in editor.info.hot:
             return True
-        for rule, rewrite in (_OF_NESTS if inner else _OF_LEAVES).items():
+        for rule, rewrite in rules_for(loop).items():
             with editor.trying(rule, loop):
                 rewrite(editor, loop)
                 return True
@@ -60,17 +71,19 @@ def _is_unrolled(editor: Editor, loop: Loop) -> bool:
 
 
 def _has_slow_step(editor: Editor, loop: Loop) -> bool:
-    """Whether it calls libm, or divides integers by other than a power of two."""
-    for site in (site for at in loop.labels for site in editor.info.definitions.sites[at]):
-        divisor = getattr(site.node.operands[-1], "value", 0) if site.opcode else 0
-        is_shift = type(divisor) is int and divisor.bit_count() == 1
-        if getattr(site.operation, "detail", None) is op.POW or (
-            site.gives_float
-            if site.opcode in _UNVECTORISED
-            else site.opcode in _DIVISIONS and not is_shift
-        ):
-            return True
-    return False
+    """Whether it has an operation for which LLVM has no vector instructions."""
+    sites = [site for at in loop.labels for site in editor.info.definitions.sites[at]]
+    loaded = (site.operation.result for site in sites if site.operation and site.opcode is op.LOAD)
+    is_narrow = any(type(kind) is Scalar and kind.bits < 64 for kind in loaded)
+
+    def is_slow(site: Site) -> bool:
+        if site.opcode in _DIVISIONS:
+            divisor = getattr(site.node.operands[-1], "value", None)
+            return type(divisor) is not int or not (is_narrow or divisor.bit_count() == 1)
+        stands_for = getattr(site.operation, "detail", None)
+        return stands_for is op.POW or (site.gives_float and site.opcode in _UNVECTORISED)
+
+    return any(map(is_slow, sites))
 
 
 def _recurrent(editor: Editor, loop: Description) -> list[str]:
@@ -101,6 +114,14 @@ def _grouping(editor: Editor, loop: Loop) -> "Grouping":
     return Grouping(editor, described)
 
 
+def _is_search(editor: Editor, loop: Loop) -> bool:
+    """Whether a counted loop runs along a row, and may end early."""
+    if not (leaf := editor.info.describe(loop)) or not (leaf.exits and leaf.has_other_exits):
+        return False
+    indices = (index for access in leaf.accesses or () for index in access.indices)
+    return any(leaf.stride(index) in (ONE, -ONE) for index in indices)
+
+
 def _mask_lanes(editor: Editor, loop: Loop) -> None:
     prefer(
         not any(editor.has(each, op.STORE) for each in loop.children), "its inner loops only read"
@@ -108,6 +129,11 @@ def _mask_lanes(editor: Editor, loop: Loop) -> None:
     leaves = [each for each in loops_within([loop]) if not each.children]
     is_slow = any(_is_serial(editor, each) and not _is_unrolled(editor, each) for each in leaves)
     prefer(is_slow, "an inner loop would run one iteration at a time")
+    prefer(not any(_is_search(editor, each) for each in leaves), "no inner loop is a search")
+    outer = _candidate(editor, loop)
+    counters = filter(outer.induction, editor.info.carried(loop))
+    labels = {each.label for name in counters for each in outer.dependents(name)}
+    prefer(not labels.isdisjoint(leaves[0].labels), "its iterations differ")
     (grouping := _grouping(editor, loop)).check_inner_loops_gain()
     reason = f"its inner loops need nothing from earlier iterations, and {grouping.guard}"
     editor.draw("mask_lanes", editor.blocks[loop.head][-1], nodes := grouping.nodes(), reason)
@@ -120,6 +146,7 @@ def _vectorise_addends(editor: Editor, loop: Loop) -> None:
     prefer(is_long, "it has slow arithmetic, or much of it")
     prefer(all(_is_unrolled(editor, each) for each in loop.children), "it has no long inner loop")
     prefer(_is_serial(editor, loop), "it would run one iteration at a time")
+    prefer(not loop.children or _recurrent(editor, _candidate(editor, loop)), "it keeps a total")
     (grouping := _grouping(editor, loop)).check_addends_gain()
     reason = f"its arithmetic needs nothing from earlier iterations, and {grouping.guard}"
     editor.draw(
@@ -165,7 +192,11 @@ def _vectorise_search(editor: Editor, loop: Loop) -> None:
     records = {name for name in editor.info.carried(loop) if _is_record(described, name)}
     others = set(_recurrent(editor, described)) - records
     writers = [site for site in described.sites if others.intersection(site.node.writes())]
-    are_rare = all(s.label not in described.spine and (records or s.is_copy) for s in writers)
+    are_rare = all(
+        (records and not site.opcode)
+        or (site.label not in described.spine and (records or site.is_copy))
+        for site in writers
+    )
     prefer(are_rare, "most iterations leave its variables as they are")
     keeps_item = any(_is_kept_record(described, *pair) for pair in _updated(described))
     keeps_record = keeps_item or (records and _is_serial(editor, loop))
@@ -219,7 +250,9 @@ def _store_unconditionally(editor: Editor, loop: Loop) -> None:
 
 
 def _vectorise_map(editor: Editor, loop: Loop) -> None:
-    is_slow = editor.has(loop, op.STORE) and _has_slow_step(editor, loop)
+    is_slow = editor.has(loop, op.STORE) and (
+        _has_slow_step(editor, loop) or any(map(truncates, editor.nodes(loop.labels)))
+    )
     prefer(is_slow, "it stores what LLVM cannot compute in vectors")
     described = _candidate(editor, loop)
     stores = (access for access in described.accesses or () if access.is_store)
@@ -230,8 +263,8 @@ def _vectorise_map(editor: Editor, loop: Loop) -> None:
     skipping.apply(nodes)
 
 
-_Rules = dict[str, Callable[[Editor, Loop], None]]
-_OF_NESTS: _Rules = {"mask_lanes": _mask_lanes, "vectorise_addends": _vectorise_addends}
+_OF_NESTS: _Rules = {"mask_lanes": _mask_lanes}
+_OF_UNROLLED: _Rules = {"vectorise_addends": _vectorise_addends}
 _OF_LEAVES: _Rules = {
     "vectorise_search": _vectorise_search,
     "vectorise_in_place": _vectorise_in_place,

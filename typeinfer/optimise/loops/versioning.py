@@ -13,6 +13,7 @@ from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.loops.description import Region
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
+from typeinfer.ir.hints import Bounded, Unlikely
 from typeinfer.ir.operation import applied, effects_of
 from typeinfer.legality import Declined, prefer
 from typeinfer.machine.checks import ANY_ERROR
@@ -73,6 +74,8 @@ def _plan(editor: Editor, loop: Loop) -> tuple[Plan, bool]:
     nodes = editor.nodes(label for label in loop.labels if label in editor.info.hot)
     prefer(_has_checks(nodes), "it has checks")
     prefer(len(editor.nodes(loop.labels)) <= MOST_NODES, "it is small enough to copy")
+    heads = (editor.blocks[each.head][0] for each in loops_within(loop.children))
+    prefer(Bounded not in map(type, heads), "no other rule has made a loop in it")
     description = editor.hot_loop(loop)
     prefer((description.most_trips or FEWEST_TRIPS) >= FEWEST_TRIPS, "it may run often")
     plan = Plan(description.region)
@@ -102,13 +105,14 @@ def version_branches(editor: Editor) -> None:
     """
     tight = (loop for loop in editor.info.loops if len(loop.labels) <= MOST_BLOCKS)
     for label in dict.fromkeys(at for loop in tight for at in loop.labels if at in editor.info.hot):
-        if type(branch := editor.blocks[label][-1]) is Branch:
+        if isinstance(branch := editor.blocks[label][-1], Branch) and type(branch) is not Unlikely:
             with suppress(Declined):
                 _version_branch(editor, label, branch)
 
 
 def _version_branch(editor: Editor, label: Label, branch: Branch) -> None:
-    arms, join = _small_arms(editor, branch)
+    arms, join = small_arms(editor, branch)
+    prefer(_has_checks(editor.nodes(arms)), "they have checks")
     plan = Plan(region := Region(editor.info.definitions, arms))
     middles = (site for site in region.values.sites if isinstance(site.node, Middle))
     prefer(plan.removed and all(_is_free(plan.node(site)) for site in middles), "both are cheap")
@@ -124,8 +128,8 @@ def _version_branch(editor: Editor, label: Label, branch: Branch) -> None:
     )
 
 
-def _small_arms(editor: Editor, branch: Branch) -> tuple[list[Label], Label]:
-    """The one or two blocks with checks after which the branch's ways meet, and where they do."""
+def small_arms(editor: Editor, branch: Branch) -> tuple[list[Label], Label]:
+    """The one or two blocks after which the branch's ways meet, and where they do."""
 
     def after(label: Label) -> Label:
         *nodes, last = editor.blocks[label]
@@ -135,11 +139,11 @@ def _small_arms(editor: Editor, branch: Branch) -> tuple[list[Label], Label]:
     ways = branch.successors()
     for join in map(after, ways):
         arms = [way for way in ways if way is not join]
-        if all(after(arm) is join for arm in arms) and _has_checks(editor.nodes(arms)):
+        if all(after(arm) is join for arm in arms):
             sources = editor.info.definitions.sources
             prefer(all(len(sources[arm]) == 1 for arm in arms), "nothing else leads to the arms")
             return arms, join
-    raise Declined("its arms are small, and have checks")
+    raise Declined("its arms are small")
 
 
 def _is_free(node: Instruction) -> bool:

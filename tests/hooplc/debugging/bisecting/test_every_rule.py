@@ -32,6 +32,7 @@ from typeinfer.optimise import calls, fusion, late_inlining, tags
 from typeinfer.optimise.loops import (
     absorbing,
     arithmetic,
+    binary_search,
     bit_counting,
     carrying,
     cutting,
@@ -493,6 +494,24 @@ def running_total(a, k):
     for i in range(1, len(a)):  # here
         a[i] += a[i - 1]
         a[k] = 100
+
+
+def swapping_ways(condition, if_true, if_false, span):
+    return Branch(condition, if_false, if_true, span=span)
+
+
+@case(
+    "select_with_prefetch", patching(binary_search, "Unpredictable", swapping_ways), np.arange(9), 2
+)
+def place_of(a, key):
+    low, high = 0, len(a)
+    while low < high:  # here
+        middle = (low + high) // 2
+        if a[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 @case("fuse", patching(fusion, "_keeps_items", lambda *_: True), np.arange(1, 5))

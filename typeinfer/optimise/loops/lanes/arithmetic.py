@@ -9,21 +9,13 @@ from typing import cast
 from typeinfer.legality import Declined
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
-from typeinfer.optimise.loops.lanes.words import LaneEmitter, Lanes, varies
+from typeinfer.optimise.loops.lanes.words import LaneEmitter, Lanes, is_large, varies
 from typeinfer.types import BOOL, FLOAT, INT, Scalar
 
 P = Primitive
 _EXACT, _LARGEST_PRODUCT = 2**51, 2**62
 _BIAS, _BIAS_BITS = 1.5 * 2**52, 0x4338 << 48
 """Added to an integer within `_EXACT` of zero, it gives a float whose low bits are that integer."""
-
-
-def _suspect_beyond(lanes: LaneEmitter, n: Word, bits: int) -> None:
-    """Make an integer suspect unless it is in `range(-2**bits, 2**bits)`."""
-    if n.type.kind == "u":
-        lanes.suspect_bits(n.cast(INT), -(2**bits))
-    else:
-        lanes.suspect_bits(n.cast(INT) + 2**bits, -(2 ** (bits + 1)))
 
 
 def _as_float(n: Word) -> Word:
@@ -55,10 +47,10 @@ def _overflowing(
             ]
         return [total := a + b, ((a ^ total) & (b ^ total)) < 0]
     if b.constant is not None and abs(b.constant) < _LARGEST_PRODUCT:
-        _suspect_beyond(lanes, a, 62 - abs(b.constant).bit_length())
+        lanes.suspect_beyond(a, 62 - abs(b.constant).bit_length())
     else:
-        _suspect_beyond(lanes, a, 31)
-        _suspect_beyond(lanes, b, 31)
+        lanes.suspect_beyond(a, 31)
+        lanes.suspect_beyond(b, 31)
         a, b = ((each << 32) >> 32 for each in (a, b))  # one instruction multiplies these
     if (product := a * b) is not a:
         cast(Lanes, product).limit = _LARGEST_PRODUCT
@@ -73,11 +65,28 @@ def _divide(lanes: LaneEmitter, primitive: Primitive, kind: Scalar, a: Word, b: 
         return [lanes.plain(primitive, kind, a, b)]
     if (b.constant or 0) > 0 and (kind.bits < 64 or not varies(a)):
         return [lanes.plain(primitive, kind, a, b)]
+    if is_large(a):
+        return [_divide_large(lanes, a.cast(INT), b.cast(INT))[primitive is P.REMAINDER].cast(kind)]
     a, b = a.cast(INT), b.cast(INT)
     lanes.suspect_bits(a | (b - 1), -_EXACT)
     x, y = _as_float(a), _as_float(b)
     quotient = (x / y).intrinsic("trunc")
     return [_as_integer(quotient if primitive is P.DIVIDE else x - quotient * y, kind)]
+
+
+def _divide_large(lanes: LaneEmitter, a: Word, b: Word) -> tuple[Word, Word]:
+    """A quotient of floats that is not too large is out by one at most."""
+    high = (a.unsigned() >> 32).cast(INT)
+    estimate = (_as_float(high) * 2.0**32 + _as_float(a & 2**32 - 1)) / _as_float(b)
+    lanes.suspect_bits((a & INT.min) | (b - 1), -_EXACT)
+    lanes.suspect(estimate >= _EXACT / 2)
+    quotient = _as_integer(estimate.intrinsic("trunc"), INT)
+    remainder = a - quotient * b
+    is_over, is_under = remainder < 0, remainder >= b
+    return (
+        quotient - is_over.cast(INT) + is_under.cast(INT),
+        remainder + is_over.select(b, 0) - is_under.select(b, 0),
+    )
 
 
 def _shift(
@@ -93,7 +102,7 @@ def _cast(lanes: LaneEmitter, primitive: Primitive, to: Scalar, a: Word) -> list
         lanes.suspect(~((wide >= max(to.min, 1 - _EXACT)) & (wide <= min(to.max, _EXACT - 1))))
         return [_as_integer(wide.intrinsic("trunc"), to)]
     if a.type.is_integer and a.type.bits == 64 and to.kind == "f" and varies(a):
-        _suspect_beyond(lanes, a, _EXACT.bit_length() - 1)
+        lanes.suspect_beyond(a, _EXACT.bit_length() - 1)
         return [_as_float(a).cast(to)]
     return [lanes.plain(primitive, to, a)]
 

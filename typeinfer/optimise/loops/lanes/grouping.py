@@ -18,15 +18,16 @@ Only that body stores or raises, so both happen in the order that they did.
 """
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from cfg import Assign, Branch, Const, Goto, Instruction, Value, Var
 from hoopl import Label
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.dependences import dependence
 from typeinfer.analysis.loops.description import Access, Description
+from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import on_items
 from typeinfer.ir.hints import Bounded, Unlikely
 from typeinfer.ir.operation import Apply
@@ -48,6 +49,8 @@ from typeinfer.types import INT, INT64, Array, Scalar, Type
 _SUM_LATENCY, _HANDING_OVER, _LONG_CHAIN = 3.0, 0.4, 12
 _FIRST_CREDIT, _CREDIT_PER_TRIP, _MOST_CREDIT = 256, 4, 2**24
 """The cycles that lanes may lose, as by waiting for one that runs long, before they are dropped."""
+_PART_BITS, _TOTAL_BITS = 56, 61
+"""Such parts cannot make such a total overflow, at any point in a group."""
 _BUFFER = Array(INT64, 1, "C", writable=True)
 
 Output: TypeAlias = Site | tuple[Label, Label, str | None]
@@ -67,6 +70,14 @@ class _Front(Group):
         self.moved: set[Site] = set()
         """The nodes that scalar code leaves out. It repeats those that only count."""
         self.loaded: list[Site] = []
+        self.sums: Collection[str] = ()
+        """The totals to which an inner loop adds, and of which each lane finds its own part."""
+
+    def inner_node(self, site: Site, values: Values) -> None:
+        super().inner_node(site, values)
+        for name in site.node.writes():
+            if name in self.sums and legal(values[name].type is INT):
+                self.lanes.suspect_beyond(cast(Word, values[name]), _PART_BITS)
 
     def node(self, site: Site, values: Values) -> None:
         if site not in self.serial and site.node.writes():
@@ -109,8 +120,16 @@ class Grouping:
         inner = {label for child in loop.loop.children for label in child.labels}
         self._own = [label for label in loop.order if label not in inner]
         self._inputs, self._steps = inputs_of(editor, loop)
-        for name in editor.info.carried(loop.loop):
-            if legal(name not in self._steps):
+        carried, types = editor.info.carried(loop.loop), editor.types[loop.head]
+        self._sums = [
+            name for name in carried if types.get(name) in (INT, INT64) and self._is_sum(name)
+        ]
+        self._flags = {
+            n: c for n in carried if type(types.get(n)) is Scalar and (c := self._flag(n))
+        }
+        self._inputs |= {name: types[name] for name in (*self._sums, *self._flags)}
+        for name in carried:
+            if legal(name not in (*self._steps, *self._sums, *self._flags)):
                 self._inputs.pop(name, None)
         loads = [access for access in loop.accesses or () if not access.is_store]
         conditions = {load.site: self._conditions(load) for load in loads}
@@ -123,6 +142,27 @@ class Grouping:
             self._width = WIDE
         self.guard = Guard()
         self.guard.add(each for site in self._front.loaded for each in conditions[site] or ())
+
+    def _is_sum(self, name: str) -> bool:
+        """Whether just one inner loop uses a variable, and only to add to it."""
+        assigned = self._editor.info.definitions.assigned
+        writers = [child for child in self._loop.loop.children if name in assigned[child.head]]
+        own = self._editor.nodes(self._own)
+        if not legal(len(writers) == 1 and not any(name in node.writes() for node in own)):
+            return False
+        total = self._loop.reduction(name)
+        return bool(total and legal(not total.is_read) and all(
+            legal(site.opcode in (op.ADD, op.SUB) and name in site.node.writes())
+            for site, _ in total.updates
+        ))  # fmt: skip
+
+    def _flag(self, name: str) -> Const | None:
+        """The one constant that the loop assigns to a variable which it never reads."""
+        nodes = [node for label in self._loop.order for node in self._editor.blocks[label]]
+        first, *rest = (getattr(node, "value", None) for node in nodes if name in node.writes())
+        is_int = type(first) is Const and legal(type(first.value) in (bool, int))
+        is_unread = legal(not any(name in node.reads() for node in nodes))
+        return first if is_int and is_unread and legal(all(e == first for e in rest)) else None
 
     def _conditions(self, load: Access) -> list[Condition] | None:
         """Those under which a load may come before the stores of its group, if there are any."""
@@ -140,7 +180,13 @@ class Grouping:
     def _run_front(self, m: Machine, data: Sequence[Datum], credit: Word) -> _Front:
         front = _Front(m, self._editor, self._loop, self._width, self._serial)
         front.credit.set(credit)
-        front.run(dict(zip(self._inputs, data, strict=True)), self._steps)
+        inputs, front.sums = dict(zip(self._inputs, data, strict=True)), self._sums
+        for name in self._sums:
+            total = cast(Word, inputs[name])
+            if legal(total.type is INT):
+                front.lanes.suspect_beyond(front.lanes.lifted(total), _TOTAL_BITS)
+            inputs[name] = total.like(0)
+        front.run(inputs, self._steps)
         return front
 
     def _rehearse(self, m: Machine, *data: Datum) -> Word:
@@ -267,7 +313,7 @@ class Grouping:
         *_, last = targets = self._front.exits[head]
         for target in targets:
             keys = (key for key in self._slots if type(key) is tuple and key[:2] == (head, target))
-            values = (Assign(key[2], self._read(key), span=span) for key in keys if key[2])
+            values = (node for key in keys if key[2] for node in self._taking(key[2], key))
             nodes = *values, Goto(copies.get(target, target), span=span)
             if target is last:
                 editor.block(label, *nodes)
@@ -276,6 +322,20 @@ class Grouping:
                 test = self._assign(took, self._read((head, target, None)))
                 editor.block(label, test, Branch(took, *ways, span=span))
                 label = ways[1]
+
+    def _taking(self, name: str, key: Output) -> list[Assign]:
+        """Give a variable what this lane left in it, and keep what earlier lanes did."""
+        variable, part, kind = Var(name), Var("%part"), self._slots[key][1]
+
+        def combined(_m: Machine, old: Word, new: Word) -> Word:
+            if name in self._sums:
+                return old + new
+            return new.equals(self._flags[name].value).select(new, old)
+
+        if name not in (*self._sums, *self._flags):
+            return [self._assign(variable, self._read(key))]
+        both = formula("combine", [(variable, kind), (part, kind)], kind, combined)
+        return [self._assign(part, self._read(key)), self._assign(variable, both)]
 
     def _read(self, key: Output) -> Apply:
         slot, kind = self._slots[key]

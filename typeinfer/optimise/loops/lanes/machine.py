@@ -14,7 +14,6 @@ from typeinfer.machine import Cell, Check, Datum, Machine, NativeFunction, Word
 from typeinfer.machine.machine import D
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
-from typeinfer.machine.vectors import vector_of
 from typeinfer.optimise.loops.lanes.arithmetic import TOTAL_FORMS
 from typeinfer.optimise.loops.lanes.words import (
     Cost,
@@ -25,12 +24,12 @@ from typeinfer.optimise.loops.lanes.words import (
     ready_at,
     varies,
 )
-from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
+from typeinfer.types import BOOL, Scalar, numpy_scalar
 
 P = Primitive
 _NEGATIONS = {P.NOT_EQUAL: P.EQUAL, P.LESS_EQUAL: P.LESS}
 _COMPARISONS = P.EQUAL, P.NOT_EQUAL, P.LESS, P.LESS_EQUAL
-_CALL = Cost(40, 25, 32)
+_CALL, _BY_CONSTANT = Cost(40, 25, 32), Cost(5, 1.5, 0)
 _UNSURE = Cost(0, 0, 8)
 """Of the calls that estimates leave."""
 
@@ -67,14 +66,8 @@ class LaneMachine(LaneEmitter, Machine):
             return [self.narrowed(self.lifted(masks[0]), results[0])]
         if primitive is P.CALL:
             return [self._call(cast(NativeFunction, detail), operands)]
-        if form := TOTAL_FORMS.get(primitive):
-            before = self.scalar_cycles
-            found = form(self, primitive, results[0], *operands)
-            cost = cost_of(primitive, results[0], detail)
-            self.scalar_cycles = before + (0 if self._is_rare else cost.scalar)
-            if type(found[0]) is Lanes:
-                found[0].ready = ready_at(operands) + cost.latency
-            return found
+        if primitive in TOTAL_FORMS:
+            return self._total(primitive, results[0], operands)
         if masks and primitive in (P.AND, P.OR, P.XOR):
             kind = numpy_scalar("i", max(each.type.bits for each in masks))
             wide = self.plain(primitive, kind, *(self.widened(word, kind) for word in operands))
@@ -87,6 +80,20 @@ class LaneMachine(LaneEmitter, Machine):
         if primitive in _COMPARISONS and varies(lanes) and (bits := operands[0].type.bits) >= 32:
             lanes.mask = self.held(self.widened(lanes, numpy_scalar("i", bits)))
         return [lanes]
+
+    def _total(self, primitive: Primitive, result: Scalar, operands: Sequence[Word]) -> list[Word]:
+        """Its total form, which scalar code does in one step."""
+        scalar, vector = self.scalar_cycles, self.vector_cycles
+        found = TOTAL_FORMS[primitive](self, primitive, result, *operands)
+        cost = cost_of(primitive, result, None)
+        if primitive in (P.DIVIDE, P.REMAINDER) and result.is_integer:
+            cost = cost if operands[1].constant is None else _BY_CONSTANT
+            if primitive is P.DIVIDE:  # it comes with the remainder, and shares all its work
+                cost, self.vector_cycles = cost._replace(scalar=0), vector
+        self.scalar_cycles = scalar + (0 if self._is_rare else cost.scalar)
+        if type(found[0]) is Lanes:
+            found[0].ready = ready_at(operands) + cost.latency
+        return found
 
     def _call(self, function: NativeFunction, arguments: Sequence[Word]) -> Word:
         """Call a function of C's for each lane that is running. A routine might trap."""
@@ -108,14 +115,7 @@ class LaneMachine(LaneEmitter, Machine):
                 self.scalar_cycles, exact = scalar_cycles, partial(self._call, function, arguments)
                 return self.choose(~is_sure, exact, lambda: estimate, rarely=True)
         self.charge(_CALL)
-        results, left = m.stack(self.width * kind.size), m.cell(self.bits(self.mask))
-        m.store(self.vector(self.constant(kind, 0)), results)
-        with m.while_(lambda: left.get().differs(0), small=True):
-            number = left.get().intrinsic("cttz").cast(INT)
-            result = m.call(function, *(self.lane(word, number) for word in arguments))
-            m.store(result, results, [(number, number.like(kind.size))])
-            left.set(left.get() & (left.get() - 1))
-        held = m.load(vector_of(kind, self.width), results)
+        held = self.each(kind, lambda at: m.call(function, *(self.lane(w, at) for w in arguments)))
         return Lanes(self, kind, held, ready_at(arguments) + _CALL.latency)
 
     # Control

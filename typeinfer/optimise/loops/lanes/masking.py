@@ -33,13 +33,15 @@ from typeinfer.machine.records import assemble, word_types, words_of
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.lanes import memory
 from typeinfer.optimise.loops.lanes.machine import LaneMachine
-from typeinfer.optimise.loops.lanes.words import Lanes, ready_at, varies
-from typeinfer.types import INT, INT64, Array, Compound, Scalar, Static, Type, type_of
+from typeinfer.optimise.loops.lanes.words import Cost, Lanes, is_large, ready_at, varies
+from typeinfer.types import INT, INT64, Array, Scalar, Static, Type, type_of
 
 MOST_WORK = 16 * FULL_BUDGET
 """Of one group, which no poll interrupts."""
 _MISPREDICTION = 6
 """The cycles that scalar code loses, on average, in leaving a loop whose length varies."""
+
+_ROUNDING_DOWN = Cost(0, 3, 0)
 
 Values: TypeAlias = dict[str, Datum]
 
@@ -74,9 +76,9 @@ class Estimate(NamedTuple):
 
 def fits_lanes(kind: Type) -> bool:
     """Whether a value of this type is only numbers."""
-    if isinstance(kind, Compound):
-        return all(map(fits_lanes, kind.items))
-    return type(kind) in (Scalar, Static)
+    if isinstance(kind, Scalar | Static | Array):
+        return type(kind) is Static or (type(kind) is Scalar and kind.kind != "p")
+    return bool(kind.fields) and all(map(fits_lanes, kind.fields))
 
 
 def inputs_of(editor: Editor, loop: Description) -> tuple[dict[str, Type], dict[str, int]]:
@@ -123,6 +125,10 @@ class Group:
     def node(self, site: Site, values: Values) -> None:
         """Run a middle node of one of the loop's own blocks."""
         raise NotImplementedError
+
+    def inner_node(self, site: Site, values: Values) -> None:
+        """Run a middle node of an inner loop."""
+        values.update(dict.fromkeys(site.node.writes(), self.compute(site, values)))
 
     def is_unusual(self, label: Label) -> bool:
         """Whether a lane that comes to this block is suspect."""
@@ -202,7 +208,7 @@ class Group:
                 elif loop is self.loop:
                     self.node(site, values)
                 else:
-                    values.update(dict.fromkeys(site.node.writes(), self.compute(site, values)))
+                    self.inner_node(site, values)
         targets = self.info.definitions.blocks[label].successors()
         require(isinstance(last.node, Goto | Branch), "its blocks end in plain branches")
         if len(set(targets)) == 1 or (loop is self.loop and label in loop.exits):
@@ -266,7 +272,9 @@ class Group:
         ):
             return []
         for word in words:
-            self.lanes.suspect_bits(word.cast(INT), -(2**51))
+            self.lanes.suspect_bits(word.cast(INT), INT.min if is_large(word) else -(2**51))
+        if NEGATIVE_OPERAND in operation.checks:
+            self.lanes.charge(_ROUNDING_DOWN)
         return [NEGATIVE_OPERAND]
 
     # Inner loops
@@ -292,7 +300,7 @@ class Group:
 
         def goes_on() -> Word:
             nonlocal staying
-            now = {name: cell.get(start) for name, cell in cells.items()}
+            now = {n: cell.get(0 if inner.induction(n) else start) for n, cell in cells.items()}
             here = mask if is_uniform else lanes.narrowed(cast(Word, running.get()))
             arrivals[loop.head] = [Arrival(here, values | now)]
             self._walk(inner, loop.labels[:tests], arrivals, None)
@@ -313,16 +321,15 @@ class Group:
             chain = max(ready_at(words_of(following[name])) for name in cells) if cells else start
             scalar, vector = lanes.scalar_cycles - before[0], lanes.vector_cycles - before[1]
             vector += 0 if is_uniform else 0.25
-            estimate = self.estimates[loop.head] = Estimate(
-                max(scalar, chain - start), vector, chain - start
-            )
+            estimate = Estimate(max(scalar, chain - start), vector, chain - start)
+            self.estimates[loop.head] = estimate
             if not is_uniform:
                 running.set(lanes.widened(again))
             busy = lanes.how_many(mask if is_uniform else staying)
             saved = busy * round(estimate.scalar) - round(lanes.width * estimate.vector)
             self.credit.set(self.credit.get() + saved)
             nodes = (site.node for site in inner.sites)
-            self.work.set(self.work.get() + lanes.width * work_of(nodes))
+            self.work.set(self.work.get() + (busy + lanes.width) * work_of(nodes))
             lanes.is_spoilt()
         self.exits[loop.head] = outside.arrivals()
         return self.exits[loop.head]

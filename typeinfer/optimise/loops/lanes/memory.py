@@ -19,7 +19,7 @@ from typeinfer.optimise.loops.lanes.words import Cost, Lanes, ready_at, varies
 from typeinfer.types import INT, UINT64, Array, Scalar, numpy_scalar
 
 _UNIFORM, _ADJACENT = Cost(5, 0.4, 0.06), Cost(5, 0.4, 0.15)
-_SPACED, _SCATTERED = Cost(5, 0.4, 0.6), Cost(12, 0.7, 1.5)
+_SPACED, _SCATTERED = Cost(5, 0.4, 0.6), Cost(12, 0.6, 2.5)
 
 
 class Row(ArrayValue):
@@ -53,7 +53,7 @@ class Place(NamedTuple):
                 return cast(int, step)
         return None
 
-    def at(self, lane: int) -> list[Word]:
+    def at(self, lane: Word | int) -> list[Word]:
         """One lane's indices, if they are evenly spaced."""
         return [first + step * lane for first, step in self.lines or ()]
 
@@ -138,7 +138,18 @@ def load(lanes: LaneMachine, place: Place, only_if: Callable[[Word], object] | N
         )
         return lanes.pack(item, [cast(Word, array.load(indices)) for indices in each]).held
 
+    def load_one(lane: Word) -> Word:
+        indices = place.at(lane)
+        is_inside = reduce(and_, map(_is_index, indices, array.shape))
+        lanes.spoil(~is_inside)
+        found = m.choose(is_inside, lambda: array.load(indices), lambda: lanes.held(zero))
+        return cast(Word, found).cast(in_memory(item))
+
     def missed() -> Word:
+        """It may be only lanes that are not running whose items are out of bounds."""
+        if place.lines and place.direction != 0 and running.constant is not True:
+            held = lanes.each(in_memory(item), load_one)
+            return lanes.held(lanes.lifted(held).cast(item))
         lanes.spoil(lanes.any(running))
         return lanes.held(zero) if place.direction == 0 else lanes.vector(zero)
 

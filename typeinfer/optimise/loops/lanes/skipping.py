@@ -39,7 +39,7 @@ from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Input, formula, value_of
 from typeinfer.optimise.loops.lanes import memory
 from typeinfer.optimise.loops.lanes.masking import Group, Values, fits_lanes, inputs_of
-from typeinfer.optimise.loops.lanes.words import LEAST_GAIN, NARROW, WIDE
+from typeinfer.optimise.loops.lanes.words import LEAST_GAIN, NARROW, WIDE, Lanes
 from typeinfer.optimise.loops.strip_mining import longest_strip
 from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
 
@@ -97,7 +97,7 @@ class _Usual(Group):
                 raise Declined("it carries only numbers")
             else:
                 for before, after in zip(words_of(old), words_of(datum), strict=True):
-                    self.lanes.suspect(_bits(before).differs(_bits(after)))
+                    self.lanes.suspect(_may_differ(before, after))
         return None
 
     def load(self, site: Site, place: memory.Place) -> Word:
@@ -135,8 +135,13 @@ class _Usual(Group):
             memory.store(self.lanes, place, value, mask)
 
 
-def _bits(word: Word) -> Word:
-    return word.reinterpret(numpy_scalar("i", word.type.bits)) if word.type.kind == "f" else word
+def _may_differ(old: Word, new: Word) -> Word:
+    """A choice between the old value and another needs no comparison."""
+    if type(new) is Lanes and new.choice and any(each is old for each in new.choice[1:]):
+        return ~new.choice[0] if new.choice[1] is old else new.choice[0]
+    if old.type.kind == "f":
+        old, new = (each.reinterpret(numpy_scalar("i", old.type.bits)) for each in (old, new))
+    return old.differs(new)
 
 
 def may_store_always(loop: Description, site: Site) -> bool:

@@ -1,6 +1,6 @@
 """Words that hold a number in each lane, and the vectors of another machine that stand for them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
 from typeinfer.legality import require
@@ -8,7 +8,7 @@ from typeinfer.machine import Machine, Word
 from typeinfer.machine.machine import D
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble
-from typeinfer.machine.vectors import vector_of
+from typeinfer.machine.vectors import Vector, vector_of
 from typeinfer.machine.words import Emitter, Number, is_too_large
 from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
 
@@ -28,14 +28,14 @@ class Cost(NamedTuple):
     vector: float
 
 
-_INTEGER, _FLOAT, _FREE = Cost(1, 0.3, 0.08), Cost(3, 0.4, 0.1), Cost(0, 0, 0)
+_INTEGER, _FLOAT, _FREE = Cost(1, 0.25, 0.08), Cost(3, 0.3, 0.1), Cost(0, 0, 0)
 _DIVISION, _ROOT = Cost(14, 4.5, 1.2), Cost(20, 8.5, 2.2)
 
 
 class Lanes(Word):
     """A number in each lane. Its type is that of one lane, so that expansions need not know."""
 
-    __slots__ = ("first", "held", "limit", "mask", "ready", "step")
+    __slots__ = ("choice", "first", "held", "is_product", "limit", "mask", "ready", "step")
 
     def __init__(self, machine: "LaneEmitter", kind: Scalar, held: Word, ready: float = 0) -> None:
         super().__init__(machine, kind, held.name)  # never constant, so that every run is alike
@@ -47,9 +47,22 @@ class Lanes(Word):
         """Of bools, the same as a vector of -1 and 0 that is as wide as what was compared."""
         self.limit = INT.max
         """Of an integer, a bound on its size in the lanes that are running."""
+        self.is_product = False
+        """Whether it is made from a product of integers, and so is likely to be large."""
+        self.choice: Sequence[Word] = ()
+        """Of a `SELECT`, its operands."""
         self.first: Word | None = None
         self.step: Word | None = None
         """If known, lane k holds `first + k * step`, modulo 2**64."""
+
+
+def is_large(word: Word) -> bool:
+    """Whether an integer is likely to be more than a float can hold."""
+    return type(word) is Lanes and word.is_product
+
+
+def _may_be_large(word: Word) -> bool:
+    return word.constant is None or abs(word.constant) > 2**16
 
 
 def mask_of(word: Word) -> Word | None:
@@ -130,11 +143,11 @@ class LaneEmitter(Emitter):
     def any(self, mask: Word) -> Word:
         """The other machine's bool for whether some lane holds."""
         if (wide := mask_of(mask)) is not None:
-            return self._has_bits(self.lifted(wide))
+            return self._union(wide).differs(0)
         return self.bits(mask).differs(0) if varies(mask) else self.held(mask)
 
-    def _has_bits(self, word: Word) -> Word:
-        return self.bits(self.plain(P.NOT_EQUAL, BOOL, word, word.like(0), cost=_FREE)).differs(0)
+    def _union(self, vector: Word) -> Word:
+        return self.m.emit(P.LANE_UNION, [cast(Vector, vector.type).item], [vector])[0]
 
     def widened(self, mask: Word, kind: Scalar = INT) -> Word:
         """Bools as integers, which are -1 or 0. Without AVX-512, LLVM packs and unpacks bools."""
@@ -159,16 +172,30 @@ class LaneEmitter(Emitter):
         """The other machine's int for how many lanes hold."""
         return self.bits(mask).intrinsic("ctpop").cast(INT)
 
+    def each(self, kind: Scalar, compute: Callable[[Word], Word]) -> Word:
+        """The other machine's vector of what scalar code gives for each lane that is running."""
+        m = self.m
+        results, left = m.stack(self.width * kind.size), m.cell(self.bits(self.mask))
+        m.store(self.vector(self.constant(kind, 0)), results)
+        with m.while_(lambda: left.get().differs(0), small=True):
+            number = left.get().intrinsic("cttz").cast(INT)
+            m.store(compute(number), results, [(number, number.like(kind.size))])
+            left.set(left.get() & (left.get() - 1))
+        return m.load(vector_of(kind, self.width), results)
+
     # Failing
 
     def suspect(self, condition: Word) -> None:
         """Spoil the group if this holds in a lane that is running."""
         if condition.constant is False:
             return
-        if not varies(failed := self.mask & condition):
-            self.spoil(self.held(failed))
+        if not varies(self.mask) and not varies(condition):
+            self.spoil(self.held(self.mask & condition))
+        elif varies(condition) or condition.constant:
+            self._suspects |= self.mask & condition
         else:
-            self._suspects |= failed
+            with self.m.when(self.held(condition), rarely=True):
+                self.spoil(self.any(self.mask))
 
     def suspect_bits(self, word: Word, bits: int) -> None:
         """Spoil the group if an integer has any of these bits, which takes no comparison."""
@@ -178,6 +205,13 @@ class LaneEmitter(Emitter):
             word &= self.widened(self.mask)
         self._suspect_bits[bits] = word | self._suspect_bits.get(bits, 0)
 
+    def suspect_beyond(self, n: Word, bits: int) -> None:
+        """Spoil the group unless an integer is in `range(-2**bits, 2**bits)`."""
+        if n.type.kind == "u":
+            self.suspect_bits(n.cast(INT), -(2**bits))
+        else:
+            self.suspect_bits(n.cast(INT) + 2**bits, -(2 ** (bits + 1)))
+
     def spoil(self, condition: Word) -> None:
         """Spoil the group if one of the other machine's bools holds."""
         self._is_spoilt.set(self._is_spoilt.get() | condition)
@@ -186,7 +220,7 @@ class LaneEmitter(Emitter):
         """The other machine's bool. Ask for it before that machine enters or leaves a branch."""
         self.spoil(self.any(self._suspects))
         for bits, word in self._suspect_bits.items():
-            self.spoil(self._has_bits(self.opaque(word & bits)))
+            self.spoil(self._union(self.vector(self.opaque(word & bits))).differs(0))
         self._suspects, self._suspect_bits = self.constant(BOOL, False), {}
         return self._is_spoilt.get()
 
@@ -210,8 +244,13 @@ class LaneEmitter(Emitter):
         else:
             held = self.m.compute(primitive, result, *map(self.held, operands), detail=detail)
         lanes = Lanes(self, result, held, ready_at(operands) + cost.latency)
+        lanes.choice = operands if primitive is P.SELECT else ()
         if is_varying and result.is_integer and result.bits == 64:
             lanes.first, lanes.step = self._line_of(primitive, result, operands) or (None, None)
+            is_product = primitive is P.MULTIPLY and all(map(_may_be_large, operands))
+            lanes.is_product = is_product or (
+                primitive in (P.ADD, P.CAST) and any(map(is_large, operands))
+            )
         return lanes
 
     def _line_of(

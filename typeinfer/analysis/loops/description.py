@@ -15,6 +15,7 @@ from functools import cache, cached_property, reduce
 from typing import NamedTuple, cast
 
 from cfg import Branch
+from cfg.ir.nodes import is_temporary
 from cfg.ir.values import Operand
 from hoopl import Label, Loop
 from typeinfer.analysis.definitions import Definition, Definitions, Phi, Site
@@ -396,7 +397,9 @@ class Description:
                     return None
                 updates.append((each, 1 - carried[0]))
             pending += [definitions.inputs(each)[at] for at in carried]
-        return Reduction(name, updates, not dependents <= chain.keys())
+        others = dependents - chain.keys()  # a temporary's phi matters only if a node reads it
+        is_read = any(not (isinstance(each, Phi) and is_temporary(each.name)) for each in others)
+        return Reduction(name, updates, is_read)
 
     def dependents(self, name: str) -> set[Site | Phi]:
         """All that depends, within one iteration, on the value that a variable has at the head."""

@@ -36,6 +36,8 @@ from typeinfer.types import INT, Scalar
 def carry_in_registers(editor: Editor, innermost: Loop) -> None:
     """Carry each load that can be."""
     loop = editor.hot_loop(innermost)
+    kinds = (access.kind.item for access in loop.accesses or ())
+    prefer(all(type(kind) is Scalar for kind in kinds), "its items are plain numbers")
     pairs = product(loop.accesses or (), repeat=2)
     is_stored = any(is_loaded_next(loop, *pair) for pair in pairs)
     prefer(is_stored, "an iteration loads what the one before it stored")
@@ -93,7 +95,8 @@ def _conditions(
     strides = [loop.stride(index) for index in load.indices]
     if not (
         legal(not follows_store(load))
-        and legal(not any(map(_checks_indices, (load, *stores))))
+        and legal(not _checks_indices(load))
+        and legal(not any(map(_checks_indices, stores)))
         and legal(loop.head not in loop.reached(loop.head, {store.site.label for store in stores}))
         and legal(all(stride and stride.constant is not None for stride in strides))
         and not any(loop.first(index).varies for index in load.indices)
@@ -102,7 +105,7 @@ def _conditions(
     conditions: list[Condition] = []
     for other in loop.accesses or ():
         is_between = follows_store(other) or loop.may_follow(other.site, load.site)
-        if other.is_store and other not in stores and legal(is_between):
+        if other.is_store and other not in stores and not legal(not is_between):
             if not (found := dependence(loop, other, load)) or not legal(
                 found.distance not in (0, 1)
             ):
@@ -120,10 +123,10 @@ def _checks_indices(access: Access) -> bool:
 
 def _item_if_any(m: Machine, array: ArrayValue, *indices: Word) -> Datum:
     """If the item is out of bounds, the loop does not come to load it."""
-    pairs = zip(indices, array.shape, strict=True)
-    is_inside = reduce(and_, (index.unsigned() < length.unsigned() for index, length in pairs))
+    pairs = [((at < 0).select(at + n, at), n) for at, n in zip(indices, array.shape, strict=True)]
+    is_inside = reduce(and_, (place.unsigned() < length.unsigned() for place, length in pairs))
     zero = convert(m, m.literal(False), array.type.item)
-    return m.choose(is_inside, lambda: array.load(indices), lambda: zero)
+    return m.choose(is_inside, lambda: array.load([place for place, _ in pairs]), lambda: zero)
 
 
 def _stored_item(store: Access) -> Apply:

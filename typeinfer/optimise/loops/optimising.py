@@ -70,7 +70,7 @@ def _is_more_than_a_sum(editor: Editor, loop: Loop) -> bool:
     return (
         len(loop.labels) > 2
         or editor.has(loop, *slow, op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM)
-        or (editor.has(loop, op.STORE) and editor.has(loop, op.LOAD, op.CONVERT))
+        or _updates(editor, loop)
         or len(editor.nodes(loop.labels)) >= 20
     )
 

@@ -126,7 +126,8 @@ class RowJam(Jam):
         updates = [[each.site for each in update] for update in self._updates]
         if self.is_in_group:
             updated = {site for update in updates for site in update}
-            return all(legal(each.site in updated) for each in (first, second) if each.is_store)
+            others = (each for each in (first, second) if each.site not in updated)
+            return all(legal(not e.is_store and first.array != second.array) for e in others)
         return any(first.site in update and second.site in update for update in updates)
 
     def _check_rows(self) -> bool:

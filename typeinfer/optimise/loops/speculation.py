@@ -34,7 +34,7 @@ from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula, new_buffer, value_of
 from typeinfer.optimise.loops.planning import Plan, is_int_sum, without
 from typeinfer.optimise.loops.strip_mining import longest_strip, strip_end
-from typeinfer.optimise.loops.value_tests import ValueTest, has_vector_form, truncates, value_test
+from typeinfer.optimise.loops.value_tests import ValueTest, has_vector_form, value_test
 from typeinfer.types import INT, NONE, Array
 
 if TYPE_CHECKING:
@@ -85,8 +85,6 @@ class _Speculation:
                     self._tests[site] = test
         prefer(self._tests, "a guard cannot remove all its checks")
         prefer(self._stores or self._totals, "its checks are what keeps it from vectorising")
-        is_quick = self._totals or not any(truncates(site.node) for site in loop.sites)
-        prefer(is_quick, "it makes no int of a float, which `vectorise_map` does better")
         self._check_stores()
         self._suspect, self._slot, self._base = map(editor.fresh, ("suspect", "slot", "base"))
         self._buffers = {store.site: editor.fresh("buffer") for store in self._stores}

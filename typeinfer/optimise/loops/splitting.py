@@ -121,14 +121,10 @@ def _shift(stride: int, m: Machine, done: Word, start: Word, modulus: Word) -> W
 
 
 def _next_wrap(strides: Sequence[int], m: Machine, done: Word, total: Word, *words: Word) -> Word:
-    """Where an iteration leaves out the `%`, its operand may be anything."""
     size = total - done
     for stride, start, modulus in zip(strides, words[::2], words[1::2], strict=True):
         now = start + done * stride
-        ends = (
-            [-modulus, now.like(0), modulus] if stride > 0 else [modulus * 2, modulus, now.like(0)]
-        )
-        for end in ends:
+        for end in (now.like(0), modulus):
             room = end - now if stride > 0 else now - end + 1
             size = (room > 0).select(room.at_most(size), size)
     return done + size

@@ -14,7 +14,6 @@ from typeinfer.analysis.loops.terms import ONE
 from typeinfer.ir import opcodes as op
 from typeinfer.legality import prefer
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.value_tests import truncates
 from typeinfer.types import Scalar
 
 if TYPE_CHECKING:
@@ -250,9 +249,7 @@ def _store_unconditionally(editor: Editor, loop: Loop) -> None:
 
 
 def _vectorise_map(editor: Editor, loop: Loop) -> None:
-    is_slow = editor.has(loop, op.STORE) and (
-        _has_slow_step(editor, loop) or any(map(truncates, editor.nodes(loop.labels)))
-    )
+    is_slow = editor.has(loop, op.STORE) and _has_slow_step(editor, loop)
     prefer(is_slow, "it stores what LLVM cannot compute in vectors")
     described = _candidate(editor, loop)
     stores = (access for access in described.accesses or () if access.is_store)

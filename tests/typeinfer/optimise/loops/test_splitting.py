@@ -1,6 +1,7 @@
 import numpy as np
 
 from tests.typeinfer.marks import marked
+from tests.typeinfer.optimise.loops.traps import fires, trap
 from tests.typeinfer.snippets import assert_agrees
 
 
@@ -24,3 +25,48 @@ def test_later_turns_see_the_stored_item():
 
     cases = [(np.arange(1, n + 1), k) for n in (0, 5, 32, 33, 100) for k in (-1, 0, 1, 31, 68, 99)]
     assert_agrees(add_item, *cases, verify=True)
+
+
+@fires(
+    "split_at_wrap",
+    *[(np.arange(n) ** 2, np.zeros(m, int)) for n, m in [(33, 33), (5, 5), (70, 50)]],
+)
+def test_a_ring_wraps_at_both_ends(a, out):
+    n = len(a)
+    for i in range(n):
+        out[i] = a[(i - 1) % n] * 3 + a[(i + 1) % n]
+    for i in range(n - 1, -1, -1):
+        if i != 7:
+            a[(i + 1) % n] += a[(i - 1) % n]
+
+
+@trap(np.arange(70) ** 2, 9)
+def test_remainders_that_do_not_just_count(a, k):
+    n, total = len(a), 0
+    for i in range(0, n, 2):
+        total += i * int(a[(i + 1) % n])
+    for i in range(n):
+        total += i * ((i + k) % k)
+    return total
+
+
+@fires("skip_empty_loop", *[(np.zeros(size, bool), 2) for size in (50, 0, 4, 5, 49, 300)],
+       (np.zeros(50, bool), -9))  # fmt: skip
+def test_a_sieve_goes_on_without_its_inner_loop(crossed, first):
+    count = 0
+    for p in range(first, len(crossed)):
+        if not crossed[p]:
+            count += 1
+            for multiple in range(p * p, len(crossed), abs(p) + 1):
+                crossed[multiple] = True
+    return count
+
+
+@marked(9)
+def test_a_loop_that_must_meet_its_bound_is_never_empty(n):
+    total = 0
+    for p in range(n):  # -skip_empty_loop
+        q = p * p
+        while q != n:
+            q, total = q + 1, total + 1
+    return total

@@ -7,6 +7,7 @@ import textwrap
 import numpy as np
 
 import hooplc
+from cfg import interpret
 from tests.support import difference, fresh, outcome
 from tests.typeinfer.snippets import define
 
@@ -56,3 +57,29 @@ def spoilt(value, at=45, size=70):
     items = np.arange(1, size + 1).astype(np.asarray(value).dtype)
     items[at] = value
     return items
+
+
+def fires(rule, *cases):
+    """Make a test that a rule fires, and that native code is right for each case.
+
+    The interpreter, which reports whatever is undefined, runs the first.
+    """
+
+    def make_test(function):
+        source = textwrap.dedent(inspect.getsource(function))
+        source = source[source.index("def ") :]
+
+        def test():
+            reference = in_sixty_four_bits(source)
+            compiled = hooplc.jit(define(source), verify=True)
+            compilation = compiled.compile_for(*cases[0])
+            assert rule in {rewrite.rule for rewrite in compilation.rewrites}
+            ways = [(compiled, case) for case in cases]
+            ways.append((lambda *given: interpret(compilation.graph, given), cases[0]))
+            for way, case in ways:
+                fault = difference(*(outcome(each, fresh(case)) for each in (way, reference)))
+                assert not fault, f"on {case!r}: {fault}"
+
+        return test
+
+    return make_test

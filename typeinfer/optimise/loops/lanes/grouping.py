@@ -43,7 +43,7 @@ from typeinfer.optimise.loops.formulas import Condition, Guard, formula, new_buf
 from typeinfer.optimise.loops.lanes import memory
 from typeinfer.optimise.loops.lanes.masking import Group, Values, fits_lanes, forget, inputs_of
 from typeinfer.optimise.loops.lanes.words import LEAST_GAIN, NARROW, WIDE
-from typeinfer.optimise.loops.planning import presumptions
+from typeinfer.optimise.loops.planning import is_int_sum, presumptions
 from typeinfer.types import INT, INT64, Array, Scalar, Type
 
 _SUM_LATENCY, _HANDING_OVER, _LONG_CHAIN = 3.0, 0.4, 12
@@ -70,14 +70,13 @@ class _Front(Group):
         self.moved: set[Site] = set()
         """The nodes that scalar code leaves out. It repeats those that only count."""
         self.loaded: list[Site] = []
-        self.sums: Collection[str] = ()
-        """The totals to which an inner loop adds, and of which each lane finds its own part."""
+        self.additions: Collection[Site] = ()
+        """Those of Python's ints to the totals of which each lane finds its own part."""
 
     def inner_node(self, site: Site, values: Values) -> None:
         super().inner_node(site, values)
-        for name in site.node.writes():
-            if name in self.sums and legal(values[name].type is INT):
-                self.lanes.suspect_beyond(cast(Word, values[name]), _PART_BITS)
+        if not legal(site not in self.additions):
+            self.lanes.suspect_beyond(cast(Word, values[site.node.writes()[0]]), _PART_BITS)
 
     def node(self, site: Site, values: Values) -> None:
         if site not in self.serial and site.node.writes():
@@ -104,8 +103,8 @@ class _Front(Group):
                 assert mask is not None
                 found[child.head, target, None] = mask
                 for name in sorted(self.info.live[target].intersection(assigned)):
-                    is_number = name in values and fits_lanes(values[name].type)
-                    require(is_number, "its inner loops carry only numbers")
+                    if name not in values or not fits_lanes(values[name].type):
+                        raise Declined("its inner loops carry only numbers")
                     found[child.head, target, name] = values[name]
         return found
 
@@ -129,7 +128,7 @@ class Grouping:
         }
         self._inputs |= {name: types[name] for name in (*self._sums, *self._flags)}
         for name in carried:
-            if legal(name not in (*self._steps, *self._sums, *self._flags)):
+            if not legal(name in (*self._steps, *self._sums, *self._flags)):
                 self._inputs.pop(name, None)
         loads = [access for access in loop.accesses or () if not access.is_store]
         conditions = {load.site: self._conditions(load) for load in loads}
@@ -148,19 +147,22 @@ class Grouping:
         assigned = self._editor.info.definitions.assigned
         writers = [child for child in self._loop.loop.children if name in assigned[child.head]]
         own = self._editor.nodes(self._own)
-        if not legal(len(writers) == 1 and not any(name in node.writes() for node in own)):
+        is_inner = len(writers) == 1 and not any(name in node.writes() for node in own)
+        if not legal(is_inner) or not (total := self._loop.reduction(name)):
             return False
-        total = self._loop.reduction(name)
-        return bool(total and legal(not total.is_read) and all(
-            legal(site.opcode in (op.ADD, op.SUB) and name in site.node.writes())
-            for site, _ in total.updates
-        ))  # fmt: skip
+        adds = (site.opcode in (op.ADD, op.SUB) for site, _ in total.updates)
+        # Only the total itself gets the lane's part added to it.
+        sites = (each for each in self._loop.dependents(name) if isinstance(each, Site))
+        parts = {part for site in sites for part in site.node.writes()} - {name}
+        live, targets = self._editor.info.live, self._loop.region.loops[writers[0].head].targets
+        is_private = all(parts.isdisjoint(live[target]) for target in targets)
+        return legal(not total.is_read) and legal(all(adds)) and legal(is_private)
 
     def _flag(self, name: str) -> Const | None:
         """The one constant that the loop assigns to a variable which it never reads."""
         nodes = [node for label in self._loop.order for node in self._editor.blocks[label]]
         first, *rest = (getattr(node, "value", None) for node in nodes if name in node.writes())
-        is_int = type(first) is Const and legal(type(first.value) in (bool, int))
+        is_int = type(first) is Const and type(first.value) in (bool, int)
         is_unread = legal(not any(name in node.reads() for node in nodes))
         return first if is_int and is_unread and legal(all(e == first for e in rest)) else None
 
@@ -180,10 +182,12 @@ class Grouping:
     def _run_front(self, m: Machine, data: Sequence[Datum], credit: Word) -> _Front:
         front = _Front(m, self._editor, self._loop, self._width, self._serial)
         front.credit.set(credit)
-        inputs, front.sums = dict(zip(self._inputs, data, strict=True)), self._sums
+        inputs = dict(zip(self._inputs, data, strict=True))
+        totals = filter(None, map(self._loop.reduction, self._sums))
+        front.additions = [site for each in totals if is_int_sum(each) for site, _ in each.updates]
         for name in self._sums:
             total = cast(Word, inputs[name])
-            if legal(total.type is INT):
+            if not legal(total.type is not INT):
                 front.lanes.suspect_beyond(front.lanes.lifted(total), _TOTAL_BITS)
             inputs[name] = total.like(0)
         front.run(inputs, self._steps)

@@ -63,7 +63,11 @@ class LaneMachine(LaneEmitter, Machine):
             self._refuse()
         masks = [mask for mask in map(mask_of, operands) if mask is not None]
         if masks and primitive is P.CAST and results[0].kind == "b":
-            return [self.narrowed(self.lifted(masks[0]), results[0])]
+            return [
+                self.narrowed(
+                    self.widened(operands[0], numpy_scalar("i", masks[0].type.bits)), results[0]
+                )
+            ]
         if primitive is P.CALL:
             return [self._call(cast(NativeFunction, detail), operands)]
         if primitive in TOTAL_FORMS:

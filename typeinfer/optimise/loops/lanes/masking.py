@@ -25,7 +25,7 @@ from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.work import FULL_BUDGET, work_of
-from typeinfer.legality import Declined, legal, require
+from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.machine import ArrayValue, Check, Datum, Machine, Word
 from typeinfer.machine.checks import FAR_OPERAND, NEGATIVE_OPERAND
 from typeinfer.machine.conversions import truth
@@ -38,7 +38,7 @@ from typeinfer.types import INT, INT64, Array, Scalar, Static, Type, type_of
 
 MOST_WORK = 16 * FULL_BUDGET
 """Of one group, which no poll interrupts."""
-_MISPREDICTION = 6
+_MISPREDICTION = 12
 """The cycles that scalar code loses, on average, in leaving a loop whose length varies."""
 
 _ROUNDING_DOWN = Cost(0, 3, 0)
@@ -210,11 +210,13 @@ class Group:
                 else:
                     self.inner_node(site, values)
         targets = self.info.definitions.blocks[label].successors()
-        require(isinstance(last.node, Goto | Branch), "its blocks end in plain branches")
+        if not isinstance(last.node, Goto | Branch):
+            raise Declined("its blocks end in plain branches")
         if len(set(targets)) == 1 or (loop is self.loop and label in loop.exits):
             return dict.fromkeys(targets, Arrival(mask, values))
         if mask is None or (condition := self._read(last.node.operands[0], values)) is None:
-            require(loop is self.loop, "its inner loops need nothing from earlier iterations")
+            if loop is not self.loop:
+                raise Declined("its inner loops need nothing from earlier iterations")
             return dict.fromkeys(targets, Arrival(None, values))
         holds = truth(self.lanes, condition)
         taken, otherwise = mask & holds, mask & ~holds
@@ -242,9 +244,10 @@ class Group:
         """What a node gives in each lane. It declines a node that has an effect."""
         if not (operation := site.operation):
             value = site.node.value if type(site.node) is Assign else None
-            require(isinstance(value, Var | Const), "its operations have vector forms")
-            return self.operands([cast(Operand, value)], values)[0]
-        require(site.opcode is not op.STORE, "its inner loops store nothing")
+            if not isinstance(value, Var | Const):
+                raise Declined("its operations have vector forms")
+            return self.operands([value], values)[0]
+        prefer(site.node.operands, "its operations have vector forms")
         first, *rest = operands = self.operands(site.node.operands, values)
         if site.opcode is op.LOAD:
             array, indices = cast(ArrayValue, first), cast(list[Word], rest)
@@ -282,7 +285,7 @@ class Group:
     def _run_loop(self, loop: Loop, mask: Word | None, values: Values) -> dict[Label, Arrival]:
         m, lanes, inner = self.m, self.lanes, self.loop.region.loops[loop.head]
         carried = self.info.carried(loop)
-        if mask is None or not legal(values.keys() >= set(carried)):
+        if mask is None or not values.keys() >= set(carried):
             raise Declined("its inner loops need nothing from earlier iterations")
         is_uniform = self._is_uniform(inner)
         cells = {name: self._carrying(inner, name, values[name]) for name in carried}
@@ -315,7 +318,8 @@ class Group:
             outside.leave(arrivals)
             again, following = self.join(loop.head, arrivals[loop.head])
             assert again is not None
-            require(following.keys() >= cells.keys(), "its inner loops carry only numbers")
+            if not following.keys() >= cells.keys():
+                raise Declined("its inner loops carry only numbers")
             for name, cell in cells.items():
                 cell.set(following[name])
             chain = max(ready_at(words_of(following[name])) for name in cells) if cells else start
@@ -343,7 +347,8 @@ class Group:
 
     def _carrying(self, loop: Description, name: str, start: Datum) -> "_Carried":
         """An induction variable whose step is the same in every lane needs no vector."""
-        require(fits_lanes(start.type), "its inner loops carry only numbers")
+        if not fits_lanes(start.type):
+            raise Declined("its inner loops carry only numbers")
         induction = loop.induction(name) if isinstance(start, Word) else None
         is_even = induction and not induction.step.varies
         return _Carried(
@@ -375,7 +380,8 @@ class _Carried:
         return assemble(self._type, (Lanes(self._lanes, *pair, ready) for pair in pairs))
 
     def set(self, datum: Datum) -> None:
-        require(datum.type == self._type, "its inner loops carry only numbers")
+        if datum.type != self._type:
+            raise Declined("its inner loops carry only numbers")
         if self._step is None:
             for cell, word in zip(self._cells, words_of(datum), strict=True):
                 cell.set(self._lanes.vector(word))
@@ -394,7 +400,8 @@ class _Outside:
         assigned = group.info.definitions.assigned[loop.head]
         self._values = {name: datum for name, datum in values.items() if name not in assigned}
         self._targets = loop.targets
-        require(self._targets, "its inner loops can end")
+        if not self._targets:
+            raise Declined("its inner loops can end")
         lanes, self._last = group.lanes, dict[Label, Arrival]()
         self._way = _Carried(lanes, lanes.constant(INT, 0))
         """For each lane, which of the targets it went to."""

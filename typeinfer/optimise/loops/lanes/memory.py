@@ -115,7 +115,7 @@ def place_of(lanes: LaneMachine, array: ArrayValue, indices: Sequence[Word]) -> 
 def load(lanes: LaneMachine, place: Place, only_if: Callable[[Word], object] | None = None) -> Word:
     """Each lane's item. `only_if` abandons the rest of the group unless its condition holds."""
     m, array, item = lanes.m, place.array, place.array.type.item
-    running, zero = lanes.mask, lanes.constant(item, 0)
+    scalar_cycles, running, zero = lanes.scalar_cycles, lanes.mask, lanes.constant(item, 0)
     if place.lines is None:
         pairs = [*zip(place.indices, map(lanes.lifted, array.shape), strict=True)]
         inside = reduce(and_, (_is_index(*pair) for pair in pairs))
@@ -153,6 +153,7 @@ def load(lanes: LaneMachine, place: Place, only_if: Callable[[Word], object] | N
         lanes.spoil(lanes.any(running))
         return lanes.held(zero) if place.direction == 0 else lanes.vector(zero)
 
+    lanes.scalar_cycles = scalar_cycles  # these tests are the lanes' own
     lanes.charge(cost)
     if only_if:
         only_if(is_possible)

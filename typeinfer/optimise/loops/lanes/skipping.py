@@ -33,7 +33,7 @@ from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.machine import ArrayValue, Datum, Machine, Word, convert
 from typeinfer.machine.checks import POLL
 from typeinfer.machine.evaluator import Evaluator
-from typeinfer.machine.records import words_of
+from typeinfer.machine.records import WRITABLE, words_of
 from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Input, formula, value_of
@@ -114,7 +114,8 @@ class _Usual(Group):
         array, value, *indices = cast(list[Any], self.operands(site.node.operands, values))
         place = memory.place_of(lanes, array, indices)
         require(place.direction, "its stores fill a row")
-        lanes.spoil(~place.is_inside)
+        # Even a lane that is not running stores, so the array must be writable for all.
+        lanes.spoil(~place.is_inside | (place.array.flags & WRITABLE).equals(0))
         lanes.removed = *operation.removed, *(c for at in operation.indices for c in at[2:])
         held = _Holding(array.type, array.fields)
         operation.expand(lanes, held, convert(lanes, value, operation.operands[1]), *indices)
@@ -169,13 +170,13 @@ class Skipping:
             # An iteration follows the groups, and assigns these before anything can read them.
             [stay] = (to for to in editor.successors(loop.head) if to in loop.order)
             read = {name for node in editor.blocks[loop.head] for name in node.reads()}
-            self._steady = {n for n in self._steady if legal(n in editor.info.live[stay] | read)}
+            self._steady = {
+                n for n in self._steady if not legal(n not in editor.info.live[stay] | read)
+            }
         self._left_over = int(len(self._steady) < count)
         types = editor.types[loop.head]
-        require(
-            all(n in types and fits_lanes(types[n]) for n in self._steady),
-            "it carries only numbers",
-        )
+        if not all(name in types and fits_lanes(types[name]) for name in self._steady):
+            raise Declined("it carries only numbers")
         self._inputs |= {name: types[name] for name in sorted(self._steady)}
         self._check_distances()
         self._width = WIDE

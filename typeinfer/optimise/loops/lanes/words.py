@@ -152,7 +152,7 @@ class LaneEmitter(Emitter):
     def widened(self, mask: Word, kind: Scalar = INT) -> Word:
         """Bools as integers, which are -1 or 0. Without AVX-512, LLVM packs and unpacks bools."""
         if (wide := mask_of(mask)) is not None:
-            return self.lifted(wide).cast(kind)
+            return Lanes(self, cast(Vector, wide.type).item, wide, ready_at([mask])).cast(kind)
         if not varies(mask):
             return -mask.cast(kind)
         ones = self.plain(P.CAST, kind, mask, cost=_FREE)

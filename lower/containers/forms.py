@@ -249,16 +249,20 @@ class Each(Pattern):
     """Anything iterable that needs no interpreter. Its items go to a place."""
 
     def __init__(
-        self, place: Place, *, but: Sequence[type] = (), only: Sequence[type] = ()
+        self,
+        place: Place,
+        *,
+        only: Sequence[type] = (),
+        but: Sequence[type] = (),
+        takes_fixed: bool = True,
     ) -> None:
         def accepts(kind: Type) -> bool:
-            if isinstance(kind, Object):
-                is_wanted = kind.python_class in (only or [kind.python_class])
-                is_native = is_container(kind) or is_view(kind)
-                return is_native and is_wanted and kind.python_class not in but
             is_vector = isinstance(kind, Array) and kind.ndim == 1
-            is_fixed = isinstance(kind, (Tuple, List, Range))
-            return type(kind) is Tuple if only == [tuple] else not only and (is_vector or is_fixed)
+            is_fixed = is_vector or isinstance(kind, (Tuple, List, Range))
+            if not (is_container(kind) or is_view(kind) or (takes_fixed and is_fixed)):
+                return False
+            python_class = getattr(kind, "python_class", None)
+            return python_class not in but and (not only or python_class in only)
 
         super().__init__(accepts)
         self.place = place

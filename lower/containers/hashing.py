@@ -8,7 +8,7 @@ its high half and its position in the low. Probing is linear, and a removal move
 so the index needs no tombstones.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -84,6 +84,15 @@ class HashTable(Buffer):
             is_there = m.both(position < self.length, lambda: ~self.is_removed(position))
             with m.when(is_there):
                 yield self.entry(position)[:2]
+
+    def all_pass(self, test: Callable[[Datum, Datum], Word]) -> Word:
+        """Whether every key and value pass a test. It stops at the first that do not."""
+
+        def fails(position: Word) -> Word:
+            key, value, hashed = self.entry(position)
+            return self.m.both(hashed.differs(0), lambda: ~test(key, value))
+
+        return self.first_where(fails).equals(self.length)
 
     def find(self, sought: Datum) -> Lookup:
         """Search for a key, which must have the signature of the table's own."""

@@ -42,7 +42,7 @@ from typeinfer.types.model import INT_OVERFLOW
 
 _ANY = Of([*CLASSES, *VIEWS])
 _ORDERED = Of([each for each in (*CLASSES, *VIEWS) if each is not set])
-_UNBOXED = Each(T, only=[*CLASSES, *VIEWS])
+_UNBOXED = Each(T, takes_fixed=False)
 _OF_LIST = Cursor(list)
 _ITERATOR = CursorPattern(lambda kind: kind == Object(Iterator))
 

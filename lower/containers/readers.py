@@ -24,12 +24,12 @@ from typeinfer.ir.operation import applied
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.legality import legal
 from typeinfer.machine.primitives import Primitive
-from typeinfer.types import Object, Scalar, Static, Type
+from typeinfer.types import Array, Object, Scalar, Static, Type
 
 _PRINTING = print, str, repr, intrinsics.format_field
 _ITERATING = (
     list, tuple, deque, set, frozenset, dict, Counter, bytes, bytearray, sorted, sum, min, max,
-    intrinsics.spread, math.fsum, math.prod, method("most_common"),
+    intrinsics.spread, intrinsics.unpack_starred, math.fsum, math.prod, method("most_common"),
 )  # fmt: skip
 _ITERATING_SECOND = (
     heapq.nlargest,
@@ -37,6 +37,7 @@ _ITERATING_SECOND = (
     intrinsics.sort_by_keys,
     *map(method, ["join", "extend", "update"]),
 )
+_INDEXING = intrinsics.get_item, intrinsics.set_item
 _LAZY = enumerate, filter, map, reversed, zip
 NEW_ARRAY = "numpy.array"
 _RECEIVERS = *CLASSES, str, bytes, bytearray
@@ -71,6 +72,8 @@ def copy_for(
     if is_numpys(call.function, _NUMPY):
         is_deep = legal(inside <= {*SEQUENCES}) and legal(all(map(_is_numeric, call.types[1:])))
         return Copy("copy", is_deep) if not position and kind.python_class in SEQUENCES else None
+    if isinstance(call.types[0], Array) and _is_among(function, _INDEXING):
+        return Copy("copy", is_deep=True)
     if not legal(_exhausts(call, position) or is_drained):
         return None
     # A list of a set's items keeps the order that a loop over it has, but can be reversed.
@@ -82,7 +85,9 @@ def _exhausts(call: PythonCall, position: int) -> bool:
     """Whether the call takes all the items of an operand, and does nothing else with it."""
     function, positional = called(call), len(call.types) - len(call.keywords)
     if position == 0:
-        is_alone = positional == 1 or function is method("most_common")
+        is_alone = positional == 1 or _is_among(
+            function, (method("most_common"), intrinsics.unpack_starred)
+        )
         return legal(is_alone) and _is_among(function, _ITERATING)
     receiver = getattr(call.types[0].family, "python_class", None)
     is_built_in = type(function) is not intrinsics.Member or receiver in _RECEIVERS

@@ -94,34 +94,45 @@ def _empty_and_bounded(call: Call, most: Word) -> Items:
 
 
 @form(operator.add, operator.iadd, on=[Each(T, only=[tuple])] * 2, gives=TUPLE(T))
-def join_tuples(call: Call, left: Source, right: Source) -> Items:
-    """`a + b`, where one of the tuples may have a fixed length."""
-    return add_all(add_all(call.new(), left), right)
+@form(operator.add, on=[Each(T, only=[list])] * 2, gives=LIST(T))
+def concatenate(call: Call, left: Source, right: Source) -> Items:
+    """`a + b`, where either may have a fixed length."""
+    made: Items = call.new()
+    made.reserve(back=left.size + right.size)
+    return add_all(add_all(made, left), right)
 
 
 @form(method("copy"), on=[MUTABLE(T)], gives=MUTABLE(T))
-@form(operator.add, on=[LIST(T), LIST(T)], gives=LIST(T))
-def concatenate(call: Call, *parts: Items) -> Items:
-    """`items.copy()` and `a + b`."""
+def copy(call: Call, items: Items) -> Items:
+    """`items.copy()`."""
     made: Items = call.new()
-    made.reserve(back=sum((part.length for part in parts[1:]), parts[0].length))
-    for part in parts:
-        made.copy_in(part, 0, part.length)
+    made.copy_in(items, 0, items.length)
     if made.kind.python_class is deque:
-        made.set_number(MAXLEN, parts[0].number(MAXLEN))
+        made.set_number(MAXLEN, items.number(MAXLEN))
     return made
 
 
 @form(operator.mul, on=[LIST_OR_TUPLE(T), INDEX], gives=LIST_OR_TUPLE(T))
 def repeat(call: Call, items: Items, times: Word) -> Items:
-    """`items * n`, by doubling what has been made so far."""
-    m, made = call.m, call.new()
-    total, is_huge = m.overflowing(Primitive.MULTIPLY_OVERFLOWS, items.length, times.at_least(0))
-    made.reserve(back=is_huge.select(INT.max, total))
+    """`items * n`."""
+    made, total = call.new(), _total(items, times)
+    made.reserve(back=total)
     made.copy_in(items, 0, items.length.at_most(total))
-    with m.while_(lambda: made.length < total, small=True):
-        made.copy_in(made, 0, made.length.at_most(total - made.length))
-    return made  # type: ignore[no-any-return]
+    return _fill_up(made, total)
+
+
+def _total(items: Items, times: Word) -> Word:
+    operands = items.length, times.at_least(0)
+    total, is_huge = items.m.overflowing(Primitive.MULTIPLY_OVERFLOWS, *operands)
+    return is_huge.select(INT.max, total)
+
+
+def _fill_up(items: Items, total: Word) -> Items:
+    """Repeat the items, by doubling them, until there are so many."""
+    items.reserve(back=total - items.length)
+    with items.m.while_(lambda: items.length < total, small=True):
+        items.copy_in(items, 0, items.length.at_most(total - items.length))
+    return items
 
 
 @form(operator.mul, on=[INDEX, LIST(T)], gives=LIST(T))
@@ -277,6 +288,14 @@ def _push_front(items: Items, item: Datum) -> None:
     items.shift_front(-1)
     items.store(0, item)
     items.note_change()
+
+
+@form(operator.imul, on=[LIST(T), INDEX], gives=FIRST)
+def repeat_in_place(call: Call, items: Items, times: Word) -> Items:
+    """`items *= n`."""
+    with call.m.when(times <= 0):
+        clear(call, items)
+    return _fill_up(items, _total(items, times))
 
 
 @form(method("extend"), on=[MUTABLE(T), Each(T)])

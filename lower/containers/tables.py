@@ -26,6 +26,7 @@ from lower.containers.forms import (
     form,
 )
 from lower.containers.hashing import Lookup
+from lower.containers.keys import are_equal, key_of, signature
 from lower.containers.storage import discard, taken
 from lower.containers.values import MAPPINGS, Entries, Unboxed
 from typeinfer.ir.python_calls import PythonCall
@@ -230,6 +231,27 @@ def view(call: Call, table: Entries) -> Entries:
     return table
 
 
+def _values_compare(binding: Binding, _call: PythonCall) -> None:
+    values = binding.places[V]
+    binding.conditions.append(lambda: require(signature(values.held()), "its values compare"))
+
+
+@form(operator.eq, operator.ne, on=[NOT_COUNTER(K, V)] * 2, where=_values_compare)
+def equals(call: Call, left: Entries, right: Entries) -> Word:
+    """`a == b`."""
+    m = call.m
+
+    def agrees(key: Datum, value: Datum) -> Word:
+        lookup = right.find(key)
+        other = partial(right.entry, lookup.position)
+        return m.both(
+            lookup.is_found, lambda: are_equal(m, key_of(m, value), key_of(m, other()[1]))
+        )
+
+    equal = m.both(left.size.equals(right.size), lambda: left.all_pass(agrees))
+    return equal ^ (call.function is operator.ne)
+
+
 # Removing
 
 
@@ -387,13 +409,8 @@ def intersect_in_place(call: Call, items: Entries, other: Entries) -> Entries:
 
 
 def _all_have(items: Entries, other: Entries, *, shared: bool) -> Word:
-    """Whether every item is in another set, or is not. It stops at the first that fails."""
-
-    def fails(position: Word) -> Word:
-        key = items.entry(position)[0]
-        return items.m.both(~items.is_removed(position), lambda: other.find(key).is_found ^ shared)
-
-    return items.first_where(fails).equals(items.length)
+    """Whether every item is in another set, or else whether none is."""
+    return items.all_pass(lambda key, _: other.find(key).is_found.equals(shared))
 
 
 _INCLUSIONS = {

@@ -4,13 +4,14 @@ Most of the containers never meet the arguments, and so can be unboxed. A set is
 at in sorted order.
 """
 
+import random
 import re
 
 import hooplc
 from tests.typeinfer.snippets import define
 
 PRELUDE = """
-import bisect, heapq
+import bisect, heapq, operator
 from collections import Counter, defaultdict, deque
 def push(items, item):
     for _ in range(1):
@@ -65,7 +66,8 @@ EXPRESSIONS = {
         sum(table.values());len(tuple(<list>));int(<word> in words);int(<pair> in pairs)
         next(iter(table));next(reversed(table));states[<tuple>];<tuple>[<n>];int(<list> in rows)
         bisect.bisect(<list>, <n>, <n>, <n>);max(table, key=table.get);int(<tuple> == <tuple>)
-        int(np.array(<list>).sum());len(dict(zip(<list>, queue)));ring[<n>];rows.index(<list>)""",
+        int(np.array(<list>).sum());len(dict(zip(<list>, queue)));ring[<n>];rows.index(<list>)
+        int(table == {1: <n>});int(np.arange(4)[<list>[:2]].sum())""",
     "list": """rows[<n>];<list>[<n>:];<list>[::<n>];<list>[<n>:<n>];[<n>];[<n>, <n>];sorted(<set>)
         (<list> + <list>)[:6];push(<list>, <n>);pick(<list>, <list>, n);(<list> * 2)[:5]
         [v + 1 for v in <list> if v != n];groups[<key>];grid.setdefault((<key>, 1), <list>)
@@ -84,20 +86,21 @@ STATEMENTS = """xs = <list>;n = <n> % 11;<list>.append(<n>);rows.append(<list>);
     <list>[<n>] = <n>;xs[<n>:<n>] = <list>[:3];xs[::<n>] = <list>[:2];del <list>[<n>];del rows[<n>]
     del xs[<n>:<n>];xs += <list>[:2];<list>.extend(<list>[:2]);<list>.reverse();<list>.sort()
     <list>.insert(<n>, <n>);<list>.remove(<n>);<list>.clear();rows.insert(<n>, <list>);rows.clear()
-    rows[:1] = [<list>, <list>];rows = rows[::-1];rows.extend(rows[:2]);n, steps = <list>
+    rows[:1] = [<list>, <list>];rows = rows[::-1];rows.extend(rows[:2]);n, _ = <list>
     table[<key>] = <n>;del table[<key>];table.update({<key>: <n>});table = dict(table);table.clear()
     groups[<key>].append(<n>);grid[<key>, 1] = <list>;del grid[<key>, 1];grid.clear()
     names[<word>] = <n>;del names[<word>];words.append(<word>);words.sort();words[<n>] = <word>
     seen.add(<n>);seen.discard(<n>);seen.remove(<n>);other = <set>;seen |= <set>;seen -= <set>
     seen &= <set>;other.update(<list>);queue.append(<n>);queue.appendleft(<n>);queue.rotate(<n>)
-    queue.extend(<list>);queue.clear();tally[<key>] += 1;tally.update(<list>);del tally[<key>]
+    queue.extend(<list>[:3]);queue.clear();tally[<key>] += 1;tally.update(<list>);del tally[<key>]
     heapq.heappush(pairs, <pair>);pairs.sort();heapq.heapify(<list>);bisect.insort(<list>, <n>)
     holes.append(None);holes[<n>] = <n>;pairs = sorted((k, v / 2) for k, v in table.items())
     for v in range(20): table[v * n] = v;for v in range(20): table.pop(v, 0)
     ring.append(<n>);ring.appendleft(<n>);ring.extend(<list>);ring.insert(<n>, <n>);rows.sort()
     ring.extend(ring);ring = ring.copy();states[<tuple>] = <n>;del states[<tuple>]
     seen.difference_update(<list>);<list>.sort(key=lambda v: -v % 3);pairs.sort(key=lambda p: p[1])
-    rows.sort(key=lambda row: row[0]);words.sort(key=len, reverse=True);rows.remove(<list>)"""
+    rows.sort(key=lambda row: row[0]);words.sort(key=len, reverse=True);rows.remove(<list>)
+    xs *= <n> % 3;n, *xs = <list>;xs = ys + [<n>];pairs.sort(key=operator.itemgetter(1, 0))"""
 ESCAPES = "given.append(<n>);xs = given;rows.append(given);counts[<key>] = <n>;table = counts"
 LOOPS = """n in <list>;n in reversed(<list>);n in table;n in reversed(table);n in queue
     n in reversed(queue);n, ys[0] in table.items();xs in rows;xs in groups.values();n in tally
@@ -132,7 +135,7 @@ class _Writer:
         if rng.random() < 0.5:
             ending = rng.choice([f"except {rng.choice(CAUGHT)}:", "finally:"])
             return ["try:", *body, ending, *self.block(depth - 1, 2)]
-        bound = "    steps += 1", "    if steps > 30: break"  # the body may lengthen a list
+        bound = "    steps += 1", "    if steps > 9: break"  # the body may lengthen a list
         return [self.filled(f"for {rng.choice(_choices(LOOPS))}:"), *bound, *body]
 
     def block(self, depth, most):
@@ -163,10 +166,18 @@ def _outcome(function, n):
 
 
 def check_containers(source, **options):
-    """Compare with CPython, and give the number of calls."""
+    """Compare with CPython. Gives the number of calls, and the rules that fired."""
     function = define(source)
     compiled = hooplc.jit(function, **options)
     for n in range(4):
         got, want = _outcome(compiled, n), _outcome(function, n)
         assert got == want, f"n = {n}, {options}\n got {got}\nwant {want}\n{source}"
-    return 4
+    return 4, {each.rule for each in compiled.compile_for([0], {0: 0}, [""], 0).rewrites}
+
+
+def check_container_seed(seed):
+    """One program, natively. Some run interpreted, without the GIL, or on part of the fuel."""
+    rng = random.Random(seed)
+    source, fuel = random_container_program(rng), rng.randrange(1500)
+    ways = [{"backend": "interpreter"}, {"nogil": True}, {"fuel": fuel}, *[{}] * 5]
+    return check_containers(source, verify=True, **rng.choice(ways))

@@ -4,6 +4,7 @@ import bisect
 import heapq
 import math
 from collections import Counter, defaultdict, deque, namedtuple
+from operator import attrgetter, itemgetter
 
 import numpy as np
 
@@ -96,7 +97,7 @@ def spanning_tree(points):
         for i in range(n)
         for j in range(i)
     ]
-    edges.sort(key=lambda edge: edge[0])
+    edges.sort(key=itemgetter(0))
     parent, chosen = list(range(n)), []
     for _, i, j in edges:
         a, b = root_of(parent, i), root_of(parent, j)
@@ -223,7 +224,8 @@ def longest_chain(limit):
 
 
 def schedule(deadlines, profits):
-    jobs = sorted(Job(int(d), float(p)) for d, p in zip(deadlines, profits))
+    jobs = [Job(int(d), float(p)) for d, p in zip(deadlines, profits)]
+    jobs.sort(key=attrgetter("deadline", "profit"))
     kept = []
     for job in jobs:
         heapq.heappush(kept, job.profit)

@@ -1,6 +1,10 @@
-"""Sorting by a key that compiles. The keys are made by compiled code, and then sorted."""
+"""Sorting by a key that compiles, and the getters of `operator` that serve as keys."""
 
+import operator
 from contextlib import suppress
+from functools import lru_cache
+from keyword import iskeyword
+from typing import Any
 
 from cfg.ir import intrinsics
 from typeinfer.ir.effects import ANYTHING
@@ -12,6 +16,8 @@ from typeinfer.types import BOOL, NONE, OBJECT, Object
 from typeinfer.types.contents import readable
 
 table = Table()
+
+_GETTERS = operator.itemgetter, operator.attrgetter
 
 _SORTED = """items = list(given)
 sort_by_keys(items, [key(item) for item in items], reverse)
@@ -47,6 +53,37 @@ def resolve_sort_by_key(request: Request) -> Operation | None:
     with suppress(Unsupported):
         return call_written(request, request.name.strip("."), given, lines)
     return None
+
+
+@table.resolves(*_GETTERS)
+def resolve_getter(request: Request) -> Operation | None:
+    """`itemgetter(1)` and `attrgetter("x")`, which are known if their operands are."""
+    wanted = (str,) if request.function is operator.attrgetter else (int, str)
+    keys = tuple(map(request.constant, range(len(request.facts))))
+    if not keys or not all(type(key) in wanted for key in keys):
+        return request.in_python(OBJECT, ANYTHING)
+    return request.known(_getter(request.function, keys))
+
+
+@lru_cache(maxsize=256)
+def _getter(kind: Any, keys: tuple[int | str, ...]) -> object:
+    """The same object at each visit, so that the facts settle."""
+    return kind(*keys)
+
+
+@table.fallback
+def resolve_getting(request: Request) -> Operation | None:
+    """A call of a known getter, as the subscripts or attributes that it stands for."""
+    if type(getter := request.function) not in _GETTERS or len(request.types) != 1:
+        return None
+    keys = getter.__reduce__()[1]
+    if type(getter) is operator.itemgetter:
+        parts = [f"whole[{key!r}]" for key in keys if type(key) in (int, str)]
+    else:
+        parts = [f"whole.{key}" for key in keys if key.isidentifier() and not iskeyword(key)]
+    if request.keywords or len(parts) < len(keys):
+        return request.in_python(OBJECT, ANYTHING)
+    return call_written(request, "getter", {"whole": 0}, [f"return {', '.join(parts)}"])
 
 
 @table.resolves(intrinsics.sort_by_keys)

@@ -38,6 +38,9 @@ _MAKE_OBJECTS = (
 )  # fmt: skip
 
 
+_GETTERS = operator.itemgetter, operator.attrgetter
+
+
 def _is_object(kind: Type) -> bool:
     """A constant string is only a mode, unless something is done to it."""
     is_mode = isinstance(kind, Static) and type(kind.value) is str
@@ -125,6 +128,7 @@ def resolve_typed(request: Request) -> Operation | None:
     """An operation that makes or takes a container or a string, and whose result has a type."""
     function = request.function
     is_maker = any(function is f for f in _MAKE_OBJECTS) or _is_from_keys(function)
+    is_maker |= any(f is function or f is type(function) for f in _GETTERS)
     if not (is_maker or _has_objects(request) or _is_for_sequences(function)):
         return None
     if request.types and type(request.types[0]) is List and _may_change(function):

@@ -12,7 +12,7 @@ from typeinfer.machine.conversions import member
 from typeinfer.machine.unions import by_tag
 from typeinfer.types import BOOL, NEVER, OBJECT, Array, List, Object, Scalar, Tuple, Type, Union
 
-OTHER_TYPE = "an item is not of the type that its container was compiled for; give them one type"
+OTHER_TYPE = "an item has a type that its container holds, but was compiled to be read as another"
 
 
 def held_as(m: Machine, value: Any, held: Type) -> Any:

@@ -32,6 +32,7 @@ from typeinfer.types.model import FLOAT32
 Key: TypeAlias = Sequence[Any]
 
 _compare_texts = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32)
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "<>"}
 _GOLDEN = 0x9E3779B97F4A7C15
 """2**64 over the golden ratio: a product with it spreads each bit over all the higher ones."""
 
@@ -47,7 +48,7 @@ def signature(kind: Type) -> str | None:
         )
         return first if all(each == first for each in others) else None
     if isinstance(kind, Stored):
-        brackets = {list: "[]", tuple: "<>"}.get(kind.python_class)
+        brackets = _BRACKETS.get(kind.python_class)
         letters = brackets and signature(kind.items[0])
         return letters.join(brackets) if brackets and letters else None
     if kind.family == STR:
@@ -129,7 +130,7 @@ def is_less(m: Machine, left: Key, right: Key) -> Word:
     a, b = (left[0], right[0]) if _is_number(left[0]) else (_order(m, left[0], right[0]), 0)
     if not all(map(_is_number, left[1:])):
         return m.choose(a.equals(b), lambda: is_less(m, left[1:], right[1:]), lambda: a < b)
-    return (a < b) | (a.equals(b) & is_less(m, left[1:], right[1:]))  # type: ignore[no-any-return]
+    return (a < b) | (a.equals(b) & is_less(m, left[1:], right[1:]))
 
 
 def has_nan(m: Machine, key: Key) -> Word:

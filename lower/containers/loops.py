@@ -143,7 +143,7 @@ def advance(call: Call, state: tuple[Word, Unboxed], *_end: Datum) -> Word:
     return goes_on
 
 
-_MUTATED = {
+_MUTATED: dict[type, str] = {
     deque: "deque mutated during iteration",
     dict: "dictionary changed size during iteration",
     set: "Set changed size during iteration",
@@ -202,7 +202,7 @@ def _adds_plainly(binding: Binding, _call: PythonCall) -> None:
 
 
 @form(sum, on=[_UNBOXED], where=_adds_plainly)
-def total_of(call: Call, source: Source) -> Datum:
+def total_of(call: Call, source: Source) -> Any:
     """`sum(items)`, which is NumPy's if any item is. Ints may pass 64 bits on the way."""
     m, members = call.m, _members(source.item)
     totals = list(map(_total_of, members))

@@ -107,7 +107,7 @@ def _sort(items: Buffer, is_reversed: Word, keys: Items | None = None) -> None:
 
 
 def _sort_as_cpython(items: Buffer, spare: Buffer, keys: Items, is_reversed: Word) -> None:
-    m, given = items.m, [Record(keys.kind, [keys.owner]), is_reversed]
+    m, given = items.m, (Record(keys.kind, [keys.owner]), is_reversed)
     order = m.call_python(sorted_positions, given, Object(bytes))
     positions = m.offset(m.object_of(order.fields[0]), capi.BYTES)
     with items.positions() as at:
@@ -144,7 +144,8 @@ def _merge(items: Buffer, spare: Buffer, first: Word, middle: Word, stop: Word) 
     def ends(left: Word, right: Word, out: Word) -> list[Cell[Word]]:
         return list(map(m.cell, (spare.address(left), spare.address(right), items.address(out))))
 
-    def step(left: Cell[Word], right: Cell[Word], out: Cell[Word], way: int) -> None:
+    def step(end: list[Cell[Word]], way: int) -> None:
+        left, right, out = end
         a, b = packing.load(m, left.get()), packing.load(m, right.get())
         takes_right = _is_before(items, b, a) ^ (way < 0)
         packing.store(m, out.get(), _either(takes_right, b, a))
@@ -154,11 +155,11 @@ def _merge(items: Buffer, spare: Buffer, first: Word, middle: Word, stop: Word) 
 
     front, back = ends(first, middle, first), ends(middle - 1, stop - 1, stop - 1)
     with m.count(stop - middle, small=True):
-        step(*front, 1)
-        step(*back, -1)
+        step(front, 1)
+        step(back, -1)
     lengths = [partial(_bytes_between, front[run], back[run], stride) for run in (0, 1)]
     with m.while_(lambda: (lengths[0]() > 0) & (lengths[1]() > 0), small=True):
-        step(*front, 1)
+        step(front, 1)
     rest = (lengths[0]() > 0).select(front[0].get(), front[1].get())
     m.call(capi.memmove, front[2].get(), rest, lengths[0]() + lengths[1]())
 

@@ -315,7 +315,7 @@ def insert(call: Call, items: Items, index: Word, item: Datum) -> None:
     """`items.insert(i, x)`."""
     length = items.length
     if items.kind.python_class is deque:
-        call.fail_like(length == items.number(MAXLEN), partial(deque(maxlen=0).insert, 0, 0))
+        call.fail_like(length == items.number(MAXLEN), partial(deque([0], 1).insert, 0, 0))
     position = (index < 0).select((index + length).at_least(0), index.at_most(length))
     insert_at(items, position, item)
 

@@ -413,7 +413,7 @@ def _all_have(items: Entries, other: Entries, *, shared: bool) -> Word:
     return items.all_pass(lambda key, _: other.find(key).is_found.equals(shared))
 
 
-_INCLUSIONS = {
+_INCLUSIONS: dict[Any, Any] = {
     **{each: each for each in (operator.le, operator.lt, operator.ge, operator.gt, operator.eq)},
     operator.ne: operator.eq,
     method("issubset"): operator.le,

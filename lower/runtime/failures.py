@@ -67,8 +67,8 @@ class WrongResult(NamedTuple):
             found = f"a {result.ndim}-dimensional array of {result.dtype}"
         if self.is_item:
             raise TypeError(
-                f"an item is {found}, but its container was compiled for {self.expected}; "
-                "give all the items one type"
+                f"an item is {found}, but was compiled for {self.expected}; "
+                "give all the items of its container one type"
             )
         raise TypeError(
             f"{self.name} gave {found} this time, but was compiled to give {self.expected}"

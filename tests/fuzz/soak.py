@@ -10,28 +10,36 @@ import multiprocessing
 import random
 import sys
 from collections import Counter
+from functools import partial
 
+from tests.fuzz.containers import check_container_seed
 from tests.fuzz.oracle import check
 from tests.fuzz.programs import library_program, random_program
 
 BATCH = 200
 
 
-def check_batch(generate, seeds, current, calls, faults, fired):
+def check_generated(generate, seed):
+    program = generate(random.Random(seed))
+    try:
+        return check(program, seed)
+    except AssertionError:
+        raise
+    except Exception as error:
+        raise AssertionError(f"{type(error).__name__}: {error}\n{program.source}") from error
+
+
+def check_batch(check_seed, seeds, current, calls, faults, fired):
     counts = Counter()
     for current.value in seeds:
         faulthandler.dump_traceback_later(30, exit=True)
-        program = generate(random.Random(current.value))
         try:
-            compared, rules = check(program, current.value)
+            compared, rules = check_seed(current.value)
             calls.value += compared
             counts.update(rules)
         except Exception as error:
             faults.value += 1
-            source = "" if isinstance(error, AssertionError) else program.source
-            print(
-                f"=== seed {current.value}: {type(error).__name__}: {error}\n{source}", flush=True
-            )
+            print(f"=== seed {current.value}: {type(error).__name__}: {error}", flush=True)
     fired.put(counts)
 
 
@@ -40,15 +48,17 @@ def main():
     parser.add_argument("first", type=int)
     parser.add_argument("count", type=int)
     parser.add_argument("--library", action="store_true", help="loops that call NumPy's functions")
+    parser.add_argument("--containers", action="store_true", help="lists, dicts, sets and `try`")
     args = parser.parse_args()
     generate = library_program if args.library else random_program
+    checker = check_container_seed if args.containers else partial(check_generated, generate)
     current, calls, faults = shared = [multiprocessing.Value("q") for _ in range(3)]
     fired, counts = multiprocessing.SimpleQueue(), Counter()
     start, stop = args.first, args.first + args.count
     while start < stop:
         seeds = range(start, min(start + BATCH, stop))
         current.value = start
-        child = multiprocessing.Process(target=check_batch, args=(generate, seeds, *shared, fired))
+        child = multiprocessing.Process(target=check_batch, args=(checker, seeds, *shared, fired))
         child.start()
         child.join()
         if child.exitcode:

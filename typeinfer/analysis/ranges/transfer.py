@@ -27,7 +27,7 @@ def transfer(node: Instruction, facts: Ranges) -> Ranges | dict[Label, Ranges]:
     if isinstance(node, Last):
         if isinstance(node, Branch) and node.if_true is not node.if_false:
             return _edges(node, facts)
-        if type(node) is Attempt:  # what failed may have got part of the way
+        if isinstance(node, Attempt):  # what failed may have got part of the way
             return {node.body: facts, node.handler: facts.without_list_lengths()}
         if not isinstance(node, (Goto, Branch)):
             facts = facts.without_list_lengths()

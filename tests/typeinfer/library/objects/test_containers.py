@@ -242,3 +242,29 @@ def test_a_store_that_lacked_fuel_is_not_overlooked():
     source = "def f(xs):\n t = []\n for x in xs:\n  t.append(x)\n  x = sum(t)\n return x, t[0]"
     for fuel in range(14):
         assert_agrees(define(source), lambda: ([0.5],), backends=["interpreter"], fuel=fuel)
+
+
+def test_no_handler_hides_an_item_of_another_type():
+    def doubled(items):
+        try:
+            return items[40] * 2
+        except TypeError:
+            return -1
+
+    with pytest.raises(TypeError, match="an item is float, but was compiled for int"):
+        hooplc.jit(doubled)([1] * 40 + [2.5, 1])
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "items.sort(key=lambda x: -len(items) * x)",
+        "items.sort(key=lambda x: items.append(x) or x)",
+        "items.sort(key=lambda x: 1 // x, reverse=True)",
+        "items.sort(key=lambda x: x if x else 'none')",
+        "items[:] = sorted(items, key=operator.itemgetter(len(items)))",
+    ],
+)
+def test_a_sort_by_key_leaves_the_list_as_cpython_does(statement):
+    function = define(f"import operator\ndef rearrange(items):\n {statement}")
+    assert_agrees(function, lambda: ([2, 0, 1],), backends=["llvm"])

@@ -31,7 +31,6 @@ from typeinfer.ir.operation import Apply, Operation, with_operation
 from typeinfer.ir.table import Context, Outlined, Signature
 from typeinfer.legality import legal, prefer, require
 from typeinfer.machine import Machine, Word
-from typeinfer.machine.records import holds_owner
 from typeinfer.optimise.loops.cutting import add_tail, compare, drop_exits
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard, Test, formula, value_of
@@ -41,7 +40,7 @@ from typeinfer.optimise.threads.launching import Launch
 from typeinfer.optimise.threads.steps import pack, pick, step
 from typeinfer.optimise.threads.variables import Variables
 from typeinfer.optimise.threads.work import work_of_loop
-from typeinfer.types import INT, Array, Object, Scalar, Tuple, leaves
+from typeinfer.types import INT, Scalar, Tuple
 
 _MOST_COPIED = 2**26
 """Bytes, in all the copies of private arrays."""
@@ -92,7 +91,6 @@ class _Threading:
         self._loop = description = region.loops[loop.head]
         self._trips = cast(Term, description.trips)
         counting = [self._trips - 2, *(t for e in description.exits.values() for t in e.conditions)]
-        require(not any(t.varies for t in counting), "its trip count is known before it starts")
         self._work = work_of_loop(description)
         if not self._work.is_open:
             counting.append(self._work.known - schedule.PATIENCE)
@@ -203,9 +201,6 @@ class _Threading:
         names = sorted(read.intersection(editor.info.live[head]) - self._variables.unread)
         for name in names:
             require(name in self._types, f"`{name}` has one type throughout")
-            owning = (kind for kind in leaves([self._types[name]]) if holds_owner(kind))
-            is_lendable = all(isinstance(kind, Array | Object) for kind in owning)
-            require(is_lendable, f"`{name}` is a value that threads can share")
         return names
 
     def _chunk_size(self, trips: Var, work: Var) -> Apply:

@@ -162,7 +162,7 @@ class Variables:
         name, kind = total.name, self._types[total.name]
         updates = [(site, 1 - other) for site, other in total.updates]
         sites, positions = [site for site, _ in updates], {at for _, at in updates}
-        keeps_type = legal(all(s.operation and s.operation.result == kind for s in sites))
+        keeps_type = all(s.operation and s.operation.result == kind for s in sites)
         if not (updates and keeps_type and (monoid := monoid_of(self._context, updates, kind))):
             return None
         if monoid.opcode in (op.MIN, op.MAX) and monoid.kind.kind == "f":

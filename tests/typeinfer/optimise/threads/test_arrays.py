@@ -83,6 +83,14 @@ def test_indices_from_data_are_inspected():
     assert_all_threaded(2, sparse, *cases, interpreted=True)
 
 
+def test_two_places_from_a_table():
+    def shift(order, a):
+        for i in prange(len(a) - 1):
+            a[order[i]] = a[order[i + 1]]
+
+    assert_as_range(shift, (np.arange(99), reals(99, 2)))
+
+
 def test_an_inspected_array_is_not_the_one_that_is_stored_to():
     def redirect(order, renamed, out):
         for i in prange(len(order)):
@@ -178,6 +186,16 @@ def test_a_total_has_just_the_stores_before_an_exception():
         counts.flags.writeable = False
         with pytest.raises(ValueError, match="read-only"):
             compiled(labels, counts)
+
+
+def test_a_total_is_not_read_under_another_name():
+    def count(totals, same, out):
+        for i in prange(len(out)):
+            totals[i, 0] += 1
+            totals[0, 1] += 1
+            out[i] = same[i, 0]
+
+    assert_threaded(count, lambda: (*[np.zeros((99, 2))] * 2, np.zeros(99)))
 
 
 def test_scratch_arrays():
@@ -305,6 +323,70 @@ def stored_beyond_what_is_filled(a, s):
         a[i] = s
 
 
+def added_and_scaled(a, s):
+    for i in prange(len(a)):
+        s += a[i]
+        s[i % 4] *= 2
+
+
+def truncated_as_it_is_added(a, s):
+    whole = np.ones(2, np.int64)
+    for i in prange(len(a)):
+        whole[0] += a[i, 0]
+    return whole
+
+
+def greatest_of_floats(a, s):
+    for i in prange(len(a)):
+        s[0] = max(a[i, 0], s[0])
+
+
+def filled_with_a_gap(a, s):
+    for i in prange(len(a)):
+        s[0], s[2] = 1, 2
+        s[1] += s[0]
+        a[i] = s
+
+
+def filled_backwards_from_its_end(a, s):
+    for i in prange(len(a)):
+        s[3:2] = 0
+        s[2:4] = a[i, 0]
+        s[2] += s[3]
+
+
+def filled_before_the_exit(a, s):
+    for i in prange(len(a)):
+        j = 0
+        while True:
+            s[j] = a[i, j]
+            if j >= 3:
+                break
+            j += 1
+        a[i] = s
+
+
+def filled_by_a_loop_that_may_not_run(a, s):
+    for i in prange(len(a)):
+        for _ in range(len(a) - 12):
+            s[0] = 1
+        s[0] = s[0] * 2 + i
+
+
+def filled_by_twos(a, s):
+    for i in prange(len(a)):
+        for j in range(2):
+            s[2 * j] = 1
+        s[1] = s[1] * 2 + i
+
+
+def table_that_changes(a, s):
+    order = np.arange(12)
+    for i in prange(len(a)):
+        order[i] = 0
+        a[order[i]] = i
+
+
 @pytest.mark.parametrize(
     "function",
     [
@@ -325,6 +407,15 @@ def stored_beyond_what_is_filled(a, s):
         filled_until_a_break,
         filled_at_every_other_item,
         stored_beyond_what_is_filled,
+        added_and_scaled,
+        truncated_as_it_is_added,
+        greatest_of_floats,
+        filled_with_a_gap,
+        filled_backwards_from_its_end,
+        filled_before_the_exit,
+        filled_by_a_loop_that_may_not_run,
+        filled_by_twos,
+        table_that_changes,
     ],
 )
 def test_iterations_that_share_an_item(function):

@@ -7,7 +7,14 @@ import pytest
 
 import hooplc
 from hooplc import prange
-from tests.threads import assert_declined, assert_threaded, eagerly, integers, reals
+from tests.threads import (
+    assert_as_range,
+    assert_declined,
+    assert_threaded,
+    eagerly,
+    integers,
+    reals,
+)
 
 NAN = math.nan
 
@@ -46,7 +53,7 @@ def test_extremes_of_floats_meet_nan_as_they_do_in_order():
             least = x[i] if x[i] < least else least
         return keeps, forgets, passes, best, where, least
 
-    rows = [1, 9, NAN, 2, 3, 1], [1, 2, NAN], [-1, -0.0, 0.0, -2], [NAN, 5, 5, 1]
+    rows = [9] * 5 + [NAN] + [2] * 40, [1, 2, NAN], [-1, -0.0, 0.0, -2], [NAN, 5, 5, 1]
     cases = [(np.array(row, float), np.float64(start)) for row in rows for start in (-3, NAN)]
     assert_threaded(extremes, *cases, interpreted=True)
 
@@ -98,20 +105,25 @@ def test_last_values_and_other_induction_variables():
     assert_threaded(walk, *cases, (integers(50, 9), np.zeros(11), -1), interpreted=True)
 
 
-def test_no_later_iteration_trusts_a_check_that_an_earlier_one_failed():
-    def by_induction(a, n):
-        k, longer = 0, np.zeros(len(a) + 1)
-        for _ in prange(n):
-            longer[k] = 1
-            a[k] = 1
-            k = k + 1
+def by_induction(a, n):
+    k, total = 1, a[0]
+    for _ in prange(n):
+        total += a[k - 1] + a[k]
+        k = k + 1
 
-    with eagerly():
-        compiled = hooplc.jit(by_induction)
-        [_, chunk] = compiled.compile_for(np.ones(3), 9)._program.graphs.values()
-        assert "no bounds" not in str(chunk["source"])
-        with pytest.raises(IndexError, match="index 3 is out of bounds for axis 0 with size 3"):
-            compiled(np.ones(3), 10**9)
+
+def by_a_test(a, n):
+    for i in prange(n):
+        a[i] = 1
+        if a[i] > 1:
+            raise ValueError
+
+
+@pytest.mark.parametrize("function", [by_induction, by_a_test])
+def test_no_later_iteration_trusts_what_an_earlier_one_passed(function):
+    compilation = assert_as_range(function, (np.ones(3), 10**9))
+    whole, chunk = compilation._program.graphs.values()
+    assert "item[no " in str(whole["specialise"]) and "item[no " not in str(chunk["source"])
 
 
 def running(a):
@@ -217,6 +229,57 @@ def maybe_unbound(a):
             a[i] *= scale
 
 
+def shows_the_test(a):
+    best = np.int64(-1)
+    for i in prange(len(a)):
+        x = a[i]
+        is_record = x > best
+        a[i] = is_record
+        if is_record:
+            best = x
+
+
+def stores_over_the_key(a):
+    best = np.int64(-1)
+    for i in prange(len(a)):
+        x = a[i]
+        a[i] = 0
+        if x > best:
+            best = a[i]
+    return best
+
+
+def also_assigned_elsewhere(a):
+    best, where = np.int64(-1), 0
+    for i in prange(len(a)):
+        if a[i] == 3:
+            where = -1
+        if a[i] > best:
+            best, where = a[i], i
+    return where
+
+
+def both_orders(a):
+    top = 0.0
+    for i in prange(len(a)):
+        top = max(float(a[i]), top)
+        top = max(top, float(a[i]) - 1)
+    return top
+
+
+def copies_two_types(a):
+    either = a if len(a) > 3 else 1.5
+    for _ in prange(len(a)):
+        _copy = either
+
+
+def assigns_two_types(a):
+    either = a
+    for i in prange(len(a)):
+        either = i
+    _copy = either
+
+
 def keeps_an_array(a):
     part = a[:1]
     for i in prange(len(a)):
@@ -240,6 +303,12 @@ def keeps_an_array(a):
         (takes_nan, "reads `best`"),
         (reports_total, "no exception depends on `total` so far"),
         (maybe_unbound, "`scale` is sure to have a value"),
+        (shows_the_test, "reads `best`"),
+        (stores_over_the_key, "reads `best`"),
+        (also_assigned_elsewhere, "reads `best`"),
+        (both_orders, "reads `top`"),
+        (copies_two_types, "one type"),
+        (assigns_two_types, "one type"),
         (keeps_an_array, "sets to an array"),
     ],
 )

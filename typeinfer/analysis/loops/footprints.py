@@ -314,7 +314,7 @@ class Footprints:
 
     def _index(self, site: Site, position: int) -> Term:
         assert site.operation
-        if not legal(fits_int(site.operation.operands[position])):
+        if not fits_int(site.operation.operands[position]):
             raise Unbounded
         return exact(self.region.operand(site, position))
 
@@ -368,11 +368,11 @@ def raising_blocks(function: FunctionGraph) -> set[Label]:
 
 
 def _require_only_items(effects: Effects, line: int) -> None:
-    touched = effects.reads | effects.writes
-    require(touched is not Memory.STREAMS, f"line {line} draws no random number")
-    require(not touched & ~Memory.ITEMS, f"line {line} uses no Python object, and runs no Python")
+    others = (effects.reads | effects.writes) & ~Memory.ITEMS
+    condition = "uses no Python object" if others else "touches only the arrays that it is given"
+    condition = "draws no random number" if others is Memory.STREAMS else condition
     is_known = None not in (effects.read_operands, effects.written_operands)
-    require(is_known, f"line {line} touches only the arrays that it is given")
+    require(is_known and not others, f"line {line} {condition}")
 
 
 def _is_assignment(site: Site) -> bool:

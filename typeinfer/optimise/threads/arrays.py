@@ -340,10 +340,8 @@ def _whole(root: Root) -> _Box:
 
 
 def _joined(one: _Box, other: _Box) -> _Box | None:
-    """The box that two make, if the second has constant ends and carries on from the first."""
+    """The box that two make, if the second carries on from the first."""
     match [axis for axis, ends in enumerate(one) if ends != other[axis]]:
         case [axis] if legal(one[axis][1] + 1 == other[axis][0]):
-            sizes = [(high - low).constant for low, high in (one[axis], other[axis])]
-            if legal(all(size is not None and size >= 0 for size in sizes)):
-                return *one[:axis], (one[axis][0], other[axis][1]), *one[axis + 1 :]
+            return *one[:axis], (one[axis][0], other[axis][1]), *one[axis + 1 :]
     return None

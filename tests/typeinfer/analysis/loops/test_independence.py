@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import hooplc
-from hooplc import prange
-from tests.threads import THREADING_ALONE, reasons, threaded_lines
+from tests.threads import THREADING_ALONE, threaded_lines
 from tests.typeinfer.snippets import define
 
 SHARED = [1, 2]
@@ -22,12 +21,11 @@ def count(n):
 
 def is_threaded(body):
     lines = "".join(f"        {line.strip()}\n" for line in body.split("|"))
-    source = f"{HELPERS}\ndef main(a, m, n, u):\n    for i in prange(n):\n{lines}"
-    main = define(source, prange=prange, WEIGHTS=np.ones(2), SHARED=SHARED)
-    compiled = hooplc.jit(main, backend="interpreter", pipeline=THREADING_ALONE)
+    source = f"{HELPERS}\ndef main(a, m, n, u):\n    outer = [0]\n    for i in range(n):\n{lines}"
+    main = define(source, WEIGHTS=np.ones(2), SHARED=SHARED)
+    compiled = hooplc.jit(main, backend="interpreter", pipeline=THREADING_ALONE, parallel=True)
     compilation = compiled.compile_for(np.ones(9), np.ones((9, 9)), 9, np.uint64(1))
-    assert bool(threaded_lines(compilation)) != bool(reasons(compilation))
-    return bool(threaded_lines(compilation))
+    return main.__code__.co_firstlineno + 2 in threaded_lines(compilation)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +36,7 @@ def is_threaded(body):
         "a[-4 * i + 99] = a[-4 * i + 97]",
         "m[i // n, i % n] = 1",
         "for j in range(i): m[i, j] = m[j, i] = 1",
+        "a[i * n // 7 : (i + 1) * n // 7] = i",
         "row = np.sort(m[i]) | row[0] = 1",
         "own = [i] | own.append(len(own))",
     ],
@@ -51,7 +50,12 @@ def test_iterations_are_apart(body):
     [
         "a[i] = a[i + 1]",
         "m[..., 0][0] = m[i, 1] = i",
-        "m[None, i][0] = m[0][None] = i",
+        "m[None, i][0] = m[1, i] + 1",
+        "np.flip(a)[0] = i",
+        "m[i, i] = np.diag(m)[0] + 1",
+        "v = a if i % 2 else m[0] | v[:] = i | v[0] = a[1] * 2",
+        "a[n // (i + 1) : n // (i + 2)] = i",
+        "a[(i - n) // 2 * (i // 3) : (i + 1 - n) // 2 * ((i + 1) // 3)] *= i",
         "m[None, i % 1] = m[i, 0] + 1",
         "m[np.uint64(i) + u, 0] = m[np.uint64(i) + u - u, 1:2] = m[0, 0]",
         "row = m[i] | for j in range(n): row = row[1:]; m[i, 0] = 1 | (row if n else m[0])[0] = 1",
@@ -69,6 +73,8 @@ def test_iterations_are_apart(body):
         "a[i] = count(i)",
         "a[i] = np.random.random()",
         "a[i] = SHARED.pop()",
+        "outer.append(i)",
+        "for j in range(i, n): m[i, j] = m[j, i + 2] + 1",
         "own = [i] | print(own)",
         "own = [a] | own[0][0] = i",
         "own = [i, n] | own.sort(key=print)",

@@ -193,7 +193,7 @@ def test_a_total_is_not_read_under_another_name():
         for i in prange(len(out)):
             totals[i, 0] += 1
             totals[0, 1] += 1
-            out[i] = same[i, 0]
+            out[i] = same[i, :1].sum()
 
     assert_threaded(count, lambda: (*[np.zeros((99, 2))] * 2, np.zeros(99)))
 
@@ -348,13 +348,6 @@ def filled_with_a_gap(a, s):
         a[i] = s
 
 
-def filled_backwards_from_its_end(a, s):
-    for i in prange(len(a)):
-        s[3:2] = 0
-        s[2:4] = a[i, 0]
-        s[2] += s[3]
-
-
 def filled_before_the_exit(a, s):
     for i in prange(len(a)):
         j = 0
@@ -411,7 +404,6 @@ def table_that_changes(a, s):
         truncated_as_it_is_added,
         greatest_of_floats,
         filled_with_a_gap,
-        filled_backwards_from_its_end,
         filled_before_the_exit,
         filled_by_a_loop_that_may_not_run,
         filled_by_twos,

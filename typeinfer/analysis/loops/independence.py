@@ -98,7 +98,7 @@ def _disjoint(loop: Description, a: Extent, b: Extent) -> Iterator[Presumed]:
 def _mirrored(loop: Description, pairs: Sequence[tuple[Extent, Extent]]) -> Iterator[Presumed]:
     for (row, later), (other_later, column) in permutations(pairs, 2):
         diagonal = row.low
-        if not legal({*row[:2], *column[:2]} == {diagonal} and _tells_counter(loop, diagonal)):
+        if {*row[:2], *column[:2]} != {diagonal} or not _tells_counter(loop, diagonal):
             continue
         extents = row, later, other_later, column
         inside = [t for x in extents for t in _bounds(loop, x).natural(*x.presumed)]

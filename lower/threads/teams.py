@@ -58,7 +58,7 @@ class _Member(ctypes.Structure):
     )
 
 
-@routine(ADDRESS, ADDRESS, ADDRESS, INT, INT, ADDRESS, INT, ADDRESS, result=INT, hot=True)
+@routine(ADDRESS, ADDRESS, ADDRESS, INT, INT, ADDRESS, INT, ADDRESS, result=INT)
 def run_chunks(
     m: Machine,
     threads: Word,

@@ -103,9 +103,8 @@ class _Threading:
             line = touch.site.node.span.lineno
             require(not touch.is_write, f"line {line} stores nothing on the way to a `raise`")
         self._variables = Variables(editor, description, footprints, context, self._raising)
-        may_inspect = is_asked and (
-            self._work.is_open or bool(loop.children)
-        )  # or it costs as much
+        # A look at each index of a light loop would take as long as the loop.
+        may_inspect = is_asked and (self._work.is_open or bool(loop.children))
         self._arrays = Arrays(editor, description, touches, context, may_inspect=may_inspect)
         self._guard = self._variables.plan.guard if self._variables.uses_plan else Guard()
         self._guard.add([*counting, *self._arrays.conditions])

@@ -8,7 +8,7 @@ reference to an item, or else null: then it has raised, returned, or named a del
 from functools import partial
 
 from lower.boundary import capi
-from lower.boundary.capi import field, new_reference, set_field
+from lower.boundary.capi import field, set_field
 from lower.boundary.routines import fetch_exception
 from lower.memory import owners
 from lower.runtime.generators import MADE, REFERENCES, Part
@@ -27,6 +27,8 @@ _report = NativeFunction("PyErr_WriteUnraisable", (_P,), None)
 _calloc = NativeFunction("PyMem_Calloc", (INT, INT), _P)
 _free = NativeFunction("PyMem_Free", (_P,), None)
 _YIELDED = 1
+_MOST_DELEGATES = 16
+"""A longer chain goes through CPython, which counts it against the limit on recursion."""
 
 
 def _taken(m: Machine, generator: Word, part: Part) -> Word:
@@ -57,21 +59,57 @@ def _end(m: Machine, generator: Word) -> None:
 
 @routine(ADDRESS, result=ADDRESS, hot=True)
 def _next(m: Machine, generator: Word) -> Word:
-    """Run the delegate and the body by turns, until one gives an item or the body ends."""
+    """Step the innermost of its delegates, until one gives an item or the generator ends."""
     item, is_running = m.cell(generator.like(0)), _is_set(m, generator, Part.IS_RUNNING)
     with m.when(is_running, rarely=True):
         message = m.address_of("generator already executing")
         m.call(capi.PyErr_SetObject, m.address_of(ValueError), message)
-    with m.when(~is_running & _is_set(m, generator, Part.FRAME)):
-        set_field(m, generator, Part.IS_RUNNING, m.constant(INT, 1))
-        goes_on = m.cell(m.constant(BOOL, True))
-        with m.while_(goes_on.get, small=True):
-            item.set(_step(m, generator))
-            goes_on.set(item.get().equals(0) & _is_set(m, generator, Part.DELEGATE))
-        set_field(m, generator, Part.IS_RUNNING, m.constant(INT, 0))
-        with m.when(item.get().equals(0)):
-            m.call(_finish, generator)
+    goes_on = m.cell(~is_running & _is_set(m, generator, Part.FRAME))
+    with m.while_(goes_on.get, small=True):
+        outer, inner = _enter_delegates(m, generator)
+        item.set(_step(m, inner))
+        has_ended = item.get().equals(0) & ~_is_set(m, inner, Part.DELEGATE)
+        _leave_delegates(m, generator, inner)
+        goes_on.set(item.get().equals(0) & ~(has_ended & outer.equals(0)))
+        with m.when(has_ended):
+            m.call(_finish, inner, outer)
     return item.get()
+
+
+def _enter_delegates(m: Machine, generator: Word) -> tuple[Word, Word]:
+    """Mark a chain of native generators as running. Gives its last two, or null and itself."""
+    outer, inner, depth = m.cell(generator.like(0)), m.cell(generator), m.cell(m.constant(INT, 0))
+
+    def can_descend() -> Word:
+        set_field(m, inner.get(), Part.IS_RUNNING, m.constant(INT, 1))
+        delegate = field(m, ADDRESS, inner.get(), Part.DELEGATE)
+
+        def is_ready() -> Word:
+            return ~_is_set(m, delegate, Part.IS_RUNNING) & _is_set(m, delegate, Part.FRAME)
+
+        def is_native() -> Word:
+            classes = (field(m, ADDRESS, each, capi.TYPE) for each in (delegate, generator))
+            return m.both(Word.equals(*classes), is_ready)
+
+        is_plain = ~_is_set(m, inner.get(), Part.SENT) & (depth.get() < _MOST_DELEGATES)
+        return m.both(delegate.differs(0) & is_plain, is_native)
+
+    with m.while_(can_descend, small=True):
+        outer.set(inner.get())
+        inner.set(field(m, ADDRESS, inner.get(), Part.DELEGATE))
+        depth.set(depth.get() + 1)
+    return outer.get(), inner.get()
+
+
+def _leave_delegates(m: Machine, generator: Word, inner: Word) -> None:
+    link = m.cell(generator)
+
+    def goes_further() -> Word:
+        set_field(m, link.get(), Part.IS_RUNNING, m.constant(INT, 0))
+        return link.get().differs(inner)
+
+    with m.while_(goes_further, small=True):
+        link.set(field(m, ADDRESS, link.get(), Part.DELEGATE))
 
 
 def _step(m: Machine, generator: Word) -> Word:
@@ -97,25 +135,36 @@ def _step(m: Machine, generator: Word) -> Word:
 
 
 def _none(m: Machine) -> Word:
-    return new_reference(m, m.address_of(None))
+    capi.increment(m, none := m.address_of(None))
+    return none
 
 
-@routine(ADDRESS)
-def _finish(m: Machine, generator: Word) -> None:
-    """After the body has ended, which has emptied its slots: set the exception that says how."""
+@routine(ADDRESS, ADDRESS, hot=True)
+def _finish(m: Machine, generator: Word, outer: Word) -> None:
+    """After a body has ended, and emptied its slots: tell the caller or outer generator how."""
     set_field(m, generator, Part.OWNER_COUNT, m.constant(INT, 0))
     m.call(_end, generator)
-    has_failed = m.call(capi.PyErr_Occurred).differs(0)
-    with m.when(
-        m.both(has_failed, lambda: m.call(_is_raised, m.address_of(StopIteration)).differs(0))
-    ):
-        _, stop, _ = fetched = fetch_exception(m)
-        _call(m, generator, "_escaped", stop)
-        for reference in fetched:
-            m.call(capi.Py_DecRef, reference)
+    with m.when(has_failed := m.call(capi.PyErr_Occurred).differs(0), rarely=True):
+        with m.when(m.call(_is_raised, m.address_of(StopIteration)).differs(0)):
+            _call(m, generator, "_escaped", stop := _caught(m))
+            m.call(capi.Py_DecRef, stop)
+        with m.when(outer.differs(0)):
+            set_field(m, outer, Part.THROWN, _caught(m))
     returned = field(m, ADDRESS, generator, Part.RETURNED)
-    with m.when(~has_failed & returned.differs(0) & returned.differs(m.address_of(None))):
+    has_value = ~has_failed & returned.differs(0) & returned.differs(m.address_of(None))
+    with m.when(has_value & outer.equals(0)):
         _call(m, generator, "_stop")
+    with m.when(outer.differs(0)):
+        set_field(m, outer, Part.SENT, _taken(m, generator, Part.RETURNED))
+        m.call(capi.Py_DecRef, _taken(m, outer, Part.DELEGATE))
+
+
+def _caught(m: Machine) -> Word:
+    """Clear the exception that is set, and give a reference to it."""
+    kind, error, traceback = fetch_exception(m)
+    for reference in kind, traceback:
+        m.call(capi.Py_DecRef, reference)
+    return error
 
 
 @routine(ADDRESS, ADDRESS, ADDRESS, result=INT32, hot=True)
@@ -182,7 +231,7 @@ def start(m: Machine, generator: Word) -> Word:
     first = m.call(_resume, field(m, ADDRESS, generator, Part.RESUME), generator, 0)
     set_field(m, generator, Part.IS_RUNNING, m.constant(INT, 0))
     with m.when(first.equals(0), rarely=True):
-        m.call(_finish, generator)
+        m.call(_finish, generator, 0)
     m.call(capi.Py_DecRef, first.equals(0).select(generator, first))
     started: Word = first.equals(0).select(first, generator)
     return started

@@ -1,6 +1,6 @@
 """A function and everything that it calls, each specialised for the types that it is given."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
@@ -178,7 +178,7 @@ class Program:
         strict = UntaggedTypes if self._is_body else StrictTypes
         lattice = PromotingTypes() if options.promote else strict()
         table = table_with(options.tables, options.language)
-        context = Context(table, lattice, _Calls(self, signature.dialect, options.parallel))
+        context = Context(table, lattice, _Calls(self, signature, options.parallel))
         job = Job(signature, context, options, fuel, is_trial=is_trial)
         job.may_thread &= not self._is_body
         return job
@@ -225,8 +225,9 @@ class Program:
 class _Calls:
     """The rest of the program, as the calls in one function see it."""
 
-    def __init__(self, program: Program, dialect: Hashable, parallel: bool) -> None:
-        self._program, self._dialect, self._parallel = program, dialect, parallel
+    def __init__(self, program: Program, caller: Signature, parallel: bool) -> None:
+        self._program, self._dialect, self._parallel = program, caller.dialect, parallel
+        self._caller = caller
         self.gathering = program._gathering
 
     def fields(self) -> Fields:
@@ -241,6 +242,9 @@ class _Calls:
             return Signature(function, types, self._dialect, options.declared, parallel)
         is_roots = own == self._program.options.dialect
         return Signature(function, types, None if is_roots else own, options.declared, parallel)
+
+    def own_types(self, function: Any) -> tuple[Type, ...]:
+        return self._caller.types if function is self._caller.function else ()
 
     def result_type(self, callee: Signature) -> Type:
         return self._program._results.of(callee).result

@@ -4,6 +4,7 @@ The methods, the generators and the function that calls them are all random. A g
 its end, or is stepped, sent to, thrown into, closed or dropped, and a log shows what ran and when.
 """
 
+import random
 import re
 
 import hooplc
@@ -141,11 +142,14 @@ def _outcome(function, names, n):
     return repr((number, [*map(shown, (given, *cells))], is_same, log, closings, errors))
 
 
-def check_instances(source, **options):
-    """Compare with CPython, and give the number of calls."""
-    function = define(source)
+def check_instance_seed(seed):
+    """Compare with CPython, in a way that the seed picks. Gives the calls, and the rules used."""
+    source = random_instance_program(random.Random(seed))
+    ways = {"verify": True}, {"backend": "interpreter"}, {"verify": True}, {"fuel": 7 * seed % 400}
+    function, options = define(source), ways[seed % len(ways)]
     compiled = hooplc.jit(function, **options)
     for n in range(4):
         got, want = (_outcome(each, function.__globals__, n) for each in (compiled, function))
         assert got == want, f"n = {n}, {options}\n{source}\n got {got}\nwant {want}"
-    return 4
+    compilations = compiled._compilations.values()
+    return 4, {rewrite.rule for each in compilations for rewrite in each.rewrites}

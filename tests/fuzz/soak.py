@@ -13,6 +13,7 @@ from collections import Counter
 from functools import partial
 
 from tests.fuzz.containers import check_container_seed
+from tests.fuzz.instances import check_instance_seed
 from tests.fuzz.oracle import check
 from tests.fuzz.programs import library_program, random_program
 
@@ -49,9 +50,11 @@ def main():
     parser.add_argument("count", type=int)
     parser.add_argument("--library", action="store_true", help="loops that call NumPy's functions")
     parser.add_argument("--containers", action="store_true", help="lists, dicts, sets and `try`")
+    parser.add_argument("--instances", action="store_true", help="classes and generators")
     args = parser.parse_args()
     generate = library_program if args.library else random_program
     checker = check_container_seed if args.containers else partial(check_generated, generate)
+    checker = check_instance_seed if args.instances else checker
     current, calls, faults = shared = [multiprocessing.Value("q") for _ in range(3)]
     fired, counts = multiprocessing.SimpleQueue(), Counter()
     start, stop = args.first, args.first + args.count

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import hooplc
 from tests.fuzz.containers import check_containers, random_container_program
+from tests.fuzz.instances import check_instance_seed
 from tests.fuzz.kernels import random_kernel
 from tests.fuzz.oracle import check, load
 from tests.fuzz.programs import PRELUDE, library_program, random_program
@@ -50,3 +51,8 @@ def test_containers_and_their_aliases_are_cpythons(seed):
     source = random_container_program(random.Random(seed))
     check_containers(source, backend="interpreter")
     check_containers(source, verify=True)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_instances_and_generators_are_cpythons(seed):
+    check_instance_seed(seed)

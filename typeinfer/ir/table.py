@@ -192,6 +192,9 @@ class Callees(Protocol):
     def fields(self) -> "Fields":
         """What the attributes of instances hold, throughout the program."""
 
+    def own_types(self, function: Any) -> tuple[Type, ...]:
+        """The types of the caller's own parameters, if the caller is this function. Else none."""
+
     def result_type(self, callee: Signature) -> Type:
         """Raises `Unsupported` if the callee does not compile."""
 

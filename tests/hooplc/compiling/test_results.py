@@ -59,14 +59,17 @@ def test_a_result_that_rests_on_a_guess_through_another_is_withdrawn_with_it():
 
 
 def nest(x, n):
-    return n if n == 0 else nest(x + (1,), n - 1)  # noqa: RUF005
+    return sum(x) if n == 0 else nest(x + (n,), n - 1)  # noqa: RUF005
 
 
 def fan(x, n):
     return n if n == 0 else fan((x, 1), n - 1) + fan((1.0, x), n - 1)
 
 
-@pytest.mark.parametrize("function", [nest, fan])
-def test_a_recursion_whose_types_keep_growing_is_refused(function):
+def test_a_tuple_that_a_recursion_lengthens_gets_any_length():
+    assert_same_as_cpython(nest, ((), 0), ((), 60))
+
+
+def test_a_recursion_whose_types_keep_growing_is_refused():
     with pytest.raises(hooplc.CompileError, match="more than 40 specialisations"):
-        hooplc.jit(function)((), 3)
+        hooplc.jit(fan)((), 3)

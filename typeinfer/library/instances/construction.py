@@ -2,6 +2,7 @@
 
 from abc import ABCMeta
 from enum import Enum
+from inspect import CO_VARKEYWORDS
 from typing import Any
 
 from cfg import Const
@@ -55,7 +56,9 @@ def _is_made_plainly(owner: type) -> bool:
     if member(owner, "__new__") or member(owner, "__exit__"):
         return False
     init = member(owner, "__init__")
-    return init is None or compilable(init) or dataclass_of(owner, init) is not None
+    if compilable(init):
+        return not getattr(init, "py_func", init).__code__.co_flags & CO_VARKEYWORDS
+    return init is None or dataclass_of(owner, init) is not None
 
 
 @table.resolves(object.__new__)

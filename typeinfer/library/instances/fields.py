@@ -6,7 +6,8 @@
         until no field has risen since it was read, and none that was read is still unknown
 
 A class's attributes can hold its own instances, so these facts cannot be part of a variable's, as
-a container's are. A field that is given two types, or that other code may assign, is an `object`.
+a container's are. Numbers of two types make a union. A field that is given any other two types,
+or that other code may assign, is an `object`.
 """
 
 import operator
@@ -29,8 +30,10 @@ from typeinfer.types import (
     Container,
     Instance,
     Object,
+    Scalar,
     Static,
     Type,
+    Union,
     is_dynamic,
     optional,
 )
@@ -222,7 +225,19 @@ def _held(slot: Fact, site: tuple[Any, ...]) -> Fact:
         sites = {each for each in atom.sites if not _is_parameter(each)} | {site}
         atoms.append(atom._replace(sites=frozenset(sites)) if is_container else atom)
     held = reduce(_TYPES.join, map(fact_of_atom, atoms), NOTHING)
+    if not held.type and all(type(atom.type) is Scalar or atom.type == NONE for atom in held.atoms):
+        held = _either_number(held)
     return held if readable(held).type else _TYPES.join(held, ANY_OBJECT)
+
+
+def _either_number(slot: Fact) -> Fact:
+    """Numbers of several types, as after `self.total = 0` and `self.total += 0.5`, as a union."""
+    if not slot.atoms:
+        return slot
+    usual = Union.of(atom.type for atom in slot.atoms if atom.type).principal, NONE
+    return _TYPES.fact_of(
+        atom if atom.type in usual else atom._replace(is_variant=True) for atom in slot.atoms
+    )
 
 
 def _is_parameter(site: Any) -> bool:

@@ -21,10 +21,27 @@ from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Invocation, Request, Source, Table, Unsupported
 from typeinfer.library.python.forwarding import forwarded, forwarded_call
 from typeinfer.library.python.tuples import rearrangement
-from typeinfer.machine import Datum, Machine, Record
+from typeinfer.machine import Datum, Machine, Record, convert
 from typeinfer.machine.checks import ANY_ERROR
-from typeinfer.types import OBJECT, Closure, Partial, Static, Tuple, erased, is_dynamic
-from typeinfer.types.contents import after_call, after_store, containers_in, described, exposing
+from typeinfer.types import (
+    OBJECT,
+    Closure,
+    Container,
+    Partial,
+    Static,
+    Tuple,
+    Type,
+    erased,
+    is_dynamic,
+)
+from typeinfer.types.contents import (
+    after_call,
+    after_store,
+    containers_in,
+    described,
+    exposing,
+    readable,
+)
 from typeinfer.types.facts import (
     Atom,
     Fact,
@@ -39,6 +56,7 @@ table = Table()
 
 _Argument: TypeAlias = int | Const | tuple[int, ...]
 
+_LONGEST_GROWN = 2
 _PARTS_OF_PARTIAL = operator.attrgetter("func", "args", "keywords")
 _CALL_THEIR_GETTER = property.__get__, DynamicClassAttribute.__get__, enum.property.__get__
 
@@ -250,6 +268,18 @@ def _tuple_datum(items: list[Datum]) -> Datum:
     return Record(Tuple(tuple(item.type for item in items)), items)
 
 
+def _widened(argument: Fact, parameter: Type) -> Fact:
+    """A tuple that a recursion makes ever longer, as `path + (node,)`, as one of any length."""
+    kind = argument.type
+    if type(kind) is not Tuple or type(parameter) is not Tuple:
+        return argument
+    items = {readable(item).type or OBJECT for item in argument.items}
+    is_growing = len(kind.items) > max(len(parameter.items), _LONGEST_GROWN)
+    if not is_growing or len(items) > 1 or any(containers_in(argument)):
+        return argument
+    return fact_of_type(Container(tuple, (*items,)))
+
+
 def _call(
     request: Request,
     function: Callable[..., object],
@@ -261,6 +291,9 @@ def _call(
     facts = _passed(sources, available, fact_of_constant, partial(fact_of_items, Tuple(())))
     plain = tuple(source for source in sources if isinstance(source, int | Const))
     callees = request.context.callees
+    facts = [
+        _widened(*pair) for pair in zip(facts, callees.own_types(function), strict=False)
+    ] or facts
     callee = callees.signature(request.function, function, tuple(map(described, facts)))
     promised = callees.result_type(callee)
     fact, stores = after_call(facts, callees.arguments_after(callee), promised)
@@ -274,7 +307,8 @@ def _call(
     def expand(m: Machine, *data: Any) -> Datum:
         data = (*data[1:], *data[0].fields) if is_closure else data
         arguments = _passed(sources, data, lambda constant: m.literal(constant.value), _tuple_datum)
-        return m.call_compiled(callee, arguments, result)
+        converted = map(partial(convert, m), arguments, (fact.type for fact in facts))
+        return m.call_compiled(callee, list(converted), result)
 
     return Operation(
         f"call {str(callee).partition('(')[0]}",

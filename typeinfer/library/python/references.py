@@ -36,6 +36,7 @@ _MAKE_OBJECTS = (
     intrinsics.iteration_length, intrinsics.new_list, intrinsics.reversed_length,
     intrinsics.new_cell, intrinsics.opened, intrinsics.spread, intrinsics.unpack_starred,
 )  # fmt: skip
+_MAKE_CALLABLES = operator.attrgetter, operator.itemgetter, operator.methodcaller
 
 
 _GETTERS = operator.itemgetter, operator.attrgetter
@@ -60,9 +61,9 @@ def _has_objects(request: Request) -> bool:
 def _is_users(kind: Type) -> bool:
     if type(kind) is Static:
         return _has_own_ways(kind.value if isinstance(kind.value, type) else type(kind.value))
-    return (
-        _has_own_ways(kind.python_class) if isinstance(kind, Object) else type(kind) is NamedTuple
-    )
+    if isinstance(kind, Object):
+        return _has_own_ways(kind.python_class)
+    return type(kind) is NamedTuple
 
 
 def _has_own_ways(owner: type) -> bool:
@@ -161,8 +162,9 @@ def resolve_untyped(request: Request) -> Operation | None:
     function = request.function
     owner = request.types[0] if type(function) is intrinsics.Member else None
     is_named = type(owner) is NamedTuple or getattr(function, "__name__", "") == "_make"
-    is_iterator = getattr(function, "__module__", "") == "itertools"
-    if not (_has_objects(request) or is_named or is_iterator):
+    is_iterator = getattr(function, "__module__", "") == "itertools" or function is iter
+    makes_callable = any(function is each for each in _MAKE_CALLABLES)
+    if not (_has_objects(request) or is_named or is_iterator or makes_callable):
         return None
     from typeinfer.library.objects.dynamic import dynamic
 

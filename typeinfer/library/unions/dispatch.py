@@ -1,7 +1,7 @@
 """An operation on unions, as one *case* for each choice of their members.
 
 Each case is resolved as any other operation is, and the tags pick one at run time. The result is
-the join of the cases' results. Only the case of the principal members has to compile: another
+the join of the cases' results. Only one case has to compile: another
 that has no native form is left to the interpreter, so a union never makes a program invalid.
 """
 
@@ -20,7 +20,7 @@ from typeinfer.library.unions.uniform import uniform_operation
 from typeinfer.machine import Check, Datum, Machine, Word, convert
 from typeinfer.machine.conversions import narrow
 from typeinfer.machine.unions import blank, first_of
-from typeinfer.types import BOOL, INT, NEVER, OBJECT, Compound, Scalar, Static, Type, Union
+from typeinfer.types import BOOL, INT, NEVER, NONE, OBJECT, Compound, Scalar, Static, Type, Union
 from typeinfer.types.facts import Fact, fact_of_atom, fact_of_items, fact_of_type
 from typeinfer.types.joins import StrictTypes, is_known_function
 
@@ -94,7 +94,11 @@ def _by_cases(
 ) -> Operation:
     has_functions = any(is_known_function(fact.type) for fact in found[0][0])
     is_guess = any(isinstance(kind, Union) and OBJECT in kind.members for kind in request.types)
-    if isinstance(principal := found[0][1], Unsupported) and not (has_functions or is_guess):
+    has_native = any(
+        isinstance(case, Operation) and NONE not in _types(facts) for facts, case in found
+    )
+    may_interpret = has_functions or is_guess or has_native
+    if isinstance(principal := found[0][1], Unsupported) and not may_interpret:
         raise principal
     cases = []
     for facts, outcome in found:

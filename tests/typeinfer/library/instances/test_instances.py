@@ -56,7 +56,8 @@ def result_type(text, *arguments):
         ("xs = []; Box(xs).content.append(1); xs", "list[int]"),
         ("Pair(1, Pair(2)).right", "Pair | None"),
         ("b = Box(Pair(1.5)); b.content.left", "float"),
-        ("b = Box(0); b.put(0.5); b.content", "object"),
+        ("b = Box(0); b.put(0.5); b.content", "int | float"),
+        ("b = Box(0); b.put('x'); b.content", "object"),
         ("Box(None).content", "object"),
         ("b = Box(1); f = b.put; b.content", "object"),
         ("Box(np.ones(2)).content", "float64[::1]"),
@@ -74,13 +75,14 @@ def test_the_type_of_an_attribute_comes_from_the_whole_program(text, kind):
         "b = Box(1); [b, 1, G][0].put(0.5); b.content",
         "b = Box(1); [b, 1, G][0].content = 0.5; b.content",
         "p = Pair(Box(1)); G[0](p); p.left.content",
+        "Box(0.5); b = Box(1); np.arange(3)[b.content], len(range(b.content)), min(b.content, 2)",
         "b = Box([1]); b.content.append('x'); b.content[1]",
         "b = Box(1); setattr(b, G[1], 2j); b.content",
     ],
 )
 def test_what_other_code_assigns_is_read_as_it_is(text):
     outside = [lambda pair: pair.left.put("changed"), "content"]
-    assert_agrees(one_liner(text, "", Box=Box, Pair=Pair, G=outside), (), promote=True)
+    assert_agrees(one_liner(text, "", Box=Box, Pair=Pair, G=outside), ())
 
 
 def test_an_argument_is_compiled_for_by_what_it_holds():

@@ -1,10 +1,10 @@
-"""Loops over strings, bytes and buffers, as people write them."""
+"""Loops over strings, bytes and buffers, as people write them. The annotations are for mypyc."""
 
 import random
 from array import array
 
 
-def count_words(text):
+def count_words(text: str) -> int:
     count, in_word = 0, False
     for character in text:
         if character.isalnum():
@@ -15,8 +15,8 @@ def count_words(text):
     return count
 
 
-def word_frequencies(text):
-    counts = {}
+def word_frequencies(text: str) -> tuple[int, int]:
+    counts: dict[str, int] = {}
     for line in text.splitlines():
         for word in line.lower().split():
             word = word.strip(".,")
@@ -24,7 +24,7 @@ def word_frequencies(text):
     return max(counts.values()), len(counts)
 
 
-def caesar(text, shift):
+def caesar(text: str, shift: int) -> str:
     pieces = []
     for c in text:
         if "a" <= c <= "z":
@@ -34,7 +34,7 @@ def caesar(text, shift):
     return "".join(pieces)
 
 
-def run_length_encoding(text):
+def run_length_encoding(text: str) -> str:
     encoded, i = "", 0
     while i < len(text):
         j = i
@@ -45,7 +45,7 @@ def run_length_encoding(text):
     return encoded
 
 
-def longest_palindrome(text):
+def longest_palindrome(text: str) -> str:
     best = ""
     for middle in range(2 * len(text) - 1):
         low, high = middle // 2, (middle + 1) // 2
@@ -56,7 +56,7 @@ def longest_palindrome(text):
     return best
 
 
-def spelling_distance(a, b):
+def spelling_distance(a: str, b: str) -> int:
     above = list(range(len(b) + 1))
     for i, x in enumerate(a):
         row = [i + 1]
@@ -66,15 +66,15 @@ def spelling_distance(a, b):
     return above[-1]
 
 
-def count_motifs(genome, k):
-    counts = {}
+def count_motifs(genome: str, k: int) -> tuple[int, int]:
+    counts: dict[str, int] = {}
     for i in range(len(genome) - k + 1):
         motif = genome[i : i + k]
         counts[motif] = counts.get(motif, 0) + 1
     return len(counts), max(counts.values())
 
 
-def tokenise(source):
+def tokenise(source: str) -> tuple[int, int, int]:
     numbers = names = operators = i = 0
     while i < len(source):
         start = i
@@ -92,7 +92,7 @@ def tokenise(source):
     return numbers, names, operators
 
 
-def summarise_log(lines):
+def summarise_log(lines: list[str]) -> str:
     report = []
     for line in lines:
         if line.startswith("#"):
@@ -103,7 +103,7 @@ def summarise_log(lines):
     return "\n".join(report)
 
 
-def base64(data):
+def base64(data: bytes) -> str:
     alphabet = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
     out = bytearray()
     for i in range(0, len(data) - 2, 3):
@@ -113,7 +113,7 @@ def base64(data):
     return out.decode()
 
 
-def sieve_in_bytes(n):
+def sieve_in_bytes(n: int) -> int:
     is_prime = bytearray([1]) * n
     for i in range(2, n):
         if is_prime[i]:
@@ -125,7 +125,7 @@ def sieve_in_bytes(n):
     return count - 2
 
 
-def smooth_samples(samples):
+def smooth_samples(samples: "array[int]") -> int:
     view, peak = memoryview(samples), 0
     for i in range(1, len(view)):
         view[i] = (view[i - 1] + view[i]) // 2

@@ -197,12 +197,17 @@ def ctypes_pointer(item: str | None, address: int, keeper: object) -> object:
     return pointer
 
 
-class _CharacterPages(list[tuple[str, ...] | None]):
+class _CharacterPages:
     """For each `PAGE` code points, their strings, or None until native code first needs one."""
+
+    __slots__ = ("pages",)
+
+    def __init__(self) -> None:
+        self.pages = [None] * ((sys.maxunicode + 1) // PAGE)
 
     def __reduce__(self) -> str:
         return "CHARACTER_PAGES"
 
 
 PAGE = 256
-CHARACTER_PAGES = _CharacterPages([None] * ((sys.maxunicode + 1) // PAGE))
+CHARACTER_PAGES = _CharacterPages()

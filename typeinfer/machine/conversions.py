@@ -72,7 +72,10 @@ def member(m: Machine, datum: Record, tag: int) -> Any:
 
 
 def _recast(m: Machine, datum: Any, to: Any) -> Any:
-    return datum if datum.type is to else cast(m, datum, to)
+    """A number as another type that is known to hold it."""
+    if datum.type is to:
+        return datum
+    return datum.cast(to) if isinstance(datum, Word) and not to.fields else cast(m, datum, to)
 
 
 def narrow(m: Machine, datum: Any, to: Type) -> Any:

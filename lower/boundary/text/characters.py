@@ -90,8 +90,8 @@ class Text:
 
 def character(m: Caller, code: Word) -> Record:
     """The string of a valid code point."""
-    pages = field(m, ADDRESS, m.address_of(CHARACTER_PAGES), capi.LIST_ITEMS)
-    slot = m.offset(pages, code >> 8, 8)
+    pages = field(m, ADDRESS, m.address_of(CHARACTER_PAGES), object.__basicsize__)
+    slot = m.offset(field(m, ADDRESS, pages, capi.LIST_ITEMS), code >> 8, 8)
     with m.when(m.load(ADDRESS, slot).equals(m.address_of(None)), rarely=True):
         m.propagate_if(m.call(_fill_page, slot, code & -PAGE).equals(0))
     items = m.offset(m.load(ADDRESS, slot), capi.TUPLE_ITEMS)

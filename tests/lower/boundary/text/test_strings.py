@@ -60,3 +60,14 @@ def test_no_reference_is_gained_or_lost():
     for _ in range(50):
         handle([text])
     assert list(map(sys.getrefcount, watched)) == before
+
+
+def test_cached_code_finds_the_characters_of_its_own_process(folder):
+    script = """
+        import sys, hooplc
+        @hooplc.jit(cache=True)
+        def second(text):
+            return [text][0][1].upper()
+        print(second(b"a\\xce\\xa9".decode()) == chr(0x3A9), "typeinfer" in sys.modules)
+    """
+    assert [folder.output_of(script) for _ in range(2)] == ["True True", "True False"]

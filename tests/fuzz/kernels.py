@@ -340,7 +340,7 @@ class _Writer:
 
         def call(depth):
             i = self.counters[-1]
-            leaves = [f"float({self.near()})"] * 6 + [f"({i} * 0.3)", "y", "z", "x"]
+            leaves = [f"float({self.near()})"] * 6 + [f"({i} * 0.3)", "y", "z", "x", "(m * 0.5)"]
             inner = call(depth - 1) if depth and self.chance(0.3) else self.pick(*leaves)
             forms = ["math.exp({} / 9)", "math.exp(-{})", "math.log({} + 2.5)", "math.sin({})"]
             forms += ["math.cos(1.0 / {})", "({} - 0.1) ** 2", "{} ** 3", "abs({}) ** 1.7"]

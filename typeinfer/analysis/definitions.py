@@ -31,6 +31,11 @@ class Site:
         return getattr(self.operation and self.operation.result, "kind", "") == "f"
 
     @property
+    def calls_libm(self) -> bool:
+        """Whether it is a function of floats that no instruction computes, such as `exp`."""
+        return bool(self.gives_float and self.opcode and self.opcode.libm and not self.opcode.exact)
+
+    @property
     def is_copy(self) -> bool:
         """Whether it gives a variable the value of its one operand."""
         return type(getattr(self.node, "value", None)) is Var

@@ -410,6 +410,10 @@ class Description:
             seen.update(new)
         return seen
 
+    def varies(self, site: Site) -> bool:
+        """Whether a node's operands depend on a variable that the loop carries."""
+        return any(site in self.dependents(name) for name in self._definitions.assigned[self.head])
+
     def is_recurrent(self, name: str) -> bool:
         """Whether a variable's next value depends on its last."""
         return not self.dependents(name).isdisjoint(self._incoming(name))

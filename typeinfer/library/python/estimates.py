@@ -112,12 +112,14 @@ def _log(x: Word) -> tuple[Word, Word]:
 
 def _pow(x: Word, y: Word) -> tuple[Word, Word]:
     """The library's logarithm has a relative error too, which the exponent magnifies."""
-    estimate, is_normal = _logarithm(x)
+    estimate, is_normal = _logarithm(abs(x))
     high, low, doubt = estimate.normalised()
     product = high * y
     doubt = _fma(abs(product), 2.0**-67, abs(y) * doubt)
     result, is_sure = _exp(product, _fma(low, y, _fma(high, y, -product)), doubt)
-    return result, is_sure & is_normal
+    is_whole, is_even = (each.intrinsic("trunc").equals(each) for each in (y, y * 0.5))
+    signed = is_even.select(result, result.intrinsic("copysign", x))
+    return signed, is_sure & is_normal & ((x > 0) | is_whole)
 
 
 def _sine(x: Word, quarter_turns: int) -> tuple[Word, Word]:

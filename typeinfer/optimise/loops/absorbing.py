@@ -225,9 +225,9 @@ def _interval(part: Part, words: list[Word], of_power: Callable[[Word, int], End
 
 
 def _rough_power(base: Word, n: int) -> Ends:
-    """Some floats either side of a plain product. If that overflows, one is NaN."""
+    """Floats either side of a product, as far as it and `pow` can err. Overflow gives NaN."""
     power = reduce(operator.mul, [base] * n)
-    doubt = (abs(power) if n % 2 else power).intrinsic("fma", 2.0**-49, 2.0**-1000)
+    doubt = (abs(power) if n % 2 else power).intrinsic("fma", (n + 0.25) * 2.0**-53, 2.0**-1000)
     return power - doubt, power + doubt
 
 

@@ -70,20 +70,24 @@ class Pieces:
         before: Sequence[Instruction] = (),
         opening: Sequence[Instruction] = (),
         expand: Expansion | None = None,
+        stepping: Sequence[Instruction] = (),
         closing: Label | None = None,
         between: Sequence[Instruction] = (),
         is_small: bool = False,
     ) -> None:
         """Add the blocks, from `start`. `limit` gives a value from `done + 1` to `total`, or `done`
         if they are equal. `opening` starts each piece, which goes on to `more` by way of `closing`.
-        The nodes `between` two pieces may pass over iterations.
+        `stepping` ends each iteration. The nodes `between` two pieces may pass over iterations.
         """
         editor, loop, span, assign = self._editor, self._loop, self._span, self.assign
         test, head, piece = Var("%goes_on"), Label(loop.head.name), self.piece
         body = editor.copy(loop.loop.labels, expand)
         drop_exits(editor, loop, body)
         step = editor.block(
-            "next", assign(self.done, Apply(_NEXT, (self.done, Const(1)))), Goto(head, span=span)
+            "next",
+            *stepping,
+            assign(self.done, Apply(_NEXT, (self.done, Const(1)))),
+            Goto(head, span=span),
         )
         editor.redirect(body.values(), body[loop.head], step)
         go_on = assign(self.limit, limit), Goto(piece, span=span)

@@ -94,6 +94,8 @@ PASSES = {
     "reassociate": Pass("arithmetic.reassociate", "", walks=True),
     "reduce": Pass("arithmetic.reduce_by_subtraction", "", (_REMAINDER,), walks=True),
     "hoist": Pass("hoisting.hoist_loop_bound", "hoist_loop_bound", (_TESTS,)),
+    "invariants": Pass("invariants.hoist_calls", "hoist_calls",
+                       (_INNERMOST, _has("a call of `math`'s", op.SQRT, *_CALLS))),
     "batch": Pass("batching.distribution.batch_calls", "batch_calls",
                   (_INNERMOST, _has("a call of `exp` or its like", *_CALLS))),
     "empty": Pass("splitting.skip_empty_loop", "skip_empty_loop",

@@ -37,6 +37,7 @@ from typeinfer.optimise.loops import (
     carrying,
     cutting,
     hoisting,
+    invariants,
     jamming,
     speculation,
     splitting,
@@ -337,6 +338,14 @@ def sum_of_squares(a):
     total = 0.0
     for x in a:
         total += x**2  # here
+    return total
+
+
+@case("hoist_calls", patching(invariants, "_might_raise", lambda m, x: x < -9), 3, -1.0)
+def sum_of_roots(n, x):
+    total = 0.0
+    for _ in range(n):  # here
+        total += math.sqrt(x)
     return total
 
 

@@ -50,7 +50,8 @@ def spreads(name, random, n):
         near_zeros = random.integers(-(2**19), 2**19, n) * (math.pi / 2) + tiny
         return [(x, v) for x in (9 * u, u, u / 4, 2e6 * u, tiny, near_zeros)]
     bases = 9 * abs(u), 1 + u / 2, 1 + tiny, np.exp(740 * u.clip(-1, 0.95))
-    return [(x, y) for x in bases for y in ([3 * v, 300 * v] if name == "pow" else [v])]
+    pairs = [(x, y) for x in bases for y in ([3 * v, 300 * v] if name == "pow" else [v])]
+    return [*pairs, (3 * u, np.round(9 * v) / 2)]
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "pow", "sin", "cos"])

@@ -1,10 +1,8 @@
 """Distribute a strip of a loop around its calls, so that each runs as one batch.
 
-    for i in strip:                          for i in strip:
-        if p[i] > 0:                             if p[i] > 0: arguments.append(p[i])
-            total -= p[i] * log(p[i])        results = log(arguments)
-                                             for i in strip:
-                                                 if p[i] > 0: total -= p[i] * results.pop(0)
+    for i in strip:                          for i in strip: arguments[i] = p[i]
+        total -= p[i] * log(p[i])            results = log(arguments)
+                                             for i in strip: total -= p[i] * results[i]
 
 The first loop is the *slice* of the body that the arguments depend on. It has variables of its own
 and cannot raise, so if a call would, the loop as it was takes over from the start of the strip. A
@@ -39,7 +37,6 @@ from typeinfer.optimise.loops.planning import Plan
 from typeinfer.optimise.loops.strip_mining import strip_end
 from typeinfer.types import BOOL, FLOAT, INT, Array, numpy_scalar
 
-FEWEST_TRIPS = 16
 MOST_CALLS = 8
 _ROW = LENGTH + 16
 """The items from one of a call's buffers to the next. NumPy takes neighbours to overlap."""
@@ -47,37 +44,31 @@ _ROW = LENGTH + 16
 
 def batch_calls(editor: Editor, loop: Loop) -> None:
     """Distribute an innermost loop, if the arguments of some call can be had ahead of time."""
-    described = editor.hot_loop(loop)
-    prefer((described.most_trips or FEWEST_TRIPS) >= FEWEST_TRIPS, "it may run often")
-    _Distribution(editor, described).apply()
+    _Distribution(editor, editor.hot_loop(loop)).apply()
 
 
 class _Call:
-    """A node that runs as a batch, with a row of its buffer for each argument and the results."""
+    """A batch, with a row of its buffer for each argument and one for the results."""
 
-    def __init__(self, editor: Editor, site: Site, batch: Batch) -> None:
+    def __init__(self, editor: Editor, site: Site, batch: Batch, slot: Var) -> None:
         self._site, self._batch = site, batch
-        self._operation = cast(Operation, site.operation)
-        self._buffer, self.count = editor.fresh("batch"), editor.fresh("count")
+        self._operation, buffer = cast(Operation, site.operation), editor.fresh("batch")
         kind = Array(numpy_scalar("f", batch.item.bits), 1, "C", writable=True)
-        self._inputs = (self._buffer, kind), (self.count, INT)
-        self.allocation = self._assign(self._buffer, new_buffer(kind, [_ROW * (batch.arity + 1)]))
-        self.rewind = self._assign(self.count, Const(0))
+        self._inputs, self._span = ((buffer, kind), (slot, INT)), site.node.span
+        shape = [_ROW * (batch.arity + 1)]
+        self.allocation = Assign(buffer.name, new_buffer(kind, shape), span=self._span)
 
-    def _assign(self, variable: Var, value: Apply | Const) -> Assign:
-        return Assign(variable.name, value, span=self._site.node.span)
+    def put(self, node: Instruction) -> Perform:
+        """In place of the node, one that stores its arguments."""
 
-    def put(self, node: Instruction) -> Assign:
-        """In place of the node, one that appends its arguments."""
-
-        def expand(m: Machine, buffer: ArrayValue, count: Word, *arguments: Word) -> Word:
+        def expand(m: Machine, buffer: ArrayValue, slot: Word, *arguments: Word) -> Word:
             for row, argument in enumerate(arguments):
-                buffer.store([count + row * _ROW], convert(m, argument, buffer.type.item))
-            return count.plus(1)
+                buffer.store([slot + row * _ROW], convert(m, argument, buffer.type.item))
+            return slot
 
         given = [*zip(node.operands, self._operation.operands, strict=True)][: self._batch.arity]
         value = formula("put", [*self._inputs, *given], INT, expand, effect=on_items(writes=[0]))
-        return self._assign(self.count, value)
+        return Perform(value, span=self._span)
 
     def run(self, failed: Var) -> Assign:
         """The node that runs the batch, and notes whether a call might have raised."""
@@ -87,19 +78,20 @@ class _Call:
             passes = self._batch.run(m, count, rows)
             return failed if legal(not self._operation.may_raise) else failed | ~passes
 
-        inputs = *self._inputs, (failed, BOOL)
-        return self._assign(failed, formula("run", inputs, BOOL, expand, effect=on_items([0], [0])))
+        value = formula(
+            "run", [*self._inputs, (failed, BOOL)], BOOL, expand, effect=on_items([0], [0])
+        )
+        return Assign(failed.name, value, span=self._span)
 
-    def take(self, node: Instruction) -> list[Instruction]:
-        """In place of the node, those that read its result."""
+    def take(self, node: Instruction) -> Instruction:
+        """In place of the node, one that reads its result."""
 
-        def expand(m: Machine, buffer: ArrayValue, count: Word) -> Word:
-            item = buffer.load([count + self._batch.arity * _ROW])
+        def expand(m: Machine, buffer: ArrayValue, slot: Word) -> Word:
+            item = buffer.load([slot + self._batch.arity * _ROW])
             return cast(Word, convert(m, item, self._operation.result))
 
         value = formula("take", self._inputs, self._operation.result, expand, effect=on_items([0]))
-        taken = [node.with_value(value)] if isinstance(node, Assign | Perform) else []
-        return [*taken, self._assign(self.count, _following(self.count))]
+        return cast(Assign, node).with_value(value)
 
 
 def _following(count: Var) -> Apply:
@@ -111,10 +103,12 @@ class _Distribution:
 
     def __init__(self, editor: Editor, loop: Description) -> None:
         self._editor, self._loop, self._span = editor, loop, editor.span(loop.loop)
-        batches = {site: batch for site in loop.sites if (batch := batch_for(site))}
+        # Gathering under a branch would mispredict it twice, and LLVM hoists what is invariant.
+        sites = (site for site in loop.sites if legal(site.label in loop.spine))
+        batches = {site: b for site in sites if (b := batch_for(site)) and loop.varies(site)}
         if editor.fastmath or self._are_mere_products(batches):
             batches = {site: batch for site, batch in batches.items() if not batch.is_product}
-        prefer(batches, "it calls a function that has a batch")
+        prefer(batches, "every iteration calls a function that has a batch")
         require(not loop.has_other_exits, "only its counted exits leave it")
         require(loop.accesses is not None, "it touches memory only as items of known arrays")
         self._pieces, self._plan = Pieces(editor, loop), Plan(loop.region)
@@ -129,7 +123,27 @@ class _Distribution:
                 earlier = (level for at, level in self._levels.items() if at in part)
                 self._levels[site] = 1 + max(earlier, default=0)
         prefer(self._levels, "the arguments of a call can be worked out ahead, with no check")
-        self._calls = {site: _Call(editor, site, batches[site]) for site in self._levels}
+        self._fewest = min(batches[site].fewest for site in self._levels)
+        prefer((loop.most_trips or self._fewest) >= self._fewest, "it may run often")
+        self._slot, equals = editor.fresh("slot"), self._equal_nodes()
+        firsts = {equals[site]: site for site in reversed(self._levels)}
+        self._calls = {s: _Call(editor, s, batches[s], self._slot) for s in firsts.values()}
+        self._sharing = {site: firsts[equals[site]] for site in self._levels}
+        """For each call, the first that is equal to it."""
+
+    def _equal_nodes(self) -> dict[Definition, object]:
+        """A value number for each node, which is right in slices since their loads see no store."""
+        numbers: dict[Definition, object] = {}
+        known: dict[object, int] = {}
+        for site in self._loop.sites:
+            pairs = zip(site.node.operands, self._editor.info.definitions.inputs(site), strict=True)
+            parts = [numbers.get(source, (operand, source)) for operand, source in pairs]
+            if site.operation and site.opcode:
+                key = site.operation.meaning, site.operation.operands, *parts
+                numbers[site] = known.setdefault(key, len(known))
+            else:
+                numbers[site] = parts[0] if site.is_copy else site
+        return numbers
 
     def _are_mere_products(self, batches: Mapping[Site, Batch]) -> bool:
         """Whether they are small powers, each of which a total or a comparison would absorb."""
@@ -206,27 +220,27 @@ class _Distribution:
         editor.draw("batch_calls", editor.blocks[loop.head][-1], test, reason)
 
         def taking(site: Site) -> list[Instruction]:
-            call = self._calls.get(site)
-            return call.take(site.node) if call else [self._plan.node(site)]
+            first = self._sharing.get(site)
+            return [self._calls[first].take(site.node) if first else self._plan.node(site)]
 
         pieces.build(
             strip_end(pieces, work_per_iteration(editor.blocks, loop), LENGTH),
             counts_work=True,
             before=[call.allocation for call in self._calls.values()],
             expand=taking,
+            stepping=[pieces.assign(self._slot, _following(self._slot))],
         )
-        rewinding = [call.rewind for call in self._calls.values()]
         *_, to_rest = editor.blocks[pieces.piece]
-        rest = editor.block("rest", *rewinding, to_rest)
+        rest = editor.block("rest", pieces.assign(self._slot, Const(0)), to_rest)
         start = editor.block("verdict", Unlikely(failed, loop.head, rest, span=span))
-        ranked = sorted(self._levels, key=self._levels.__getitem__, reverse=True)
+        ranked = sorted(self._calls, key=self._levels.__getitem__, reverse=True)
         for _level, sites in groupby(ranked, self._levels.__getitem__):
             start = self._add_level(list(sites), failed, start)
         editor.end(pieces.piece, pieces.assign(failed, Const(False)), Goto(start, span=span))
         counting = editor.block(
             "count",
             pieces.assign(pieces.total, trip_count(self._loop)),
-            pieces.assign(is_short, compare(operator.lt, pieces.total, Const(FEWEST_TRIPS))),
+            pieces.assign(is_short, compare(operator.lt, pieces.total, Const(self._fewest))),
             Unlikely(is_short, loop.head, editor.block("guard", *test), span=span),
         )
         editor.redirect(entries, loop.head, counting)
@@ -240,12 +254,12 @@ class _Distribution:
         }
 
         def expand(site: Site) -> list[Instruction]:
-            call, node = self._calls.get(site), renamed(site.node)
-            nodes: list[Instruction] = [call.put(node)] if call and site in sites else []
+            first, node = self._sharing.get(site), renamed(site.node)
+            nodes: list[Instruction] = [self._calls[site].put(node)] if site in sites else []
             if site not in part:
                 return nodes
-            if call and legal(self._levels[site] < self._levels[sites[0]]):
-                return call.take(node)
+            if first and legal(self._levels[first] < self._levels[sites[0]]):
+                return [self._calls[first].take(node)]
             return [*nodes, renamed(cast(Instruction, self._ahead_of_time(site)))]
 
         def renamed(node: Instruction) -> Instruction:
@@ -260,19 +274,21 @@ class _Distribution:
                 editor.end(copy, Goto(last.if_true, span=span))
         drop_exits(editor, loop, body)
 
-        done, goes_on, head = editor.fresh("done"), Var("%goes_on"), Label(loop.head.name)
-        step = editor.block("next", pieces.assign(done, _following(done)), Goto(head, span=span))
+        slot, goes_on, head = self._slot, Var("%goes_on"), Label(loop.head.name)
+        step = editor.block("next", pieces.assign(slot, _following(slot)), Goto(head, span=span))
         editor.redirect(body.values(), body[loop.head], step)
         batches = (self._calls[site].run(failed) for site in sites)
         ways = body[loop.head], editor.block("batches", *batches, Goto(then, span=span))
-        test = pieces.assign(goes_on, compare(operator.lt, done, pieces.limit))
+        inputs = (slot, INT), (pieces.done, INT), (pieces.limit, INT)
+        test = pieces.assign(
+            goes_on, formula("in_strip", inputs, BOOL, lambda m, k, a, b: k < b.minus(a))
+        )
         editor.block(head, test, Branch(goes_on, *ways, span=span), is_bounded=True)
         carried = (name for name in names if Phi(loop.head, name) in part)
         return editor.block(
             "gather",
             *(pieces.assign(names[name], Var(name)) for name in carried),
-            *(call.rewind for call in self._calls.values()),
-            pieces.assign(done, pieces.done),
+            pieces.assign(slot, Const(0)),
             Goto(head, span=span),
         )
 

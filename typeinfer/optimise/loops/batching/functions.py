@@ -27,6 +27,8 @@ class Batch(NamedTuple):
     arity: int
     run: Callable[[Machine, Word, Sequence[Word]], Word]
     """From a count and the buffers, with the results' last, to whether no check could fail."""
+    fewest: int = 16
+    """The items for which it is first worth its overhead."""
     is_product: bool = False
     """Whether it is a small power, which is seldom more than a few multiplications."""
 
@@ -108,4 +110,5 @@ def _estimating(name: str, arity: int, estimator: Estimator, exact: Callable[...
 
     parameters = INT, *[ADDRESS] * (arity + 1)
     routine = NativeFunction(f"{__name__}.{name}", parameters, BOOL, body=body, hot=True)
-    return Batch(FLOAT, arity, lambda m, count, lines: cast(Word, m.call(routine, count, *lines)))
+    fewest = 24 if name in ("sin", "cos", "pow") else 64  # the library's others are quick
+    return Batch(FLOAT, arity, lambda m, n, lines: cast(Word, m.call(routine, n, *lines)), fewest)

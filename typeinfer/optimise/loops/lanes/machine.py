@@ -40,6 +40,8 @@ class LaneMachine(LaneEmitter, Machine):
     def __init__(self, m: Machine, width: int) -> None:
         super().__init__(m, width)
         self.fastmath = m.fastmath
+        self.is_usual = True
+        """Whether every iteration runs this code, so that most lanes will be running."""
         self.removed: Collection[Check] = ()
         """The checks that the operation being expanded leaves out."""
 
@@ -109,7 +111,8 @@ class LaneMachine(LaneEmitter, Machine):
         if function.body:
             self.suspect(self.constant(BOOL, True))
             return self.constant(kind, 0)
-        if not self._is_rare and any(map(varies, arguments)):
+        is_usual = self.is_usual or function.symbol == "log"  # whose `if` mostly keeps out zeros
+        if is_usual and not self._is_rare and any(map(varies, arguments)):
             from typeinfer.library.python.estimates import estimator_for
 
             if estimator := estimator_for(function.symbol):

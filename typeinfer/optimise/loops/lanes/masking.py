@@ -201,6 +201,7 @@ class Group:
     ) -> dict[Label, Arrival]:
         *middles, last = self.info.definitions.sites[label][1:]
         self.lanes.mask = self.everywhere if mask is None else mask
+        self.lanes.is_usual = label in loop.spine
         for site in middles:
             with self.m._standing_for(site.node.span):
                 if mask is None:

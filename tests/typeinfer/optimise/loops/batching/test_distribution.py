@@ -43,13 +43,13 @@ def assert_agrees(lines, *cases, fires, backend="llvm"):
     "lines",
     [
         "b[i] = math.log(1 + math.exp(a[i])) / math.sqrt(a[i])",
-        "if a[i] > 1: t += math.sin(a[i])\nelse: t -= np.cos(1 / float(a[i]))",
+        "t += math.sin(a[i]) * math.sin(a[i]) - math.sin(-a[i])\nt -= np.cos(1 / float(a[i]))",
         "x += 0.125\nb[i] = a[i] ** x + float(a[i]) ** 3\na[i] = np.tanh(a[i])",
         "if i % 3: x = float(a[i])\nt += np.exp(np.float32(x)) * np.float64(y)\ny = math.exp(-x)",
     ],
 )
 def test_a_batch_has_the_bits_and_the_errors_of_the_calls(lines):
-    cases = [lambda n=n: arguments(n) for n in (1000, 0, 15, 16, 257)]
+    cases = [lambda n=n: arguments(n) for n in (1000, 0, 15, 24, 64, 257)]
     cases += [lambda odd=odd: arguments(600, odd) for odd in (0.0, -1.0, 1e300, np.inf, np.nan)]
     assert_agrees(lines, *cases, lambda: (a := arguments(99)[0], a[1:], np.arange(99)), fires=True)
 
@@ -59,6 +59,7 @@ def test_a_batch_has_the_bits_and_the_errors_of_the_calls(lines):
     [
         ("x = math.sin(x)", False),
         ("x = float(np.tanh(x))", False),
+        ("if a[i] > 1: t += math.sin(a[i])", False),
         ("a[i] = math.sin(a[i - 1])", False),
         ("b[i] = a[i]\nt += math.sin(b[i])", False),
         ("t += math.sin(a[i])\na[c[i] // 2] = t", False),
@@ -74,4 +75,4 @@ def test_a_batch_has_the_bits_and_the_errors_of_the_calls(lines):
     ],
 )
 def test_what_cannot_be_had_ahead_of_time(lines, fires):
-    assert_agrees(lines, lambda: arguments(40), fires=fires, backend="interpreter")
+    assert_agrees(lines, lambda: arguments(70), fires=fires, backend="interpreter")

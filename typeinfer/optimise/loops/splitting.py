@@ -112,7 +112,7 @@ def split_at_wrap(editor: Editor, loop: Loop) -> None:
 def _is_near_remainder(site: Site) -> bool:
     if site.opcode is not op.MOD or not site.operation or site.operation.result is not INT:
         return False
-    return legal(FAR_OPERAND in site.operation.removed) and legal(not site.operation.may_raise)
+    return legal(FAR_OPERAND in site.operation.removed)
 
 
 def _shift(stride: int, m: Machine, done: Word, start: Word, modulus: Word) -> Word:

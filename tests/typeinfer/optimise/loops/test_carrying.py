@@ -29,8 +29,13 @@ def test_it_is_the_item_that_is_carried_and_not_the_value(a, step):
         a[i] = np.uint64(a[i + 1] // 2 + 200) * np.uint64(step)
 
 
-@marked(np.ones(9), np.ones(9))
-def test_only_the_last_iterations_store(a, b):
+@marked(np.ones(9), np.ones(9), 2)
+def test_only_the_last_iterations_store(a, b, step):
+    a[3] = 0
+    for i in range(3, -1, -1):  # -carry_in_register
+        a[i - 1] = a[i] + 1
+    for i in range(1, len(a)):  # -carry_in_register
+        a[i * step] = a[i * step - step] + 1
     for i in range(2, len(a)):  # -carry_in_register
         a[i] += a[i - 2]
     for i in range(1, len(a)):  # -carry_in_register
@@ -72,3 +77,10 @@ def test_indices_that_are_not_plain(a, step, short):
 def test_the_order_of_floats_matters(a):
     for i in range(1, len(a)):
         a[i] = min(a[i - 1], a[i])
+
+
+@trap(UP[:4])
+def test_the_first_load_is_out_of_bounds(a):
+    a[3] = 0
+    for i in range(3, -1, -1):
+        a[i] = a[i + 1] + 1

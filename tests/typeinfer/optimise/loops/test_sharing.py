@@ -39,8 +39,15 @@ def test_arrays_that_overlap():
         assert got.tobytes() == want.tobytes()
 
 
-@marked(reals(9), reals(9, 9), 9)
-def test_only_an_update_of_the_same_row(y, g, n):
+@marked(reals(9), reals(9, 9), 9, np.ones(9, np.float32))
+def test_only_an_update_of_the_same_row(y, g, n, rounded):
+    for k in range(n):  # -jam_rows
+        for j in range(n):
+            rounded[j] += g[k, j]
+    for k in range(n):  # -jam_rows
+        for j in range(n):
+            if j != n // 2:
+                y[j] += g[k, 0]
     for k in range(n):  # +jam_rows
         for j in range(n):
             y[j] += g[k][j]
@@ -74,11 +81,13 @@ def test_updates_that_lanes_cannot_make_in_turn(y, g, counts, octets):
             counts[j] = counts[j] * 2 + counts[0] - k
     for k in range(len(g)):
         for j in range(len(g)):
-            octets[j] = (octets[j] + counts[j]).astype(np.uint64) + 200
+            octets[j] = octets[j] // 2 + np.uint64(200)
     for k in range(len(g)):
         for j in range(len(g)):
-            if g[k, j] > 0.5:
-                y[j] += g[k, j]
+            item = y[j]
+            if j % 2:
+                item *= 0.5
+            y[j] = item + g[k, j]
 
 
 @trap(np.arange(5, dtype=np.float32), reals(5, 5), np.arange(5))
@@ -100,3 +109,11 @@ def test_what_must_stay_in_the_inner_loop(y, x, g):
             t = x[0]
             g[k, 0] = g[k, 0] + 1
             y[j] *= t + g[k, 0]
+
+
+@trap(np.arange(40), np.ones((4, 80), int), 1, natively=True)
+def test_another_store_may_depend_on_the_inner_loop(y, g, gap):
+    for k in range(len(g)):
+        for j in range(len(y)):
+            y[j] += k
+            g[k, j + 2] = g[k, j] + y[j]

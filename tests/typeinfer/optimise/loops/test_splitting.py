@@ -40,7 +40,7 @@ def test_a_ring_wraps_at_both_ends(a, out):
             a[(i + 1) % n] += a[(i - 1) % n]
 
 
-@trap(np.arange(70) ** 2, 9)
+@trap(np.arange(71) ** 2 + 1, 9)
 def test_remainders_that_do_not_just_count(a, k):
     n, total = len(a), 0
     for i in range(0, n, 2):

@@ -16,7 +16,7 @@ from itertools import takewhile
 from operator import or_
 from typing import NamedTuple, TypeAlias, cast
 
-from cfg import Assign, Branch, Const, Goto, RequireBound, Var
+from cfg import Assign, Branch, Const, Goto, Var
 from cfg.ir.values import Operand
 from hoopl import Label, Loop
 from typeinfer.analysis.definitions import Site
@@ -84,7 +84,6 @@ def fits_lanes(kind: Type) -> bool:
 def inputs_of(editor: Editor, loop: Description) -> tuple[dict[str, Type], dict[str, int]]:
     """The variables that lanes could start from, and the steps of the induction variables."""
     nodes = [node for label in loop.order for node in editor.blocks[label]]
-    require(RequireBound not in map(type, nodes), "every variable that it reads is bound")
     read, types = {name for node in nodes for name in node.reads()}, editor.types[loop.head]
     names = sorted(read & types.keys())
     inputs = {n: types[n] for n in names if fits_lanes(types[n]) or type(types[n]) is Array}

@@ -16,7 +16,7 @@ from typeinfer.machine.records import assemble
 from typeinfer.machine.vectors import vector_of
 from typeinfer.optimise.loops.lanes.machine import LaneMachine
 from typeinfer.optimise.loops.lanes.words import Cost, Lanes, ready_at, varies
-from typeinfer.types import INT, UINT64, Array, Scalar, numpy_scalar
+from typeinfer.types import INT, Array, Scalar, numpy_scalar
 
 _UNIFORM, _ADJACENT = Cost(5, 0.4, 0.06), Cost(5, 0.4, 0.15)
 _SPACED, _SCATTERED = Cost(5, 0.4, 0.6), Cost(12, 0.6, 2.5)
@@ -93,7 +93,6 @@ def row_of(lanes: LaneMachine, array: ArrayValue, indices: Sequence[Word], kind:
 
 def _offsets(lanes: LaneMachine, array: ArrayValue, indices: Sequence[Word]) -> list[Word]:
     """A constant may count from the end. Any other negative index will be found suspect."""
-    require(all(index.type is not UINT64 for index in indices), "its indices fit an int")
     pairs = zip(indices, array.shape, strict=False)
     return [
         at.cast(INT) + length if (at.constant or 0) < 0 else at.cast(INT) for at, length in pairs

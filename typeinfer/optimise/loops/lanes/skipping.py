@@ -162,7 +162,8 @@ class Skipping:
     def __init__(self, editor: Editor, loop: Description, *, is_search: bool) -> None:
         self._editor, self._loop, self._is_search = editor, loop, is_search
         self._pieces = Pieces(editor, loop)
-        require(loop.accesses is not None, "it touches memory only as items of known arrays")
+        if loop.accesses is None:
+            raise Declined("it touches memory only as items of known arrays")
         self._inputs, self._steps = inputs_of(editor, loop)
         self._steady = set(editor.info.carried(loop.loop)) - self._steps.keys()
         count = len(self._steady)

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 
+import hooplc
 from tests.typeinfer.marks import marked
 from tests.typeinfer.optimise.loops.traps import MAX, fires, spoilt, trap
 
@@ -155,14 +156,16 @@ def test_a_store_by_other_means(a):
         a[:] = total
 
 
-@trap(20, 1)
+@trap(40, 2)
 def test_a_variable_that_is_carried(n, step):
     total, scale = 0.0, 1.0
     for i in range(n):
         total += math.sqrt(i * scale) / (i + 0.5)
         scale += 1
-    for i in range(0, n, step):
-        total += math.sqrt(i) / (i + 0.5)
+    k = 0
+    for _ in range(0, n, step):
+        total += math.sqrt(k) / (k + 0.5)
+        k += 1
     return total
 
 
@@ -175,7 +178,7 @@ def test_totals_that_are_not_only_added_to(a):
         doubled += doubled % 3
     for x in a:
         while x > 2.0:
-            x = math.sqrt(x) - read / 1000
+            x = math.sqrt(x) - read / 9
             read += 1
     for x in a:
         while x > 2.0:
@@ -184,7 +187,7 @@ def test_totals_that_are_not_only_added_to(a):
     return doubled, read, mixed
 
 
-@trap(UP[:17] * 9.0)
+@trap(UP[:16] * 9.0)
 def test_a_total_that_passes_through_another_variable(a):
     count = last = 0
     for x in a:
@@ -233,12 +236,13 @@ def test_parts_that_overflow(a, step):
 @trap(UP[:17] * 9.0)
 def test_flags_that_are_read_or_reset(a):
     seen = last = 0
+    total = 0.0
     for x in a:
         while x > 2.0:
             x = math.sqrt(x) - seen
             if x == 3:
                 seen = 1
-        a[0] = x
+        total += x
     for x in a[1:]:
         while x > 2.0:
             x = math.sqrt(x)
@@ -246,7 +250,7 @@ def test_flags_that_are_read_or_reset(a):
                 last = 1
             if x == 12:
                 last = 2
-    return seen, last
+    return seen, last, total
 
 
 @trap(UP[:20] * 1.0, 0)
@@ -259,11 +263,32 @@ def test_a_variable_that_may_be_unbound(a, n):
     return total
 
 
-@trap(UP[:20] * 1.0, UP[:20].astype(">f8"))
-def test_what_lanes_cannot_hold(a, swapped):
+@trap(20)
+def test_inner_loops_of_different_lengths(n):
     total = 0.0
-    for i in range(len(a)):
-        total += math.sqrt(swapped[i]) / (i + 0.5)
-    for i in range(len(a)):
-        total += math.sqrt(a[i]) / (i + 0.5) * (i < 0x1_0000_0000_0000_0000) + a[i:].sum()
+    for i in range(n):
+        x = 9.0
+        for _ in range(i):
+            x = math.sqrt(x) + 1
+        total += x
     return total
+
+
+@trap(UP[:20].astype(">f8"), UP.reshape(20, 2) * 1.0)
+def test_what_lanes_cannot_hold(swapped, g):
+    total = 0.0
+    for i in range(len(g)):
+        total += math.sqrt(swapped[i]) / (i + 0.5)
+    for i in range(len(g)):
+        total += math.sqrt(g[i][...][0]) / (i + 0.5)
+    return total
+
+
+def test_a_constant_that_no_lane_can_hold():
+    def total_of(n):
+        total = 0.0
+        for i in range(n):
+            total += math.sqrt(i + (2**70 if i > 99 else 1)) / (i + 0.5)
+        return total
+
+    assert hooplc.jit(total_of)(40) == total_of(40)

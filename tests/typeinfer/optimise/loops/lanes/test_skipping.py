@@ -102,22 +102,22 @@ def test_only_what_llvm_would_not_vectorise(a, b, n):
     return count
 
 
-@trap(UP[:40], UP[:40] * 2, 0)
-def test_a_load_after_the_store_of_its_item(a, b, k):
+@trap(UP[:40], UP[:40] * 2, 0, 7)
+def test_a_load_after_the_store_of_its_item(a, b, k, n):
     for i in range(len(a)):
-        a[i] = i % 7
-        b[i] = a[i + k] % 5
+        a[i] = i % n
+        b[i] = a[i + k] % n
 
 
-@trap(UP[:40] * 3, np.zeros(99, int), 1)
-def test_stores_that_meet(a, b, k):
+@trap(UP[:40] * 3, np.zeros(99, int), 1, 7)
+def test_stores_that_meet(a, b, k, n):
     for i in range(len(a)):
-        b[i] = a[i] % 7
-        b[i + k] = a[i] % 5
+        b[i] = a[i] % n
+        b[i + k] = a[i] // n
     for i in range(len(a)):
-        a[i] = a[len(a) - i - 1] % 11 + i
+        a[i] = a[len(a) - i - 1] % n + i
     for i in range(len(a)):
-        b[2 * i] = a[i] % 9
+        b[2 * i] = a[i] % n
 
 
 @trap(SHUFFLED)

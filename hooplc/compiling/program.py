@@ -193,7 +193,10 @@ class Program:
         if isinstance(signature.function, Outlined):
             return signature.function.graph, []
         if signature not in self._translations:
-            function, refused = self._translation(signature.function)
+            python, declared = signature.function, signature.declared
+            function, refused = self._translation(
+                declared.source_of(python) if declared else python
+            )
             for rewriter in filter(
                 None, (signature.declared, self._options_of(signature).language)
             ):

@@ -18,6 +18,13 @@ class Rewriter(Protocol):
         """The source graph for arguments of these types. Raises `CompileError` if it has none."""
 
 
+class Declared(Rewriter, Protocol):
+    """What a decorator has declared of one function."""
+
+    def source_of(self, function: Any) -> Any:
+        """The function to translate in its place."""
+
+
 class Language(Rewriter, Protocol):
     """A variant of Python that comes with this package, as Numba's does."""
 
@@ -27,7 +34,7 @@ class Language(Rewriter, Protocol):
     def attribute_of(self, function: Any, name: str) -> Any:
         """An attribute that only its jitted functions have. Raises `AttributeError` for others."""
 
-    def admitted(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    def admitted(self, arguments: tuple[Any, ...], declared: Declared | None) -> tuple[Any, ...]:
         """What to pass in place of these, or the very same tuple."""
 
 
@@ -52,7 +59,7 @@ class Options(NamedTuple):
     """Whether to thread `range` loops and array expressions, as well as `prange` loops."""
     language: Language | None = None
     """What the source is written in, if not Python. `hooplc.numba` sets it."""
-    declared: Rewriter | None = None
+    declared: Declared | None = None
     """The types that were declared for this function, and for none of its callees."""
 
     @property

@@ -55,9 +55,9 @@ class Specialisations:
                 code.co_varnames[split:], arguments[split:][: code.co_kwonlyargcount], strict=False
             )
             return self._function(*arguments[:split], *(rest[0] if rest else ()), **dict(keywords))
-        run, language = None, self._options.language
+        run, language, declared = None, self._options.language, self._options.declared
         try:
-            if language and (admitted := language.admitted(arguments)) is not arguments:
+            if language and (admitted := language.admitted(arguments, declared)) is not arguments:
                 run, arguments = self._dispatchers[0]() or self.call, admitted
             else:
                 run = exclusively(lambda: self._prepare(arguments))

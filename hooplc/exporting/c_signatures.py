@@ -12,6 +12,7 @@ from hooplc.foreign.prototypes import code_of
 from hooplc.signatures import types as declared
 from hooplc.signatures.casts import compilers_type
 from hooplc.signatures.declarations import declarations_for
+from lower.boundary.c_types import c_type
 from typeinfer.types import PYTHON_SCALARS, Scalar
 from typeinfer.types.pointers import VOID_POINTER, Pointer
 
@@ -30,6 +31,13 @@ def declared_by(
         declarations = declarations_for(function, [], as_declared, extending=options.declared)
         options = options._replace(declared=declarations)
     return tuple(map(_type_for, types)), options
+
+
+def prototype_for(signature: declared.Signature) -> Any:
+    """The ctypes class of the functions that have this signature."""
+    return ctypes.CFUNCTYPE(
+        *(c_type(_type_for(x)) for x in (signature.return_type, *signature.args))
+    )
 
 
 def _type_for(spelling: Any) -> Any:

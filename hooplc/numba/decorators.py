@@ -105,7 +105,7 @@ def _jitted(
             vars(python).setdefault("py_func", python)
         return python
     restore_source(python)
-    declared = declarations_for(python, signatures, variables)
+    declared = declarations_for(python, signatures, variables, binds_now=bool(signatures))
     return hooplc.jit(python, declared=declared, **options)
 
 
@@ -114,7 +114,7 @@ def vectorize(ftylist_or_function: Any = (), *, identity: Any = None, **options:
     make = partial(hooplc.vectorize, ftylist_or_function, identity=identity)
     if callable(ftylist_or_function):
         return vectorize(identity=identity, **options)(ftylist_or_function)
-    return _ufunc_decorator(make, **options)
+    return _ufunc_decorator(make, bool(ftylist_or_function), **options)
 
 
 def guvectorize(*declared: Any, writable_args: Any = (), **options: Any) -> Any:
@@ -122,11 +122,12 @@ def guvectorize(*declared: Any, writable_args: Any = (), **options: Any) -> Any:
     for unused in "identity", "is_dynamic":
         options.pop(unused, None)
     make = partial(hooplc.guvectorize, *declared, writable_args=writable_args)
-    return _ufunc_decorator(make, **options)
+    return _ufunc_decorator(make, len(declared) > 1, **options)
 
 
 def _ufunc_decorator(
     make: Callable[..., Any],
+    has_signatures: bool,
     *,
     locals: Mapping[str, Any] | None = None,
     forceobj: bool = False,
@@ -137,7 +138,7 @@ def _ufunc_decorator(
     def decorate(function: Any) -> Any:
         python = getattr(function, "py_func", function)
         restore_source(python)
-        declared = declarations_for(python, [], locals) if locals else None
+        declared = declarations_for(python, [], locals, binds_now=has_signatures)
         ufunc = make(declared=declared, **checked)(python)
         if forceobj or config.DISABLE_JIT:
             ufunc._run_as_python()
@@ -165,7 +166,7 @@ class CFunc(Decorated):
         restore_source(function)
         update_wrapper(self, function, updated=())
         self.py_func, self._signature, self.native_name = function, signature, function.__name__
-        declared = declarations_for(function, [signature], variables)
+        declared = declarations_for(function, [signature], variables, binds_now=True)
         self._options = hooplc.jit(function, declared=declared, **options)._options
 
     @cached_property

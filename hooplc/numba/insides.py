@@ -16,6 +16,10 @@ _SAME_AS = {
     "core.errors": errors,
     "core.extending": extending,
     "core.types": types,
+    **{
+        f"core.types.{part}": types
+        for part in ("abstract", "containers", "misc", "npytypes", "scalars")
+    },
     "typed.typeddict": typed,
     "typed.typedlist": typed,
 }

@@ -1,5 +1,6 @@
 """`numba.types`."""
 
+from hooplc.numba.language.vocabulary import WrapperAddressProtocol as WrapperAddressProtocol
 from hooplc.numba.language.vocabulary import refusing as _refusing
 from hooplc.signatures.types import NAMES as _NAMES
 from hooplc.signatures.types import unliteral as unliteral

@@ -122,6 +122,8 @@ def declared_type(kind: Type) -> declared.Type:
             others = [each for each in members if each != NONE]
             rest = others[0] if len(others) == 1 else Union(tuple(others))
             return declared.Optional(declared_type(rest))
+        case Union(members) if OBJECT in members:
+            return declared.pyobject
         case Union() if untagged(kind) != kind:
             return declared_type(untagged(kind))
         case Records(dtype, ndim, is_item):
@@ -194,9 +196,12 @@ def _changes(kind: declared.Type | None, given: Type | None) -> bool:
     if kind is None or (isinstance(given, Scalar) and declared_type(given) is kind):
         return False
     if isinstance(kind, declared.BaseTuple):
-        return any(_changes(item, None) for item in kind.types)
+        items = given.items if isinstance(given, Tuple) else [None] * len(kind)
+        return any(map(_changes, kind.types, items))
     if isinstance(kind, declared.Optional):
-        return _changes(kind.type, given)
+        return given != NONE and _changes(kind.type, given)
+    if isinstance(kind, declared.Array):  # which is only checked, if it is any object
+        return given is None or declared_type(given) is declared.pyobject
     return isinstance(kind, declared.Scalar)
 
 

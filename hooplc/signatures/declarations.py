@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from hoopl._reads import read
 from hooplc.dispatch.binding import parameters_of
 from hooplc.signatures import types
+from hooplc.signatures.snapshots import Snapshot, as_decorated
 from hooplc.signatures.types import Signature, Type, as_signature, as_type
 
 if TYPE_CHECKING:
@@ -19,11 +21,16 @@ _EXACT, _WIDER, _SAFE, _UNSAFE = 0, 1, 1_000, 1_000_000
 
 
 class Declarations(NamedTuple):
-    """Signatures and the types of variables. It is all tuples, which the cache compares."""
+    """Signatures and the types of variables."""
 
     signatures: tuple[tuple[Type | None, tuple[Type, ...]], ...] = ()
     """The result and the arguments of each. With none, any arguments are taken."""
     variables: tuple[tuple[str, Type], ...] = ()
+    snapshot: Snapshot | None = None
+
+    def source_of(self, function: FunctionType) -> FunctionType:
+        """The function whose names are to be bound."""
+        return read(as_decorated, self.snapshot, function) if self.snapshot else function
 
     def chosen_for(self, given: Sequence[Type]) -> Signature | None:
         """The first of the signatures that take these types with the mildest conversions."""
@@ -45,6 +52,7 @@ def declarations_for(
     variables: Mapping[str, Any] | None = None,
     *,
     extending: Any = None,
+    binds_now: bool = False,
 ) -> Declarations | None:
     """Checked declarations, from any spelling of them. None if there is nothing to declare."""
     listed, count = list(map(as_signature, signatures)), len(parameters_of(function))
@@ -55,7 +63,8 @@ def declarations_for(
     named = tuple((name, as_type(kind)) for name, kind in (variables or {}).items())
     pairs = tuple((each.return_type, each.args) for each in listed)
     named += extending.variables if extending else ()
-    return Declarations(pairs, named) if pairs or named else None
+    snapshot = Snapshot(function) if binds_now else extending and extending.snapshot
+    return Declarations(pairs, named, snapshot) if pairs or named or snapshot else None
 
 
 def _cost_of_all(declared: Sequence[Type], given: Sequence[Type]) -> int | None:

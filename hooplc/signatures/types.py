@@ -329,13 +329,22 @@ class StringLiteral(Literal, UnicodeType):
         self.literal_value = value
 
 
+class IntegerLiteral(Literal, Integer):
+    """One integer."""
+
+    def __init__(self, value: int) -> None:
+        Integer.__init__(self, "int64")
+        self.literal_value = value
+        self.name = self.__name__ = f"Literal[int]({value})"
+
+
 class Opaque(Type):
     """Any other values. The name says what they are."""
 
 
 def unliteral(kind: Type) -> Type:
     """The type, less the value that a literal one knows."""
-    return unicode_type if isinstance(kind, StringLiteral) else kind
+    return typeof(kind.literal_value) if isinstance(kind, Literal) else kind
 
 
 boolean = bool_ = b1 = Boolean("bool")

@@ -51,18 +51,22 @@ class NumbasPython(NamedTuple):
             )
         return getattr(import_module(f"{__name__}.dispatchers").Dispatcher(function), name)
 
-    def admitted(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        """The arguments, with a plain view of each array whose class only adds attributes."""
-        plain: tuple[Any, ...] = _plain(arguments)
+    def admitted(self, arguments: tuple[Any, ...], declared: Any) -> tuple[Any, ...]:
+        """The arguments, with a plain view of each array whose class only adds attributes.
+
+        A signature says that an array is plain, whatever its class. A mask is never dropped.
+        """
+        plain: tuple[Any, ...] = _plain(arguments, bool(declared and declared.signatures))
         return plain
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, is_declared: bool) -> Any:
     if isinstance(value, np.ndarray):
         kind: type = type(value)
-        return np.asarray(value) if _only_adds_attributes(kind) else value
+        is_plain = _only_adds_attributes(kind) or (is_declared and not hasattr(kind, "mask"))
+        return np.asarray(value) if is_plain else value
     if isinstance(value, tuple) and any(isinstance(item, np.ndarray | tuple) for item in value):
-        items = [_plain(item) for item in value]
+        items = [_plain(item, is_declared) for item in value]
         if any(new is not old for new, old in zip(items, value, strict=True)):
             return tuple.__new__(type(value), items)
     return value
@@ -72,4 +76,4 @@ def _plain(value: Any) -> Any:
 def _only_adds_attributes(kind: type) -> bool:
     added = kind.__mro__[: kind.__mro__.index(np.ndarray)]
     overridden = {name for base in added for name in vars(base) if hasattr(np.ndarray, name)}
-    return bool(added) and overridden <= _ONLY_KEEP_ATTRIBUTES | {"__dict__", "__module__"}
+    return overridden <= _ONLY_KEEP_ATTRIBUTES | {"__dict__", "__module__"}

@@ -5,6 +5,7 @@ So a sum of `uint8` items does not wrap at 256, and `0.0 + x` of a `float32` is 
 
 from collections.abc import Callable
 from functools import cache
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -121,7 +122,21 @@ class _WideSum(SelfResolving):
         return resolved(Request(request.context, sum, request.facts))
 
 
-_widened, _STORE, _SUM = cache(_Widened), _WrappingStore(), _WideSum()
+class _Bound(SelfResolving):
+    """A bound of a loop's `range`, which may be a float."""
+
+    __name__ = "index"
+
+    def __call__(self, bound: Any) -> int:
+        return int(bound) if isinstance(bound, float | np.floating) else index(bound)
+
+    def _resolve(self, request: Request) -> Operation:
+        function = int if request.are_scalars("f") else index
+        return resolved(Request(request.context, function, request.facts))
+
+
+_widened, _STORE = cache(_Widened), _WrappingStore()
+_REPLACED = {id(sum): _WideSum(), id(index): _Bound()}
 
 
 class _Operator(BinOp):
@@ -160,8 +175,10 @@ def with_arithmetic(function: FunctionGraph, error_model: str) -> FunctionGraph:
         match value := getattr(node, "value", None):
             case BinOp(op, left, right) if op in _ARITHMETIC | _BITWISE | _COMPARISONS:
                 node = node.with_value(operator(op, left, right, in_place=value.in_place))
-            case Call(Const(callee), [items], ()) if callee is sum and type(value) is Call:
-                node = node.with_value(Call(Const(_SUM), (items,)))
+            case Call(Const(callee), [items], ()) if (
+                id(callee) in _REPLACED and type(value) is Call
+            ):
+                node = node.with_value(Call(Const(_REPLACED[id(callee)]), (items,)))
             case SetItem(container, indices, item):
                 node = node.with_value(_Store(container, indices, item))
         return node  # type: ignore[no-any-return]

@@ -104,6 +104,15 @@ def resolve_refused(request: Request) -> Operation | None:
     return None
 
 
+@table.fallback
+def resolve_wrapped_address(request: Request) -> Operation | None:
+    """A call of a C function that Numba's protocol describes."""
+    if not isinstance(request.function, vocabulary.WrapperAddressProtocol):
+        return None
+    pointer = read(getattr, request.function, "_pointer")
+    return forwarded(request, pointer, range(len(request.types)))
+
+
 @table.resolves(isinstance)
 @table.fallback
 def resolve_type_object(request: Request) -> Operation | None:
@@ -139,7 +148,12 @@ def resolve_overload(request: Request) -> Operation | None:
         return None
     if not read(vocabulary.is_overloaded, target):
         return None
-    types = tuple(declared_type(described(fact)) for fact in request.facts)
+    types = tuple(
+        vocabulary.known_type(fact.constant.value)
+        if fact.constant and type(fact.constant.value) is int
+        else declared_type(described(fact))
+        for fact in request.facts
+    )
     try:
         found = read(vocabulary.implementation_for, target, types, request.keywords)
     except Exception as error:
@@ -150,6 +164,7 @@ def resolve_overload(request: Request) -> Operation | None:
     if found:
         return forwarded(request, found, range(len(types)))
     if python_function(target):  # whose own body may be a mere stub
-        message = f"no overload of {request.name} takes ({', '.join(map(str, types))})"
+        listed = ", ".join(str(declared.unliteral(kind)) for kind in types)
+        message = f"no overload of {request.name} takes ({listed})"
         raise Unsupported(message, "have one return an implementation for these types")
     return None

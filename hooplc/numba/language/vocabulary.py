@@ -1,12 +1,14 @@
 """Numba's names for the compiler, each with what it means to plain Python."""
 
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property
+from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn, TypeVar
 
 from hooplc.numba.sources import restore_source
-from hooplc.signatures.types import as_type, typeof
+from hooplc.signatures.types import IntegerLiteral, StringLiteral, as_type, typeof, unliteral
 
 T = TypeVar("T")
 
@@ -90,6 +92,18 @@ def parallel_chunksize(_size: int) -> AbstractContextManager[None]:
     return nullcontext()
 
 
+class WrapperAddressProtocol:
+    """The base of a C function that gives its `__wrapper_address__` and its `signature`."""
+
+    @cached_property
+    def _pointer(self: Any) -> Any:
+        prototype = import_module("hooplc.exporting.c_signatures").prototype_for(self.signature())
+        return prototype(self.__wrapper_address__())
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._pointer(*arguments)
+
+
 # Overloads
 
 _overloads: dict[object, list[Callable[..., Any]]] = {}
@@ -114,17 +128,36 @@ def is_overloaded(target: object) -> bool:
 def implementation_for(target: object, types: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
     """What the first overload that takes these types gives, or None. The cache asks it again."""
     if (key := (target, types, keywords)) not in _chosen:
-        split = len(types) - len(keywords)
-        named = dict(zip(keywords, types[split:], strict=True))
-        offers = (choose(*types[:split], **named) for choose in _overloads.get(target, ()))
+        offers = (_offer(each, types, keywords) for each in _overloads.get(target, ()))
         _chosen[key] = next(filter(None, offers), None)
         restore_source(_chosen[key])
     return _chosen[key]
 
 
+def _offer(choose: Callable[..., Any], types: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
+    """As in Numba, an overload is told the values of integers only if it needs them."""
+    plain = tuple(unliteral(x) if isinstance(x, IntegerLiteral) else x for x in types)
+    split = len(types) - len(keywords)
+
+    def ask(given: tuple[Any, ...]) -> Any:
+        return choose(*given[:split], **dict(zip(keywords, given[split:], strict=True)))
+
+    if plain != types:
+        with suppress(Exception):
+            if found := ask(plain):
+                return found
+    return ask(types)
+
+
+def known_type(value: Any) -> Any:
+    """The type of a value that is known when compiling."""
+    literals = {int: IntegerLiteral, str: StringLiteral}
+    return literals.get(type(value), typeof)(value)
+
+
 def call_overloaded(target: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """What compiled code means by a call of an overloaded function, which may be a stub."""
-    types = tuple(map(typeof, (*arguments, *keywords.values())))
+    types = tuple(map(known_type, (*arguments, *keywords.values())))
     return (implementation_for(target, types, tuple(keywords)) or target)(*arguments, **keywords)
 
 

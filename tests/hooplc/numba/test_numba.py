@@ -135,6 +135,16 @@ def test_a_function_of_cythons_can_be_called():
     gammaln = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_int)(address)
     assert njit(lambda x: gammaln(x, 0))(3) == pytest.approx(np.log(2))
 
+    class Wrapped(types.WrapperAddressProtocol):
+        def __wrapper_address__(self):
+            return address
+
+        def signature(self):
+            return float64(float64, int32)
+
+    wrapped = Wrapped()
+    assert njit(lambda x: wrapped(x, 0))(3) == gammaln(3, 0)
+
 
 def test_the_error_model_decides_a_division_by_zero():
     def ratios(x, n):
@@ -166,6 +176,25 @@ def test_a_signature_takes_a_value_of_several_types():
     half, maybe = njit("f4(f8)")(lambda x: x / 2), njit("optional(f8)(optional(i8))")(lambda x: x)
     both = njit(lambda a, n: (half(a[0] if n else 1), maybe(n if n else None)))
     assert repr([both(np.ones(1), n) for n in (0, 3)]) == repr([(half(1), None), (half(1), 3.0)])
+
+
+def test_a_signature_binds_names_when_it_decorates():
+    global FACTOR
+    made = []
+    for FACTOR, offset in (2, 10), (3, 20):
+
+        def scaled(x):
+            return FACTOR * x + offset  # noqa: B023
+
+        pointer = numba.cfunc("i8(i8)")(scaled)
+        made += njit("i8(i8)")(scaled), numba.vectorize(["i8(i8)"])(scaled), pointer
+    FACTOR = None
+    made = [getattr(each, "ctypes", each) for each in made]
+    assert [f(1) for f in made] == [12] * 3 + [23] * 3 and njit(lambda f: f(2))(made[0]) == 14
+
+
+def test_a_range_takes_floats():
+    assert outcomes(njit(lambda x: [i for i in range(x / 2, x)]), 5) == {"[2, 3, 4]"}  # noqa: C416
 
 
 def abs_of(x):
@@ -214,6 +243,15 @@ def choose_size_of(x, extra=0):
         raise TypingError("no tuples, please")
 
 
+def zeros_of_rank(rank): ...
+
+
+@overload(zeros_of_rank)
+def choose_zeros_of_rank(rank):
+    shape = (1,) * rank.literal_value
+    return lambda rank: np.zeros(shape)
+
+
 @overload_method(types.Array, "second")
 def choose_second(a):
     return lambda a: a[1]
@@ -226,6 +264,7 @@ def test_overloads_are_chosen_by_type():
     assert outcomes(njit(lambda a: size_of(a, extra=1)), np.ones(2)) == {"3"}
     with pytest.raises(TypingError, match=r"no overload of size_of takes \(float64, int64\)"):
         sizes(np.ones((2, 3)), 7.0)
+    assert outcomes(njit(lambda: zeros_of_rank(2))) == {"array([[0.]])"}
     with pytest.raises(TypingError, match="no tuples, please"):
         sizes(np.ones((2, 3)), (1,))
 
@@ -308,6 +347,7 @@ def test_a_subclass_that_only_adds_attributes_is_an_array():
 
     a = np.ones((2, 2)).view(Tagged)
     assert add(a, (a, 1)) == numba.get_num_threads() and a.sum() == 8
+    assert njit("f8(f8[:, :])")(lambda m: (m * m)[0, 0])(a.view(np.matrix)) == 4
     with pytest.raises(hooplc.CompileError, match="MaskedArray"):
         add(np.ma.ones((2, 2)), (a, 1))
 
@@ -377,6 +417,11 @@ PROJECT = """
     def f(n):
         y = step(n) + numba.int16(0)
         return y
+    for LATER in (1, STEP):
+        @numba.njit("i8()", cache=True)
+        def g(): return LATER
+        first = g if LATER == 1 else first
+    assert (first(), g()) == (1, STEP) or numba.config.DISABLE_JIT
     print(f(255), hasattr(f, "py_func"), "typeinfer" in sys.modules)
 """
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from cfg.ir.function import FunctionGraph
 from cfg.ir.generators import Pause, Suspension
 from cfg.ir.scopes import SourceGraph
-from hoopl._frames import passing_through
+from hoopl._frames import drop_our_frames, passing_through
 
 if TYPE_CHECKING:
     from cfg.interpreter.frames import Frame
@@ -54,7 +54,12 @@ def interpret(
         from cfg.interpreter.functions import run_source
 
         return run_source(function, arguments, {} if namespace is None else namespace, observe)
-    return _drive([Frame(Program(function, observe), arguments, *PAUSES)])
+    stack = [Frame(Program(function, observe), arguments, *PAUSES)]
+    try:
+        return _drive(stack)
+    except BaseException as error:
+        drop_our_frames(error)
+        raise
 
 
 def _drive(stack: "list[Frame]", resumed: "_Resumed | None" = None) -> Any:

@@ -32,7 +32,7 @@ def is_plain_class(kind: type) -> bool:
         return False
     bases = kind.__mro__[1:-1]
     is_bare = all(is_users_class(base) or base.__module__ in _ADD_NO_STATE for base in bases)
-    return is_bare and kind.__getattribute__ is object.__getattribute__
+    return is_bare and not any("__getattribute__" in vars(base) for base in kind.__mro__[:-1])
 
 
 def extends_container(kind: type) -> bool:

@@ -1,14 +1,12 @@
 """Testing whether a Python object has a type. This is `type_of`, in native code."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial, reduce
 from operator import or_
 from typing import Any, cast
 
-from hoopl._classes import attribute_names, is_field
-from hoopl._frozen import evolve
-from hoopl._reads import SAMPLED, has_container_key, read
+from hoopl._reads import SAMPLED, has_container_key
 from lower.boundary import capi
 from lower.boundary.capi import field
 from lower.boundary.layouts import time_unit
@@ -34,9 +32,8 @@ from typeinfer.types import (
     Tuple,
     Type,
     Union,
-    leaves,
 )
-from typeinfer.types.of_values import type_of_key
+from typeinfer.types.of_values import instances_in
 
 _FOREIGN_ORDER = ord(">" if sys.byteorder == "little" else "<")
 _COMPARE = NativeFunction("PyObject_RichCompareBool", (ADDRESS, ADDRESS, INT32), INT32)
@@ -70,7 +67,7 @@ def matches(
         if not kind.is_exact:
             return m.constant(BOOL, True)
         is_one = _is_one_of(m, pointer, [kind.python_class])
-        if exactly and isinstance(kind, Instance):
+        if exactly and isinstance(kind, (Container, Instance)) and any(instances_in(kind)):
             return m.both(is_one, lambda: _has_survey(m, pointer, kind))
         if not (exactly and isinstance(kind, Container)):
             return is_one
@@ -99,50 +96,21 @@ def _has_key(m: Machine, pointer: Word, kind: Container) -> Word:
     return cast(Word, m.call(_passes, test, pointer)).differs(0)
 
 
-def _has_survey(m: Machine, pointer: Word, kind: Instance) -> Word:
-    """Whether an instance of the right class holds what the type says."""
-    key = "instances", (kind.python_class,), kind.survey
+def _has_survey(m: Machine, pointer: Word, kind: Container | Instance) -> Word:
+    """Whether the instances in an object of the right class hold what the type says."""
+    from lower.boundary.surveys import QuickSurvey
+
+    key = (
+        kind.key
+        if isinstance(kind, Container)
+        else ("instances", (kind.python_class,), kind.survey)
+    )
     test = m.address_of(partial(has_container_key, key))
     return m.choose(
-        _is_alike(m, pointer, kind.python_class, kind.survey, ()),
+        QuickSurvey(m, kind, matches).passes(pointer),
         lambda: m.constant(BOOL, True),
         lambda: cast(Word, m.call(_passes, test, pointer)).differs(0),
     )
-
-
-def _is_alike(
-    m: Machine, pointer: Word, owner: type, survey: Sequence[Any], around: Sequence[type]
-) -> Word:
-    """A quick test that is enough, where each attribute has one type and no class holds itself."""
-    from lower.boundary.places import place_of
-
-    keys = [(name, key) for each, name, key in survey if each is owner]
-    if owner in around or len(dict(keys)) < len(keys):
-        return m.constant(BOOL, False)
-
-    def holds(name: str) -> Word:
-        place, key = place_of(m, pointer, owner, name), dict(keys).get(name)
-        content = place.content(m)
-        if key is None:
-            return place.exists & content.equals(0)
-        return m.both(content.differs(0), partial(fits, content, key))
-
-    def fits(content: Word, key: Any) -> Word:
-        if type(kind := type_of_key(key)) is Instance:
-            inner = partial(_is_alike, m, content, kind.python_class, survey, [*around, owner])
-            return m.both(matches(m, content, kind), inner)
-        if type(kind) is Container and "instances" not in repr(key):
-            return matches(m, content, evolve(kind, key=key), exactly=True)
-        is_whole = not any(
-            isinstance(each, (Container, Instance, Union)) for each in leaves([kind])
-        )
-        return matches(m, content, kind) if is_whole else m.constant(BOOL, False)
-
-    alike = m.constant(BOOL, True)
-    for name in read(attribute_names, owner):
-        if read(is_field, owner, name):
-            alike = m.both(alike, partial(holds, name))
-    return alike
 
 
 @routine(ADDRESS, ADDRESS, result=INT, hot=True)

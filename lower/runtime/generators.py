@@ -6,6 +6,7 @@ Code from the cache refers to this, so nothing here imports the compiler.
 import ctypes
 from collections.abc import Generator
 from enum import IntEnum
+from itertools import starmap
 from types import TracebackType
 from typing import Any, NoReturn
 
@@ -107,7 +108,9 @@ class _ClassMaker:
         )
         itself = ctypes.cast(ctypes.pythonapi.PyObject_SelfIter, ctypes.c_void_p)
         functions = {_NEXT: following, _TRAVERSE: traverse, _FINALISE: finalise, _ITER: itself}
-        slots = (Slot * 6)((_MEMBERS, ctypes.addressof(members)), *functions.items())
+        slots = (Slot * 6)(
+            Slot(_MEMBERS, ctypes.addressof(members)), *starmap(Slot, functions.items())
+        )
         flags = _NO_INSTANTIATION | _BASE_TYPE | _HAVE_GC
         spec = Spec(f"{__name__}.Native".encode(), max(Part) + 8, 0, flags, slots)
         signature = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(Spec))

@@ -182,6 +182,21 @@ def type_of_key(key: Any) -> Type:
     return NamedTuple(items, kind) if is_named_tuple(kind) else OBJECT
 
 
+def instances_in(kind: Type) -> Iterator[Instance]:
+    """The instances that a type is or holds."""
+    if type(kind) is Instance:
+        yield kind
+    for part in kind.items if isinstance(kind, Container) else kind.fields:
+        yield from instances_in(part)
+
+
+def types_in_survey(instance: Instance) -> Iterator[tuple[type, str, Type]]:
+    """Each class and attribute, with a type that it had. A chain of instances ends somewhere."""
+    for owner, name, key in instance.survey:
+        kind = type_of_key(key)
+        yield owner, name, optional(kind) if type(kind) is Instance else kind
+
+
 def _can_specialise_on(value: Any) -> bool:
     """Whether a value is the same thing every time that the same object is passed."""
     if value is None or type(value) is str or isinstance(value, (FunctionType, type, Enum)):

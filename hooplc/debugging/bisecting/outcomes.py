@@ -73,7 +73,8 @@ def difference(got: Outcome, want: Outcome) -> tuple[str, bool]:
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     """The parts of a value. An instance is opened once, and a generator is run for a while."""
-    pending, seen = [(name, value)], {}
+    pending = [(name, value)]
+    seen: dict[int, tuple[str, Any]] = {}
     while pending:
         name, value = pending.pop()
         if not isinstance(value, (tuple, list, Generator)) and not is_plain_class(type(value)):

@@ -95,6 +95,7 @@ def _has_default(owner: type, name: str) -> bool:
 def _through_class(request: Request, owner: type, found: Any, wanted: Any) -> Operation:
     """The use of a method or a descriptor, of which the first operand is the instance."""
     given: list[Source] = [*range(len(request.types))]
+    function: Any
     if not wanted.is_method:
         function = read(getattr, found, "fget") if type(found) is property else None
     elif type(found) in (staticmethod, classmethod):
@@ -106,7 +107,13 @@ def _through_class(request: Request, owner: type, found: Any, wanted: Any) -> Op
         function = found
     if compilable(function):
         return forwarded(request, function, given)
-    return interpreted(request, OBJECT) if not wanted.is_method else dynamic(request)
+    if wanted.is_method:
+        return dynamic(request)
+    if not compilable(found):
+        return interpreted(request, OBJECT)
+    if fields := request.context.callees.gathering:  # a bound method is as a closure
+        fields.note_captured(request.facts)
+    return request.in_python(OBJECT)
 
 
 @table.resolves(intrinsics.inherited, keywords=True)
@@ -123,7 +130,8 @@ def resolve_inherited(request: Request) -> Operation | None:
     wanted = intrinsics.Member(name, is_method)
     is_generated = is_method and dataclass_of(owner, found)
     if is_generated or compilable(found if is_method else getattr(found, "fget", None)):
-        return forwarded(request, _Inherited(owner, found, wanted), [0, *others])
+        use: Any = _Inherited(owner, found, wanted)
+        return forwarded(request, use, [0, *others])
     return dynamic(request)
 
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable
-from enum import Enum, EnumType, Flag, IntEnum
+from enum import EJECT, Enum, EnumType, Flag, IntEnum
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.comparisons import RELATIONS
 from typeinfer.library.python.forwarding import forwarded
 from typeinfer.library.python.objects import guardable_for_all
-from typeinfer.machine import Datum, Machine, Record, Word, convert
+from typeinfer.machine import Machine, Record, Word, convert
 from typeinfer.machine.unions import first_of
 from typeinfer.types import (
     BOOL,
@@ -106,7 +106,7 @@ def resolve_name_or_value(request: Request) -> Operation | None:
     if result is INT and not all(INT.min <= value <= INT.max for _, value in pairs):
         return request.in_python(result)
 
-    def expand(m: Machine, member: Record) -> Datum:
+    def expand(m: Machine, member: Record) -> Any:
         pointer = m.object_of(member.fields[0])
 
         def literal(value: object) -> Any:
@@ -154,9 +154,9 @@ def resolve_combination(request: Request) -> Operation | None:
     return request.in_python(Object(enum)) if is_usual else None
 
 
-def _is_closed(enum: type[Enum]) -> bool:
+def _is_closed(enum: type) -> bool:
     """Whether a value gives a member or an error, and never a plain int."""
-    return read(getattr, enum, "_boundary_", None) != "eject"
+    return read(getattr, enum, "_boundary_", None) is not EJECT
 
 
 @table.resolves(*{*BINARY.values(), *IN_PLACE.values()} - {operator.is_, operator.is_not})

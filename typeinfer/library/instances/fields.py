@@ -27,20 +27,18 @@ from typeinfer.types import (
     NEVER,
     NONE,
     OBJECT,
-    Container,
-    Instance,
     Object,
     Scalar,
     Static,
     Type,
     Union,
     is_dynamic,
-    optional,
+    leaves,
 )
 from typeinfer.types.contents import after_store, containers_in, described, readable
 from typeinfer.types.facts import ANY_OBJECT, NOTHING, Atom, Fact, fact_of_atom, fact_of_type
 from typeinfer.types.joins import StrictTypes
-from typeinfer.types.of_values import type_of_key
+from typeinfer.types.of_values import instances_in, type_of_key, types_in_survey
 
 _TYPES = StrictTypes()
 _MOST_DEPTH = 5
@@ -109,17 +107,12 @@ class FieldTypes:
 
     def note_outside(self, kind: Type) -> None:
         """Note what was found in the instances of an argument or a constant."""
-        if type(kind) is Static:
-            if type(kind.value) in CONTAINERS or is_plain_class(type(kind.value)):
-                self.note_outside(type_of_key(read(container_key, kind.value)))
-            return
-        for owner, name, key in kind.survey if type(kind) is Instance else ():
-            found = type_of_key(key)  # a chain of instances ends somewhere, perhaps unseen
-            self._raise(
-                Field(owner, name), fact_of_type(optional(found) if _is_link(key) else found)
-            )
-        for part in kind.items if isinstance(kind, Container) else kind.fields:
-            self.note_outside(part)
+        for value in (each.value for each in leaves([kind]) if type(each) is Static):
+            if type(value) in CONTAINERS or is_plain_class(type(value)):
+                self.note_outside(type_of_key(read(container_key, value)))
+        for instance in instances_in(kind):
+            for owner, name, found in types_in_survey(instance):
+                self._raise(Field(owner, name), fact_of_type(found))
 
     def is_settled(self) -> bool:
         """Whether each read stands. If so far they do, those of unknown fields are revised."""
@@ -180,10 +173,6 @@ def gathered(infer_program: Callable[[FieldTypes], None]) -> FieldTypes:
         return lattice.of(fields.slots)
 
     return FieldTypes(dict(Summaries(lattice, summarise)[None].items()), is_gathering=False)
-
-
-def _is_link(key: Any) -> bool:
-    return type(key) is tuple and key[0] == "instances"
 
 
 def _may_assign(function: Any) -> bool:

@@ -180,5 +180,5 @@ def resolve_membership(request: Request) -> Operation | None:
 @table.resolves(operator.call, keywords=True)
 def resolve_call(request: Request) -> Operation | None:
     """`instance(...)`."""
-    method = member(plain_class(request.types[0]), "__call__") if request.types else None
+    method: Any = member(plain_class(request.types[0]), "__call__") if request.types else None
     return forwarded(request, method, range(len(request.types))) if compilable(method) else None

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import hooplc
+from hoopl import _reads
 from tests.support import assert_same_as_cpython
 from tests.typeinfer.snippets import assert_agrees, define, one_liner, refusal
 
@@ -59,7 +60,7 @@ def result_type(text, *arguments):
         ("b = Box(0); b.put(0.5); b.content", "int | float"),
         ("b = Box(0); b.put('x'); b.content", "object"),
         ("Box(None).content", "object"),
-        ("b = Box(1); f = b.put; b.content", "object"),
+        ("b = Box(1); f = b.put; f(2); b.content", "object"),
         ("Box(np.ones(2)).content", "float64[::1]"),
     ],
 )
@@ -106,6 +107,18 @@ def test_an_instance_that_holds_its_own_kind_is_compiled_for_by_the_first_few():
     assert [compiled(chain(each)) for each in ([1] * 200, [1, 2], [1, 0.5])] == [1, 2, 0.5]
     with pytest.raises(TypeError, match=r"\.left gave str this time, but was compiled to give int"):
         compiled(chain([1] * 200 + ["x"]))
+
+
+def test_an_entry_tests_nested_instances_without_python(monkeypatch):
+    def sample(number):
+        ring = Pair({"key": (Box(number), 1)}, [Box(2), None])
+        ring.right.append(Box(ring))
+        return [ring, Pair({}, [])]
+
+    compiled = hooplc.jit(one_liner("pairs[0].left['key'][0].content", ["pairs"]))
+    assert [compiled(sample(each)) for each in (1, 1.5)] == [1, 1.5]
+    monkeypatch.setattr(_reads, "_survey", None)
+    assert compiled(sample(2.5)) == 2.5
 
 
 @pytest.mark.parametrize("prepare", [vars, copy.copy, lambda box: delattr(box, "content")])

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
+from hooplc.compiling.labels import are_modes, with_any_strings
 from hooplc.dispatch.binding import forwarder
 from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.options import Decorated, Options
+from typeinfer.types import Type
 
 
 class Subject(NamedTuple):
@@ -39,6 +41,16 @@ def subject_of(
     keywords = dict(zip(names, arguments[split:], strict=False))
     values = by_position(function, arguments[:split], keywords)
     return Subject(function, values, checked_options(**options))
+
+
+def as_jit_compiles(
+    function: FunctionType, types: tuple[Type, ...], options: Options
+) -> tuple[Type, ...]:
+    """The types of a call, with any string for a particular one unless `jit` keeps it apart."""
+    if (general := with_any_strings(types)) == types:
+        return types
+    trusted = options._replace(rules=())
+    return types if are_modes(function, types, trusted) else general
 
 
 def by_position(

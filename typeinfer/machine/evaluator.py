@@ -49,7 +49,8 @@ class Run:
         """A word's value, and whether it is defined."""
         if word.constant is not None:
             return self.domain.constant(word.type, word.constant), True
-        return self._words[id(word)]
+        # A word has none after steps that always fail, which a solver's mask may not show.
+        return self._words.get(id(word)) or (self.domain.constant(word.type, 0), False)
 
     def use(self, word: Word) -> Value:
         """A word's value, which must be defined."""

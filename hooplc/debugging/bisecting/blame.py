@@ -12,9 +12,10 @@ from typing import Any
 from cfg import Enter, FunctionGraph, Instruction
 from cfg.diagnostics import source_line
 from cfg.interpreter import Observer
+from cfg.ir.control import Attempt, EndAttempt
 from cfg.ir.nodes import is_hidden
 from cfg.printer import format_node
-from hoopl import Result
+from hoopl import Label, Result
 from hoopl.debugging.contradictions import first_contradiction
 from hooplc.debugging.bisecting.report import FalseFact
 from hooplc.debugging.describing import LabelNames, known_of, type_text
@@ -22,7 +23,7 @@ from typeinfer.analysis.ranges.claims import claims
 from typeinfer.analysis.ranges.lattice import UNREACHED, Ranges
 from typeinfer.inference.environment import Environment
 from typeinfer.ir.lists import LENGTH
-from typeinfer.types import Array, Scalar, type_of
+from typeinfer.types import NONE, Array, Scalar, Tuple, Union, UnsupportedValue, type_of
 from typeinfer.types.facts import UNBOUND_ATOM, UNKNOWN_ATOM, Fact
 
 Variables = Mapping[str, Any]
@@ -87,10 +88,18 @@ def _watch_liveness(
 ) -> Observer:
     """A variable's being dead is a claim about the future, which its next read contradicts."""
     last_dead_before: dict[str, Instruction] = {}
+    attempts: dict[Label, dict[str, Instruction]] = {}
 
     def observe(node: Instruction, variables: Variables) -> None:
+        nonlocal last_dead_before
+        if type(node) is Enter:  # the edge to a handler leaves from the attempt, not its body
+            last_dead_before = attempts.pop(node.label, last_dead_before)
         names = {*variables, *node.reads()}
         last_dead_before.update(dict.fromkeys(names - result.before(node), node))
+        if type(node) is Attempt:
+            attempts[node.handler] = dict(last_dead_before)
+        elif type(node) is EndAttempt:
+            attempts.clear()
         for name in last_dead_before.keys() & node.reads():
             read = f"line {node.span.lineno} reads it"
             tell(last_dead_before[name], ("liveness", f"{name} is dead before this", read))
@@ -120,16 +129,27 @@ def _falsehoods(fact: tuple[Environment, Ranges], variables: Variables) -> Itera
 
 
 def _admits(fact: Fact, value: Any) -> bool:
-    """The graph has no conversions yet, so a value may still be of a type that only joined."""
-    if not isinstance(fact.type, Scalar | Array) or UNKNOWN_ATOM in fact.atoms:
+    """Only numbers, arrays and None are tested, also within unions and tuples."""
+    if fact.type is None or UNKNOWN_ATOM in fact.atoms:
         return True
-    if fact.constant:
-        return repr(fact.type.coerce(value)) == repr(fact.type.coerce(fact.constant.value))
-    kind = type_of(value)
-    if kind.family in {atom.family for atom in fact.atoms}:
+    if isinstance(fact.type, Tuple):
+        is_as_long = isinstance(value, tuple) and len(value) == len(fact.items)
+        return is_as_long and all(map(_admits, fact.items, value))
+    members = fact.type.members if isinstance(fact.type, Union) else [fact.type]
+    if not all(isinstance(each, Scalar | Array) or each == NONE for each in members):
         return True
+    try:
+        kind = type_of(value)
+    except UnsupportedValue:
+        return False
+    # The graph has no conversions yet, so a value may still be of a type that only joined.
     is_python_number = isinstance(kind, Scalar) and not kind.is_numpy
-    return is_python_number and isinstance(fact.type, Scalar) and fact.type.is_numpy
+    has_type = kind.family in {atom.type.family for atom in fact.atoms if atom.type} or (
+        is_python_number and any(isinstance(each, Scalar) and each.is_numpy for each in members)
+    )
+    if has_type and fact.constant and isinstance(fact.type, Scalar):
+        return repr(fact.type.coerce(value)) == repr(fact.type.coerce(fact.constant.value))
+    return has_type
 
 
 def _actual(name: str, variables: Variables) -> str:

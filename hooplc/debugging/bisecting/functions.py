@@ -24,7 +24,7 @@ from hooplc.debugging.bisecting.state import (
     run_as_python,
     unoptimised,
 )
-from hooplc.debugging.subjects import Subject, subject_of
+from hooplc.debugging.subjects import Subject, as_jit_compiles, subject_of
 from hooplc.dispatch.binding import call_by_position, parameters_of
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
@@ -103,6 +103,7 @@ class Call:
             arguments = private_copies(self._arguments)
             try:
                 types = actual_types(self._function, arguments)
+                types = as_jit_compiles(self._function, types, self._options)
                 compiled = Experiment(plan, parent.send).compile(
                     self._function, types, self._options
                 )

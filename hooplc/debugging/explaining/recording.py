@@ -13,7 +13,7 @@ from hooplc.compiling.backends import backend_for
 from hooplc.compiling.compilation import Compilation
 from hooplc.compiling.pipeline import SOURCE, Job, Stage, run_stage
 from hooplc.compiling.program import Program
-from hooplc.debugging.subjects import Subject
+from hooplc.debugging.subjects import Subject, as_jit_compiles
 from lower.llvm import codegen
 from lower.module import Module
 from lower.ssa.fuel import STAGE as LOWERING
@@ -110,6 +110,7 @@ class Recording:
 
     def _compile(self, subject: Subject) -> None:
         types = declared_types(subject.function, subject.arguments)
+        types = as_jit_compiles(subject.function, types, subject.options)
         self.signature = Signature(subject.function, types, declared=subject.options.declared)
         backend, options = self.options.backend, self.options._replace(backend="interpreter")
         with suppress(Exception):  # a warm-up, so that the times leave out imports

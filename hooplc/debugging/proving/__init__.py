@@ -7,7 +7,7 @@ from hooplc.compiling.arguments import declared_types
 from hooplc.debugging.bisecting.report import finding_of
 from hooplc.debugging.bisecting.search import checked_timeout
 from hooplc.debugging.proving.report import Proof, Verdict
-from hooplc.debugging.subjects import subject_of
+from hooplc.debugging.subjects import as_jit_compiles, subject_of
 from hooplc.dispatch.threads import exclusively
 from typeinfer.machine.evaluator import Unmodelled
 
@@ -38,7 +38,8 @@ def prove(
     verdicts: dict[str, list[Verdict]] = {name: [] for name in Proof._fields}
 
     def prove_each() -> None:
-        for rewrite, setting in rewrites_of(subject.function, declared, subject.options):
+        compiled = as_jit_compiles(subject.function, declared, subject.options)
+        for rewrite, setting in rewrites_of(subject.function, compiled, subject.options):
             try:
                 status, *grounds = decide(setting.obligation(rewrite), timeout)
             except Unmodelled as missing:

@@ -1,43 +1,50 @@
 """The walk whose values are Python's, which confirms a counterexample by running it."""
 
+import math
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
 from typing import Any
 
 from cfg import Const, Var
 from hoopl.graphs.graph import AnyGraph
-from hooplc.debugging.proving.paths import Ending, Held, Outcomes, Path, Walk, raising
-from hooplc.debugging.proving.symbolic import recorded
+from hooplc.debugging.proving.paths import Ending, Held, Observed, Outcomes, Path, Walk, raising
+from hooplc.debugging.proving.symbolic import places, recorded
 from typeinfer.inference.environment import Environment
 from typeinfer.ir.operation import Apply, RemovedCheckFailed
 from typeinfer.ir.table import Context
 from typeinfer.machine.evaluator import Evaluator, Unmodelled
 from typeinfer.machine.meanings import UndefinedBehaviour
 from typeinfer.machine.records import WRITABLE, word_types
-from typeinfer.types import Array, Compound, Scalar, Static, Type
+from typeinfer.types import Array, Compound, Scalar, Static, Type, Union
+from typeinfer.types.model import Encoded
 
 LONGEST = 64
 """The greatest length of an array's axis in a counterexample."""
 
 
-def value_of(kind: Type, words: Iterator[Any]) -> Any:
-    """The Python value that the next words make up. An array's items count up from one."""
+def value_of(kind: Type, words: Iterator[Any], items: Iterator[int]) -> Any:
+    """The Python value that the next words make up. An array is filled with the next `items`."""
     if isinstance(kind, Compound):
-        return kind.put_together([value_of(item, words) for item in kind.items])
+        return kind.put_together([value_of(item, words, items) for item in kind.items])
     own = [next(words) for _ in word_types(kind)]
+    if isinstance(kind, Union):
+        member, place = kind.members[own[0]], places(kind)[own[0]]
+        return member.coerce(value_of(kind.shared or member, iter(own[place]), items))
     if isinstance(kind, Static):
         return kind.value
     if type(kind) is Scalar:
         return kind.coerce(complex(*own) if kind.kind == "c" else own[0])
-    if not isinstance(kind, Array):
+    if not isinstance(kind, Array | Encoded):
         raise Unmodelled(f"a value of {kind}")
     import numpy
 
+    if isinstance(kind, Encoded):
+        return word_types(kind)[0].coerce(own[0]).view(kind.dtype)
     shape = own[3 : 3 + kind.ndim]
-    items = numpy.arange(1, 1 + numpy.prod(shape, dtype=int)).reshape(shape)
-    array = items.astype(kind.dtype, order="F" if kind.layout == "F" else "C")
+    filled = numpy.fromiter(items, int, math.prod(shape)).reshape(shape)
+    array = filled.astype(kind.dtype, order="F" if kind.layout == "F" else "C")
     array.flags.writeable = kind.writable or bool(own[2] & WRITABLE)
     return array
 
@@ -55,7 +62,7 @@ class Concrete(Walk):
         self._rule = rule
         self._values = {name: _copy(value) for name, value in values.items()}
 
-    def account(self, graph: AnyGraph, observed: Collection[str]) -> str:
+    def account(self, graph: AnyGraph, observed: Observed) -> str:
         """What the graph does, in words that differ if the behaviour does."""
         numpy = sys.modules.get("numpy")
         with numpy.errstate(all="ignore") if numpy else nullcontext():
@@ -63,8 +70,7 @@ class Concrete(Walk):
         assert path.ending
         if isinstance(path.ending.target, BaseException):
             return path.ending.verb
-        names = () if isinstance(path.ending.target, type) else sorted(observed)
-        held = {name: self.read(Var(name), path) for name in names}
+        held = {name: self.read(Var(name), path) for name in observed.after(path.ending)}
         shown = {
             name: _text(each.value) if each.is_bound else "unbound" for name, each in held.items()
         }

@@ -1,6 +1,8 @@
 """Whether one rewrite keeps the behaviour of its node, in every state that its facts allow."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Collection, Iterator, Mapping
+from itertools import count
 from random import Random
 from typing import Any, Literal, NamedTuple
 
@@ -9,6 +11,7 @@ from hoopl import Graph
 from hoopl._frozen import evolve
 from hoopl.graphs.graph import AnyGraph
 from hooplc.debugging.proving.concrete import LONGEST, Concrete, value_of
+from hooplc.debugging.proving.paths import Observed
 from hooplc.debugging.proving.solver import OutOfTime, Solver
 from hooplc.debugging.proving.symbolic import Symbolic
 from hooplc.debugging.proving.terms import BitVector, Mathematical, Term
@@ -27,6 +30,7 @@ _ATTEMPTS = (
 """A theory, its share of the time, and whether to guess the inputs, which can only refute."""
 _MOST_MODELS = 4
 _GUESSES = 40
+_EXTREMES = 0.1, 0.0, 1e-300, 1e36, 1e305, math.inf
 _UNCONFIRMED = "the solver tells the two apart, but no run did"
 
 
@@ -37,11 +41,20 @@ class Obligation(NamedTuple):
     replacement: AnyGraph
     facts: Environment
     ranges: Ranges
-    observed: frozenset[str]
-    """The variables that either writes and something else may read."""
+    observed: Observed
     context: Context
     rule: str = ""
     """The name of the rule, if all that it changes is the node's expansion."""
+
+    @property
+    def reads(self) -> list[str]:
+        """The variables that either side reads."""
+        return [name for each in (self.node, *self.replacement.nodes()) for name in each.reads()]
+
+    @property
+    def variables(self) -> frozenset[str]:
+        """Those whose values a run needs. Others only tie these together."""
+        return self.observed.usually.union(self.observed.by_handler, self.reads)
 
     @property
     def original(self) -> AnyGraph:
@@ -72,7 +85,7 @@ def decide(obligation: Obligation, seconds: float) -> Decision:
             if not guesses and solver.model(difference) is None:
                 return Decision("proved")
             for guess in _guesses(solver) if guesses else [True]:
-                for values in _candidates(walk, difference & guess):
+                for values in _candidates(walk, difference & guess, obligation.variables):
                     tried += 1
                     if refutation := _refutation(obligation, values):
                         return refutation
@@ -107,7 +120,8 @@ def _guesses(solver: Solver) -> Iterator[Any]:
         guess: Any = True
         for kind, unknown in solver.inputs:
             if kind.kind == "f":
-                number = solver.round(kind, draw.randint(-99, 999) / draw.choice([1, 10]))
+                scale = draw.choice([1, 0.1] if attempt < _GUESSES // 2 else _EXTREMES)
+                number = solver.round(kind, draw.randint(-99, 999) * scale)
                 guess &= solver.differ(unknown, number) ^ True
             elif kind.is_integer and attempt % 2:
                 guess &= unknown == draw.randint(kind.min, kind.max) >> draw.choice([0, 30, 56])
@@ -115,18 +129,21 @@ def _guesses(solver: Solver) -> Iterator[Any]:
             yield guess
 
 
-def _candidates(walk: Symbolic, difference: Any) -> Iterator[dict[str, Any]]:
+def _candidates(walk: Symbolic, difference: Any, read: Collection[str]) -> Iterator[dict[str, Any]]:
     """States in which the solver finds a difference, each unlike those before it."""
     solver = walk.solver
     conditions = [difference, *(length <= LONGEST for length in walk.lengths)]
+    short = [(length >= 2) & (length <= 3) for length in walk.lengths]  # easy to read
     for _ in range(_MOST_MODELS):
         if (model := solver.model(*conditions)) is None:
             return
-        values, is_new = {}, False
+        if short and (neater := solver.model(*conditions, *short)) is not None:
+            model = neater
+        values, is_new, items = {}, False, count(1)
         for name, (fact, words, is_bound) in walk.inputs.items():
-            if fact.type and solver.number_in(model, is_bound):
+            if name in read and fact.type and solver.number_in(model, is_bound):
                 numbers = [solver.number_in(model, word) for word in words]
-                values[name] = value_of(fact.type, iter(numbers))
+                values[name] = value_of(fact.type, iter(numbers), items)
                 for word, number in zip(words, numbers, strict=True):
                     is_new |= isinstance(word, Term) and solver.differ(word, number)
         yield values
@@ -134,11 +151,10 @@ def _candidates(walk: Symbolic, difference: Any) -> Iterator[dict[str, Any]]:
 
 
 def _refutation(obligation: Obligation, values: dict[str, Any]) -> Decision | None:
-    node, replacement, facts, _, observed, context, rule = obligation
+    _, replacement, facts, _, observed, context, rule = obligation
     old = Concrete(facts, context, values).account(obligation.original, observed)
     new = Concrete(facts, context, values, rule).account(replacement, observed)
     if old == new:
         return None
-    names = [*node.reads(), *(name for each in replacement.nodes() for name in each.reads())]
-    shown = {name: values[name] for name in names if name in values}
+    shown = {name: values[name] for name in obligation.reads if name in values}
     return Decision("refuted", f"the node {old}, but the replacement {new}", shown)

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import takewhile
 from types import FunctionType
 
 from cfg import FunctionGraph, Instruction
+from cfg.analyses.liveness import live_variables
+from cfg.ir.control import Attempt, EndAttempt
 from cfg.ir.nodes import RETURN
 from hoopl import Graph, Rewrite
 from hooplc.compiling.compilation import Compilation
 from hooplc.compiling.pipeline import Job, Stage, run_stage, standard_pipeline
 from hooplc.compiling.untyped import is_typed
 from hooplc.debugging.proving.deciding import Obligation
+from hooplc.debugging.proving.paths import Observed
 from hooplc.dispatch.options import Options
 from lower.ssa.fuel import STAGE as LOWERING
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, Ranges
@@ -36,16 +40,16 @@ class Setting:
                 observed = self._observed(rewrite)
                 return Obligation(node, replacement, facts, ranges, observed, self._job.context)
             case frozenset() as live if self._is_ours:
-                observed = self._observed(rewrite) & live
+                observed = Observed(self._observed(rewrite).usually & live)
             case str() | None if not self._is_ours:
                 observed = self._observed(rewrite)
             case str() if (
                 rewrite.stage == LOWERING and (old := applied(node)) and old.operation.opcode
             ):
                 replacement = Graph.of_nodes([node])
-                rule, observed = rewrite.rule, frozenset(node.writes())
+                rule, observed = rewrite.rule, Observed(frozenset(node.writes()))
             case str() if _changes_only_arithmetic(rewrite):
-                rule, observed = rewrite.rule, frozenset(node.writes())
+                rule, observed = rewrite.rule, Observed(frozenset(node.writes()))
             case _:
                 raise Unmodelled("a rewrite that rests on more than a node and its facts")
         facts = self._types(node)
@@ -53,15 +57,29 @@ class Setting:
             node, replacement, facts, NOTHING_KNOWN, observed, self._job.context, rule
         )
 
-    def _observed(self, rewrite: Rewrite) -> frozenset[str]:
+    def _observed(self, rewrite: Rewrite) -> Observed:
         """A replacement may have variables of its own, which nothing else reads."""
-        read, outer = set(self._read), rewrite._parent
-        while outer:
-            read.update(name for node in outer.replacement.nodes() for name in node.reads())
+        read, outer = set(self._read), rewrite
+        while outer._parent:
             outer = outer._parent
-        written = (name for node in rewrite.replacement.nodes() for name in node.writes())
+            read.update(name for node in outer.replacement.nodes() for name in node.reads())
+        written = {name for node in rewrite.replacement.nodes() for name in node.writes()}
         is_exit = not getattr(rewrite.node, "successors", lambda: True)()
-        return frozenset([*rewrite.node.writes(), *read.intersection(written), *[RETURN] * is_exit])
+        usually = frozenset([*rewrite.node.writes(), *(read & written), *[RETURN] * is_exit])
+        return Observed(usually, self._read_by_handler.get(id(outer.node), frozenset()) & written)
+
+    @cached_property
+    def _read_by_handler(self) -> Mapping[int, frozenset[str]]:
+        """For each node that is guarded, what is live at its handler."""
+        graph, live = self._function.graph, live_variables(self._function)
+        attempts = (node for node in graph.nodes() if type(node) is Attempt)
+        return {
+            id(node): live.get(each.handler, frozenset())
+            for each in attempts
+            for node in takewhile(
+                lambda node: type(node) is not EndAttempt, graph.blocks[each.body]
+            )
+        }
 
     @cached_property
     def _read(self) -> set[str]:
@@ -117,4 +135,5 @@ def rewrites_of(
     if compilation.result_type is not None:
         compilation._module  # noqa: B018  # the expansions draw fuel as it is built
     for rewrite in compilation.rewrites:
-        yield rewrite, settings.get(id(rewrite)) or final[str(rewrite.identity.scope[0])]
+        scope = str(rewrite.identity.scope[0]).removesuffix(".gil").removesuffix(".nogil")
+        yield rewrite, settings.get(id(rewrite)) or final[scope]

@@ -40,6 +40,18 @@ def raising(error: type[BaseException]) -> Ending:
     return Ending(f"raises {error.__name__}", error)
 
 
+class Observed(NamedTuple):
+    """The variables that a node or its replacement writes, and that something else may read."""
+
+    usually: frozenset[str]
+    by_handler: frozenset[str] = frozenset()
+
+    def after(self, ending: Ending | None) -> list[str]:
+        """Those that matter on a path that ends so."""
+        is_raised = ending and isinstance(ending.target, type)
+        return sorted(self.by_handler if is_raised else self.usually)
+
+
 class Held(NamedTuple):
     """What a variable holds."""
 

@@ -1,6 +1,6 @@
 """What `hooplc.prove` found, and how it prints."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -51,8 +51,16 @@ class Proof(NamedTuple):
                 f"refuted: {each.rule}", each, given=", ".join(values), then=each.detail
             )
         if self.undecided:
-            lines = (f"  {v.rule}, line {v.lineno}: {v.detail}" for v in self.undecided)
-            yield "\n".join(["undecided:", *dict.fromkeys(lines)])
+            yield "\n".join(["undecided:", *self._reasons()])
         if self.proved:
             counts = Counter(each.rule for each in self.proved)
             yield "\n".join(["proved:", *(f"  {rule}: {n}" for rule, n in counts.most_common())])
+
+    def _reasons(self) -> Iterator[str]:
+        """Each rule and reason once, since a function on containers has hundreds alike."""
+        lines: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        for each in self.undecided:
+            lines[each.rule, each.detail].add(each.lineno)
+        for (rule, detail), numbers in lines.items():
+            noun = "line" if len(numbers) == 1 else "lines"
+            yield f"  {rule}, {noun} {', '.join(map(str, sorted(numbers)))}: {detail}"

@@ -117,7 +117,7 @@ class Solver(Domain):
         if name in _ROUNDINGS:
             return _widened(z3.fpRoundToIntegral(_ROUNDINGS[name], first))
         if name == "copysign":
-            sign = z3.Extract(kind.bits - 1, kind.bits - 1, z3.fpToIEEEBV(others[0]))
+            sign = z3.Extract(kind.bits - 1, kind.bits - 1, _spelling(others[0]))
             return _widened(z3.If(sign == 1, -z3.fpAbs(first), z3.fpAbs(first)))
         if name in ("sqrt", "fma"):
             return _widened((z3.fpSqrt if name == "sqrt" else z3.fpFMA)(NEAREST, first, *others))
@@ -126,7 +126,7 @@ class Solver(Domain):
         return self.call(NativeFunction(name, (kind,) * len(operands), kind, True), operands)
 
     def bits_of(self, kind: Scalar, number: Value) -> Value:
-        return self.integers.of_bits(z3.ZeroExt(1, z3.fpToIEEEBV(_narrowed(kind, number))))
+        return self.integers.of_bits(z3.ZeroExt(1, _spelling(_narrowed(kind, number))))
 
     def float_of(self, kind: Scalar, bits: Value) -> Value:
         spelt = z3.SignExt(kind.bits, self.integers.of(bits).bits())
@@ -177,6 +177,14 @@ def _float_sort(kind: Scalar) -> Any:
 def _narrowed(kind: Scalar, number: Value) -> Any:
     term = Double.term_of(number)
     return term if kind.bits == 64 else z3.fpFPToFP(NEAREST, term, _float_sort(kind))
+
+
+def _spelling(term: Any) -> Any:
+    """The bits of a float. Z3 has only one NaN, so each term's has any sign and payload."""
+    bits = z3.fpToIEEEBV(term)
+    of_nan = z3.BitVec(f"NaN of {term.get_id()}", bits.size())
+    is_nan = z3.fpIsNaN(z3.fpBVToFP(of_nan, term.sort()))
+    return z3.If(z3.fpIsNaN(term), z3.If(is_nan, of_nan, -1), bits)
 
 
 def _widened(term: Any) -> Double:

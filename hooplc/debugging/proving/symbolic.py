@@ -1,12 +1,13 @@
 """The walk whose values are terms: a list of them, one for each word of the value."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import reduce
+from itertools import accumulate, pairwise, starmap
 from operator import or_
 from typing import Any
 
 from cfg import Const, Var
-from hooplc.debugging.proving.paths import UNDEFINED, Held, Outcomes, Path, Walk, raising
+from hooplc.debugging.proving.paths import UNDEFINED, Held, Observed, Outcomes, Path, Walk, raising
 from hooplc.debugging.proving.solver import Solver, SolverEvaluator
 from hooplc.debugging.proving.terms import Truth
 from typeinfer.analysis.ranges.bounds import longest
@@ -18,7 +19,7 @@ from typeinfer.ir.table import Context
 from typeinfer.machine import Datum, Machine
 from typeinfer.machine.evaluator import Evaluator, Unmodelled
 from typeinfer.machine.records import numbers_of, word_types, words_of
-from typeinfer.types import BOOL, INT, Array, Compound, Scalar, Type, erased, type_of
+from typeinfer.types import BOOL, INT, Array, Compound, Scalar, Type, Union, erased, type_of
 from typeinfer.types.facts import UNBOUND, UNBOUND_ATOM, Fact
 
 
@@ -49,6 +50,14 @@ def recorded(
         raise
     except Exception as error:  # it needs a machine that makes code
         raise Unmodelled(f"`{operation.name}`") from error
+
+
+def places(kind: Union) -> list[slice]:
+    """Where each member is among a union's words."""
+    if kind.shared:
+        return [slice(1, None)] * len(kind.members)
+    ends = accumulate(len(word_types(field)) for field in kind.fields)
+    return list(starmap(slice, pairwise(ends)))
 
 
 class Symbolic(Walk):
@@ -86,11 +95,18 @@ class Symbolic(Walk):
         if isinstance(kind, Compound):
             return [word for item in fact.items for word in self._unknown(item)]
         words = [self.solver.unknown(each) for each in word_types(kind)]
+        self._assume_valid(kind, words)
+        return words
+
+    def _assume_valid(self, kind: Type, words: Sequence[Any]) -> None:
         if isinstance(kind, Array):
             for length in words[3 : 3 + kind.ndim]:
                 self.solver.assumptions += [length >= 0, length <= longest(kind)]
                 self.lengths.append(length)
-        return words
+        elif isinstance(kind, Union):
+            self.solver.assumptions += [words[0] >= 0, words[0] < len(kind.members)]
+            for member, place in zip(kind.members, places(kind), strict=True):
+                self._assume_valid(member, words[place])
 
     def state_after(self, path: Path) -> "_State":
         """The variables at the end of a path, as range facts speak of them."""
@@ -129,18 +145,18 @@ class Symbolic(Walk):
     def _memory_after(self, path: Path) -> Any:
         return self._memory if path.memory is None else path.memory
 
-    def difference(self, old: list[Path], new: list[Path], observed: Collection[str]) -> Any:
+    def difference(self, old: list[Path], new: list[Path], observed: Observed) -> Any:
         """When the new paths do not do what the old ones do, and the old ones are defined."""
         is_undefined = _any(path.condition for path in old if path.ending is UNDEFINED)
         pairs = ((a, b) for a in old for b in new if a.ending is not UNDEFINED)
         apart = (a.condition & b.condition & self._differ(a, b, observed) for a, b in pairs)
         return _any(apart) & (is_undefined ^ True)
 
-    def _differ(self, one: Path, other: Path, observed: Collection[str]) -> Any:
+    def _differ(self, one: Path, other: Path, observed: Observed) -> Any:
         if one.ending != other.ending:
             return True
         found: Any = Truth(self._memory_after(one) != self._memory_after(other))
-        for name in () if one.ending and isinstance(one.ending.target, type) else observed:
+        for name in observed.after(one.ending):
             a, b = self.read(Var(name), one), self.read(Var(name), other)
             if a is not b:
                 types = [each.fact.type and erased(each.fact.type) for each in (a, b)]
@@ -160,18 +176,25 @@ class _State:
         self._walk, self._path = walk, path
 
     def number(self, name: str) -> Any:
-        held = self._walk.read(Var(name), self._path)
-        if type(kind := held.fact.type) is not Scalar or kind.kind == "c":
+        kind, words = self._held(name)
+        if type(kind) is not Scalar or kind.kind == "c":
             return self._walk.stand_in(name, None)
-        return self._walk.solver.choose(held.value[0], 1, 0) if kind.kind == "b" else held.value[0]
+        return self._walk.solver.choose(words[0], 1, 0) if kind.kind == "b" else words[0]
 
     def length(self, name: str, axis: int) -> Any:
         lengths = self.lengths(name)
         return lengths[axis] if 0 <= axis < len(lengths) else self._walk.stand_in(name, axis)
 
     def lengths(self, name: str) -> Sequence[Any]:
+        kind, words = self._held(name)
+        return list(words[3 : 3 + kind.ndim]) if isinstance(kind, Array) else []
+
+    def _held(self, name: str) -> tuple[Type | None, Any]:
+        """What is known of a union is known of its principal member."""
         fact, words, _ = self._walk.read(Var(name), self._path)
-        return list(words[3 : 3 + fact.type.ndim]) if isinstance(fact.type, Array) else []
+        if not isinstance(kind := fact.type, Union):
+            return kind, words
+        return kind.principal, words[places(kind)[kind.members.index(kind.principal)]]
 
     def items(self, name: str) -> Sequence[Any]:
         return list(self._walk.read(Var(name), self._path).value or ())

@@ -12,7 +12,7 @@ from hooplc.debugging.bisecting.experiment import Experiment
 from hooplc.debugging.bisecting.plans import Mode, Plan
 from hooplc.debugging.bisecting.report import FalseFact
 from hooplc.dispatch.options import Options
-from tests.conformance.cases import arrays, basics, scalars
+from tests.conformance.cases import arrays, basics, control, optional, scalars
 from tests.support import fresh, outcome
 from typeinfer.analysis.ranges import transfer
 from typeinfer.analysis.ranges.arithmetic import ARITHMETIC
@@ -101,6 +101,33 @@ def test_a_false_constant(monkeypatch):
     assert blamed(copied, 2).false_fact[:3] == ("types", "k: int = 4", "k = 3")
 
 
+def or_zero(n):
+    found = n if n > 0 else None
+    if found is None:  # here
+        return 0
+    return found
+
+
+def test_a_false_narrowing(monkeypatch):
+    def crossed(node, facts, lattice, real=inference.narrowed):
+        edges = real(node, facts, lattice)
+        return dict(zip(edges, reversed(edges.values()), strict=True))
+
+    monkeypatch.setattr(inference, "narrowed", crossed)
+    assert blamed(or_zero, 5).false_fact[:3] == ("types", "found: None", "found = 5")
+
+
+def shortened(xs):
+    i = len(xs) - 1
+    xs.pop()  # here
+    return xs[i] if i >= 0 else 0
+
+
+def test_a_false_length_of_a_list(monkeypatch):
+    monkeypatch.setattr(transfer, "may_shorten", lambda operation: False)
+    assert blamed(shortened, [1, 2]).false_fact.analysis == "ranges"
+
+
 def overwritten(a, b):
     b = a
     c = -b  # here
@@ -119,7 +146,8 @@ def test_a_variable_that_is_falsely_dead(monkeypatch):
 @pytest.mark.parametrize("stage", ["specialise", "clean up"])
 def test_no_fact_of_the_conformance_cases_is_false(stage):
     notes = []
-    for function, cases in {**basics.SAME, **scalars.SAME, **arrays.SAME}.items():
+    modules = basics, scalars, arrays, control, optional
+    for function, cases in (entry for module in modules for entry in module.SAME.items()):
         arguments = fresh(cases[0])
         experiment = Experiment(Plan(Mode.INTERPRETED, watch=stage), notes.append)
         compiled = experiment.compile(function, actual_types(function, arguments), Options())

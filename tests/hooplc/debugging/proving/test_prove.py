@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import hooplc
-from cfg import Assign, BinOp, Branch, Call, Const, Var
-from hoopl import Graph
+from cfg import Assign, BinOp, Branch, Call, Const, Enter, Goto, UnaryOp, Var
+from hoopl import Graph, Label
 from hooplc.extend import PIPELINE, Stage
 from tests.support import difference, outcome
 from tests.typeinfer.snippets import define, one_liner
@@ -103,6 +103,94 @@ def test_a_replacement_may_not_spoil_a_variable_that_is_read():
     assert not hooplc.prove(one_liner("x * 1", "xy"), (int, int), rules=[through_y]).refuted
 
 
+@pytest.mark.parametrize(("handler", "is_right"), [("r", False), ("-1", True)])
+def test_a_replacement_may_not_spoil_what_a_handler_reads(handler, is_right):
+    def in_two_steps(node, _facts):
+        if type(node) is Assign and node.value == BinOp("//", Var("x"), Var("y")):
+            return Graph.of(
+                node.with_value(Var("x")), node.with_value(BinOp("//", Var("r"), Var("y")))
+            )
+
+    function = define(f"""
+        def f(x, y):
+            r = 7
+            try:
+                r = x // y
+            except ZeroDivisionError:
+                return {handler}
+            return r
+    """)
+    proof = hooplc.prove(function, (int, int), rules=[in_two_steps])
+    assert "in_two_steps" in rules_in(proof.proved if is_right else proof.refuted)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "change", "shown"),
+    [
+        ("x = z if z > 0 else None; x * 0", int, ("*", 0, "is", None), None),
+        ("x = z if z > 0 else 0.0; x * 2.0", np.float64, ("*", 2.0, "+", 2.0), None),
+        ("x = z; x * 0.1", np.float16, ("*", 0.1, "/", 10), np.float16),
+        ("x = z; x != 0", np.timedelta64(1, "s"), ("!=", 0, ">", 0), np.timedelta64),
+    ],
+    ids=["optional", "numbers", "half", "time"],
+)
+def test_a_counterexample_may_be_of_a_union_or_an_encoded_type(text, kind, change, shown):
+    [verdict] = hooplc.prove(one_liner(text, "z"), (kind,), rules=[replacing(*change)]).refuted
+    assert verdict.rule == "rule" and isinstance(verdict.counterexample["x"], shown or object)
+
+
+def test_what_is_known_of_a_union_is_assumed():
+    text = "x = abs(z) if z > 1 else 0.0; math.sqrt(x)"
+    proof = hooplc.prove(one_liner(text, "z"), (np.float64,))
+    assert not proof.refuted
+
+
+def test_an_operation_that_fails_for_every_member_but_one():
+    text = "(x if x > 0 else None) - (y if y > 0 else None)"
+    proof = hooplc.prove(one_liner(text, "xy"), (int, int))
+    assert not proof.refuted and not proof.undecided
+
+
+def test_a_value_that_only_a_fact_mentions_need_not_be_modelled():
+    function = define("def f(xs):\n    for i in range(len(xs)):\n        xs[i] = i // 4\n")
+    assert hooplc.prove(function, ([1],), rules=[replacing("//", 4, ">>", 3)]).refuted
+
+
+def test_an_overflow_of_floats_is_found():
+    def by_multiplying(node, _facts):
+        if type(node) is Assign and node.value == BinOp("**", Var("x"), Const(2)):
+            return node.with_value(BinOp("*", Var("x"), Var("x")))
+
+    proof = hooplc.prove(guarded("x ** 2"), (float,), rules=[by_multiplying], timeout=60)
+    assert "the node raises OverflowError" in proof.refuted[0].detail
+
+
+def test_the_sign_of_a_nan_counts_where_it_is_read():
+    def unless_nan(node, _facts):
+        if type(node) is Assign and node.value.operands[-2:] == (Const(1.0), Var("x")):
+            flip, keep = Label("flip"), Label("keep")
+            return Graph.of(
+                Assign("copy", Var("x")),
+                Assign("is_nan", BinOp("!=", Var("x"), Var("x"))),
+                Branch(Var("is_nan"), flip, keep),
+                *(Enter(flip), Assign("copy", UnaryOp("-", Var("x"))), Goto(keep)),
+                *(Enter(keep), node.with_operands([*node.operands[:-1], Var("copy")])),
+            )
+
+    function = one_liner("math.copysign(1.0, x)", "x")
+    [verdict] = hooplc.prove(function, (float,), rules=[unless_nan]).refuted
+    assert math.isnan(verdict.counterexample["x"])
+
+
+def test_a_sample_string_stands_for_any():
+    def to_one(node, _facts):
+        if type(node) is Assign and node.value == Call(Const(len), (Var("x"),)):
+            return node.with_value(Const(1))
+
+    proof = hooplc.prove(one_liner("len(x)", "x"), ("a",), rules=[to_one])
+    assert "to_one" in rules_in(proof.undecided)
+
+
 def test_a_branch_must_go_the_same_way():
     def crossed(node, _facts):
         if type(node) is Branch and node.if_true.name == "then":
@@ -171,6 +259,17 @@ def test_a_callees_rewrites_are_checked_too():
     function = one_liner("helper(x)", "x", helper=helper)
     [verdict] = hooplc.prove(function, (int,), rules=[replacing("//", 4, ">>", 3)]).refuted
     assert verdict.function == "f(int)"
+
+
+def test_a_threaded_loops_rewrites_are_checked_too():
+    source = """
+        def f(a):
+            for i in hooplc.prange(len(a)):
+                for j in range(a.shape[1]):
+                    a[i, j] = j // 4 + (i - j) ** 2
+    """
+    proof = hooplc.prove(define(source, hooplc=hooplc), (np.ones((2, 2)),))
+    assert any(each.function.endswith(".nogil") for each in (*proof.proved, *proof.undecided))
 
 
 def test_bad_input_is_named(monkeypatch):

@@ -206,10 +206,10 @@ def _loop_passes() -> list[Stage]:
         return optimiser(job).edit(rule, function)
 
     passes = (Stage(f"loops.{name}", partial(run, name)) for name in PASSES)
-    return [Stage(_THREADING, thread), *passes]
+    return [Stage(THREADING, thread), *passes]
 
 
-_THREADING = "loops.thread"
+THREADING = "loops.thread"
 _SPECIALISE = Stage("specialise", specialise)
 _AFTER_LOOP_PASSES = (
     Stage("loops", lambda function, job: function),
@@ -239,7 +239,7 @@ def stages_of(job: Job) -> Sequence[Stage]:
     """The stages for one function. A function without loops is spared loading their passes."""
     if isinstance(job.signature.function, Outlined):
         whole = cast(Pipeline, job.options.pipeline or standard_pipeline())
-        return whole[whole.names.index(_THREADING) + 1 :] if _THREADING in whole.names else ()
+        return whole[whole.names.index(THREADING) + 1 :] if THREADING in whole.names else ()
     if job.options.pipeline is not None:
         return cast(Pipeline, job.options.pipeline)
     source = job.context.callees.generic_graph(job.signature)

@@ -11,7 +11,7 @@ from hoopl import Fuel, PassTrace, Rewrite, Trace
 from hooplc.compiling.arguments import declared_types
 from hooplc.compiling.backends import backend_for
 from hooplc.compiling.compilation import Compilation
-from hooplc.compiling.pipeline import SOURCE, Job, Stage, run_stage
+from hooplc.compiling.pipeline import SOURCE, THREADING, Job, Stage, run_stage
 from hooplc.compiling.program import Program
 from hooplc.debugging.subjects import Subject, as_jit_compiles
 from lower.llvm import codegen
@@ -148,13 +148,16 @@ class Recording:
                 self._note_source(translate(self.function)[0])
 
     def _run(self, stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
-        self._note_source(job.context.callees.generic_graph(job.signature))
+        is_outlined = type(job.signature.function) is Outlined
+        if not is_outlined:
+            self._note_source(job.context.callees.generic_graph(job.signature))
         group = stage.name.partition(".")[0]
         if job.is_trial or job.fuel.trace is None:
             self._tried[job.signature] = function.span
             with self._timing(group):
                 return run_stage(stage, function, job)
-        steps = self.steps.setdefault(job.signature, [Step(SOURCE, function)])
+        first = Step(THREADING if is_outlined else SOURCE, function)
+        steps = self.steps.setdefault(job.signature, [first])
         self._stages_run.setdefault(job.signature, []).append(stage.name)
         passes, rewrites = job.fuel.trace.passes, job.fuel.rewrites
         first_pass, first_rewrite = len(passes), len(rewrites)

@@ -17,6 +17,7 @@ from hooplc.debugging.explaining.places import Places
 from hooplc.debugging.explaining.solutions import faults_of, typed_step
 from hooplc.debugging.explaining.study import Study
 from hooplc.debugging.explaining.syntax import is_generated, lines_of
+from typeinfer.types.facts import Fact
 
 _INLINED = re.compile(r"[%$](\w+\d)\.(\w+)")
 """How inlining renames a variable: it puts the function's name and a number in front."""
@@ -133,8 +134,14 @@ def _assignments(
                 if (callee := callee.rstrip(digits)) != span.function.rstrip(digits):
                     span = definitions.get(callee, NOWHERE)  # the call passes an argument
             if name.isidentifier() and fact.typed_atoms and not _is_implicit(name, span):
-                is_plain = fact.type and not fact.constant
-                yield span, name, str(fact.type) if is_plain else type_text(fact)
+                yield span, name, _shown(fact)
+
+
+def _shown(fact: Fact) -> str:
+    """The type, with its constant or its items if it has some."""
+    text = type_text(fact)
+    has_items = any(atom.contents for atom in fact.atoms) and "nothing" not in text
+    return text if has_items or fact.constant or not fact.type else str(fact.type)
 
 
 def _is_implicit(name: str, span: Span) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cfg import Const, FunctionGraph, RequireBound, Span, Var
-from cfg.ir.intrinsics import get_item
+from cfg.ir.intrinsics import Stream, get_item, loop_item
 from cfg.ir.nodes import is_hidden
 from hoopl import loop_nest
 from hooplc.debugging.describing import known_of, span_of, writes_of
@@ -120,6 +120,8 @@ class Emitted:
         """Those of a container's native code. Its operation only says that it calls Python."""
         if type(call := operation.meaning) is not PythonCall or operation.indices:
             return
+        if call.function in (loop_item, Stream):  # a loop's own steps cannot fail
+            return
         if call.function is get_item and call.types[0].family == Object(dict):
             yield _KEY
         for error in (IndexError, ValueError):
@@ -146,7 +148,8 @@ def sites_of(recording: Recording, code: Emitted | None) -> list[Site]:
         graphs = [recording.steps[part][-1].graph for part in recording.parts_of(signature)]
         for (span, _opcode, check), copies in _copies_of_checks(graphs, code).items():
             kept = [copy for copy in copies if copy.is_kept]
-            status: Status = "remains" if kept == copies else "in some copies"
+            usual = [copy for copy in kept if copy.is_hot]
+            status: Status = "remains" if usual and kept == copies else "in some copies"
             described = RunTimeCheck(
                 check.name,
                 check.raises.__name__ if check.raises else "",
@@ -159,7 +162,6 @@ def sites_of(recording: Recording, code: Emitted | None) -> list[Site]:
                 context_of(recording, span, signature),
                 reasons.get((span, check), _reason(check)) if kept else "",
             )
-            usual = [copy for copy in kept if copy.is_hot]
             sites.append(Site(described, span, any(c.is_in_loop for c in usual), bool(usual)))
     return sorted(sites, key=lambda site: (site.span[:6], site.check.context, site.check.name))
 

@@ -17,7 +17,11 @@ from lower.llvm.effort import not_worth_optimising
 
 _CALLEE = re.compile(r'call .*?@"?(?:py\d*\.)?([\w.]+)')
 _OF_EVERY_LOOP = "llvm.", routines.poll.symbol, routines.fail.symbol
-_OF_THE_RUN_TIME = "lower.", "typeinfer.", "Py", "_Py"
+_ROUTINES = {
+    ("lower.memory.owners", "Py_DecRef", "Py_IncRef"): "a routine that counts references",
+    ("lower.", "typeinfer."): "a routine",
+    ("Py", "_Py"): "Python's {}",
+}
 _MOST_NAMED = 3
 _IN_ORDER = "its floats must be combined in order to give the same bits"
 _LLVM_SAYS = {
@@ -136,7 +140,8 @@ class LoopFindings:
         for text, span, source in loop.rows:
             callee = _CALLEE.search(text) if (source in self._native.hot) == is_hot else None
             if callee and span and not callee[1].startswith(_OF_EVERY_LOOP):
-                name = "a routine" if callee[1].startswith(_OF_THE_RUN_TIME) else callee[1]
+                names = (text for prefix, text in _ROUTINES.items() if callee[1].startswith(prefix))
+                name = next(names, "{}").format(callee[1])
                 said = f"it {'calls' if is_hot else 'may call'} {name}"
                 where = f", for {excerpt(span)} ({place_of(span, loop.origin.span)})"
                 return said if loop.origin.is_operation else said + where

@@ -5,11 +5,13 @@ solved, and holds each fact to the state in which the interpreter reaches its no
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from cfg import Enter, FunctionGraph, Instruction
+from cfg import Enter, FunctionGraph, Instruction, Var
 from cfg.diagnostics import source_line
 from cfg.interpreter import Observer
 from cfg.ir.control import Attempt, EndAttempt
@@ -19,6 +21,8 @@ from hoopl import Label, Result
 from hoopl.debugging.contradictions import first_contradiction
 from hooplc.debugging.bisecting.report import FalseFact
 from hooplc.debugging.describing import LabelNames, known_of, type_text
+from typeinfer.analysis.definitions import Definitions, Phi, Site
+from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.analysis.ranges.claims import claims
 from typeinfer.analysis.ranges.lattice import UNREACHED, Ranges
 from typeinfer.inference.environment import Environment
@@ -29,23 +33,31 @@ from typeinfer.types.facts import UNBOUND_ATOM, UNKNOWN_ATOM, Fact
 Variables = Mapping[str, Any]
 Falsehood = tuple[str, str, str]
 """The analysis, its fact, and what was so instead."""
+Tell = Callable[[Instruction, Falsehood], None]
+LOOPS = "loops"
+"""The group of passes that rest on `Definitions`."""
 _NEVER_REACHED = "control never comes this way", "it does"
 
 
 class Watched(FunctionGraph):
-    """The graph that a pass gave, each run of which tests that pass's facts."""
+    """A graph, each run of which tests the facts of an analysis."""
 
-    result: Result[Any]
-    tell: Callable[[Instruction, Falsehood], None]
+    watch: Callable[[], Observer]
 
     def _observer(self) -> Observer:
-        return (_watch_forward if self.result._forward else _watch_liveness)(self.result, self.tell)
+        return self.watch()
 
 
 def watched(
-    function: FunctionGraph, result: Result[Any], name: str, send: Callable[[FalseFact], object]
+    function: FunctionGraph,
+    result: Result[Any] | None,
+    name: str,
+    send: Callable[[FalseFact], object],
 ) -> Watched:
-    """The function as the pass left it. The first false fact of any run is sent."""
+    """The function as a pass left it, or with no result, as the passes over loops find it.
+
+    The first false fact of any run is sent.
+    """
 
     def tell(node: Instruction, falsehood: Falsehood) -> None:
         if not told:
@@ -59,12 +71,15 @@ def watched(
             send(FalseFact(*falsehood, text, name, *place))
 
     told: list[Falsehood] = []
-    graph = Watched(*function.with_graph(result.graph))
-    graph.result, graph.tell = result, tell
+    graph = Watched(*(function if result is None else function.with_graph(result.graph)))
+    if result is None:
+        graph.watch = partial(_watch_definitions, LoopInfo(function).definitions, tell)
+    else:
+        graph.watch = partial(_watch_forward if result._forward else _watch_liveness, result, tell)
     return graph
 
 
-def _watch_forward(result: Result[Any], tell: Callable[[Instruction, Falsehood], None]) -> Observer:
+def _watch_forward(result: Result[Any], tell: Tell) -> Observer:
     """Each step is checked as it comes, since the run may never end."""
     steps: list[tuple[Any, Variables | None]] = []
 
@@ -83,9 +98,7 @@ def _watch_forward(result: Result[Any], tell: Callable[[Instruction, Falsehood],
     return observe
 
 
-def _watch_liveness(
-    result: Result[Any], tell: Callable[[Instruction, Falsehood], None]
-) -> Observer:
+def _watch_liveness(result: Result[Any], tell: Tell) -> Observer:
     """A variable's being dead is a claim about the future, which its next read contradicts."""
     last_dead_before: dict[str, Instruction] = {}
     attempts: dict[Label, dict[str, Instruction]] = {}
@@ -105,6 +118,31 @@ def _watch_liveness(
             tell(last_dead_before[name], ("liveness", f"{name} is dead before this", read))
         for name in node.writes():
             last_dead_before.pop(name, None)
+
+    return observe
+
+
+def _watch_definitions(definitions: Definitions, tell: Tell) -> Observer:
+    """A read sees the last write, or a phi that control has passed since."""
+    writers: dict[str, Site] = {}
+    passed: defaultdict[str, set[Label]] = defaultdict(set)
+    sites: Iterator[Site] = iter(())
+
+    def observe(node: Instruction, _variables: Variables) -> None:
+        nonlocal sites
+        if isinstance(node, Enter):
+            sites = iter(definitions.sites[node.label])
+            for name in writers:
+                passed[name].add(node.label)
+        site = next(sites)
+        for operand, claimed in zip(node.operands, definitions.inputs(site), strict=True):
+            if type(operand) is Var and (writer := writers.get(name := operand.name)):
+                is_phi = type(claimed) is Phi and claimed.label in passed[name]
+                if claimed is not writer and not is_phi:
+                    claim = f"line {node.span.lineno} never reads this {name}"
+                    tell(writer.node, ("definitions", claim, "it does"))
+        for name in node.writes():
+            writers[name], passed[name] = site, set()
 
     return observe
 

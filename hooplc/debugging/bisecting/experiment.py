@@ -16,7 +16,7 @@ from hooplc.compiling.pipeline import (
     standard_pipeline,
     verify_after,
 )
-from hooplc.debugging.bisecting.blame import Watched, watched
+from hooplc.debugging.bisecting.blame import LOOPS, Watched, watched
 from hooplc.debugging.bisecting.contract import Contract, with_limits
 from hooplc.debugging.bisecting.plans import Compiled, Compiling, Mode, Note, Plan
 from hooplc.debugging.bisecting.report import finding_of
@@ -100,7 +100,10 @@ class _Stages:
         if job.is_trial:
             return function
         self.errors.update(dict.fromkeys(map(str, job.errors)))
-        if stage.name == self.plan.watch and stage in standard_pipeline() and fuel.trace:
+        if self.plan.watch == LOOPS and stage.name.startswith(LOOPS):
+            if function is not before:
+                return watched(before, None, str(job.signature), self._send)
+        elif stage.name == self.plan.watch and stage in standard_pipeline() and fuel.trace:
             *_, solved = (each.result for each in fuel.trace.passes if each.stage == stage.name)
             assert solved
             return watched(function, solved, str(job.signature), self._send)

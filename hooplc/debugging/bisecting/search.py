@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from hoopl import Bisection, Fuel, Identity, Trial, bisect_trials
+from hooplc.debugging.bisecting.blame import LOOPS
 from hooplc.debugging.bisecting.contract import CHANGED_TYPE, LIMIT_MESSAGES
 from hooplc.debugging.bisecting.plans import Departure, Mode, Observation, Plan
 from hooplc.debugging.bisecting.report import FalseFact, Finding, Report, Verdict, finding_from
@@ -179,10 +180,11 @@ class Search:
         self, mode: Mode, guilty: frozenset[Identity], culprits: Sequence[Identity]
     ) -> FalseFact | None:
         """With only the guilty rewrites made, any false fact is likely to be the cause."""
-        if mode.is_native:
-            return None
-        stage = "clean up" if any(each.stage == "clean up" for each in culprits) else "specialise"
-        return self._trialled.observe(Plan(mode, only=guilty, watch=stage)).false_fact
+        plan = Plan(Mode.INTERPRETED) if mode.is_native else Plan(mode, only=guilty)
+        stages = {"specialise", *(each.stage.partition(".")[0] for each in culprits)}
+        watched = (each for each in ("specialise", LOOPS, "clean up") if each in stages)
+        trials = (self._trialled.observe(plan._replace(watch=each)) for each in watched)
+        return next((seen.false_fact for seen in trials if seen.false_fact), None)
 
 
 def checked_timeout(timeout: float | None) -> float | None:

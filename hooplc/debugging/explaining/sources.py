@@ -141,7 +141,9 @@ def _shown(fact: Fact) -> str:
     """The type, with its constant or its items if it has some."""
     text = type_text(fact)
     has_items = any(atom.contents for atom in fact.atoms) and "nothing" not in text
-    return text if has_items or fact.constant or not fact.type else str(fact.type)
+    if has_items and not fact.constant:
+        return re.sub(r" = [^],]+", "", text)  # the items' constants last only until a store
+    return text if fact.constant or not fact.type else str(fact.type)
 
 
 def _is_implicit(name: str, span: Span) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cfg import Const, FunctionGraph, RequireBound, Span, Var
-from cfg.ir.intrinsics import Stream, get_item, loop_item
+from cfg.ir.intrinsics import get_item
 from cfg.ir.nodes import is_hidden
 from hoopl import loop_nest
 from hooplc.debugging.describing import known_of, span_of, writes_of
@@ -29,7 +29,7 @@ from typeinfer.ir.table import Invocation
 from typeinfer.library.numpy.traversal.memory import TOO_BIG
 from typeinfer.library.plain.streaming import NATIVE_ERROR
 from typeinfer.machine import Check, checks
-from typeinfer.types import INT, Object
+from typeinfer.types import INT, Cursor, Object
 
 Status = Literal["remains", "in some copies", "removed"]
 
@@ -120,7 +120,7 @@ class Emitted:
         """Those of a container's native code. Its operation only says that it calls Python."""
         if type(call := operation.meaning) is not PythonCall or operation.indices:
             return
-        if call.function in (loop_item, Stream):  # a loop's own steps cannot fail
+        if Cursor in map(type, (*call.types, operation.result)):  # a loop's steps cannot fail
             return
         if call.function is get_item and call.types[0].family == Object(dict):
             yield _KEY

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hooplc
-from cfg import Assign, Const
+from cfg import Assign, Const, Enter
 from hooplc.compiling.arguments import actual_types
 from hooplc.debugging.bisecting.experiment import Experiment
 from hooplc.debugging.bisecting.plans import Mode, Plan
@@ -14,6 +14,7 @@ from hooplc.debugging.bisecting.report import FalseFact
 from hooplc.dispatch.options import Options
 from tests.conformance.cases import arrays, basics, control, optional, scalars
 from tests.support import fresh, outcome
+from typeinfer.analysis.definitions import Definitions
 from typeinfer.analysis.ranges import transfer
 from typeinfer.analysis.ranges.arithmetic import ARITHMETIC
 from typeinfer.analysis.ranges.bounds import Range
@@ -128,6 +129,27 @@ def test_a_false_length_of_a_list(monkeypatch):
     assert blamed(shortened, [1, 2]).false_fact.analysis == "ranges"
 
 
+def following(a, k):
+    total = j = 0
+    for i in range(len(a)):
+        if a[i] > 1:
+            j = i + k  # here
+        total += a[j]
+    return total
+
+
+def test_a_definition_that_a_rule_for_loops_is_not_told_of(monkeypatch):
+    def overlooking(self, node, facts, real=Definitions._transfer):
+        after = real(self, node, facts)
+        is_then = type(node) is Enter and node.label.name == "then"
+        return after.set("j", facts["j"]) if is_then else after
+
+    monkeypatch.setattr(Definitions, "_transfer", overlooking)
+    report = blamed(following, np.arange(9), 5)
+    assert report.false_fact.analysis == "definitions"
+    assert [each.rule for each in report.culprits] == ["version_loop"]
+
+
 def overwritten(a, b):
     b = a
     c = -b  # here
@@ -143,7 +165,7 @@ def test_a_variable_that_is_falsely_dead(monkeypatch):
     assert blamed(overwritten, 2, 5).false_fact[:2] == ("liveness", "b is dead before this")
 
 
-@pytest.mark.parametrize("stage", ["specialise", "clean up"])
+@pytest.mark.parametrize("stage", ["specialise", "loops", "clean up"])
 def test_no_fact_of_the_conformance_cases_is_false(stage):
     notes = []
     modules = basics, scalars, arrays, control, optional

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import hooplc
+from hooplc.debugging.explaining.recording import Recording
+from hooplc.debugging.subjects import subject_of
 from lower.llvm import remarks
 from tests.hooplc.debugging.explaining.samples import SURVEYED, item, line_of, product, survey
 
@@ -156,6 +158,26 @@ def test_a_threaded_loop_has_each_finding_once():
     assert guarded.startswith("guarded: out[i] ")
     assert "not threaded: it needs that no iteration depends on" in said(text, spread, "for j")[1]
     assert any(each.startswith("threaded: a * out + 1") for each in said(text, spread, "return"))
+
+
+def test_a_threaded_loop_is_a_function_of_its_own_only_once_it_is_cut_out():
+    stages = dict(Recording(subject_of("explain", spread, [np.ones(3)] * 2, {})).stages())
+    assert [len(stages[name]) for name in ("source", "specialise", "loops.thread")] == [1, 1, 2]
+
+
+def neighbours(name, u):
+    graph = [[1, 2], [len(name)]]
+    total = 0
+    for v in graph[u]:
+        total ^= v
+    return total
+
+
+def test_a_loop_over_a_list_has_no_check_of_its_own_and_a_string_is_any():
+    text = hooplc.explain(neighbours, ("a", 1)).brief
+    [check] = (each for each in said(text, neighbours, "for v") if each.startswith("check"))
+    assert "nothing shows that u is within the list" in check
+    assert "# graph: list[list[int]]" in text and text.startswith("neighbours(str, int)")
 
 
 def fib(n):

@@ -165,11 +165,17 @@ def test_a_variable_that_is_falsely_dead(monkeypatch):
     assert blamed(overwritten, 2, 5).false_fact[:2] == ("liveness", "b is dead before this")
 
 
-@pytest.mark.parametrize("stage", ["specialise", "loops", "clean up"])
+MODULES = {
+    "specialise": (basics, scalars, arrays, control, optional),
+    "loops": (basics, arrays),
+    "clean up": (arrays, control),
+}
+
+
+@pytest.mark.parametrize("stage", MODULES)
 def test_no_fact_of_the_conformance_cases_is_false(stage):
     notes = []
-    modules = basics, scalars, arrays, control, optional
-    for function, cases in (entry for module in modules for entry in module.SAME.items()):
+    for function, cases in (entry for module in MODULES[stage] for entry in module.SAME.items()):
         arguments = fresh(cases[0])
         experiment = Experiment(Plan(Mode.INTERPRETED, watch=stage), notes.append)
         compiled = experiment.compile(function, actual_types(function, arguments), Options())

@@ -122,7 +122,6 @@ class Cell:
     def layout(self, boxing: Boxing = "copy", depth: int = 0) -> Unboxed:
         """The type of these containers, unboxed."""
         require(len(self.root.makers) == 1, "it is of one class")
-        require(depth < MOST_DEPTH, "it does not hold itself")
         [(python_class, factory)] = self.root.makers
         parts = map(self.part, range(2 if python_class in MAPPINGS else 1))
         items = tuple(part.held(boxing, depth + 1) for part in parts)

@@ -6,12 +6,13 @@ import weakref
 import pytest
 
 import hooplc
+from cfg.ir import intrinsics
 from tests.support import outcome
 from tests.typeinfer.snippets import define
 
 PRELUDE = """
 import heapq
-from collections import defaultdict
+from collections import Counter, UserList, defaultdict
 SHARED = [0]
 class Box:
     def update(self, items):
@@ -54,7 +55,19 @@ def compiled(text, **options):
         ("xs = [n]; pairs = zip(xs, range(9)); xs.append(1); return list(pairs)", 0),
         ("xs = [n]; return sorted(zip(xs, range(9)), reverse=not xs.append(1))", 0),
         ("table = {n: 1}; return str(table.keys())", 0),
+        ("xs = [n]; UserList(given).extend(xs); return xs", 0),
+        ("xs = [n]; return list(pairs := zip(xs, xs)), list(pairs)", 0),
+        # What has no native form
+        ("xs = [n]; xs.append(0.5); return np.array(xs)", 1),
+        ("xs = [n]; return dict(xs)", 1),
+        ("xs = [1j, 2j]; return sum(xs)", 1),
+        ("xs = [1j, 2j]; xs.sort()", 0),
+        ("xs = [str(n)]; return any(xs), [1, 2][n]", 0),
+        ("counts = Counter(); counts[1] = 0.5; counts.update(range(n)); return counts", 0),
+        ("table = {n: 1j}; return table == table", 0),
         # What has no layout
+        ("calls = [lambda: n]; return calls[0] is calls[0]", 0),
+        ("rows = [np.ones(2)]; row = rows[0]; rows.append(row[::-1]); return row", 0),
         ("xs = []; xs.append(xs); return xs", 0),
         ("xs = [(n,), (n, n)]; return xs", 0),
         ("table = {0.0: n}; return 0 in table", 0),
@@ -83,6 +96,13 @@ def test_any_share_of_the_containers_can_be_unboxed(fuel):
     function = define(PRELUDE + "".join(f"    {line}\n" for line in text.split("; ")))
     rules = [each.rule for each in hooplc.jit(function).compile_for([5], 2).rewrites]
     assert compiled(text, fuel=rules.index("unbox_container") + fuel) == fuel
+
+
+def test_a_sum_is_left_to_a_python_that_compensates_it(monkeypatch):
+    monkeypatch.setattr(intrinsics, "sum_compensates", lambda total, item: True)
+    function = define("def total(x):\n items = [x, x]\n return sum(items)")
+    native = hooplc.jit(function).compile_for(0.5)._module.unboxing.native
+    assert [call.function for call in native] == [intrinsics.new_list]
 
 
 class Holder:

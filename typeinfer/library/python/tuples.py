@@ -155,7 +155,7 @@ def resolve_item(request: Request) -> Operation | None:
     if index is None and length:
         return _item_at_any_index(request)
     if index is None or not -length <= index < length:
-        raise AlwaysRaises(IndexError("tuple index out of range"))
+        raise AlwaysRaises(IndexError(_out_of_range(sequence)))
     return item_at(request, index)
 
 
@@ -169,6 +169,10 @@ def item_at(request: Request, index: int) -> Operation:
     )
 
 
+def _out_of_range(sequence: Compound) -> str:
+    return f"{'list' if isinstance(sequence, List) else 'tuple'} index out of range"
+
+
 def _item_at_any_index(request: Request) -> Operation:
     sequence, length = request.types[0], len(request.types[0].items)
     kind = request.common_type(request.facts[0].items, "a tuple that is indexed by a variable")
@@ -177,7 +181,7 @@ def _item_at_any_index(request: Request) -> Operation:
         signed = index.type.kind != "u"
         index = index.cast(INT)
         position = (index < 0).select(index + length, index) if signed else index
-        m.check(TUPLE_BOUNDS, lambda: position.unsigned() >= length, "tuple index out of range")
+        m.check(TUPLE_BOUNDS, lambda: position.unsigned() >= length, _out_of_range(sequence))
         if length > 4 and all(isinstance(item, Word) for item in whole.fields):
             return _look_up(m, whole.fields, position)
         chosen = m.cell(whole.fields[0])

@@ -33,13 +33,12 @@ from lower.containers.cells import (
 from lower.containers.forms import Binding, Form, Prepare, forms_of
 from lower.containers.readers import Copy, called, copy_for, drained_iterators
 from lower.containers.sites import Site
-from lower.containers.values import Unboxed
 from lower.ssa.ir import Function, Instruction, Leave
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.legality import Declined, legal, require
+from typeinfer.legality import Declined, legal
 from typeinfer.machine import NativeFunction, Word
 from typeinfer.machine.primitives import Primitive
-from typeinfer.types import OWNER, STR, Object, Type, leaves
+from typeinfer.types import OWNER, Type
 
 
 class Use:
@@ -190,7 +189,7 @@ class Escapes:
             for cell in (*use.binding.containers, *use.binding.made, *copied):
                 try:
                     if not cell.root.escape:
-                        _require_collectable(cell.layout(), self._functions[use.symbol])
+                        cell.layout()
                 except Declined as declined:
                     is_changing |= cell.make_real(use.declining(declined))
         return is_changing
@@ -203,15 +202,6 @@ class Escapes:
             else:
                 self._native.append(use)
         return len(self._native) < len(before)
-
-
-def _require_collectable(layout: Unboxed, function: Function) -> None:
-    """The collector sees what a suspended generator holds, but not inside an unboxed container."""
-    for item in leaves(layout.items) if function.symbol.endswith(".resume") else ():
-        if isinstance(item, Unboxed):
-            _require_collectable(item, function)
-        else:
-            require(not isinstance(item, Object) or item == STR, "a generator's holds no objects")
 
 
 def _cells_of(use: Use) -> Iterator[Cell]:

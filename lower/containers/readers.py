@@ -18,7 +18,6 @@ from cfg.ir.nodes import is_temporary
 from lower.containers.cells import is_view
 from lower.containers.sites import Site
 from lower.containers.values import CLASSES, MAPPINGS, SEQUENCES, Boxing
-from lower.memory.liveness import passed_on
 from lower.ssa.ir import Function, Instruction
 from typeinfer.ir.operation import applied
 from typeinfer.ir.python_calls import PythonCall
@@ -105,10 +104,6 @@ def drained_iterators(function: Function) -> list[PythonCall]:
     """The calls such as the `zip` of `list(zip(a, b))`, which read as eagerly as their users."""
     instructions = [each for block in function.blocks for each in block.instructions]
     calls = [each for each in instructions if each.primitive is Primitive.CALL]
-    if not any(map(_is_lazy, calls)):
-        return []
-    uses = Counter(word for block in function.blocks for word in passed_on(block))
-    uses.update(w for i in instructions if i.primitive is not Primitive.KEEP for w in i.operands)
     drained: list[PythonCall] = []
     wanted: set[Var] = set()  # what the calls that come next will drain
     for each in reversed(calls):
@@ -118,7 +113,7 @@ def drained_iterators(function: Function) -> list[PythonCall]:
             is_direct = (value := applied(site.node)) and value.operation.meaning is site.call
             pairs = enumerate(site.node.operands if is_direct else ())
             wanted = {x for at, x in pairs if type(x) is Var and _exhausts(site.call, at)}
-        elif legal(_gives_temporary(site, wanted)) and legal(uses[each.results[-1]] == 1):
+        elif legal(_gives_temporary(site, wanted)):
             drained.append(site.call)
             wanted |= {x for x in site.node.operands if type(x) is Var}
     return drained

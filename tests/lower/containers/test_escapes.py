@@ -59,7 +59,7 @@ def compiled(text, **options):
         ("xs = [n]; return list(pairs := zip(xs, xs)), list(pairs)", 0),
         # What has no native form
         ("xs = [n]; xs.append(0.5); return np.array(xs)", 1),
-        ("xs = [n]; return dict(xs)", 1),
+        ("xs, table = [n], {1: 2}; table.update(xs)", 1),
         ("xs = [1j, 2j]; return sum(xs)", 1),
         ("xs = [1j, 2j]; xs.sort()", 0),
         ("xs = [str(n)]; return any(xs), [1, 2][n]", 0),
@@ -80,8 +80,8 @@ def test_what_is_unboxed(text, unboxed):
 
 
 def test_a_returned_closure_shares_its_container():
-    function = define("def make(n):\n xs = [n]\n return xs, lambda: xs")
-    items, get = hooplc.jit(function)(1)
+    function = define("def make(n):\n xs = [n]\n return lambda: xs, xs")
+    get, items = hooplc.jit(function)(1)
     assert get() is items
 
 

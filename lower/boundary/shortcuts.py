@@ -5,18 +5,20 @@ Each shortcut means exactly what its call does. `PythonCall.shortcut` names it.
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cfg.ir import intrinsics
 from lower.boundary import capi, fields
 from lower.boundary.boxing import box, box_all
-from lower.boundary.calling import Caller
+from lower.boundary.calling import Caller, callable_for
 from lower.boundary.capi import field, set_field
 from lower.boundary.text import buffers, building, strings
 from lower.boundary.text.calling import in_full, pointer_of
 from typeinfer.ir.lists import LIST_LOAD, LIST_STORE
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word, convert, routine
+from typeinfer.machine.slices import cut
 from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT64, INT, INT32, Cursor, Object, Scalar, Tuple
 
 _P = ADDRESS
@@ -29,6 +31,7 @@ def _c(symbol: str, result: Scalar | None, *parameters: Scalar) -> NativeFunctio
 
 _get_item = _c("PyObject_GetItem", _P, _P, _P)
 _dict_item = _c("PyDict_GetItemWithError", _P, _P, _P)
+_get_slice = _c("PyList_GetSlice", _P, _P, INT, INT)
 _set_item = _c("PyObject_SetItem", INT32, _P, _P, _P)
 _contains = _c("PySequence_Contains", INT32, _P, _P)
 _append = _c("PyList_Append", INT32, _P, _P)
@@ -48,12 +51,17 @@ def _boxed(m: Caller, datum: Datum) -> Word:
 def _call_with(m: Caller, function: NativeFunction, container: Datum, *others: Datum) -> Word:
     """Call C with some values as objects. It fails if one of them could not be made."""
     whole, boxes = pointer_of(m, container), [box(m, each) for each in others]
+    assert function.result
+    failure = m.constant(function.result, 0 if function.result is _P else -1)
+    return _given(m, boxes, lambda: m.call(function, whole, *boxes), failure)
+
+
+def _given(m: Caller, boxes: list[Word], call: Callable[[], Word], failure: Word) -> Word:
+    """Make a call if each of some new references could be made, and then drop them."""
     are_made = m.constant(BOOL, True)
     for each in boxes:
         are_made &= each.differs(0)
-    assert function.result
-    failure = m.constant(function.result, 0 if function.result is _P else -1)
-    result: Word = m.choose(are_made, lambda: m.call(function, whole, *boxes), lambda: failure)
+    result = m.choose(are_made, call, lambda: failure)
     for each in boxes:
         m.call(capi.Py_DecRef, each)
     return result
@@ -166,6 +174,22 @@ def _unpack(m: Caller, call: PythonCall, items: Datum, count: Word) -> Any:
     )
 
 
+def _method(m: Caller, call: PythonCall, container: Datum, *others: Datum) -> Datum:
+    """A method that is written in C and ends at once, so that it needs no check for signals."""
+    vector, boxes = m.scratch(8 + 8 * len(others)), [box(m, each) for each in others]
+    for position, pointer in enumerate([pointer_of(m, container), *boxes]):
+        set_field(m, vector, 8 * position, pointer)
+    arguments = m.address_of(callable_for(call, call.result)), vector, 1 + len(others), 0
+    called = partial(m.call, capi.PyObject_Vectorcall, *arguments)
+    return m.result_of(call, _given(m, boxes, called, m.constant(ADDRESS, 0)))
+
+
+def _list_slice(m: Caller, call: PythonCall, items: Datum, bounds: Record) -> Datum:
+    pointer = pointer_of(m, items)
+    first, count, _step = cut(m, _size(m, pointer), *bounds.fields)
+    return m.adopted(m.call(_get_slice, pointer, first, first + count), call.result)
+
+
 def _adding(function: NativeFunction) -> Callable[..., None]:
     def add(m: Caller, call: PythonCall, container: Datum, item: Datum) -> None:
         m.propagate_if(_call_with(m, function, container, item) < 0)
@@ -239,7 +263,9 @@ SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
     "is_in_list": _is_in_list,
     "length": _length,
     "list_item": _list_item,
+    "list_slice": _list_slice,
     "list_store": _list_store,
+    "method": _method,
     "new_list": _new_list,
     "pop": _pop,
     "read_cell": _read_cell,

@@ -28,6 +28,7 @@ from typeinfer.library.objects.items import (
 )
 from typeinfer.library.objects.text_shortcuts import shortcut_for
 from typeinfer.machine.checks import Index
+from typeinfer.machine.slices import is_slice
 from typeinfer.types import FLOAT, INT, NONE, OBJECT, UINT64, Array, Object, Slice, Type
 from typeinfer.types.contents import readable
 from typeinfer.types.facts import ANY_OBJECT, NOTHING, Fact, fact_of_container, fact_of_type
@@ -58,6 +59,12 @@ def _of_buffer(request: Request, wanted: str = "") -> str:
     """The shortcut for a buffer, if it is the one that is wanted or any will do."""
     name = shortcut_for(request) if _owner(request) in _BUFFERS else ""
     return name if wanted in ("", name) else ""
+
+
+def _at_end(request: Request) -> str:
+    """The shortcut for the methods that work on one end of a deque."""
+    is_at_end = request.name in (".append", ".appendleft", ".pop", ".popleft")
+    return "method" if is_at_end and request.types[0] == Object(deque) else ""
 
 
 def _indexing(operation: Operation, index: Index) -> Operation:
@@ -110,11 +117,13 @@ def resolve_item(request: Request) -> Operation | None:
         return None
     slot, index = items_of(request.facts[0]), request.types[1]
     if type(index) is Slice:
-        return gives(request, _like(owner, slot), shortcut=_of_buffer(request))
+        is_run = request.types[0] == LIST and is_slice(index) and index.items[2] == NONE
+        shortcut = "list_slice" if is_run else _of_buffer(request)
+        return gives(request, _like(owner, slot), shortcut=shortcut)
     if not is_index(index):
         return gives_item(request, joined([slot, ANY_OBJECT]))
     is_number = readable(slot).type in (INT, FLOAT)
-    shortcut = _at_int(request, index, "list_item") or (is_number and _of_buffer(request))
+    shortcut = _at_int(request, index, "list_item") or (_of_buffer(request) if is_number else "")
     load = gives_item(request, slot, shortcut=shortcut or "get_item")
     return _indexing(load, LIST_LOAD)
 
@@ -143,7 +152,7 @@ def resolve_growing(request: Request) -> Operation | None:
     if name.startswith("extend"):
         return changes(request, items_of(given))
     is_usual = (owner, name, len(request.types)) == (list, "append", 2)
-    return changes(request, as_item(given), shortcut="append" if is_usual else "")
+    return changes(request, as_item(given), shortcut="append" if is_usual else _at_end(request))
 
 
 @table.resolves(*methods("pop popleft"), heapq.heappop)
@@ -152,7 +161,9 @@ def resolve_taking(request: Request) -> Operation | None:
     if (owner := _owner(request)) not in (*_SEQUENCES, set):
         return None
     is_usual = (owner, request.name, len(request.types)) == (list, ".pop", 1)
-    return gives_item(request, items_of(request.facts[0]), shortcut="pop" if is_usual else "")
+    return gives_item(
+        request, items_of(request.facts[0]), shortcut="pop" if is_usual else _at_end(request)
+    )
 
 
 @table.resolves(heapq.heappush, heapq.heappushpop, heapq.heapreplace)

@@ -268,3 +268,13 @@ def test_no_handler_hides_an_item_of_another_type():
 def test_a_sort_by_key_leaves_the_list_as_cpython_does(statement):
     function = define(f"import operator\ndef rearrange(items):\n {statement}")
     assert_agrees(function, lambda: ([2, 0, 1],), backends=["llvm"])
+
+
+def test_the_callers_deque_and_slices_of_its_list_are_cpythons():
+    def shuttle(queue, items, n):
+        queue.append(items[n:-1])
+        queue.appendleft(items[:n])
+        return queue.pop(), queue.popleft(), queue.pop(), queue.popleft()
+
+    cases = [lambda n=n: (deque([[1], [2]][:n]), [1, 2, 3], n) for n in (2, -1, 9)]
+    assert_agrees(shuttle, *cases, backends=["llvm"], verify=True)

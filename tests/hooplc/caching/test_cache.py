@@ -223,4 +223,4 @@ def test_a_vectorized_function_sees_an_edit(folder):
         print(hooplc.vectorize(lambda x: x + K, cache=True)([1, 2]))
     """
     assert [folder.output_of(script.format(k)) for k in (1, 2, 1)] == ["[2 3]", "[3 4]", "[2 3]"]
-    assert len(list(folder.cache.iterdir())) == 2
+    assert len(list(folder.cache.iterdir())) == 4  # a result type and a loop for each

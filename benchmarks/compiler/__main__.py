@@ -40,14 +40,17 @@ def main() -> int:
     print(report.setting(avx2=args.avx2))
     if rows:
         print(f"\n## Summary\n\n{report.summary(rows)}\n\n## Kernels\n\n{report.details(rows)}")
-    if failures:
-        print("\n## Not measured\n", *map(report.line, failures), sep="\n")
+    if beyond := [each for each in failures if not each.is_ours]:
+        top = report.heading("Kernel", "hooplc, as a multiple of CPython")
+        print("\n## Kernels that Numba refuses\n", top, *map(report.line, beyond), sep="\n")
+    if faults := [each for each in failures if each.is_ours]:
+        print("\n## Faults\n", *map(report.line, faults), sep="\n")
     if rows and args.chart:
         report.draw(rows, args.chart)
     for name, section in sections.items():
         if name in args.names or not (args.names or args.avx2):
             print(f"\n{section()}", flush=True)
-    return int(any(each.is_ours for each in failures))
+    return int(bool(faults))
 
 
 # The contenders' processes import this module too, and must load only their own compiler.

@@ -4,8 +4,8 @@ Each module in `benchmarks/kernels` has a table `KERNELS`, from a function to (a
 its arguments for a size, a size small enough for CPython, the size to time). Its list
 `SET_ASIDE`, if it has one, names those that are never profiled or tuned for.
 
-A module that imports `prange` is compiled with `parallel=True`. For Numba, each function whose name
-is public is decorated. A module that needs more, such as `jitclass`, does it in `_for_numba()`.
+A module that imports `prange` is compiled with `parallel=True`. For Numba, each of its functions
+is decorated. A module that needs more, such as `jitclass`, does it in `_for_numba()`.
 """
 
 import importlib.util
@@ -65,8 +65,7 @@ def _numba(module: str, name: str, **options):
         loaded.prange = numba.prange
     getattr(loaded, "_for_numba", lambda: None)()
     for key, value in list(vars(loaded).items()):
-        is_own = inspect.isfunction(value) and value.__module__ == loaded.__name__
-        if is_own and not key.startswith("_"):
+        if inspect.isfunction(value) and value.__module__ == loaded.__name__:
             setattr(loaded, key, numba.njit(value, parallel=is_parallel and key == name, **options))
     return getattr(loaded, name)
 

@@ -33,6 +33,8 @@ class Failure(NamedTuple):
     kernel: Kernel
     contender: str
     reason: str
+    of_cpython: float | None = None
+    """If only a peer fails, our run time as a share of CPython's."""
 
     @property
     def is_ours(self) -> bool:
@@ -58,9 +60,9 @@ def measure(kernels: list[Kernel], keys: list[str], *, avx2: bool) -> Iterator[R
                 try:
                     first_call |= ask(_compile, kernel, of=[key])
                 except RuntimeError as error:
-                    return Failure(kernel, key, str(error))
-            for key, fault in ask(_difference, kernel, of={*OURS} & {*keys}).items():
-                if fault:
+                    share = None if key in OURS else ask(_of_cpython, kernel, of=keys[:1])[keys[0]]
+                    return Failure(kernel, key, str(error), share)
+                if key in OURS and (fault := ask(_difference, kernel, of=[key])[key]):
                     return Failure(kernel, key, fault)
             run, start = ask(_run), perf_counter()
             for _ in range(ROUNDS - 1):
@@ -125,6 +127,12 @@ def _difference(kernel: Kernel) -> str | None:
 
 def _run() -> float:
     return _seconds(_current["large"])
+
+
+def _of_cpython(kernel: Kernel) -> float:
+    ours = min(_run() for _ in range(ROUNDS))
+    _current["function"] = CONTENDERS["cpython"](kernel.module, kernel.name)
+    return ours / _run()
 
 
 def _peak_bytes() -> int:

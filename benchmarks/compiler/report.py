@@ -53,6 +53,8 @@ def setting(*, avx2: bool) -> str:
 
 
 def line(row: Row | Failure) -> str:
+    if isinstance(row, Failure) and row.of_cpython:
+        return table_line(f"`{row.kernel.name}`", f"{row.of_cpython:.3f}")
     if isinstance(row, Failure):
         return f"- `{row.kernel.name}` fails under {row.contender}: {row.reason}"
     name = f"`{row.kernel.name}`{' (set aside)' if row.kernel.is_set_aside else ''}"

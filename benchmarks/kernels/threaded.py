@@ -68,7 +68,7 @@ def normalise_segments(ends, values):
     return values
 
 
-def damped_wave(x, t):
+def decaying_cosine(x, t):
     return np.exp(-x) * np.cos(x * t) + 0.5 * x
 
 
@@ -84,5 +84,5 @@ KERNELS = {
     spreads_of_rows: (lambda n: (uniform(n, 32),), 20, 20_000),
     damped_energy: (lambda n: (uniform(n),), 100, 1_000_000),
     normalise_segments: (_segments, 20, 100_000),
-    damped_wave: (lambda n: (uniform(n), 3.0), 100, 1_000_000),
+    decaying_cosine: (lambda n: (uniform(n), 3.0), 100, 1_000_000),
 }

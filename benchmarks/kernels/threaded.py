@@ -11,7 +11,7 @@ from benchmarks.kernels._inputs import uniform, whole
 from hooplc import prange
 
 
-def distance_table(points):
+def symmetric_distances(points):
     n = len(points)
     out = np.zeros((n, n))
     for i in prange(n):
@@ -78,7 +78,7 @@ def _segments(n):
 
 
 KERNELS = {
-    distance_table: (lambda n: (uniform(n, 24),), 12, 700),
+    symmetric_distances: (lambda n: (uniform(n, 24),), 12, 700),
     count_primes: (lambda n: (n,), 200, 200_000),
     many_short_sweeps: (lambda n: (uniform(n, n), uniform(n, n), 2 * n), 8, 250),
     spreads_of_rows: (lambda n: (uniform(n, 32),), 20, 20_000),

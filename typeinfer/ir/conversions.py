@@ -38,6 +38,15 @@ TAG = ".tag"
 """Ends the name of each variable that `split_tags` adds, and is the detail of its operations."""
 
 
+KEEPS_ZERO = "keeps zero"
+"""The detail of an operation that gives the tag 0 if each tag that it reads is 0."""
+
+
+def is_tag(name: str) -> bool:
+    """Whether a variable is the tag of another. It is 0 if that holds the payload's own type."""
+    return name[0] == "$" and name.endswith(TAG)
+
+
 def payload(name: str, source: Type, target: Type, span: Span) -> Assign:
     """The conversion of a number whose tag is kept in another variable, so that nothing is lost."""
     node = conversion(name, source, target, span)

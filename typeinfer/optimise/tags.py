@@ -1,10 +1,10 @@
 """Hold each union of numbers that share a payload as two variables, and drop the unread tags.
 
     total = 0.0                          total = 0.0
-    total = to.float | float64(total)    $total.tag = 0; total = to.float64(total)
+    total = to.float | float64(total)    $total.tag = 1; total = to.float64(total)
     for ...:                             for ...:
         total = iadd.float64(total, x)       total = iadd.float64(total, x)
-        total = to.float | float64(total)    $total.tag = 1
+        total = to.float | float64(total)    $total.tag = 0
     return total                         return tagged($total.tag, total)
 
 The payload's graph is then what it would be with no union, so the loop passes know it. A tag is
@@ -12,8 +12,8 @@ kept only if something can tell: it reaches the result, a tuple, a call, or a ch
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 from itertools import count, filterfalse
 from operator import and_
 from typing import Any, TypeGuard
@@ -22,7 +22,7 @@ from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Perform, Retu
 from cfg.ir.nodes import is_hidden
 from cfg.ir.values import Value
 from hoopl import Fuel, Graph
-from typeinfer.ir.conversions import TAG, ConvertIfBound, is_conversion, payload
+from typeinfer.ir.conversions import KEEPS_ZERO, TAG, ConvertIfBound, is_conversion, is_tag, payload
 from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.ir.table import Dispatch
 from typeinfer.legality import legal
@@ -119,30 +119,28 @@ def _split_operation(node: Assign | Perform, value: Apply, serial: int) -> Itera
     operation, span = value.operation, node.span
     result, detail = operation.result, operation.detail
     target, source = node.target if type(node) is Assign else "", (*operation.operands, None)[0]
-    if (
-        is_conversion(node)
-        and _is_shared(result)
-        and (_is_shared(source) or isinstance(source, Scalar))
-    ):
+    is_of_number = _is_shared(source) or isinstance(source, Scalar)
+    if source and is_conversion(node) and _is_shared(result) and is_of_number:
         yield _converted_tag(target, source, result, span)
         if (held := untagged(source)) is not result.shared:
             yield payload(target, held, result.principal, span)
         return
-    arguments = list(value.arguments)
+    arguments, packing = list(value.arguments), []
     for at, (operand, kind) in enumerate(zip(arguments, operation.operands, strict=True)):
         if _is_shared(kind) and type(operand) is Var:
             name = target if is_conversion(node) else f"%{serial}.{at}{TAG}"
             arguments[at] = Var(name)
-            yield _packed(name, operand, kind, span)
+            packing.append(_packed(name, operand, kind, span))
     exact = Apply(operation, tuple(arguments))
     if not (target and type(detail) is Dispatch and detail.uniform):
-        yield node.with_value(exact)
+        yield from (*packing, node.with_value(exact))
         yield from _unpacked(target, result, span) if target and _is_shared(result) else ()
         return
-    # The exact operation stays only for Python's checks, or for a tag that the values decide.
-    yield Assign(whole := f"%{serial}{TAG}", exact, span=span)
+    cases = (case.without(*operation.removed) for _, case in detail.cases[1:])
+    if not legal(not any(case.may_raise for case in cases)):
+        yield from (*packing, Assign(f"%{serial}{TAG}", exact, span=span))  # for Python's checks
     if _is_shared(result):
-        tag = _tag_by_cases(value, result) if detail.cases else _tag_of(whole, result)
+        tag = _tag_by_cases(value, result) if detail.cases else _tag_of_extreme(value, result)
         yield Assign(_tag(target), tag, span=span)
     yield node.with_value(Apply(detail.uniform.without(*operation.removed), value.arguments))
 
@@ -151,44 +149,86 @@ def _tag(name: str) -> str:
     return f"${name}{TAG}"
 
 
-def _packed(target: str, variable: Var, union: Union, span: Span) -> Assign:
+def _mirrored(union: Union, tag: Any) -> Any:
+    """A tag's variable counts from the last member, so that 0 is always the payload's own type."""
+    return len(union.members) - 1 - tag
+
+
+def _number_of(union: Union, kind: Any) -> int:
+    return int(_mirrored(union, union.tag_for(kind)))
+
+
+def _tagging(union: Union) -> Operation:
     def meaning(tag: int, number: Any) -> Any:
-        kind = union.members[tag]
+        kind = union.members[_mirrored(union, tag)]
         return kind.coerce(number.real if kind is INT else number)
 
     def expand(_m: Machine, tag: Word, number: Datum) -> Record:
-        return Record(union, [tag, number])
+        return Record(union, [_mirrored(union, tag), number])
 
-    operation = Operation("tagged", (INT, union.principal), union, meaning, expand, detail=TAG)
-    return Assign(target, Apply(operation, (Var(_tag(variable.name)), variable)), span=span)
+    return Operation("tagged", (INT, union.principal), union, meaning, expand, detail=TAG)
 
 
-def _tag_of(name: str, union: Union) -> Apply:
-    operation = Operation("tag", (union,), INT, union.tag_of, lambda m, whole: whole.fields[0])
-    return Apply(operation, (Var(name),))
+def _packed(target: str, variable: Var, union: Union, span: Span) -> Assign:
+    return Assign(target, Apply(_tagging(union), (Var(_tag(variable.name)), variable)), span=span)
+
+
+def _tag_of(union: Union) -> Operation:
+    def meaning(value: Any) -> int:
+        return int(_mirrored(union, union.tag_of(value)))
+
+    return Operation("tag", (union,), INT, meaning, lambda m, x: _mirrored(union, x.fields[0]))
 
 
 def _unpacked(name: str, union: Union, span: Span) -> list[Instruction]:
-    tag = Assign(_tag(name), _tag_of(name, union), span=span)
+    tag = Assign(_tag(name), Apply(_tag_of(union), (Var(name),)), span=span)
     return [tag, payload(name, union, union.principal, span)]
 
 
 def _converted_tag(name: str, source: Type, target: Union, span: Span) -> Assign:
     if not isinstance(source, Union):
-        return Assign(_tag(name), Const(target.tag_for(source)), span=span)
-    table = {(tag,): target.tag_for(each) for tag, each in enumerate(source.members)}
+        return Assign(_tag(name), Const(_number_of(target, source)), span=span)
+    table = {(_number_of(source, each),): _number_of(target, each) for each in source.members}
     return Assign(_tag(name), _looked_up(table, [name]), span=span)
 
 
+def _unions_in(value: Apply) -> dict[int, Union]:
+    return {at: kind for at, kind in enumerate(value.operation.operands) if _is_shared(kind)}
+
+
 def _tag_by_cases(value: Apply, result: Union) -> Value:
-    unions = {at: kind for at, kind in enumerate(value.operation.operands) if _is_shared(kind)}
-    table = {
-        tuple(union.tag_for(facts[at].type) for at, union in unions.items()): result.tag_for(
-            case.result
-        )
-        for facts, case in value.operation.detail.cases
-    }
+    unions, table = _unions_in(value), {}
+    for facts, case in value.operation.detail.cases:
+        key = tuple(_number_of(union, facts[at].type) for at, union in unions.items())
+        table[key] = _number_of(result, case.result)
     return _looked_up(table, [str(value.arguments[at]) for at in unions])
+
+
+def _tag_of_extreme(value: Apply, result: Union) -> Apply:
+    """That of `min` or `max`, which the values decide. Their tags follow the operands."""
+    extreme, unions = value.operation, _unions_in(value)
+
+    def by(run: Callable[[Operation, Sequence[Any]], Any], *given: Any) -> Any:
+        numbers, tags = list(given[: len(extreme.operands)]), given[len(extreme.operands) :]
+        for tag, (at, union) in zip(tags, unions.items(), strict=True):
+            numbers[at] = run(_tagging(union), [tag, numbers[at]])
+        return run(_tag_of(result), [run(extreme, numbers)])
+
+    def expand(m: Machine, *data: Datum) -> Any:
+        return by(lambda operation, operands: operation.apply(m, *operands), *data)
+
+    types = tuple(map(untagged, extreme.operands))
+    operation = Operation(
+        f"tag of {extreme.name}",
+        (*types, *[INT] * len(unions)),
+        INT,
+        partial(by, Operation.evaluate),
+        expand,
+        checks=extreme.checks,
+        detail=KEEPS_ZERO if legal(set(types) == {result.shared}) else None,
+    )
+    tags = (Var(_tag(str(value.arguments[at]))) for at in unions)
+    return Apply(operation, (*value.arguments, *tags))
 
 
 def _looked_up(table: Mapping[tuple[int, ...], int], names: Sequence[str]) -> Value:
@@ -196,35 +236,27 @@ def _looked_up(table: Mapping[tuple[int, ...], int], names: Sequence[str]) -> Va
     tags = tuple(Var(_tag(name)) for name in names)
     if all(key == (tag,) for key, tag in table.items()):
         return tags[0]
-    usual = max(table.values())
 
     def expand(m: Machine, *words: Word) -> Word:
-        found = m.constant(INT, usual)
+        found = m.constant(INT, 0)
         for key, tag in table.items():
-            if tag != usual:
+            if tag:
                 found = reduce(and_, map(Word.equals, words, key)).select(tag, found)
         return found
 
-    operation = Operation("retag", (INT,) * len(tags), INT, lambda *key: table[key], expand)
-    return Apply(operation, tags)
+    detail = None if table[(0,) * len(tags)] else KEEPS_ZERO
+    types = (INT,) * len(tags)
+    return Apply(
+        Operation("retag", types, INT, lambda *key: table[key], expand, detail=detail), tags
+    )
 
 
 def _unread(nodes: Sequence[Instruction]) -> set[str]:
-    """The variables that were added, and that serve nothing but each other."""
+    """The tags that serve nothing but each other."""
     reads: dict[str, list[str]] = defaultdict(list)
     for node in nodes:
-        is_ours = type(node) is Assign and node.target.endswith(TAG) and not _checks_more(node)
-        reads[node.writes()[0] if is_ours else ""] += node.reads()
-        reads[""] += node.writes() if not is_ours else ()
+        reads[node.target if type(node) is Assign and is_tag(node.target) else ""] += node.reads()
     pending = [""]
     for name in pending:
         pending += reads.pop(name, ())
     return set(reads)
-
-
-def _checks_more(node: Assign) -> bool:
-    """Whether one of Python's cases of a uniform operation may still raise."""
-    if not (value := applied(node)) or type(detail := value.operation.detail) is not Dispatch:
-        return False
-    cases = (case.without(*value.operation.removed) for _, case in detail.cases[1:])
-    return not legal(not any(case.may_raise for case in cases))

@@ -8,6 +8,7 @@ from cfg import FunctionGraph
 from hoopl import Fuel, Loop
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.conversions import is_tag
 from typeinfer.ir.operation import applied
 from typeinfer.legality import Remark, prefer
 from typeinfer.machine.checks import READ_ONLY
@@ -57,6 +58,11 @@ def _updates(editor: Editor, loop: Loop) -> bool:
     return editor.has(loop, op.LOAD) and editor.has(loop, op.STORE)
 
 
+def _sets_tag(editor: Editor, loop: Loop) -> bool:
+    blocks = (editor.info.function.graph.blocks[label] for label in loop.labels)
+    return any(is_tag(name) for block in blocks for node in block for name in node.writes())
+
+
 def _checks_data(editor: Editor, loop: Loop) -> bool:
     values = filter(None, map(applied, editor.nodes(loop.labels)))
     checks = (check for each in values for check in each.operation.checks if check is not READ_ONLY)
@@ -102,6 +108,7 @@ PASSES = {
                   (_NEST, _has("a product", op.MUL, op.POW))),
     "jam": Pass("jamming.jam_loops", "jam_loop", (_NEST,), walks=True),
     "mask lanes": Pass("vectorising.vectorise_nests", "mask_lanes", (_NEST,), walks=True),
+    "peel": Pass("peeling.peel_for_tags", "", (_INNERMOST, Need("it sets a tag", _sets_tag))),
     "speculate": Pass("speculation.speculate_loop", "speculate_loop", (_INNERMOST, _DATA)),
     "version": Pass("versioning.version_loops", "", walks=True),
     "absorb": Pass("absorbing.absorb_powers", "", (_has("a power", op.POW, op.REAL_POW),),

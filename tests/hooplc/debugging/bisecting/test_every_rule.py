@@ -39,6 +39,7 @@ from typeinfer.optimise.loops import (
     hoisting,
     invariants,
     jamming,
+    peeling,
     speculation,
     splitting,
 )
@@ -169,12 +170,21 @@ def maybe_bound(a):
     return b  # here
 
 
-@case("split_tags", patching(tags, "_tag_by_cases", lambda value, result: Const(1)), np.ones(0))
+@case("split_tags", patching(tags, "_tag_by_cases", lambda value, result: Const(0)), np.ones(0))
 def doubled_sum(a):
     total = 0.0
     for x in a:  # here
         total += x
     return total * 2.0
+
+
+@case("peel_for_tags", patching(peeling, "_settling", lambda _: {"$last.tag"}), np.array([1.0, -1]))
+def last_positive(a):
+    last = a[0]
+    for x in a:  # here
+        if x < 0:
+            last = 0.0
+    return last
 
 
 def minus(a, b):

@@ -1,0 +1,66 @@
+"""Peel the iterations in which a number is still Python's.
+
+    for x in a:                          while $total.tag:  (a cold copy of the loop)
+        if x > 0:                        for x in the rest of a:
+            total += x; $total.tag = 0       if x > 0: total += x
+
+A tag that a loop sets only on some paths keeps its branches from becoming selects, and its `max`
+from being vectorised. But once such a tag is 0 it stays so, and the rest of the loop can drop it.
+"""
+
+from cfg import Assign, Const, Goto, Instruction, Var
+from hoopl import Loop
+from typeinfer.ir.conversions import KEEPS_ZERO, is_tag
+from typeinfer.ir.hints import Bounded, Unlikely
+from typeinfer.ir.operation import applied
+from typeinfer.legality import legal, prefer
+from typeinfer.optimise.loops.editing import Editor
+
+
+def peel_for_tags(editor: Editor, loop: Loop) -> None:
+    """Run a copy of the loop until its tags are 0, and then the loop without them."""
+    head, blocks, span = loop.head, editor.blocks, editor.span(loop)
+    prefer(head in editor.info.hot, "it is not a fallback")
+    prefer(type(blocks[head][0]) is not Bounded, "no other rule has made it")
+    settling = _settling([node for node in editor.nodes(loop.labels) if _sets_tag(node)])
+    carried = sorted(settling & editor.info.live[head])
+    latches = [label for label in loop.labels if head in editor.successors(label)]
+    always = blocks[latches[0]] if len(latches) == 1 else []
+    is_in_the_way = (
+        node.target in carried and (node not in always or type(node.value) is not Const)
+        for node in editor.nodes(loop.labels)
+        if type(node) is Assign
+    )
+    prefer(any(is_in_the_way), "a tag is set on some paths only, and then stays")
+
+    zeros = [Assign(name, Const(0), span=span) for name in sorted(settling)]
+    editor.draw("peel_for_tags", blocks[head][-1], zeros, f"{', '.join(carried)} stays 0")
+    entries, cold = editor.entries(loop), editor.copy(loop.labels)
+    test = editor.block("settled", *zeros, Goto(head, span=span))
+    for name in carried:
+        test = editor.block("tagged", Unlikely(Var(name), cold[head], test, span=span))
+    editor.redirect(entries, head, test)
+    editor.redirect(cold.values(), cold[head], test)
+    for label in loop.labels:
+        editor.add([node for node in blocks[label] if settling.isdisjoint(node.writes())])
+
+
+def _sets_tag(node: Instruction) -> bool:
+    return type(node) is Assign and is_tag(node.target)
+
+
+def _settling(assignments: list[Instruction]) -> set[str]:
+    """The most tags that a loop keeps at 0 once they all are."""
+    names = {name for node in assignments for name in node.writes()}
+
+    def keeps_zero(node: Instruction) -> bool:
+        assert type(node) is Assign
+        if type(node.value) is Const:
+            return legal(node.value.value == 0)
+        value = applied(node)
+        is_known = not value or legal(value.operation.detail is KEEPS_ZERO)
+        return is_known and legal(names.issuperset(filter(is_tag, node.reads())))
+
+    while lost := names.intersection(n.writes()[0] for n in assignments if not keeps_zero(n)):
+        names -= lost
+    return names

@@ -209,7 +209,7 @@ class _Loops:
         best_rank = output.state() if key else best
 
         def include(item: Operand) -> None:
-            rank = output.compute(Call(key, (item,)), span) if key else item
+            rank = self._rank(key, item) if key else item
             compare, take, following = Label("compare"), Label("better"), Label("compared")
             output.branch(is_empty, take, compare, span)
             output.start(compare)
@@ -230,6 +230,18 @@ class _Loops:
             output.end(Raise.of(ValueError, intrinsics.empty_message(function), span))
         output.start(found)
         return output.read(best, span)
+
+    def _rank(self, key: Operand, item: Operand) -> Operand:
+        """`key(item)`, or the item itself if the key turns out to be None."""
+        output, span = self._output, self._span
+        if isinstance(key, Const):
+            return output.compute(Call(key, (item,)), span)
+        rank, keyed, ranked = output.keep(item, span), Label("keyed"), Label("ranked")
+        output.branch(output.compute(BinOp("is", key, Const(None)), span), ranked, keyed, span)
+        output.start(keyed)
+        output.assign(rank.name, Call(key, (item,)), span)
+        output.fall_into(ranked, span)
+        return rank
 
     def option(self, operand: Operand) -> Operand:
         """An argument of the call, which keeps its value while the loops run."""

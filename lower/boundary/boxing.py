@@ -74,8 +74,9 @@ def unbox(
     """The object must match the type."""
     if isinstance(kind, Union):
 
-        def as_member(each: Type) -> Any:
-            return convert(m, unbox(m, pointer, each, make_owner, or_twin), kind)
+        def as_member(each: Type) -> Datum:
+            held: Datum = convert(m, unbox(m, pointer, each, make_owner, or_twin), kind)
+            return held
 
         is_member = partial(matches, m, pointer, or_twin=or_twin)
         members = sorted(kind.members, key=lambda each: each != NONE)  # the quickest to test

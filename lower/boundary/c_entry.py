@@ -89,10 +89,9 @@ class CEntry:
         with m.when(status < 0, rarely=True):
             fail()
         release_thread()
-        returned = (
-            returned.fields[1] if isinstance(result, Pointer) else convert(m, returned, result)
-        )
-        m.leave(*(cast(m, returned, kind) for kind in results))
+        plain = convert(m, returned, result)
+        plain = plain.fields[1] if isinstance(result, Pointer) else plain
+        m.leave(*(cast(m, plain, kind) for kind in results))
         return m.finish(ENTRY, parameters, results, exported=True)
 
 

@@ -248,10 +248,6 @@ def _fetched(m: Caller, call: PythonCall, _items: Datum, _at: Datum, cursor: Dat
 
 
 SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
-    **fields.SHORTCUTS,
-    **buffers.SHORTCUTS,
-    **building.SHORTCUTS,
-    **strings.SHORTCUTS,
     "add": _adding(_add),
     "append": _adding(_append),
     "contains": _has,
@@ -274,3 +270,4 @@ SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
     "unpack": _unpack,
     "write_cell": _write_cell,
 }
+SHORTCUTS |= fields.SHORTCUTS | buffers.SHORTCUTS | building.SHORTCUTS | strings.SHORTCUTS

@@ -69,10 +69,11 @@ def _members(kind: Any) -> Sequence[Type]:
     return kind.members if isinstance(kind, Union) else [kind]
 
 
-def narrowed(node: Branch, facts: Environment, lattice: StrictTypes) -> dict[Label, Environment]:
-    """The facts on each edge of a branch on the last test. Empty for any other branch."""
-    test = _last_test(facts)
-    if not test or node.condition != Var(test.result) or node.if_true is node.if_false:
+def narrowed(node: object, facts: Environment, lattice: StrictTypes) -> dict[Label, Environment]:
+    """The facts on each edge of a branch on the last test. Empty for any other node."""
+    if not isinstance(node, Branch) or not (test := _last_test(facts)):
+        return {}
+    if node.condition != Var(test.result) or node.if_true is node.if_false:
         return {}
     fact, facts = facts.get(test.subject), facts.set(_LAST_TEST, UNBOUND)
     if not isinstance(union := fact.type, Union):

@@ -8,7 +8,7 @@ from typing import Any
 from cfg import FunctionGraph, Instruction, MakeClosure, Span
 from cfg.ir.control import Attempt
 from cfg.ir.intrinsics import get_item, loop_item
-from cfg.ir.nodes import RETURN, Assign, Branch, Enter, Perform, RequireBound, Unbind, is_hidden
+from cfg.ir.nodes import RETURN, Assign, Enter, Perform, RequireBound, Unbind, is_hidden
 from cfg.ir.values import Call, Const, Generic, Operand, Value, Var
 from hoopl import Label, Last
 from typeinfer.inference.environment import Edge, Environment
@@ -63,9 +63,8 @@ class TypeTransfer:
         if type(node) is Attempt:
             return {node.body: facts, node.handler: self._after_failure(node, facts)}
         if isinstance(node, Last):
-            edges = type(node) is Branch and narrowed(node, facts, self._context.lattice)
-            if edges:
-                self._lattice.converting.update(edges)
+            edges = narrowed(node, facts, self._context.lattice)
+            self._lattice.converting.update(edges)
             return {
                 to: self._lattice.without_temporaries(on) if to in self._between_statements else on
                 for to, on in (edges or dict.fromkeys(node.successors(), facts)).items()

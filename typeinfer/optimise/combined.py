@@ -25,7 +25,7 @@ from typeinfer.optimise.constants import fold, propagate_constants, prune_branch
 from typeinfer.optimise.inlining import Inline
 from typeinfer.optimise.specialising import Specialise
 from typeinfer.optimise.user_rules import adapted
-from typeinfer.types import NEVER, Type, erased
+from typeinfer.types import NEVER, Container, Type, erased
 from typeinfer.types.contents import described, passed_in
 from typeinfer.types.facts import NOTHING, Fact
 from typeinfer.types.joins import StrictTypes
@@ -104,6 +104,10 @@ class _CombinedPass:
     ) -> Solution:
         """Solve, starting from the arguments' types and from what is known at some loops' heads."""
         function, entry = self._function, self._lattice.nothing_bound
+        if Container in map(type, types):
+            from typeinfer.inference.gaps import with_gaps
+
+            types = with_gaps(function, types)
         for at, (name, kind) in enumerate(zip(function.parameters, types, strict=True)):
             entry = entry.set(name, fact := passed_in(kind, name, function.span))
             if kind != fact.type:

@@ -59,7 +59,7 @@ def split_tags(
         for label, block in function.graph.blocks.items()
     }
     span = entry.span
-    start = [Assign(_tag(name), Const(0), span=span) for name in sorted(unions)]
+    start: list[Instruction] = [Assign(_tag(name), Const(0), span=span) for name in sorted(unions)]
     start += [node for name, kind in given.items() for node in _unpacked(name, kind, span)]
     blocks[function.entry][1:1] = start
     unread = _unread([node for block in blocks.values() for node in block])
@@ -188,7 +188,9 @@ def _unpacked(name: str, union: Union, span: Span) -> list[Instruction]:
 def _converted_tag(name: str, source: Type, target: Union, span: Span) -> Assign:
     if not isinstance(source, Union):
         return Assign(_tag(name), Const(_number_of(target, source)), span=span)
-    table = {(_number_of(source, each),): _number_of(target, each) for each in source.members}
+    table: dict[tuple[int, ...], int] = {
+        (_number_of(source, each),): _number_of(target, each) for each in source.members
+    }
     return Assign(_tag(name), _looked_up(table, [name]), span=span)
 
 

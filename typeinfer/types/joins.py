@@ -199,10 +199,12 @@ def is_known_function(kind: object) -> bool:
 
 
 def _need_objects(atoms: Sequence[Atom]) -> bool:
-    """Whether one is any object already, or all are functions, or are tuples of no one length."""
+    """Whether one is any object already, or all are functions, or are sequences of no one form."""
     types = [atom.type for atom in atoms]
     if Object(tuple) in types and all(isinstance(t, Tuple) or t == Object(tuple) for t in types):
         return True
+    if len(atoms) == 2 and Tuple(()) in types and any(atom.contents for atom in atoms):
+        return True  # as in `items or ()`
     return OBJECT in types or (bool(types) and all(map(_is_function, types)))
 
 

@@ -66,9 +66,10 @@ def _is_laid_out(owner: type) -> bool:
     at = id(view := memoryview(numbers)[::2].toreadonly())
     if word(at + _BUFFER) != numbers.buffer_info()[0] or word(at + _FLAGS, c_int) & _RELEASED:
         return False
-    fields = word(at + _READ_ONLY, c_int), word(at + _NDIM, c_int)
-    fields += word(word(at + _SHAPE)), word(word(at + _STRIDES))  # type: ignore[assignment]
-    is_found = fields == (1, 1, 2, 4) and string_at(word(at + _FORMAT)) == b"h"
+    if (word(at + _READ_ONLY, c_int), word(at + _NDIM, c_int)) != (1, 1):
+        return False
+    axis = word(word(at + _SHAPE)), word(word(at + _STRIDES))
+    is_found = axis == (2, 4) and string_at(word(at + _FORMAT)) == b"h"
     view.release()
     return is_found and bool(word(at + _FLAGS, c_int) & _RELEASED)
 

@@ -12,7 +12,7 @@ from lower.boundary.capi import field, set_field
 from lower.boundary.text.calling import pointer_of
 from lower.memory import owners
 from lower.runtime.calls import CHARACTER_PAGES, PAGE
-from typeinfer.machine import Machine, NativeFunction, Record, Word, routine
+from typeinfer.machine import Cell, Machine, NativeFunction, Record, Word, routine
 from typeinfer.types import ADDRESS, INT, INT32, STR, UINT8, Static
 
 _read = NativeFunction("PyUnicode_ReadChar", (ADDRESS, INT), INT32)
@@ -102,7 +102,7 @@ def character(m: Caller, code: Word) -> Record:
 def _fill_page(m: Machine, slot: Word, first: Word) -> Word:
     """Put a tuple of strings in place of None. Gives 0 if there was no memory."""
     page = m.call(_new_tuple, PAGE)
-    is_whole = m.cell(page.differs(0))
+    is_whole: Cell[Word] = m.cell(page.differs(0))
     with m.count(is_whole.get().select(first.like(PAGE), 0), small=True) as position:
         made = m.call(from_ordinal, (first + position).cast(INT32))
         set_field(m, m.offset(page, position, 8), capi.TUPLE_ITEMS, made)

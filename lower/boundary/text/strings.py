@@ -129,10 +129,11 @@ def _has(m: Caller, call: PythonCall, part: Datum, whole: Datum) -> Word:
     return has ^ (call.function is intrinsics.is_not_in)
 
 
-def _search(m: Caller, call: Any, whole: Datum, part: Datum, *bounds: Word) -> Word:
+def _search(m: Caller, call: Any, whole: Datum, part: Datum, *bounds: Word) -> Any:
     """`startswith`, `endswith`, `find` and `rfind`, with a start and an end or without."""
     name, (text, sought) = call.function.name, (Text.of(m, each) for each in (whole, part))
-    start, end = (*(each.cast(INT) for each in bounds), *(0, INT.max)[len(bounds) :])
+    start = bounds[0].cast(INT) if bounds else 0
+    end = bounds[1].cast(INT) if bounds[1:] else INT.max
     operands = text.pointer, sought.pointer, start, end
     if call.result is BOOL:
         found: Word = m.call(_tail_match, *operands, 1 if name == "endswith" else -1)
@@ -143,7 +144,7 @@ def _search(m: Caller, call: Any, whole: Datum, part: Datum, *bounds: Word) -> W
     return found
 
 
-def _parse_int(m: Caller, call: PythonCall, whole: Datum) -> Word:
+def _parse_int(m: Caller, call: PythonCall, whole: Datum) -> Any:
     number: Word = m.call(_value_of_digits, Text.of(m, whole).pointer)
     return m.choose(number < 0, lambda: directly(m, call, whole), lambda: number)
 

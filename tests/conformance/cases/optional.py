@@ -164,7 +164,13 @@ def full_tree(depth):
     return (full_tree(depth - 1), depth, full_tree(depth - 1)) if depth else None
 
 
+def greatest(values, key=None, extra=None):
+    more = [value for value in values if value > 2] if extra is None else None
+    return max(values, key=key), [value + 1 for value in more or ()]
+
+
 SAME = {
+    greatest: [([3, -4],), ([3, -4], abs, 1)],
     chain_of_pairs: [(0,), (5,)],
     full_tree: [(0,), (3,)],
     smallest_above: [([3.0, 1.5, 2.0], 1.0), ([3.0], 5.0), (np.arange(4), 1)],
@@ -172,7 +178,7 @@ SAME = {
     steps_through_maze: [(["..#", "#.E"],), ([".#", "#E"],)],
     distance_between: [(np.arange(5), 1, 4), (np.arange(5), 1, 9), (np.arange(5), 8, 9)],
     gap_of_pair: [([2, 7, 11], 13), ([2, 7, 11], 1)],
-    filled_forward: [([None, 1.5, None, 2.5],), ([0.5, None],)],
+    filled_forward: [([None, 1.5, None, 2.5],), ([0.5, None],), ([0.5] * 40 + [None, 1.5],)],
     parents_of: [([(0, 1), (1, 2), (0, 3)], 5)],
     sum_of_rows: [(np.ones((3, 2)),), (np.ones((3, 2))[:0],)],
     described_root: [(-1.0,), (1.0,), (9.0,)],

@@ -142,7 +142,8 @@ def resolve_any_cross(request: Request) -> Operation | None:
         return None
     if 2 not in lengths and request.context.callees.may_presume_shapes():
         return None
-    if 2 in lengths or not (spatial := library_call(cross, [0, 1], request, is_built_in=True)):
+    body: Any = cross
+    if 2 in lengths or not (spatial := library_call(body, [0, 1], request, is_built_in=True)):
         return request.in_python(OBJECT, ALLOCATES, numpy_name="np.cross")
     result = Union.of([spatial.result, OBJECT])
 

@@ -17,7 +17,7 @@ from typeinfer.ir.operation import Operation, checks_of
 from typeinfer.ir.table import AlwaysRaises, Dispatch, Request, Unsupported
 from typeinfer.library.python.forwarding import forwarded, resolved
 from typeinfer.library.unions.uniform import uniform_operation
-from typeinfer.machine import Check, Datum, Machine, Word, convert
+from typeinfer.machine import Check, Datum, Machine, convert
 from typeinfer.machine.conversions import narrow
 from typeinfer.machine.unions import blank, first_of
 from typeinfer.types import BOOL, INT, NEVER, NONE, OBJECT, Compound, Scalar, Static, Type, Union
@@ -122,8 +122,8 @@ def _by_cases(
 
         return next(case for facts, case in cases if is_chosen(facts)).evaluate(values)
 
-    def expand(m: Machine, *data: Datum) -> Datum:
-        def test(facts: Sequence[Fact]) -> Word:
+    def expand(m: Machine, *data: Datum) -> Any:
+        def test(facts: Sequence[Fact]) -> Any:
             return reduce(operator.and_, map(partial(_holds, m), data, _types(facts)))
 
         def run(facts: Sequence[Fact], operation: Operation) -> Any:
@@ -170,7 +170,7 @@ def _is_choice(value: Any, kind: Type, chosen: Type) -> bool:
     return all(map(_is_choice, kind.take_apart(value), kind.items, chosen.fields))
 
 
-def _holds(m: Machine, datum: Any, chosen: Type) -> Word:
+def _holds(m: Machine, datum: Any, chosen: Type) -> Any:
     """`_is_choice`, in native code."""
     holds = m.constant(BOOL, True)
     if (kind := datum.type) == chosen:

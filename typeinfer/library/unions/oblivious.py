@@ -90,7 +90,7 @@ def _is_among(function: object, functions: Sequence[object]) -> bool:
     return any(function is each for each in functions)
 
 
-def _scalars(kind: Any) -> Sequence[Scalar]:
+def _scalars(kind: Any) -> Sequence[Any]:
     return kind.members if isinstance(kind, Union) else [kind]
 
 

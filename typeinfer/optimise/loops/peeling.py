@@ -59,7 +59,7 @@ def _settling(assignments: list[Instruction]) -> set[str]:
             return legal(node.value.value == 0)
         value = applied(node)
         is_known = not value or legal(value.operation.detail is KEEPS_ZERO)
-        return is_known and legal(names.issuperset(filter(is_tag, node.reads())))
+        return is_known and legal(names.issuperset(name for name in node.reads() if is_tag(name)))
 
     while lost := names.intersection(n.writes()[0] for n in assignments if not keeps_zero(n)):
         names -= lost

@@ -7,6 +7,7 @@ pipeline take that name to mean the whole group.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 from cfg import FunctionGraph, verify
@@ -16,14 +17,14 @@ from hoopl import Fuel, HooplError, loop_nest
 from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
 from typeinfer.ir.hints import asks_for_threads
+from typeinfer.ir.operation import applied
 from typeinfer.ir.table import Context, Outlined, Signature, invocation_of
 from typeinfer.ir.verifier import verify_types
 from typeinfer.optimise.calls import inline_library, summarise_calls
 from typeinfer.optimise.combined import infer
 from typeinfer.optimise.dead_code import without_dead_code
 from typeinfer.optimise.fusion import fuse_arrays
-from typeinfer.optimise.tags import split_tags
-from typeinfer.types import Type
+from typeinfer.types import Type, Union
 
 if TYPE_CHECKING:
     from typeinfer.legality import Remark
@@ -166,10 +167,18 @@ def specialise(function: FunctionGraph, job: Job) -> FunctionGraph:
     if job.is_trial or job.errors:
         return inference.function
     function = inference.function
-    if job.result and is_typed(function):
+    if job.result and _has_unions(function, job) and is_typed(function):
+        from typeinfer.optimise.tags import split_tags
+
         function = split_tags(function, job.signature.types, job.result, job.fuel)
     summarised = summarise_calls(function, job.context.callees, job.fuel)
     return inline_library(summarised, job.fuel)
+
+
+def _has_unions(function: FunctionGraph, job: Job) -> bool:
+    values = filter(None, map(applied, function.graph.nodes()))
+    types = (kind for each in values for kind in (each.operation.result, *each.operation.operands))
+    return Union in map(type, chain([job.result], job.signature.types, types))
 
 
 def _inlines_late(function: FunctionGraph, job: Job) -> bool:

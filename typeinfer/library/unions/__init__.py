@@ -11,7 +11,6 @@ from hoopl._reads import CONTAINERS
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.python.calls import python_function
-from typeinfer.library.unions.oblivious import without_tags
 from typeinfer.types import NONE, Closure, Compound, Type, Union, is_number, leaves
 
 table = Table()
@@ -47,6 +46,8 @@ def resolve_union(request: Request) -> Operation | None:
     is_deep = not _only_moves_items(request)
     if _takes_unions(request) or not (is_deep or Union in map(type, request.types)):
         return None
+    from typeinfer.library.unions.oblivious import without_tags
+
     if operation := without_tags(request, is_deep=is_deep):
         return operation
     from typeinfer.library.unions.dispatch import dispatch

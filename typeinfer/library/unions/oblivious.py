@@ -4,7 +4,6 @@ In `total += a[i]`, NumPy converts `total` anyway. Such an operation reads only 
 union, and so is the very one that it would be without the tag.
 """
 
-import math
 import operator
 import sys
 from collections.abc import Sequence
@@ -18,13 +17,28 @@ from hoopl._frozen import evolve
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.library.python.forwarding import resolved
-from typeinfer.types import INT, STR, Array, Compound, Object, Scalar, Static, Type, Union, untagged
+from typeinfer.types import (
+    BOOL_,
+    INT,
+    STR,
+    Array,
+    Compound,
+    Object,
+    Scalar,
+    Static,
+    Type,
+    Union,
+    untagged,
+)
 from typeinfer.types.facts import Fact, fact_of_items, fact_of_type
 
 _READ_THE_VALUE = (
     bool, chr, complex, float, int, range, slice, operator.index, operator.not_, operator.truth,
     intrinsics.advance, intrinsics.in_range, intrinsics.range_step,
 )  # fmt: skip
+_TAKE_ANY_BOOL = bool, float, int, operator.not_, operator.truth
+_CAST = "array", "asarray", "full", "full_like"
+"""Like the classes of scalars, these refuse a Python int that does not fit, and wrap NumPy's."""
 _ARITHMETIC = (*(f for s, f in BINARY.items() if not s[0].isalpha()), *IN_PLACE.values(), divmod)
 
 
@@ -61,7 +75,9 @@ def _is_oblivious(request: Request, parts: Sequence[Type], unions: Sequence[Unio
     function, first = request.function, request.types[0]
     package = str(getattr(function, "__module__", "")).partition(".")[0]
     if _is_among(function, _READ_THE_VALUE) or package in ("math", "cmath"):
-        return function is not math.prod
+        has_bools = any(union.principal is BOOL_ for union in unions)  # which is no index
+        is_product = request.name in ("prod", "sumprod")
+        return not is_product and (not has_bools or _is_among(function, _TAKE_ANY_BOOL))
     if function is intrinsics.rounding_error:  # adding to the int 0 is as exact as to 0.0
         return all(set(union.members) == {INT, union.shared} for union in unions)
     if function is intrinsics.get_item or function is intrinsics.loop_item:
@@ -76,6 +92,9 @@ def _is_oblivious(request: Request, parts: Sequence[Type], unions: Sequence[Unio
         is_flat = not any(isinstance(kind, Compound) for kind in request.types)
         is_numpys = function not in _ARITHMETIC or any(map(_is_numpys, parts))
         return is_flat and is_numpys and _promote_alike(tuple(map(_item_of, parts)))
+    may_cast = isinstance(function, type) or request.name in _CAST
+    if may_cast and any(map(_is_integer, unions)):
+        return False
     is_method = type(function) is intrinsics.Member and isinstance(first, Array)
     are_twins = all(u.shared in (t, t.twin) for u in unions for t in _scalars(u))
     # Other functions take a Python number either for weak or for its twin.

@@ -47,7 +47,15 @@ def joined(expressions, first, second):
             "s",
             "t",
             [(np.int64(2**62), np.int64(0), BIG, 0), (np.int64(7), np.int64(3), BIG, 3)],
-            ["x + y", "x // y", "x / y", "x > 2.0**53", "x + np.int8(1)", "type(x) is int"],
+            [
+                "x + y",
+                "x // y",
+                "x / y",
+                "x > 2.0**53",
+                "x + np.int8(1)",
+                "type(x) is int",
+                "np.uint8(x)",
+            ],
         ),
         (
             "200",
@@ -70,7 +78,12 @@ def joined(expressions, first, second):
             [(np.float32(0.1), np.float32(0), 0.0, 0.5 + 2**-40)],
             ["x * t", "x < t", "x + y", "np.array([x, y]).sum()", "round(x, 1)"],
         ),
-        ("p", "q", [(np.True_, np.False_, 0, 0)], ["x + y", "x & y", "x is True", "x * 2"]),
+        (
+            "p",
+            "q",
+            [(np.True_, np.False_, 0, 0)],
+            ["x + y", "x & y", "x is True", "x * 2", "sum(range(x + 0))"],
+        ),
     ],
 )
 def test_each_operation_sees_which_it_is(first, second, values, expressions):

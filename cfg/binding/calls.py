@@ -113,7 +113,8 @@ def _of_constant(
     function, output = callee.value, binder.output
     if function is super and (found := _super(binder, node, value)):
         return found
-    if any(function is each for each in _READ_THEIR_CALLERS_FRAME):
+    inspects_object = (function is dir or function is vars) and bool(value.arguments)
+    if not inspects_object and any(function is each for each in _READ_THEIR_CALLERS_FRAME):
         way_out = "compiled code has no Python frame, so do this outside the function"
         return output.refuse(node.span, f"`{callee}()`", way_out)
     if type(value) is not Call:

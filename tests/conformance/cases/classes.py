@@ -510,7 +510,8 @@ def ignite_trees(cells):
         state = Cell.FIRE if cells[i] == Cell.TREE else Cell.EMPTY
         cells[i] = state
         counts[state] += state + 1
-    return counts, state, Cell(cells[0]) < state
+    arrays = np.full(2, Cell.TREE), np.where(cells, state, cells), np.array([state, Cell.TREE])
+    return counts, state, Cell(cells[0]) < state, arrays
 
 
 class Access(enum.Flag):

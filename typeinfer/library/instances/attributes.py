@@ -38,6 +38,7 @@ def resolve_member(request: Request) -> Operation | None:
     if not read(is_field, owner, name):
         found = read(class_member, owner, name)
         is_hidden = name in read(attribute_names, owner) and not hasattr(found, "__set__")
+        is_hidden |= type(found) is property and bool(member(owner, "__getattr__"))
         return dynamic(request) if is_hidden else _through_class(request, owner, found, wanted)
     if wanted.is_method:
         parameters, arguments = passed_on(request, 1)

@@ -1,6 +1,7 @@
 """Members of enums. One is a type of its own, and two of an enum join to a Python object."""
 
 import operator
+import sys
 from collections.abc import Iterable
 from enum import EJECT, Enum, EnumType, Flag, IntEnum
 from functools import partial
@@ -13,7 +14,9 @@ from hoopl._reads import class_member, distinct_guard_keys, read, values_of_memb
 from typeinfer.ir.effects import ANYTHING, Effect
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Source, Table
+from typeinfer.library.instances.members import own_class
 from typeinfer.library.instances.written import call_written, constants, passed_on
+from typeinfer.library.objects.dynamic import dynamic
 from typeinfer.library.objects.items import class_of
 from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.comparisons import RELATIONS
@@ -34,11 +37,13 @@ from typeinfer.types import (
     Static,
     Type,
     is_dynamic,
+    leaves,
     optional,
 )
 
 table = Table()
 
+_TAKE_MEMBERS = "array", "asarray", "full", "full_like", "where"
 _MOST_COMPARED = 32
 """The value of a member of no more than these is found by comparing its address with each."""
 
@@ -65,7 +70,10 @@ def resolve_same_member(request: Request) -> Operation | None:
     ):
         return None
     if request.function in RELATIONS:
-        classes = [type(t.value) if type(t) is Static else _enum_of(t) for t in request.types]
+        classes = [
+            type(t.value) if type(t) is Static else _enum_of(t) or own_class(t)
+            for t in request.types
+        ]
         if any(_has_own_operators(each, ("__eq__", "__ne__")) for each in classes if each):
             return request.in_python(BOOL, Effect.WRITES)
     if all(type(kind) is Static for kind in request.types):
@@ -192,6 +200,25 @@ def resolve_as_int(request: Request) -> Operation | None:
     arguments = (f"int(x{at})" if at in numbers else f"x{at}" for at in range(len(types)))
     parameters = constants(function=function) | passed_on(request)[0]
     return call_written(request, "as_int", parameters, [f"return function({', '.join(arguments)})"])
+
+
+@table.fallback
+def resolve_in_numpy(request: Request) -> Operation | None:
+    """`np.full(shape, member)` and the like, where NumPy takes an `IntEnum` for an `int64`."""
+    function, numpy = request.function, sys.modules.get("numpy")
+    if not numpy or not any(function is getattr(numpy, name) for name in _TAKE_MEMBERS):
+        return None
+    if not any(map(_enum_of, leaves(request.types))):
+        return None
+    numbers = [at for at, kind in enumerate(request.types) if _enum_of(kind)]
+    if not numbers or not all(
+        issubclass(_enum_of(request.types[at]) or Enum, IntEnum) for at in numbers
+    ):
+        return dynamic(request)
+    parameters, arguments = passed_on(request)
+    lines = [*(f"x{at} = int64(int(x{at}))" for at in numbers), f"return function({arguments})"]
+    given = constants(function=function, int64=numpy.int64) | parameters
+    return call_written(request, "as_int64", given, lines)
 
 
 def _is_plain(enum: type[Enum]) -> bool:

@@ -43,7 +43,7 @@ from typeinfer.types.of_values import instances_in, type_of_key, types_in_survey
 _TYPES = StrictTypes()
 _MOST_DEPTH = 5
 _HARMLESS_MODULES = "_operator", "builtins", "copy", "dataclasses", "math", "numpy"
-_CHANGERS = next, setattr, operator.call, operator.delitem, *IN_PLACE.values()
+_CHANGERS = next, setattr, vars, operator.call, operator.delitem, *IN_PLACE.values()
 """The functions of those modules whose special methods are there to change their operand."""
 
 

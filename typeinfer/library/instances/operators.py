@@ -12,19 +12,29 @@ from cfg import Const
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Source, Table
+from typeinfer.ir.table import Request, Source, Table, Unsupported
 from typeinfer.library.instances.members import (
     compilable,
     interpreted,
-    is_generated,
     member,
     own_class,
     plain_class,
 )
-from typeinfer.library.instances.written import call_written
+from typeinfer.library.instances.written import call_written, constants, passed_on
 from typeinfer.library.objects.dynamic import dynamic
 from typeinfer.library.python.forwarding import forwarded
-from typeinfer.types import BOOL, FLOAT, INT, NEVER, OBJECT, Static, Type, is_dynamic
+from typeinfer.types import (
+    BOOL,
+    FLOAT,
+    INT,
+    NEVER,
+    OBJECT,
+    Array,
+    Records,
+    Static,
+    Type,
+    is_dynamic,
+)
 
 table = Table()
 
@@ -45,18 +55,26 @@ def resolve_binary(request: Request) -> Operation | None:
     attempts = _attempts(request)
     if not attempts:
         return _by_default(request)
-    left, right = request.types
+    (left, right), (method, order) = request.types, attempts[0]
     # NumPy's operators take any operand, and that of an unknown class may be a subclass.
-    may_be_first = is_dynamic(left) or (hasattr(left, "dtype") and getattr(left, "is_numpy", True))
-    method, order = attempts[0]
-    if not may_be_first and not is_dynamic(right) and compilable(method):
+    is_numpys = isinstance(left, (Array, Records)) or getattr(left, "is_numpy", False)
+    if is_numpys or is_dynamic(left) or is_dynamic(right) or not compilable(method):
+        return dynamic(request)
+    try:
         operation = forwarded(request, method, order)
-        if operation.result not in (_DECLINES, OBJECT) or not _mentions(method, "NotImplemented"):
-            return operation
-    is_comparison = _name(request.function) in _MIRRORED
-    if is_comparison and all(map(own_class, request.types)) and not compilable(method):
-        return request.in_python(BOOL if _gives_bool(method) else OBJECT)
-    return dynamic(request)
+    except Unsupported:  # a mismatch, if it declines for some values and not for others
+        if "NotImplemented" not in getattr(method, "py_func", method).__code__.co_names:
+            raise
+        return dynamic(request)
+    results = getattr(operation.result, "members", [operation.result])
+    if OBJECT not in results:
+        return dynamic(request) if _DECLINES in results else operation
+    lines = [
+        f"result = method(x{order[0]}, x{order[1]})",
+        "return function(hidden(x0), hidden(x1)) if result is NotImplemented else result",
+    ]
+    given = constants(method=method, function=request.function, hidden=intrinsics.as_object)
+    return call_written(request, "operate", given | passed_on(request)[0], lines)
 
 
 def _attempts(request: Request) -> list[tuple[Any, list[Source]]]:
@@ -73,15 +91,6 @@ def _attempts(request: Request) -> list[tuple[Any, list[Source]]]:
     if plain != name:
         attempts.insert(0, (member(left, f"__{name}__"), [0, 1]))
     return [attempt for attempt in attempts if attempt[0] is not None]
-
-
-def _mentions(method: Any, name: str) -> bool:
-    return name in getattr(method, "py_func", method).__code__.co_names
-
-
-def _gives_bool(method: object) -> bool:
-    """Whether it is a comparison that `dataclass` or `total_ordering` made."""
-    return is_generated(method) or getattr(method, "__module__", "") == "functools"
 
 
 def _by_default(request: Request) -> Operation | None:

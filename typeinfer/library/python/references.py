@@ -75,7 +75,11 @@ def resolve_of_users(request: Request) -> Operation | None:
     """A call of a user's class, or an operation on an instance of one."""
     function = request.function
     is_class = isinstance(function, type) and _has_own_ways(function)
-    if not (is_class or function is object.__new__ or any(map(_is_users, request.types))):
+    if not (
+        is_class
+        or function is object.__new__
+        or any(map(_is_users, (*request.types, *leaves(request.types))))
+    ):
         return None
     from typeinfer.library.instances import table
 

@@ -217,11 +217,16 @@ def test_operators_are_picked_by_pythons_rules():
             def __gt__(self, other): return "B>"
         class C:
             def __radd__(self, other): return "+C"
+            def __sub__(self, other): return "C-" if other.sign else NotImplemented
+            def __eq__(self, other): return super().__eq__(other)
+        class D:
+            def __init__(self, sign): self.sign = sign
+            def __rsub__(self, other): return "-D"
         def f(n):
             a, b, c = A(), B(), C()
             a += 1
             sums = a, A() + b, b + b, A() + c, n + c, c + c if n else 0
-            return sums, A() < b, n > A(), c == c, c != A()
+            return sums, A() < b, n > A(), c == c, c == a, c != A(), c - D(n), vars(D(n))
     """
     assert_same_as_cpython(define(source), (0,), (1,))
 

@@ -1,6 +1,6 @@
 """The nodes that give a variable another type on an edge into a join."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Self, cast
 
@@ -40,6 +40,29 @@ TAG = ".tag"
 
 KEEPS_ZERO = "keeps zero"
 """The detail of an operation that gives the tag 0 if each tag that it reads is 0."""
+
+
+class Retagging:
+    """The meaning of an operation that gives a tag from the tags of its operands."""
+
+    def __init__(self, table: Mapping[tuple[int, ...], int]) -> None:
+        self.table = table
+
+    def __call__(self, *tags: int) -> int:
+        return self.table[tags]
+
+    def only_lowers(self, position: int) -> bool:
+        """Whether it gives the least of one tag and of something that the others decide."""
+        top = max(key[position] for key in self.table)
+        return all(
+            tag == min(key[position], self(*key[:position], top, *key[position + 1 :]))
+            for key, tag in self.table.items()
+        )
+
+
+def tag_name(name: str) -> str:
+    """The variable that holds the tag of another."""
+    return f"${name}{TAG}"
 
 
 def is_tag(name: str) -> bool:

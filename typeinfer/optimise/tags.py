@@ -22,7 +22,16 @@ from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Perform, Retu
 from cfg.ir.nodes import is_hidden
 from cfg.ir.values import Value
 from hoopl import Fuel, Graph
-from typeinfer.ir.conversions import KEEPS_ZERO, TAG, ConvertIfBound, is_conversion, is_tag, payload
+from typeinfer.ir.conversions import (
+    KEEPS_ZERO,
+    TAG,
+    ConvertIfBound,
+    Retagging,
+    is_conversion,
+    is_tag,
+    payload,
+    tag_name,
+)
 from typeinfer.ir.operation import Apply, Operation, applied
 from typeinfer.ir.table import Dispatch
 from typeinfer.legality import legal
@@ -59,7 +68,9 @@ def split_tags(
         for label, block in function.graph.blocks.items()
     }
     span = entry.span
-    start: list[Instruction] = [Assign(_tag(name), Const(0), span=span) for name in sorted(unions)]
+    start: list[Instruction] = [
+        Assign(tag_name(name), Const(0), span=span) for name in sorted(unions)
+    ]
     start += [node for name, kind in given.items() for node in _unpacked(name, kind, span)]
     blocks[function.entry][1:1] = start
     unread = _unread([node for block in blocks.values() for node in block])
@@ -105,7 +116,7 @@ def _split(node: Instruction, unions: set[str], result: Type, serial: int) -> It
         yield node
     elif type(node) is Assign and type(node.value) is Var and node.value.name in unions:
         yield node
-        yield Assign(_tag(node.target), Var(_tag(node.value.name)), span=span)
+        yield Assign(tag_name(node.target), Var(tag_name(node.value.name)), span=span)
     elif type(node) is ConvertIfBound and node.source and _is_shared(node.type):
         yield _converted_tag(node.name, node.source, node.type, span)
         yield ConvertIfBound(node.name, node.type.principal, span=span)
@@ -141,12 +152,8 @@ def _split_operation(node: Assign | Perform, value: Apply, serial: int) -> Itera
         yield from (*packing, Assign(f"%{serial}{TAG}", exact, span=span))  # for Python's checks
     if _is_shared(result):
         tag = _tag_by_cases(value, result) if detail.cases else _tag_of_extreme(value, result)
-        yield Assign(_tag(target), tag, span=span)
+        yield Assign(tag_name(target), tag, span=span)
     yield node.with_value(Apply(detail.uniform.without(*operation.removed), value.arguments))
-
-
-def _tag(name: str) -> str:
-    return f"${name}{TAG}"
 
 
 def _mirrored(union: Union, tag: Any) -> Any:
@@ -170,7 +177,9 @@ def _tagging(union: Union) -> Operation:
 
 
 def _packed(target: str, variable: Var, union: Union, span: Span) -> Assign:
-    return Assign(target, Apply(_tagging(union), (Var(_tag(variable.name)), variable)), span=span)
+    return Assign(
+        target, Apply(_tagging(union), (Var(tag_name(variable.name)), variable)), span=span
+    )
 
 
 def _tag_of(union: Union) -> Operation:
@@ -181,17 +190,17 @@ def _tag_of(union: Union) -> Operation:
 
 
 def _unpacked(name: str, union: Union, span: Span) -> list[Instruction]:
-    tag = Assign(_tag(name), Apply(_tag_of(union), (Var(name),)), span=span)
+    tag = Assign(tag_name(name), Apply(_tag_of(union), (Var(name),)), span=span)
     return [tag, payload(name, union, union.principal, span)]
 
 
 def _converted_tag(name: str, source: Type, target: Union, span: Span) -> Assign:
     if not isinstance(source, Union):
-        return Assign(_tag(name), Const(_number_of(target, source)), span=span)
+        return Assign(tag_name(name), Const(_number_of(target, source)), span=span)
     table: dict[tuple[int, ...], int] = {
         (_number_of(source, each),): _number_of(target, each) for each in source.members
     }
-    return Assign(_tag(name), _looked_up(table, [name]), span=span)
+    return Assign(tag_name(name), _looked_up(table, [name]), span=span)
 
 
 def _unions_in(value: Apply) -> dict[int, Union]:
@@ -229,13 +238,13 @@ def _tag_of_extreme(value: Apply, result: Union) -> Apply:
         checks=extreme.checks,
         detail=KEEPS_ZERO if legal(set(types) == {result.shared}) else None,
     )
-    tags = (Var(_tag(str(value.arguments[at]))) for at in unions)
+    tags = (Var(tag_name(str(value.arguments[at]))) for at in unions)
     return Apply(operation, (*value.arguments, *tags))
 
 
 def _looked_up(table: Mapping[tuple[int, ...], int], names: Sequence[str]) -> Value:
     """The tag that a table gives for the tags of some variables."""
-    tags = tuple(Var(_tag(name)) for name in names)
+    tags = tuple(Var(tag_name(name)) for name in names)
     if all(key == (tag,) for key, tag in table.items()):
         return tags[0]
 
@@ -248,9 +257,7 @@ def _looked_up(table: Mapping[tuple[int, ...], int], names: Sequence[str]) -> Va
 
     detail = None if table[(0,) * len(tags)] else KEEPS_ZERO
     types = (INT,) * len(tags)
-    return Apply(
-        Operation("retag", types, INT, lambda *key: table[key], expand, detail=detail), tags
-    )
+    return Apply(Operation("retag", types, INT, Retagging(table), expand, detail=detail), tags)
 
 
 def _unread(nodes: Sequence[Instruction]) -> set[str]:

@@ -4,17 +4,19 @@ Each chunk gives a *share*, and the shares are merged in the order of the chunks
 depends on where the chunks end, and never on which thread ran them.
 """
 
-import math
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, TypeAlias, cast
 
 from cfg import Assign, Const, Instruction, Value, Var
 from typeinfer.analysis.definitions import Site
+from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Apply, Operation
 from typeinfer.machine import Datum, Machine, Record, Word
 from typeinfer.machine.checks import OVERFLOW
 from typeinfer.machine.primitives import Primitive
+from typeinfer.optimise.loops.formulas import formula
 from typeinfer.optimise.threads.combining import Monoid
 from typeinfer.optimise.threads.steps import either, pack, pick, placeholder, selected, step
 from typeinfer.types import BOOL, INT, Tuple, Type
@@ -61,10 +63,8 @@ class Total(Carried):
         self.names, self._monoid, self._position = [name], monoid, position
 
     def opening(self, is_first: Var) -> Assignments:
-        return self._starting_from(is_first, self._monoid.identity)
-
-    def _starting_from(self, is_first: Var, identity: object) -> Assignments:
-        return [(self.name, either(is_first, Var(self.name), Const(identity), self._monoid.kind))]
+        identity, kind = Const(self._monoid.identity), self._monoid.kind
+        return [(self.name, either(is_first, Var(self.name), identity, kind))]
 
     def share(self) -> Value:
         return Var(self.name)
@@ -78,38 +78,31 @@ class Total(Carried):
         return None, [(self.name, merged)]
 
 
-class _Extended(Total):
-    """A reduction that a chunk holds as a pair: the total, and what a merge needs besides."""
+class FallingTag(Total):
+    """The tag of a total, which stays NumPy's once any addend has been. The least one counts."""
 
-    def __init__(self, name: str, monoid: Monoid, updates: Sequence[Site], extra: Type) -> None:
-        super().__init__(name, monoid)
-        self.kind, self._updates = Tuple((monoid.kind, extra)), updates
-
-    def _paired(self, opening: Assignments, extra: object) -> Assignments:
-        total, other = self.kind.fields
-        return [*opening, (self.name, pack([(Var(self.name), total), (Const(extra), other)]))]
-
-    def rewritten(self, site: Site, nodes: list[Instruction]) -> list[Instruction]:
-        if site not in self._updates:
-            return nodes
-        return [cast(Assign, site.node).with_value(self._update(site))]
-
-    @abstractmethod
-    def _update(self, site: Site) -> Apply: ...
+    def opening(self, is_first: Var) -> Assignments:
+        return []
 
 
-class WideSum(_Extended):
+class WideSum(Total):
     """A sum of Python's ints, with a count of the times that it has wrapped.
 
     A chunk's own sum need not fit an int, though the running total always does.
     """
 
     def __init__(self, name: str, monoid: Monoid, updates: Sequence[tuple[Site, int]]) -> None:
-        super().__init__(name, monoid, [site for site, _ in updates], INT)
-        self._positions = dict(updates)
+        super().__init__(name, monoid)
+        self.kind, self._positions = Tuple((INT, INT)), dict(updates)
 
     def opening(self, is_first: Var) -> Assignments:
-        return self._paired(super().opening(is_first), 0)
+        paired = pack([(Var(self.name), INT), (Const(0), INT)])
+        return [*super().opening(is_first), (self.name, paired)]
+
+    def rewritten(self, site: Site, nodes: list[Instruction]) -> list[Instruction]:
+        if site not in self._positions:
+            return nodes
+        return [cast(Assign, site.node).with_value(self._update(site))]
 
     def _update(self, site: Site) -> Apply:
         sign, at = -1 if site.opcode is not self._monoid.opcode else 1, self._positions[site]
@@ -152,39 +145,53 @@ class WideSum(_Extended):
         return None, [(self.name, narrowed)]
 
 
-class ForgetfulExtreme(_Extended):
-    """`top = max(x, top)` of floats, which forgets all that came before a NaN.
+class Extreme(Total):
+    """Python's `min` or `max`, where it matters which operand won: for its tag, or after a NaN.
 
-    A chunk notes whether it met one. It starts from NaN too, which its first `x` replaces.
+    `max(top, x)` keeps the old value unless the new one beats it. `max(x, top)` takes the new one
+    unless the old one beats it, and so forgets all that came before a NaN. For that form, a chunk
+    notes in `seen` whether it has met any `x`, or a NaN.
     """
 
-    def __init__(self, name: str, monoid: Monoid, updates: Sequence[Site]) -> None:
-        super().__init__(name, monoid, updates, BOOL)
+    _NOTHING, _NUMBER, _NAN = range(3)
+
+    def __init__(
+        self, names: Sequence[str], monoid: Monoid, updates: Sequence[tuple[Site, int]], seen: Var
+    ) -> None:
+        super().__init__(names[0], monoid, position=updates[0][1])
+        self.names, self._updates, self._seen = names, dict(updates), seen
+        self._tags = names[1:]
+        self.kind = Tuple((INT, monoid.kind, *(INT for _ in self._tags)))
 
     def opening(self, is_first: Var) -> Assignments:
-        nan = self._monoid.kind.python_class(math.nan)
-        return self._paired(self._starting_from(is_first, nan), False)
+        tags = [(tag, either(is_first, Var(tag), Const(0), INT)) for tag in self._tags]
+        return [(self._seen.name, Const(self._NOTHING)), *super().opening(is_first), *tags]
 
-    def _update(self, site: Site) -> Apply:
-        extreme = cast(Operation, site.operation)
+    def rewritten(self, site: Site, nodes: list[Instruction]) -> list[Instruction]:
+        if not self._updates.get(site):
+            return nodes
 
-        def meaning(x: Any, top: tuple[Any, bool]) -> tuple[Any, bool]:
-            return self._monoid.kind.coerce(extreme.evaluate([x, top[0]])), top[1] or bool(x != x)
+        def expand(m: Machine, seen: Word, x: Word) -> Word:
+            now = seen.at_least(self._NUMBER)
+            return x.is_nan().select(self._NAN, now) if x.type.kind == "f" else now
 
-        def expand(m: Machine, x: Word, top: Record) -> Record:
-            new = extreme.apply(m, x, top.fields[0])
-            return Record(self.kind, (new, top.fields[1] | x.is_nan()))
+        kind = cast(Operation, site.operation).operands[0]
+        seen = formula("seen", ((self._seen, INT), (site.node.operands[0], kind)), INT, expand)
+        return [Assign(self._seen.name, seen, span=site.node.span), *nodes]
 
-        inputs = zip(site.node.operands, (extreme.operands[0], self.kind), strict=True)
-        return step(f"{extreme.name}.noting", list(inputs), self.kind, meaning, expand)
+    def share(self) -> Value:
+        return pack(list(zip((self._seen, *map(Var, self.names)), self.kind.fields, strict=True)))
 
     def merge(self, m: Machine, earlier: Any, later: Any) -> Datum:
-        (old, _), (new, has_forgotten) = earlier.fields, later.fields
-        both = new.is_nan().select(old, self._monoid.operation.apply(m, new, old))
-        return Record(self.kind, (has_forgotten.select(new, both), has_forgotten))
+        old, (seen, new, *_) = earlier.fields[1], later.fields
+        beats = operator.gt if self._monoid.opcode is op.MAX else operator.lt
+        if not self._position:
+            return selected(beats(new, old), later, earlier)
+        wins = seen.equals(self._NAN) | (seen.equals(self._NUMBER) & ~beats(old, new))
+        return selected(wins, later, earlier)
 
     def closing(self, merged: Var) -> tuple[Value | None, Assignments]:
-        return None, [(self.name, pick(merged, self.kind, 0))]
+        return None, [(name, pick(merged, self.kind, at)) for at, name in enumerate(self.names, 1)]
 
 
 class Latest(Carried):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import cast
 
-from cfg import Branch, Goto, RequireBound, Var
+from cfg import Branch, Const, Goto, RequireBound, Var
 from cfg.ir.nodes import Unbind, is_hidden
 from hoopl import Label
 from typeinfer.analysis.definitions import Definition, Phi, Site
@@ -13,6 +14,7 @@ from typeinfer.analysis.loops.description import Description, Reduction
 from typeinfer.analysis.loops.footprints import Footprints
 from typeinfer.analysis.loops.terms import ZERO, Term, exact
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.conversions import TAG, Retagging, is_tag, tag_name
 from typeinfer.ir.operation import effects_of
 from typeinfer.ir.table import Context
 from typeinfer.legality import Declined, legal, require
@@ -23,12 +25,13 @@ from typeinfer.optimise.loops.planning import Plan
 from typeinfer.optimise.threads.carried import (
     Best,
     Carried,
-    ForgetfulExtreme,
+    Extreme,
+    FallingTag,
     Latest,
     Total,
     WideSum,
 )
-from typeinfer.optimise.threads.combining import monoid_of
+from typeinfer.optimise.threads.combining import Monoid, monoid_for, monoid_of
 from typeinfer.optimise.threads.sameness import Window
 from typeinfer.types import INT, Type
 
@@ -65,8 +68,9 @@ class Variables:
         for name in names:
             require(name in self._types, f"`{name}` has one type throughout")
         self.unread, alone = set(unread), list(unread)
-        for name in [name for name in names if name not in unread]:
-            self._classify(name, alone)
+        for name in sorted(names, key=is_tag):  # a tag may go with its number
+            if name not in unread and not any(name in each.names for each in self.carried):
+                self._classify(name, alone)
         for name in alone:
             self.carried.append(Latest(self._numbers([name]), self._writers(name), self._flag()))
         self._require_unseen(set(names) - self.steps.keys(), unread, raising)
@@ -78,15 +82,19 @@ class Variables:
 
     def _classify(self, name: str, unread: list[str]) -> None:
         total, induction = self._loop.reduction(name), self._loop.induction(name)
-        if total and legal(not total.is_read) and (found := self._total(total)):
+        if total and (found := self._total(total)):
             self.carried.append(found)
+        elif is_tag(name) and self._only_falls(name):
+            least = monoid_for(self._context, op.MIN, min, INT)
+            self.carried.append(FallingTag(name, cast(Monoid, least)))
         elif induction and induction.step != ZERO:
             self.steps[name] = induction.step
         elif best := self._best(name, unread):
             self.carried.append(best)
         else:
             reader, writer = self._readers(name)[0], self._writers(name)[0]
-            shown = "a value" if is_hidden(name) else f"`{name}`"
+            owner = name[1 : -len(TAG)] if is_tag(name) else name
+            shown = "a value" if is_hidden(owner) else f"`{owner}`"
             raise Declined(
                 f"no iteration depends on another, but line {reader.node.span.lineno} reads "
                 f"{shown} as line {writer.node.span.lineno} left it in an earlier one"
@@ -165,14 +173,45 @@ class Variables:
         keeps_type = all(s.operation and s.operation.result == kind for s in sites)
         if not (updates and keeps_type and (monoid := monoid_of(self._context, updates, kind))):
             return None
-        if monoid.opcode in (op.MIN, op.MAX) and monoid.kind.kind == "f":
+        is_extreme = monoid.opcode in (op.MIN, op.MAX)
+        tags = [tag_name(name)] if is_extreme and self._is_read_for_tag(name, sites) else []
+        if not legal(tags or not total.is_read):
+            return None
+        if tags or (is_extreme and monoid.kind.kind == "f"):
             if not legal(len(positions) == 1):
                 return None
-            if not legal(positions == {0}):
-                return ForgetfulExtreme(name, monoid, sites)
+            if tags or not legal(positions == {0}):
+                return Extreme([name, *tags], monoid, updates, self._editor.fresh("seen"))
         if kind is INT and monoid.opcode is op.ADD and not legal(self._shares_fit(total)):
             return WideSum(name, monoid, updates)
         return Total(name, monoid, position=updates[0][1])
+
+    def _is_read_for_tag(self, name: str, updates: Sequence[Site]) -> bool:
+        """Whether all else that depends on a `min` or `max` is the tag of each winner."""
+        tag, sites = tag_name(name), self._definitions.sites
+        dependents = self._dependents(name, tag)
+        tagging = {sites[each.label][each.position - 1] for each in updates}
+        return (
+            all(any(map(is_tag, site.node.writes())) for site in tagging)
+            and set() < set(self._writers(tag)) <= dependents
+            and legal({site for site in dependents if not site.is_copy} == {*updates, *tagging})
+        )
+
+    def _only_falls(self, tag: str) -> bool:
+        """Whether a tag serves only its own updates, each of which keeps it or lowers it."""
+
+        def lowers(site: Site) -> bool:
+            operands, meaning = site.node.operands, site.operation and site.operation.meaning
+            if type(meaning) is not Retagging or operands.count(Var(tag)) != 1:
+                return not site.operation and operands == (Const(0),)
+            return meaning.only_lowers(operands.index(Var(tag)))
+
+        writers = self._writers(tag)
+        return legal(self._dependents(tag) <= set(writers)) and legal(all(map(lowers, writers)))
+
+    def _dependents(self, *names: str) -> set[Site]:
+        found = set().union(*map(self._loop.dependents, names))
+        return {site for site in self._sites if site in found}
 
     def _shares_fit(self, total: Reduction) -> bool:
         """Whether the sum of a chunk is far from overflowing, if it is of a feasible length."""
@@ -206,7 +245,7 @@ class Variables:
         sites = [site for label in arm for site in self._definitions.sites[label][1:-1]]
         before = self._definitions.sites[test.label][1:-1]
         window = Window(self._definitions, [*before, *sites])
-        dependents = self._loop.dependents(name).intersection(self._sites)
+        dependents = self._dependents(name)
         written = {each for site in (test, *sites) for each in site.node.writes()}
         others = sorted(written.intersection(self._editor.info.live[join]) - {name})
         is_float = any(getattr(kind, "kind", "") == "f" for kind in test.operation.operands)

@@ -58,6 +58,37 @@ def test_extremes_of_floats_meet_nan_as_they_do_in_order():
     assert_threaded(extremes, *cases, interpreted=True)
 
 
+def test_extremes_keep_the_class_of_the_number_that_won():
+    def extremes(x, a):
+        keeps, forgets, first, last = 0.0, 0.0, 3, 3
+        for i in prange(len(x)):
+            keeps, first = max(keeps, x[i]), min(first, a[i])
+            if i < 20:
+                forgets = max(x[i], forgets)
+                last = min(a[i], last)
+        return keeps, forgets, first, last
+
+    rows = [-1] * 40, [-1, -0.0, -2], [9] * 5 + [NAN] + [-2] * 40, [-1, 2, NAN], [-math.inf] * 3
+    numbers = [np.full(46, 4), np.full(46, 3), integers(9, 46)]
+    cases = [(np.array(row, float), a) for row in rows for a in numbers]
+    assert_threaded(extremes, *cases, interpreted=True)
+
+
+def test_a_total_of_subtotals_is_numpys_if_any_of_them_is():
+    def total(x, counts):
+        whole, top = 0.0, -1.0
+        for i in prange(len(counts)):
+            part = 0.0
+            for j in range(counts[i]):
+                part += x[j]
+            whole += part
+            top = max(top, part)
+        return whole, top
+
+    rows = [0] * 9, [0, 0, 3, 0, 0], [2, 0, 0], [0, 0, 1]
+    assert_threaded(total, *((reals(4), np.array(row)) for row in rows), interpreted=True)
+
+
 def test_a_sum_of_ints_overflows_only_if_the_running_total_does():
     def total(a, start):
         for i in prange(len(a)):
@@ -267,6 +298,22 @@ def both_orders(a):
     return top
 
 
+def shows_the_extreme(a):
+    top = 0
+    for i in prange(len(a)):
+        top = max(top, a[i])
+        a[i] = top
+    return top
+
+
+def shows_the_class(a):
+    total = 0
+    for i in prange(len(a)):
+        total += a[i] if a[i] > 6 else 0
+        a[i] = isinstance(total, int)
+    return total
+
+
 def copies_two_types(a):
     either = a if len(a) > 3 else 1.5
     for _ in prange(len(a)):
@@ -307,6 +354,8 @@ def keeps_an_array(a):
         (stores_over_the_key, "reads `best`"),
         (also_assigned_elsewhere, "reads `best`"),
         (both_orders, "reads `top`"),
+        (shows_the_extreme, "reads `top`"),
+        (shows_the_class, "reads `total`"),
         (copies_two_types, "one type"),
         (assigns_two_types, "one type"),
         (keeps_an_array, "sets to an array"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from hoopl import Backward, First, Graph, Label, Last, loop_nest
 from hoopl.lattices import SetUnion
-from lower.ssa.ir import Block, Function, Leave
+from lower.ssa.ir import Block, Fork, Function, Leave
 from typeinfer.machine import Word
 
 
@@ -20,6 +20,7 @@ class _Summary(Last):
     def __init__(self, block: Block, labels: Mapping[Block, Label], tracked: set[Word]) -> None:
         self.targets = [labels[edge.target] for edge in block.edges]
         used = [word for each in block.instructions for word in each.operands]
+        used += [block.terminator.condition] if isinstance(block.terminator, Fork) else []
         made = [word for each in block.instructions for word in each.results]
         self.used = frozenset(tracked.intersection(used + passed_on(block)))
         self.made = frozenset(tracked.intersection(made + block.parameters))
@@ -52,6 +53,7 @@ class Liveness:
         )
         self._entries = [labels[function.blocks[0]]]
         facts = Backward(SetUnion(), _liveness).run(self._graph, self._entries).facts
+        self.at_start = {block: facts[label] for block, label in labels.items()}
         self.at_end = {
             block: tracked.intersection(passed_on(block)).union(
                 *(facts[labels[edge.target]] for edge in block.edges)

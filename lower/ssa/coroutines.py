@@ -9,11 +9,10 @@ one definition any more, so it gets a cell on the real stack, which the back end
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hoopl import Backward, First, Graph, Label, Last
-from hoopl.lattices import SetUnion
 from lower.boundary.capi import field, set_field
+from lower.memory.liveness import Liveness
 from lower.runtime.generators import Part
 from lower.ssa.blocks import BlockBuilder
 from lower.ssa.ir import Block, Edge, Fork, Function, Instruction, Jump, Leave
@@ -47,14 +46,15 @@ def split(m: BlockBuilder, function: Function, generator: Word) -> Coroutine:
     m.block = entry
     frame = field(m, ADDRESS, generator, Part.FRAME)
     offsets, size = _hoist(m, blocks, frame, 8 * len(function.parameters))
-    everywhere = {generator, sent, *(word for each in entry.instructions for word in each.results)}
     m.block, body = blocks[0], blocks[0].instructions
     m.block.instructions = []
     for position, word in enumerate(function.parameters):
         _define(m, word, Primitive.LOAD, m.offset(frame, 8 * position))
     m.block.instructions += body
 
-    live = _live_words(blocks, everywhere)
+    made = {word for block in blocks for each in block.instructions for word in each.results}
+    made.update(word for block in blocks for word in block.parameters)
+    live = Liveness(function._replace(blocks=blocks), made).at_start
     kept = [sorted(live[each.after], key=lambda word: word.name) for each in suspensions]
     m.block = entry
     cells = {word: m.stack(8) for word in dict.fromkeys(w for each in kept for w in each)}
@@ -128,48 +128,6 @@ def _hoist(
                 continue
             fixed.update(each.results)
     return offsets, size
-
-
-def _read_last(block: Block) -> list[Word]:
-    last = block.terminator
-    tested = [last.condition] if isinstance(last, Fork) else getattr(last, "results", [])
-    return [*tested, *(word for edge in block.edges for word in edge.arguments)]
-
-
-class _Start(First):
-    def __init__(self, label: Label) -> None:
-        self.label: Label = label
-
-
-class _Uses(Last):
-    """A whole block, as liveness sees it."""
-
-    def __init__(self, block: Block, targets: list[Label], ignored: set[Word]) -> None:
-        used = [
-            *(word for each in block.instructions for word in each.operands),
-            *_read_last(block),
-        ]
-        self.used = frozenset(word for word in used if word.constant is None) - ignored
-        self.made = {*block.parameters, *(w for each in block.instructions for w in each.results)}
-        self.targets = targets
-
-    def successors(self) -> list[Label]:
-        return self.targets
-
-
-def _live_words(blocks: Sequence[Block], ignored: set[Word]) -> dict[Block, frozenset[Word]]:
-    def transfer(node: _Start | _Uses, live: Any) -> frozenset[Word]:
-        if isinstance(node, _Start):
-            return frozenset(live)
-        return node.used.union(*(live[label] for label in node.targets)) - node.made
-
-    labels = {block: Label() for block in blocks}
-    graph = Graph.of_blocks(
-        (_Start(label), _Uses(block, [labels[edge.target] for edge in block.edges], ignored))
-        for block, label in labels.items()
-    )
-    facts = Backward(SetUnion(), transfer).run(graph, [labels[blocks[0]]]).facts
-    return {block: facts[label] for block, label in labels.items()}
 
 
 def _demote(m: BlockBuilder, block: Block, cells: dict[Word, Word]) -> None:

@@ -25,6 +25,15 @@ from tests.conformance.cases import (
     valid_calls,
 )
 from tests.support import assert_same_as_cpython, difference, fresh, outcome
+from tests.typeinfer.snippets import assert_agrees
+
+ONLY_NATIVE = {
+    function
+    for module in (classes, control)
+    for position, function in enumerate(module.SAME)
+    if position % 4
+}
+"""These take a second to compile, so only every fourth also runs in the other ways."""
 
 
 def entries(table):
@@ -50,7 +59,10 @@ def entries(table):
 @pytest.mark.parametrize(("function", "cases"), entries("SAME"))
 def test_the_outcome_is_cpythons(function, cases):
     tolerance = 1e-6 if function is arrays.array_sum else 0.0
-    assert_same_as_cpython(function, *cases, tolerance=tolerance)
+    if function in ONLY_NATIVE:
+        assert_agrees(function, *cases, backends=["llvm"], verify=True)
+    else:
+        assert_same_as_cpython(function, *cases, tolerance=tolerance)
 
 
 @pytest.mark.parametrize(("function", "cases"), entries("OVERFLOWS"))

@@ -48,14 +48,21 @@ _CHANGERS = next, setattr, vars, operator.call, operator.delitem, *IN_PLACE.valu
 
 
 class Field(NamedTuple):
-    """An attribute of a class's instances. The owner `object` stands for any class."""
+    """An attribute of a class's instances, of any class's (`object`), or of a class (`type`)."""
 
     owner: type
     name: str
 
 
-_EVERY = "*"
-"""The name of a field that is set once the interpreter may assign any attribute of its owner."""
+# What the interpreter may do rises in the same fixpoint, as fields that are only there or not.
+_EVERY = "<every attribute>"
+"""Of a class: the interpreter may assign any attribute of its instances."""
+_CAPTURED = "<captured>"
+"""Of a class: a nested function or a bound method holds one of its instances."""
+
+
+class _Called:
+    """The owner of a field for each method that is called on an `object`, or for `_CAPTURED`."""
 
 
 class FieldTypes:
@@ -89,16 +96,16 @@ class FieldTypes:
         if function is setattr and type(name := request.constant(1)) is str:
             self._raise(Field(object, name), ANY_OBJECT)
         elif type(function) is Member and function.is_method:
-            self._raise(Field(object, f"{function.name}()"), ANY_OBJECT)
+            self._raise(Field(_Called, function.name), ANY_OBJECT)
         elif function is operator.call and is_dynamic(request.types[0]):
-            self._raise(Field(object, "<closure>()"), ANY_OBJECT)
+            self._raise(Field(_Called, _CAPTURED), ANY_OBJECT)
         if _may_assign(function):
             self.expose(request.facts)
 
     def note_captured(self, facts: Iterable[Fact]) -> None:
         """Note what a nested function captures. The interpreter may call it, as an `object`."""
         for owner in _classes_in(facts):
-            self._raise(Field(owner, "<closure>"), ANY_OBJECT)
+            self._raise(Field(owner, _CAPTURED), ANY_OBJECT)
 
     def expose(self, facts: Iterable[Fact]) -> None:
         """Note that code which is not compiled may assign the attributes of these values."""
@@ -138,14 +145,14 @@ class FieldTypes:
             self.slots[field] = _held(_TYPES.join(self.slots.get(field, NOTHING), item), field)
 
     def _is_reached_by(self, owner: type, method: str) -> bool:
-        if method == "<closure>":
+        if method == _CAPTURED:
             return Field(owner, method) in self.slots
         return read(class_member, owner, method) is not None
 
     def _spread_exposure(self) -> None:
         """The interpreter reaches a class by calling a method of an `object`, or through fields."""
-        called = [name[:-2] for owner, name in self.slots if name.endswith("()")]
-        owners = dict.fromkeys(owner for owner, _ in self.slots if owner not in (object, type))
+        called = [name for owner, name in self.slots if owner is _Called]
+        owners = dict.fromkeys(owner for owner, _ in self.slots if is_plain_class(owner))
         exposed = [
             owner
             for owner in owners

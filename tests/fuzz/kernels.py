@@ -419,7 +419,9 @@ class _Writer:
                 f"b[{i}] = ({i} + big) // 3",
             ]
             for _ in range(self.pick(1, 1, 2)):
-                self.line(self.pick(*forms, *forms[:3], f"c[{i}] = int(float({other}) * x)"))
+                self.line(
+                    self.pick(*forms, *forms[:3], f"b[{i}] = a[{i} - m] if {i} >= m else a[{i}]")
+                )
 
         self.plain(body)
 

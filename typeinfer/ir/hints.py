@@ -25,6 +25,12 @@ class Unpredictable(Branch):
     __slots__ = ()
 
 
+class Remainder(Enter):
+    """The head of a loop that runs what a quicker copy leaves, and is not worth a second such."""
+
+    __slots__ = ()
+
+
 @frozen
 class Bounded(Enter):
     """The head of a loop that needs no poll of its own, since its work is counted outside it."""

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, TypeAlias
 from hoopl import Loop
 from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Site
-from typeinfer.analysis.loops.description import Access, Description
+from typeinfer.analysis.loops.description import Access, Description, Reduction
 from typeinfer.analysis.loops.terms import ONE
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.hints import Remainder
+from typeinfer.ir.operation import effects_of
 from typeinfer.legality import prefer
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.types import Scalar
@@ -43,6 +45,8 @@ def vectorise_leaves(editor: Editor) -> None:
 
 def _innermost_first(editor: Editor, rules_for: Callable[[Loop], _Rules]) -> None:
     def vectorises(loop: Loop) -> bool:
+        if type(editor.blocks[loop.head][0]) is Remainder:
+            return True
         inner = [vectorises(child) for child in loop.children]  # each, whatever the first gives
         if any(inner) or loop.head not in editor.info.hot:
             return True
@@ -85,6 +89,10 @@ def _has_slow_step(editor: Editor, loop: Loop) -> bool:
     return any(map(is_slow, sites))
 
 
+def _has_checks(editor: Editor, loop: Loop) -> bool:
+    return any(effects_of(node).may_raise for node in editor.nodes(loop.labels))
+
+
 def _recurrent(editor: Editor, loop: Description) -> list[str]:
     """The variables that depend on their last values, other than by a step."""
     carried = editor.info.carried(loop.loop)
@@ -95,12 +103,16 @@ def _is_serial(editor: Editor, loop: Loop) -> bool:
     """Whether LLVM would run a loop one iteration at a time."""
     if not (described := editor.info.describe(loop)) or not described.exits:
         return True
+
+    def is_regrouped(total: Reduction | None) -> bool:
+        if not total or total.is_read:
+            return False
+        floats = (site for site, _ in total.updates if site.gives_float)
+        return all(editor.fastmath and site.opcode not in _CHOICES for site in floats)
+
     totals = map(described.reduction, _recurrent(editor, described))
-    return (
-        described.has_other_exits
-        or _has_slow_step(editor, loop)
-        or any(not t or t.is_read or any(s.gives_float for s, _ in t.updates) for t in totals)
-    )
+    is_plain = not described.has_other_exits and not _has_slow_step(editor, loop)
+    return not (is_plain and all(map(is_regrouped, totals)))
 
 
 # Lanes, and then scalar code for each
@@ -114,11 +126,9 @@ def _grouping(editor: Editor, loop: Loop) -> "Grouping":
 
 
 def _is_search(editor: Editor, loop: Loop) -> bool:
-    """Whether a counted loop runs along a row, and may end early."""
-    if not (leaf := editor.info.describe(loop)) or not (leaf.exits and leaf.has_other_exits):
-        return False
-    indices = (index for access in leaf.accesses or () for index in access.indices)
-    return any(leaf.stride(index) in (ONE, -ONE) for index in indices)
+    """Whether a counted loop may end early, and could have lanes of its own."""
+    leaf = editor.info.describe(loop)
+    return bool(leaf and leaf.exits and leaf.has_other_exits and not _recurrent(editor, leaf))
 
 
 def _mask_lanes(editor: Editor, loop: Loop) -> None:
@@ -144,7 +154,8 @@ def _vectorise_addends(editor: Editor, loop: Loop) -> None:
     is_long = is_slow or len(editor.nodes(loop.labels)) >= _MANY_NODES
     prefer(is_long, "it has slow arithmetic, or much of it")
     prefer(all(_is_unrolled(editor, each) for each in loop.children), "it has no long inner loop")
-    prefer(_is_serial(editor, loop), "it would run one iteration at a time")
+    is_serial = _is_serial(editor, loop) or (is_slow and _has_checks(editor, loop))
+    prefer(is_serial, "it would run one iteration at a time")
     prefer(not loop.children or _recurrent(editor, _candidate(editor, loop)), "it keeps a total")
     (grouping := _grouping(editor, loop)).check_addends_gain()
     reason = f"its arithmetic needs nothing from earlier iterations, and {grouping.guard}"
@@ -249,11 +260,15 @@ def _store_unconditionally(editor: Editor, loop: Loop) -> None:
 
 
 def _vectorise_map(editor: Editor, loop: Loop) -> None:
-    is_slow = editor.has(loop, op.STORE) and _has_slow_step(editor, loop)
-    prefer(is_slow, "it stores what LLVM cannot compute in vectors")
+    is_slow = _has_slow_step(editor, loop) or _has_checks(editor, loop)
+    prefer(is_slow and editor.has(loop, op.STORE), "it stores what LLVM cannot compute in vectors")
     described = _candidate(editor, loop)
-    stores = (access for access in described.accesses or () if access.is_store)
-    prefer(all(each.site.label in described.spine for each in stores), "every iteration stores")
+    stores = [access for access in described.accesses or () if access.is_store]
+    for store in stores:
+        storing = {each.site.label for each in stores if each[1:] == store[1:]}
+        prefer(loop.head not in described.reached(loop.head, storing), "every iteration stores")
+        is_row = any(described.stride(index) in (ONE, -ONE) for index in store.indices)
+        prefer(is_row, "its stores fill a row")
     skipping = _skipping(editor, described)
     reason = "its iterations are independent, unless a group finds otherwise"
     editor.draw("vectorise_map", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason)

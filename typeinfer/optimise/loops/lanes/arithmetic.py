@@ -4,6 +4,7 @@ Each is right for the usual operands, and makes any others suspect.
 """
 
 from collections.abc import Callable
+from operator import add, mul, sub
 from typing import cast
 
 from typeinfer.legality import Declined
@@ -13,6 +14,7 @@ from typeinfer.optimise.loops.lanes.words import LaneEmitter, Lanes, is_large, v
 from typeinfer.types import BOOL, FLOAT, INT, Scalar
 
 P = Primitive
+_PLAIN = {P.ADD_OVERFLOWS: add, P.SUBTRACT_OVERFLOWS: sub, P.MULTIPLY_OVERFLOWS: mul}
 _EXACT, _LARGEST_PRODUCT = 2**51, 2**62
 _BIAS, _BIAS_BITS = 1.5 * 2**52, 0x4338 << 48
 """Added to an integer within `_EXACT` of zero, it gives a float whose low bits are that integer."""
@@ -33,6 +35,14 @@ def _overflowing(
         return [*map(lanes.lifted, lanes.m.overflowing(primitive, lanes.held(a), lanes.held(b)))]
     if kind.kind != "i" or kind.bits != 64:
         raise Declined("its operations have vector forms")
+    if (lines := [*filter(None, map(lanes.as_line, (a, b)))])[1:]:
+        # Evenly spaced lanes are small if their ends are, which scalar code can test.
+        limit = 2**31 if primitive is P.MULTIPLY_OVERFLOWS else 2**61
+        for first, step in lines:
+            is_far = abs(first).unsigned() >= limit // 2
+            is_far |= abs(step).unsigned() >= limit // 2 // lanes.width
+            lanes.suspect(lanes.lifted(is_far))
+        return [_PLAIN[primitive](a, b), lanes.constant(BOOL, False)]
     if primitive is P.SUBTRACT_OVERFLOWS:
         return [difference := a - b, ((a ^ b) & (a ^ difference)) < 0]
     if a.constant is not None:

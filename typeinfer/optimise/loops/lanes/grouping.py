@@ -29,7 +29,7 @@ from typeinfer.analysis.loops.dependences import dependence
 from typeinfer.analysis.loops.description import Access, Description
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import on_items
-from typeinfer.ir.hints import Bounded, Unlikely
+from typeinfer.ir.hints import Bounded, Remainder, Unlikely
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.work import work_of
 from typeinfer.legality import Declined, legal, prefer, require
@@ -292,6 +292,7 @@ class Grouping:
         start = branch("lanes", compare(operator.ge, left, Const(self._width)), guard, loop.head)
         editor.blocks[start].insert(1, assign(left, trip_count(loop)))
         editor.redirect(entries, loop.head, start)
+        editor.blocks[loop.head][0] = Remainder(loop.head, span=editor.blocks[loop.head][0].span)
 
     def _add_back(self, following: Label) -> Label:
         """The body as scalar code, which takes what the lanes have computed."""

@@ -105,6 +105,7 @@ class Group:
         """For each inner loop, by its head."""
         self.exits: dict[Label, dict[Label, Arrival]] = {}
         """By the head of an inner loop, the lanes that go on to each block outside it."""
+        self._items: dict[object, Word] = {}
         self._forks: dict[Word | None, _Fork] = {}
         """By the mask of the lanes for which the condition held."""
 
@@ -250,8 +251,7 @@ class Group:
         prefer(site.node.operands, "its operations have vector forms")
         first, *rest = operands = self.operands(site.node.operands, values)
         if site.opcode is op.LOAD:
-            array, indices = cast(ArrayValue, first), cast(list[Word], rest)
-            return self.load(site, memory.place_of(self.lanes, array, indices))
+            return self._loaded(site, cast(ArrayValue, first), cast(list[Word], rest))
         if site.opcode is op.ROW:
             array, indices = cast(ArrayValue, first), cast(list[Word], rest)
             return memory.row_of(self.lanes, array, indices, cast(Array, operation.result))
@@ -262,6 +262,16 @@ class Group:
         self.lanes.removed = *operation.removed, *self._presumed(operation, operands)
         result: Datum = operation.apply(self.lanes, *operands)
         return result
+
+    def _loaded(self, site: Site, array: ArrayValue, indices: Sequence[Word]) -> Word:
+        """An item that every iteration of an inner loop has loaded by now need not be again."""
+        loop = self.loop.region.around(site.label)[-1]
+        [item] = ((loop.head, *each[1:]) for each in self.loop.accesses or () if each.site is site)
+        if (word := self._items.get(item)) is None:
+            word = self.load(site, memory.place_of(self.lanes, array, indices))
+            if loop is not self.loop and legal(site.label in loop.spine):
+                self._items[item] = word
+        return word
 
     def _presumed(self, operation: Operation, operands: Sequence[Datum]) -> list[Check]:
         """A division that may have to round down is only worth doing for natural numbers."""

@@ -10,7 +10,6 @@ from operator import and_
 from typing import NamedTuple, cast
 
 from typeinfer.legality import legal, require
-from typeinfer.library.numpy.traversal.memory import may_overlap
 from typeinfer.machine import ArrayValue, Word
 from typeinfer.machine.records import assemble
 from typeinfer.machine.vectors import vector_of
@@ -157,6 +156,8 @@ def load(lanes: LaneMachine, place: Place, only_if: Callable[[Word], object] | N
     if only_if:
         only_if(is_possible)
     held = loaded() if only_if else m.choose(~is_possible, missed, loaded, rarely=True)
+    if not only_if and item.kind != "b":  # or LLVM moves what follows into the two ways
+        held = lanes.held(lanes.opaque(lanes.lifted(held)))
     return Lanes(lanes, item, held, ready_at(place.indices) + cost.latency)
 
 
@@ -179,6 +180,8 @@ def reaches(store: Place, other: Place, nearest: int) -> Word:
         ahead = (other.lowest.cast(INT) - start) * cast(int, store.direction)
         return (ahead > -reach) & (ahead < (1 - nearest) * size)
     if other.lines is None:
+        from typeinfer.library.numpy.traversal.memory import may_overlap  # it loads NumPy
+
         return may_overlap(store.array, other.array)
     first, last = (other.array.address(other.at(lane)).cast(INT) for lane in (0, other.width - 1))
     end = first.at_least(last) + other.array.type.item.size

@@ -148,12 +148,12 @@ def _may_differ(old: Word, new: Word) -> Word:
 def may_store_always(loop: Description, site: Site) -> bool:
     """Whether a store may put back the old item in the iterations that do not make it.
 
-    Every iteration reads that item, so no other thread can be storing it.
+    Every iteration reads or stores that item anyway, so no other thread can be storing it.
     """
     [store] = (each for each in loop.accesses or () if each.site is site)
-    loads = (e for e in loop.accesses or () if not e.is_store and e.site.label in loop.spine)
-    is_read = any((each.array, each.indices) == (store.array, store.indices) for each in loads)
-    return is_read and any(index.varies for index in store.indices)
+    touching = {each.site.label for each in loop.accesses or () if each[1:] == store[1:]}
+    is_touched = loop.head not in loop.reached(loop.head, touching)
+    return legal(is_touched) and any(index.varies for index in store.indices)
 
 
 class Skipping:

@@ -263,6 +263,19 @@ def test_a_variable_that_may_be_unbound(a, n):
     return total
 
 
+@trap(UP[:9] * 9.0)
+def test_a_load_that_only_some_lanes_made_before(a):
+    total = 0.0
+    for i in range(16):
+        x, at = 99.0, i * i // 9
+        while x > 2.0:
+            if x < 0:
+                x = a[at]
+            x = math.sqrt(math.sqrt(math.sqrt(x + a[at]))) / 2
+        total += x
+    return total
+
+
 @trap(20)
 def test_inner_loops_of_different_lengths(n):
     total = 0.0

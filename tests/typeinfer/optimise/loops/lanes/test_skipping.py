@@ -64,6 +64,17 @@ def test_a_map_raises_after_the_same_stores(a, out, modulus):
         out[i] = int(a[i]) % modulus
 
 
+@fires(
+    "vectorise_map", *[(UP, np.zeros(size, int), k) for size in (70, 50) for k in (20, 0, 99, -3)]
+)
+def test_either_arm_may_fill_the_row(a, out, k):
+    for i in range(len(a)):
+        if k <= i:
+            out[i] = max(a[i], a[i - k] + 5)
+        else:
+            out[i] = a[i]
+
+
 def lower(a, b):
     for i in range(len(a)):
         if b[i] < a[i]:
@@ -126,3 +137,15 @@ def test_a_store_by_other_means(a):
         if a[i] == 0:
             break
         a[i:].fill(a[i] - 1)
+
+
+def test_an_item_that_the_loop_does_not_touch_is_not_put_back():
+    def mark_and_clip(a, marks):
+        for i in range(len(a)):
+            if a[i] == 7:
+                marks[i] = 1
+            a[i] = min(a[i], 50)
+
+    compiled = hooplc.jit(mark_and_clip).compile_for(UP, UP)
+    assert "store_unconditionally" in {rewrite.rule for rewrite in compiled.rewrites}
+    assert compiled.llvm_ir.count("store <") == 1

@@ -82,7 +82,8 @@ class Editor:
 
     def span(self, loop: Loop) -> Span:
         """The source of a loop's head."""
-        return self.info.function.graph.blocks[loop.head].last.span
+        span: Span = self.info.function.graph.blocks[loop.head].last.span
+        return span
 
     @contextmanager
     def trying(self, rules: str, loop: Loop) -> Iterator[None]:

@@ -31,9 +31,8 @@ def test_it_is_the_item_that_is_carried_and_not_the_value(a, step):
 
 @marked(np.ones(9), np.ones(9), 2)
 def test_only_the_last_iterations_store(a, b, step):
-    a[3] = 0
-    for i in range(4):  # -carry_in_register
-        a[i + 1] = a[i] + 1
+    for i in range(3, -1, -1):  # -carry_in_register
+        a[i - 1] = a[i] * a[i]
     for i in range(1, len(a)):  # -carry_in_register
         a[i * step] = a[i * step - step] + 1
     for i in range(2, len(a)):  # -carry_in_register

@@ -8,6 +8,7 @@ machine      runs the expansion of any operation in all lanes at once
 arithmetic   the primitives that could trap, or have no vector instruction
 memory       loads that check their own indices, and stores that are held back
 masking      a loop's body with masks in place of its branches
+nests        inner loops, which go on for as long as any lane does
 grouping     the rules that hand the lanes' results to scalar code, in order
 skipping     the rules that pass over iterations in which nothing unusual happens
 """

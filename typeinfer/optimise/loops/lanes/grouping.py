@@ -41,7 +41,8 @@ from typeinfer.optimise.loops.cutting import compare, drop_exits
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Condition, Guard, formula, new_buffer, trip_count
 from typeinfer.optimise.loops.lanes import memory
-from typeinfer.optimise.loops.lanes.masking import Group, Values, fits_lanes, forget, inputs_of
+from typeinfer.optimise.loops.lanes.masking import Values, fits_lanes, forget, inputs_of
+from typeinfer.optimise.loops.lanes.nests import Nest
 from typeinfer.optimise.loops.lanes.words import LEAST_GAIN, NARROW, WIDE
 from typeinfer.optimise.loops.planning import is_int_sum, presumptions
 from typeinfer.types import INT, INT64, Array, Scalar, Type
@@ -57,7 +58,7 @@ Output: TypeAlias = Site | tuple[Label, Label, str | None]
 """A node's result. Or for an inner loop and a block after it, a variable, or else the mask."""
 
 
-class _Front(Group):
+class _Front(Nest):
     """The part of a group that runs in lanes."""
 
     def __init__(

@@ -128,7 +128,7 @@ def test_stores_that_meet(a, b, k, n):
     for i in range(len(a)):
         a[i] = a[len(a) - i - 1] % n + i
     for i in range(len(a)):
-        b[2 * i] = a[i] % n
+        b[2 * i] = max(b[2 * i], a[i] % n + a[i] // n)
 
 
 @trap(SHUFFLED)

@@ -164,11 +164,13 @@ class _NamedFloats(ast.NodeTransformer):
 
 
 def _parse_type(word: str) -> Any:
-    """The name of a type of number, or else a value."""
+    """The name of a type of number, `str`, or else a value."""
     from typeinfer.types import NUMPY_SCALARS, PYTHON_SCALARS
 
     scalars = {each.name: each for each in (*PYTHON_SCALARS.values(), *NUMPY_SCALARS.values())}
-    return scalars[word].python_class if word in scalars else _parse_value(word)
+    if word in scalars:
+        return scalars[word].python_class
+    return str if word == "str" else _parse_value(word)
 
 
 def _parse_value(word: str) -> Any:

@@ -10,7 +10,15 @@ from cfg.diagnostics import Diagnostic
 from cfg.ir.values import is_small_tuple
 from hooplc.dispatch.binding import parameters_of
 from hooplc.dispatch.threads import exclusively
-from typeinfer.types import PYTHON_SCALARS, Tuple, Type, UnsupportedValue, argument_type, scalar_for
+from typeinfer.types import (
+    PYTHON_SCALARS,
+    STR,
+    Tuple,
+    Type,
+    UnsupportedValue,
+    argument_type,
+    scalar_for,
+)
 
 
 def actual_types(function: FunctionType, values: Sequence[object]) -> tuple[Type, ...]:
@@ -32,9 +40,13 @@ def _declared(value: object) -> Type:
     if isinstance(value, type):
         if value is type(None):
             return argument_type(None)
+        if value is str:
+            return STR
         if scalar := PYTHON_SCALARS.get(value):
             return scalar
         numpy = sys.modules.get("numpy")
+        if value in (list, dict, set, tuple) or (numpy and value is numpy.ndarray):
+            raise TypeError(f"`{value.__name__}` does not say what it holds: give a sample value")
         if (
             numpy
             and issubclass(value, numpy.generic)

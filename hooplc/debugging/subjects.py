@@ -1,6 +1,7 @@
-"""The `function, arguments, **options` that `bisect` and `explain` both take."""
+"""The `function, arguments, **options` that `bisect`, `explain` and `prove` all take."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Number
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
@@ -30,6 +31,10 @@ def subject_of(
     if hasattr(function, "_loop_for"):  # what a ufunc compiles is a loop around its kernel
         own = checked_options(**{**function._scalar._options._asdict(), **options})
         (function, arguments), options = function._loop_for(arguments, own), {}
+    if hasattr(function, "_compiled_from"):  # a C function
+        function, kinds, own = function._compiled_from
+        arguments = [*map(_as_c_passes, arguments, kinds), *arguments[len(kinds) :]]
+        options = {**own._asdict(), **options}
     if isinstance(function, Decorated):
         function, options = function.py_func, {**function._options._asdict(), **options}
     if not isinstance(function, FunctionType):
@@ -41,6 +46,10 @@ def subject_of(
     keywords = dict(zip(names, arguments[split:], strict=False))
     values = by_position(function, arguments[:split], keywords)
     return Subject(function, values, checked_options(**options))
+
+
+def _as_c_passes(argument: Any, kind: Type) -> Any:
+    return kind.coerce(argument) if isinstance(argument, Number) else argument
 
 
 def as_jit_compiles(

@@ -72,6 +72,7 @@ def c_function(
         returned = ctypes.c_void_p if isinstance(returns, Pointer) else c_type(returns)
         pointer = ctypes.CFUNCTYPE(returned, *parameters)(run)
     pointer.address, pointer.raising = ctypes.cast(pointer, ctypes.c_void_p).value, failures.raising
+    pointer._compiled_from = function, kinds, checked  # for `bisect`, `explain` and `prove`
     return pointer
 
 

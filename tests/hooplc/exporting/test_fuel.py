@@ -75,6 +75,11 @@ def test_bisect_names_the_rule(function):
     assert "x - y" in str(hooplc.explain(function, (np.array([5, 6]), 3)))
 
 
+def test_bisect_takes_a_c_function_with_its_own_types_and_rules():
+    [culprit] = hooplc.bisect(hooplc.c_function(gap, float, int, rules=[mistake]), (5, 3)).culprits
+    assert (culprit.rule, culprit.function) == ("mistake", "gap(float, int)")
+
+
 def test_bisecting_a_command_reaches_a_c_function(folder, monkeypatch):
     folder.write(
         "script.py",

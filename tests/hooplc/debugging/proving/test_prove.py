@@ -182,12 +182,13 @@ def test_the_sign_of_a_nan_counts_where_it_is_read():
     assert math.isnan(verdict.counterexample["x"])
 
 
-def test_a_sample_string_stands_for_any():
+@pytest.mark.parametrize("kind", ["a", str])
+def test_a_sample_string_stands_for_any(kind):
     def to_one(node, _facts):
         if type(node) is Assign and node.value == Call(Const(len), (Var("x"),)):
             return node.with_value(Const(1))
 
-    proof = hooplc.prove(one_liner("len(x)", "x"), ("a",), rules=[to_one])
+    proof = hooplc.prove(one_liner("len(x)", "x"), (kind,), rules=[to_one])
     assert "to_one" in rules_in(proof.undecided)
 
 
@@ -276,6 +277,8 @@ def test_bad_input_is_named(monkeypatch):
     function = guarded("x")
     with pytest.raises(TypeError, match="as a tuple"):
         hooplc.prove(function, int)
+    with pytest.raises(TypeError, match="give a sample value"):
+        hooplc.prove(function, (list,))
     with pytest.raises(ValueError, match="timeout"):
         hooplc.prove(function, (int,), timeout=0)
     with pytest.raises(hooplc.CompileError):

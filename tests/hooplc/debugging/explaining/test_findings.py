@@ -165,6 +165,16 @@ def test_a_threaded_loop_is_a_function_of_its_own_only_once_it_is_cut_out():
     assert [len(stages[name]) for name in ("source", "specialise", "loops.thread")] == [1, 1, 2]
 
 
+def window(a, start, n):
+    for i in range(start, n + 1):
+        a[i] = 0.0
+
+
+def test_a_guard_is_told_in_the_terms_of_the_source():
+    [line] = re.findall("version_loop fired.*", str(hooplc.explain(window, (np.ones(3), 1, 1))))
+    assert "(n + 1) - a.shape[0]" in line and "$" not in line
+
+
 def neighbours(name, u):
     graph = [[1, 2], [len(name)]]
     total = 0

@@ -49,8 +49,9 @@ class Run:
         """A word's value, and whether it is defined."""
         if word.constant is not None:
             return self.domain.constant(word.type, word.constant), True
+        zero = {"b": False, "f": 0.0}.get(word.type.kind, 0)
         # A word has none after steps that always fail, which a solver's mask may not show.
-        return self._words.get(id(word)) or (self.domain.constant(word.type, 0), False)
+        return self._words.get(id(word)) or (self.domain.constant(word.type, zero), False)
 
     def use(self, word: Word) -> Value:
         """A word's value, which must be defined."""

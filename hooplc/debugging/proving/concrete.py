@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from copy import deepcopy
 from typing import Any
 
@@ -31,7 +31,13 @@ def value_of(kind: Type, words: Iterator[Any], items: Iterator[int]) -> Any:
     own = [next(words) for _ in word_types(kind)]
     if isinstance(kind, Union):
         member, place = kind.members[own[0]], places(kind)[own[0]]
-        return member.coerce(value_of(kind.shared or member, iter(own[place]), items))
+        held = value_of(kind.shared or member, iter(own[place]), items)
+        if not kind.shared:
+            return held
+        with suppress(OverflowError, ValueError):
+            if repr(kind.shared.coerce(value := member.coerce(held))) == repr(held):
+                return value
+        raise Unmodelled(f"which values of {kind.shared} are of {member}")
     if isinstance(kind, Static):
         return kind.value
     if type(kind) is Scalar:

@@ -96,7 +96,18 @@ class Symbolic(Walk):
             return [word for item in fact.items for word in self._unknown(item)]
         words = [self.solver.unknown(each) for each in word_types(kind)]
         self._assume_valid(kind, words)
+        if isinstance(kind, Union) and kind.shared:
+            self._assume_constants(fact, kind, kind.shared, words)
         return words
+
+    def _assume_constants(self, fact: Fact, kind: Union, shared: Scalar, words: list[Any]) -> None:
+        """A Python number beside a NumPy one is often just the 0 that a total starts from."""
+        tags = [kind.tag_for(atom.type or shared) for atom in fact.typed_atoms]
+        for tag, atom in zip(tags, fact.typed_atoms, strict=True):
+            if atom.constant and isinstance(atom.type, Scalar) and tags.count(tag) == 1:
+                payload = self.literal(Const(shared.coerce(atom.constant.value)))
+                differs = _any(map(self.solver.differ, words[1:], payload))
+                self.solver.assumptions.append(((words[0] == tag) & differs) ^ True)
 
     def _assume_valid(self, kind: Type, words: Sequence[Any]) -> None:
         if isinstance(kind, Array):
@@ -105,8 +116,11 @@ class Symbolic(Walk):
                 self.lengths.append(length)
         elif isinstance(kind, Union):
             self.solver.assumptions += [words[0] >= 0, words[0] < len(kind.members)]
-            for member, place in zip(kind.members, places(kind), strict=True):
+            for tag, (member, place) in enumerate(zip(kind.members, places(kind), strict=True)):
                 self._assume_valid(member, words[place])
+                if kind.shared and isinstance(member, Scalar) and member.is_integer:
+                    fits = (words[1] >= member.min) & (words[1] <= member.max)
+                    self.solver.assumptions.append((words[0] != tag) | fits)
 
     def state_after(self, path: Path) -> "_State":
         """The variables at the end of a path, as range facts speak of them."""

@@ -129,10 +129,11 @@ def test_a_replacement_may_not_spoil_what_a_handler_reads(handler, is_right):
     [
         ("x = z if z > 0 else None; x * 0", int, ("*", 0, "is", None), None),
         ("x = z if z > 0 else 0.0; x * 2.0", np.float64, ("*", 2.0, "+", 2.0), None),
+        ("x = sum(v for v in z); x * 2", np.ones(2), ("*", 2, "+", 2), None),
         ("x = z; x * 0.1", np.float16, ("*", 0.1, "/", 10), np.float16),
         ("x = z; x != 0", np.timedelta64(1, "s"), ("!=", 0, ">", 0), np.timedelta64),
     ],
-    ids=["optional", "numbers", "half", "time"],
+    ids=["optional", "numbers", "total", "half", "time"],
 )
 def test_a_counterexample_may_be_of_a_union_or_an_encoded_type(text, kind, change, shown):
     [verdict] = hooplc.prove(one_liner(text, "z"), (kind,), rules=[replacing(*change)]).refuted
@@ -145,9 +146,15 @@ def test_what_is_known_of_a_union_is_assumed():
     assert not proof.refuted
 
 
-def test_an_operation_that_fails_for_every_member_but_one():
+def test_an_int_in_a_union_fits_an_int():
+    function = one_liner("x = z if z > 9 else 0 if z > 1 else 1; x * 1", "z")
+    assert not hooplc.prove(function, (np.uint64,), rules=[replacing("*", 1, "//", 1)]).refuted
+
+
+@pytest.mark.parametrize("kind", [int, float])
+def test_an_operation_that_fails_for_every_member_but_one(kind):
     text = "(x if x > 0 else None) - (y if y > 0 else None)"
-    proof = hooplc.prove(one_liner(text, "xy"), (int, int))
+    proof = hooplc.prove(one_liner(text, "xy"), (kind, kind))
     assert not proof.refuted and not proof.undecided
 
 

@@ -57,8 +57,8 @@ def _python_fields() -> Findings:
     real, number, text = 1.5, 2.5 - 3.5j, b"sample"
     pair, items = (real, number), [real, number]
     yield "an object's type", _holds(id(real) + capi.TYPE, "P", id(float))
-    counted = [real]
-    yield "a reference count", _holds(id(counted), "i", sys.getrefcount(counted) - 1)
+    counted = [object()] * 3  # `sys.getrefcount` counts its own argument in only some versions
+    yield "a reference count", _holds(id(counted[0]), "i", len(counted))
     yield "a float's value", _holds(id(real) + capi.NUMBER, "d", real)
     yield "a complex's value", _holds(id(number) + capi.NUMBER, "dd", number.real, number.imag)
     yield "the text of bytes", _holds(id(text) + capi.BYTES, "7s", text)

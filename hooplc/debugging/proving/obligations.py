@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 from types import FunctionType
 
-from cfg import FunctionGraph, Instruction
+from cfg import FunctionGraph, Instruction, Raise
 from cfg.analyses.liveness import live_variables
 from cfg.ir.control import Attempt, EndAttempt
 from cfg.ir.nodes import RETURN
@@ -14,7 +14,7 @@ from hooplc.compiling.compilation import Compilation
 from hooplc.compiling.pipeline import Job, Stage, run_stage, standard_pipeline
 from hooplc.compiling.untyped import is_typed
 from hooplc.debugging.proving.deciding import Obligation
-from hooplc.debugging.proving.paths import Observed
+from hooplc.debugging.proving.paths import Observed, arguments_of
 from hooplc.dispatch.options import Options
 from lower.ssa.fuel import STAGE as LOWERING
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, Ranges
@@ -66,7 +66,11 @@ class Setting:
         written = {name for node in rewrite.replacement.nodes() for name in node.writes()}
         is_exit = not getattr(rewrite.node, "successors", lambda: True)()
         usually = frozenset([*rewrite.node.writes(), *(read & written), *[RETURN] * is_exit])
-        return Observed(usually, self._read_by_handler.get(id(outer.node), frozenset()) & written)
+        by_handler = self._read_by_handler.get(id(outer.node), frozenset()) & written
+        if type(rewrite.node) is Raise:
+            raises = (n for n in (rewrite.node, *rewrite.replacement.nodes()) if type(n) is Raise)
+            by_handler = by_handler.union(*map(arguments_of, raises))
+        return Observed(usually, by_handler)
 
     @cached_property
     def _read_by_handler(self) -> Mapping[int, frozenset[str]]:

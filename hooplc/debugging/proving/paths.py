@@ -40,11 +40,17 @@ def raising(error: type[BaseException]) -> Ending:
     return Ending(f"raises {error.__name__}", error)
 
 
+def arguments_of(node: Raise) -> list[str]:
+    """The variables that stand for the exception's arguments."""
+    return [f"args[{position}]" for position in range(len(node.arguments))]
+
+
 class Observed(NamedTuple):
     """The variables that a node or its replacement writes, and that something else may read."""
 
     usually: frozenset[str]
     by_handler: frozenset[str] = frozenset()
+    """Those that matter once it has raised."""
 
     def after(self, ending: Ending | None) -> list[str]:
         """Those that matter on a path that ends so."""
@@ -158,7 +164,9 @@ class Walk(ABC):
                 yield path.writing(name, Held(UNBOUND, None, False))
             case Return(result=result):
                 yield path.writing(RETURN, self.read(result, path))._replace(ending=RETURNS)
-            case Raise(exception=Const(type() as error)):
+            case Raise(exception=Const(type() as error), arguments=arguments):
+                for name, argument in zip(arguments_of(node), arguments, strict=True):
+                    path = path.writing(name, self.read(argument, path))
                 yield path._replace(ending=raising(error))
             case _:
                 raise Unmodelled(f"`{node}`")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hooplc
-from cfg import Assign, BinOp, Branch, Call, Const, Enter, Goto, UnaryOp, Var
+from cfg import Assign, BinOp, Branch, Call, Const, Enter, Goto, Raise, UnaryOp, Var
 from hoopl import Graph, Label
 from hooplc.extend import PIPELINE, Stage
 from tests.support import difference, outcome
@@ -197,6 +197,17 @@ def test_a_sample_string_stands_for_any(kind):
 
     proof = hooplc.prove(one_liner("len(x)", "x"), (kind,), rules=[to_one])
     assert "to_one" in rules_in(proof.undecided)
+
+
+@pytest.mark.parametrize(("arguments", "is_right"), [((7,), True), ((8,), False), ((), False)])
+def test_the_arguments_of_a_raise_count(arguments, is_right):
+    def rule(node, _facts):
+        if type(node) is Raise and node.arguments == (Var("x"),):
+            return Raise(node.exception, tuple(map(Const, arguments)))
+
+    function = define("def f(x):\n    if x == 7:\n        raise KeyError(x)\n")
+    proof = hooplc.prove(function, (int,), rules=[rule])
+    assert "rule" in rules_in(proof.proved if is_right else proof.refuted)
 
 
 def test_a_branch_must_go_the_same_way():

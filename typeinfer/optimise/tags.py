@@ -102,9 +102,8 @@ def _copies_of(names: set[str], nodes: Sequence[Instruction]) -> set[str]:
 def _can_split(node: Instruction, unions: set[str]) -> bool:
     """Whether the node says which of its operands are unions, and may read them."""
     if type(node) is ConvertIfBound:
-        if _is_shared(node.source):
-            return legal(_is_shared(node.type) or isinstance(node.type, Scalar))
-        return not _is_shared(node.type) or legal(isinstance(node.source, Scalar))
+        keeps_payload = _is_shared(node.type) or isinstance(node.type, Scalar)
+        return not _is_shared(node.source) or legal(keeps_payload)
     is_typed = isinstance(node, (Assign, Perform, Branch, Return))
     return is_typed or legal(unions.isdisjoint(map(str, node.operands)))
 

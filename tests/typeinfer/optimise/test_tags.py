@@ -65,3 +65,10 @@ def test_an_exception_gets_the_number_as_it_is():
     with pytest.raises(ValueError) as caught:
         hooplc.jit(fail)(A[:0])
     assert type(caught.value.args[0]) is float
+
+
+def test_a_python_int_raises_where_numpys_wraps():
+    doubled = hooplc.jit(lambda p, n, m: int((n if p else m) * 2))
+    assert doubled(False, 2**62, np.int64(2**62)) == -(2**63)
+    with pytest.raises(OverflowError):
+        doubled(True, 2**62, np.int64(2**62))

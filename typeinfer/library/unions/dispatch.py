@@ -42,6 +42,8 @@ def _choices(fact: Fact, lattice: StrictTypes, is_deep: bool) -> list[Fact]:
     """What an operand may be. The principal choice is first."""
     if isinstance(kind := fact.type, Union):
         members = sorted(lattice.members_of(fact), key=lambda each: each.type != kind.principal)
+        if kind.shared:  # its case may come to stand for all, so it must not assume a constant
+            members[0] = fact_of_type(kind.shared)
         return [choice for each in members for choice in _choices(each, lattice, is_deep)]
     if not (is_deep and isinstance(kind, Compound)):
         return [fact]

@@ -37,8 +37,6 @@ _READ_THE_VALUE = (
     intrinsics.advance, intrinsics.in_range, intrinsics.range_step,
 )  # fmt: skip
 _TAKE_ANY_BOOL = bool, float, int, operator.not_, operator.truth
-_CAST = "array", "asarray", "full", "full_like"
-"""Like the classes of scalars, these refuse a Python int that does not fit, and wrap NumPy's."""
 _ARITHMETIC = (*(f for s, f in BINARY.items() if not s[0].isalpha()), *IN_PLACE.values(), divmod)
 
 
@@ -92,14 +90,21 @@ def _is_oblivious(request: Request, parts: Sequence[Type], unions: Sequence[Unio
         is_flat = not any(isinstance(kind, Compound) for kind in request.types)
         is_numpys = function not in _ARITHMETIC or any(map(_is_numpys, parts))
         return is_flat and is_numpys and _promote_alike(tuple(map(_item_of, parts)))
-    may_cast = isinstance(function, type) or request.name in _CAST
-    if may_cast and any(map(_is_integer, unions)):
+    if _may_cast(request, unions):
         return False
     is_method = type(function) is intrinsics.Member and isinstance(first, Array)
     are_twins = all(u.shared in (t, t.twin) for u in unions for t in _scalars(u))
     # Other functions take a Python number either for weak or for its twin.
     is_numpys = is_method or package == "numpy"
     return is_numpys and are_twins and _promote_alike(tuple(map(_item_of, parts)))
+
+
+def _may_cast(request: Request, unions: Sequence[Union]) -> bool:
+    """A cast to an integer type refuses a Python number that does not fit, and wraps NumPy's."""
+    if isinstance(request.function, type):
+        return not request.name.startswith("float") or any(map(_is_integer, unions))
+    has_dtype = Static in map(type, request.types) or request.name == "full_like"
+    return has_dtype and request.name in ("array", "asarray", "full", "full_like")
 
 
 _PLAIN = Scalar, Array, Union, Static

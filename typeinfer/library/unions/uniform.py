@@ -30,9 +30,7 @@ def uniform_operation(
     (facts, principal), *others = cases
     if not all(type(kind) is Scalar for kind in (*payloads, principal.result)):
         return None
-    pairs = zip(facts, request.types, strict=True)
-    is_general = not any(fact.constant and isinstance(kind, Union) for fact, kind in pairs)
-    if principal.known or not legal(is_general):
+    if principal.known:
         return None
     if request.function is finish_total:  # a total that is still an int has lost nothing
         return principal if legal(all(case.result is INT for _, case in others)) else None

@@ -40,6 +40,7 @@ def joined(expressions, first, second):
                 "x < y",
                 f"x == -{BIG}",
                 "max(x, y)",
+                "np.uint8(x - 2.0 * y) if p and q else np.uint8(1)",
                 "x * np.float32(3)",
             ],
         ),
@@ -98,11 +99,9 @@ def test_each_operation_sees_which_it_is(first, second, values, expressions):
             assert not fault, f"{expressions[case]} with {p}, {q}, {rest}: {fault}"
 
 
-def test_a_python_int_raises_where_numpys_wraps():
-    doubled = hooplc.jit(lambda p, n, m: int((n if p else m) * 2))
-    assert doubled(False, 2**62, np.int64(2**62)) == -(2**63)
-    with pytest.raises(OverflowError):
-        doubled(True, 2**62, np.int64(2**62))
+def test_only_a_sum_of_pythons_floats_is_compensated():
+    function = define("def total(a, n):\n return sum(0.1 if i < n else a[0] for i in range(10))")
+    assert_same_as_cpython(function, *[(np.array([0.1]), n) for n in (0, 10)])
 
 
 def test_a_constant_of_numpys_does_not_stand_for_pythons():

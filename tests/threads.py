@@ -1,6 +1,6 @@
 """Holding a threaded loop to what `range` gives, on inputs that are small enough to check."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import product
 from unittest import mock
 
@@ -42,6 +42,10 @@ def _backwards(m, count, patience, run, real=outlining.in_chunks, **options):
     real(m, count, patience, lambda index: run(count - 1 - index), **options)
 
 
+def last_chunk_first():
+    return mock.patch.object(outlining, "in_chunks", _backwards)
+
+
 def assert_as_range(function, *cases, tolerance=0.0, interpreted=False, **options):
     """Gives the compilation for the first case. After an exception, stores are not compared.
 
@@ -50,8 +54,7 @@ def assert_as_range(function, *cases, tolerance=0.0, interpreted=False, **option
     options.setdefault("pipeline", THREADING_ALONE)
     wanted = [outcome(function, fresh(case)) for case in cases]
     raises = any(isinstance(result, Exception) for result, _ in wanted)
-    order = outlining.in_chunks if raises else _backwards
-    with eagerly(), mock.patch.object(outlining, "in_chunks", order):
+    with eagerly(), nullcontext() if raises else last_chunk_first():
         ways = [hooplc.jit(function, verify=True, **options)]
         ways += [hooplc.jit(function, backend="interpreter", **options)] if interpreted else []
         for compiled, (case, want) in product(ways, zip(cases, wanted, strict=True)):

@@ -41,7 +41,10 @@ _FORMS = {
         | top = min({x}, top) | last = i | x = {x}\\nif x > top: top, last = x, i
         | x = {x}\\nif top >= x: top = x | count += 2; f[count] = i | a[i, 1] = total
         | if {test}: last = int({x}) | if {test}: total += {x} | if {test}: continue
-        | if {test}: a[{row}, 1] = {x} | if {x} > 3: raise ValueError(i) | if {x} > 3: break""",
+        | if {test}: a[{row}, 1] = {x} | if {x} > 3: raise ValueError(i) | if {x} > 3: break
+        | low = min(low, {x}) | if {test}: low = min({x}, low) | a[{row}, b[i] > 0] = {x}
+        | part = 0\\nfor j in range({inner}): part += b[i, j]\\nlow += part
+        | for last in range({inner}): total += last\\na[i, 3] = last""",
 }
 _TEMPLATE = """
 def peek(table, row):
@@ -57,10 +60,10 @@ def poke(items, at, value):
 
 
 def main(a, b, f, s, m, p, q, e, n, k):
-    total, top, count, last = np.int64(1), np.int64(0), 0, -1
+    total, top, low, count, last = np.int64(1), np.int64(0), 0, 0, -1
     for i in prange({range}):
 {body}
-    return total, top, count, last
+    return total, top, low, count, last
 """
 
 

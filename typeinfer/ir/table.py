@@ -111,6 +111,8 @@ class LibraryCall(NamedTuple):
     types: Sequence[Type]
     inline: Callable[[Operation], Operation] | None
     """Gives the operation that runs the body. None if this is that operation."""
+    function: object
+    """The one that the body implements."""
 
 
 class Invocation(NamedTuple):

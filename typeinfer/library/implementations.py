@@ -88,7 +88,9 @@ def library_call(
         effects = ANYTHING  # nothing is known of the real function
     numpy_name = request.name if "numpy" in sys.modules else ""
     call = request.in_python(body.result, effects, numpy_name=numpy_name)
-    return evolve(call, detail=LibraryCall(body, sources, types, inline or inlined))
+    return evolve(
+        call, detail=LibraryCall(body, sources, types, inline or inlined, request.function)
+    )
 
 
 def _parameter_types(

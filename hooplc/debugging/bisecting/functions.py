@@ -216,7 +216,9 @@ class Call:
                     detail += ", which the test rejects"
             except Exception as error:
                 detail += f", and the test raises {_describe(error)}"
-        parent.send(Judgement(bool(detail), detail, outcome.digest(), is_slight and bool(detail)))
+        judgement = Judgement(bool(detail), detail, outcome.digest(), is_slight and bool(detail))
+        is_alike = bool(outcome.raised) and outcome[:2] == self.expected[:2]
+        parent.send(judgement._replace(raises_alike=is_alike and self._test is None))
 
     def _seconds_to_run(self) -> float:
         if self._slowest_pass is None:

@@ -82,13 +82,16 @@ class Judgement(NamedTuple):
     is_slight: bool = False
     """Whether only the last digits of some floats are wrong."""
     is_refused: bool = False
+    raises_alike: bool = False
+    """Whether the call raised just what it does in CPython."""
 
 
 class Observation:
     """The judgement of a trial, and the notes that it sent while it lived."""
 
     def __init__(self, judgement: Judgement, notes: Iterable[Note]) -> None:
-        self.failed, self.detail, self.outcome, self.is_slight, self.is_refused = judgement
+        self.failed, self.detail, self.outcome, self.is_slight, self.is_refused = judgement[:5]
+        self.raises_alike = judgement.raises_alike
         notes = list(notes)
         self.compiled = [note for note in notes if type(note) is Compiled]
         self.departures = list(dict.fromkeys(note for note in notes if type(note) is Departure))

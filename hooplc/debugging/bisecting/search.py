@@ -17,6 +17,7 @@ from hooplc.debugging.bisecting.report import FalseFact, Finding, Report, Verdic
 _ONLY_NATIVE = (
     "the interpreter is right, so the fault is in the rewrite or in the back end's code for it"
 )
+_LATER_STORES = "on threads, the iterations after one that raises may have run too"
 _NAMES = {Mode.NATIVE: "as compiled", Mode.CONTRACT: "the source with the stated differences"}
 
 
@@ -76,6 +77,9 @@ class Search:
                 native, [Departure("an item, or a call's result, must keep to one type")]
             )
         if found.verdict == "nothing fails" and native.failed:
+            rules = {each.rule for each in native.as_trial(failed=False).made or ()}
+            if native.raises_alike and rules & {"thread_loop", "thread_array"}:
+                return self._stated(native, [Departure(_LATER_STORES)])
             return self._native_fault(native, fails)
         return self._conclude(found, mode)
 

@@ -10,9 +10,12 @@ An array that the region makes is part of no array from outside, so touching it 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
+from types import EllipsisType
 from typing import NamedTuple, Protocol, TypeAlias, cast
 
 from cfg import Branch, Const, FunctionGraph, Goto, Raise, RequireBound, Return, Var
+from cfg.ir.intrinsics import get_item, set_item
 from cfg.ir.nodes import Unbind
 from cfg.ir.values import Operand
 from hoopl import First, Label, reverse_postorder
@@ -43,12 +46,11 @@ from typeinfer.ir.table import Invocation, LibraryCall, Signature, origin_of
 from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.machine.records import holds_owner
-from typeinfer.types import NONE, Array, Scalar, Slice, Static, Type, erased, type_of
+from typeinfer.types import NONE, Array, Records, Scalar, Slice, Static, Type, erased, type_of
 
 _Origin: TypeAlias = Site | Operand
 _PLAIN_NODES = First, Goto, Branch, Return, Raise, RequireBound, Unbind
 _SUBSCRIPTS = {op.LOAD: 1, op.ROW: 1, op.SLICE: 1, op.STORE: 2, op.ASSIGN: 2}
-"""The position of the first index among the operands."""
 
 
 class Functions(Protocol):
@@ -145,7 +147,7 @@ class Footprints:
         for positions, is_write in (effects.read_operands, False), (effects.written_operands, True):
             for position in sorted(positions or ()):
                 parts = self.parts(site, position)
-                if position == 0 and site.opcode in _SUBSCRIPTS:
+                if position == 0 and _first_index(site):
                     parts = [self._subscripted(site, part) for part in parts]
                 yield from (Touch(site, part, is_write) for part in arrays_in(parts))
 
@@ -239,7 +241,7 @@ class Footprints:
         if not (operation := site.operation) or not holds_owner(operation.result):
             return []
         detail, effects = operation.detail, operation.effects
-        if site.opcode in _SUBSCRIPTS:
+        if site.opcode in _SUBSCRIPTS or (_first_index(site) and _is_of_records(site)):
             return [self._subscripted(site, part) for part in self.parts(site, 0)]
         if type(detail) is int:
             return [item_of(part, detail) for part in self.parts(site, 0)]
@@ -261,15 +263,16 @@ class Footprints:
     # Subscripts
 
     def _subscripted(self, site: Site, part: Part) -> Part:
-        assert site.operation and site.opcode
-        first = _SUBSCRIPTS[site.opcode]
-        kinds = site.operation.operands[first:]
+        """The integers and slices that a subscript starts with narrow it, whatever follows."""
+        assert site.operation
+        first = _first_index(site)
+        given = site.operation.operands[first:]
         if part.axes is None:
             return part
-        if kinds and type(kinds[-1]) is Static and kinds[-1].value is ...:
-            kinds = kinds[:-1]
-        if not legal(all(type(kind) is Slice or _is_integer(kind) for kind in kinds)):
-            return blurred(part)
+        if _is_of_records(site) and given and _is_static(given[0], str):  # the name of a field
+            return part._replace(is_exact=False)
+        given = given[:-1] if given and _is_static(given[-1], EllipsisType) else given
+        kinds = list(takewhile(lambda kind: legal(type(kind) is Slice or _is_integer(kind)), given))
         extents: list[Extent | None] = []
         axes, is_exact = [], part.is_exact
         for position, (kind, axis) in enumerate(zip(kinds, part.axes, strict=False), first):
@@ -282,6 +285,8 @@ class Footprints:
                 extents[-1] = self._extent(site, position, part.root, axis)
             is_dense = type(kind) is not Slice or kind.items[2] == NONE
             is_exact = is_exact and is_dense and extents[-1] is not None
+        if not legal(len(kinds) == len(given)):
+            return blurred(narrowed(part, extents))
         return narrowed(part, extents)._replace(
             axes=(*axes, *part.axes[len(kinds) :]), is_exact=is_exact
         )
@@ -373,6 +378,26 @@ def _require_only_items(effects: Effects, line: int) -> None:
     condition = "draws no random number" if others is Memory.STREAMS else condition
     is_known = None not in (effects.read_operands, effects.written_operands)
     require(is_known and not others, f"line {line} {condition}")
+
+
+def _first_index(site: Site) -> int:
+    """The position of the first index among the operands, or 0 if the node is no subscript."""
+    if site.opcode in _SUBSCRIPTS:
+        return _SUBSCRIPTS[site.opcode]
+    operation = site.operation
+    if not (operation and operation.operands and type(operation.operands[0]) in (Array, Records)):
+        return 0
+    detail = operation.detail
+    function = detail.function if type(detail) is LibraryCall else operation.meaning
+    return 1 if function is get_item else 2 if function is set_item else 0
+
+
+def _is_of_records(site: Site) -> bool:
+    return bool(site.operation and type(site.operation.operands[0]) is Records)
+
+
+def _is_static(kind: Type, python_class: type) -> bool:
+    return type(kind) is Static and type(kind.value) is python_class
 
 
 def _is_assignment(site: Site) -> bool:

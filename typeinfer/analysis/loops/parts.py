@@ -9,7 +9,7 @@ from hoopl import Label
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.terms import Term
 from typeinfer.machine.records import holds_owner
-from typeinfer.types import Array, Type
+from typeinfer.types import Array, Records, Type
 
 
 class Root(NamedTuple):
@@ -28,7 +28,8 @@ class Root(NamedTuple):
 
     def __str__(self) -> str:
         name = self.operand.name if type(self.operand) is Var else "a global array"
-        return name + "".join(f"[{position}]" for position in self.path)
+        is_records = self.path and type(self._replace(path=self.path[:-1]).kind) is Records
+        return name + "".join(f"[{at}]" for at in (self.path[:-1] if is_records else self.path))
 
 
 class Extent(NamedTuple):
@@ -62,7 +63,8 @@ class Touch(NamedTuple):
 
 
 def whole_of(root: Root) -> Part:
-    """All of a root."""
+    """All of a root. Records count as the array that they are held as."""
+    root = root._replace(path=(*root.path, 0)) if type(root.kind) is Records else root
     ndim = kind.ndim if type(kind := root.kind) is Array else 0
     return Part(root, (None,) * ndim, tuple(range(ndim)))
 

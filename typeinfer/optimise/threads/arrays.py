@@ -34,7 +34,7 @@ from typeinfer.optimise.loops.formulas import Condition, Test
 from typeinfer.optimise.threads.combining import Monoid, monoid_for, monoid_of
 from typeinfer.optimise.threads.inspection import Inspector
 from typeinfer.optimise.threads.sameness import Window
-from typeinfer.types import Array, Scalar
+from typeinfer.types import INT, Array, Records, Scalar
 
 _Box: TypeAlias = tuple[tuple[Term, Term], ...]
 """The first and last index along each axis, as terms that are known on entry."""
@@ -156,10 +156,11 @@ class Arrays:
         if any(site.opcode is op.UPDATE for site, _ in explained):
             is_sum = legal(not updates or (monoid and monoid.opcode is op.ADD))
             monoid = monoid_for(self._context, op.ADD, operator.add, item) if is_sum else None
-        # Python's `max` of floats depends on where a NaN comes.
-        if not monoid or not legal(item.kind != "f" or monoid.opcode not in (op.MIN, op.MAX)):
-            return False
-        return self._make_private(root, monoid)
+        if monoid and item.kind == "f" and monoid.opcode in (op.MIN, op.MAX):
+            # `max(x, a[k])` forgets all that came before a NaN.
+            kinds = {(site.operation and site.operation.result, at) for site, at in updates}
+            monoid = monoid if legal(kinds == {(item, 0)}) else None
+        return bool(monoid) and self._make_private(root, monoid)
 
     def _update_stored_by(self, store: Site, item: Scalar) -> tuple[Site, Site, int] | None:
         """For `a[k] += x`: the load, the sum, and which operand of that the load is."""
@@ -294,12 +295,18 @@ def _dependence(one: Touch, other: Touch) -> str:
 
 
 def _item_at(whole: Any, path: Sequence[int]) -> Any:
+    """The array at the end of a path. Records get one more axis, so that every byte counts."""
+    if type(whole.type) is Records:
+        [array] = whole.fields
+        size, one = (array.machine.constant(INT, n) for n in (whole.type.dtype.itemsize, 1))
+        kind = Array(array.type.item, array.type.ndim + 1)
+        return array.view(kind, array.data, (*array.shape, size), (*array.strides, one))
     return _item_at(whole.fields[path[0]], path[1:]) if path else whole
 
 
 def _clash(may_coincide: bool, one: ArrayValue, other: ArrayValue) -> Word:
     overlaps = may_overlap(one, other)
-    if not may_coincide:
+    if not may_coincide or one.type.ndim != other.type.ndim:
         return overlaps
     differs = one.data.differs(other.data)
     for a, b in zip((*one.shape, *one.strides), (*other.shape, *other.strides), strict=True):

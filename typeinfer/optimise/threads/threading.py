@@ -107,7 +107,7 @@ class _Threading:
         may_inspect = is_asked and (self._work.is_open or bool(loop.children))
         self._arrays = Arrays(editor, description, touches, context, may_inspect=may_inspect)
         self._guard = self._variables.plan.guard if self._variables.uses_plan else Guard()
-        self._guard.add([*counting, *self._arrays.conditions])
+        self._guard.add([*counting, *self._variables.conditions, *self._arrays.conditions])
         counters = {
             site.node.writes()[0] for site in description.sites if site.opcode is op.ADVANCE
         }

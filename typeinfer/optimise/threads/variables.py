@@ -58,13 +58,16 @@ class Variables:
         self.carried: list[Carried] = []
         self.uses_plan = False
         """Whether some kind rests on the guard of `plan`."""
-        self._require_bound(raising)
+        self.conditions: list[Term] = []
+        """What else the guard must test."""
         names = [
             name
             for name in editor.info.carried(loop.loop)
             if footprints.origins(Phi(loop.head, name), Var(name)) != [Var(name)]
         ]
-        unread = [name for name in names if not self._readers(name)]
+        replaced = [name for name in names if self._readers(name) and self._is_replaced(name)]
+        unread = [name for name in names if name in replaced or not self._readers(name)]
+        self._require_bound(raising, replaced)
         for name in names:
             require(name in self._types, f"`{name}` has one type throughout")
         self.unread, alone = set(unread), list(unread)
@@ -105,6 +108,28 @@ class Variables:
         dependents = self._loop.dependents(name)
         return [site for site in self._sites if site in dependents and name in site.node.reads()]
 
+    def _is_replaced(self, name: str) -> bool:
+        """Whether the value at the head is unread, if the inner loops are not empty.
+
+        So it is with the counter after `for k in range(limit): ... break`.
+        """
+        loop, conditions = self._loop, list[Term]()
+        edges = [(loop.head, loop.head)]
+        for source, label in edges:
+            nodes, inner = self._editor.blocks[label], loop.region.loops.get(label, loop)
+            if first := next((n for n in nodes if name in (*n.reads(), *n.writes())), None):
+                if not legal(name not in first.reads()):
+                    return False
+                continue
+            targets = self._editor.successors(label)
+            is_entered = legal(source not in inner.order) and legal(inner.has_known_trips)
+            if label in inner.exits and (inner is loop or is_entered):
+                conditions += inner.exits[label].trips - 1, *inner.exits[label].conditions
+                targets = [to for to in targets if to in inner.order]
+            edges += ((label, to) for to in targets if (label, to) not in edges)
+        self.conditions += conditions
+        return True
+
     def _writers(self, name: str) -> list[Site]:
         return [site for site in self._sites if name in site.node.writes()]
 
@@ -122,8 +147,8 @@ class Variables:
 
     # What no chunk can know
 
-    def _require_bound(self, raising: Sequence[Label]) -> None:
-        live = self._editor.info.live[self._loop.head]
+    def _require_bound(self, raising: Sequence[Label], replaced: Sequence[str]) -> None:
+        live = self._editor.info.live[self._loop.head].difference(replaced)
         for node in self._editor.nodes([*self._loop.order, *raising]):
             if type(node) in (RequireBound, Unbind):
                 name, line = getattr(node, "name", ""), node.span.lineno

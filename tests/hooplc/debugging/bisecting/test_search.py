@@ -13,6 +13,7 @@ import hooplc
 from cfg import Assign, BinOp, Call, Const, Var
 from hoopl import Graph
 from hooplc.compiling.backends import llvm_backend
+from tests.threads import eagerly, last_chunk_first
 
 
 def rule_from(name, old, new):
@@ -324,6 +325,17 @@ def test_a_stated_difference_blames_no_rewrite(function, arguments, options, rea
     report = hooplc.bisect(function, arguments, **options)
     assert (report.verdict, report.culprits) == ("stated difference", [])
     assert reason in report.detail
+
+
+def test_stores_that_follow_an_exception_on_threads_are_a_stated_difference():
+    def fill(out):
+        for i in hooplc.prange(len(out)):
+            out[i] = 1 // i
+
+    with eagerly(), last_chunk_first():
+        report = hooplc.bisect(fill, (np.full(40, 7),))
+    assert (report.verdict, report.culprits) == ("stated difference", [])
+    assert "after one that raises" in report.detail
 
 
 def test_a_bad_rule_is_found_beside_a_stated_difference():

@@ -171,6 +171,56 @@ def test_totals_in_arrays():
     assert_threaded(totals, case(40), case(0), interpreted=True)
 
 
+def test_extremes_of_floats_in_an_array():
+    def peaks(a, labels, top):
+        for i in prange(len(a)):
+            top[labels[i]] = max(top[labels[i]], a[i])
+
+    a = np.array([-0.0, np.nan, 0.0, -3, 2, np.nan, 1] * 6)
+    assert_threaded(peaks, (a, np.arange(42) % 14, np.array([-1, np.nan] * 7)), interpreted=True)
+
+
+def test_a_row_with_a_mask_or_a_table():
+    def rows(a, out, columns):
+        for i in prange(len(a)):
+            chosen = a[i] > 0
+            out[i, chosen] = a[i, chosen]
+            out[i, columns] += 1
+
+    assert_threaded(rows, (reals(40, 4), np.zeros((40, 4)), np.array([3, 1])))
+
+
+PARTICLE = np.dtype([("x", "f8"), ("v", "f8"), ("trail", "f8", 40)])
+
+
+def test_records():
+    def move(particles):
+        for i in prange(len(particles)):
+            one = particles[i]
+            one["v"] = i
+            particles["x"][i] += particles[i]["v"]
+            one["trail"][:2] = one["x"]
+        return particles["x"].copy(), particles["trail"].copy()
+
+    assert_threaded(move, lambda: (np.ones(40, PARTICLE),), interpreted=True)
+
+
+def test_a_field_of_the_last_record_overlaps_the_records():
+    def follow(particles, trail):
+        for i in prange(1, len(trail)):
+            trail[i] = particles[0]["trail"][i - 1] + 1
+
+    assert_threaded(follow, lambda: (one := np.zeros(1, PARTICLE), one[0]["trail"]))
+
+
+def test_records_that_depend_on_each_other():
+    def follow(particles):
+        for i in prange(1, len(particles)):
+            particles[i]["x"] = particles["x"][i - 1] + 1
+
+    assert_declined("an item of `particles` that", follow, lambda: (np.zeros(9, PARTICLE),))
+
+
 def test_a_total_has_just_the_stores_before_an_exception():
     def count(labels, counts):
         for i in prange(len(labels)):
@@ -373,6 +423,13 @@ def filled_by_twos(a, s):
         s[1] = s[1] * 2 + i
 
 
+def a_table_before_the_counter(a, s):
+    rows = np.array([0, 1])
+    for i in prange(4):
+        a[rows][:, i] = 1
+        a[None, 0][0, i] = a[None, i][0, 0] + 1
+
+
 def table_that_changes(a, s):
     order = np.arange(12)
     for i in prange(len(a)):
@@ -407,6 +464,7 @@ def table_that_changes(a, s):
         filled_before_the_exit,
         filled_by_a_loop_that_may_not_run,
         filled_by_twos,
+        a_table_before_the_counter,
         table_that_changes,
     ],
 )

@@ -136,6 +136,32 @@ def test_last_values_and_other_induction_variables():
     assert_threaded(walk, *cases, (integers(50, 9), np.zeros(11), -1), interpreted=True)
 
 
+def test_the_counter_of_an_inner_loop_that_breaks():
+    def escape(out, limit):
+        for i in prange(len(out)):
+            for j in range(out.shape[1]):
+                for k in range(limit):
+                    if k * k > i + j:
+                        break
+                out[i, j] = k
+        return k
+
+    cases = [(np.zeros((40, width)), limit) for width in (3, 0) for limit in (5, 0)]
+    assert_threaded(escape, *cases, interpreted=True)
+
+
+def test_an_empty_inner_loop_leaves_the_last_iterations_value():
+    def escape(out, limit):
+        k = 7
+        for i in prange(len(out)):
+            for k in range(limit):  # noqa: B007
+                pass
+            out[i] = k
+            k = i
+
+    assert_threaded(escape, (np.zeros(40), 3), (np.zeros(40), 0))
+
+
 def by_induction(a, n):
     k, total = 1, a[0]
     for _ in prange(n):
@@ -314,6 +340,23 @@ def shows_the_class(a):
     return total
 
 
+def after_loops_of_any_length(a):
+    k = 0
+    for i in prange(len(a)):
+        for k in range(a[i] - 3):  # noqa: B007
+            pass
+        a[i] = k
+
+
+def after_a_search_that_may_fail(a):
+    k = 0
+    for i in prange(len(a)):
+        for j in range(4):
+            if j == a[i]:
+                k = j
+        a[i] = k
+
+
 def copies_two_types(a):
     either = a if len(a) > 3 else 1.5
     for _ in prange(len(a)):
@@ -356,6 +399,8 @@ def keeps_an_array(a):
         (both_orders, "reads `top`"),
         (shows_the_extreme, "reads `top`"),
         (shows_the_class, "reads `total`"),
+        (after_loops_of_any_length, "reads `k`"),
+        (after_a_search_that_may_fail, "reads `k`"),
         (copies_two_types, "one type"),
         (assigns_two_types, "one type"),
         (keeps_an_array, "sets to an array"),

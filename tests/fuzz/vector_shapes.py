@@ -109,7 +109,8 @@ class VectorShapes:
 
         def body():
             i, other = self.counters[-1], self.near(f"{self.counters[-1]} - m", "n - 1")
-            forms = [f"a[{i}] = max(a[{i}], {other} + 1)", f"a[{i}] += a[{i} - m]"]
+            alike = other.replace("b[", "a[")  # `max` takes one type
+            forms = [f"a[{i}] = max(a[{i}], {alike} + 1)", f"a[{i}] += a[{i} - m]"]
             forms += [f"if {other} < a[{i}]: a[{i}] = {other}", f"a[{i}] = a[{i} - 1]"]
             forms += [
                 f"b[{i}] = int({other}) % {self.pick('7', 'm')}",

@@ -21,7 +21,8 @@ _FORMS = {
     "range": "n | n | n | 1, n | n - 1, -1, -1 | 0, n, 2 | k, n | -2, n | 0, n, k + 1 | n + 1",
     "row": "i | i | i | i | i | i | n - 1 - i | i - 1 | i // 2 | k | p[i] | q[i] | i + k - 1",
     "column": "0 | 1 | 3 | k | i % 4 | q[i] % 4",
-    "flat": "i | i | 2 * i | 2 * i + 1 | 4 * i + {column} | i * k | i + n | p[i] | i * i // 4",
+    "flat": """i | i | 2 * i | 2 * i + 1 | 4 * i + {column} | i * k | i + n | p[i] | i * i // 4
+        | -i - 1 | -1""",
     "inner": "4 | 4 | 3 | k | i % 5 | 1, 4",
     "cell": "a[{row}, j] | a[{row}, j] | f[4 * i + j] | f[k * i + j] | s[j] | b[{row}, j]",
     "vector": "b[i] | a[{row}] | s | b[{row}] * 2 | np.sort(b[i]) | f[4 * i : 4 * i + 4]",

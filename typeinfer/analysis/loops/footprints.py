@@ -51,6 +51,7 @@ from typeinfer.types import NONE, Array, Records, Scalar, Slice, Static, Type, e
 _Origin: TypeAlias = Site | Operand
 _PLAIN_NODES = First, Goto, Branch, Return, Raise, RequireBound, Unbind
 _SUBSCRIPTS = {op.LOAD: 1, op.ROW: 1, op.SLICE: 1, op.STORE: 2, op.ASSIGN: 2}
+_NO_OBJECT = "uses no Python object, such as a list or an instance from outside the loop"
 
 
 class Functions(Protocol):
@@ -297,6 +298,8 @@ class Footprints:
             raise Unbounded
         if type(kind := site.operation.operands[position]) is not Slice:
             index = self._index(site, position)
+            if not root.path and legal(self._is_negative(index, site.label)):
+                index += Term.of(Length(root.operand, cast(Array, root.kind), axis))
             spelt, divisors = self._unknowns.spelt_out(index)
             index, divisors = (index, ()) if spelt.varies else (spelt, divisors)
             return Extent(index, index, (index, *divisors), site.label)
@@ -316,6 +319,12 @@ class Footprints:
         stop = stop or Term.of(Length(root.operand, cast(Array, root.kind), axis))
         presumed = start or ZERO, stop, step - 1 if step else ZERO
         return Extent(start or ZERO, stop - 1, presumed, site.label)
+
+    def _is_negative(self, index: Term, label: Label) -> bool:
+        with suppress(Unbounded):
+            highest = Bounds(self.region, label).of(index, HIGH)
+            return highest.term.is_negative and all(t.is_natural for t in highest.presumed)
+        return False
 
     def _index(self, site: Site, position: int) -> Term:
         assert site.operation
@@ -374,7 +383,7 @@ def raising_blocks(function: FunctionGraph) -> set[Label]:
 
 def _require_only_items(effects: Effects, line: int) -> None:
     others = (effects.reads | effects.writes) & ~Memory.ITEMS
-    condition = "uses no Python object" if others else "touches only the arrays that it is given"
+    condition = _NO_OBJECT if others else "touches only the arrays that it is given"
     condition = "draws no random number" if others is Memory.STREAMS else condition
     is_known = None not in (effects.read_operands, effects.written_operands)
     require(is_known and not others, f"line {line} {condition}")

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 
 import hooplc
 from hooplc import prange
+from lower.runtime.threads import POOL
 from tests.threads import (
     assert_as_range,
     assert_declined,
@@ -188,6 +189,18 @@ def test_a_row_with_a_mask_or_a_table():
             out[i, columns] += 1
 
     assert_threaded(rows, (reals(40, 4), np.zeros((40, 4)), np.array([3, 1])))
+
+
+def test_indices_that_count_from_the_end():
+    def mirror(a, out):
+        for i in prange(len(a)):
+            out[-i - 1] = a[i] + 1
+
+    cases = (reals(40), np.zeros(40)), (reals(41), np.zeros(40)), lambda: [reals(40)] * 2
+    assert_threaded(mirror, *cases)
+    with eagerly():
+        hooplc.jit(mirror)(*cases[0])
+        assert POOL.size == 3
 
 
 PARTICLE = np.dtype([("x", "f8"), ("v", "f8"), ("trail", "f8", 40)])

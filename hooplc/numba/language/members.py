@@ -64,11 +64,12 @@ def with_members(function: FunctionGraph) -> FunctionGraph:
     item_types = _item_types(function)
 
     def rewritten(node: Any) -> Iterator[Any]:
-        match value := getattr(node, "value", None):
+        value: Any = getattr(node, "value", None)
+        match value:
             case Attribute(owner, name) if not hasattr(np.ndarray, name):
                 value = _MaybeField(owner, name)
-            case Call(Const(store), (_, Const(str(name)), _) as operands) if store is setattr:
-                value = call_to(_field(name), *operands)
+            case Call(Const(store), (_, Const(str(name)), _) as given) if store is setattr:
+                value = call_to(_field(name), *given)
         if (stored := _stored_in(value)) and (kind := item_types.get(stored[0])):
             yield Assign("%item", call_to(cast_to(kind), value.operands[stored[1]]), span=node.span)
             operands = list(value.operands)

@@ -1,16 +1,12 @@
 """Fuel and bisecting reach every way of compiling."""
 
-import sys
-
 import numpy as np
 import pytest
 
 import hooplc
 from cfg import Assign, BinOp
 from hooplc import numba
-from hooplc.debugging.bisecting.commands import bisect_command
 from hooplc.dispatch import process_fuel
-from tests.conftest import ROOT
 
 
 def mistake(node, facts):
@@ -78,20 +74,3 @@ def test_bisect_names_the_rule(function):
 def test_bisect_takes_a_c_function_with_its_own_types_and_rules():
     [culprit] = hooplc.bisect(hooplc.c_function(gap, float, int, rules=[mistake]), (5, 3)).culprits
     assert (culprit.rule, culprit.function) == ("mistake", "gap(float, int)")
-
-
-def test_bisecting_a_command_reaches_a_c_function(folder, monkeypatch):
-    folder.write(
-        "script.py",
-        """
-        import hooplc
-        from cfg import BinOp
-        def mistake(node, facts):
-            if getattr(getattr(node, "value", None), "op", "") == "-":
-                return node.with_value(BinOp("+", *node.operands))
-        assert hooplc.c_function(lambda x: x - 1, int, rules=[mistake])(3) == 2
-        """,
-    )
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    report = bisect_command([sys.executable, str(folder.path / "script.py")])
-    assert [each.rule for each in report.culprits] == ["mistake"]

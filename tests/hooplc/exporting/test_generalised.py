@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -133,3 +135,18 @@ def test_dask_and_xarray():
     labelled = xr.DataArray(CUBE, dims=[*"abc"])
     found = xr.apply_ufunc(vecdot, labelled, labelled, input_core_dims=[["b"], ["b"]])
     xr.testing.assert_identical(found, (labelled**2).sum("b"))
+
+
+def test_both_kinds_can_use_threads():
+    def rules_of(ufunc):
+        compiled = (each for loop in ufunc._loops.values() for each in loop._compilations.values())
+        return {rewrite.rule for each in compiled for rewrite in each.rewrites}
+
+    rows = np.random.default_rng(0).random((2000, 100))
+    dot = hooplc.guvectorize(["f8[:], f8[:], f8[:]"], "(n),(n)->()", parallel=True)(vecdot.py_func)
+    root = hooplc.vectorize(lambda x: math.sqrt(x), parallel=True)
+    assert (dot(rows, rows[0]) == vecdot(rows, rows[0])).all()
+    assert (root(rows) == np.sqrt(rows)).all()
+    assert "thread_loop" in rules_of(dot) & rules_of(root) - rules_of(vecdot)
+    with pytest.raises(ValueError, match=r"domain error|nonnegative"):
+        root(rows - 0.001)

@@ -193,6 +193,16 @@ def test_a_signature_binds_names_when_it_decorates():
     assert [f(1) for f in made] == [12] * 3 + [23] * 3 and njit(lambda f: f(2))(made[0]) == 14
 
 
+def test_a_function_that_is_sent_keeps_its_declarations():
+    offset = 1
+    jitted = njit("f4(u1)", locals={"y": float32})(lambda x: (y := x + offset) * y)
+    offset = None
+    assert (
+        repr(pickle.loads(pytest.importorskip("cloudpickle").dumps(jitted))(258))
+        == "np.float32(9.0)"
+    )
+
+
 def test_a_range_takes_floats():
     assert outcomes(njit(lambda x: [i for i in range(x / 2, x)]), 5) == {"[2, 3, 4]"}  # noqa: C416
 

@@ -104,8 +104,10 @@ class _Writer:
             last = ["np.random.normal()", "RNG.random()", "random.gauss()"] if self.draws else []
             self.line(f"return {', '.join([*list(self.scope)[-5:], *last])}")
         else:
-            self.line(f"return {(result := self.scalar(2))}")
-            sample = self.tamed(self.evaluate(result))
+            if (value := self.evaluate(result := self.scalar(2))) is None:  # this time's draw
+                result, value = "1", 1
+            self.line(f"return {result}")
+            sample = self.tamed(value)
             # The stand-in has the helper's result type, and none of its loops or stores.
             self.globals[name] = lambda *_: sample
         self.definitions.append("\n".join(self.lines))

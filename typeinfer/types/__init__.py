@@ -41,16 +41,18 @@ from typeinfer.types.structures import (
     Slice,
     Static,
     Tuple,
+    is_dynamic,
+)
+from typeinfer.types.structures import Partial as Partial
+from typeinfer.types.unions import (
     Union,
     erased,
-    is_dynamic,
     is_number,
     leaves,
     optional,
     untagged,
     with_array_class,
 )
-from typeinfer.types.structures import Partial as Partial
 
 __all__ = [
     "ADDRESS",

@@ -21,7 +21,8 @@ from typeinfer.types.facts import (
 )
 from typeinfer.types.joins import StrictTypes
 from typeinfer.types.model import NEVER, Scalar, Type
-from typeinfer.types.structures import OBJECT, Closure, Compound, Container, Object, Static, Union
+from typeinfer.types.structures import OBJECT, Closure, Compound, Container, Object, Static
+from typeinfer.types.unions import Union
 
 MOST_DEPTH = 6
 """Nothing is known of the items of a container that is nested more deeply."""

@@ -29,9 +29,8 @@ from typeinfer.types.structures import (
     Slice,
     Static,
     Tuple,
-    Union,
-    optional,
 )
+from typeinfer.types.unions import Union, optional
 
 
 class UnsupportedValue(TypeError):

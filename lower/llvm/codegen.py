@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from ctypes import c_size_t, c_void_p, string_at
 from functools import cache
 
-from lower.llvm.effort import is_crowded
+from lower.llvm.effort import Effort, is_crowded
 from lower.runtime.llvm import call, checked, host, owned, text
 from lower.runtime.locking import LOCK
+
+_TIDYING = "SROA", "SimplifyCFG", "InstCombine", "LoopRotate", "SimplifyCFG"
 
 
 @cache
@@ -40,17 +42,25 @@ def _optimised(llvm_ir: str, level: int) -> Iterator[c_void_p]:
         call("SetDataLayout", module, _data_layout())
         checked("VerifyModule", module)  # on invalid IR the passes may hang or abort
         if level:
-            _run_passes(module, level, packs_straight_code=level == 3 and not is_crowded(llvm_ir))
+            effort = Effort.marked_in(llvm_ir)
+            packs = level == 3 and effort is Effort.FULL and not is_crowded(llvm_ir)
+            _run_passes(module, level, effort, packs_straight_code=packs)
         yield module
 
 
-def _run_passes(module: c_void_p, level: int, *, packs_straight_code: bool) -> None:
+def _run_passes(module: c_void_p, level: int, effort: Effort, *, packs_straight_code: bool) -> None:
     """Neither a pass builder nor its pipeline can be used twice."""
     with owned(call("CreatePipelineTuningOptions"), "DisposePipelineTuningOptions") as options:
         call("PTOSetLoopVectorization", options, level == 3)
         call("PTOSetSLPVectorization", options, packs_straight_code)
         with owned(call("CreatePassBuilder", _target(level), options), "DisposePassBuilder") as pb:
-            passes = call("buildPerModuleDefaultPipeline", pb, level)
+            if effort is Effort.TIDY:
+                passes = call("CreateNewModulePassManager")
+                for name in _TIDYING:
+                    call(f"module_Add{name}Pass", passes)
+            else:
+                most = 2 if effort is Effort.FULL else 1
+                passes = call("buildPerModuleDefaultPipeline", pb, min(level, most))
             with owned(passes, "DisposeNewModulePassManger"):  # so spelt
                 call("RunNewModulePassManager", passes, module, pb, is_long=True)
 

@@ -1,9 +1,12 @@
 """Where LLVM's time would be wasted: it takes longer than all our own stages together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from enum import Enum
 from itertools import groupby
 
 from lower.ssa.ir import Block, Fork, Function, Jump
+from typeinfer.machine.primitives import NativeFunction, Region
+from typeinfer.machine.vectors import Vector
 
 MOST_BLOCKS = 1500
 """About 300 `if` statements. Beyond this, several of LLVM's passes take quadratic time."""
@@ -15,6 +18,52 @@ MOST_TRACKED_RESULTS = 32
 """Words. Constant propagation takes cubic time in the fields of a struct, unless it is nested."""
 MOST_INLINED = 500
 """Instructions. Inlining a chain of calls from its far end takes quadratic time in its length."""
+
+
+class Effort(Enum):
+    """How many of LLVM's passes a module repays. Its text ends with the value, a comment."""
+
+    TIDY = "; its loops are in lanes already"
+    """Only local simplification, in less than half of the time."""
+    VECTORISE = "; its loops only compute"
+    """LLVM's O1, and its loop vectoriser."""
+    FULL = ""
+    """LLVM's O2, and both vectorisers. O3 makes none of the benchmarks faster."""
+
+    @classmethod
+    def marked_in(cls, llvm_ir: str) -> "Effort":
+        """The effort that a module's text asks for."""
+        return next(each for each in cls if each.value in llvm_ir)
+
+
+def effort_for(functions: Sequence[Function]) -> Effort:
+    """Calls bring inlining, temporaries and containers, whose loads need all of the passes."""
+    bodies = [function for function in functions if not function.exported]
+    if len(bodies) != 1 or bodies[0].inlinable:
+        return Effort.FULL
+    hot = hot_blocks(bodies[0])
+    details = (each.detail for block in hot for each in block.instructions)
+    if any(type(d) is Region or (type(d) is NativeFunction and not d.pure) for d in details):
+        return Effort.FULL
+    loops = {head: loop for head, loop in _loops(bodies[0]) if head in hot}
+    in_lanes = {head for head in loops if any(type(w.type) is Vector for w in head.parameters)}
+    # Copies of a loop share its place in the source. The scalar ones only finish what lanes leave.
+    served = {head.terminator.span for head, loop in loops.items() if loop & in_lanes}
+    is_done = in_lanes and all(head.terminator.span in served for head in loops)
+    return Effort.TIDY if is_done else Effort.VECTORISE
+
+
+def _loops(function: Function) -> Iterator[tuple[Block, set[Block]]]:
+    """Each loop's head and blocks."""
+    position, incoming = {b: at for at, b in enumerate(function.blocks)}, function.incoming()
+    for head, edges in incoming.items():
+        if pending := [source for source, _ in edges if position[source] >= position[head]]:
+            loop = {head}
+            for block in pending:
+                if block not in loop:
+                    loop.add(block)
+                    pending += (source for source, _ in incoming[block])
+            yield head, loop
 
 
 def not_worth_inlining(functions: Sequence[Function]) -> set[str]:

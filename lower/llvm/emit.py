@@ -1,6 +1,6 @@
 """SSA as the text of an LLVM module. Text is twenty times quicker to build than llvmlite's IR."""
 
-from lower.llvm.effort import hot_blocks, not_worth_inlining, not_worth_optimising
+from lower.llvm.effort import effort_for, hot_blocks, not_worth_inlining, not_worth_optimising
 from lower.llvm.instructions import Writer, llvm_type, path_to, quoted, result_type, spell, tag_of
 from lower.module import Module
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump
@@ -48,6 +48,7 @@ class Emitter(Writer):
             _METADATA,
             *_REGIONS,
             *(f"!{n} = distinct !{{!{n}, {hints}}}" for n, hints in self._loop_hints.values()),
+            effort_for(self.module.functions).value,
             "",
         ])  # fmt: skip
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 
 from lower.llvm import codegen
+from lower.llvm.effort import Effort
 from lower.runtime.llvm import call
 
 _REMARK = re.compile(r"^remark: .*?:(\d+):(\d+): (?:loop not vectorized: )?(.*)", re.MULTILINE)
@@ -36,4 +37,5 @@ def vectoriser_remarks(llvm_ir: str) -> list[tuple[str, int, int]]:
 if __name__ == "__main__":
     for option in _OPTIONS:
         call("SetCommandLine", "hooplc", option)
-    codegen.optimised_ir(sys.stdin.buffer.read().decode())
+    text = sys.stdin.buffer.read().decode()
+    codegen.optimised_ir(text.replace(Effort.TIDY.value, Effort.VECTORISE.value))

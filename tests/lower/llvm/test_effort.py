@@ -1,5 +1,7 @@
 import re
 
+import numpy as np
+
 import hooplc
 from lower.llvm import effort
 from tests.typeinfer.snippets import define
@@ -40,4 +42,23 @@ def test_a_function_that_only_moves_a_long_tuple_is_not_optimised():
             assert compiled(items) == compiled.py_func(items)
         assert (
             set(re.findall(r"@(\S+)\(.* optnone", compiled.compile_for(items).llvm_ir)) == symbols
+        )
+
+
+def test_the_effort_follows_from_what_the_hot_loops_do():
+    steps = "for i in range(n):\n  k = i\n  while k > 1:\n"
+    steps += "   k = k // 2 if k % 2 == 0 else 3 * k + 1\n   t += 1"
+    plain = "for i in range(len(a)):\n  a[i] += 1"
+    for lines, wanted in [
+        (steps, effort.Effort.TIDY),
+        (plain, effort.Effort.VECTORISE),
+        (f"{steps}\n {plain}", effort.Effort.VECTORISE),
+        ("for i in range(n):\n  t += len([i] * i)", effort.Effort.FULL),
+        ("t += n", effort.Effort.FULL),
+    ]:
+        function = define(f"def f(a, n):\n t = 0\n {lines}\n return t")
+        compiled = hooplc.jit(function)
+        assert compiled(np.ones(9), 50) == function(np.ones(9), 50)
+        assert effort.Effort.marked_in(compiled.compile_for(np.ones(9), 50).llvm_ir) is wanted, (
+            lines
         )

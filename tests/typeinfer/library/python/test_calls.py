@@ -109,7 +109,7 @@ def test_promotion_belongs_to_the_function_that_asks_for_it():
 
 def test_types_that_grow_with_each_call_are_refused():
     assert "error:" in refusal(
-        define("def grow(t, n):\n return grow(t + (n,), n - 1) if n else 0"), (), 3
+        define("def grow(t, n):\n return grow(t + (n, 0.5), n - 1) if n else 0"), (), 3
     )
 
 

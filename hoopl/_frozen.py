@@ -31,6 +31,20 @@ class _AttrsFields:
         return self._owner.__attrs_attrs__
 
 
+class _Initialiser:
+    """A class's `__init__`, which is compiled when first asked for. Most programs need few."""
+
+    def __init__(self, fields: dict[str, _Field]) -> None:
+        self._fields = fields
+
+    def __set_name__(self, owner: Any, _name: str) -> None:
+        self._owner = owner
+
+    def __get__(self, instance: object, subclass: type) -> Any:
+        self._owner.__init__ = function = _initialiser(self._owner, self._fields)
+        return function.__get__(instance, subclass)
+
+
 def _frozen(
     cls: Any = None, /, *, eq: bool = True, repr: bool = True, cache_hash: bool = False
 ) -> Any:
@@ -57,7 +71,7 @@ def _frozen(
         "__qualname__": cls.__qualname__,
         "__attrs_attrs__": _AttrsFields(),
         "__match_args__": tuple(name for name, each in taken.items() if not each.get("kw_only")),
-        "__init__": _initialiser(cls, taken),
+        "__init__": _Initialiser(taken),
         "__setattr__": _set_once,
         "__delattr__": _refuse,
         **({"__repr__": represent} if repr else {}),
@@ -74,19 +88,16 @@ def _frozen(
 
 def _initialiser(cls: type, fields: dict[str, _Field]) -> Any:
     positional, keywords, lines = ["self"], [], []
+    names: dict[str, Any] = {"fields": fields, "__name__": cls.__module__}
     for name, each in fields.items():
         parameter = name.lstrip("_")
         default = f"=fields[{name!r}]['default']" if "default" in each else ""
         (keywords if each.get("kw_only") else positional).append(parameter + default)
-        lines.append(f"put(self, {name!r}, {parameter})")
+        names[f"set_{name}"] = getattr(cls, name).__set__  # twice as quick as `object.__setattr__`
+        lines.append(f"set_{name}(self, {parameter})")
     if hasattr(cls, "__attrs_post_init__"):
         lines.append("self.__attrs_post_init__()")
     parameters = ", ".join([*positional, "*", *keywords] if keywords else positional)
-    names: dict[str, Any] = {
-        "fields": fields,
-        "put": object.__setattr__,
-        "__name__": cls.__module__,
-    }
     exec(f"def __init__({parameters}): {'; '.join(lines) or 'pass'}", names)
     names["__init__"].__qualname__ = f"{cls.__qualname__}.__init__"
     return names["__init__"]
@@ -129,7 +140,9 @@ def _refuse(_self: object, _name: str) -> NoReturn:
 def represent(thing: Any) -> str:
     """The `repr` of a frozen instance, of an attrs one, or of one with `__match_args__`."""
     names = getattr(thing, "__match_args__", ())
-    if hasattr(thing, "__attrs_attrs__"):
+    if (fields := vars(type(thing)).get("_fields_")) is not None:
+        names = [name for name, each in fields.items() if each.get("repr", True)]
+    elif hasattr(thing, "__attrs_attrs__"):
         names = [each.name for each in thing.__attrs_attrs__ if each.repr]
     return f"{type(thing).__name__}({', '.join(f'{n}={getattr(thing, n)!r}' for n in names)})"
 

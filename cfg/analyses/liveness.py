@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cfg.ir.function import FunctionGraph
-from hoopl import Backward, C, Graph, Label, Last, Result
+from hoopl import Backward, Label, Last, Result
+from hoopl.graphs.graph import outline_of
 from hoopl.lattices import SetUnion
 
 LIVE = SetUnion()
@@ -42,7 +43,7 @@ def live_variables(function: FunctionGraph) -> Mapping[Label, frozenset[str]]:
         read, written = effects[node.label]
         return transfer(node, live.difference(written).union(read))
 
-    return Backward(LIVE, by_blocks).run(outline(function), [function.entry]).facts
+    return Backward(LIVE, by_blocks).run(outline_of(function.graph), [function.entry]).facts
 
 
 def _effect_of(nodes: Sequence[Any]) -> tuple[set[str], set[str]]:
@@ -53,8 +54,3 @@ def _effect_of(nodes: Sequence[Any]) -> tuple[set[str], set[str]]:
         written.update(names)
         read.update(node.reads())
     return read, written
-
-
-def outline(function: FunctionGraph) -> Graph[C, C]:
-    """The graph without its middle nodes, for an analysis that takes a block at a time."""
-    return Graph.of_blocks((block.first, block.last) for block in function.graph.blocks.values())

@@ -69,6 +69,15 @@ class Map(Generic[K, V]):
         large = trie.put(self._large, key, (age, value))
         return Map(missing, self._small, large, self._size + (entry is None))
 
+    def _updated(self, facts: Mapping[K, V]) -> Map[K, V]:
+        """As `set` for each of these, none of which is the missing fact."""
+        if self._large is None:
+            return _of_dict({**self._small, **facts}, self.missing)
+        updated = self
+        for key, value in facts.items():
+            updated = updated.set(key, value)
+        return updated
+
     def discard(self, key: K) -> Map[K, V]:
         """A map in which `key` has the missing fact."""
         if key not in self:

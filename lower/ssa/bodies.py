@@ -32,7 +32,7 @@ from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
 from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, numbers_of, owners_of, word_types, words_of
-from typeinfer.machine.words import Number, is_too_large
+from typeinfer.machine.words import Number, any_too_large, is_too_large
 from typeinfer.types import (
     ADDRESS,
     BOOL,
@@ -139,7 +139,7 @@ class BodyBuilder(BlockBuilder, Caller):
 
     def in_registers(self, words: Sequence[Word]) -> Sequence[Word]:
         """The words, after raising for any constant int among them that is too large."""
-        if not any(map(is_too_large, words)):
+        if not any_too_large(words):
             return words
         self._fail(self.constant(BOOL, True), OverflowError, (INT_OVERFLOW,))
         return [word.like(0) if is_too_large(word) else word for word in words]

@@ -47,3 +47,24 @@ def test_a_cached_hash_is_not_pickled():
     copy = pickle.loads(pickle.dumps(point))
     assert copy == point
     assert not hasattr(copy, "_hash")
+
+
+def test_a_subclass_may_be_the_first_to_need_the_initialiser():
+    @frozen
+    class Base:
+        x: int
+
+    class Doubled(Base):
+        def __init__(self, x):
+            super().__init__(2 * x)
+
+    assert (Doubled(2).x, Base(2).x, Doubled(3).x) == (4, 2, 6)
+
+
+def test_showing_an_instance_does_not_load_attrs(folder):
+    shown = folder.output_of("""
+        import sys
+        from cfg import Var
+        print(repr(Var("x")), "attrs" in sys.modules)
+    """)
+    assert shown.strip() == "Var(name='x') False"

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from cfg import FunctionGraph, Instruction, Var
-from cfg.analyses.liveness import outline
 from hoopl import First, Forward, Label, Last, Lattice, Loop
+from hoopl.graphs.graph import outline_of
 from hoopl.graphs.traversal import predecessors
 from hoopl.lattices import BOTTOM, TOP, Map, MapOf
 from typeinfer.ir.operation import applied
@@ -87,7 +87,8 @@ class Definitions:
         }
         """By its head, the variables that each loop assigns."""
         analysis = Forward(_DEFINITIONS, self._transfer, name="definitions")
-        self._facts = analysis.run(outline(function), {function.entry: _DEFINITIONS.of()}).facts
+        entries = {function.entry: _DEFINITIONS.of()}
+        self._facts = analysis.run(outline_of(function.graph), entries).facts
         self.sources = {
             label: [source for source in sources if source in self._facts]
             for label, sources in predecessors(function.graph).items()
@@ -102,8 +103,8 @@ class Definitions:
             return dict.fromkeys(node.successors(), facts)
         if isinstance(node, First):
             phis = dict.fromkeys(self.assigned.get(node.label, ()), node.label)
-            for name, definition in {**phis, **self._last[node.label]}.items():
-                facts = facts.set(name, definition)
+            if defined := {**phis, **self._last[node.label]}:
+                return facts._updated(defined)
         return facts
 
     def at_start(self, label: Label, name: str) -> Definition:

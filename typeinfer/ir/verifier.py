@@ -12,11 +12,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Return, Var, live_variables
-from cfg.analyses.liveness import outline
 from cfg.ir.nodes import Unbind
 from cfg.ir.values import Operand
 from cfg.verifier import invalid_node
 from hoopl import First, Forward, Label, Last, Lattice
+from hoopl.graphs.graph import outline_of
 from typeinfer.ir.conversions import ConvertIfBound
 from typeinfer.ir.operation import applied
 from typeinfer.types import (
@@ -108,7 +108,7 @@ def _solve(
         n: frozenset({erased(kind)}) for n, kind in zip(function.parameters, arguments, strict=True)
     }
     analysis = Forward(_ReachingTypes(), transfer)
-    return analysis.run(outline(function), {function.entry: entry}).facts
+    return analysis.run(outline_of(function.graph), {function.entry: entry}).facts
 
 
 def _step(node: Instruction, reaching: Reaching) -> None:

@@ -15,7 +15,7 @@ from typeinfer.machine.meanings import MEANINGS, Domain, Typing, Value, traps
 from typeinfer.machine.primitives import NativeFunction, Primitive
 from typeinfer.machine.records import Datum, assemble, numbers_of, word_types, words_of
 from typeinfer.machine.vectors import lanewise
-from typeinfer.machine.words import Number, Word, is_too_large
+from typeinfer.machine.words import Number, Word, any_too_large
 from typeinfer.types import BOOL, OWNER, Compound, Scalar, Static, Type, Union, type_of
 from typeinfer.types.model import INT_OVERFLOW, Encoded
 
@@ -117,7 +117,7 @@ class Evaluator(Machine):
         self._steps = outer
 
     def _require_registers(self, words: Sequence[Word]) -> None:
-        if any(map(is_too_large, words)):
+        if any_too_large(words):
             self.fail_if(self.constant(BOOL, True), OverflowError, INT_OVERFLOW)
 
     def _copy(self, source: Datum, target: Datum) -> None:

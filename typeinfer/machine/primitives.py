@@ -14,6 +14,8 @@ from typeinfer.types import Scalar
 class Primitive(Enum):
     """An instruction on words. Some take a detail, which is known when compiling."""
 
+    __hash__ = object.__hash__  # an enum's own is in Python, and many tables have these as keys
+
     ADD = auto()
     SUBTRACT = auto()
     MULTIPLY = auto()

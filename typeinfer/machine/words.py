@@ -1,7 +1,7 @@
 """Words: values in registers, whose operators emit primitives so that expansions are formulas."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from typeinfer.machine.meanings import MEANINGS, NUMBERS, Typing, wrap
@@ -185,6 +185,14 @@ Steps: TypeAlias = Sequence[tuple[Word, Word]]
 """Pairs of an index and a stride in bytes."""
 
 
+def any_too_large(words: Iterable[Word]) -> bool:
+    """Whether one of these `is_too_large`. Every primitive asks, and few words are constants."""
+    for word in words:  # noqa: SIM110 (a generator would double the time)
+        if word.constant is not None and is_too_large(word):
+            return True
+    return False
+
+
 def is_too_large(word: Word) -> bool:
     """Whether this is a constant Python int that no register can hold."""
     return (
@@ -200,6 +208,8 @@ class Emitter(ABC):
 
     def constant(self, kind: Scalar, value: Any) -> Word:
         """A constant word. A Python int keeps its size, and raises only where it is used."""
+        if kind is INT and type(value) is int:
+            return Word(self, kind, "", value)
         if kind.is_integer and isinstance(value, float) and not value.is_integer():
             return Word(self, kind, "", value)  # a mistake, which the verifier will locate
         if kind.kind in "bf":
@@ -270,7 +280,7 @@ def _fold(
 ) -> Word | None:
     """Settle a primitive on constant integers, so that `x // 2` emits no test for zero."""
     known = [word for word in operands if word.constant is not None]
-    if not known or any(map(is_too_large, known)):
+    if not known or any_too_large(known):
         return None
     first, last = operands[0], operands[-1]
     if primitive is Primitive.SELECT:
@@ -286,6 +296,8 @@ def _fold(
         return other if known[0].constant == (primitive is Primitive.AND) else known[0]
     if primitive in _RIGHT_IDENTITY and last.constant == _RIGHT_IDENTITY[primitive]:
         return first
+    if primitive is Primitive.REMAINDER and last.constant == 1:
+        return last.like(0)
     if primitive in (Primitive.ADD, Primitive.MULTIPLY):
         return last if first.constant == _RIGHT_IDENTITY[primitive] else None
     return None

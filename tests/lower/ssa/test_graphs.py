@@ -77,14 +77,15 @@ def test_phis_of_one_block_are_read_before_any_is_written():
     assert hooplc.jit(rotate)(1, 2, 3, 4.0) == (2, 3, 1)
 
 
-def test_a_value_is_converted_on_the_edge_into_a_join():
+def test_a_value_keeps_its_class_across_a_join():
     def widened(x, flag):
         total = 0.5
         if flag:
             total = x
         return total
 
-    assert repr(hooplc.jit(widened)(np.float32(2), False)) == "np.float32(0.5)"
+    results = [hooplc.jit(widened)(np.float32(2), flag) for flag in (False, True)]
+    assert repr(results) == "[0.5, np.float32(2.0)]"
 
 
 def test_a_variable_that_may_be_unbound_needs_no_stack_slot():

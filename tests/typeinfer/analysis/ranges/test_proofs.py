@@ -7,6 +7,7 @@ The whole transfer is proved on each node of the conformance cases, against the 
 import operator
 from contextlib import suppress
 from functools import partial, reduce
+from itertools import product
 
 import pytest
 
@@ -117,6 +118,7 @@ def explore(monkeypatch, opcode, transfer_function):
 
 BY_COUNT = op.LSHIFT, op.RSHIFT, op.POW
 BY_VALUE = [row for row in ARITHMETIC if row.functions and not row.converts and row not in BY_COUNT]
+BY_VALUE.remove(op.ADVANCE)  # which is ADD's function again
 
 
 @pytest.mark.parametrize("opcode", BY_VALUE, ids=str)
@@ -160,7 +162,7 @@ def test_a_wrong_function_is_not_proved(monkeypatch):
 
 def keeps_its_word(node, before, after):
     """Whether, from any state that `before` allows, the node reaches one that `after` allows."""
-    for integers, seconds in (Mathematical, 2), (BitVector, 60):
+    for seconds, integers in product([0.5, 5, 300], [Mathematical, BitVector]):
         solver = Solver(integers, seconds)
         walk = Symbolic(*before, Context(standard_table(), StrictTypes(), None), solver)
         broken = False
@@ -173,8 +175,8 @@ def keeps_its_word(node, before, after):
                         for claim in claims(name, fact, walk.state_after(path)):
                             broken |= path.condition & (claim ^ True)
         with suppress(OutOfTime):
-            if solver.model(broken) is None:
-                return True
+            if (is_kept := solver.model(broken) is None) or integers is BitVector:
+                return is_kept
     return False
 
 

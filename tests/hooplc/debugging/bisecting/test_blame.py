@@ -11,6 +11,7 @@ from hooplc.compiling.arguments import actual_types
 from hooplc.debugging.bisecting.experiment import Experiment
 from hooplc.debugging.bisecting.plans import Mode, Plan
 from hooplc.debugging.bisecting.report import FalseFact
+from hooplc.debugging.subjects import by_position
 from hooplc.dispatch.options import Options
 from tests.conformance.cases import arrays, basics, control, optional, scalars
 from tests.support import fresh, outcome
@@ -176,7 +177,7 @@ MODULES = {
 def test_no_fact_of_the_conformance_cases_is_false(stage):
     notes = []
     for function, cases in (entry for module in MODULES[stage] for entry in module.SAME.items()):
-        arguments = fresh(cases[0])
+        arguments = by_position(function, fresh(cases[0]), {})
         experiment = Experiment(Plan(Mode.INTERPRETED, watch=stage), notes.append)
         compiled = experiment.compile(function, actual_types(function, arguments), Options())
         got, want = outcome(compiled._run, (arguments,)), outcome(function, fresh(cases[0]))

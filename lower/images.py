@@ -1,18 +1,14 @@
 """From LLVM IR to an image that can be loaded, with the routines that it calls."""
 
-import ctypes
-import sys
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from lower.boundary import capi
-from lower.boundary.hashing import BUDGET, HASH, build_selector
 from lower.boundary.routines import call_object
 from lower.llvm.codegen import object_code
 from lower.llvm.emit import Emitter
 from lower.llvm.frames import frame_bytes
 from lower.module import Module
-from lower.runtime.loading import LOCK, Image, LoadedCode
+from lower.runtime.loading import LOCK, Image
 from lower.runtime.stack import SMALL_FRAMES, StackUse
 from lower.ssa.ir import Function
 from lower.ssa.plain import lower_routine, routines_of
@@ -29,7 +25,7 @@ def build_image(module: Module, llvm_ir: str, guard: Callable[[Function], Functi
         use = StackUse(frame_bytes(module.functions, image.code), _calls_out(module))
         if use.frames <= SMALL_FRAMES:
             return image._replace(stack=use)
-        check = _support_image([guard(module.functions[-1])], 0)
+        check = support_image([guard(module.functions[-1])], 0)
         return image._replace(stack=use, guard=check._replace(stack=use))
 
 
@@ -56,7 +52,8 @@ def _image_of(module: Module, llvm_ir: str, level: int) -> Image:
     return Image(code, exports, objects, (*needs.values(),), imports=imports)
 
 
-def _support_image(functions: Sequence[Function], level: int) -> Image:
+def support_image(functions: Sequence[Function], level: int) -> Image:
+    """The image of some functions of our own, optimised at this level."""
     module = Module(functions)
     return _image_of(module, Emitter(module).text, level)
 
@@ -71,27 +68,4 @@ def _compile_routines(wanted: list[NativeFunction]) -> None:
             pending += routines_of([lowered[routine]])
     if lowered:
         level = 3 if any(routine.hot for routine in lowered) else 0
-        _routine_images.update(dict.fromkeys(lowered, _support_image([*lowered.values()], level)))
-
-
-class Selector:
-    """The loaded code that picks one of a `Dispatcher`'s buckets."""
-
-    def __init__(self, array_class: type | None) -> None:
-        with LOCK:
-            self._code = LoadedCode(_support_image(build_selector(array_class), 1))
-        self.address = self._code.address
-        signature = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, *[ctypes.c_int64] * 2)
-        self._hash = signature(self._code.addresses[HASH.symbol])
-
-    def hash_of(self, arguments: tuple[object, ...]) -> int:
-        """The hash that a call with these arguments is routed by."""
-        return int(self._hash(id(arguments) + capi.TUPLE_ITEMS, len(arguments), BUDGET))
-
-
-def selector() -> Selector:
-    """The process's selector, which knows arrays once the user has loaded NumPy."""
-    return _selector(getattr(sys.modules.get("numpy"), "ndarray", None))
-
-
-_selector = cache(Selector)
+        _routine_images.update(dict.fromkeys(lowered, support_image([*lowered.values()], level)))

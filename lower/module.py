@@ -15,14 +15,13 @@ from lower.boundary.wrapper import VECTORCALL, Body
 from lower.runtime.failures import FailureTable
 from lower.ssa.bodies import BodyBuilder, Substitute
 from lower.ssa.graphs import lower_graph
-from lower.ssa.inlining import inline_body
 from lower.ssa.ir import Function
 from lower.ssa.plain import lower_routine, routines_of
 from lower.ssa.simplifying import straighten
 from typeinfer.ir.operation import applied
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.table import Signature
-from typeinfer.machine import NativeFunction
+from typeinfer.machine import Datum, NativeFunction
 from typeinfer.types import Object, Type, erased
 
 if TYPE_CHECKING:
@@ -65,8 +64,6 @@ class Module:
 
 
 class _Unit:
-    inline = staticmethod(inline_body)
-
     def __init__(
         self, program: Mapping[Signature, TypedFunction], fuel: Fuel, nogil: bool, fastmath: bool
     ) -> None:
@@ -126,6 +123,13 @@ class _Unit:
         unit.nogil, unit.suffix = False, f"{self.suffix}.gil"
         vars(unit).update(with_gil=unit, on_threads=self)
         return unit
+
+    def inline(
+        self, m: BodyBuilder, body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]
+    ) -> Datum:
+        from lower.ssa.inlining import inline_body
+
+        return inline_body(m, body, arguments, declined)
 
     def in_chunks(self, m: BodyBuilder, *arguments: Any, **options: Any) -> None:
         from lower.threads.outlining import in_chunks

@@ -76,5 +76,6 @@ def test_decorating_loads_no_compiler_and_a_first_call_nothing_heavy(folder):
         print(among("cfg typeinfer llvmlite attrs numpy"))
         print(total(4), among("numpy networkx hypothesis attrs llvmlite.binding inspect fractions"))
         print(among("typeinfer.library.standard typeinfer.library.python.calls"))
+        print(among("typeinfer.optimise.fusion lower.memory.stacking lower.selecting cfg.verifier"))
     """)
-    assert loaded.splitlines() == ["[]", "6 []", "[]"]
+    assert loaded.splitlines() == ["[]", "6 []", "[]", "[]"]

@@ -10,12 +10,12 @@ from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
-from cfg import FunctionGraph, verify
+from cfg import FunctionGraph
 from cfg.diagnostics import Diagnostic
-from cfg.verifier import InvalidGraph
 from hoopl import Fuel, HooplError, loop_nest
 from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
+from typeinfer.ir.fusible import fusible_in
 from typeinfer.ir.hints import asks_for_threads
 from typeinfer.ir.operation import applied
 from typeinfer.ir.table import Context, Outlined, Signature, invocation_of
@@ -23,7 +23,6 @@ from typeinfer.ir.verifier import verify_types
 from typeinfer.optimise.calls import inline_library, summarise_calls
 from typeinfer.optimise.combined import infer
 from typeinfer.optimise.dead_code import without_dead_code
-from typeinfer.optimise.fusion import fuse_arrays
 from typeinfer.types import Type, Union
 
 if TYPE_CHECKING:
@@ -218,12 +217,20 @@ def _loop_passes() -> list[Stage]:
     return [Stage(THREADING, thread), *passes]
 
 
+def _fuse(function: FunctionGraph, job: Job) -> FunctionGraph:
+    if not any(map(fusible_in, function.graph.nodes())):
+        return function
+    from typeinfer.optimise.fusion import fuse_arrays
+
+    return fuse_arrays(function, job.fuel)
+
+
 THREADING = "loops.thread"
 _SPECIALISE = Stage("specialise", specialise)
 _AFTER_LOOP_PASSES = (
     Stage("loops", lambda function, job: function),
     Stage("clean up", lambda function, job: without_dead_code(function, job.fuel)),
-    Stage("fuse", lambda function, job: fuse_arrays(function, job.fuel)),
+    Stage("fuse", _fuse),
 )
 
 
@@ -281,6 +288,8 @@ def run_stage(stage: Stage, function: FunctionGraph, job: Job) -> FunctionGraph:
 
 def verify_after(stage: Stage, function: FunctionGraph, job: Job) -> None:
     """Verify the graph that a stage gave, and its types too unless they are yet to be inferred."""
+    from cfg.verifier import InvalidGraph, verify
+
     stages = stages_of(job)
     is_inferred_later = any(each.run is specialise for each in stages[stages.index(stage) + 1 :])
     try:

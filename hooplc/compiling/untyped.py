@@ -7,7 +7,6 @@ from cfg import Assign, Const, FunctionGraph, Instruction, MakeClosure, Var
 from cfg.diagnostics import Diagnostic
 from cfg.ir.nodes import Unbind
 from cfg.ir.values import Generic
-from cfg.verifier import InvalidGraph, verify
 from lower.ssa.graphs import no_lowering
 from typeinfer.ir.operation import Apply
 
@@ -36,6 +35,8 @@ def is_typed(function: FunctionGraph) -> bool:
 
 def why_untyped(history: Mapping[str, FunctionGraph]) -> Diagnostic:
     """The error that blames a user's node, or the last stage that left a typed graph untyped."""
+    from cfg.verifier import InvalidGraph, verify
+
     *_, function = history.values()
     if writers := untyped_writers(function):
         return no_lowering(writers[0])

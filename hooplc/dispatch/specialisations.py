@@ -140,7 +140,7 @@ def compiler() -> "Callable[..., Compilation]":
 
 
 def _selector() -> entries.Hasher:
-    from lower.images import selector
+    from lower.selecting import selector
 
     return selector()
 

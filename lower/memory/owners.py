@@ -9,7 +9,7 @@ An owner is null, or one of these addresses:
   time can reach a header.
 """
 
-import mmap
+import os
 import sys
 
 from lower.boundary import capi
@@ -319,7 +319,7 @@ def _new_block(m: Machine, size: Word, zeroed: Word) -> Word:
         if sys.platform == "linux":
             # Zeros are left out: the parts of them that are never written cost no memory.
             with m.when((size >= _HUGE) & ~zeroed, rarely=True):
-                skipped = _padding(block.cast(INT), mmap.PAGESIZE)
+                skipped = _padding(block.cast(INT), os.sysconf("SC_PAGE_SIZE"))
                 m.call(capi.madvise, m.offset(block, skipped), total - skipped, _MADV_HUGEPAGE)
         return header
 

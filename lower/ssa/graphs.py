@@ -21,10 +21,7 @@ from cfg.ir.control import Attempt, EndAttempt, EndHandler
 from cfg.ir.nodes import Unbind
 from cfg.ir.values import Var
 from hoopl import Label, Last, reverse_postorder
-from lower.memory.borrowing import borrow_items
 from lower.memory.ownership import count_references
-from lower.memory.pinning import skip_pins
-from lower.memory.stacking import place_on_stack
 from lower.runtime.failures import raise_exception
 from lower.ssa.bodies import BodyBuilder, Unit
 from lower.ssa.interrupts import add_polls
@@ -77,9 +74,12 @@ def manage_memory(m: BodyBuilder, body: Function) -> tuple[Word, int] | None:
     """
     if m.unit.is_survey:
         return None
-    place_on_stack(m, body)
-    borrow_items(m, body)
-    skip_pins(m, body)
+    if m.accounts:  # a function of numbers alone has no owner, and need not load these
+        from lower.memory import borrowing, pinning, stacking
+
+        stacking.place_on_stack(m, body)
+        borrowing.borrow_items(m, body)
+        pinning.skip_pins(m, body)
     return count_references(m, body)
 
 

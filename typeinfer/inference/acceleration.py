@@ -7,16 +7,12 @@ The result only raises the facts at the head. The engine still has to find them 
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import TypeAlias
 
 from cfg import Assign, Var
 from hoopl import Label
 from typeinfer.analysis.definitions import Definition, Definitions, Phi, Site
-from typeinfer.inference.environment import Environment
+from typeinfer.inference.environment import Environment, Evaluate
 from typeinfer.types.facts import NOTHING, Fact
-
-Evaluate: TypeAlias = Callable[[Assign, Environment], Fact]
-"""What a generic assignment would write, once it was specialised and folded."""
 
 
 def accelerated(

@@ -1,9 +1,9 @@
 """A fact for every variable: what the forward pass knows at one point."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
 
-from cfg.ir.nodes import is_temporary
+from cfg.ir.nodes import Assign, is_temporary
 from cfg.ir.values import Operand, Var
 from hoopl import Label, Lattice
 from hoopl.lattices import Map, MapOf
@@ -38,6 +38,10 @@ class Environment(NamedTuple):
 
     def __repr__(self) -> str:
         return "{" + ", ".join(f"{name}: {fact}" for name, fact in self.items()) + "}"
+
+
+Evaluate: TypeAlias = Callable[[Assign, Environment], Fact]
+"""What a generic assignment would write, once it was specialised and folded."""
 
 
 class Edge(NamedTuple):

@@ -23,8 +23,7 @@ from cfg.ir.nodes import is_temporary
 from hoopl import Label, Loop, loop_nest
 from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Definitions, Phi
-from typeinfer.inference.acceleration import Evaluate, accelerated
-from typeinfer.inference.environment import Edge, Environment, Environments
+from typeinfer.inference.environment import Edge, Environment, Environments, Evaluate
 from typeinfer.types import INT, Compound
 from typeinfer.types.facts import Fact, fact_of_type
 from typeinfer.types.joins import StrictTypes, presumed, without_shifting_constants
@@ -135,6 +134,8 @@ class LoopHeads(Environments):
         carried = [Phi(head, name) for name in self._live[head] if name in written]
         if len(carried) <= MANY_CARRIED:
             return facts
+        from typeinfer.inference.acceleration import accelerated
+
         reached = self._reached.intersection(self.loops[head].labels)
         raised = accelerated(carried, facts, reached, self._definitions, self._evaluate, self._join)
         for name, fact in raised.items():

@@ -14,7 +14,6 @@ from typing import TypeAlias
 from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Return, Var, live_variables
 from cfg.ir.nodes import Unbind
 from cfg.ir.values import Operand
-from cfg.verifier import invalid_node
 from hoopl import First, Forward, Label, Last, Lattice
 from hoopl.graphs.graph import outline_of
 from typeinfer.ir.conversions import ConvertIfBound
@@ -63,6 +62,8 @@ def types_before(
 
 def verify_types(function: FunctionGraph, arguments: Sequence[Type], result: Type) -> None:
     """Raises `InvalidGraph` for the first node that breaks a rule."""
+    from cfg.verifier import invalid_node
+
     for node, reaching in _walk(function, arguments):
         for fault in _faults(node, reaching, result):
             raise invalid_node(function, node, fault)

@@ -24,7 +24,6 @@ from typeinfer.optimise.checks import RANGES
 from typeinfer.optimise.constants import fold, propagate_constants, prune_branch, settle_bound_check
 from typeinfer.optimise.inlining import Inline
 from typeinfer.optimise.specialising import Specialise
-from typeinfer.optimise.user_rules import adapted
 from typeinfer.types import NEVER, Container, Type, erased
 from typeinfer.types.contents import described, passed_in
 from typeinfer.types.facts import NOTHING, Fact
@@ -96,7 +95,11 @@ class _CombinedPass:
         )
         both = pair(Forward(self._lattice, self._transfer, deep(ours), name="types"), RANGES)
         assert both.rewrite
-        rewrite = then(*map(adapted, rules), both.rewrite)
+        rewrite = both.rewrite
+        if rules:
+            from typeinfer.optimise.user_rules import adapted
+
+            rewrite = then(*map(adapted, rules), rewrite)
         self._pass = Forward(both.lattice, both.transfer, rewrite, name="specialise")
 
     def run(

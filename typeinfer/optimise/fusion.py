@@ -70,8 +70,6 @@ class Uses:
 
 def fuse_arrays(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
     """Fuse within each block. No later stage may move code or split a block."""
-    if not any(map(fusible_in, function.graph.nodes())):
-        return function
     function = _with_chains_joined(function)
     live, blocks = live_variables(function), []
     has_finalisers = any(map(_gives_users_object, function.graph.nodes()))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hooplc
-from lower.images import selector
+from lower.selecting import selector
 
 Colour = enum.Enum("Colour", "RED GREEN")
 Point = namedtuple("Point", "x y")

@@ -8,14 +8,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import pairwise
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from cfg import Assign, Instruction, Span, Var
 from cfg.ir.nodes import is_temporary
 from hoopl import Label
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Bounds, Unbounded, most_iterations
-from typeinfer.analysis.loops.dependences import Dependence
 from typeinfer.analysis.loops.description import Description, Reduction, Region
 from typeinfer.analysis.loops.terms import ZERO, Entry, Term, Unknown, exact, maximum
 from typeinfer.analysis.loops.values import fits_int
@@ -37,6 +36,9 @@ from typeinfer.machine.checks import (
 from typeinfer.machine.records import WRITABLE
 from typeinfer.optimise.loops.formulas import Condition, Guard, Test
 from typeinfer.types import FLOAT, INT, Array, Scalar, Type
+
+if TYPE_CHECKING:
+    from typeinfer.analysis.loops.dependences import Dependence
 
 _MOST_SLOW_ITERATIONS = 8
 
@@ -76,7 +78,7 @@ class Plan:
             Unlikely(failed, checked, fast, span=span),
         ]
 
-    def presume(self, found: Dependence) -> None:
+    def presume(self, found: "Dependence") -> None:
         """Have the guard test what a dependence presumes."""
         self.guard.add(presumptions(found))
 
@@ -238,7 +240,7 @@ class Plan:
                 self._remove(site, [OVERFLOW], conditions)
 
 
-def presumptions(found: Dependence) -> list[Condition]:
+def presumptions(found: "Dependence") -> list[Condition]:
     """What a guard must test for a dependence to be as it was found."""
     from typeinfer.library.numpy.traversal.memory import has_distinct_items, may_overlap
 

@@ -87,7 +87,7 @@ def _frozen(
 
 
 def _initialiser(cls: type, fields: dict[str, _Field]) -> Any:
-    positional, keywords, lines = ["self"], [], []
+    positional, keywords, lines = ["self"], list[str](), []
     names: dict[str, Any] = {"fields": fields, "__name__": cls.__module__}
     for name, each in fields.items():
         parameter = name.lstrip("_")

@@ -12,7 +12,7 @@ from hoopl._reads import depend_on, read
 from hooplc.dispatch.options import SelfResolving
 from hooplc.extend.natives import native_call
 from hooplc.extend.types import accepts, as_declared, as_result, declared_type
-from typeinfer.ir.effects import Effect
+from typeinfer.ir.effects import Effect, as_effects
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Unsupported
 from typeinfer.machine import Check, Datum, Machine
@@ -124,7 +124,7 @@ class _Case:
             self,
             self.expand,
             checks=checks,
-            effect=self.effect,
+            effect=as_effects(self.effect),
         )
 
     def __str__(self) -> str:

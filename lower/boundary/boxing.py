@@ -185,7 +185,7 @@ def _box_pointer(m: Machine, kind: Pointer, owner: Word, address: Word) -> Any:
     number = m.call(capi.PyLong_FromLongLong, address.cast(INT))
     if kind.form == "int":
         return number
-    make = m.address_of(partial(ctypes_pointer, kind.item and kind.item.dtype.char))
+    make = m.address_of(partial(ctypes_pointer, kind.item.dtype.char if kind.item else None))
     layout, empty = capi.c_string(m, "NN"), m.constant(INT, 0)
     keeper = box(m, ArrayValue.of(_NO_BYTES, owner, address, empty, [empty], [empty]))
     return m.call(capi.PyObject_CallFunction, make, layout, number, keeper)

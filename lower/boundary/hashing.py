@@ -73,7 +73,7 @@ def _hash_of_type(m: Machine, item: Word, budget: _Expansion, array_class: type 
 
     def is_function() -> Word:
         """An instance of a user's class may be callable, but its class has no vectorcall."""
-        flags = m.call(_flags_of, kind) & (_HEAP_TYPE | _HAVE_VECTORCALL)
+        flags: Word = m.call(_flags_of, kind) & (_HEAP_TYPE | _HAVE_VECTORCALL)
         is_called: Word = m.call(_is_callable, item).differs(0)
         return is_called & flags.differs(_HEAP_TYPE)
 

@@ -40,9 +40,11 @@ class Library:
 
     def __init__(self, code: bytes, imports: Mapping[str, int], exports: Sequence[str]) -> None:
         number = next(_numbers)
-        inputs = (_Input * 2)((_OBJECT_FILE, code, len(code)), (_THIS_PROCESS, b"", 0))
-        given = (_Symbol * len(imports))(*((name.encode(), at) for name, at in imports.items()))
-        wanted = (_Symbol * len(exports))(*((name.encode(), 0) for name in exports))
+        inputs = (_Input * 2)(_Input(_OBJECT_FILE, code, len(code)), _Input(_THIS_PROCESS, b"", 0))
+        given = (_Symbol * len(imports))(
+            *(_Symbol(name.encode(), at) for name, at in imports.items())
+        )
+        wanted = (_Symbol * len(exports))(*(_Symbol(name.encode(), 0) for name in exports))
         arrays = (part for each in (inputs, given, wanted) for part in (each, c_size_t(len(each))))
         linker = _linker(number // _LIBRARIES_PER_LINKER)
         tracker = llvm.checked("LLJIT_Link", linker.handle, f"library.{number}", *arrays)

@@ -50,6 +50,8 @@ def object_symbol(position: int) -> str:
 class LoadedCode:
     """Machine code, which is freed with this object."""
 
+    addresses: dict[str, int]
+
     def __init__(self, image: Image, guarded: int = 0) -> None:
         self.image = image
         with LOCK:

@@ -4,7 +4,7 @@ Importing attrs and having it build these classes takes a fifth of a cold start.
 them for its own: `attrs.evolve`, `attrs.fields` and subclassing all work.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -137,10 +137,18 @@ def _refuse(_self: object, _name: str) -> NoReturn:
     raise FrozenInstanceError
 
 
+def _declaration(kind: type) -> Mapping[str, Any]:
+    """The members of the nearest class in its MRO that declares fields, to us or to attrs."""
+    for members in map(vars, kind.__mro__):
+        if "__attrs_attrs__" in members:
+            return members
+    return {}
+
+
 def represent(thing: Any) -> str:
     """The `repr` of a frozen instance, of an attrs one, or of one with `__match_args__`."""
     names = getattr(thing, "__match_args__", ())
-    if (fields := vars(type(thing)).get("_fields_")) is not None:
+    if (fields := _declaration(type(thing)).get("_fields_")) is not None:
         names = [name for name, each in fields.items() if each.get("repr", True)]
     elif hasattr(thing, "__attrs_attrs__"):
         names = [each.name for each in thing.__attrs_attrs__ if each.repr]
@@ -148,7 +156,7 @@ def represent(thing: Any) -> str:
 
 
 def _evolve(old: Any, /, **changes: Any) -> Any:
-    if (taken := vars(type(old)).get("_taken_")) is None:  # a user's subclass
+    if (taken := _declaration(type(old)).get("_taken_")) is None:  # attrs made the class
         import attrs
 
         return attrs.evolve(old, **changes)

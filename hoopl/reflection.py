@@ -39,6 +39,7 @@ def map_attributes(value: T, function: Callable[[object], object]) -> T:
     return twin
 
 
+@lru_cache(maxsize=1024)
 def is_numpy(kind: type) -> bool:
     """Whether this is NumPy's array or one of its scalars."""
     return hasattr(kind, "tobytes") and hasattr(kind, "dtype")

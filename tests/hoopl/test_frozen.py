@@ -61,10 +61,12 @@ def test_a_subclass_may_be_the_first_to_need_the_initialiser():
     assert (Doubled(2).x, Base(2).x, Doubled(3).x) == (4, 2, 6)
 
 
-def test_showing_an_instance_does_not_load_attrs(folder):
+def test_showing_or_evolving_an_instance_does_not_load_attrs(folder):
     shown = folder.output_of("""
         import sys
         from cfg import Var
-        print(repr(Var("x")), "attrs" in sys.modules)
+        from hoopl._frozen import evolve
+        class Marked(Var): pass
+        print(repr(Var("x")), repr(evolve(Marked("x"), name="y")), "attrs" in sys.modules)
     """)
-    assert shown.strip() == "Var(name='x') False"
+    assert shown.strip() == "Var(name='x') Marked(name='y') False"

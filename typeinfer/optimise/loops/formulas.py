@@ -13,6 +13,7 @@ from typeinfer.analysis.loops.terms import (
     ZERO,
     Applied,
     Atom,
+    Factors,
     Length,
     Term,
     floor_divide,
@@ -94,24 +95,38 @@ Condition: TypeAlias = Term | Test
 
 
 class _Evaluation:
-    """The values of terms in words, which wrap."""
+    """The values of terms in words, which wrap. A guard's bounds share most of their parts."""
 
     def __init__(self, m: Machine, inputs: Mapping[Input, Datum]) -> None:
         self.m, self.inputs, self.overflowed = m, inputs, m.constant(BOOL, False)
+        self._known: dict[Term | Atom, Word] = {}
+        self._products: dict[tuple[Factors, int], Word] = {}
 
-    def of(self, term: Term) -> Word:
+    def of(self, part: Term | Atom) -> Word:
+        if part not in self._known:
+            word = self._of_term(part) if isinstance(part, Term) else self._of_atom(part)
+            self._known[part] = word
+        return self._known[part]
+
+    def _of_term(self, term: Term) -> Word:
         total = self._constant(0)
         for factors, times in sorted(term.summands.items(), key=lambda pair: pair[1] < 0):
-            words = [*map(self._of_atom, factors)]
-            if abs(times) != 1 or not words:
-                words.append(self._constant(abs(times)))
-            product = reduce(lambda a, b: self._do(Primitive.MULTIPLY_OVERFLOWS, a, b), words)
+            product = self._of_product(factors, abs(times))
             if times < 0:
                 total = self._do(Primitive.SUBTRACT_OVERFLOWS, total, product)
             else:
                 is_first = total.constant == 0
                 total = product if is_first else self._do(Primitive.ADD_OVERFLOWS, total, product)
         return total
+
+    def _of_product(self, factors: Factors, times: int) -> Word:
+        if (factors, times) not in self._products:
+            words = [*map(self.of, factors)]
+            if times != 1 or not words:
+                words.append(self._constant(times))
+            product = reduce(lambda a, b: self._do(Primitive.MULTIPLY_OVERFLOWS, a, b), words)
+            self._products[factors, times] = product
+        return self._products[factors, times]
 
     def _constant(self, value: int) -> Word:
         self.overflowed |= value > INT.max

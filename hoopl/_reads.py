@@ -131,6 +131,15 @@ def dataclass_fields(owner: Any) -> tuple[Any, ...]:
     return owner.__dataclass_params__.frozen, *fields
 
 
+def allows_none(owner: type, name: str) -> bool:
+    """Whether a class says that an attribute may be None, by a default or a field's annotation."""
+    with suppress(AttributeError, KeyError):
+        if default_of(class_member(owner, "__init__"), name) is None:
+            return True
+    field = getattr(owner, "__dataclass_fields__", {}).get(name)
+    return field is not None and any(word in str(field.type) for word in ("None", "Optional"))
+
+
 def has_own(owner: object, name: str) -> bool:
     """Whether the object's own dictionary has this name."""
     return name in getattr(owner, "__dict__", ())

@@ -7,6 +7,7 @@ errors come out at once.
 """
 
 import ast
+from collections.abc import Iterable
 from types import FunctionType
 
 from cfg.binding.context import Binder, Output
@@ -17,9 +18,9 @@ from cfg.frontend.builder import call_to
 from cfg.ir import generators
 from cfg.ir.closures import LocalFunction
 from cfg.ir.function import GENERATOR, FunctionGraph
-from cfg.ir.intrinsics import new_cell
+from cfg.ir.intrinsics import as_object, new_cell
 from cfg.ir.spans import Span
-from cfg.ir.values import Opaque, Var
+from cfg.ir.values import Const, Opaque, Var
 
 __all__ = ["build_graph", "translate"]
 
@@ -44,11 +45,14 @@ def translate(function: FunctionType | LocalFunction) -> tuple[FunctionGraph, li
     if output.late_bound:
         subject.scope.assigned_within |= output.late_bound
         graph, output = _bound(subject)
+    keeping: list[str] = []
+    while len(output.keepers) > len(keeping):  # each needs a value from the start
+        graph, output = _bound(subject, keeping := list(output.keepers))
     found = output.refusals.outermost() if output.diagnostics else []
     return graph, sorted(dict.fromkeys(found), key=lambda each: each.span[2:4])
 
 
-def _bound(subject: Subject) -> tuple[FunctionGraph, Output]:
+def _bound(subject: Subject, keeping: Iterable[str] = ()) -> tuple[FunctionGraph, Output]:
     scope, code, (_, compiled, lines, *_) = subject.scope, subject.code, subject.names.source
     remember_text(compiled, lines)
     binder = Binder(subject, output := Output(subject), bind)
@@ -64,6 +68,8 @@ def _bound(subject: Subject) -> tuple[FunctionGraph, Output]:
     for name in sorted(scope.assigned_within):
         first = [Var(name)] if name in code.parameters else []
         output.assign(name, call_to(new_cell, *first), _first_mention(subject, name))
+    for name in keeping:
+        output.keepers[name] = output.keep(call_to(as_object, Const(None)), code.function_span).name
     output.refuse_kind(scope)
     for statement in code.statements:
         if isinstance(statement, ast.TryStar):  # even if it happens to need no operation

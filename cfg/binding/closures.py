@@ -59,13 +59,13 @@ class Closure(Deferred):
             is_ours = output.cells.get(cell.name) is cell
             subject = f"nested function '{function.name}' reads '{cell.name}'"
             way_out = f"pass '{cell.name}' to it as an argument"
-            if is_ours and not output.is_bound(cell.name):
-                message = f"{subject}, which may be unassigned here"
-                return report(message, f"assign it first on every path, or {way_out}")
             if not is_brief and _may_change(binder.root, cell, is_ours):
                 if is_ours:
                     output.late_bound.add(cell.name)
                 return report(f"{subject}, which may change before it is called", way_out)
+            if is_ours and not output.is_bound(cell.name):
+                message = f"{subject}, which may be unassigned here"
+                return report(message, f"assign it first on every path, or {way_out}")
         captured = (Var(output.captured.get(cell, cell.name)) for cell in function.captures)
         return MakeClosure(function, tuple(captured))
 
@@ -76,7 +76,7 @@ def define(binder: Binder, node: Instruction, made: MakeFunction) -> Value | Def
     scope = subject.scopes[made.definition]
     if scope.kind != "function":
         return binder.refuse(node.span)
-    if _is_refused(binder, scope):
+    if output.refuse_kind(scope):
         return Opaque()
     source = _source_of(subject, scope)
     defaults = {
@@ -107,15 +107,6 @@ def _only_ever_names_it(subject: Subject, name: str) -> bool:
     is_own = name in subject.scope.bound and name not in subject.code.parameters
     is_own &= name not in subject.scope.assigned_within
     return is_own and len(writers) == 1 and min(readers, default=len(subject.nodes)) > writers[0]
-
-
-def _is_refused(binder: Binder, scope: Scope) -> bool:
-    code, tree = binder.subject.code, scope.syntax
-    if decorators := getattr(tree, "decorator_list", None):
-        way_out = "remove it: a nested function is compiled with the function around it"
-        binder.output.refuse(code.span(decorators[0]), "a decorator on a nested function", way_out)
-        return True
-    return binder.output.refuse_kind(scope)
 
 
 def _source_of(subject: Subject, scope: Scope) -> Source:

@@ -54,6 +54,8 @@ class Output(Builder):
         """The extra parameter that brings in each variable from outside."""
         self.late_bound: set[str] = set()
         """The locals that turn out to need a real cell."""
+        self.keepers: dict[str, str] = {}
+        """For each local that is given a generator, the variable that keeps that alive."""
         self.taken = {*subject.scope.bound, *subject.scope.renamed}
         for cell in subject.names.captures:
             is_free = not is_hidden(cell.name) and cell.name not in self.taken

@@ -4,7 +4,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from cfg.binding import calls, iteration
+from cfg.binding import calls, iteration, lifetimes
 from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.names import is_namespace, is_variable, member
 from cfg.binding.subject import target_of, value_of
@@ -68,6 +68,7 @@ def bind(binder: Binder, node: Any) -> None:
         case Next():
             iteration.next_item(binder, node)
         case Return() if not binder.outer:
+            lifetimes.release(output, output.keepers, span)
             if _is_generator(binder):
                 _finish_generator(binder, span)
             output.end(node)
@@ -79,6 +80,7 @@ def bind(binder: Binder, node: Any) -> None:
             if name in binder.known:
                 output.refuse(span, "`del` of a nested function", "remove it")
             output.unbind(binder.variable(name), span)
+            lifetimes.release(output, [binder.variable(name)], span)
         case Guarded(inner, _, handler):
             with binder.guarded_by(handler):
                 bind(binder, inner)
@@ -109,6 +111,7 @@ def _place(binder: Binder, node: Assign | Perform, result: Value | Deferred | No
 
             result = shared(binder, node, result)
         output.assign(binder.variable(node.target), result, span)
+        lifetimes.after_assignment(binder, node.target, node)
 
 
 def _held(binder: Binder, value: Value, node: Assign) -> Operand:

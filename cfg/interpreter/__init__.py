@@ -142,6 +142,8 @@ def _run(stack: "list[Frame]", thrown: list[BaseException]) -> Any:
                 if not stack:
                     return result
                 stack[-1].outcome = finishes.pop()(result)
+                stack[-1].has_generators |= is_pause
+                del result
             elif len(stack) < MAX_DEPTH:
                 if id(call.function) not in programs:
                     programs[id(call.function)] = Program(call.function)

@@ -3,11 +3,12 @@
 import ctypes
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+from cfg.analyses.liveness import solve
 from cfg.ir.control import Attempt, Catch, EndAttempt, EndHandler, Guarded, Handle, unguarded
 from cfg.ir.function import FunctionGraph
 from cfg.ir.intrinsics import defined
@@ -87,6 +88,11 @@ class Program:
         """The step for one node."""
         return Step(node, find(_ACTIONS, unguarded(node)) or _execute, node.operands)
 
+    @cached_property
+    def live(self) -> dict[int, frozenset[str]]:
+        """The variables that are live before each node, by its identity."""
+        return {id(node): before for node, before, _ in solve(self.function).walk_all()}
+
 
 def find(table: Mapping[type, Entry], node: Any) -> Entry | None:
     """The entry for the nearest class of the node's value, or else of the node."""
@@ -109,6 +115,8 @@ class Frame:
         self.caught: BaseException | None = None
         self.attempt: Step | None = None
         """The `Attempt` that is under way."""
+        self.has_generators = False
+        """Whether it has made one. If so, values go after their last use, as in native code."""
         self._callers_exception: list[BaseException | None] = []
         """It has one item while this run handles an exception of its own."""
         self._is_waiting = False
@@ -133,6 +141,10 @@ class Frame:
                 inputs = step.fetch(variables)
             except KeyError as missing:
                 raise InvalidGraph(f"`{step.node}` reads {missing}, which is unbound") from None
+            if self.has_generators and not self.attempt:  # a handler may need what is dead here
+                outcome = None
+                for name in variables.keys() - self.program.live[id(step.node)]:
+                    del variables[name]
             if step.function:
                 self._is_waiting = True
                 return step.site, step.function, inputs, {}

@@ -112,6 +112,10 @@ def as_object(value: Any) -> Any:
     return value
 
 
+def keep_alive(_value: Any) -> None:
+    """A use of a value that does nothing, but for putting off its finaliser."""
+
+
 def extend_by(container: Any, name: str, items: tuple[Any]) -> None:
     """One step of a container's `extend` or `update`, when that is given a generator expression."""
     getattr(container, name)(items)

@@ -7,7 +7,7 @@ of the running version.
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 from cfg.ir import intrinsics
 
@@ -121,31 +121,48 @@ def _fail(statement: str, subject: Any) -> None:
 
 def match_sequence(subject: Any, shape: tuple[str, ...]) -> tuple[Any, ...] | None:
     """The items that a sequence pattern needs, or None. Each of `shape` is x, _, *x or *_."""
-    parts = [f"{part}{index}" if "x" in part else part for index, part in enumerate(shape)]
-    names = [part.lstrip("*") for part in parts if "x" in part]
-    return _matcher(f"[{', '.join(parts)}]", names)(subject, None)
+    return _sequence_matcher(shape)(subject, None)
 
 
 def match_mapping(subject: Any, has_rest: bool, *keys: Any) -> tuple[Any, ...] | None:
     """The value of each key and then, if it is wanted, a dict of the rest; or None."""
-    names = [f"x{index}" for index in range(len(keys))]
-    given = SimpleNamespace(**dict(zip(names, keys, strict=True)))
-    parts = [f"given.{name}: {name}" for name in names]
-    if has_rest:
-        parts.append("**rest")
-        names.append("rest")
-    return _matcher(f"{{{', '.join(parts)}}}", names)(subject, given)
+    given = SimpleNamespace(**{f"x{index}": key for index, key in enumerate(keys)})
+    return _mapping_matcher(len(keys), has_rest)(subject, given)
 
 
 def match_class(
     subject: Any, kind: Any, positional: int, keywords: tuple[str, ...]
 ) -> tuple[Any, ...] | None:
     """The attributes that a class pattern names, or None."""
+    return _class_matcher(positional, keywords)(subject, kind)
+
+
+_Matcher: TypeAlias = Callable[[Any, Any], tuple[Any, ...] | None]
+
+
+@lru_cache(maxsize=1024)
+def _sequence_matcher(shape: tuple[str, ...]) -> _Matcher:
+    parts = [f"{part}{index}" if "x" in part else part for index, part in enumerate(shape)]
+    return _matcher(f"[{', '.join(parts)}]", [part.lstrip("*") for part in parts if "x" in part])
+
+
+@lru_cache(maxsize=1024)
+def _mapping_matcher(count: int, has_rest: bool) -> _Matcher:
+    names = [f"x{index}" for index in range(count)]
+    parts = [f"given.{name}: {name}" for name in names]
+    if has_rest:
+        parts.append("**rest")
+        names.append("rest")
+    return _matcher(f"{{{', '.join(parts)}}}", names)
+
+
+@lru_cache(maxsize=1024)
+def _class_matcher(positional: int, keywords: tuple[str, ...]) -> _Matcher:
     names = [f"x{index}" for index in range(positional + len(keywords))]
     named = map("{}={}".format, keywords, names[positional:])
-    return _matcher(f"given({', '.join([*names[:positional], *named])})", names)(subject, kind)
+    return _matcher(f"given({', '.join([*names[:positional], *named])})", names)
 
 
-def _matcher(pattern: str, names: list[str]) -> Callable[[Any, Any], tuple[Any, ...] | None]:
+def _matcher(pattern: str, names: list[str]) -> _Matcher:
     result = "".join(f"{name}, " for name in names)
     return _defined(f"def _(subject, given):\n match subject:\n  case {pattern}: return ({result})")

@@ -62,6 +62,19 @@ def callable_for(function: Any, result: Type) -> Any:
     return target
 
 
+def vector_call_for(function: Any, result: Type) -> tuple[Any, tuple[str, ...], bool]:
+    """What to call, its keywords, and whether it is the name of a method.
+
+    CPython passes keywords and finds methods several times quicker than a wrapper can.
+    """
+    if not isinstance(function, PythonCall) or function.is_numpy:
+        return callable_for(function, result), (), False
+    target = _standalone(function.function, function.types)
+    if type(target) is partial and target.func is calls.call_method:
+        return sys.intern(target.args[0]), tuple(function.keywords), True
+    return target, tuple(function.keywords), False
+
+
 def _standalone(function: Any, types: tuple[Type, ...]) -> Any:
     match function:
         case intrinsics.Member(is_method=False):

@@ -46,6 +46,7 @@ PyObject_CallFunction = _c("PyObject_CallFunction", _P, _P, _P)._replace(variadi
 PyObject_CallNoArgs = _c("PyObject_CallNoArgs", _P, _P)
 PyObject_CallOneArg = _c("PyObject_CallOneArg", _P, _P, _P)
 PyObject_GenericGetAttr = _c("PyObject_GenericGetAttr", _P, _P, _P)
+PyObject_VectorcallMethod = _c("PyObject_VectorcallMethod", _P, _P, _P, INT, _P)
 PyObject_Vectorcall = _c("PyObject_Vectorcall", _P, _P, _P, INT, _P)
 PyType_GenericAlloc = _c("PyType_GenericAlloc", _P, _P, INT)
 PyType_IsSubtype = _c("PyType_IsSubtype", INT32, _P, _P)

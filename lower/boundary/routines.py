@@ -1,6 +1,7 @@
 """Routines that raise, poll for Ctrl-C, check the stack, and call Python."""
 
 from collections.abc import Callable
+from functools import partial
 
 from lower.boundary import capi
 from lower.boundary.context import MEMBER, pin
@@ -108,9 +109,28 @@ def stack_limit(m: Machine, allowance: Word) -> Word:
     return has_failed.select(0, here - spare).cast(ADDRESS)
 
 
-@routine(ADDRESS, ADDRESS, ADDRESS, INT, result=ADDRESS)
-def call_object(m: Machine, context: Word, function: Word, vector: Word, count: Word) -> Word:
-    """Call with some arguments, which this consumes. One is null if it could not be made."""
+@routine(ADDRESS, ADDRESS, ADDRESS, INT, ADDRESS, BOOL, result=ADDRESS)
+def call_object(
+    m: Machine,
+    context: Word,
+    function: Word,
+    vector: Word,
+    count: Word,
+    keywords: Word,
+    is_method: Word,
+) -> Word:
+    """Call with some arguments, which this consumes. One is null if it could not be made.
+
+    `keywords` is a tuple of the last ones' names, or null. A method is given by its name.
+    """
+
+    def call() -> Word:
+        named = partial(capi.field, m, INT, keywords, capi.LENGTHS[tuple])
+        positional = count - m.choose(keywords.equals(0), lambda: count.like(0), named)
+        operands = function, vector, positional, keywords
+        by_name = partial(m.call, capi.PyObject_VectorcallMethod, *operands)
+        return m.choose(is_method, by_name, partial(m.call, capi.PyObject_Vectorcall, *operands))
+
     m.call(pin, context)
     are_made = m.cell(m.constant(BOOL, True))
     with m.count(count, small=True) as position:
@@ -119,7 +139,7 @@ def call_object(m: Machine, context: Word, function: Word, vector: Word, count: 
     # Python may call compiled code in turn, and that is a recursion which no function counts.
     result: Word = m.choose(
         m.both(ready, lambda: find_stack_limit(m).differs(0)),
-        lambda: m.call(capi.PyObject_Vectorcall, function, vector, count, 0),
+        call,
         lambda: function.like(0),
     )
     with m.count(count, small=True) as position:

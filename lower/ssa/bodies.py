@@ -14,7 +14,7 @@ from hoopl import Fuel
 from hoopl._reads import pinned_view, read
 from lower.boundary import capi, handling, routines
 from lower.boundary.boxing import box, ints_of, unbox
-from lower.boundary.calling import Caller, callable_for, complaint_for
+from lower.boundary.calling import Caller, complaint_for, vector_call_for
 from lower.boundary.context import LEASED, LIMIT
 from lower.boundary.leases import take_lease
 from lower.boundary.matching import matches
@@ -333,8 +333,10 @@ class BodyBuilder(BlockBuilder, Caller):
         vector = self.scratch(8 * len(arguments) + 8)
         for position, argument in enumerate(arguments):
             capi.set_field(self, vector, 8 * position, box(self, argument))
-        called, context = self.address_of(callable_for(function, result)), self.hidden_parameters[1]
-        returned = self.call(routines.call_object, context, called, vector, len(arguments))
+        target, keywords, is_method = vector_call_for(function, result)
+        operands = self.hidden_parameters[1], self.address_of(target), vector, len(arguments)
+        names = self.address_of(keywords) if keywords else 0
+        returned = self.call(routines.call_object, *operands, names, is_method)
         return self._checked(function, returned, result, is_borrowed=False, gil=gil)
 
     def result_of(self, call: PythonCall, pointer: Word, *, is_borrowed: bool = False) -> Datum:

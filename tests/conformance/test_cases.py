@@ -18,6 +18,7 @@ from tests.conformance.cases import (
     classes,
     containers,
     control,
+    idioms,
     optional,
     records,
     scalars,
@@ -29,7 +30,7 @@ from tests.typeinfer.snippets import assert_agrees
 
 ONLY_NATIVE = {
     function
-    for module in (classes, control)
+    for module in (classes, control, idioms)
     for position, function in enumerate(module.SAME)
     if position % 4
 }
@@ -47,6 +48,7 @@ def entries(table):
             algorithms,
             classes,
             control,
+            idioms,
             records,
             optional,
             text,

@@ -205,6 +205,8 @@ def _need_objects(atoms: Sequence[Atom]) -> bool:
         return True
     if len(atoms) == 2 and Tuple(()) in types and any(atom.contents for atom in atoms):
         return True  # as in `items or ()`
+    if Tuple(()) in types and all(type(each) is Tuple for each in types):
+        return True  # as in `path += (node,)`
     return OBJECT in types or (bool(types) and all(map(_is_function, types)))
 
 

@@ -96,7 +96,6 @@ def test_closures_as_graphs(name, monkeypatch):
         ("def g(): return k\nif a:\n k = 1\nreturn g()", "reads 'k', which may be unassigned"),
         ("def g(): return h()\ng()\ndef h(): pass", "reads 'h', which may be unassigned"),
         ("if a:\n def g(): pass\ng()", "'g' may not be defined"),
-        ("@keep\ndef g(): pass\ng()", "decorator"),
         ("def g(**rest): pass\ng()", "`**rest`"),
     ],
 )

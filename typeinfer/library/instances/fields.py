@@ -20,7 +20,7 @@ from cfg.ir.intrinsics import Member
 from cfg.ir.values import IN_PLACE
 from hoopl import Summaries
 from hoopl._classes import is_plain_class
-from hoopl._reads import CONTAINERS, class_member, container_key, read
+from hoopl._reads import CONTAINERS, allows_none, class_member, container_key, read
 from hoopl.lattices import MapOf
 from typeinfer.ir.table import Request
 from typeinfer.types import (
@@ -34,6 +34,7 @@ from typeinfer.types import (
     Union,
     is_dynamic,
     leaves,
+    optional,
 )
 from typeinfer.types.contents import after_store, containers_in, described, readable
 from typeinfer.types.facts import ANY_OBJECT, NOTHING, Atom, Fact, fact_of_atom, fact_of_type
@@ -119,7 +120,8 @@ class FieldTypes:
                 self.note_outside(type_of_key(read(container_key, value)))
         for instance in instances_in(kind):
             for owner, name, found in types_in_survey(instance):
-                self._raise(Field(owner, name), fact_of_type(found))
+                kind = optional(found) if read(allows_none, owner, name) else found
+                self._raise(Field(owner, name), fact_of_type(kind))
 
     def is_settled(self) -> bool:
         """Whether each read stands. If so far they do, those of unknown fields are revised."""

@@ -1,19 +1,30 @@
 """The patterns of `match` that take a value apart. Each gives None, or a tuple of the parts.
 
-The type of a number, an array or a tuple settles the test when compiling. Any other subject is
-left to the interpreter.
+The type of a number, an array or a tuple settles the test when compiling, and for a list it is a
+test of the length. Any other subject is left to the interpreter.
 """
 
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cfg import Const
 from cfg.ir import protocols
 from hoopl._reads import read
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Table
+from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.library.python.tuples import rearrangement
-from typeinfer.types import NONE, PYTHON_SCALARS, STR, Array, NamedTuple, Scalar, Tuple, Type
+from typeinfer.types import (
+    NONE,
+    PYTHON_SCALARS,
+    STR,
+    Array,
+    NamedTuple,
+    Object,
+    Scalar,
+    Tuple,
+    Type,
+)
 
 table = Table()
 
@@ -58,7 +69,25 @@ def resolve_sequence(request: Request) -> Operation | None:
             return request.known(None)
         if "*x" not in shape:
             return _items(request, positions)
+    if kind in (Object(list), Object(tuple)):
+        with suppress(Unsupported):  # as when its items have two types
+            return _by_subscripts(request, shape)
     return _at_run_time(request)
+
+
+def _by_subscripts(request: Request, shape: tuple[str, ...]) -> Operation:
+    """The parts after a star count from the end."""
+    from typeinfer.library.instances.written import call_written
+
+    count = len(shape)
+    star = next((at for at, part in enumerate(shape) if "*" in part), count)
+    rest = f"whole[{star}:{star + 1 - count or ''}]"
+    places = [f"whole[{at if at < star else at - count}]" for at in range(count)]
+    places[star : star + 1] = [rest if request.types[0] == Object(list) else f"list({rest})"]
+    parts = "".join(f"{places[at]}, " for at, part in enumerate(shape) if "x" in part)
+    test = f"== {count}" if star == count else f">= {count - 1}"
+    lines = [f"return ({parts}) if len(whole) {test} else None"]
+    return call_written(request, "parts", {"whole": 0}, lines)
 
 
 @table.resolves(protocols.match_mapping)

@@ -4,16 +4,18 @@ import operator
 from array import array
 from collections import Counter, OrderedDict, defaultdict, deque
 from enum import EnumType
+from functools import cache, cmp_to_key, lru_cache
 from types import BuiltinFunctionType
 
 from cfg.ir import intrinsics
 from hoopl._classes import is_users_class
-from typeinfer.ir.effects import ALLOCATES
+from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.types import (
     FLOAT,
     INT,
+    NONE,
     OBJECT,
     List,
     NamedTuple,
@@ -36,8 +38,10 @@ _MAKE_OBJECTS = (
     intrinsics.iteration_length, intrinsics.new_list, intrinsics.reversed_length,
     intrinsics.new_cell, intrinsics.opened, intrinsics.spread, intrinsics.unpack_starred,
 )  # fmt: skip
-_MAKE_CALLABLES = operator.attrgetter, operator.itemgetter, operator.methodcaller
-
+_MAKE_CALLABLES = (
+    cache, cmp_to_key, lru_cache, operator.attrgetter, operator.itemgetter, operator.methodcaller,
+)  # fmt: skip
+_MEMOISED = type(cache(id))
 
 _GETTERS = operator.itemgetter, operator.attrgetter
 
@@ -162,13 +166,14 @@ def _is_for_sequences(function: object) -> bool:
 
 @untyped.fallback
 def resolve_untyped(request: Request) -> Operation | None:
-    """Any other operation on an object, or one that makes an iterator."""
+    """Any other operation on an object, or one that makes an iterator or goes through a cache."""
     function = request.function
     owner = request.types[0] if type(function) is intrinsics.Member else None
     is_named = type(owner) is NamedTuple or getattr(function, "__name__", "") == "_make"
     is_iterator = getattr(function, "__module__", "") == "itertools" or function is iter
     makes_callable = any(function is each for each in _MAKE_CALLABLES)
-    if not (_has_objects(request) or is_named or is_iterator or makes_callable):
+    is_memoised = type(function) is _MEMOISED
+    if not (_has_objects(request) or is_named or is_iterator or makes_callable or is_memoised):
         return None
     from typeinfer.library.objects.dynamic import dynamic
 
@@ -179,6 +184,12 @@ def resolve_untyped(request: Request) -> Operation | None:
 def resolve_as_object(request: Request) -> Operation | None:
     """Forgetting a value's type."""
     return request.operation(OBJECT, lambda m, value: value, effect=ALLOCATES)
+
+
+@typed.resolves(intrinsics.keep_alive)
+def resolve_keep_alive(request: Request) -> Operation | None:
+    """A last use, after which any code may run."""
+    return request.operation(NONE, lambda m, _value: m.literal(None), effect=ANYTHING)
 
 
 @typed.resolves(intrinsics.reversed_length)

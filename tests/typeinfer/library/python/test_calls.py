@@ -125,7 +125,8 @@ def test_a_wrapper_of_a_jitted_function_is_not_skipped():
     twice = Twice(NAMES["jitted"])
     assert hooplc.jit(one_liner("twice(x)", "x", twice=twice))(5) == 20
     cached = functools.lru_cache(NAMES["jitted"])
-    assert "wrapped by a decorator" in refusal(one_liner("cached(x)", "x", cached=cached), 5)
+    assert hooplc.jit(one_liner("cached(x) + cached(x)", "x", cached=cached))(5) == 20
+    assert cached.cache_info().hits == 1
 
 
 def test_a_default_comes_from_the_function_whatever_its_signature_says():

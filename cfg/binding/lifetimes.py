@@ -7,13 +7,13 @@ variable is given.
 """
 
 from collections.abc import Iterable
-from inspect import CO_GENERATOR
 from typing import Any
 
 from cfg.binding.context import Binder, Output
 from cfg.binding.decorated import undecorated
 from cfg.binding.subject import value_of
 from cfg.frontend.builder import call_to
+from cfg.ir.flags import CO_GENERATOR
 from cfg.ir.intrinsics import as_object, keep_alive
 from cfg.ir.nodes import is_hidden
 from cfg.ir.spans import Span

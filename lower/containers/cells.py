@@ -16,6 +16,7 @@ from typeinfer.machine.records import word_types
 from typeinfer.types import (
     NEVER,
     NONE,
+    OBJECT,
     OWNER,
     Array,
     List,
@@ -154,6 +155,8 @@ def _one_type(types: list[Type]) -> Type:
         known = families.get(array.family, NOTHING)
         families[array.family] = StrictTypes().join(known, fact_of_type(array))
     members += (fact.type for fact in families.values() if fact.type)
+    if set(members) == {OBJECT, NONE}:
+        return OBJECT
     have_parts = [kind for kind in members if isinstance(kind, (Tuple, Unboxed))]
     require(len(have_parts) <= 1, "its items have one shape")
     if len(members) < 2:

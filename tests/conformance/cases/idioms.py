@@ -51,6 +51,20 @@ def count_complete(readings):
     return sum(1 for each in readings if each.value is not None and each.unit)
 
 
+def pad(row):
+    end, cells, items = object(), [], iter(row)
+    while (item := next(items, end)) is not end:
+        cells.append(item)
+        cells.append(None)
+    return cells
+
+
+def split_record(record):
+    _, *fields = record
+    fields[1].append("last")
+    return fields[0] * record[2][-1]
+
+
 _USUAL = [Reading(float(n), "m") for n in range(40)]
 
 SAME = {
@@ -59,6 +73,8 @@ SAME = {
     halvings: [(9,), (1,)],
     shape_of: [([1, 2],), ([2, 2],), ([1, 2, 3],), ([1, 2, 3, 4, 5],)],
     evict: [("b",), ("z",)],
+    pad: [([1, "a"],)],
+    split_record: [lambda: ((0, 2, [1]),)],
     count_complete: [([*_USUAL, Reading(None, "m"), Reading(1.0), *_USUAL],)],
 }
 

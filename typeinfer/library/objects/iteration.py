@@ -31,8 +31,8 @@ from typeinfer.types import (
     Tuple,
     is_number,
 )
-from typeinfer.types.contents import readable
-from typeinfer.types.facts import ANY_OBJECT, EMPTY_SUM, fact_of_container, fact_of_type
+from typeinfer.types.contents import exposing, readable
+from typeinfer.types.facts import ANY_OBJECT, EMPTY_SUM, Atom, fact_of_container, fact_of_type
 
 table = Table()
 
@@ -93,16 +93,20 @@ def resolve_unpacking(request: Request) -> Operation | None:
     """`a, b = items` and `a, *b = items`."""
     whole, count = request.facts[0], request.constant(1)
     slots = [items_of(whole)] * count
+    stores: tuple[Atom, ...] = ()
     if request.function is intrinsics.unpack_starred:
         star = request.constant(2)
         if isinstance(whole.type, Tuple) and len(whole.items) >= count - 1:
             slots = list(map(as_item, whole.items))
         rest = slice(star, len(slots) - (count - 1 - star))
-        slots[rest] = [fact_of_container(list, joined(slots[rest]))]
+        if not readable(others := joined(slots[rest])).type:
+            stores, others = exposing([others]), ANY_OBJECT
+        slots[rest] = [fact_of_container(list, others)]
     # A row of several types is usual here, and is no fault.
+    stores += exposing(slot for slot in slots if not readable(slot).type)
     items = tuple_of(*(slot if readable(slot).type else ANY_OBJECT for slot in slots))
     is_plain = request.function is intrinsics.unpack and whole.type in (Object(list), Object(tuple))
-    return gives_item(request, items, shortcut="unpack" if is_plain else "")
+    return gives_item(request, items, *stores, shortcut="unpack" if is_plain else "")
 
 
 @table.resolves(iter, reversed, enumerate, zip, filter, map, keywords=True)

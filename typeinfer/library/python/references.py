@@ -173,7 +173,8 @@ def resolve_untyped(request: Request) -> Operation | None:
     is_iterator = getattr(function, "__module__", "") == "itertools" or function is iter
     makes_callable = any(function is each for each in _MAKE_CALLABLES)
     is_memoised = type(function) is _MEMOISED
-    if not (_has_objects(request) or is_named or is_iterator or makes_callable or is_memoised):
+    is_opaque = is_memoised or makes_callable or function is object
+    if not (_has_objects(request) or is_named or is_iterator or is_opaque):
         return None
     from typeinfer.library.objects.dynamic import dynamic
 

@@ -20,13 +20,13 @@ from hooplc.numba.language.vocabulary import (
     parallel_chunksize,
     set_parallel_chunksize,
 )
+from hooplc.numba.stencils import stencil
 from hooplc.signatures.types import NAMES, Type, from_dtype, optional, typeof
 
 __version__ = "0.61.0"
 """The release of Numba whose interface this follows, for projects that test it."""
 
 pndindex = numpy.ndindex
-stencil = Refused("stencil", "write the loops over the array")
 generated_jit = Refused("generated_jit", "use `extending.overload`")
 
 _TYPES = {name: kind for name, kind in NAMES.items() if isinstance(kind, Type) and name != "bool"}
@@ -58,6 +58,7 @@ __all__ = [
     "prange",
     "set_num_threads",
     "set_parallel_chunksize",
+    "stencil",
     "threading_layer",
     "typed",
     "typeof",
@@ -73,6 +74,8 @@ def threading_layer() -> str:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "bool":  # which would hide Python's
+        return types.boolean
     if name.endswith(("Error", "Warning")):
         return getattr(errors, name)
     raise AttributeError(f"hooplc.numba does not offer numba.{name}")

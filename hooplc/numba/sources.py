@@ -62,9 +62,15 @@ def _twin_in(source: Any, code: CodeType) -> CodeType | None:
         return None
     text = ast.unparse(source) if isinstance(source, ast.Module) else source
     text = text.decode() if isinstance(text, bytes) else text
+    twins = _all_code(compile(text, named_text(text), "exec", flags, True))
+    return list(twins)[originals.index(code)]
+
+
+def named_text(text: str) -> str:
+    """A file name under which the compiler will find this source."""
     filename = f"<generated {crc32(text.encode()):08x}>"
     linecache.cache[filename] = len(text), None, f"{text}\n".splitlines(keepends=True), filename
-    return list(_all_code(compile(text, filename, "exec", flags, True)))[originals.index(code)]
+    return filename
 
 
 def _all_code(code: CodeType) -> Iterator[CodeType]:

@@ -6,7 +6,8 @@
 | `arithmetic` | Scalars are computed in 64 bits |
 | `blocks` | `objmode` and `literal_unroll`, as changes to the source graph |
 | `members` | Fields of records, and items of typed containers |
-| `operations` | The table that resolves all of these, and overloads |
+| `overloads` | The choice of a user's implementation |
+| `operations` | The table that resolves all of these |
 | `dispatchers` | What a jitted function tells of itself |
 
 Only the first is loaded before something is compiled.
@@ -18,6 +19,8 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from hooplc.signatures.types import Scalar, uint64
 
 _ONLY_KEEP_ATTRIBUTES = frozenset({
     "__array_finalize__", "__array_priority__", "__array_wrap__", "__doc__", "__init__", "__new__",
@@ -52,21 +55,30 @@ class NumbasPython(NamedTuple):
         return getattr(import_module(f"{__name__}.dispatchers").Dispatcher(function), name)
 
     def admitted(self, arguments: tuple[Any, ...], declared: Any) -> tuple[Any, ...]:
-        """The arguments, with a plain view of each array whose class only adds attributes.
+        """The arguments, with NumPy's own form of each that only Numba takes as it is.
 
         A signature says that an array is plain, whatever its class. A mask is never dropped.
         """
-        plain: tuple[Any, ...] = _plain(arguments, bool(declared and declared.signatures))
+        plain: tuple[Any, ...] = _plain(arguments, declared.signatures if declared else ())
         return plain
 
 
-def _plain(value: Any, is_declared: bool) -> Any:
+def is_only_unsigned(value: object) -> bool:
+    """Whether it is an `int` that Numba takes for a `uint64`."""
+    return type(value) is int and 2**63 <= value < 2**64
+
+
+def _plain(value: Any, signatures: Sequence[Any]) -> Any:
     if isinstance(value, np.ndarray):
         kind: type = type(value)
-        is_plain = _only_adds_attributes(kind) or (is_declared and not hasattr(kind, "mask"))
+        is_plain = _only_adds_attributes(kind) or (signatures and not hasattr(kind, "mask"))
         return np.asarray(value) if is_plain else value
-    if isinstance(value, tuple) and any(isinstance(item, np.ndarray | tuple) for item in value):
-        items = [_plain(item, is_declared) for item in value]
+    if is_only_unsigned(value) and (not signatures or any(uint64 in x for _, x in signatures)):
+        return np.uint64(value)
+    if isinstance(value, Scalar):
+        return value.dtype.type
+    if isinstance(value, tuple):
+        items = [_plain(item, signatures) for item in value]
         if any(new is not old for new, old in zip(items, value, strict=True)):
             return tuple.__new__(type(value), items)
     return value
@@ -74,6 +86,8 @@ def _plain(value: Any, is_declared: bool) -> Any:
 
 @cache
 def _only_adds_attributes(kind: type) -> bool:
+    if kind is np.recarray:  # whose attributes are fields, as those of any records are here
+        return True
     added = kind.__mro__[: kind.__mro__.index(np.ndarray)]
     overridden = {name for base in added for name in vars(base) if hasattr(np.ndarray, name)}
     return overridden <= _ONLY_KEEP_ATTRIBUTES | {"__dict__", "__module__"}

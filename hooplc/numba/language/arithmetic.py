@@ -14,6 +14,7 @@ from cfg import BinOp, Call, Const, FunctionGraph, Instruction
 from cfg.ir.intrinsics import set_item
 from cfg.ir.values import IN_PLACE, SetItem
 from hooplc.dispatch.options import SelfResolving
+from hooplc.numba.language import is_only_unsigned
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.library.python.forwarding import forwarded, resolved
@@ -38,11 +39,13 @@ def _common_type(op: str, left: Scalar, right: Scalar) -> Scalar | None:
         return None if both in numpys else both
     if op in _COMPARISONS or op == "/" or (kinds == {"b"} and op in ("&", "|", "^")):
         return None
-    if UINT64 in numpys and (len(numpys) == 1 or (op in ("<<", ">>") and left is UINT64)):
-        return UINT64 if len(numpys) == 2 else None
-    if kinds <= {"u", "b"} and max(left.bits, right.bits) >= 32:
-        return UINT64
+    if kinds == {"u"} or (op in ("<<", ">>") and left.kind == "u"):
+        return None if UINT64 in numpys and len(numpys) == 1 else UINT64
     return None if INT64 in numpys and UINT64 not in numpys else INT64
+
+
+def _is_narrow_array(kind: Type) -> bool:
+    return isinstance(kind, Array) and kind.item.kind in "iu" and kind.item.bits < 64
 
 
 def _item_type(container: Type, item: Type) -> Scalar | None:
@@ -67,22 +70,30 @@ class _Widened(SelfResolving):
             return _common_type(self._op, left, right)
         return FLOAT64 if self._op == "/" or "f" in (left.kind, right.kind) else INT64
 
-    def _narrow_type(self, left: Type, right: Type) -> Scalar | None:
-        """`a += n` wraps an integer to the array's type, since `n` may have been widened."""
-        return _item_type(left, right) if self._function in _WRAP_ALIKE else None
+    def _conversions(self, left: Type, right: Type) -> list[Scalar | None]:
+        """What each operand is converted to, if anything."""
+        if self._function in _WRAP_ALIKE and (narrow := _item_type(left, right)):
+            return [None, narrow]  # in `a += n`, since `n` may have been widened
+        is_new_array = self._function not in IN_PLACE.values() and self._op not in _COMPARISONS
+        if is_new_array and (_is_narrow_array(left) or _is_narrow_array(right)):
+            return [INT64 if each is INT else None for each in (left, right)]
+        return [self._wide_type(left, right)] * 2
 
-    def __call__(self, left: Any, right: Any) -> Any:
-        if narrow := self._narrow_type(type_of(left), type_of(right)):
-            right = narrow.coerce(right)
-        if wide := self._wide_type(type_of(left), type_of(right)):
-            left, right = wide.coerce(left), wide.coerce(right)
-        return self._function(left, right)
+    def __call__(self, *operands: Any) -> Any:
+        if any(isinstance(each, np.integer) for each in operands):
+            operands = tuple(np.uint64(x) if is_only_unsigned(x) else x for x in operands)
+        pairs = zip(self._conversions(*map(type_of, operands)), operands, strict=True)
+        return self._function(*(kind.coerce(x) if kind else x for kind, x in pairs))
 
     def _resolve(self, request: Request) -> Operation:
-        if narrow := self._narrow_type(*request.types):
-            return request.part(self._function, request.facts[0], narrow)
-        if wide := self._wide_type(*request.types):
-            return request.part(self._function, wide, wide)
+        if any(type(x) is Scalar and x.is_numpy and x.is_integer for x in request.types):
+            for at, fact in enumerate(request.facts):
+                if fact.constant and is_only_unsigned(fact.constant.value):
+                    unsigned = Const(np.uint64(fact.constant.value))
+                    return forwarded(request, self, [0, unsigned] if at else [unsigned, 1])
+        if any(kinds := self._conversions(*request.types)):
+            pairs = zip(kinds, request.facts, strict=True)
+            return request.part(self._function, *(kind or fact for kind, fact in pairs))
         return resolved(Request(request.context, self._function, request.facts))
 
 
@@ -175,6 +186,8 @@ def with_arithmetic(function: FunctionGraph, error_model: str) -> FunctionGraph:
         match value := getattr(node, "value", None):
             case BinOp(op, left, right) if op in _ARITHMETIC | _BITWISE | _COMPARISONS:
                 node = node.with_value(operator(op, left, right, in_place=value.in_place))
+            case Call(Const(callee), [left, right], ()) if callee is pow and type(value) is Call:
+                node = node.with_value(operator("**", left, right))
             case Call(Const(callee), [items], ()) if (
                 id(callee) in _REPLACED and type(value) is Call
             ):

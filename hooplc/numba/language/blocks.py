@@ -1,6 +1,7 @@
 """`with objmode(...)`, `literal_unroll(...)` and overloads, as changes to the source graph."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from cfg import Assign, Branch, Call, CompileError, Const, FunctionGraph, Goto, Perform, Var
@@ -11,7 +12,8 @@ from cfg.ir.protocols import context_methods
 from cfg.ir.values import LoopItem
 from hoopl import Graph, Label, Loop, loop_nest
 from hoopl._reads import read
-from hooplc.numba.language.vocabulary import call_overloaded, is_overloaded, literal_unroll, objmode
+from hooplc.numba.language.overloads import call_overloaded, call_with_values
+from hooplc.numba.language.vocabulary import is_overloaded, literal_unroll, literally, objmode
 from hooplc.signatures.casts import cast_to
 from hooplc.signatures.types import as_type
 from typeinfer.library.python.calls import python_function
@@ -30,17 +32,17 @@ def with_blocks(function: FunctionGraph, given: Sequence[Type]) -> FunctionGraph
         elif loop := _loop_over(function, call):
             _peel(blocks, loop, _longest_tuple(function, given) + 1)  # the last finds the end
         function = function.with_graph(Graph.of_blocks(blocks.values()))
-    return function.with_graph(function.graph.map_nodes(_through_overloads))
+    gives_values = any(_callee(node) is literally for node in function.graph.nodes())
+    through = partial(_through_overloads, call_with_values if gives_values else call_overloaded)
+    return function.with_graph(function.graph.map_nodes(through))
 
 
-def _through_overloads(node: Any) -> Any:
+def _through_overloads(caller: Any, node: Any) -> Any:
     """A call that lacks the fuel to be specialised must still run the overload."""
     if not (python_function(callee := _callee(node)) and read(is_overloaded, callee)):
         return node
     call = node.value
-    return node.with_value(
-        Call(Const(call_overloaded), (call.callee, *call.arguments), call.keywords)
-    )
+    return node.with_value(Call(Const(caller), (call.callee, *call.arguments), call.keywords))
 
 
 def _callee(node: object) -> Any:

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfg import CompileError, Const
+from cfg import Const
 from cfg.ir import intrinsics
 from hoopl._reads import read
-from hooplc.numba.language import vocabulary
+from hooplc.numba.language import overloads, vocabulary
 from hooplc.numba.language.blocks import interpreted
 from hooplc.numba.language.vocabulary import Dict, List, Refused
+from hooplc.numba.stencils import stencil
 from hooplc.signatures import types as declared
 from hooplc.signatures.casts import cast_to, declared_type
 from typeinfer.ir.operation import Operation
@@ -40,16 +41,16 @@ def resolve_identity(request: Request) -> Operation | None:
     return request.operation(request.types[0], lambda m, x: x, refine=lambda fact: fact)
 
 
-@table.resolves(vocabulary.call_overloaded, keywords=True)
-def resolve_call_of_overloaded(request: Request) -> Operation:
-    """The types now choose the implementation."""
-    return forwarded(request, request.constant(0), range(1, len(request.types)))
-
-
 @table.resolves(interpreted, keywords=True)
 def resolve_interpreted(request: Request) -> Operation:
     """A call in an `objmode` block."""
     return dynamic(request)
+
+
+@table.resolves(stencil, keywords=True)
+def resolve_stencil(request: Request) -> Operation:
+    """Only Python can make one."""
+    raise Unsupported("compiled code cannot make a stencil", "make it outside the function")
 
 
 @table.resolves(declared.typeof)
@@ -138,33 +139,7 @@ def resolve_type_object(request: Request) -> Operation | None:
     return forwarded(request, function, sources) if classes else None
 
 
-@table.fallback
-def resolve_overload(request: Request) -> Operation | None:
-    """A function, method or attribute that a user's `overload` implements for these types."""
-    target = request.function
-    if type(target) is intrinsics.Member:
-        target = target.name, target.is_method
-    elif str(getattr(target, "__module__", "")).startswith(("cfg.", "hooplc.")):
-        return None
-    if not read(vocabulary.is_overloaded, target):
-        return None
-    types = tuple(
-        vocabulary.known_type(fact.constant.value)
-        if fact.constant and type(fact.constant.value) is int
-        else declared_type(described(fact))
-        for fact in request.facts
-    )
-    try:
-        found = read(vocabulary.implementation_for, target, types, request.keywords)
-    except Exception as error:
-        reason = error.diagnostics[0].message if isinstance(error, CompileError) else repr(error)
-        raise Unsupported(f"the overload of {request.name} refuses this call: {reason}") from None
-    if found is target:
-        return None
-    if found:
-        return forwarded(request, found, range(len(types)))
-    if python_function(target):  # whose own body may be a mere stub
-        listed = ", ".join(str(declared.unliteral(kind)) for kind in types)
-        message = f"no overload of {request.name} takes ({listed})"
-        raise Unsupported(message, "have one return an implementation for these types")
-    return None
+table.resolves(overloads.call_overloaded, overloads.call_with_values, keywords=True)(
+    overloads.resolve_call
+)
+table.fallback(overloads.resolve_overload)

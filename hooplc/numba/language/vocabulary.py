@@ -68,7 +68,7 @@ def literal_unroll(items: T) -> T:
 
 
 def literally(value: T) -> T:
-    """The value. A function is compiled for each string that decides a type, without asking."""
+    """The value, which an overload may be told even if it is only known as the code runs."""
     return value
 
 
@@ -144,21 +144,22 @@ def _offer(choose: Callable[..., Any], types: tuple[Any, ...], keywords: tuple[s
 
     if plain != types:
         with suppress(Exception):
-            if found := ask(plain):
+            if (found := ask(plain)) and not asks_for_values(found):
                 return found
     return ask(types)
+
+
+def asks_for_values(implementation: Any) -> bool:
+    """Whether it is the stand-in `lambda x, n: literally(n)`, which Numba never runs."""
+    code = getattr(implementation, "__code__", None)
+    names = (*code.co_freevars, *code.co_names) if code else ()
+    return "literally" in names and len(names) <= 2  # the other is `numba`
 
 
 def known_type(value: Any) -> Any:
     """The type of a value that is known when compiling."""
     literals = {int: IntegerLiteral, str: StringLiteral}
     return literals.get(type(value), typeof)(value)
-
-
-def call_overloaded(target: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
-    """What compiled code means by a call of an overloaded function, which may be a stub."""
-    types = tuple(map(known_type, (*arguments, *keywords.values())))
-    return (implementation_for(target, types, tuple(keywords)) or target)(*arguments, **keywords)
 
 
 # What is not offered

@@ -98,7 +98,7 @@ def test_scalars_are_computed_in_64_bits_and_stores_wrap():
             count += a[i]
             total += x[i]
             b[i] += 100
-        return count, a[0] - a[1], total, b[0], (a[0] > 0) + (a[1] > 0), x[0] * x[0]
+        return count, a[0] + a[1] - 400, total, b[0], (a[0] > 0) + (a[1] > 0), x[0] * x[0]
 
     found = outcomes(totals, np.uint8([100, 200]), np.float32([2**24, 1]))
     wide = np.int64(300), np.int64(-100), np.float64(2**24 + 1)
@@ -115,6 +115,26 @@ def test_a_widened_scalar_still_goes_into_a_narrow_array():
     assert outcomes(brightened, np.uint8([100, 200])) == {
         repr((np.uint8([201, 45]), np.int64(300)))
     }
+
+
+def test_integers_have_the_signs_that_numba_gives():
+    @njit
+    def mixed(a, big):
+        counted = a[0] - a[0] - 1, a[0] - a[1], pow(a[1], 2), (a + 100).max()
+        return *counted, big >> 1, big + 1, a[0] * 0xFFFFFFFFFFFFFFFF
+
+    signed, unsigned = np.int64, np.uint64
+    counted = signed(-1), unsigned(2**64 - 197), signed(40000), signed(300)
+    expected = repr((*counted, unsigned(2**62), signed(1 - 2**63), unsigned(2**64 - 3)))
+    assert outcomes(mixed, np.uint8([3, 200]), unsigned(2**63)) == {expected}
+    assert repr(mixed(np.uint8([3, 200]), 2**63)) == expected
+    with pytest.raises(OverflowError):
+        njit("i8(i8)")(abs_of)(2**63)
+
+
+def test_a_type_or_a_record_array_is_an_argument():
+    records = np.ones(2, [("x", "f8")]).view(np.recarray)
+    assert njit(lambda r, kind: r.x.astype(kind))(records, float32).dtype == np.float32
 
 
 def test_records_flags_and_nditer():
@@ -279,6 +299,25 @@ def test_overloads_are_chosen_by_type():
         sizes(np.ones((2, 3)), (1,))
 
 
+def power(x, n): ...
+
+
+@overload(power)
+def choose_power(x, n):
+    if not isinstance(n, types.Literal):
+        return lambda x, n: numba.literally(n)
+    assert types.unliteral(x) in types.integer_domain and not isinstance(x, types.Sequence)
+    exponent = n.literal_value
+    return lambda x, n: x**exponent * size_of(x)
+
+
+def test_an_overload_is_told_the_values_that_it_asks_for():
+    assert outcomes(njit(lambda x: power(x, 2)), 5) == {"25"}
+    both = njit(lambda x, n: power(x, n) + zeros_of_rank(numba.literally(n)).ndim)
+    assert (both(3, 2), both(3, 1)) == (11, 4)
+    assert njit(lambda n: power(2, n))(3) == 8
+
+
 def only_for_python(a, **options):
     warnings.warn("interpreted", stacklevel=1)
     return np.cumsum(a) * options["scale"]
@@ -325,8 +364,8 @@ def test_what_is_not_offered_is_refused_by_name_where_it_is_used():
 
     with pytest.raises(hooplc.CompileError, match=r"popcount needs numba\.extending\.intrinsic"):
         njit(lambda x: popcount(x))(3)
-    with pytest.raises(NotImplementedError, match=r"needs numba\.stencil"):
-        numba.stencil(neighborhood=((-1, 1),))(abs_of)(np.ones(3))
+    with pytest.raises(NotImplementedError, match=r"needs numba\.generated_jit"):
+        numba.generated_jit(nopython=True)(abs_of)(np.ones(3))
     with pytest.raises(AttributeError, match=r"does not offer numba\.gdb"):
         _ = numba.gdb
     with pytest.raises(NotImplementedError, match=r"abs_of needs numba\.cuda\.jit"):

@@ -4,11 +4,12 @@ import linecache
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import ref
 
 from cfg.ir.spans import NOWHERE, Span
 from hoopl._frames import WRITTEN
+from hoopl._tuples import NamedTuple
 
 _TAB = "    "
 

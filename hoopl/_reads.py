@@ -14,9 +14,10 @@ from contextlib import contextmanager, suppress
 from enum import Enum
 from itertools import chain, count, islice
 from types import FunctionType, MemberDescriptorType, ModuleType, WrapperDescriptorType
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from hoopl._classes import attribute_names, is_field, is_plain_class
+from hoopl._tuples import NamedTuple
 
 Value = TypeVar("Value")
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from cfg import FunctionGraph
 from cfg.ir.function import is_generator
 from cfg.ir.spans import NOWHERE, Span
 from hoopl import Fuel
 from hoopl._reads import CONTAINERS
+from hoopl._tuples import NamedTuple
 from lower.boundary.layouts import require_known_layouts
 from lower.boundary.wrapper import VECTORCALL, Body
 from lower.runtime.failures import FailureTable

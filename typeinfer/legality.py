@@ -4,9 +4,8 @@
 to fail.
 """
 
-from typing import NamedTuple
-
 from cfg import Span
+from hoopl._tuples import NamedTuple
 
 
 class Declined(Exception):

@@ -4,7 +4,7 @@ import ast
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from cfg.frontend.builder import Builder, call_to
 from cfg.frontend.limits import MAX_NESTING, MAX_OPERATIONS, room_to_recurse, too_deep
@@ -14,6 +14,7 @@ from cfg.ir.scopes import Definition, Delete, Load, Place, SourceGraph, Store
 from cfg.ir.spans import Span
 from cfg.ir.values import BinOp, Const, Operand, Value, Var
 from hoopl import Label
+from hoopl._tuples import NamedTuple
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 Jump: TypeAlias = Literal["break", "continue", "return"]

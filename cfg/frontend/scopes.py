@@ -3,9 +3,10 @@
 import ast
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from cfg.ir.scopes import NAMESPACE, Definition, Place
+from hoopl._tuples import NamedTuple
 
 Kind: TypeAlias = Literal[
     "module", "class", "function", "annotation", "comprehension", "type parameters"

@@ -8,12 +8,13 @@ import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import nullcontext
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from cfg.ir.function import FunctionGraph
 from cfg.ir.generators import Pause, Suspension
 from cfg.ir.scopes import SourceGraph
 from hoopl._frames import drop_our_frames, passing_through
+from hoopl._tuples import NamedTuple
 
 if TYPE_CHECKING:
     from cfg.interpreter.frames import Frame

@@ -1,10 +1,10 @@
 """A whole function as a graph."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from cfg.ir.spans import Span
 from hoopl import C, Graph, Label
+from hoopl._tuples import NamedTuple
 
 
 class FunctionGraph(NamedTuple):

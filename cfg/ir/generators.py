@@ -5,7 +5,9 @@ other steps take that variable, so that inference sees a `yield` as a store into
 """
 
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any
+
+from hoopl._tuples import NamedTuple
 
 
 class Pause(Enum):

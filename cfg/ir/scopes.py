@@ -7,11 +7,12 @@ class body, or a cell that a nested function shares, so these are loaded and sto
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from cfg.ir.function import FunctionGraph
 from cfg.ir.values import Operand, Record, Value
 from hoopl import C, Graph
+from hoopl._tuples import NamedTuple
 
 Home: TypeAlias = Literal["local", "cell", "global", "class"]
 

@@ -1,6 +1,6 @@
 """Places in the user's source."""
 
-from typing import NamedTuple
+from hoopl._tuples import NamedTuple
 
 
 class Span(NamedTuple):

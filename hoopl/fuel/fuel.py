@@ -3,8 +3,9 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import index
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from hoopl._tuples import NamedTuple
 from hoopl.fuel.rewrite import Identity, Position, Rewrite, Run, rule_name
 from hoopl.graphs.graph import AnyGraph
 from hoopl.graphs.nodes import ClientNode, Node

@@ -1,8 +1,9 @@
 """The record of one rewrite, and a name for it that means the same in another run or process."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple, final
+from typing import Any, final
 
+from hoopl._tuples import NamedTuple
 from hoopl.graphs.graph import AnyGraph, Graph
 from hoopl.graphs.nodes import ClientNode, Node
 

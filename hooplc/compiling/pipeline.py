@@ -8,11 +8,12 @@ pipeline take that name to mean the whole group.
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from cfg import FunctionGraph
 from cfg.diagnostics import Diagnostic
 from hoopl import Fuel, HooplError, loop_nest
+from hoopl._tuples import NamedTuple
 from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
 from typeinfer.ir.fusible import fusible_in

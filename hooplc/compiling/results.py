@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from cfg import CompileError
 from hoopl import Lattice, Summaries
+from hoopl._tuples import NamedTuple
 from typeinfer.ir.table import Signature, Unsupported
 from typeinfer.types import NEVER, Type
 

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
+
+from hoopl._tuples import NamedTuple
 
 if TYPE_CHECKING:
     from typeinfer.ir.operation import Operation

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
+from hoopl._tuples import NamedTuple
 from lower.boundary import capi
 from lower.boundary.boxing import box, ints_of, unbox
 from lower.boundary.context import end_lease, new_context, pin, unpin

@@ -1,9 +1,10 @@
 """The Python side of raising: native code says which site failed, and gets the exception."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from hoopl._frames import passing_through, with_frames
+from hoopl._tuples import NamedTuple
 
 MOST_FRAMES = 1000
 """In a traceback. A native stack holds hundreds of times as many as CPython's."""

@@ -4,8 +4,8 @@ import ctypes
 from enum import Enum, auto
 from functools import cache
 from importlib import import_module
-from typing import NamedTuple
 
+from hoopl._tuples import NamedTuple
 from lower.runtime.linker import Library
 from lower.runtime.locking import LOCK
 from lower.runtime.stack import Allowance, StackUse

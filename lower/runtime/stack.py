@@ -4,7 +4,8 @@ import ctypes
 import sys
 import threading
 from functools import cache
-from typing import NamedTuple
+
+from hoopl._tuples import NamedTuple
 
 _KIB = 1024
 

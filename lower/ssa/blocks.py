@@ -8,9 +8,10 @@ come, so each variable that may change gets one, and `prune` drops those that di
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 from cfg.ir.spans import NOWHERE, Span
+from hoopl._tuples import NamedTuple
 from lower.memory import owners
 from lower.ssa.ir import Block, Edge, Fork, Function, Instruction, Jump, Leave
 from lower.ssa.simplifying import prune, same

@@ -1,9 +1,10 @@
 """SSA form. A block's parameters are its phi nodes, and each edge into it gives their values."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from cfg import Const, Span
+from hoopl._tuples import NamedTuple
 from typeinfer.machine import NativeFunction, Word
 from typeinfer.machine.primitives import Primitive
 from typeinfer.types import Scalar

@@ -5,10 +5,11 @@ no fact has to come round the loop first.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from cfg import FunctionGraph, Instruction, Var
 from hoopl import First, Forward, Label, Last, Lattice, Loop
+from hoopl._tuples import NamedTuple
 from hoopl.graphs.graph import outline_of
 from hoopl.graphs.traversal import predecessors
 from hoopl.lattices import BOTTOM, TOP, Map, MapOf

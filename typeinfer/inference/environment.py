@@ -1,11 +1,12 @@
 """A fact for every variable: what the forward pass knows at one point."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from cfg.ir.nodes import Assign, is_temporary
 from cfg.ir.values import Operand, Var
 from hoopl import Label, Lattice
+from hoopl._tuples import NamedTuple
 from hoopl.lattices import Map, MapOf
 from typeinfer.types.facts import UNBOUND, Fact, fact_of_constant
 

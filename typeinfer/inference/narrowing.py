@@ -7,10 +7,11 @@ only sharpens types: an operation on a union that was not narrowed is still righ
 
 import operator
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from cfg import Assign, Branch, Var
 from hoopl import Label
+from hoopl._tuples import NamedTuple
 from typeinfer.inference.environment import Environment
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import Dispatch

@@ -1,9 +1,9 @@
 """The typed body of a library function, which takes the place of a call of the real one."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import NamedTuple
 
 from cfg import Const, FunctionGraph, Raise
+from hoopl._tuples import NamedTuple
 from typeinfer.ir.effects import Effects
 from typeinfer.ir.operation import applied
 from typeinfer.machine.checks import ANY_ERROR

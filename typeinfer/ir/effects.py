@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from enum import Flag, IntEnum, auto
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
+
+from hoopl._tuples import NamedTuple
 
 
 class Memory(Flag):

@@ -8,11 +8,12 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from cfg.ir import intrinsics
 from cfg.ir.intrinsics import attribute, get_item, method, set_item
 from cfg.ir.values import BINARY, IN_PLACE
+from hoopl._tuples import NamedTuple
 from typeinfer.ir.effects import PURE, Effects, in_bulk, on_items
 from typeinfer.machine import Word
 from typeinfer.machine.checks import (

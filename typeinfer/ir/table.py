@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from cfg import Const, FunctionGraph
 from cfg.diagnostics import Diagnostic
 from cfg.ir.intrinsics import call_with_keywords
+from hoopl._tuples import NamedTuple
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import (
     ANYTHING,

@@ -1,8 +1,8 @@
 """The run-time checks that an operation makes, which a pass may prove needless."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
+from hoopl._tuples import NamedTuple
 from typeinfer.types import INT
 
 

@@ -11,8 +11,9 @@ import operator
 import struct
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
+from hoopl._tuples import NamedTuple
 from typeinfer.machine.primitives import EXACT, NativeFunction, Primitive
 from typeinfer.types import ADDRESS, Scalar
 

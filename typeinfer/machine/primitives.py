@@ -6,8 +6,9 @@ says exactly what each does.
 
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any
 
+from hoopl._tuples import NamedTuple
 from typeinfer.types import Scalar
 
 

@@ -7,12 +7,12 @@ operation was specialised, and a type that only the pruned side assigned never r
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from cfg import Assign, FunctionGraph, Instruction, Return
 from cfg.diagnostics import Diagnostic
 from cfg.ir.function import GENERATOR, is_generator
 from hoopl import Forward, Fuel, Label, Rule, deep, pair, restart, then
+from hoopl._tuples import NamedTuple
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, UNREACHED
 from typeinfer.inference.conversions import UnheldMismatch, with_conversions
 from typeinfer.inference.environment import Environment

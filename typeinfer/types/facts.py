@@ -3,10 +3,11 @@
 import struct
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from cfg import Const, Span
 from cfg.ir.spans import NOWHERE
+from hoopl._tuples import NamedTuple
 from typeinfer.types import (
     COMPLEX,
     FLOAT,

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
-from typing import NamedTuple
 
 from cfg.diagnostics import CompileError, Diagnostic
 from cfg.frontend.limits import too_deep
@@ -24,6 +23,7 @@ from cfg.frontend.source.tree import (
     no_syntax_warnings,
 )
 from cfg.ir.spans import Span
+from hoopl._tuples import NamedTuple
 
 
 class _Candidate(NamedTuple):

@@ -8,9 +8,9 @@ value of `i + j` is `n - 1`.
 from collections.abc import Iterable
 from functools import reduce
 from itertools import product
-from typing import NamedTuple
 
 from hoopl import Label
+from hoopl._tuples import NamedTuple
 from typeinfer.analysis.loops.description import Description, Region
 from typeinfer.analysis.loops.terms import (
     ONE,

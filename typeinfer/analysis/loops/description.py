@@ -12,12 +12,13 @@ variables are terms in that.
 
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property, reduce
-from typing import NamedTuple, cast
+from typing import cast
 
 from cfg import Branch
 from cfg.ir.nodes import is_temporary
 from cfg.ir.values import Operand
 from hoopl import Label, Loop
+from hoopl._tuples import NamedTuple
 from typeinfer.analysis.definitions import Definition, Definitions, Phi, Site
 from typeinfer.analysis.loops.terms import (
     ONE,

@@ -6,11 +6,12 @@ variable has at the head of a loop. `description` finds how those change.
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import NamedTuple, TypeAlias, cast
+from typing import TypeAlias, cast
 
 from cfg import Const, RequireBound, Var
 from cfg.ir.values import Operand
 from hoopl import Label
+from hoopl._tuples import NamedTuple
 from typeinfer.analysis.definitions import Definition, Definitions, Phi, Site
 from typeinfer.analysis.loops.terms import (
     ZERO,

@@ -1,8 +1,9 @@
 """What is known of one integer: an interval, and bounds relative to other values."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
+from hoopl._tuples import NamedTuple
 from typeinfer.ir.lists import LENGTH
 from typeinfer.types import INT, Array, Scalar
 

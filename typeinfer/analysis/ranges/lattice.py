@@ -1,10 +1,11 @@
 """What range analysis knows at one point, and how that joins and widens."""
 
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from cfg.ir.nodes import is_hidden, is_temporary
 from cfg.ir.values import BINARY, Operand, Var
 from hoopl import Lattice
+from hoopl._tuples import NamedTuple
 from typeinfer.analysis.ranges.bounds import Offsets, Range, combined
 from typeinfer.ir.lists import LENGTH
 from typeinfer.ir.opcodes import Opcode

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce
-from typing import NamedTuple, TypeAlias, cast
+from typing import TypeAlias, cast
 
 from cfg import Var
 from cfg.ir.values import Operand
+from hoopl._tuples import NamedTuple
 from typeinfer.analysis.loops.description import Description, Exit
 from typeinfer.analysis.loops.terms import (
     WRAPPING,

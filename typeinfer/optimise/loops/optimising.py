@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from cfg import FunctionGraph
 from hoopl import Fuel, Loop
+from hoopl._tuples import NamedTuple
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.conversions import is_tag

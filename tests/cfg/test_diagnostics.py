@@ -51,10 +51,10 @@ def test_both_chains_of_calls_are_shown_innermost_first():
 
 
 def test_carets_line_up_under_tabs_and_wide_characters():
-    error = refusal(define("def f(é):\n\treturn é, '値',\tdir('値')"))
+    error = refusal(define("def f(é):\n\treturn é, '値',\teval('値')"))
     assert str(error).splitlines()[2:4] == [
-        "   2 |     return é, '値',    dir('値')",
-        "     |                        ^^^^^^^^^",
+        "   2 |     return é, '値',    eval('値')",
+        "     |                        ^^^^^^^^^^",
     ]
 
 

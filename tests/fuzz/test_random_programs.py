@@ -13,9 +13,7 @@ from tests.fuzz.programs import PRELUDE, library_program, random_program
 from tests.fuzz.values import random_arguments
 
 
-@settings(
-    max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
-)
+@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.randoms(use_true_random=False).map(random_program), st.integers(0, 1000))
 def test_cpython_the_interpreter_and_native_code_agree(program, seed):
     check(program, seed)

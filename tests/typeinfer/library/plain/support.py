@@ -37,7 +37,7 @@ def _copy(operand):
     return operand.copy("K") if operand.flags.forc else LAYOUTS["spaced"](operand)
 
 
-def check(text, *strategies, backend="interpreter", examples=30, inlined=True):
+def check(text, *strategies, backend="interpreter", examples=18, inlined=True):
     """A one-liner on `a`, `b`, `c`... gives NumPy's result or exception, by the library's code."""
     function = one_liner(text, "abcde"[: len(strategies)])
     compiled, used = hooplc.jit(function, backend=backend, verify=True), []

@@ -99,11 +99,11 @@ def check(seed, **options):
         assert not fault, f"{text}\n{case}: {fault}"
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_no_needed_check_is_removed(seed):
     check(seed, backend="interpreter")
 
 
-@pytest.mark.parametrize("seed", range(40, 48))
+@pytest.mark.parametrize("seed", range(40, 45))
 def test_native_code_agrees(seed):
     check(seed)

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from dataclasses import dataclass
 from functools import cmp_to_key, lru_cache
+from itertools import chain, combinations, islice, product
 
 
 def count_paths(n):
@@ -65,6 +66,12 @@ def split_record(record):
     return fields[0] * record[2][-1]
 
 
+def rearrange(numbers, size):
+    pairs = [a * b for a, b in combinations(numbers, 2)]
+    words = ["".join(letters) for letters in product("ab", repeat=size)]
+    return pairs, words, list(islice(chain(numbers, [0.5]), 1, None))
+
+
 _USUAL = [Reading(float(n), "m") for n in range(40)]
 
 SAME = {
@@ -75,6 +82,7 @@ SAME = {
     evict: [("b",), ("z",)],
     pad: [([1, "a"],)],
     split_record: [lambda: ((0, 2, [1]),)],
+    rearrange: [([1, 2, 3], 2), ([4], 0)],
     count_complete: [([*_USUAL, Reading(None, "m"), Reading(1.0), *_USUAL],)],
 }
 

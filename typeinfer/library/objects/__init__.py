@@ -7,6 +7,7 @@ resolvers only predict the result's type, say what is stored, and name a shortcu
 from typeinfer.ir.table import Table
 from typeinfer.library.objects import (
     cells,
+    combinatorics,
     encoding,
     generators,
     iteration,
@@ -19,6 +20,7 @@ from typeinfer.library.objects import (
 table = Table(
     generators.table,
     iteration.table,
+    combinatorics.table,
     text.table,
     sorting.table,
     sequences.table,

@@ -161,7 +161,8 @@ def _is_from_keys(function: object) -> bool:
 
 
 def _is_for_sequences(function: object) -> bool:
-    return getattr(function, "__module__", "") in ("_bisect", "heapq", "cfg.ir.generators")
+    modules = "_bisect", "heapq", "itertools", "cfg.ir.generators"
+    return getattr(function, "__module__", "") in modules
 
 
 @untyped.fallback

@@ -3,7 +3,7 @@
 import ast
 import copy
 import inspect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from importlib import import_module
 from textwrap import indent
@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from hooplc.dispatch.binding import parameters_of
+from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.options import SelfResolving
-from hooplc.numba.decorators import njit
+from hooplc.numba.decorators import njit, options_for
 from hooplc.numba.sources import named_text, restore_source
 
 Neighborhood = Sequence[tuple[int, int]]
@@ -125,13 +126,12 @@ class _ResultClass(SelfResolving):
 
     __name__ = "result_class"
 
-    def __call__(self, kernel: Callable[..., Any], *arguments: Any) -> type:
+    def __call__(self, kernel: FunctionType, *arguments: Any) -> type:
         from hooplc.compiling.arguments import actual_types
         from hooplc.exporting.kernels import only_typed
 
-        jitted = njit(kernel)
-        types = actual_types(jitted.py_func, arguments)
-        return self._of(only_typed(jitted.py_func, types, jitted._options).result_type)
+        types = actual_types(kernel, arguments)
+        return self._of(only_typed(kernel, types, checked_options(**options_for())).result_type)
 
     def _resolve(self, request: Any) -> Any:
         return request.known(self._of(request.part(request.constant(0), *request.facts[1:]).result))

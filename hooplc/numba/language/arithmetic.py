@@ -12,7 +12,7 @@ import numpy as np
 
 from cfg import BinOp, Call, Const, FunctionGraph, Instruction
 from cfg.ir.intrinsics import set_item
-from cfg.ir.values import IN_PLACE, SetItem
+from cfg.ir.values import BINARY, IN_PLACE, SetItem
 from hooplc.dispatch.options import SelfResolving
 from hooplc.numba.language import is_only_unsigned
 from typeinfer.ir.operation import Operation
@@ -39,13 +39,24 @@ def _common_type(op: str, left: Scalar, right: Scalar) -> Scalar | None:
         return None if both in numpys else both
     if op in _COMPARISONS or op == "/" or (kinds == {"b"} and op in ("&", "|", "^")):
         return None
+    # Numba's `int64` for the next, and its `uint64` for any two unsigned, would meet the other
+    # in a loop and become a float. So the sign changes only where a value needs it.
+    if UINT64 in numpys and len(numpys) == 1:
+        return None
     if kinds == {"u"} or (op in ("<<", ">>") and left.kind == "u"):
-        return None if UINT64 in numpys and len(numpys) == 1 else UINT64
+        widest = max(each.bits for each in (left, right) if each.kind == "u")
+        if widest == 64 or (widest == 32 and op in ("*", "**", "<<")):
+            return UINT64
     return None if INT64 in numpys and UINT64 not in numpys else INT64
 
 
 def _is_narrow_array(kind: Type) -> bool:
     return isinstance(kind, Array) and kind.item.kind in "iu" and kind.item.bits < 64
+
+
+def _stored_back(function: Callable[..., Any], array: Any, other: Any) -> Any:
+    array[...] = function(array, other)
+    return array
 
 
 def _item_type(container: Type, item: Type) -> Scalar | None:
@@ -79,13 +90,27 @@ class _Widened(SelfResolving):
             return [INT64 if each is INT else None for each in (left, right)]
         return [self._wide_type(left, right)] * 2
 
+    def _is_stored_back(self, left: Type, right: Type) -> bool:
+        """Whether it is an `a //= b` that NumPy may refuse, since `b` has been widened."""
+        if self._function not in IN_PLACE.values() or self._op == "/":
+            return False
+        if not isinstance(left, Array) or left.item.kind != "u" or left.item is UINT64:
+            return False
+        if isinstance(right, Array):
+            return right.item is INT64
+        return right is INT64 and self._function not in _WRAP_ALIKE
+
     def __call__(self, *operands: Any) -> Any:
+        if self._is_stored_back(*map(type_of, operands)):
+            return _stored_back(BINARY[self._op], *operands)
         if any(isinstance(each, np.integer) for each in operands):
             operands = tuple(np.uint64(x) if is_only_unsigned(x) else x for x in operands)
         pairs = zip(self._conversions(*map(type_of, operands)), operands, strict=True)
         return self._function(*(kind.coerce(x) if kind else x for kind, x in pairs))
 
     def _resolve(self, request: Request) -> Operation:
+        if self._is_stored_back(*request.types):
+            return forwarded(request, _stored_back, [Const(BINARY[self._op]), 0, 1])
         if any(type(x) is Scalar and x.is_numpy and x.is_integer for x in request.types):
             for at, fact in enumerate(request.facts):
                 if fact.constant and is_only_unsigned(fact.constant.value):

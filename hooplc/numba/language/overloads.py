@@ -16,7 +16,7 @@ from typeinfer.ir.table import Request, Unsupported
 from typeinfer.library.objects.dynamic import dynamic
 from typeinfer.library.python.calls import python_function
 from typeinfer.library.python.forwarding import forwarded
-from typeinfer.types import INT, STR
+from typeinfer.types import INT, INT64, STR
 from typeinfer.types.contents import described
 
 _jitted = cache(njit)
@@ -72,7 +72,7 @@ def resolve_overload(request: Request) -> Operation | None:
         raise Unsupported(f"the overload of {request.name} refuses this call: {reason}") from None
     if found is target:
         return None
-    if vocabulary.asks_for_values(found):
+    if vocabulary.asks_for_values(found) and _lacks_values(request):
         raise _NeedsValues(f"the overload of {request.name} needs a constant", "pass it one")
     if found:
         return forwarded(request, found, range(len(types)))
@@ -83,7 +83,8 @@ def resolve_overload(request: Request) -> Operation | None:
 
 
 def _lacks_values(request: Request) -> bool:
-    return any(fact.type in (INT, STR) and not fact.constant for fact in request.facts)
+    unknown = (fact.type for fact in request.facts if not fact.constant)
+    return any(kind in (INT, INT64, STR) for kind in unknown)
 
 
 def _none_takes(name: str, types: tuple[declared.Type, ...]) -> str:

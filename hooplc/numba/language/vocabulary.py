@@ -4,11 +4,19 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from importlib import import_module
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NoReturn, TypeVar
 
 from hooplc.numba.sources import restore_source
-from hooplc.signatures.types import IntegerLiteral, StringLiteral, as_type, typeof, unliteral
+from hooplc.signatures.types import (
+    Integer,
+    IntegerLiteral,
+    StringLiteral,
+    as_type,
+    int64,
+    typeof,
+    unliteral,
+)
 
 T = TypeVar("T")
 
@@ -128,10 +136,23 @@ def is_overloaded(target: object) -> bool:
 def implementation_for(target: object, types: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
     """What the first overload that takes these types gives, or None. The cache asks it again."""
     if (key := (target, types, keywords)) not in _chosen:
-        offers = (_offer(each, types, keywords) for each in _overloads.get(target, ()))
-        _chosen[key] = next(filter(None, offers), None)
+        _chosen[key] = _first_offer(_overloads.get(target, []), types, keywords)
         restore_source(_chosen[key])
     return _chosen[key]
+
+
+def _first_offer(overloads: list[Any], types: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
+    """One that raises, as for another number of arguments, leaves the call to the others."""
+    errors = []
+    for choose in overloads:
+        try:
+            if found := _offer(choose, types, keywords):
+                return found
+        except Exception as error:
+            errors.append(error)
+    if errors:
+        raise errors[-1]
+    return None
 
 
 def _offer(choose: Callable[..., Any], types: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
@@ -151,15 +172,18 @@ def _offer(choose: Callable[..., Any], types: tuple[Any, ...], keywords: tuple[s
 
 def asks_for_values(implementation: Any) -> bool:
     """Whether it is the stand-in `lambda x, n: literally(n)`, which Numba never runs."""
-    code = getattr(implementation, "__code__", None)
-    names = (*code.co_freevars, *code.co_names) if code else ()
-    return "literally" in names and len(names) <= 2  # the other is `numba`
+    if not isinstance(implementation, FunctionType):
+        return False
+    code, outer = implementation.__code__, implementation.__globals__
+    names = {*code.co_freevars, *code.co_names} - {"numba"}
+    return {name for name in names if not isinstance(outer.get(name), ModuleType)} == {"literally"}
 
 
 def known_type(value: Any) -> Any:
     """The type of a value that is known when compiling."""
-    literals = {int: IntegerLiteral, str: StringLiteral}
-    return literals.get(type(value), typeof)(value)
+    if isinstance(kind := typeof(value), Integer):
+        return IntegerLiteral(int(value)) if kind is int64 else kind
+    return StringLiteral(value) if type(value) is str else kind
 
 
 # What is not offered

@@ -110,24 +110,28 @@ def test_a_widened_scalar_still_goes_into_a_narrow_array():
     def brightened(a):
         b = a.copy()
         b += a[0] + 1
+        b += a * 2
+        b //= a[0] - 98
         return b, sum(a)
 
-    assert outcomes(brightened, np.uint8([100, 200])) == {
-        repr((np.uint8([201, 45]), np.int64(300)))
-    }
+    assert outcomes(brightened, np.uint8([100, 200])) == {repr((np.uint8([72, 94]), np.int64(300)))}
 
 
-def test_integers_have_the_signs_that_numba_gives():
+def test_an_integer_is_unsigned_only_where_its_value_needs_it():
     @njit
-    def mixed(a, big):
-        counted = a[0] - a[0] - 1, a[0] - a[1], pow(a[1], 2), (a + 100).max()
-        return *counted, big >> 1, big + 1, a[0] * 0xFFFFFFFFFFFFFFFF
+    def mixed(a, small, big):
+        for _ in range(2):
+            big = big * 3 + 1
+        counted = a[0] - a[0] - 1, pow(small[0], 2), (small + 100)[0]
+        return *counted, a[0] * a[0], small[0] * 0xFFFFFFFFFFFFFFFF, big
 
-    signed, unsigned = np.int64, np.uint64
-    counted = signed(-1), unsigned(2**64 - 197), signed(40000), signed(300)
-    expected = repr((*counted, unsigned(2**62), signed(1 - 2**63), unsigned(2**64 - 3)))
-    assert outcomes(mixed, np.uint8([3, 200]), unsigned(2**63)) == {expected}
-    assert repr(mixed(np.uint8([3, 200]), 2**63)) == expected
+    given, unsigned = (np.uint32([2**32 - 1]), np.uint8([200])), np.uint64
+    counted = np.int64([-1, 40000, 300])
+    expected = repr(
+        (*counted, unsigned((2**32 - 1) ** 2), unsigned(2**64 - 200), unsigned(2**63 + 4))
+    )
+    assert outcomes(mixed, *given, unsigned(2**63)) == {expected}
+    assert repr(mixed(*given, 2**63)) == expected
     with pytest.raises(OverflowError):
         njit("i8(i8)")(abs_of)(2**63)
 
@@ -303,6 +307,11 @@ def power(x, n): ...
 
 
 @overload(power)
+def choose_square(x):
+    return lambda x: x * x
+
+
+@overload(power)
 def choose_power(x, n):
     if not isinstance(n, types.Literal):
         return lambda x, n: numba.literally(n)
@@ -315,7 +324,7 @@ def test_an_overload_is_told_the_values_that_it_asks_for():
     assert outcomes(njit(lambda x: power(x, 2)), 5) == {"25"}
     both = njit(lambda x, n: power(x, n) + zeros_of_rank(numba.literally(n)).ndim)
     assert (both(3, 2), both(3, 1)) == (11, 4)
-    assert njit(lambda n: power(2, n))(3) == 8
+    assert [njit(lambda n: power(2, n))(n) for n in (3, np.int64(4))] == [8, 16]
 
 
 def only_for_python(a, **options):
@@ -471,6 +480,8 @@ PROJECT = """
         def g(): return LATER
         first = g if LATER == 1 else first
     assert (first(), g()) == (1, STEP) or numba.config.DISABLE_JIT
+    rises = numba.stencil(lambda a: a[0] - a[-1] + STEP)
+    assert numba.njit(lambda a: rises(a), cache=True)(np.arange(2)).tolist() == [0, 1 + STEP]
     print(f(255), hasattr(f, "py_func"), "typeinfer" in sys.modules)
 """
 

@@ -19,6 +19,7 @@ from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.library.python.forwarding import forwarded, resolved
 from typeinfer.types import FLOAT64, INT, INT64, UINT64, Array, Scalar, Type, scalar_for, type_of
+from typeinfer.types.contents import described
 
 _ARITHMETIC, _BITWISE = {"+", "-", "*", "/", "//", "%", "**"}, {"&", "|", "^", "<<", ">>"}
 _COMPARISONS = {"<", "<=", "==", "!=", ">=", ">"}
@@ -140,20 +141,23 @@ class _WrappingStore(SelfResolving):
 
 
 class _WideSum(SelfResolving):
-    """The built-in `sum`, which starts from a zero of 64 bits if it is given a vector."""
+    """The built-in `sum`, which starts from a zero of 64 bits if its items are narrower."""
 
     __name__ = "sum"
 
     def _starts(self, items: Type) -> list[Any]:
-        is_vector = isinstance(items, Array) and items.ndim == 1 and type(items.item) is Scalar
-        wide = _common_type("+", INT, items.item) if is_vector else None  # type: ignore[attr-defined]
+        is_vector = isinstance(items, Array) and items.ndim == 1
+        kinds = {items.item} if is_vector else set(getattr(items, "items", ()))  # type: ignore[attr-defined]
+        item = kinds.pop() if len(kinds) == 1 else None
+        wide = _common_type("+", INT, item) if type(item) is Scalar else None
         return [wide.coerce(0)] if wide else []
 
     def __call__(self, items: Any) -> Any:
-        return sum(items, *self._starts(type_of(items)))
+        first = tuple(items[:1]) if type(items) is list else items
+        return sum(items, *self._starts(type_of(first)))
 
     def _resolve(self, request: Request) -> Operation:
-        if starts := self._starts(request.types[0]):
+        if starts := self._starts(described(request.facts[0])):
             return forwarded(request, sum, [0, Const(*starts)])
         return resolved(Request(request.context, sum, request.facts))
 

@@ -112,9 +112,11 @@ def test_a_widened_scalar_still_goes_into_a_narrow_array():
         b += a[0] + 1
         b += a * 2
         b //= a[0] - 98
-        return b, sum(a)
+        return b, sum(a), sum([a[1], a[1]]), sum((a[1], a[1]))
 
-    assert outcomes(brightened, np.uint8([100, 200])) == {repr((np.uint8([72, 94]), np.int64(300)))}
+    assert outcomes(brightened, np.uint8([100, 200])) == {
+        repr((np.uint8([72, 94]), *np.int64([300, 400, 400])))
+    }
 
 
 def test_an_integer_is_unsigned_only_where_its_value_needs_it():
@@ -481,7 +483,8 @@ PROJECT = """
         first = g if LATER == 1 else first
     assert (first(), g()) == (1, STEP) or numba.config.DISABLE_JIT
     rises = numba.stencil(lambda a: a[0] - a[-1] + STEP)
-    assert numba.njit(lambda a: rises(a), cache=True)(np.arange(2)).tolist() == [0, 1 + STEP]
+    cached = numba.njit(lambda a: rises(a), cache=True)
+    assert numba.config.DISABLE_JIT or cached(np.arange(2)).tolist() == [0, 1 + STEP]
     print(f(255), hasattr(f, "py_func"), "typeinfer" in sys.modules)
 """
 

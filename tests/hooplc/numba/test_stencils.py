@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hooplc
-from hooplc.numba import njit, stencil
+from hooplc.numba import config, njit, stencil
 
 SQUARES = np.arange(12).reshape(3, 4) ** 2
 
@@ -32,6 +32,11 @@ def test_the_options():
 
     assert repr(weighted(SQUARES[0], SQUARES[1])) == "array([ -1,  16,  80, 208])"
     assert weighted(SQUARES[0], SQUARES[1], out=np.ones(4))[0] == -1
+
+
+def test_it_runs_as_python_when_compiling_is_disabled(monkeypatch):
+    monkeypatch.setattr(config, "DISABLE_JIT", 1)
+    assert repr(stencil(lambda a: a[1] / 2)(np.arange(3))) == "array([0.5, 1. , 0. ])"
 
 
 def test_what_is_wrong_is_refused():

@@ -141,7 +141,8 @@ class Frame:
                 inputs = step.fetch(variables)
             except KeyError as missing:
                 raise InvalidGraph(f"`{step.node}` reads {missing}, which is unbound") from None
-            if self.has_generators and not self.attempt:  # a handler may need what is dead here
+            # A handler or an observer may look at what is dead here.
+            if self.has_generators and not (self.attempt or self._observer):
                 outcome = None
                 for name in variables.keys() - self.program.live[id(step.node)]:
                     del variables[name]

@@ -67,7 +67,8 @@ def _run_passes(module: c_void_p, level: int, effort: Effort, *, packs_straight_
 
 def _emitted(llvm_ir: str, level: int, *, as_object: bool) -> bytes:
     with _optimised(llvm_ir, level) as module:
-        made = checked("TargetMachineEmitToMemory", _target(level), module, as_object, is_long=True)
+        target = _target(level if Effort.marked_in(llvm_ir) is Effort.FULL else min(level, 1))
+        made = checked("TargetMachineEmitToMemory", target, module, as_object, is_long=True)
         with owned(made, "DisposeMemoryBuffer") as buffer:
             size = call("GetBufferSize", buffer, gives=c_size_t)
             return string_at(call("GetBufferStart", buffer), size)

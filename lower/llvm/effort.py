@@ -5,7 +5,7 @@ from enum import Enum
 from itertools import groupby
 
 from lower.ssa.ir import Block, Fork, Function, Jump
-from typeinfer.machine.primitives import NativeFunction, Region
+from typeinfer.machine.primitives import NativeFunction, Primitive, Region
 from typeinfer.machine.vectors import Vector
 
 MOST_BLOCKS = 1500
@@ -37,15 +37,16 @@ class Effort(Enum):
 
 
 def effort_for(functions: Sequence[Function]) -> Effort:
-    """Calls bring inlining, temporaries and containers, whose loads need all of the passes."""
+    """Loops with calls bring temporaries and containers, whose loads need all of the passes."""
     bodies = [function for function in functions if not function.exported]
     if len(bodies) != 1 or bodies[0].inlinable:
         return Effort.FULL
     hot = hot_blocks(bodies[0])
-    details = (each.detail for block in hot for each in block.instructions)
+    loops = {head: loop for head, loop in _loops(bodies[0]) if head in hot}
+    repeated = hot & set().union(*loops.values())
+    details = (each.detail for block in repeated for each in block.instructions)
     if any(type(d) is Region or (type(d) is NativeFunction and not d.pure) for d in details):
         return Effort.FULL
-    loops = {head: loop for head, loop in _loops(bodies[0]) if head in hot}
     in_lanes = {head for head in loops if any(type(w.type) is Vector for w in head.parameters)}
     # Copies of a loop share its place in the source. The scalar ones only finish what lanes leave.
     served = {head.terminator.span for head, loop in loops.items() if loop & in_lanes}
@@ -64,6 +65,17 @@ def _loops(function: Function) -> Iterator[tuple[Block, set[Block]]]:
                     loop.add(block)
                     pending += (source for source, _ in incoming[block])
             yield head, loop
+
+
+def not_worth_interleaving(function: Function) -> set[Block]:
+    """The heads of loops that store, and whose accesses fill the processor without unrolling."""
+    heads = set()
+    for head, loop in () if function.inlinable else _loops(function):
+        primitives = [each.primitive for block in loop for each in block.instructions]
+        stores = primitives.count(Primitive.STORE)
+        if stores and stores + primitives.count(Primitive.LOAD) >= 3:
+            heads.add(head)
+    return heads
 
 
 def not_worth_inlining(functions: Sequence[Function]) -> set[str]:

@@ -1,6 +1,12 @@
 """SSA as the text of an LLVM module. Text is twenty times quicker to build than llvmlite's IR."""
 
-from lower.llvm.effort import effort_for, hot_blocks, not_worth_inlining, not_worth_optimising
+from lower.llvm.effort import (
+    effort_for,
+    hot_blocks,
+    not_worth_inlining,
+    not_worth_interleaving,
+    not_worth_optimising,
+)
 from lower.llvm.instructions import Writer, llvm_type, path_to, quoted, result_type, spell, tag_of
 from lower.module import Module
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump
@@ -63,6 +69,7 @@ class Emitter(Writer):
             (f"define {linkage}{result_type(function.results)} {name} {traits} {{", None)
         )
         hot, written = hot_blocks(function), set()
+        self._wide_loops = not_worth_interleaving(function)
         for block, incoming in function.incoming().items():
             written.add(block)
             self.lines.append((f"{quoted(block.name)}:", None))
@@ -104,6 +111,8 @@ class Emitter(Writer):
                 hints = _SMALL
             elif isinstance(last, Jump) and last.closes_independent_loop:
                 hints = _INDEPENDENT
+            if head in self._wide_loops and hints is not _SMALL:
+                hints += ", !3"
             fresh = _FIRST_LOOP + len(self._loop_hints), hints
             return f", !llvm.loop !{self._loop_hints.setdefault(head, fresh)[0]}"
         return ""

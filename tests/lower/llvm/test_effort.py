@@ -62,3 +62,9 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
         assert effort.Effort.marked_in(compiled.compile_for(np.ones(9), 50).llvm_ir) is wanted, (
             lines
         )
+
+
+def test_a_loop_with_many_accesses_is_not_interleaved():
+    for line, is_wide in ("a[i] += 1", False), ("a[i] += b[i]", True):
+        compiled = hooplc.jit(define(f"def f(a, b):\n for i in range(len(a)):\n  {line}"))
+        assert ("!8, !3}" in compiled.compile_for(np.ones(9), np.ones(9)).llvm_ir) == is_wide

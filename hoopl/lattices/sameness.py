@@ -82,7 +82,8 @@ def _corresponding_parts(one: Any, other: Any) -> Iterator[tuple[object, object]
         theirs = attributes(other)
         for name, part in mine.items():
             # An attribute that is unequal, such as a position or a cache, is no part of the value.
-            if name in theirs and (is_numpy(type(part)) or _equal(part, theirs[name])):
+            kind: type = type(part)
+            if name in theirs and (is_numpy(kind) or _equal(part, theirs[name])):
                 yield part, theirs[name]
     if not mine or isinstance(one, (float, complex, list, tuple)):
         yield _contents(one), _contents(other)

@@ -129,7 +129,10 @@ def call_object(
         positional = count - m.choose(keywords.equals(0), lambda: count.like(0), named)
         operands = function, vector, positional, keywords
         by_name = partial(m.call, capi.PyObject_VectorcallMethod, *operands)
-        return m.choose(is_method, by_name, partial(m.call, capi.PyObject_Vectorcall, *operands))
+        result: Word = m.choose(
+            is_method, by_name, partial(m.call, capi.PyObject_Vectorcall, *operands)
+        )
+        return result
 
     m.call(pin, context)
     are_made = m.cell(m.constant(BOOL, True))

@@ -9,6 +9,7 @@ from lower.llvm.effort import Effort, is_crowded
 from lower.runtime.llvm import call, checked, host, owned, text
 from lower.runtime.locking import LOCK
 
+_THOROUGH = Effort.FULL, Effort.UNROLL
 _TIDYING = "SROA", "SimplifyCFG", "InstCombine", "LoopRotate", "SimplifyCFG"
 
 
@@ -43,7 +44,7 @@ def _optimised(llvm_ir: str, level: int) -> Iterator[c_void_p]:
         checked("VerifyModule", module)  # on invalid IR the passes may hang or abort
         if level:
             effort = Effort.marked_in(llvm_ir)
-            packs = level == 3 and effort is Effort.FULL and not is_crowded(llvm_ir)
+            packs = level == 3 and effort in _THOROUGH and not is_crowded(llvm_ir)
             _run_passes(module, level, effort, packs_straight_code=packs)
         yield module
 
@@ -59,7 +60,7 @@ def _run_passes(module: c_void_p, level: int, effort: Effort, *, packs_straight_
                 for name in _TIDYING:
                     call(f"module_Add{name}Pass", passes)
             else:
-                most = 2 if effort is Effort.FULL else 1
+                most = {Effort.VECTORISE: 1, Effort.FULL: 2, Effort.UNROLL: 3}[effort]
                 passes = call("buildPerModuleDefaultPipeline", pb, min(level, most))
             with owned(passes, "DisposeNewModulePassManger"):  # so spelt
                 call("RunNewModulePassManager", passes, module, pb, is_long=True)
@@ -67,7 +68,7 @@ def _run_passes(module: c_void_p, level: int, effort: Effort, *, packs_straight_
 
 def _emitted(llvm_ir: str, level: int, *, as_object: bool) -> bytes:
     with _optimised(llvm_ir, level) as module:
-        target = _target(level if Effort.marked_in(llvm_ir) is Effort.FULL else min(level, 1))
+        target = _target(level if Effort.marked_in(llvm_ir) in _THOROUGH else min(level, 1))
         made = checked("TargetMachineEmitToMemory", target, module, as_object, is_long=True)
         with owned(made, "DisposeMemoryBuffer") as buffer:
             size = call("GetBufferSize", buffer, gives=c_size_t)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 from itertools import groupby
 
-from lower.ssa.ir import Block, Fork, Function, Jump
+from lower.ssa.ir import Block, Fork, Function, Instruction, Jump
 from typeinfer.machine.primitives import NativeFunction, Primitive, Region
 from typeinfer.machine.vectors import Vector
 
@@ -16,6 +16,8 @@ MOST_PARAMETERS = 80
 """Words, as of a long tuple. That search is as slow on these."""
 MOST_TRACKED_RESULTS = 32
 """Words. Constant propagation takes cubic time in the fields of a struct, unless it is nested."""
+MOST_UNROLLED = 16
+"""Iterations of an inner loop that O3 may unroll whole, where O2 would not."""
 MOST_INLINED = 500
 """Instructions. Inlining a chain of calls from its far end takes quadratic time in its length."""
 
@@ -27,8 +29,10 @@ class Effort(Enum):
     """Only local simplification, in less than half of the time."""
     VECTORISE = "; its loops only compute"
     """LLVM's O1, and its loop vectoriser."""
+    UNROLL = "; it has loops of a fixed length"
+    """LLVM's O3, which unrolls a 3 by 3 window, so that the loop around it can vectorise."""
     FULL = ""
-    """LLVM's O2, and both vectorisers. O3 makes none of the benchmarks faster."""
+    """LLVM's O2, and both vectorisers."""
 
     @classmethod
     def marked_in(cls, llvm_ir: str) -> "Effort":
@@ -39,6 +43,8 @@ class Effort(Enum):
 def effort_for(functions: Sequence[Function]) -> Effort:
     """Loops with calls bring temporaries and containers, whose loads need all of the passes."""
     bodies = [function for function in functions if not function.exported]
+    if any(map(_has_window, bodies)):
+        return Effort.UNROLL
     if len(bodies) != 1 or bodies[0].inlinable:
         return Effort.FULL
     hot = hot_blocks(bodies[0])
@@ -52,6 +58,25 @@ def effort_for(functions: Sequence[Function]) -> Effort:
     served = {head.terminator.span for head, loop in loops.items() if loop & in_lanes}
     is_done = in_lanes and all(head.terminator.span in served for head in loops)
     return Effort.TIDY if is_done else Effort.VECTORISE
+
+
+def _has_window(function: Function) -> bool:
+    """Whether a loop in a loop has a small fixed length, and is not one over lanes."""
+    loops = dict(() if function.inlinable else _loops(function))
+    for head in filter(_counts_to_few, loops):
+        around = (loop for other, loop in loops.items() if other is not head and head in loop)
+        words = (w for block in next(around, ()) for i in block.instructions for w in i.results)
+        if (types := {type(word.type) for word in words}) and Vector not in types:
+            return True
+    return False
+
+
+def _counts_to_few(head: Block) -> bool:
+    match head.instructions[-1:], head.terminator:
+        case [Instruction(Primitive.LESS, _, [counter, bound])], Fork(rarely=False):
+            is_few = bound.constant is not None and 0 < bound.constant <= MOST_UNROLLED
+            return is_few and any(counter is word for word in head.parameters)
+    return False
 
 
 def _loops(function: Function) -> Iterator[tuple[Block, set[Block]]]:

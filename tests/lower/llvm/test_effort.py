@@ -54,6 +54,7 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
         (plain, effort.Effort.VECTORISE),
         (f"{steps}\n {plain}", effort.Effort.VECTORISE),
         ("for i in range(n):\n  t += len([i] * i)", effort.Effort.FULL),
+        ("for i in range(n):\n  for k in range(-1, 2):\n   a[k] += i", effort.Effort.UNROLL),
         ("t += n", effort.Effort.FULL),
     ]:
         function = define(f"def f(a, n):\n t = 0\n {lines}\n return t")

@@ -26,7 +26,6 @@ from typeinfer.ir import opcodes as op
 from typeinfer.ir.fusible import fusible_in
 from typeinfer.ir.table import Context
 from typeinfer.legality import legal, require
-from typeinfer.library.numpy.traversal.memory import has_distinct_items, may_overlap
 from typeinfer.machine import ArrayValue, Word
 from typeinfer.machine.records import WRITABLE
 from typeinfer.optimise.loops.editing import Editor
@@ -71,7 +70,7 @@ class Arrays:
             self._touches.setdefault(touch.part.root, []).append(touch)
         written = [root for root, each in self._touches.items() if any(t.is_write for t in each)]
         for root in written:
-            self._test(f"no items of {root} overlap", lambda a: ~has_distinct_items(a), root)
+            self._test(f"no items of {root} overlap", _repeats_items, root)
             self._separate(root)
         for one, other in combinations(self._touches, 2):
             if one in written or other in written:
@@ -304,7 +303,18 @@ def _item_at(whole: Any, path: Sequence[int]) -> Any:
     return _item_at(whole.fields[path[0]], path[1:]) if path else whole
 
 
+# These import NumPy's half of the library late, since a loop with no arrays may have no NumPy.
+
+
+def _repeats_items(array: ArrayValue) -> Word:
+    from typeinfer.library.numpy.traversal.memory import has_distinct_items
+
+    return ~has_distinct_items(array)
+
+
 def _clash(may_coincide: bool, one: ArrayValue, other: ArrayValue) -> Word:
+    from typeinfer.library.numpy.traversal.memory import may_overlap
+
     overlaps = may_overlap(one, other)
     if not may_coincide or one.type.ndim != other.type.ndim:
         return overlaps

@@ -1,4 +1,4 @@
-"""The copies of a private array, in native code and for the interpreter."""
+"""The copies of a private array, in native code."""
 
 from typing import Any
 
@@ -44,20 +44,3 @@ class Copies:
                 operands, combine = [Stored(array), source], monoid.operation.apply
                 source = Mapped(array.type, array.shape, operands, lambda *xs: combine(m, *xs))
             fill(m, array, source)
-
-
-def copy_for_interpreter(private: Private, array: Any) -> Any:
-    """What `for_chunk` gives a later chunk."""
-    copy = array.copy("F" if private.kind.layout == "F" else "C")
-    if private.monoid:
-        copy[...] = private.monoid.identity
-    return copy
-
-
-def gather_for_interpreter(private: Private, array: Any, copy: Any) -> None:
-    """What `gather` does with one copy."""
-    import numpy
-
-    for index in numpy.ndindex(array.shape) if private.monoid else [...]:
-        pair = array[index], copy[index]
-        array[index] = private.monoid.operation.evaluate(pair) if private.monoid else copy

@@ -14,7 +14,6 @@ from typeinfer.machine.records import assemble, word_types, words_of
 from typeinfer.optimise.calls import CALLEE_ERROR
 from typeinfer.optimise.threads.arrays import Private
 from typeinfer.optimise.threads.carried import Carried
-from typeinfer.optimise.threads.copies import Copies, copy_for_interpreter, gather_for_interpreter
 from typeinfer.types import INT, Tuple
 
 _EFFECTS = Effects(Memory.ITEMS, Memory.ITEMS, None, None, polls=True, may_diverge=True)
@@ -58,7 +57,7 @@ class Launch:
     def _expand(self, m: Machine, trips: Word, size: Word, patience: Word, *given: Any) -> Datum:
         count = (trips - 1) / size + 1
         inputs: list[Any] = [m.lend(each) for each in given]
-        copies = {at: Copies(m, each, inputs[at], count) for at, each in self._private.items()}
+        copies = {at: _copies(m, each, inputs[at], count) for at, each in self._private.items()}
         kinds = word_types(self.result)
         shares = m.allocate(count * (8 * len(kinds)))[1] if kinds else count
 
@@ -102,10 +101,33 @@ class Launch:
             own = list(inputs)
             private = self._private.items() if first else ()
             for at, each in private:
-                own[at] = copy_for_interpreter(each, inputs[at])
+                own[at] = _copy_for_interpreter(each, inputs[at])
             try:
                 shares.append(interpret(function, [first, min(first + size, trips), *own]))
             finally:
                 for at, each in private:
-                    gather_for_interpreter(each, inputs[at], own[at])
+                    _gather_for_interpreter(each, inputs[at], own[at])
         return reduce(self._merge_values, shares)
+
+
+def _copies(m: Machine, private: Private, array: Any, count: Word) -> Any:
+    from typeinfer.optimise.threads.copies import Copies  # which loads NumPy
+
+    return Copies(m, private, array, count)
+
+
+def _copy_for_interpreter(private: Private, array: Any) -> Any:
+    """What `Copies.for_chunk` gives a later chunk."""
+    copy = array.copy("F" if private.kind.layout == "F" else "C")
+    if private.monoid:
+        copy[...] = private.monoid.identity
+    return copy
+
+
+def _gather_for_interpreter(private: Private, array: Any, copy: Any) -> None:
+    """What `Copies.gather` does with one copy."""
+    import numpy
+
+    for index in numpy.ndindex(array.shape) if private.monoid else [...]:
+        pair = array[index], copy[index]
+        array[index] = private.monoid.operation.evaluate(pair) if private.monoid else copy

@@ -5,7 +5,7 @@ table is kept alive for as long as the row is used, and the row's retain and rel
 """
 
 from lower.memory import owners
-from lower.memory.liveness import Liveness, passed_on
+from lower.memory.liveness import live_at_any, passed_on
 from lower.ssa.bodies import BodyBuilder, calls_body
 from lower.ssa.ir import Function, Instruction
 from typeinfer.legality import legal
@@ -47,13 +47,8 @@ def _keep_containers(function: Function, containers: dict[Word, Word]) -> None:
 
 
 def _live_across_a_loss(function: Function, items: set[Word]) -> set[Word]:
-    found: set[Word] = set()
-    for block, at_end in Liveness(function, items).at_end.items():
-        live = set(at_end)
-        for each in reversed(block.instructions):
-            live.difference_update(each.results)
-            live.update(items.intersection(each.operands))
-            is_loss = each.detail is owners.discard_item or each.detail is owners.take_item
-            if is_loss or calls_body(each):
-                found |= live
-    return found
+    def may_lose(each: Instruction) -> bool:
+        is_loss = each.detail is owners.discard_item or each.detail is owners.take_item
+        return is_loss or calls_body(each)
+
+    return live_at_any(function, items, may_lose)

@@ -1,11 +1,11 @@
 """Which of some words are live at the two ends of each block of a function in SSA form."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from hoopl import Backward, First, Graph, Label, Last, loop_nest
 from hoopl.lattices import SetUnion
-from lower.ssa.ir import Block, Fork, Function, Leave
+from lower.ssa.ir import Block, Fork, Function, Instruction, Leave
 from typeinfer.machine import Word
 
 
@@ -65,3 +65,18 @@ class Liveness:
         """The blocks that may run more than once in a call."""
         inside = {at for loop in loop_nest(self._graph, self._entries) for at in loop.labels}
         return [block for block, label in self._labels.items() if label in inside]
+
+
+def live_at_any(
+    function: Function, tracked: set[Word], is_chosen: Callable[[Instruction], bool]
+) -> set[Word]:
+    """Those of some words that are live as some chosen instruction starts."""
+    found: set[Word] = set()
+    for block, at_end in Liveness(function, tracked).at_end.items():
+        live = set(at_end)
+        for each in reversed(block.instructions):
+            live.difference_update(each.results)
+            live.update(tracked.intersection(each.operands))
+            if is_chosen(each):
+                found |= live
+    return found

@@ -6,11 +6,10 @@ resize it. In `self.cells[i]` that would cost many times what the load does.
 
 from lower.boundary import capi
 from lower.memory import owners
-from lower.memory.liveness import Liveness, passed_on
+from lower.memory.liveness import live_at_any, passed_on
 from lower.ssa.bodies import BodyBuilder
 from lower.ssa.ir import Function, Instruction
 from typeinfer.legality import legal
-from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 
 _HOLD = owners.hold_object
@@ -30,7 +29,7 @@ def skip_pins(m: BodyBuilder, function: Function) -> None:
         i for b in function.blocks for i in b.instructions if i.primitive is not Primitive.KEEP
     )
     leaving.update(word for each in users for word in each.operands)
-    exposed = _live_while_other_code_runs(function, arrays)
+    exposed = live_at_any(function, arrays, _may_run_code)
     for block in function.blocks:
         for position, each in enumerate(block.instructions):
             if each.detail is not owners.share_pinned:
@@ -43,18 +42,6 @@ def skip_pins(m: BodyBuilder, function: Function) -> None:
             ):
                 held = each._replace(operands=each.operands[:1], detail=_HOLD)
                 block.instructions[position] = held
-
-
-def _live_while_other_code_runs(function: Function, arrays: set[Word]) -> set[Word]:
-    found: set[Word] = set()
-    for block, at_end in Liveness(function, arrays).at_end.items():
-        live = set(at_end)
-        for each in reversed(block.instructions):
-            live.difference_update(each.results)
-            live.update(arrays.intersection(each.operands))
-            if _may_run_code(each):
-                found |= live
-    return found
 
 
 def _may_run_code(instruction: Instruction) -> bool:

@@ -1,7 +1,7 @@
 """From the front end's graph of a live function to one that can be compiled.
 
 Names from outside become the constants that they hold now, and cells become plain variables.
-`iteration` gives loops counters for iterators, `reductions` inlines generators, and `closures`
+`cursors` gives loops counters for iterators, `reductions` inlines generators, and `closures`
 lifts nested functions out. Any other operation is reported and stepped over, so that all the
 errors come out at once.
 """
@@ -18,9 +18,9 @@ from cfg.frontend.builder import call_to
 from cfg.ir import generators
 from cfg.ir.closures import LocalFunction
 from cfg.ir.function import GENERATOR, FunctionGraph
-from cfg.ir.intrinsics import as_object, new_cell
+from cfg.ir.intrinsics import as_object, new_cell, unpack_keywords
 from cfg.ir.spans import Span
-from cfg.ir.values import Const, Opaque, Var
+from cfg.ir.values import Const, Var
 
 __all__ = ["build_graph", "translate"]
 
@@ -42,7 +42,7 @@ def translate(function: FunctionType | LocalFunction) -> tuple[FunctionGraph, li
         raise TypeError(f"expected a function written in Python, not {type(function).__name__}")
     subject = Subject.of(function)
     graph, output = _bound(subject)
-    if output.late_bound:
+    while not output.late_bound <= subject.scope.assigned_within:
         subject.scope.assigned_within |= output.late_bound
         graph, output = _bound(subject)
     keeping: list[str] = []
@@ -57,20 +57,21 @@ def _bound(subject: Subject, keeping: Iterable[str] = ()) -> tuple[FunctionGraph
     remember_text(compiled, lines)
     binder = Binder(subject, output := Output(subject), bind)
 
-    count = compiled.co_argcount + compiled.co_kwonlyargcount + bool(scope.signature.vararg)
-    parameters = (*code.parameters[:count], *output.captured.values())
+    parameters = (*code.parameters, *output.captured.values())
     for name in parameters:
         output.mark_bound(name)
     if scope.is_generator and not scope.is_async:
         output.assign(GENERATOR, call_to(generators.start), code.function_span)
-    for name in code.parameters[count:]:
-        output.assign(name, Opaque(), code.function_span)
+    if scope.signature.kwarg and not subject.passed_on:
+        name = code.parameters[-1]
+        output.assign(name, call_to(unpack_keywords, Var(name)), _first_mention(subject, name))
     for name in sorted(scope.assigned_within):
         first = [Var(name)] if name in code.parameters else []
         output.assign(name, call_to(new_cell, *first), _first_mention(subject, name))
     for name in keeping:
         output.keepers[name] = output.keep(call_to(as_object, Const(None)), code.function_span).name
-    output.refuse_kind(scope)
+    if scope.is_async:
+        binder.refuse(code.span(scope.syntax))
     for statement in code.statements:
         if isinstance(statement, ast.TryStar):  # even if it happens to need no operation
             binder.refuse(code.span(statement))

@@ -6,7 +6,9 @@ import sys
 from typing import Any
 
 from cfg.binding import iteration
+from cfg.binding.consumers import feeds_generator, reduction_parts
 from cfg.binding.context import Binder, Comprehension, Deferred
+from cfg.binding.cursors import Packed
 from cfg.binding.subject import intrinsic_of, target_of, value_of
 from cfg.frontend.builder import call_to, tuple_of
 from cfg.ir import intrinsics, protocols
@@ -73,8 +75,6 @@ def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferre
     """What stands for a call, or None if nothing does."""
     if intrinsic := intrinsic_of(value):
         return _intrinsic(binder, node, intrinsic, value.arguments)
-    if value.keywords == ("**",):
-        return binder.refuse(node.span)
     callee = binder.look_up(value.callee)
     if isinstance(callee, Comprehension):
         callee.iteration = binder.look_up(value.arguments[0])
@@ -103,7 +103,10 @@ def call(binder: Binder, node: Assign | Perform, value: Call) -> Value | Deferre
         gathered = output.compute(
             BinOp("+", output.as_operand(tuple_of(receiver), span), gathered), span
         )
-    return Call(Const(intrinsics.call_spread), (function, gathered, *arguments[1:]), value.keywords)
+    named = list(arguments[1:])
+    if "**" in value.keywords and value.arguments[-1] != binder.subject.passed_on:
+        named[-1] = output.compute(call_to(intrinsics.pack_keywords, named[-1]), span)
+    return Call(Const(intrinsics.call_spread), (function, gathered, *named), value.keywords)
 
 
 def _of_constant(
@@ -132,7 +135,7 @@ def _of_constant(
         return Deferred()
     if cursor := iteration.cursor_for(binder, node, function, value):
         return cursor
-    if iteration.reduction_parts(function, value):
+    if reduction_parts(function, value):
         from cfg.binding.reductions import reduction
 
         if reduced := reduction(binder, node, function, value):
@@ -173,7 +176,7 @@ def _only_silences_numpy(binder: Binder, function: Any, call: Call, user: Instru
 def _intrinsic(
     binder: Binder, node: Assign | Perform, function: Any, arguments: tuple[Operand, ...]
 ) -> Value | Deferred | None:
-    if function is iter and iteration.feeds_generator(binder.subject, node):
+    if function is iter and feeds_generator(binder.subject, node):
         return call_to(intrinsics.opened, binder.operand(arguments[0], node))
     if function is iter:
         return iteration.start(binder, node, arguments[0])
@@ -189,8 +192,8 @@ def _intrinsic(
         return consume(binder.operand(arguments[1], node))
     if function is intrinsics.unpack:
         whole = binder.look_up(arguments[0])
-        if isinstance(whole, iteration.Packed) and Const(len(whole.items)) == arguments[1]:
+        if isinstance(whole, Packed) and Const(len(whole.items)) == arguments[1]:
             return whole
-    if function in _COMPILED or function in _SPELLINGS:
+    if function in _COMPILED or function in _SPELLINGS or function.__name__ == "merge_keywords":
         return call_to(_SPELLINGS.get(function, function), *binder.operands(arguments, node))
     return binder.refuse(node.span)

@@ -6,16 +6,17 @@ In CPython a closure shares variables with the function around it, and ours copi
     k = 2; scaled(1); k = 3; scaled(1)
 
 So a name that only ever means one nested function gets no value. The closure is made afresh
-wherever the name is used. A variable lives in a real cell only if `nonlocal` assigns it, or if
-it may change after a closure that reads it has been kept for later.
+wherever the name is used. A variable lives in a real cell only if `nonlocal` assigns it, if it
+may be unassigned where a closure reads it, or if it may change once that has been kept for later.
 """
 
 import ast
 from inspect import CO_GENERATOR
+from types import CellType
 from typing import Any
 
-from cfg.binding import iteration
 from cfg.binding.calls import Method
+from cfg.binding.consumers import reduction_parts
 from cfg.binding.context import Binder, Deferred
 from cfg.binding.decorated import undecorated
 from cfg.binding.escapes import is_only_called
@@ -24,10 +25,10 @@ from cfg.frontend.scopes import Scope
 from cfg.frontend.source import Source, first_line, inner_code
 from cfg.ir.closures import Cell, LocalFunction, MakeClosure
 from cfg.ir.control import unguarded
-from cfg.ir.nodes import Enter, Instruction, is_hidden
+from cfg.ir.nodes import Enter, Instruction, RequireBound, is_hidden
 from cfg.ir.scopes import MakeFunction, Store
 from cfg.ir.spans import Span
-from cfg.ir.values import Call, Const, Opaque, Value, Var
+from cfg.ir.values import Call, Const, Value, Var
 from hoopl import Backward, Graph, Last
 from hoopl.lattices import SetUnion
 
@@ -44,12 +45,8 @@ class Closure(Deferred):
     def realise(self, binder: Binder, operand: Var, user: Instruction) -> Value:
         output, function = binder.output, self.function
 
-        def report(message: str, way_out: str) -> Opaque:
-            return output.report(self.span or _mention(binder, self.name, user), message, way_out)
-
         if self.name in output.cells and not output.is_bound(self.name):
-            message = f"nested function '{self.name}' may not be defined here"
-            return report(message, "define it before the branch or loop")
+            output.late_bound.add(self.name)
         cells = function.cells_read()
         if function.code.co_flags & CO_GENERATOR:  # it reads them after its call is over
             is_brief = _gives_one_item(binder, operand, user)
@@ -57,15 +54,14 @@ class Closure(Deferred):
             is_brief = not cells or _is_brief(binder, operand, user)
         for cell in cells:
             is_ours = output.cells.get(cell.name) is cell
-            subject = f"nested function '{function.name}' reads '{cell.name}'"
-            way_out = f"pass '{cell.name}' to it as an argument"
-            if not is_brief and _may_change(binder.root, cell, is_ours):
-                if is_ours:
-                    output.late_bound.add(cell.name)
-                return report(f"{subject}, which may change before it is called", way_out)
-            if is_ours and not output.is_bound(cell.name):
-                message = f"{subject}, which may be unassigned here"
-                return report(message, f"assign it first on every path, or {way_out}")
+            may_change = not is_brief and _may_change(binder.root, cell, is_ours)
+            if is_ours and (may_change or not output.is_bound(cell.name)):
+                output.late_bound.add(cell.name)
+            elif may_change:
+                reading = f"nested function '{function.name}' reads '{cell.name}'"
+                message = f"{reading}, which may change before it is called"
+                span = self.span or _mention(binder, self.name, user)
+                return output.report(span, message, f"pass '{cell.name}' to it as an argument")
         captured = (Var(output.captured.get(cell, cell.name)) for cell in function.captures)
         return MakeClosure(function, tuple(captured))
 
@@ -74,10 +70,8 @@ def define(binder: Binder, node: Instruction, made: MakeFunction) -> Value | Def
     """What stands for `def` or `lambda`. None if the function needs no value."""
     subject, output = binder.subject, binder.output
     scope = subject.scopes[made.definition]
-    if scope.kind != "function":
+    if scope.kind != "function" or scope.is_async:
         return binder.refuse(node.span)
-    if output.refuse_kind(scope):
-        return Opaque()
     source = _source_of(subject, scope)
     defaults = {
         name: Cell(output.keep(*binder.move(operand, node)).name, is_final=True)
@@ -105,7 +99,8 @@ def define(binder: Binder, node: Instruction, made: MakeFunction) -> Value | Def
 def _only_ever_names_it(subject: Subject, name: str) -> bool:
     writers, readers = subject.writers[name], subject.readers[name]
     is_own = name in subject.scope.bound and name not in subject.code.parameters
-    is_own &= name not in subject.scope.assigned_within
+    is_own &= name not in subject.scope.assigned_within | subject.scope.deleted
+    is_own &= RequireBound not in map(type, subject.users(name))
     return is_own and len(writers) == 1 and min(readers, default=len(subject.nodes)) > writers[0]
 
 
@@ -126,6 +121,8 @@ def cell_named(binder: Binder, name: str) -> Any:
     subject, cells = binder.subject, binder.output.cells
     if name in subject.scope.closure and not binder.outer:
         return subject.names.closure[name]
+    if module := subject.imported.get(name):
+        return CellType(module.value)
     if name not in cells:
         is_shared = name in subject.scope.assigned_within
         cells[name] = Cell(name, is_shared or _is_final(binder, name), is_shared)
@@ -177,7 +174,7 @@ def _is_brief(binder: Binder, operand: Var, user: Instruction) -> bool:
     indices = [index for index, argument in enumerate(call.arguments) if argument == operand]
     if not indices:
         return call.callee == operand
-    if parts := iteration.reduction_parts(binder.callee(call.callee), call):
+    if parts := reduction_parts(binder.callee(call.callee), call):
         return len(indices) == 1 and parts[1].get("key") == operand
     known = binder.look_up(call.callee)
     if known == Const(sorted) or (isinstance(known, Method) and known.name == "sort"):

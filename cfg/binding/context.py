@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from cfg.binding.subject import Subject
 from cfg.diagnostics import Diagnostic
 from cfg.frontend.builder import Builder, call_to
-from cfg.frontend.scopes import Scope, fresh_name
+from cfg.frontend.scopes import fresh_name
 from cfg.ir.closures import Cell
 from cfg.ir.control import Attempt, EndAttempt
 from cfg.ir.intrinsics import check_signals
@@ -110,13 +110,6 @@ class Output(Builder):
         """Report a construct that cannot be compiled."""
         return self.report(span, f"{construct} is not supported", way_out)
 
-    def refuse_kind(self, scope: Scope) -> bool:
-        """Report a coroutine or `**kwargs`. Gives whether the function is such."""
-        signature = scope.signature
-        if is_odd := scope.is_async or signature.kwarg:
-            self.refusals.kind_of_function(scope)
-        return bool(is_odd)
-
 
 class Binder:
     """Copies a subject's nodes to the output. An inlined generator has a binder of its own."""
@@ -185,12 +178,14 @@ class Binder:
     def look_up(self, operand: Operand) -> Value | Deferred:
         """What an operand stands for."""
         if type(operand) is Var:
-            return self.known.get(operand.name) or Var(self.variable(operand.name))
+            known = self.known.get(operand.name) or self.subject.imported.get(operand.name)
+            return known or Var(self.variable(operand.name))
         return operand
 
     def callee(self, operand: Operand) -> Any:
         """The constant that an operand is known to be by now, or None."""
-        known = self.known.get(operand.name) if type(operand) is Var else None
+        name = operand.name if type(operand) is Var else ""
+        known = self.known.get(name) or self.subject.imported.get(name)
         return known.value if type(known) is Const else None
 
     def value(self, operand: Operand, user: Instruction) -> Value:

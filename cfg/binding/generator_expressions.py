@@ -14,7 +14,7 @@ from cfg.binding.context import Binder, Deferred
 from cfg.ir.closures import LocalFunction
 from cfg.ir.nodes import Instruction
 from cfg.ir.scopes import MakeFunction
-from cfg.ir.values import Value
+from cfg.ir.values import Opaque, Value
 
 
 def define_generator(binder: Binder, node: Instruction, made: MakeFunction) -> Value | Deferred:
@@ -22,16 +22,20 @@ def define_generator(binder: Binder, node: Instruction, made: MakeFunction) -> V
     subject = binder.subject
     scope, outer = subject.scopes[made.definition], subject.names.source
     syntax: Any = scope.syntax
-    if scope.is_async or any(isinstance(each, ast.NamedExpr) for each in ast.walk(syntax)):
-        return binder.refuse(node.span)
-    source = outer._replace(tree=_as_function(syntax))
+    walrus = (each for each in ast.walk(syntax) if isinstance(each, ast.NamedExpr))
+    assigned = sorted({each.target.id for each in walrus})
+    if any(scope.mangle(name) not in scope.closure for name in assigned):
+        return binder.output.refuse(node.span, "this use of `:=`", "write a `for` loop")
+    if scope.is_async:
+        return Opaque()  # the function as a whole has been refused for this
+    source = outer._replace(tree=_as_function(syntax, assigned))
     code = source.recompile(scope.closure).replace(co_qualname=scope.qualname)
     closure = {name: cell_named(binder, scope.closure.get(name, name)) for name in code.co_freevars}
     function = LocalFunction(source._replace(code=code), subject.names.namespace, closure, {})
     return Closure(function, node.span)
 
 
-def _as_function(expression: ast.GeneratorExp) -> ast.FunctionDef:
+def _as_function(expression: ast.GeneratorExp, assigned: list[str]) -> ast.FunctionDef:
     names = {each.id for each in ast.walk(expression) if isinstance(each, ast.Name)}
     parameter = "items"
     while parameter in names:
@@ -47,6 +51,9 @@ def _as_function(expression: ast.GeneratorExp) -> ast.FunctionDef:
     function: Any = ast.parse(f"def _({parameter}): pass").body[0]
     for each in function, *function.args.args:
         ast.copy_location(each, expression)
-    function.name, function.body = "<genexpr>", [body]
+    function.name, function.body = (
+        "<genexpr>",
+        [ast.Nonlocal(assigned), body] if assigned else [body],
+    )
     made: ast.FunctionDef = ast.fix_missing_locations(function)
     return made

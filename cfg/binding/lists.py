@@ -4,14 +4,25 @@ import ast
 import sys
 from typing import Any
 
-from cfg.binding import iteration
+from cfg.binding.consumers import reduction_parts
 from cfg.binding.context import Binder, Comprehension, Deferred
 from cfg.binding.subject import Subject, intrinsic_of, target_of, value_of
 from cfg.frontend.builder import call_to
 from cfg.ir import intrinsics
 from cfg.ir.control import unguarded
 from cfg.ir.nodes import Assign, Next, Perform, is_temporary
-from cfg.ir.values import IN_PLACE, Attribute, BinOp, Call, Operand, SetItem, Subscript, Value, Var
+from cfg.ir.values import (
+    IN_PLACE,
+    Attribute,
+    BinOp,
+    Call,
+    Const,
+    Operand,
+    SetItem,
+    Subscript,
+    Value,
+    Var,
+)
 from hoopl import Label
 
 _READERS = all, any, enumerate, len, max, min, print, reversed, sorted, sum, zip
@@ -42,9 +53,14 @@ def _postpone(binder: Binder, node: Assign) -> ListComprehension | None:
     call = value_of(subject.users(node.target)[-1]) if subject.readers[node.target] else None
     if type(call) is not Call:
         return None
-    parts = iteration.reduction_parts(binder.callee(call.callee), call)
+    parts = reduction_parts(binder.callee(call.callee), call)
     syntax = code.comprehensions.get(node.target)
     if not parts or parts[0] != (Var(node.target),) or not isinstance(syntax, ast.ListComp):
+        return None
+    # CPython makes the whole list before it looks at an option, which a loop's stores could change.
+    if not all(_is_fixed(subject, option) for option in parts[1].values()):
+        return None
+    if any(isinstance(each, ast.Lambda | ast.NamedExpr) for each in ast.walk(syntax)):
         return None
     head = code.blocks[binder.label][-1].target
     if not isinstance(first := unguarded(code.blocks[head][-1]), Next):
@@ -53,6 +69,11 @@ def _postpone(binder: Binder, node: Assign) -> ListComprehension | None:
     blocks = labels[labels.index(head) : labels.index(first.exhausted)]
     binder.postponed.update(blocks)
     return ListComprehension(syntax, node, blocks, first.exhausted)
+
+
+def _is_fixed(subject: Subject, option: Operand) -> bool:
+    known = subject.constant(option)
+    return isinstance(option, Const) or bool(known and type(known.value) in (int, float))
 
 
 def _is_used_up(binder: Binder, name: str | None, is_inner: bool = False) -> bool:
@@ -75,7 +96,7 @@ def _uses_up(binder: Binder, user: Any, whole: Var, is_inner: bool) -> bool:
         return not is_inner and intrinsic in (iter, intrinsics.spread)
     match value:
         case Call(callee):
-            parts = iteration.reduction_parts(binder.callee(callee), value)
+            parts = reduction_parts(binder.callee(callee), value)
             is_option = parts is not None and whole in parts[1].values()
             return not is_option and _only_reads_lists(subject, callee, is_inner)
         case Subscript(container, indices):

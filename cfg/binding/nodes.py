@@ -2,10 +2,12 @@
 
 import sys
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from cfg.binding import calls, iteration, lifetimes
+from cfg.binding.consumers import is_used_up
 from cfg.binding.context import Binder, Comprehension, Deferred
+from cfg.binding.cursors import Packed
 from cfg.binding.names import is_namespace, is_variable, member
 from cfg.binding.subject import target_of, value_of
 from cfg.frontend.builder import call_to
@@ -29,7 +31,7 @@ from cfg.ir.nodes import (
     is_hidden,
     is_temporary,
 )
-from cfg.ir.scopes import Load, MakeFunction, NewCell, Place, Store
+from cfg.ir.scopes import Delete, Load, MakeFunction, NewCell, Place, Store
 from cfg.ir.spans import Span
 from cfg.ir.values import (
     Attribute,
@@ -77,8 +79,6 @@ def bind(binder: Binder, node: Any) -> None:
         case Throw():
             output.end(_raise(binder, node))
         case Unbind(name) if not is_hidden(name) and name not in binder.subject.scope.renamed:
-            if name in binder.known:
-                output.refuse(span, "`del` of a nested function", "remove it")
             output.unbind(binder.variable(name), span)
             lifetimes.release(output, [binder.variable(name)], span)
         case Guarded(inner, _, handler):
@@ -134,7 +134,7 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
         case Call():
             return calls.call(binder, node, value)
         case Item(whole, (Const(int(index)),)):
-            if isinstance(packed := binder.look_up(whole), iteration.Packed):
+            if isinstance(packed := binder.look_up(whole), Packed):
                 return packed.items[index]
             return Subscript(binder.operand(whole, node), value.indices)
         case Attribute() if type(value) is Attribute:
@@ -144,7 +144,7 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
         case Store(place, item):
             return _store(binder, node, place, item)
         case MakeFunction(definition=definition) if definition.name == "<genexpr>":
-            if iteration.is_used_up(binder.subject, binder.subject.only_user(target_of(node))):
+            if is_used_up(binder.subject, binder.subject.only_user(target_of(node))):
                 return Comprehension(definition.syntax, node.span, definition)
             from cfg.binding.generator_expressions import define_generator
 
@@ -172,9 +172,28 @@ def _value(binder: Binder, node: Assign | Perform) -> Value | Deferred | None:
             if shared := _shared_cell(binder, place):
                 binder.output.assign(shared.name, call_to(intrinsics.new_cell), node.span)
             return None
+        case Delete(place):
+            return _delete(binder, place, node.span)
     from cfg.binding.attributes import store_attribute
 
-    return store_attribute(binder, node) or binder.refuse(node.span)
+    return store_attribute(binder, node) or _import(binder, node)
+
+
+def _import(binder: Binder, node: Assign | Perform) -> Value:
+    """A step of an import, unless it is some operation that cannot be compiled."""
+    from cfg.binding.imports import outcome
+
+    output, subject, span = binder.output, binder.subject, node.span
+    match found := outcome(subject.names, node.value, subject.imported):
+        case Const():
+            return found
+        case ImportError():
+            error = Call(Const(type(found)), (Const(found.msg), Const(found.name)), ("name",))
+            output.perform(call_to(throw, output.compute(error, span)), span)
+            return call_to(as_object, Const(None))
+        case Exception():
+            return output.report(span, f"this import raises {found!r}", "mend the module")
+    return binder.refuse(span)
 
 
 def _is_generator(binder: Binder) -> bool:
@@ -221,17 +240,12 @@ def _shared_cell(binder: Binder, place: Place) -> Var | None:
 def _load(binder: Binder, place: Place, span: Span) -> Value | Deferred:
     output, names, name = binder.output, binder.subject.names, place.name
     if shared := _shared_cell(binder, place):
-        if name not in binder.subject.scope.closure:
-            return call_to(
-                read_cell, shared, Const(UnboundLocalError), Const(RequireBound(name).message)
-            )
-        fault = "where it is not associated with a value in enclosing scope"
-        return call_to(
-            read_cell,
-            shared,
-            Const(NameError),
-            Const(f"cannot access free variable '{name}' {fault}"),
-        )
+        error: type[NameError]
+        error, message = UnboundLocalError, RequireBound(name).message
+        if name in binder.subject.scope.closure:
+            fault = "where it is not associated with a value in enclosing scope"
+            error, message = NameError, f"cannot access free variable '{name}' {fault}"
+        return call_to(read_cell, shared, Const(error), Const(message))
     if place.home == "global":
         constant = names.of_global(name)
     else:
@@ -240,7 +254,8 @@ def _load(binder: Binder, place: Place, span: Span) -> Value | Deferred:
             owner = binder
             while owner.subject is not subject and owner.outer:
                 owner = owner.outer
-            return owner.known.get(name) or output.read(owner.variable(name), span)
+            known = owner.known.get(name) or output.read(owner.variable(name), span)
+            return subject.imported.get(name, known)
         if isinstance(cell := names.closure[name], Cell):
             if not cell.function:
                 return Var(output.captured[cell])
@@ -262,6 +277,17 @@ def _store(binder: Binder, node: Instruction, place: Place, item: Operand) -> Va
     is_parameter = item == Var(name)
     if not is_parameter and name not in binder.known:
         output.assign(binder.variable(name), *binder.move(item, node))
+    return None
+
+
+def _delete(binder: Binder, place: Place, span: Span) -> Value | None:
+    output = binder.output
+    if shared := _shared_cell(binder, place):
+        output.perform(cast(Value, _load(binder, place, span)), span)
+        return call_to(delattr, shared, Const("cell_contents"))
+    if place.home == "global" or place.name in binder.subject.scope.closure:
+        return output.refuse(span, f"`del` of '{place.name}', from outside,", "assign it None")
+    output.unbind(output.read(binder.variable(place.name), span).name, span)
     return None
 
 

@@ -1,21 +1,19 @@
 """`sum(x * x for x in a)` and its like become loops, so that no generator has to exist."""
 
-import ast
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from cfg.binding import iteration
+from cfg.binding.consumers import reduction_parts
 from cfg.binding.context import Binder, Comprehension
+from cfg.binding.cursors import Cursor, Iteration, Packed
 from cfg.binding.lists import ListComprehension
-from cfg.binding.subject import Subject, intrinsic_of, value_of, written_by
 from cfg.frontend.builder import call_to, tuple_of
 from cfg.frontend.scopes import ARGUMENT, fresh_name
 from cfg.ir import intrinsics
-from cfg.ir.nodes import Instruction, Raise, is_hidden
-from cfg.ir.scopes import MakeFunction
-from cfg.ir.values import BinOp, Call, Const, Opaque, Operand, Value, Var
+from cfg.ir.nodes import Instruction, Raise
+from cfg.ir.values import BinOp, Call, Const, Operand, Value, Var
 from hoopl import Label
 
 Include = Callable[[Operand], None]
@@ -23,14 +21,11 @@ Include = Callable[[Operand], None]
 
 def reduction(binder: Binder, node: Instruction, function: Any, call: Call) -> Value | None:
     """None if the call needs no loop of ours: type inference knows tuples and arrays."""
-    parts = iteration.reduction_parts(function, call)
+    parts = reduction_parts(function, call)
     assert parts
     sources, options = parts
-    source = binder.look_up(sources[0])
-    if len(sources) == 1 and isinstance(source, Comprehension):
-        if refused := _refusal(binder, function, source, options):
-            return refused
-    elif not isinstance(source, iteration.Cursor) and not options.keys() - {"start"}:
+    is_apart = isinstance(binder.look_up(sources[0]), Comprehension | Cursor)
+    if not is_apart and not options.keys() - {"start"}:
         return None
     loops = _Loops(binder, node, sources)
     if function in (any, all):
@@ -42,10 +37,7 @@ def reduction(binder: Binder, node: Instruction, function: Any, call: Call) -> V
 
 def collected(binder: Binder, node: Instruction, call: Call, callee: Any) -> Value:
     """A call that exhausts a generator expression. `callee` is a constant or a method."""
-    output, span, source = binder.output, node.span, binder.look_up(call.arguments[0])
-    assert isinstance(source, Comprehension)
-    if refused := _refusal(binder, list, source, {}):
-        return refused
+    output, span = binder.output, node.span
     loops = _Loops(binder, node, call.arguments[:1])
     if not isinstance(callee, Const) and callee.name != "join":
         # The generator may read the container, so each item goes in before the next is made.
@@ -60,77 +52,6 @@ def collected(binder: Binder, node: Instruction, call: Call, callee: Any) -> Val
     return call_to(intrinsics.method("join"), callee.owner, whole)
 
 
-def _refusal(
-    binder: Binder, function: Any, source: Comprehension, options: dict[str, Operand]
-) -> Opaque | None:
-    first, *others = source.syntax.generators
-    inside = source.syntax.elt, first.target, *first.ifs, *others
-    for each in (each for part in inside for each in ast.walk(part)):
-        if isinstance(each, (ast.Lambda, ast.NamedExpr)):
-            construct = "`lambda`" if isinstance(each, ast.Lambda) else "`:=`"
-            span, way_out = binder.subject.code.span(each), "write a `for` loop"
-            return binder.output.refuse(span, f"{construct} in a generator expression", way_out)
-    if source.definition and source.definition.is_async:
-        return Opaque()  # the function as a whole has been refused for this
-    if isinstance(source, ListComprehension) and _order_may_show(binder, source, options):
-        construct = f"`{function.__name__}` of a list comprehension, with calls that may store,"
-        way_out = "write a generator expression, with `(` and `)`"
-        return binder.output.refuse(source.span, construct, way_out)
-    return None
-
-
-def _order_may_show(binder: Binder, source: ListComprehension, options: dict[str, Operand]) -> bool:
-    """CPython makes the whole list before it looks at the options, and our loop does not.
-
-    So in `sum([step(state) for _ in range(n)], np.zeros(3))`, which may list one array many
-    times, that array would be added before its last change.
-    """
-    subject = binder.subject
-
-    def is_plain(option: Operand) -> bool:
-        known = subject.constant(option)
-        return isinstance(option, Const) or bool(known and type(known.value) in (int, float))
-
-    if all(map(is_plain, options.values())):
-        return False
-    nodes = subject.nodes[
-        subject.writers[source.variable][0] : subject.readers[source.variable][-1]
-    ]
-    written = {name for node in nodes for name in written_by(node) if not is_hidden(name)}
-    callees = list(_callees(subject, nodes))
-    key = options.get("key")
-    if isinstance(key, Var) and not _is_new(subject, key):
-        callees.append(subject.constant(key))
-    return not written <= subject.scope.renamed or not all(map(_cannot_store, callees))
-
-
-def _callees(subject: Subject, nodes: Iterable[Instruction]) -> Iterator[Const | None]:
-    """What these nodes call, and the functions that they make. None is a callee that is unknown."""
-    for value in map(value_of, nodes):
-        if isinstance(value, MakeFunction):
-            inner = subject.inner(value.definition)
-            yield from _callees(inner, inner.nodes)
-        elif (
-            isinstance(value, Call)
-            and not intrinsic_of(value)
-            and not _is_new(subject, value.callee)
-        ):
-            yield subject.constant(value.callee)
-
-
-def _is_new(subject: Subject, function: Operand) -> bool:
-    return isinstance(value_of(subject.maker(function)), MakeFunction)
-
-
-def _cannot_store(callee: Const | None) -> bool:
-    if callee is None or callee.value is print:
-        return False
-    if getattr(callee.value, "__module__", None) in ("builtins", "cmath", "math", "math.integer"):
-        return True
-    numpy, names = sys.modules.get("numpy"), ("zeros", "zeros_like", "ones", "ones_like", "array")
-    return bool(numpy and any(callee.value is getattr(numpy, name) for name in names))
-
-
 class _Loops:
     """The loops of one reduction, with its accumulators."""
 
@@ -139,7 +60,7 @@ class _Loops:
         self._done = Label("reduced")
         self._source: Any = binder.look_up(sources[0])
         if len(sources) > 1:
-            self._source = loop = iteration.Iteration(binder, call.span)
+            self._source = loop = Iteration(binder, call.span)
             loop.cursor = loop.over(tuple_of(binder.operands(sources, call)), call.span)
         elif not isinstance(self._source, Comprehension):
             self._source = iteration.start(binder, call, sources[0])
@@ -270,7 +191,7 @@ class _Loops:
             source.cursor.test(body := Label("body"), self._done)
             output.start(body)
             item = source.cursor.item
-            if isinstance(item, iteration.Packed):
+            if isinstance(item, Packed):
                 item = item.realise(binder, Var(ARGUMENT), self._call)
             include(output.assign(fresh_name("item", output.taken), item, span))
             output.fall_into(Label("next"), span)

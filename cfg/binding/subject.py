@@ -13,8 +13,8 @@ from cfg.frontend.scopes import Scope, Unit, function_scope
 from cfg.ir.closures import LocalFunction
 from cfg.ir.control import unguarded
 from cfg.ir.nodes import Unbind, is_hidden
-from cfg.ir.scopes import Definition, Load, Store
-from cfg.ir.values import Attribute, Call, Const, Operand, Value, Var
+from cfg.ir.scopes import Definition, Delete, Load, Store
+from cfg.ir.values import Attribute, Call, Const, Operand, SpreadCall, Value, Var
 
 
 class Subject:
@@ -45,6 +45,7 @@ class Subject:
 
     def _translate(self, unit: Unit, tested: Sequence[ast.expr]) -> None:
         self.code = translate(self.scope, unit, tested)
+        vars(self).pop("imported", None)  # temporaries are numbered afresh
         blocks = self.code.blocks.values()
         self.nodes: list[Any] = [unguarded(node) for block in blocks for node in block]
         self.readers: dict[str, list[int]] = defaultdict(list)
@@ -77,6 +78,36 @@ class Subject:
         named = (v for v in map(value_of, self.nodes) if getattr(v, "name", "") == "shape")
         stores = (value.operands for value in named if value and len(value.operands) == 2)
         return {owner.name for owner, _ in stores if type(owner) is Var}
+
+    @cached_property
+    def passed_on(self) -> Var | None:
+        """The parameter `**keywords`, if it only ever ends calls, and so need not become a dict."""
+        if not self.scope.signature.kwarg:
+            return None
+        whole = Var(name := self.code.parameters[-1])
+
+        def ends(call: Value | None) -> bool:
+            is_spread = type(call) is SpreadCall and call.keywords[-1:] == ("**",)
+            return bool(call and is_spread and call.operands.index(whole) == len(call.operands) - 1)
+
+        is_kept = self.writers[name] or name in self.scope.cells | self.scope.deleted
+        return whole if not is_kept and all(map(ends, map(value_of, self.users(name)))) else None
+
+    @cached_property
+    def imported(self) -> dict[str, Const]:
+        """The value of each variable that one import assigns, and nothing else."""
+        found: dict[str, Const] = {}
+        if not any(isinstance(each, ast.Import | ast.ImportFrom) for each in self.code.statements):
+            return found
+        from cfg.binding.imports import outcome
+
+        shared = {*self.code.parameters, *self.scope.assigned_within, *self.scope.closure}
+        for node in self.nodes:
+            value = outcome(self.names, value_of(node), found)
+            for name in written_by(node):
+                if type(value) is Const and len(self.writers[name]) == 1 and name not in shared:
+                    found[name] = value
+        return found
 
     def inner(self, definition: Definition, tested: Sequence[ast.expr] = ()) -> "Subject":
         """The code of a function that is made here."""
@@ -121,10 +152,10 @@ class Subject:
                 return self.names.of_global(place.name)
             case Load(place):
                 owner, name = self.owner(place.name)
-                return None if owner else self.names.of_cell(name)
+                return owner.imported.get(name) if owner else self.names.of_cell(name)
             case Attribute(whole, name) if (found := self.constant(whole)) and is_namespace(found):
                 return None if is_variable(found, name) else member(found, name)
-        return None
+        return self.imported.get(str(operand)) if type(operand) is Var else None
 
 
 def value_of(node: object) -> Value | None:
@@ -138,8 +169,8 @@ def target_of(node: object) -> str | None:
 
 
 def written_by(node: Any) -> tuple[str, ...]:
-    """The variables and cells to which a node gives a value."""
-    if type(value := value_of(node)) is Store and value.place.home == "cell":
+    """The variables and cells to which a node gives a value, and the cells that it empties."""
+    if isinstance(value := value_of(node), Store | Delete) and value.place.home == "cell":
         return (value.place.name,)
     return () if type(node) is Unbind else node.writes()
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from cfg.binding.subject import Subject, value_of
 from cfg.diagnostics import Diagnostic
-from cfg.frontend.scopes import Scope
 from cfg.ir.scopes import Store
 from cfg.ir.spans import Span
 from cfg.ir.values import Opaque
@@ -17,29 +16,15 @@ from cfg.ir.values import Opaque
 _OUTSIDE = "do this outside the compiled function"
 
 _CONSTRUCTS = {
-    "GeneratorExp": ("`:=` in a generator expression", "write a `for` loop"),
     "TryStar": ("`except*`", "use a plain `except`, or catch the group in the caller"),
-    "ExceptHandler": ("`as` with a name that is shared", "give the exception a name of its own"),
-    "Delete": ("`del` of a name that is shared", "assign another value to it"),
-    "Import": ("`import` inside a function", "move it to the top of the module"),
-    "ImportFrom": ("`import` inside a function", "move it to the top of the module"),
     "ClassDef": ("a `class` definition", _OUTSIDE),
     "AsyncFunctionDef": ("`async def`", "use a plain `def`"),
     "TypeAlias": ("a `type` statement", "move it to the top of the module"),
     "TemplateStr": ("a t-string", "use an f-string"),
-    "Call": ("`**` in a call", "pass each keyword argument by itself"),
 }
 
 _HAVE_SUITES = ast.TryStar, ast.AsyncFunctionDef
 """What is inside these is checked too. Any other construct gets one error, whatever it holds."""
-
-
-def _describe(node: Any) -> tuple[ast.AST, str, str] | None:
-    """If this syntax can be what is refused: the part to underline, its name and the way out."""
-    match node:
-        case ast.Call(keywords=keywords) if all(keyword.arg for keyword in keywords):
-            return None
-    return (node, *found) if (found := _CONSTRUCTS.get(type(node).__name__)) else None
 
 
 def _holds(outer: Span, inner: Span) -> bool:
@@ -56,7 +41,7 @@ class Refusals:
         self._whole: dict[int, set[Span]] = defaultdict(set)
         """The refused constructs that get one error only."""
         for node in ast.walk(self._subject.scope.syntax):
-            if _describe(node) or isinstance(node, ast.AsyncFor | ast.AsyncWith):
+            if type(node).__name__ in _CONSTRUCTS or isinstance(node, ast.AsyncFor | ast.AsyncWith):
                 span = self._subject.code.span(node)
                 for line in range(span.lineno, span.end_lineno + 1):
                     self._on_line[line].append(node)
@@ -72,10 +57,9 @@ class Refusals:
         ]
         if not around:
             self._report(operation, "this construct", _OUTSIDE)
-        elif described := _describe(around[-1]):  # or else the function is refused as `async`
-            part, what, way_out = described
-            self._report(span := span_of(part), what, way_out)
-            if not isinstance(part, _HAVE_SUITES):
+        elif described := _CONSTRUCTS.get(type(around[-1]).__name__):  # or it is part of an `async`
+            self._report(span := span_of(around[-1]), *described)
+            if not isinstance(around[-1], _HAVE_SUITES):
                 for line in range(span.lineno, span.end_lineno + 1):
                     self._whole[line].add(span)
 
@@ -99,17 +83,6 @@ class Refusals:
             )
 
         return [each for each in self._diagnostics if not is_inner(each.span)]
-
-    def kind_of_function(self, scope: Scope) -> None:
-        """Report coroutines and `**kwargs`."""
-        tree, span_of = scope.syntax, self._subject.code.span
-        faults: list[tuple[ast.AST, str, str]] = []
-        if scope.is_async:
-            faults.append((tree, *_CONSTRUCTS["AsyncFunctionDef"]))
-        if parameter := tree.args.kwarg:
-            faults.append((parameter, f"`**{parameter.arg}`", "name each parameter"))
-        for node, what, way_out in faults:
-            self._report(span_of(node), what, way_out)
 
     def _report(self, span: Span, construct: str, way_out: str) -> None:
         self._diagnostics.append(Diagnostic(f"{construct} is not supported", span, help=way_out))

@@ -149,6 +149,8 @@ def _call(context: Context, node: ast.Call) -> Value:
             positional = context.operand(only)
         case _:
             positional = context.as_operand(gather(context, node.args, span), span)
+    if context.unit.is_limited and all(keyword.arg for keyword in node.keywords[:-1]):
+        names = [keyword.arg or "**" for keyword in node.keywords]  # binding needs no dict of them
     if len(names) == len(values):
         return SpreadCall(callee, (positional, *context.operands(values)), tuple(names))
     return SpreadCall(callee, (positional, keywords(context, node.keywords, callee, span)), ("**",))

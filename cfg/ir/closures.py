@@ -5,8 +5,8 @@ from functools import cached_property
 from types import CellType, CodeType, FunctionType
 from typing import Any, Self
 
-from cfg.ir.flags import CO_VARARGS
-from cfg.ir.values import Operand, Value
+from cfg.ir.flags import CO_VARARGS, CO_VARKEYWORDS
+from cfg.ir.values import Const, Operand, Value
 from hoopl._frozen import frozen
 
 
@@ -70,10 +70,15 @@ class LocalFunction:
         return tuple(dict.fromkeys(cells))
 
     def bind(self, positional_count: int, keywords: Sequence[str]) -> list[Any]:
-        """For each parameter, its index in `(*arguments, *captured)`, or several for `*args`."""
+        """For each parameter, its index in `(*arguments, *captured)`.
+
+        `*args` has a tuple of them. So has `**keywords`, which starts with a constant of the names.
+        """
         count = positional_count + len(keywords)
         named = {keyword: index for index, keyword in enumerate(keywords, positional_count)}
         own = self._binder(*range(positional_count), **named)
+        if self.code.co_flags & CO_VARKEYWORDS:
+            own[-1] = Const(tuple(own[-1])), *own[-1].values()
         captured = range(count, count + len(self.captures))
         return [*(captured[~at] if type(at) is int and at < 0 else at for at in own), *captured]
 
@@ -89,6 +94,9 @@ class LocalFunction:
             signature.insert(self.code.co_argcount, "*" + "".join(rest))
         if self.code.co_posonlyargcount:
             signature.insert(self.code.co_posonlyargcount, "/")
+        if self.code.co_flags & CO_VARKEYWORDS:
+            rest.append(self.code.co_varnames[len(self.parameters) + len(rest)])
+            signature.append(f"**{rest[-1]}")
         binder: FunctionType = eval(
             f"lambda {', '.join(signature)}: [{', '.join([*self.parameters, *rest])}]", {}
         )

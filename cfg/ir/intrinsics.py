@@ -225,7 +225,20 @@ def spread(items: Any) -> tuple[Any, ...]:
 
 
 def call_spread(function: Any, arguments: tuple[Any, ...], /, **keywords: Any) -> Any:
-    return function(*arguments, **keywords)
+    """A call with stars. The keyword `**` brings some more, packed."""
+    more = unpack_keywords(keywords.pop("**", ((),)))
+    return function(*arguments, **keywords, **more)
+
+
+def pack_keywords(mapping: Any) -> tuple[Any, ...]:
+    """How a bound graph passes `**mapping`: a tuple of the names, and then the values."""
+    keywords = {**mapping}
+    return tuple(keywords), *keywords.values()
+
+
+def unpack_keywords(packed: tuple[Any, ...]) -> dict[str, Any]:
+    """The dict of packed keywords."""
+    return dict(zip(packed[0], packed[1:], strict=True))
 
 
 KEEPS_REAL_OPERANDS = math.copysign(1, (complex(0, -0.0) + 0).imag) < 0

@@ -18,22 +18,31 @@ def forward({0}):
 
 
 def has_varargs(function: FunctionType) -> bool:
-    """Whether it has `*args`, which compiled code takes as one more parameter."""
-    return bool(function.__code__.co_flags & _VARARGS)
+    """Whether it has `*args` or `**keywords`. Compiled code takes each as one more parameter."""
+    return bool(function.__code__.co_flags & (_VARARGS | _VARKEYWORDS))
 
 
-def call_by_position(function: FunctionType, target: Callable[..., Any], *values: Any) -> Any:
-    """Call what has this function's signature, given one value for each of `parameters_of`."""
-    count = function.__code__.co_argcount
-    rest = values[-1] if has_varargs(function) else ()
-    names = function.__code__.co_varnames[count:][: function.__code__.co_kwonlyargcount]
-    return target(*values[:count], *rest, **dict(zip(names, values[count:], strict=False)))
+def call_by_position(
+    function: FunctionType, target: Callable[..., Any], *values: Any, flag: int = _VARARGS
+) -> Any:
+    """Call what has this function's signature, given one value for each of `parameters_of`.
+
+    It reads no global, since it also serves while Python shuts down.
+    """
+    code, later = function.__code__, iter(values[function.__code__.co_argcount :])
+    names = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+    keywords = dict(zip(names, later, strict=False))
+    rest = next(later) if code.co_flags & flag else ()
+    for more, *given in later:  # as `pack_keywords` has them
+        keywords.update(zip(more, given, strict=True))
+    return target(*values[: code.co_argcount], *rest, **keywords)
 
 
 def parameters_of(function: FunctionType) -> tuple[str, ...]:
-    """The names of its parameters, the keyword-only ones after the others, and `*args` last."""
+    """The names of its parameters: the keyword-only ones after the others, and then the starred."""
     code = function.__code__
-    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + has_varargs(function)]
+    starred = (code.co_flags & (_VARARGS | _VARKEYWORDS)).bit_count()
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]
 
 
 def forwarder(function: FunctionType, target: Callable[..., Any]) -> Callable[..., Any]:
@@ -43,19 +52,19 @@ def forwarder(function: FunctionType, target: Callable[..., Any]) -> Callable[..
     """
     code = function.__code__
     names = parameters_of(function)
-    signature = list(names)
-    if has_varargs(function):
-        rest = signature.pop()
+    signature, passed = list(names), list(names)
+    if code.co_flags & _VARKEYWORDS:
+        signature[-1], passed[-1] = f"**{names[-1]}", f"((*{names[-1]},), *{names[-1]}.values())"
+    if code.co_flags & _VARARGS:
+        rest = signature.pop(code.co_argcount + code.co_kwonlyargcount)
         signature.insert(code.co_argcount, f"*{rest}")
     elif code.co_kwonlyargcount:
         signature.insert(code.co_argcount, "*")
     if code.co_posonlyargcount:
         signature.insert(code.co_posonlyargcount, "/")
-    if code.co_flags & _VARKEYWORDS:
-        signature, names = ["*arguments", "**keywords"], ()  # the target reports them unsupported
     own = "_" + "".join(names)  # a prefix unlike any parameter
     namespace = {f"{own}target": target, f"{own}Any": BaseException}
-    source = _FORWARDER.format(", ".join(signature), ", ".join(names), own=own)
+    source = _FORWARDER.format(", ".join(signature), ", ".join(passed), own=own)
     on_large_stack(lambda: exec(source, namespace))  # from 3.14 the parser gives up on a small one
     forward: Any = namespace.pop("forward")  # or it would be in a cycle with its globals
     forward.__qualname__ = function.__qualname__

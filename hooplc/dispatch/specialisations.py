@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from hoopl._frames import drop_our_frames
+from hooplc.dispatch.binding import call_by_position
 from hooplc.dispatch.imports import require_our_packages
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import exclusively
@@ -45,16 +46,15 @@ class Specialisations:
             lambda: self._compilation(samples, self._cache_slot(samples), are_samples=True)
         )
 
-    def call(self, *arguments: Any, is_shutting_down: Any = sys.is_finalizing) -> Any:
+    def call(
+        self,
+        *arguments: Any,
+        is_shutting_down: Any = sys.is_finalizing,
+        call_by_position: Any = call_by_position,
+    ) -> Any:
         """Make a call that no machine code has taken, with one argument for each parameter."""
         if is_shutting_down():  # nothing can be imported, and this module's globals may be gone
-            code = self._function.__code__
-            split = code.co_argcount
-            rest = arguments[split + code.co_kwonlyargcount :]  # the tuple of `*args`, if any
-            keywords = zip(
-                code.co_varnames[split:], arguments[split:][: code.co_kwonlyargcount], strict=False
-            )
-            return self._function(*arguments[:split], *(rest[0] if rest else ()), **dict(keywords))
+            return call_by_position(self._function, self._function, *arguments)
         run, language, declared = None, self._options.language, self._options.declared
         try:
             if language and (admitted := language.admitted(arguments, declared)) is not arguments:

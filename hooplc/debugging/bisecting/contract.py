@@ -4,7 +4,6 @@ No rewrite takes part. So if a compiled function differs from CPython just as th
 the difference is a stated one, and there is nothing to search for.
 """
 
-import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Self
@@ -33,12 +32,12 @@ from hoopl import Fuel, Graph, Label
 from hooplc.compiling.pipeline import SOURCE, Job, Pipeline, Stage
 from hooplc.compiling.program import Program
 from hooplc.debugging.bisecting.plans import Departure
-from hooplc.dispatch.binding import parameters_of
+from hooplc.dispatch.binding import forwarder
 from hooplc.dispatch.options import Options
 from typeinfer.ir.conversions import is_conversion
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.table import Signature
-from typeinfer.library.python.calls import python_function
+from typeinfer.library.python.calls import passed, python_function
 from typeinfer.types import INT, Type, UnsupportedValue, argument_type, type_of
 from typeinfer.types.model import COMPLEX_POWER, INT_OVERFLOW, NEGATIVE_POWER
 
@@ -206,16 +205,11 @@ class Contract:
         try:
             if definition := vars(function).get("definition"):
                 available = (*arguments, *vars(function)["captured"])
-                values = [
-                    tuple(available[each] for each in at) if type(at) is tuple else available[at]
-                    for at in definition.bind(split, call.keywords)
-                ]
+                sources = definition.bind(split, call.keywords)
+                values = passed(sources, available, lambda constant: constant.value, tuple)
             else:
                 keywords = dict(zip(call.keywords, arguments[split:], strict=True))
-                signature = inspect.signature(function, follow_wrapped=False)
-                bound = signature.bind(*arguments[:split], **keywords)
-                bound.apply_defaults()
-                values = [bound.arguments[name] for name in parameters_of(function)]
+                values = forwarder(function, lambda *values: values)(*arguments[:split], **keywords)
             types = tuple(map(argument_type, values))
         except (TypeError, UnsupportedValue):
             return None

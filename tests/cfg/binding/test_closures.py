@@ -91,17 +91,19 @@ def test_closures_as_graphs(name, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("body", "complaint"),
+    "body",
     [
-        ("def g(): return k\nif a:\n k = 1\nreturn g()", "reads 'k', which may be unassigned"),
-        ("def g(): return h()\ng()\ndef h(): pass", "reads 'h', which may be unassigned"),
-        ("if a:\n def g(): pass\ng()", "'g' may not be defined"),
-        ("def g(**rest): pass\ng()", "`**rest`"),
+        "def g(): return k\nif a:\n k = 1\nreturn g()",
+        "def g(): return h()\nif a: g()\ndef h(): return 1\nreturn g()",
+        "if a:\n def g(): return 1\nreturn g()",
+        "def g(): return 1\nif a: del g\nreturn g()",
+        "g = keep(lambda: b)\nif a: del b\nreturn g()",
+        "c = sum(b for _ in 'xy')\nif a: del b\nreturn b + c",
+        "try: 1 // a\nexcept Exception as e: b = ''.join(str(e) for _ in 'xy')\nreturn b",
     ],
 )
-def test_refused(body, complaint):
-    (diagnostic,) = refusal(program(body)).diagnostics
-    assert complaint in diagnostic.message
+def test_a_variable_that_nested_functions_read_may_have_no_value(body):
+    assert_same(program(body), (2, 7), (0, 7))
 
 
 @pytest.mark.parametrize(

@@ -37,23 +37,36 @@ def test_a_generator_expression_that_makes_a_function_stays_a_generator(element)
     assert_same(define(f"def f(a):\n    return sum({element} for x in a)"), ((4, 5),))
 
 
-def test_an_assignment_in_a_generator_expression_is_refused():
-    function = define("def f(a):\n    return sum((y := x) for x in a)")
-    assert "in a generator expression is not supported" in str(refusal(function))
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "any((y := x) > 4 for x in a), y",
+        "next(y for x in a if (y := x * 2) > 8), y",
+        "sum([y for x in a if (y := x - 4)]), y",
+        "sum([max(a, key=lambda y: -y) + x for x in a])",
+    ],
+)
+def test_a_comprehension_may_assign_or_make_a_function(expression):
+    assert_same(define(f"def f(a):\n    return {expression}"), ((4, 5, 6),), ((),))
+
+
+def test_a_generator_expression_cannot_assign_a_global():
+    function = define("def f(a):\n    global y\n    return next((y := x) for x in a)")
+    assert "`:=`" in str(refusal(function))
 
 
 @pytest.mark.parametrize(
     "expression",
     [
-        "sum([step(a) for _ in range(2)], a * 0)",
-        "sum([x for x in a], step(a))",
-        "max([a[0] for _ in range(2)], key=step)",
-        "min([a.pop() for _ in range(2)], key=lambda i: a[i])",
+        "sum([step(a) for _ in range(2)], [])",
+        "sum([x for x in a], len(step(a)))",
+        "max([a for _ in range(2)], key=lambda each: len(step(each)))",
+        "min([a.pop() for _ in range(2)], key=lambda i: -a[-1] * i * len(a) + i)",
     ],
 )
-def test_a_list_is_refused_where_using_it_up_at_once_could_show(expression):
-    function = define(f"def f(a):\n    return {expression}", step=lambda a: a)
-    assert "of a list comprehension, with calls that may store" in str(refusal(function))
+def test_a_list_is_made_where_using_it_up_at_once_could_show(expression):
+    function = define(f"def f(a):\n    return {expression}", step=lambda a: a.append(1) or a)
+    assert_same(function, ([0, 2, 3],))
 
 
 def test_a_list_is_used_up_at_once_where_that_cannot_show():

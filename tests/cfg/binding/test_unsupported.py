@@ -8,10 +8,8 @@ from cfg.binding import translate
 from tests.cfg.support import define, refusal, underlined
 
 CASES = [
-    ("return max(**a)", "`**` in a call", "max(**a)"),
-    ("g = lambda: a\ndel a", "`del`", "del a"),
+    ("global n\ndel n", "`del`", "n"),
     ("try: return 1\nexcept* OSError: pass", "`except*`", None),
-    ("import os.path, re as r\nreturn os, r", "`import`", "import os.path, re as r"),
     ("class C: pass\nreturn C", "`class`", "class C: pass"),
     ("async def g(): await a\nreturn g()", "`async def`", "async def g(): await a"),
     ("global n\nn += 1\nreturn n", "assignment to the global 'n'", "n"),
@@ -19,8 +17,6 @@ CASES = [
     ("return missing + missing", "name 'missing' is not defined", "missing"),
     ("return math.sqr(a)", "module 'math' has no attribute 'sqr'", "math.sqr"),
     ("return locals()", "`locals()`", "locals()"),
-    ("for i in range(): return i", "`range` with these arguments", "range()"),
-    ("for x, y in zip(a, a, strict=a): pass", "`zip`", "zip(a, a, strict=a)"),
     ("for x in reversed(zip(a)): pass", "cannot be reversed", "reversed(zip(a))"),
 ]
 
@@ -38,20 +34,13 @@ def test_one_construct_gives_one_error_and_a_valid_graph(body, headline, place):
     assert place is None or underlined(diagnostic.span) == place.encode()
 
 
-@pytest.mark.parametrize(
-    ("text", "headline"),
-    [
-        ("def f(**options): return options", "`**options`"),
-        ("async def f(a):\n async with a: await a", "`async def`"),
-    ],
-)
-def test_kinds_of_function(text, headline):
-    (diagnostic,) = refusal(define(text)).diagnostics
-    assert headline in diagnostic.message
+def test_a_coroutine_gives_one_error():
+    (diagnostic,) = refusal(define("async def f(a):\n async with a: await a")).diagnostics
+    assert "`async def`" in diagnostic.message
 
 
 def test_all_errors_come_at_once_in_the_order_of_the_source():
-    error = refusal(program("x = vars()\ntry:\n y = dir()\nfinally:\n import x\nreturn z"))
+    error = refusal(program("x = vars()\ntry:\n y = dir()\nfinally:\n class C: pass\nreturn z"))
     assert [each.span.lineno for each in error.diagnostics] == [2, 4, 6, 7]
     assert error.lineno == 2
 

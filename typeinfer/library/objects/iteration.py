@@ -3,6 +3,7 @@
 import operator
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 
 from cfg.ir import intrinsics
 from hoopl._reads import CONTAINERS, class_member, read
@@ -25,8 +26,10 @@ from typeinfer.types import (
     FLOAT,
     INT,
     STR,
+    Array,
     Cursor,
     Object,
+    Scalar,
     Static,
     Tuple,
     is_number,
@@ -162,6 +165,21 @@ def resolve_sum(request: Request) -> Operation | None:
     return gives(
         request, request.context.lattice.join(EMPTY_SUM, fact_of_type(total)), is_item=True
     )
+
+
+@table.resolves(sum, keywords=True)
+def resolve_sum_from(request: Request) -> Operation | None:
+    """`sum(items, start)`, as the loop that a generator expression would be."""
+    if len(request.types) != 2 or request.keywords not in ((), ("start",)):
+        return None
+    if request.types[0] != Object(list) or not isinstance(request.types[1], (Scalar, Array)):
+        return None
+    from typeinfer.library.instances.written import call_written
+
+    with suppress(Unsupported):  # as when the start and the items have two types
+        lines = ["return sum((item for item in items), start)"]
+        return call_written(request, "total", {"items": 0, "start": 1}, lines)
+    return None
 
 
 @table.resolves(intrinsics.extend_by)

@@ -27,7 +27,19 @@ from typeinfer.library.objects.items import (
 )
 from typeinfer.library.python.forwarding import forwarded
 from typeinfer.machine import Record
-from typeinfer.types import BOOL, INT, NONE, PYTHON_SCALARS, STR, Closure, Object, Static
+from typeinfer.types import (
+    BOOL,
+    INT,
+    NONE,
+    OBJECT,
+    PYTHON_SCALARS,
+    STR,
+    Closure,
+    Object,
+    Static,
+    Tuple,
+)
+from typeinfer.types.contents import exposing, readable
 from typeinfer.types.facts import (
     ANY_OBJECT,
     NOTHING,
@@ -81,6 +93,19 @@ def resolve_new(request: Request) -> Operation | None:
     keys, values = _entries(request, 0, counts=is_counter)
     values = joined([values, _COUNT]) if is_counter else values
     return gives(request, fact_of_container(request.function, keys, values))
+
+
+@table.resolves(intrinsics.unpack_keywords)
+def resolve_keywords(request: Request) -> Operation | None:
+    """The dict of a parameter `**keywords`. Values of two types are usual here, and no fault."""
+    if not isinstance(request.types[0], Tuple):
+        return None
+    given = request.facts[0].items[1:]
+    if not given or readable(values := joined(map(as_item, given))).type in (None, OBJECT):
+        return gives(
+            request, fact_of_container(dict, fact_of_type(STR), ANY_OBJECT), *exposing(given)
+        )
+    return gives(request, fact_of_container(dict, fact_of_type(STR), values))
 
 
 @table.resolves(defaultdict, keywords=True)

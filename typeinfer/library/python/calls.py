@@ -18,7 +18,7 @@ from hoopl._frozen import evolve
 from hoopl._reads import class_member, default_of, has_own, read
 from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Invocation, Request, Source, Table, Unsupported
+from typeinfer.ir.table import AlwaysRaises, Invocation, Request, Source, Table, Unsupported
 from typeinfer.library.python.forwarding import forwarded, forwarded_call
 from typeinfer.library.python.tuples import rearrangement
 from typeinfer.machine import Datum, Machine, Record, convert
@@ -54,7 +54,7 @@ from typeinfer.types.facts import (
 
 table = Table()
 
-_Argument: TypeAlias = int | Const | tuple[int, ...]
+_Argument: TypeAlias = int | Const | tuple[int | Const, ...]
 
 _LONGEST_GROWN = 2
 _PARTS_OF_PARTIAL = operator.attrgetter("func", "args", "keywords")
@@ -212,21 +212,28 @@ def resolve_method(request: Request) -> Operation | None:
 
 @table.resolves(call_spread, keywords=True)
 def resolve_spread(request: Request) -> Operation | None:
-    """`f(*arguments)`, where the arguments are a tuple."""
+    """`f(*arguments, **keywords)`, where the arguments are a tuple and the names are known."""
     callee, arguments = request.types[:2]
     if not isinstance(arguments, Tuple):
         return None
-    sources: list[Source] = [
-        *((1, i) for i in range(len(arguments.items))),
-        *range(2, len(request.types)),
-    ]
-    return forwarded_call(request, callee, 0, sources)
+    names, last = request.keywords, len(request.types) - 1
+    sources: list[Source] = [(1, at) for at in range(len(arguments.items))]
+    sources += range(2, last + 1)
+    if "**" in names:
+        packed = request.facts[last].items if isinstance(request.types[last], Tuple) else None
+        if not packed or not (more := packed[0].constant):
+            return None
+        if twice := sorted(set(names) & set(more.value)):
+            raise AlwaysRaises(TypeError(f"got multiple values for keyword argument {twice[0]!r}"))
+        names = *names[:-1], *more.value
+        sources[-1:] = [(last, at) for at in range(1, len(packed))]
+    return forwarded_call(request, callee, 0, sources, names)
 
 
 def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[Any]:
     """For each parameter, the position of its argument among `count`, or else its default.
 
-    `*args` comes last, and has a tuple of positions.
+    `*args` and `**keywords` come last, each with a tuple. The latter starts with their names.
     """
     split = count - len(keywords)
     # A bare copy, since `__signature__` may say anything, and a call takes no notice of it.
@@ -237,18 +244,20 @@ def bind(function: FunctionType, count: int, keywords: Sequence[str]) -> list[An
         bound = signature.bind(*range(split), **{k: split + i for i, k in enumerate(keywords)})
     except TypeError as error:
         raise Unsupported(f"this call of {function.__name__}() is wrong: {error}") from None
-    parameters = signature.parameters.values()
-    if any(each.kind is each.VAR_KEYWORD for each in parameters):
-        message = f"{function.__name__}() takes **kwargs, which is not supported"
-        raise Unsupported(message, "name each parameter")
     given = bound.arguments
-    names = [each.name for each in parameters if each.kind is not each.VAR_POSITIONAL]
-    rest = [given.get(each.name, ()) for each in parameters if each.kind is each.VAR_POSITIONAL]
-    named = [given[n] if n in given else Const(read(default_of, function, n)) for n in names]
+    named: list[Any] = []
+    rest: list[Any] = []
+    for name, each in signature.parameters.items():
+        if each.kind is each.VAR_POSITIONAL:
+            rest.append(given.get(name, ()))
+        elif each.kind is each.VAR_KEYWORD:
+            rest.append((Const(tuple(more := given.get(name, {}))), *more.values()))
+        else:
+            named.append(given[name] if name in given else Const(read(default_of, function, name)))
     return named + rest
 
 
-def _passed(
+def passed(
     sources: Sequence[_Argument],
     given: Sequence[Any],
     constant: Callable[[Const], Any],
@@ -256,12 +265,12 @@ def _passed(
 ) -> list[Any]:
     """The fact, value or datum of each parameter, from those that the call is given."""
 
-    def passed(source: _Argument) -> Any:
+    def of(source: _Argument) -> Any:
         if isinstance(source, Const):
             return constant(source)
-        return given[source] if isinstance(source, int) else pack([given[at] for at in source])
+        return given[source] if isinstance(source, int) else pack(list(map(of, source)))
 
-    return list(map(passed, sources))
+    return list(map(of, sources))
 
 
 def _tuple_datum(items: list[Datum]) -> Datum:
@@ -288,7 +297,7 @@ def _call(
     *,
     is_closure: bool,
 ) -> Operation:
-    facts = _passed(sources, available, fact_of_constant, partial(fact_of_items, Tuple(())))
+    facts = passed(sources, available, fact_of_constant, partial(fact_of_items, Tuple(())))
     plain = tuple(source for source in sources if isinstance(source, int | Const))
     callees = request.context.callees
     facts = [
@@ -301,12 +310,12 @@ def _call(
 
     def meaning(*values: Any) -> Activation:
         values = (*values[1:], *values[0].captured) if is_closure else values
-        arguments = _passed(sources, values, lambda constant: constant.value, tuple)
+        arguments = passed(sources, values, lambda constant: constant.value, tuple)
         return Activation(callees.final_graph(callee), arguments, result.coerce)
 
     def expand(m: Machine, *data: Any) -> Datum:
         data = (*data[1:], *data[0].fields) if is_closure else data
-        arguments = _passed(sources, data, lambda constant: m.literal(constant.value), _tuple_datum)
+        arguments = passed(sources, data, lambda constant: m.literal(constant.value), _tuple_datum)
         converted = map(partial(convert, m), arguments, (fact.type for fact in facts))
         return m.call_compiled(callee, list(converted), result)
 

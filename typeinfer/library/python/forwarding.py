@@ -86,12 +86,16 @@ def forwarded(
 
 
 def forwarded_call(
-    request: Request, kind: Type, callee: Source, arguments: Iterable[Source]
+    request: Request,
+    kind: Type,
+    callee: Source,
+    arguments: Iterable[Source],
+    keywords: Sequence[str] | None = None,
 ) -> Operation:
     """Call a function that is itself among the operands, and has this type."""
     if isinstance(kind, Static):
-        return forwarded(request, kind.value, arguments)
-    return forwarded(request, operator.call, [callee, *arguments])
+        return forwarded(request, kind.value, arguments, keywords)
+    return forwarded(request, operator.call, [callee, *arguments], keywords)
 
 
 def _redirected(call: Invocation, sources: Sequence[Source]) -> Invocation:

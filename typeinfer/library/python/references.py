@@ -1,11 +1,12 @@
 """The ways into `library.objects` and `library.instances`, which numeric code never has to load."""
 
 import operator
+import sys
 from array import array
 from collections import Counter, OrderedDict, defaultdict, deque
 from enum import EnumType
 from functools import cache, cmp_to_key, lru_cache
-from types import BuiltinFunctionType
+from types import BuiltinFunctionType, SimpleNamespace
 
 from cfg.ir import intrinsics
 from hoopl._classes import is_users_class
@@ -37,10 +38,17 @@ _MAKE_OBJECTS = (
     enumerate, filter, frozenset, iter, list, map, memoryview, reversed, set, sorted, tuple, zip,
     intrinsics.iteration_length, intrinsics.new_list, intrinsics.reversed_length,
     intrinsics.new_cell, intrinsics.opened, intrinsics.spread, intrinsics.unpack_starred,
+    intrinsics.unpack_keywords,
 )  # fmt: skip
 _MAKE_CALLABLES = (
     cache, cmp_to_key, lru_cache, operator.attrgetter, operator.itemgetter, operator.methodcaller,
 )  # fmt: skip
+_FOR_VALUES = frozenset({
+    "_functools", "_hashlib", "_pydecimal", "collections", "copy", "datetime", "decimal",
+    "fractions", "itertools", "posixpath", "statistics", "typing",
+})  # fmt: skip
+"""The modules whose functions and classes the interpreter calls, whatever the operands."""
+_GIVE_OBJECTS = SimpleNamespace, getattr, hash, object, sys.setrecursionlimit
 _MEMOISED = type(cache(id))
 
 _GETTERS = operator.itemgetter, operator.attrgetter
@@ -167,19 +175,23 @@ def _is_for_sequences(function: object) -> bool:
 
 @untyped.fallback
 def resolve_untyped(request: Request) -> Operation | None:
-    """Any other operation on an object, or one that makes an iterator or goes through a cache."""
+    """Any other operation on an object, or one that makes an object or goes through a cache."""
     function = request.function
     owner = request.types[0] if type(function) is intrinsics.Member else None
     is_named = type(owner) is NamedTuple or getattr(function, "__name__", "") == "_make"
-    is_iterator = getattr(function, "__module__", "") == "itertools" or function is iter
-    makes_callable = any(function is each for each in _MAKE_CALLABLES)
-    is_memoised = type(function) is _MEMOISED
-    is_opaque = is_memoised or makes_callable or function is object
-    if not (_has_objects(request) or is_named or is_iterator or is_opaque):
+    is_listed = any(function is each for each in (*_MAKE_CALLABLES, *_GIVE_OBJECTS, iter))
+    is_opaque = is_listed or type(function) is _MEMOISED or _module_of(function) in _FOR_VALUES
+    if not (_has_objects(request) or is_named or is_opaque):
         return None
     from typeinfer.library.objects.dynamic import dynamic
 
     return dynamic(request)
+
+
+def _module_of(function: object) -> object:
+    """A class method that is written in C names no module, but its class does."""
+    owner = getattr(function, "__self__", None)
+    return getattr(owner if isinstance(owner, type) else function, "__module__", None)
 
 
 @typed.resolves(intrinsics.as_object)

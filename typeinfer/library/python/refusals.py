@@ -1,6 +1,5 @@
 """Ways out of the things that numeric code often has and that do not compile. Asked last."""
 
-import functools
 import operator
 from typing import Any
 
@@ -11,7 +10,6 @@ from typeinfer.types import Array
 table = Table()
 
 _WAYS_OUT: dict[Any, str] = {
-    functools.reduce: "write a `for` loop",
     input: "do this outside the compiled function",
     operator.index: "divide with `//`, or convert it with `int()`",
     operator.is_: "compare values with `==`, or test for None",

@@ -1,6 +1,7 @@
 """Text and `print`. A constant string is a type of its own, and the interpreter does the rest."""
 
 import operator
+import os
 from typing import Any
 
 from cfg.ir import intrinsics
@@ -26,6 +27,7 @@ _OF_TEXT: dict[object, Type] = {
     **dict.fromkeys(_methods("startswith endswith isdigit isalpha isupper islower isspace"), BOOL),
     **dict.fromkeys([*_methods("count find index"), len], INT),
     **dict.fromkeys([bool, operator.not_, operator.truth], BOOL),
+    os.fspath: STR,
     ord: INT,
     int: INT,
     float: FLOAT,

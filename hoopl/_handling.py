@@ -13,6 +13,10 @@ _BROKEN_ASSUMPTION = ", but was compiled "
 """In the message of each error that says a value has left the type that it was given."""
 
 
+class WrongPresumption(ValueError):
+    """Arrays do not have the shapes that the type of a result was compiled for."""
+
+
 def is_limit(error: BaseException | None) -> bool:
     """Whether the error is the compiler's own, so that CPython would not have raised it."""
     if type(error) not in (OverflowError, TypeError, ValueError):

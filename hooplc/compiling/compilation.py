@@ -4,17 +4,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from types import FunctionType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from cfg import FunctionGraph, interpret
 from cfg.ir.values import is_named_tuple
 from hoopl import Fuel, Rewrite
+from hoopl._handling import WrongPresumption
 from hooplc.compiling.backends import backend_for, mlir_text, optimised_mlir_text
-from hooplc.compiling.pipeline import StageRunner, run_stage
+from hooplc.compiling.pipeline import (
+    THREADING,
+    Pipeline,
+    StageRunner,
+    has_threading,
+    run_stage,
+    standard_pipeline,
+)
 from hooplc.compiling.program import Program
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import collector_paused, exclusively, on_large_stack
-from lower.boundary.wrapper import VECTORCALL, Body
+from lower.boundary.wrapper import VECTORCALL, Body, build_wrapper
 from lower.images import build_image
 from lower.llvm import codegen
 from lower.module import Module, lower_program
@@ -50,16 +58,20 @@ class Compilation:
         run_stage: StageRunner = run_stage,
         entry: Callable[[Body], Function] = VECTORCALL.entry,
         guard: Callable[[Function], Function] = VECTORCALL.guard,
+        may_restart: bool = True,
     ) -> None:
         self.argument_types = types
         self._options, self._entry = options, entry
         self._fuel = fuel or Fuel(options.fuel)
         root = Signature(function, types, declared=options.declared)
-        self._program = Program(root, options, self._fuel, run_stage)
+        may_restart &= entry is VECTORCALL.entry
+        self._program = Program(root, options, self._fuel, run_stage, may_restart=may_restart)
         self._code: LoadedCode | None = None
         self._is_lowered = False
         with collector_paused(), _memos_cleared():
             self._program.build()
+            if self._program.restarts:
+                self._entry = partial(build_wrapper, passes_on=WrongPresumption)
             if self._program.is_typed and options.backend != "interpreter":
                 self._code = LoadedCode(build_image(self._module, self._llvm_ir, guard))
                 del self._module  # most of a compilation's memory, and seldom wanted again
@@ -153,12 +165,30 @@ class Compilation:
             kind.admit(value) for kind, value in zip(self.argument_types, arguments, strict=True)
         ]
         if self._code:
-            return entry_to(self._code, self._refuse)(*values)
+            fallback = self._restart if self._program.restarts else self._refuse
+            return entry_to(self._code, fallback)(*values)
         run = partial(interpret, self.graph, values)
         # Each call takes the interpreter kilobytes of native stack.
         is_leaf = self._program.is_typed and len(self._program.functions) == 1
-        result = run() if is_leaf and not self._root.is_recursive else on_large_stack(run)
+        try:
+            result = run() if is_leaf and not self._root.is_recursive else on_large_stack(run)
+        except WrongPresumption:
+            if not self._program.restarts:
+                raise
+            return self._restart(*arguments)
         return self._root.result.admit(result) if self._program.is_typed else result
+
+    def _restart(self, *arguments: Any) -> Any:
+        return exclusively(lambda: self._unpresuming)._run(arguments)
+
+    @cached_property
+    def _unpresuming(self) -> "Compilation":
+        """The same function for any shapes. Its `prange` loops take no threads."""
+        options, function = self._options, self._program.root.function
+        if has_threading(options):
+            stages = cast(Pipeline, options.pipeline or standard_pipeline())
+            options = options._replace(pipeline=stages.drop(THREADING))
+        return Compilation(function, self.argument_types, options, may_restart=False)
 
     def _refuse(self, *arguments: Any) -> NoReturn:
         if self._code and self._code.image.guard:

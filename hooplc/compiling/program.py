@@ -10,13 +10,14 @@ from cfg.binding import translate
 from cfg.diagnostics import Diagnostic
 from cfg.ir.control import Attempt
 from cfg.ir.function import is_generator
-from hoopl import Fuel, Rewrite
+from hoopl import Fuel, Rewrite, loop_nest
 from hoopl._reads import read, recording
 from hooplc.compiling.pipeline import (
     SOURCE,
     WITHOUT_LOOP_PASSES,
     Job,
     StageRunner,
+    has_threading,
     is_standard,
     run_stage,
     stages_of,
@@ -28,6 +29,7 @@ from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import Effects
+from typeinfer.ir.hints import asks_for_threads
 from typeinfer.ir.operation import applied
 from typeinfer.ir.table import Context, Fields, Outlined, Signature, Unsupported, callees_of
 from typeinfer.legality import Remark
@@ -51,6 +53,8 @@ class Program:
         fuel: Fuel,
         run_stage: StageRunner = run_stage,
         gathering: Fields | None = None,
+        *,
+        may_restart: bool = False,
     ) -> None:
         self._gathering = self._fields = gathering
         self.root, self.options, self.fuel = root, options, fuel
@@ -62,6 +66,8 @@ class Program:
         """For each loop of each function, why each rule that never fired on it declined."""
         self.is_typed = True
         """False if lack of fuel, or of a stage, left what only the interpreter can run."""
+        self._may_restart, self.restarts = may_restart, False
+        """Whether it presumes shapes, and a call that meets others must start again."""
         self._translations: dict[object, tuple[FunctionGraph, list[Diagnostic]]] = {}
         self._results = ResultTypes(self._try_out)
         self._bodies: dict[Signature, Body | CompileError | None] = {}
@@ -83,6 +89,7 @@ class Program:
 
         def try_out(fields: Fields) -> None:
             trial = Program(self.root, self.options, Fuel(), gathering=fields)
+            trial._may_restart = self._may_restart
             trial._translations = self._translations
             with suppress(CompileError):  # it is reported if it is still there in the end
                 trial._try_out(self.root)
@@ -99,12 +106,22 @@ class Program:
 
     @cached_property
     def presumes_shapes(self) -> bool:
-        """Whether that pays: see `presuming`."""
-        from hooplc.compiling.presuming import pays
+        """Whether a type that shapes decide, as that of `np.cross`, is taken to be the usual one.
 
+        The alternative is a union with `object`, which is slower, and which no thread can hold. A
+        call that meets other shapes starts again without presuming, if it can have changed nothing.
+        """
         trial = Program(self.root, self.options, Fuel())
         trial.presumes_shapes = True
-        return self._is_body or pays(trial.typed_graphs)
+        try:
+            functions = [] if self._is_body else trial.typed_graphs()
+        except CompileError:
+            return False
+        if not any(loop_nest(each.graph, [each.entry]) for each in functions):
+            return False
+        self.restarts = self._may_restart and not trial._effects[self.root].writes
+        nodes = (node for each in functions for node in each.graph.nodes())
+        return self.restarts or (has_threading(self.options) and any(map(asks_for_threads, nodes)))
 
     def build(self) -> None:
         """Put the root through the stages, and then each function that it is left calling."""

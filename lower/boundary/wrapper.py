@@ -56,6 +56,14 @@ def _pass_on(m: PlainBuilder, parameters: Sequence[Word]) -> None:
     m.leave(m.call(capi.PyObject_Vectorcall, fallback, *parameters[1:]))
 
 
+def _pass_on_after(m: PlainBuilder, parameters: Sequence[Word], error: type[Exception]) -> None:
+    """Pass the call on if the pending exception is of this class, and otherwise fail with it."""
+    with m.when(m.call(_exception_matches, m.address_of(error)).equals(0)):
+        m.leave(m.constant(ADDRESS, 0))
+    m.call(capi.PyErr_Clear)
+    _pass_on(m, parameters)
+
+
 def call_guarded(m: PlainBuilder, entry: Function, parameters: Sequence[Word]) -> Function:
     """Finish a guard with the call of its entry."""
     types = ADDRESS, *(word.type for word in parameters)
@@ -70,15 +78,15 @@ def _build_guard(wrapper: Function) -> Function:
     m = PlainBuilder()
     parameters = vectorcall_parameters(m)
     with m.when(find_stack_limit(m).equals(0), rarely=True):
-        with m.when(m.call(_exception_matches, m.address_of(RecursionError)).equals(0)):
-            m.leave(m.constant(ADDRESS, 0))
-        m.call(capi.PyErr_Clear)
-        _pass_on(m, parameters)
+        _pass_on_after(m, parameters, RecursionError)
     return call_guarded(m, wrapper, parameters)
 
 
-def _build_wrapper(body: Body) -> Function:
-    """The vectorcall for a body. Arguments of other types go on to the callable's fallback."""
+def build_wrapper(body: Body, passes_on: type[Exception] | None = None) -> Function:
+    """The vectorcall for a body. Arguments of other types go on to the callable's fallback.
+
+    So does a call that raises `passes_on`.
+    """
     m, types = PlainBuilder(), body.types
     _, vector, count, keywords = parameters = vectorcall_parameters(m)
     null = m.constant(ADDRESS, 0)
@@ -119,7 +127,10 @@ def _build_wrapper(body: Body) -> Function:
         end_lease(m, context)
     unpin(m, context, arguments)
     with m.when(status < 0, rarely=True):
-        m.leave(null)
+        if passes_on:
+            _pass_on_after(m, parameters, passes_on)
+        else:
+            m.leave(null)
 
     boxed = box(m, returned)
     for owner in owners_of(returned):
@@ -128,4 +139,4 @@ def _build_wrapper(body: Body) -> Function:
     return m.finish(ENTRY, parameters, [ADDRESS], exported=True)
 
 
-VECTORCALL = Convention(_build_wrapper, _build_guard)
+VECTORCALL = Convention(build_wrapper, _build_guard)

@@ -145,6 +145,13 @@ class Dispatch(NamedTuple):
     """Each with what is known of the operands when it runs."""
     uniform: Operation | None = None
     """For unions that share a payload: an operation on those that gives every case's value."""
+    inline: Callable[[Operation], Operation] | None = None
+    """If some cases are library calls: gives the operation that runs their bodies."""
+
+
+def has_body_to_inline(operation: Operation) -> bool:
+    """Whether it calls a library function for real, and `detail.inline` can change that."""
+    return type(detail := operation.detail) in (LibraryCall, Dispatch) and bool(detail.inline)
 
 
 def on_payloads(value: Apply) -> Apply:

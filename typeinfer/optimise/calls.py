@@ -5,7 +5,7 @@ from hoopl import Fuel
 from hoopl._frozen import evolve
 from typeinfer.ir.effects import Memory
 from typeinfer.ir.operation import applied, with_operation
-from typeinfer.ir.table import Callees, LibraryCall, invocation_of
+from typeinfer.ir.table import Callees, has_body_to_inline, invocation_of
 from typeinfer.machine import Check
 
 CALLEE_ERROR = Check("callee", Exception)
@@ -37,8 +37,7 @@ def inline_library(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
     """Run the body of each library function that has one, in place of the real function."""
 
     def has_body(node: object) -> bool:
-        detail = value.operation.detail if (value := applied(node)) else None
-        return type(detail) is LibraryCall and bool(detail.inline)
+        return (value := applied(node)) is not None and has_body_to_inline(value.operation)
 
     def rewritten(node: Instruction) -> Instruction:
         if not has_body(node):

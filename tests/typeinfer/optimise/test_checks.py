@@ -9,6 +9,10 @@ from hoopl.lattices import Interval
 from hooplc.extend import operation
 from tests.typeinfer.marks import marked
 from tests.typeinfer.snippets import assert_agrees, define
+from typeinfer.ir.operation import applied
+from typeinfer.machine.checks import ZERO_DIVISION
+from typeinfer.optimise.checks import _in_each_case
+from typeinfer.types import FLOAT, INT
 
 A, M, BYTES = np.zeros(3), np.zeros((3, 3)), np.zeros(3, np.uint8)
 TABLE = np.arange(256)
@@ -201,3 +205,20 @@ def test_a_users_rule_can_ask_for_a_range():
     assert seen["n"] == Interval(-(2**63), 2**63 - 1)
     assert seen["byte"] == Interval(0, 255)
     assert seen["x"] is None
+
+
+def test_a_check_stays_if_any_case_of_a_union_needs_it():
+    """Python's `int` and `float` cases both test the divisor, and each needs its own proof."""
+
+    def mean(a, x, n):
+        return (sum(a) if n > 1 else x) / n
+
+    graph = hooplc.jit(mean, backend="interpreter").compile_for(A, 1.0, 1).graph.graph
+    values = filter(None, map(applied, graph.nodes()))
+    [quotient] = [value for value in values if ZERO_DIVISION in value.operation.checks]
+
+    def proving(*kinds):
+        return lambda case, _: [ZERO_DIVISION] * (case.operation.operands[0] in kinds)
+
+    assert _in_each_case(proving(INT, FLOAT), quotient, None) == [ZERO_DIVISION]
+    assert _in_each_case(proving(INT), quotient, None) == []

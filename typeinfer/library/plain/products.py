@@ -6,11 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from cfg.ir.intrinsics import method
-from hoopl._frozen import evolve
-from typeinfer.ir.effects import ALLOCATES
+from hoopl._handling import WrongPresumption
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
-from typeinfer.library.implementations import Accepts, inlined, library_call
+from typeinfer.library.implementations import Accepts, library_call
 from typeinfer.library.plain.axes import along, with_axis_kept
 from typeinfer.library.plain.declaring import (
     AnyArray,
@@ -19,29 +18,34 @@ from typeinfer.library.plain.declaring import (
     Integer,
     Matrix,
     Vector,
-    arrays,
     implements,
     is_array,
+    is_array_like,
     is_number,
     library,
     or_none,
     when_compiling,
 )
-from typeinfer.library.plain.intrinsics import add_in_any_order, multiply_with_blas
+from typeinfer.library.plain.intrinsics import add_in_any_order, multiply_with_blas, or_object
 from typeinfer.library.plain.reductions import as_floats, squared_magnitudes, zero_of_sum
 from typeinfer.library.python.tuples import is_sequence
-from typeinfer.machine import ArrayValue, Machine, convert
-from typeinfer.types import OBJECT, Union
+from typeinfer.types import Type
 
 LONGEST_DOT = 200
 MOST_MULTIPLICATIONS = 100
 """Up to these sizes, a loop is done before BLAS has begun."""
 
 _MISALIGNED = "the shapes of a product's operands are not aligned"
+_IN_THE_PLANE = "beside a prange loop, np.cross needs a 3-vector; in the plane, write it out"
 _CROSSES_PLANE_VECTORS = np.lib.NumpyVersion(np.__version__) < "2.5.0"
 _PRODUCTS = np.dot, method("dot"), np.matmul, operator.matmul
 
-_Coordinates = Annotated[Any, arrays("iufc", 1)]
+
+def _is_coordinates(kind: Type) -> bool:
+    return is_array_like(kind, "iufc") and getattr(kind, "ndim", 1) == 1
+
+
+_Coordinates = Annotated[Any, Accepts(_is_coordinates)]
 _VectorOrMatrix = Annotated[Any, Accepts(lambda kind: is_array(kind) and kind.ndim <= 2)]
 _Order = Annotated[Any, Accepts(or_none(lambda kind: is_number(kind, "if")), known=True)]
 
@@ -134,44 +138,52 @@ def outer(a: Vector, b: Vector, /) -> Any:
     return out
 
 
+def spatial_cross(a: Any, b: Any) -> Any:
+    """`np.cross`, where it has been taken to give a vector."""
+    if (product := np.cross(a, b)).ndim == 0:
+        raise WrongPresumption(_IN_THE_PLANE)
+    return product
+
+
 @library.resolves(np.cross)
-def resolve_any_cross(request: Request) -> Operation | None:
-    """That of two plane vectors is a number, which is left to NumPy unless shapes are presumed."""
-    lengths = {len(kind.items) if is_sequence(kind) else None for kind in request.types}
-    if not _CROSSES_PLANE_VECTORS or len(request.types) != 2 or 3 in lengths:
+def resolve_spatial_cross(request: Request) -> Operation | None:
+    """The product that is sure to be a vector, or is presumed to be."""
+    if len(request.types) != 2 or not all(map(_is_coordinates, request.types)):
         return None
-    if 2 not in lengths and request.context.callees.may_presume_shapes():
-        return None
-    body: Any = cross
-    if 2 in lengths or not (spatial := library_call(body, [0, 1], request, is_built_in=True)):
-        return request.in_python(OBJECT, ALLOCATES, numpy_name="np.cross")
-    result = Union.of([spatial.result, OBJECT])
-
-    def inline(call: Operation) -> Operation:
-        def expand(m: Machine, a: ArrayValue, b: ArrayValue) -> Any:
-            def natively() -> Any:
-                return convert(m, inlined(spatial).expand(m, a, b), result)
-
-            is_plane = a.shape[0].equals(2) & b.shape[0].equals(2)
-            return m.choose(is_plane, lambda: call.expand(m, a, b), natively)
-
-        return evolve(inlined(call), meaning=call.meaning, expand=expand)
-
-    call = request.in_python(result, spatial.effects, numpy_name="np.cross")
-    return evolve(call, detail=spatial.detail._replace(inline=inline))
+    is_sure = any(is_sequence(kind) and len(kind.items) == 3 for kind in request.types)
+    if is_sure or not _CROSSES_PLANE_VECTORS or request.context.callees.may_presume_shapes():
+        body: Any = cross
+        spatial = Request(request.context, spatial_cross, request.facts)
+        return library_call(body, [0, 1], spatial, True, library._inlined)
+    return None
 
 
 @implements(np.cross)
+def any_cross(a: _Coordinates, b: _Coordinates) -> Any:
+    """That of two plane vectors has no axes, and is left to NumPy."""
+    if len(a) == 2 and len(b) == 2:
+        raise NotImplementedError
+    return or_object(cross(a, b))
+
+
 def cross(a: _Coordinates, b: _Coordinates) -> Any:
     """The cross product. One of the vectors may be in the plane, where NumPy still allows that."""
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):  # which can then be streamed
+        return _cross(a, b)
+    return _cross(np.asarray(a), np.asarray(b))
+
+
+def _cross(a: Any, b: Any) -> Any:
     if len(a) == 3 and len(b) == 3:
         x, y, z = a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
     elif _CROSSES_PLANE_VECTORS and len(a) == 2 and len(b) == 3:
         x, y, z = a[1] * b[2], -(a[0] * b[2]), a[0] * b[1] - a[1] * b[0]
     elif _CROSSES_PLANE_VECTORS and len(a) == 3 and len(b) == 2:
         x, y, z = -(a[2] * b[1]), a[2] * b[0], a[0] * b[1] - a[1] * b[0]
+    elif _CROSSES_PLANE_VECTORS and len(a) == 2 and len(b) == 2:
+        raise WrongPresumption(_IN_THE_PLANE)
     else:
-        raise ValueError("a cross product needs 3-vectors; in the plane, write it out")
+        raise ValueError("incompatible dimensions for cross product")
     return np.array((x, y, z))
 
 

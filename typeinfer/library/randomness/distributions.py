@@ -20,7 +20,7 @@ from typeinfer.library.randomness.bit_generators import (
     is_free,
     next_double,
 )
-from typeinfer.library.randomness.steps import require
+from typeinfer.library.randomness.steps import decline_unless
 from typeinfer.types import FLOAT, FLOAT32, FLOAT64, INT, Tuple, Type
 
 MOST_AT_ONCE = 4096
@@ -116,10 +116,10 @@ Size: TypeAlias = Annotated[Any, Accepts(or_none(_is_size))]
 def sampled(source: Any, sampler: Any, parameters: Any, dtype: Any, size: Any) -> Any:
     """One value of `sampler(source, *parameters)`, or an array of them."""
     if size is None:
-        require(is_free(source))
+        decline_unless(is_free(source))
         return sampler(source, *parameters)
     values = np.empty(size, dtype)
-    require(values.size <= MOST_AT_ONCE and is_free(source))
+    decline_unless(values.size <= MOST_AT_ONCE and is_free(source))
     _fill(values, source, sampler, parameters)
     return values
 
@@ -136,7 +136,7 @@ def _draw(
     source: Any, sampler: Any, accepts: Any, dtype: Any, size: Size, a: Any, b: Any, c: Any
 ) -> Any:
     parameters = _as_floats(a, b, c)
-    require(accepts(*parameters))
+    decline_unless(accepts(*parameters))
     drawn = sampled(source, sampler, parameters, dtype, size)
     return float(drawn) if size is None and dtype is np.float32 else drawn
 

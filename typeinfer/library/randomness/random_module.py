@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeAlias
 
 from typeinfer.library.implementations import Accepts
 from typeinfer.library.plain.declaring import is_array, is_number, or_none
-from typeinfer.library.randomness.steps import Implementation, Methods, require
+from typeinfer.library.randomness.steps import Implementation, Methods, decline_unless
 from typeinfer.library.randomness.twister import is_free, next_word, set_spare, spare_of
 from typeinfer.types import FLOAT, INT, Compound, Static
 
@@ -40,7 +40,7 @@ Changeable: TypeAlias = Annotated[
 @methods.add
 def random(source: Any, /) -> Any:
     """A number in [0, 1), of 53 bits from two words."""
-    require(is_free(source))
+    decline_unless(is_free(source))
     upper = next_word(source) >> 5
     return (upper << 26 | next_word(source) >> 6) * 2.0**-53
 
@@ -55,7 +55,7 @@ def _bits(source: Any, count: int) -> Any:
 @methods.add
 def getrandbits(source: Any, k: Int, /) -> Any:
     """As many bits as an `int` holds."""
-    require(0 < k < 64 and is_free(source))
+    decline_unless(0 < k < 64 and is_free(source))
     return _bits(source, k)
 
 
@@ -70,33 +70,34 @@ def _below(source: Any, bound: int) -> Any:
 def randrange(source: Any, start: Index, stop: Stop = None, step: Int = 1) -> Any:
     """An item of a range."""
     if stop is None:
-        require(step == 1 and start > 0 and is_free(source))
+        decline_unless(step == 1 and start > 0 and is_free(source))
         return _below(source, int(start))
     first, bound = int(start), int(stop)
-    require(min(first, bound, step) > -_WIDEST and max(first, bound, step) < _WIDEST and step != 0)
+    is_narrow = min(first, bound, step) > -_WIDEST and max(first, bound, step) < _WIDEST
+    decline_unless(is_narrow and step != 0)
     count = bound - first if step == 1 else -((first - bound) // step)
-    require(count > 0 and is_free(source))
+    decline_unless(count > 0 and is_free(source))
     return first + step * _below(source, count)
 
 
 @methods.add
 def randint(source: Any, a: Index, b: Index) -> Any:
     """An integer from `a` to `b`, both included."""
-    require(-_WIDEST < a <= b < _WIDEST and is_free(source))
+    decline_unless(-_WIDEST < a <= b < _WIDEST and is_free(source))
     return int(a) + _below(source, int(b) - int(a) + 1)
 
 
 @methods.add
 def choice(source: Any, seq: Sequence) -> Any:
     """An item of a sequence."""
-    require(len(seq) > 0 and is_free(source))
+    decline_unless(len(seq) > 0 and is_free(source))
     return seq[_below(source, len(seq))]
 
 
 @methods.add
 def shuffle(source: Any, x: Changeable) -> None:
     """Fisher and Yates's shuffle, from the end."""
-    require(is_free(source))
+    decline_unless(is_free(source))
     for i in range(len(x) - 1, 0, -1):
         j = _below(source, i + 1)
         x[i], x[j] = x[j], x[i]
@@ -105,12 +106,12 @@ def shuffle(source: Any, x: Changeable) -> None:
 @methods.add
 def gauss(source: Any, mu: Number = 0.0, sigma: Number = 1.0) -> Any:
     """Box and Muller's method, which makes two at a time."""
-    require(is_free(source))
+    decline_unless(is_free(source))
     is_absent, is_there, normal, place = spare_of(source)
     if is_there:
-        require(set_spare(source, place, None))
+        decline_unless(set_spare(source, place, None))
     else:
-        require(is_absent)
+        decline_unless(is_absent)
         angle = random(source) * math.tau
         radius = math.sqrt(-2.0 * math.log(1.0 - random(source)))
         normal = math.cos(angle) * radius
@@ -122,7 +123,7 @@ def gauss(source: Any, mu: Number = 0.0, sigma: Number = 1.0) -> Any:
 @methods.add
 def triangular(source: Any, low: Real = 0.0, high: Real = 1.0, mode: Mode = None) -> Any:
     """By inversion, from the end that is on the same side of the mode."""
-    require(mode is None or low != high)
+    decline_unless(mode is None or low != high)
     peak = 0.5 if mode is None else (mode - low) / (high - low)
     u = random(source)
     if u > peak:

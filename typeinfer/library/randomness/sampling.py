@@ -16,7 +16,7 @@ from typeinfer.library.randomness.bit_generators import (
     up_to,
 )
 from typeinfer.library.randomness.distributions import Size, is_count, sampled
-from typeinfer.library.randomness.steps import Methods, require
+from typeinfer.library.randomness.steps import Methods, decline_unless
 from typeinfer.types import FLOAT, FLOAT64, INT, Compound, Static, Type
 
 LONGEST_SHUFFLE = 2**16
@@ -74,8 +74,8 @@ def integers(
 ) -> Any:
     """Integers of 64 bits, from a range whose width fits in as many."""
     least, bound = (0, int(low)) if high is None else (int(low), int(high))
-    require(least <= bound if endpoint else least < bound)
-    require(least >= 0 or (least > -(2**62) and bound < 2**62))
+    decline_unless(least <= bound if endpoint else least < bound)
+    decline_unless(least >= 0 or (least > -(2**62) and bound < 2**62))
     drawn = sampled(source, _between, (least, bound if endpoint else bound - 1), int, size)
     return dtype(drawn) if size is None else drawn
 
@@ -92,11 +92,11 @@ def randint(
 def binomial(source: Any, n: Count, p: Real, size: Size = None) -> Any:
     """A count of successes."""
     trials, chance = int(n), float(p)
-    require(0 <= trials < 2**53 and 0.0 <= chance <= 1.0)
+    decline_unless(0 <= trials < 2**53 and 0.0 <= chance <= 1.0)
     if isinstance(source, Generator):
         return sampled(source, _binomial, (chance, trials), int, size)
     is_small = min(chance, 1.0 - chance) * trials <= legacy.MOST_EXPECTED_BY_INVERSION
-    require(_IS_LEGACY_EXACT and (is_small or _SHARES_REJECTION))
+    decline_unless(_IS_LEGACY_EXACT and (is_small or _SHARES_REJECTION))
     return sampled(source, legacy.binomial, (chance, trials), int, size)
 
 
@@ -118,15 +118,15 @@ def _as_array(sequence: Any) -> Any:
 
 
 def _choice(source: Any, items: Any, count: int, dtype: Any, size: Any, p: Any) -> Any:
-    require(count > 0)
+    decline_unless(count > 0)
     if p is None:
         return sampled(source, _any_item, (items, count), dtype, size)
     weights, total = _as_array(p), 0.0
-    require(len(weights) == count and (size is None or count <= MOST_WEIGHTS_SCANNED))
+    decline_unless(len(weights) == count and (size is None or count <= MOST_WEIGHTS_SCANNED))
     for weight in weights:
-        require(weight >= 0.0)
+        decline_unless(weight >= 0.0)
         total += float(weight)
-    require(abs(total - 1.0) < 1e-8)  # well within NumPy's tolerance
+    decline_unless(abs(total - 1.0) < 1e-8)  # well within NumPy's tolerance
     return sampled(source, _weighted_item, (items, weights, total), dtype, size)
 
 
@@ -146,7 +146,7 @@ def _weighted_item(source: Any, items: Any, weights: Any, total: float) -> Any:
 @methods.add
 def shuffle(source: Any, x: Vector) -> None:
     """Fisher and Yates's shuffle, from the end."""
-    require(0 < len(x) <= LONGEST_SHUFFLE and is_free(source))
+    decline_unless(0 < len(x) <= LONGEST_SHUFFLE and is_free(source))
     x[0] = x[0]  # a read-only array raises before anything is drawn
     for i in range(len(x) - 1, 0, -1):
         j = up_to(source, i)
@@ -157,7 +157,7 @@ def shuffle(source: Any, x: Vector) -> None:
 def permutation(source: Any, x: Population) -> Any:
     """A shuffled copy."""
     if isinstance(x, (int, np.integer)):
-        require(0 < x <= LONGEST_SHUFFLE)
+        decline_unless(0 < x <= LONGEST_SHUFFLE)
         items = np.empty(x, np.int64)
         for i in range(len(items)):
             items[i] = i

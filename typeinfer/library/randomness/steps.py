@@ -58,7 +58,7 @@ class Methods(dict[str, Implementation]):
         return function
 
 
-def require(condition: Any) -> None:
+def decline_unless(condition: Any) -> None:
     """Leave the call to the real method unless this holds. Nothing may have been drawn yet."""
     if not condition:
         raise NotImplementedError

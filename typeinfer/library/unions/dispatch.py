@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import product
 from math import prod
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from cfg.ir import intrinsics
 from typeinfer.ir.operation import Operation, checks_of
-from typeinfer.ir.table import AlwaysRaises, Dispatch, Request, Unsupported
+from typeinfer.ir.table import AlwaysRaises, Dispatch, Request, Unsupported, has_body_to_inline
 from typeinfer.library.python.forwarding import forwarded, resolved
 from typeinfer.library.unions.uniform import uniform_operation
 from typeinfer.machine import Check, Datum, Machine, convert
@@ -26,6 +26,8 @@ from typeinfer.types.joins import StrictTypes, is_known_function
 
 MOST_CASES = 32
 """An operation that would have more is left to the interpreter."""
+
+_Case: TypeAlias = tuple[tuple[Fact, ...], Operation]
 
 
 def dispatch(request: Request, *, is_deep: bool) -> Operation:
@@ -95,11 +97,10 @@ def _by_cases(
     request: Request, found: Sequence[tuple[tuple[Fact, ...], Operation | Exception]]
 ) -> Operation:
     has_functions = any(is_known_function(fact.type) for fact in found[0][0])
-    is_guess = any(isinstance(kind, Union) and OBJECT in kind.members for kind in request.types)
     has_native = any(
         isinstance(case, Operation) and NONE not in _types(facts) for facts, case in found
     )
-    may_interpret = has_functions or is_guess or has_native
+    may_interpret = has_functions or _is_guess(request) or has_native
     if isinstance(principal := found[0][1], Unsupported) and not may_interpret:
         raise principal
     cases = []
@@ -117,6 +118,17 @@ def _by_cases(
     result = fact.type or OBJECT
     if uniform and uniform.result is result and not any(each.may_raise for each in operations[1:]):
         return uniform
+    return _by_tag(request, cases, result, fact, uniform)
+
+
+def _by_tag(
+    request: Request, cases: Sequence[_Case], result: Type, fact: Fact, uniform: Operation | None
+) -> Operation:
+    operations = [operation for _, operation in cases]
+
+    def inline(_: Operation) -> Operation:
+        inlined = [(f, c.detail.inline(c) if has_body_to_inline(c) else c) for f, c in cases]
+        return _by_tag(request, inlined, result, fact, uniform)
 
     def meaning(*values: Any) -> Any:
         def is_chosen(facts: Sequence[Fact]) -> bool:
@@ -132,8 +144,13 @@ def _by_cases(
             given = operation.apply(m, *map(partial(narrow, m), data, _types(facts)))
             return blank(m, result) if operation.result is NEVER else convert(m, given, result)
 
-        return first_of(m, [(partial(test, case[0]), partial(run, *case)) for case in cases])
+        choices = [(partial(test, case[0]), partial(run, *case)) for case in cases]
+        if not _is_guess(request):
+            return first_of(m, choices)
+        (is_usual, usual), *others = choices
+        return m.choose(~is_usual(), partial(first_of, m, others), usual, rarely=True)
 
+    has_bodies = any(map(has_body_to_inline, operations))
     return Operation(
         f"{operations[0].name} by tag",
         request.types,
@@ -144,8 +161,13 @@ def _by_cases(
         effect=reduce(operator.or_, (each.effects for each in operations)),
         refine=lambda *_: fact,
         stores=tuple(store for each in operations for store in each.stores),
-        detail=Dispatch(tuple(cases), uniform),
+        detail=Dispatch(tuple(cases), uniform, inline if has_bodies else None),
     )
+
+
+def _is_guess(request: Request) -> bool:
+    """Whether an operand has a likely type, and is any `object` otherwise."""
+    return any(isinstance(kind, Union) and OBJECT in kind.members for kind in request.types)
 
 
 def _types(facts: Sequence[Fact]) -> list[Any]:

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import hooplc
+from cfg.ir import intrinsics
 from tests.support import assert_same_as_cpython, difference, outcome
+from tests.typeinfer.library.randomness.support import calls_of_python
 from tests.typeinfer.snippets import define
 
 BIG = 2**53 + 1
@@ -121,3 +123,23 @@ def test_sums_of_nothing_go_into_containers():
         return sums, [each / 2 for each in sums], max(sums), sum(sums)
 
     assert_same_as_cpython(totals, ([[1.5], [], [2.0, 3.0]],), (np.ones((2, 2))[:, :0],))
+
+
+def test_each_case_of_a_library_call_runs_its_body():
+    def length(a, is_given):
+        return np.linalg.norm(a if is_given else None)
+
+    compiled, a = hooplc.jit(length), np.array([3.0, 4.0])
+    assert compiled(a, True) == 5.0
+    assert calls_of_python(compiled, a, True) == 0
+    assert_same_as_cpython(length, (a, True), (a, False))
+
+
+def test_a_total_that_is_pythons_is_compensated_where_numpys_is_not(monkeypatch):
+    """As from Python 3.12 on."""
+    monkeypatch.setattr(intrinsics, "sum_compensates", lambda total, item: total is float)
+
+    def finish(x, a, is_pythons):
+        return intrinsics.finish_total(x if is_pythons else a[0], 1 + 0j)
+
+    assert_same_as_cpython(finish, (2.0, np.ones(1), True), (2.0, np.ones(1), False))

@@ -5,9 +5,9 @@ at in sorted order.
 """
 
 import random
-import re
 
 import hooplc
+from tests.fuzz.grammars import StatementWriter, choices
 from tests.typeinfer.snippets import define
 
 PRELUDE = """
@@ -43,7 +43,6 @@ return (n, xs, rows, pairs, words, table, groups, names, grid, sorted(seen), sor
     tally, holes, ys, ring, states, xs is ys)
 """
 
-# Choices are parted by semicolons or lines. `<x>` stands for a random expression of the sort x.
 LEAVES = {
     "n": "n;0;1;2;-1;3",
     "key": "0;1;n % 3;len(xs)",
@@ -108,39 +107,20 @@ LOOPS = """n in <list>;n in reversed(<list>);n in table;n in reversed(table);n i
 CAUGHT = "IndexError", "KeyError", "(LookupError, ValueError)", "Exception"
 
 
-def _choices(text):
-    return [choice.strip() for choice in re.split(r"[;\n]", text)]
+class _Writer(StatementWriter):
+    def expressions(self, sort, depth):
+        is_leaf = not depth or self.rng.random() < 0.5 or sort not in EXPRESSIONS
+        return choices((LEAVES if is_leaf else EXPRESSIONS)[sort]), depth - 1
 
-
-class _Writer:
-    def __init__(self, rng):
-        self.rng = rng
-        self.statements = _choices(STATEMENTS) + rng.choice([[], [], _choices(ESCAPES)])
-
-    def filled(self, template, depth=2):
-        def expression(match):
-            is_leaf = not depth or self.rng.random() < 0.5 or match[1] not in EXPRESSIONS
-            choices = _choices((LEAVES if is_leaf else EXPRESSIONS)[match[1]])
-            return self.filled(self.rng.choice(choices), depth - 1)
-
-        return re.sub(r"<(\w+)>", expression, template)
-
-    def statement(self, depth):
-        rng = self.rng
-        if not depth or rng.random() < 0.6:
-            return [self.filled(rng.choice(self.statements))]
-        body = self.block(depth - 1, 3)
+    def compound(self, depth):
+        rng, body = self.rng, self.block(depth, 3)
         if rng.random() < 0.3:
             return [self.filled("if <n> > 1:"), *body]
         if rng.random() < 0.5:
             ending = rng.choice([f"except {rng.choice(CAUGHT)}:", "finally:"])
-            return ["try:", *body, ending, *self.block(depth - 1, 2)]
+            return ["try:", *body, ending, *self.block(depth, 2)]
         bound = "    steps += 1", "    if steps > 9: break"  # the body may lengthen a list
-        return [self.filled(f"for {rng.choice(_choices(LOOPS))}:"), *bound, *body]
-
-    def block(self, depth, most):
-        count = self.rng.randint(1, most)
-        return [f"    {line}" for _ in range(count) for line in self.statement(depth)]
+        return [self.filled(f"for {rng.choice(choices(LOOPS))}:"), *bound, *body]
 
     def guarded(self):
         """A statement whose error is noted, so that the program goes on."""
@@ -150,7 +130,7 @@ class _Writer:
 
 def random_container_program(rng):
     """The source of a module whose last function takes a list of ints, a dict and an int."""
-    writer = _Writer(rng)
+    writer = _Writer(rng, choices(STATEMENTS) + rng.choice([[], [], choices(ESCAPES)]))
     statements = [line for _ in range(rng.randint(2, 7)) for line in writer.guarded()]
     lines = [*START.splitlines(), *statements, *END.splitlines()]
     body = "".join(f"    {line}\n" for line in lines)

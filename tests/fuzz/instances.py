@@ -5,9 +5,9 @@ its end, or is stepped, sent to, thrown into, closed or dropped, and a log shows
 """
 
 import random
-import re
 
 import hooplc
+from tests.fuzz.grammars import StatementWriter, choices, indented
 from tests.typeinfer.snippets import define
 
 PRELUDE = """
@@ -49,7 +49,6 @@ def shown(cell, depth=3):
     return type(cell).__name__, cell.n, cell.x, cell.items, shown(cell.link, depth - 1)
 """
 
-# Choices are parted by semicolons or lines. `<x>` stands for a random expression of the sort x.
 LEAVES = {"n": "n;0;1;2;3", "cell": "a;b", "items": "range(n % 4);[n, 1];a"}
 EXPRESSIONS = {
     "n": """<cell>.n;<cell>.twice;<cell>.weight();len(<cell>);(<n> + <n>) % 7;6 // <n>
@@ -71,58 +70,43 @@ STEPS = """held = <generator>;log.append(next(held));log.append(next(held, -1));
 CAUGHT = "Fault", "ZeroDivisionError", "(Fault, IndexError, AttributeError)"
 
 
-def _choices(text):
-    return [choice.strip() for choice in re.split(r"[;\n]", text)]
-
-
-class _Writer:
+class _Writer(StatementWriter):
     """A function may call only those before it, so that each ends."""
 
     def __init__(self, rng):
-        self.rng, self.statements = rng, []
+        super().__init__(rng)
         self.callees = {"call": ["n"], "generator": ["iter([n])"]}
 
-    def filled(self, template, depth=2):
-        def expression(match):
-            if choices := self.callees.get(sort := match[1]):
-                return self.filled(self.rng.choice(choices[-2:]), 0)
-            is_leaf = depth <= 0 or self.rng.random() < 0.5
-            choices = _choices((LEAVES if is_leaf else EXPRESSIONS)[sort])
-            return self.filled(self.rng.choice(choices), depth - 1)
+    def expressions(self, sort, depth):
+        if sort in self.callees:
+            return self.callees[sort][-2:], 0
+        is_leaf = depth <= 0 or self.rng.random() < 0.5
+        return choices((LEAVES if is_leaf else EXPRESSIONS)[sort]), depth - 1
 
-        return re.sub(r"<(\w+)>", expression, template)
-
-    def statement(self, depth):
-        rng = self.rng
-        if not depth or rng.random() < 0.6:
-            return [self.filled(rng.choice(self.statements))]
-        body = self.block(depth - 1, 2)
+    def compound(self, depth):
+        rng, body = self.rng, self.block(depth, 2)
         if rng.random() < 0.25:
             return [self.filled("if <n> > 1:"), *body]
         if rng.random() < 0.5:
             return [self.filled("for n in <items>:"), *body, self.filled("    if <n> > 4: break")]
         if rng.random() < 0.5:
-            return ["try:", *body, f"except {rng.choice(CAUGHT)}:", *self.block(depth - 1, 2)]
+            return ["try:", *body, f"except {rng.choice(CAUGHT)}:", *self.block(depth, 2)]
         # When a dropped generator is closed is the collector's affair, so this must not show.
         return ["try:", *body, "finally:", "    closings[0] += 1"]
 
-    def block(self, depth, most):
-        count = self.rng.randint(1, most)
-        return [f"    {line}" for _ in range(count) for line in self.statement(depth)]
-
     def function(self, name, sort):
-        self.statements = _choices(STATEMENTS) + _choices(YIELDS) * 3 * (sort == "generator")
+        self.statements = choices(STATEMENTS) + choices(YIELDS) * 3 * (sort == "generator")
         last = "    yield n" if sort == "generator" else "    return n"
         lines = [f"def {name}(a, b, n, log, closings):", *self.block(2, 3), last]
         self.callees[sort].append(f"{name}(<cell>, <cell>, <n>, log, closings)")
         return lines
 
     def main(self):
-        self.statements = _choices(STATEMENTS) + _choices(STEPS) * 2
+        self.statements = choices(STATEMENTS) + choices(STEPS) * 2
         lines = ["def main(a, n, log, closings, errors):", "    b = Cell(n, items=[4])"]
         lines.append(self.filled("    held = <generator>"))
         for _ in range(self.rng.randint(2, 5)):
-            lines += ["    try:", *(f"    {line}" for line in self.block(1, 2))]
+            lines += ["    try:", *indented(self.block(1, 2))]
             lines += ["    except Exception as error:", "        errors.append(type(error))"]
         return [*lines, "    return n, a, b, a is b"]
 

@@ -1,27 +1,25 @@
 """Run a random program under CPython, the interpreter and native code, and compare."""
 
 import ast
-import linecache
 import random
 from functools import partial
-from itertools import count
 
 import hooplc
 from cfg import Const, interpret
 from tests.fuzz.values import random_arguments, seed_sources
 from tests.support import difference, outcome
+from tests.typeinfer.snippets import define
 from typeinfer import type_of
 
 MOST_STEPS = 30_000
-_files = count()
 
 
 class TooLong(BaseException):
-    pass
+    """The program has taken more than `MOST_STEPS`."""
 
 
 class LeftInt64(OverflowError):
-    pass
+    """An int has more bits than the run allows."""
 
 
 class _Watching(ast.NodeTransformer):
@@ -71,17 +69,9 @@ class Reference:
         return value
 
 
-def load(source):
-    filename = f"<random program {next(_files)}>"
-    linecache.cache[filename] = len(source), None, source.splitlines(True), filename
-    namespace = {"__name__": "random_program"}
-    exec(compile(source, filename, "exec"), namespace)
-    return namespace["main"]
-
-
 def check(program, seed, cases=8):
     """Raises `AssertionError` at a difference. Gives the calls compared, and the rules used."""
-    main, reference = load(program.source), Reference(program.source)
+    main, reference = define(program.source), Reference(program.source)
     native = hooplc.jit(main, verify=True)
     ways = {"interpreted": partial(_interpret, native), "native": native}
     starved = hooplc.jit(main, backend="interpreter", fuel=seed // 4 % 60, verify=True)

@@ -9,6 +9,7 @@ import random
 import numpy as np
 import pytest
 
+from tests.fuzz.grammars import Forms
 from tests.typeinfer.snippets import assert_agrees, define
 
 _FORMS = {
@@ -27,22 +28,10 @@ _STATEMENTS = """x = {v} | y = {v} | t += {s} | a[{c}] = {s} | b[k] = {v} | m[n]
 SEEDS = range(int(os.environ.get("LIBRARY_PROGRAMS", "6")))
 
 
-class _Writer:
-    """Fills a form's holes. The first two forms of each sort have none."""
-
-    def __init__(self, rng, depth):
-        self.rng, self.depth = rng, depth
-
-    def __getitem__(self, sort):
-        forms = _FORMS[sort].split("|")
-        form = self.rng.choice(forms if self.depth else forms[:2])
-        return form.strip().format_map(_Writer(self.rng, self.depth - 1))
-
-
 def program(seed):
     rng = random.Random(seed)
     lines = [rng.choice(_STATEMENTS.split("|")).strip() for _ in range(3)]
-    body = "".join(f"        {line.format_map(_Writer(rng, 2))}\n" for line in lines)
+    body = "".join(f"        {line.format_map(Forms(_FORMS, 2, rng, 2))}\n" for line in lines)
     start = "def main(a, b, m, k):\n    x, y, t = a * 2, b[::-1], 0.0\n    for n in range(2):\n"
     return f"{start}{body}    return x, y, t\n"
 

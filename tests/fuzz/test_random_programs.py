@@ -8,15 +8,16 @@ import hooplc
 from tests.fuzz.containers import check_containers, random_container_program
 from tests.fuzz.instances import check_instance_seed
 from tests.fuzz.kernels import random_kernel
-from tests.fuzz.oracle import check, load
+from tests.fuzz.oracle import check
 from tests.fuzz.programs import PRELUDE, library_program, random_program
 from tests.fuzz.values import random_arguments
+from tests.typeinfer.snippets import define
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.randoms(use_true_random=False).map(random_program), st.integers(0, 1000))
-def test_cpython_the_interpreter_and_native_code_agree(program, seed):
-    check(program, seed)
+@given(st.randoms(use_true_random=False), st.integers(0, 1000))
+def test_cpython_the_interpreter_and_native_code_agree(rng, seed):
+    check(random_program(rng), seed)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -36,7 +37,7 @@ def test_the_kernels_reach_every_rewrite_of_checks_and_loops():
     }
     for rng in map(random.Random, range(400)):
         source, specs = random_kernel(rng)
-        compiled = hooplc.jit(load(PRELUDE + source), backend="interpreter")
+        compiled = hooplc.jit(define(PRELUDE + source), backend="interpreter")
         rewrites = compiled.compile_for(*random_arguments(rng, specs)).rewrites
         unseen -= {rewrite.rule for rewrite in rewrites}
         if not unseen:

@@ -11,6 +11,7 @@ import sys
 import numpy as np
 
 from hooplc import prange
+from tests.fuzz.grammars import Forms
 from tests.support import outcome
 from tests.threads import assert_as_range, threaded_lines
 from tests.typeinfer.snippets import define
@@ -68,21 +69,9 @@ def main(a, b, f, s, m, p, q, e, n, k):
 """
 
 
-class _Writer:
-    """Fills a form's holes."""
-
-    def __init__(self, rng, depth):
-        self.rng, self.depth = rng, depth
-
-    def __getitem__(self, sort):
-        forms = _FORMS[sort].split("|")
-        form = self.rng.choice(forms if self.depth else forms[:1])
-        return form.strip().format_map(_Writer(self.rng, self.depth - 1))
-
-
 def program(seed):
     """The source of a function `main`."""
-    writer = _Writer(rng := random.Random(seed), 3)
+    writer = Forms(_FORMS, 1, rng := random.Random(seed), 3)
     statements = [writer["statement"] for _ in range(rng.randint(1, 3))]
     lines = (line for each in statements for line in each.split("\\n"))
     return _TEMPLATE.format(range=writer["range"], body="\n".join(" " * 8 + x for x in lines))

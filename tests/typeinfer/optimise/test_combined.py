@@ -8,10 +8,9 @@ import hooplc
 from hoopl import Fuel, Trace
 from hooplc.compiling.program import Program
 from hooplc.dispatch.options import Options
-from tests.fuzz.oracle import load
 from tests.support import assert_same_as_cpython
 from tests.typeinfer.marks import marked
-from tests.typeinfer.snippets import refusal
+from tests.typeinfer.snippets import define, refusal
 from typeinfer import type_of
 from typeinfer.ir.table import Signature
 
@@ -219,7 +218,7 @@ def shifting(step, last, size, result="v0"):
     starts = ["    w = 0.0", *(f"    v{k} = 0.0" for k in range(size))]
     steps = ["        " + step.format(a=f"v{k}", b=f"v{k + 1}") for k in range(size - 1)]
     loop = ["    for i in range(len(a)):", *steps, f"        v{size - 1} = {last}"]
-    return load("\n".join(["def main(a):", *starts, *loop, f"    return {result}\n"]))
+    return define("\n".join(["def main(a):", *starts, *loop, f"    return {result}\n"]))
 
 
 @pytest.mark.parametrize("last", ["a[i]", "i * 0.5"])

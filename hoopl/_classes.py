@@ -14,6 +14,11 @@ _WRAPPED = {property: "fset", classmethod: "__func__", staticmethod: "__func__"}
 _attribute_names: "WeakKeyDictionary[type, tuple[str, ...]]" = WeakKeyDictionary()
 
 
+def is_numpy(value: object, name: str) -> bool:
+    """Whether a value is of NumPy's class with this name. It does not import NumPy."""
+    return issubclass(type(value), getattr(sys.modules.get("numpy"), name, ()))
+
+
 def is_users_class(kind: type) -> bool:
     """Whether a class is written in Python, and not by the standard library, NumPy or us."""
     if kind.__flags__ & _IMMUTABLE_TYPE:

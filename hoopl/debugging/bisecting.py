@@ -148,17 +148,15 @@ def bisect_trials(
     unlimited = trials.run()
     if not unlimited.failed:
         steady = not any(trials.run().failed for _ in range(MOST_REPEATS))
-        return _without_culprit("nothing fails" if steady else "flaky", trials)
+        return Bisection("nothing fails" if steady else "flaky", trials.count)
     bare = trials.run(0, frozenset())
     if bare.failed:
         steady = all(trials.run(0, frozenset()).failed for _ in range(MOST_REPEATS))
-        return _without_culprit(
-            "fails without rewrites" if steady else "flaky", trials, bare.detail
-        )
+        return Bisection("fails without rewrites" if steady else "flaky", trials.count, bare.detail)
 
     boundary = _search_amounts(trials, bare, unlimited)
     if boundary is None:
-        return _without_culprit("flaky", trials)
+        return Bisection("flaky", trials.count)
     amount, passing, failing = boundary
     harmless = set(passing.made or ())
     suspects = failing.made or (*(passing.made or ()), *passing.refused)
@@ -169,14 +167,14 @@ def bisect_trials(
         # set of identities reproduces. The unlimited run is always such a set.
         minimal = shrink(trials, unlimited.made, ())
     if not minimal:
-        return _without_culprit("flaky", trials)
+        return Bisection("flaky", trials.count)
 
     culprits = culprits_among(trials, minimal)
     guilty = frozenset(minimal)
     for _ in range(min(max((TRIALS_TO_AIM_FOR - trials.count) // 2, 1), MOST_REPEATS)):
         acquitted, failing = trials.run(only=guilty - {culprits[0]}), trials.run(only=guilty)
         if acquitted.failed or not failing.failed:
-            return _without_culprit("flaky", trials)
+            return Bisection("flaky", trials.count)
     enablers = [identity for identity in minimal if identity not in culprits]
     return Bisection("found", trials.count, failing.detail, amount, culprits, enablers)
 
@@ -198,7 +196,3 @@ def _search_amounts(
         else:
             low, passing = middle, trial
     return high, passing, failing
-
-
-def _without_culprit(verdict: Verdict, trials: Trials, detail: str = "") -> Bisection[Identity]:
-    return Bisection(verdict, trials.count, detail)

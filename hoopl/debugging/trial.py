@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from hoopl._phrases import counted, error_text
 from hoopl.fuel.fuel import Fuel
 from hoopl.fuel.rewrite import Identity
 
@@ -58,9 +59,7 @@ class Trials:
         try:
             trial = self._trial(fuel)
         except Exception as error:
-            detail = "\n".join(
-                [f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())]
-            )
+            detail = error_text(error)
             trial = Trial.of(fuel, True, detail) if fuel._offers else Trial(True, detail)
         if not isinstance(trial, Trial) or (not trial.failed and trial.made is None):
             raise TypeError(f"a trial must return Trial.of(fuel, failed), not {trial!r}")
@@ -68,13 +67,10 @@ class Trials:
         if only is not None:
             self._known.append((only, None if trial.made is None else trial.offered, trial))
         if self._progress is not None:
-            if only:
-                allowed = f"{len(only)} chosen rewrite{'' if len(only) == 1 else 's'}"
-            else:
-                allowed = "unlimited fuel" if amount is None else f"fuel {amount}"
-            self._progress(
-                f"trial {self.count}: {allowed}: {'fails' if trial.failed else 'passes'}"
-            )
+            allowed = "unlimited fuel" if amount is None else f"fuel {amount}"
+            allowed = counted(len(only), "chosen rewrite") if only else allowed
+            verb = "fails" if trial.failed else "passes"
+            self._progress(f"trial {self.count}: {allowed}: {verb}")
         return trial
 
     def allowing(self, identities: Iterable[Identity]) -> Trial:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from hoopl._phrases import error_text
 from hoopl.debugging.visits import PassTrace, Visit
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.graph import AnyGraph, Graph, naming_labels
@@ -12,8 +13,8 @@ from hoopl.page.drawing import Drawing, draw
 from hoopl.page.wording import Change, FactRows, Wording
 
 
-class Stop(NamedTuple):
-    """One visit."""
+class VisitView(NamedTuple):
+    """One visit to a block, as the page shows it."""
 
     box: int
     is_reached: bool
@@ -27,19 +28,19 @@ class Stop(NamedTuple):
     """How many rewrites of the last visit to this block were made again."""
 
 
-class Tour(NamedTuple):
-    """One run of a pass."""
+class PassView(NamedTuple):
+    """One run of a pass, as the page shows it."""
 
     name: str
     note: str
     is_forward: bool
     is_kept: bool
     drawing: Drawing
-    stops: list[Stop]
+    visits: list[VisitView]
     error: str
 
 
-class View(NamedTuple):
+class GraphView(NamedTuple):
     """One of the graphs from which the reader chooses."""
 
     name: str
@@ -54,28 +55,26 @@ class Section(NamedTuple):
     changes: list[Change]
 
 
-def tour_of(trace: PassTrace, wording: Wording, name: str) -> Tour:
+def view_of_pass(trace: PassTrace, wording: Wording, name: str) -> PassView:
     """The visits of one run of a pass, on a drawing of its input."""
     drawing, boxes = draw(trace.graph, trace.entries, wording)
 
-    def stop(visit: Visit) -> Stop:
+    def shown(visit: Visit) -> VisitView:
         edges = [(wording.name(to), wording.facts(fact, to)) for to, fact in visit.edges.items()]
-        made, withdrawn, refused = (
-            list(map(wording.change, each)) for each in (visit.made, visit.withdrawn, visit.refused)
-        )
-        facts, kept = wording.facts(visit.fact, visit.label), len(visit.rewrites) - len(made)
-        return Stop(boxes[visit.label], visit.reached, facts, edges, made, withdrawn, refused, kept)
+        groups = visit.made, visit.withdrawn, visit.refused
+        made, withdrawn, refused = (list(map(wording.change, each)) for each in groups)
+        box, facts = boxes[visit.label], wording.facts(visit.fact, visit.label)
+        kept = len(visit.rewrites) - len(made)
+        return VisitView(box, visit.reached, facts, edges, made, withdrawn, refused, kept)
 
     notes = ["forward" if trace.forward else "backward"]
     if trace.rolled_back:
         notes.append("thrown away")
-    error = ""
     if trace.error is not None:
         notes.append("raised")
-        first = f"{type(trace.error).__name__}: {trace.error}"
-        error = "\n".join([first, *getattr(trace.error, "__notes__", ())])
-    stops = list(map(stop, trace.visits))
-    return Tour(name, ", ".join(notes), trace.forward, not trace.rolled_back, drawing, stops, error)
+    error = "" if trace.error is None else error_text(trace.error)
+    visits, note = list(map(shown, trace.visits)), ", ".join(notes)
+    return PassView(name, note, trace.forward, not trace.rolled_back, drawing, visits, error)
 
 
 def page_of_passes(
@@ -83,22 +82,23 @@ def page_of_passes(
 ) -> str:
     """The page of a `Trace`."""
     wording = Wording(show)
-    tours, graphs, sections = [], [], []
+    views, graphs, sections = [], [], []
     for number, trace in enumerate(passes, 1):
         name = ": ".join([*map(str, trace.scope), trace.stage])
         name = f"{number}. {name}" if len(passes) > 1 else name
         offers = (each for visit in trace.visits for each in (*visit.rewrites, *visit.refused))
         with naming_labels(trace.graph, *_replacements(offers)):
-            tours.append(tour := tour_of(trace, wording, name))
+            views.append(view := view_of_pass(trace, wording, name))
             if (result := trace.result) is not None:
-                graphs.append(View(name, draw(result.graph, trace.entries, wording, result)[0]))
+                drawing, _ = draw(result.graph, trace.entries, wording, result)
+                graphs.append(GraphView(name, drawing))
                 made = list(map(wording.change, result.rewrites))
-                tone, outcome = ("good", "kept") if tour.is_kept else ("bad", "thrown away")
+                tone, outcome = ("good", "kept") if view.is_kept else ("bad", "thrown away")
                 sections.append(Section(f"{name}: {outcome}", tone, made))
-            withdrawn = [change for stop in tour.stops for change in stop.withdrawn]
+            withdrawn = [change for shown in view.visits for change in shown.withdrawn]
             sections.append(Section(f"{name}: withdrawn", "bad", withdrawn))
     stages = ", ".join(dict.fromkeys(trace.stage for trace in passes))
-    data = {"tours": tours, "graphs": graphs, "rewrites": sections}
+    data = {"passes": views, "graphs": graphs, "rewrites": sections}
     return page(title or f"Trace of {stages or 'no pass'}", data, __package__, ["trace.js"])
 
 

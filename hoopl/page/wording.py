@@ -76,7 +76,7 @@ class Wording:
 
     def facts(self, fact: object, label: Label | None) -> FactRows:
         """The fact at the start of a block."""
-        return _first((name, _text(part)) for name, part in _parts(fact, ""))
+        return _first((name, fact_text(part)) for name, part in _parts(fact, ""))
 
     def reason(self, rewrite: Rewrite) -> str:
         """What the rule was given."""
@@ -150,8 +150,8 @@ def _parts(fact: object, name: str) -> Iterator[tuple[str, object]]:
         yield name, fact
 
 
-def _text(part: object) -> str:
-    """The members of a set are sorted, since their order changes from one process to the next."""
+def fact_text(part: object) -> str:
+    """A fact as text. A set is sorted, since its order changes from one process to the next."""
     if not isinstance(part, Set):
         return str(part)
     members = sorted(map(str, part))
@@ -171,9 +171,9 @@ def _news(old: object, new: object) -> str:
             continue
         if isinstance(was, Set) and isinstance(part, Set):
             signed = (("+", part - was), ("-", was - part))
-            text = " ".join(f"{sign}{_text(members)}" for sign, members in signed if members)
+            text = " ".join(f"{sign}{fact_text(members)}" for sign, members in signed if members)
         else:
-            text = "" if name in before and _text(was) == _text(part) else _text(part)
+            text = "" if name in before and fact_text(was) == fact_text(part) else fact_text(part)
         if text:
             news.append(_line((name, text)))
     return "; ".join(news)

@@ -29,7 +29,9 @@ from types import (
 )
 from typing import Any, TypeAlias
 
+from hoopl._classes import is_numpy
 from hoopl._reads import LONGEST_TUPLE, Reach, global_named, type_key
+from hooplc._code import code_within
 from hooplc.caching.libraries import is_library, library_name
 from hooplc.dispatch.options import Decorated, Options
 
@@ -182,7 +184,7 @@ class Fingerprint:
         elif isinstance(value, type):
             if not library_name(value):
                 yield from (kind, *value.__bases__, *_members(value).values())
-        elif _is_numpys(value, "ndarray"):
+        elif is_numpy(value, "ndarray"):
             if self._with_array_items:
                 yield getattr(value, "__dict__", None)
                 yield value.tolist() if value.dtype.hasobject else sha256(value.tobytes()).digest()
@@ -194,9 +196,7 @@ class Fingerprint:
         if library_name(function):
             return
         yield from (function.__defaults__, function.__kwdefaults__, vars(function))
-        codes = [function.__code__]
-        for code in codes:
-            codes += (each for each in code.co_consts if type(each) is CodeType)
+        for code in code_within(function.__code__):
             with self.noting_obstacles():
                 _require_only_library_imports(code)
             for name in (*code.co_names, *(each for each in code.co_consts if type(each) is str)):
@@ -209,10 +209,6 @@ def _spelling(atom: Any) -> str:
     if type(atom) in (float, complex):  # by its bits, which tell NaNs and zeros apart
         return type(atom).__name__ + struct.pack("dd", atom.real, atom.imag).hex()
     return hex(atom) if type(atom) is int else repr(atom)
-
-
-def _is_numpys(value: object, name: str) -> bool:
-    return issubclass(type(value), getattr(sys.modules.get("numpy"), name, ()))
 
 
 def _parts_of_immutable(value: Any) -> tuple[Any, ...] | None:
@@ -231,9 +227,9 @@ def _parts_of_immutable(value: Any) -> tuple[Any, ...] | None:
         return kind, value.__func__, value.__self__
     if issubclass(kind, BuiltinFunctionType):
         return kind, value.__module__, value.__qualname__, value.__self__
-    if _is_numpys(value, "dtype"):
+    if is_numpy(value, "dtype"):
         return kind, repr(value), value.metadata is None
-    if _is_numpys(value, "generic") and not _is_numpys(value, "void") and library_name(kind):
+    if is_numpy(value, "generic") and not is_numpy(value, "void") and library_name(kind):
         return kind, value.dtype, value.tobytes()
     return None
 
@@ -257,7 +253,7 @@ def _outline(value: Any) -> Iterator[Any]:
         yield value.__name__
     elif issubclass(kind, Enum):
         yield value._name_
-    elif _is_numpys(value, "ndarray"):
+    elif is_numpy(value, "ndarray"):
         yield from (type_key(value), value.shape, value.strides)
     elif callable(value):
         yield from _outline_of_callable(value)

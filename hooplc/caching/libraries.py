@@ -8,12 +8,12 @@ from typing import Any
 
 import llvmlite
 
+from hoopl._handling import OUR_PACKAGES
 from hoopl.version import __version__
 from hooplc.dispatch.imports import ROOT
 from lower.runtime.llvm import host
 
-_OURS = ("hoopl", "cfg", "typeinfer", "lower", "hooplc")
-INSTALLED = frozenset({*_OURS, "attr", "attrs", "numpy", "scipy"})
+INSTALLED = frozenset({*OUR_PACKAGES, "attr", "attrs", "numpy", "scipy"})
 """The libraries that do not come with Python."""
 _IMMUTABLE_TYPE = 1 << 8
 
@@ -30,7 +30,7 @@ def describe_installation() -> str:
 def _our_files() -> list[tuple[str, int, int]]:
     """A working copy changes with no new version number."""
     found = []
-    folders = [os.path.join(ROOT, name) for name in _OURS]
+    folders = [os.path.join(ROOT, name) for name in OUR_PACKAGES]
     for folder in folders:
         for entry in os.scandir(folder) if os.path.isdir(folder) else ():
             if entry.name.endswith(".py"):

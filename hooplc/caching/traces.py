@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from types import FunctionType
 from typing import Any
 
+from hoopl._classes import is_numpy
 from hoopl._reads import Reach, Read
 from hooplc.caching.fingerprints import Fingerprint, Token, Uncacheable
 from hooplc.caching.libraries import INSTALLED, is_library_namespace, library_name
@@ -89,7 +90,9 @@ class Trace:
             return True
         if type(value) is dict:  # the globals of a function
             return is_library_namespace(value)
-        return type(value).__module__.partition(".")[0] in INSTALLED and not _is_array(value)
+        return type(value).__module__.partition(".")[0] in INSTALLED and not is_numpy(
+            value, "ndarray"
+        )
 
     def _take_as_internal(self, value: Any) -> None:
         self._internal[id(value)] = value
@@ -109,16 +112,14 @@ class Trace:
         return self._fingerprint.token_of(value) is not None or id(value) in self._internal
 
     def _dumps(self, whole: object, verb: str) -> bytes:
-        numpy = sys.modules.get("numpy")
-
         def reference_to(value: Any) -> tuple[str, Token] | None:
-            if numpy and isinstance(value, numpy.dtype) and value.isbuiltin == 1:
+            if is_numpy(value, "dtype") and value.isbuiltin == 1:
                 return "dtype", value.char  # a copy would be at another address
             if (token := self._fingerprint.token_of(value)) is not None:
                 return "token", token
-            if numpy and value is _numpy_api():
+            if "numpy" in sys.modules and value is _numpy_api():
                 return "NumPy's API", 0
-            if not (_is_the_compilers(value) or self._can_find(value)):
+            if not (_is_library_object(value) or self._can_find(value)):
                 raise _out_of_reach(verb, value)
             return None
 
@@ -152,15 +153,13 @@ class _Unpickler(pickle.Unpickler):
         return _numpy_api()
 
 
-def _is_the_compilers(value: object) -> bool:
+def _is_library_object(value: object) -> bool:
     """Whether the compiler could have made or named this itself."""
     if isinstance(value, (type, FunctionType)):
         return bool(library_name(value))
-    return isinstance(value, tuple) or (bool(library_name(type(value))) and not _is_array(value))
-
-
-def _is_array(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
+    return isinstance(value, tuple) or (
+        bool(library_name(type(value))) and not is_numpy(value, "ndarray")
+    )
 
 
 def _out_of_reach(verb: str, value: object) -> Uncacheable:

@@ -1,16 +1,15 @@
 """`hooplc bisect`: progress goes to standard error, and the report to standard output."""
 
 import argparse
-import math
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+import hooplc
 from hooplc.cli.status import BadInput, Status
-from hooplc.cli.targets import add_target, load_target
-from hooplc.dispatch.imports import require_our_packages
+from hooplc.cli.targets import add_target, load_target, seconds
 
 if TYPE_CHECKING:
     from hooplc.debugging.bisecting.report import Report
@@ -27,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage, parser.epilog = _USAGE, _EPILOG
     parser.add_argument(
         "--timeout",
-        type=float,
+        type=seconds,
         metavar="SECONDS",
         help="when a trial counts as hung (default: scaled to the trials that pass)",
     )
@@ -36,8 +35,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.timeout is not None and not 0 < args.timeout < math.inf:
-        raise BadInput(f"--timeout must be a positive number of seconds, not {args.timeout}")
     progress = None if args.quiet else _show_progress
     words = args.words[args.words.index("--") + 1 :] if "--" in args.words else []
     is_command = words[:1] == [args.target]
@@ -51,15 +48,11 @@ def _show_progress(line: str) -> None:
 
 
 def _function(args: argparse.Namespace, progress: Progress) -> "Report":
-    function, arguments, keywords = load_target(args)
-    require_our_packages()
-    from hooplc.debugging.bisecting import bisect
+    target = load_target(args)
     from hooplc.debugging.bisecting.functions import NoReference
-    from hooplc.debugging.subjects import by_position
 
-    values = by_position(function.py_func, arguments, keywords)
     try:
-        return bisect(function, values, timeout=args.timeout, progress=progress)
+        return hooplc.bisect(target.function, target.bound, timeout=args.timeout, progress=progress)
     except NoReference as error:
         raise BadInput(str(error)) from None
 

@@ -4,6 +4,7 @@ import argparse
 from collections import defaultdict
 from contextlib import suppress
 
+from hoopl._phrases import counted
 from hooplc.caching import store
 from hooplc.cli.status import BadInput, Status
 
@@ -41,12 +42,8 @@ def _clear() -> None:
     entries = store.entries()
     for _function, path in entries:
         path.unlink(missing_ok=True)
-    print(f"removed {_count(len(entries))} from {store.folder()}")
+    print(f"removed {counted(len(entries), 'entry', 'entries')} from {store.folder()}")
 
 
 def _summary(sizes: list[int]) -> str:
-    return f"{_count(len(sizes))}, {sum(sizes) / 1000:.1f} kB"
-
-
-def _count(entries: int) -> str:
-    return f"{entries} {'entry' if entries == 1 else 'entries'}"
+    return f"{counted(len(sizes), 'entry', 'entries')}, {sum(sizes) / 1000:.1f} kB"

@@ -4,9 +4,9 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
+import hooplc
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
-from hooplc.dispatch.imports import require_our_packages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,13 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    function, arguments, keywords = load_target(args)
-    require_our_packages()
-    from hooplc.debugging.explaining import explain
-    from hooplc.debugging.subjects import by_position
-
+    target = load_target(args)
     with redirect_stdout(sys.stderr):
-        explanation = explain(function, by_position(function.py_func, arguments, keywords))
+        explanation = hooplc.explain(target.function, target.bound)
     if args.html is None:
         print(explanation.brief if args.brief else explanation)
     else:

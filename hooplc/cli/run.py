@@ -28,7 +28,11 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy would round an array's items, and leave out the middle of a long one."""
+    """The value with lists for arrays, which NumPy would print rounded and abridged."""
     if isinstance(value, tuple):
         return tuple(map(_plain, value))
+    if type(value) in (list, set):
+        return type(value)(map(_plain, value))
+    if type(value) is dict:
+        return dict(map(_plain, value.items()))
     return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value

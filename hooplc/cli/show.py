@@ -4,14 +4,13 @@ import argparse
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from typing import Any
 
+import hooplc
 from hooplc.cli.status import BadInput, Status
 from hooplc.cli.targets import add_target, load_target
-from hooplc.dispatch.imports import require_our_packages
 
 
-def _rewrites(compilation: Any) -> str:
+def _rewrites(compilation: "hooplc.Compilation") -> str:
     from hooplc.debugging.describing import change_of, span_of
 
     return "\n".join(
@@ -20,12 +19,12 @@ def _rewrites(compilation: Any) -> str:
     )
 
 
-def _mlir(compilation: Any) -> str:
+def _mlir(compilation: "hooplc.Compilation") -> str:
     before, after = compilation.mlir, compilation.optimised_mlir
     return f"// Before the passes\n{before}\n// After the passes\n{after}"
 
 
-_NATIVE: dict[str, Callable[[Any], str]] = {
+_NATIVE: dict[str, Callable[["hooplc.Compilation"], str]] = {
     "ssa": lambda compilation: compilation.ssa,
     "llvm": lambda compilation: compilation.llvm_ir,
     "optimised": lambda compilation: compilation.optimised_llvm_ir,
@@ -48,7 +47,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     function, arguments, keywords = load_target(args)
     if args.stage == "cfg":  # it has no types, so it can be shown even if they do not work out
-        require_our_packages()
         from cfg import build_graph
 
         print(build_graph(function.py_func))

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Status(IntEnum):
+    """The exit statuses."""
+
     SUCCESS = 0
     FAILED = 1
     BAD_INPUT = 2

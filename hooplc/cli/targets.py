@@ -3,10 +3,12 @@
 import argparse
 import ast
 import inspect
+import math
 import os
 import re
 import sys
 import traceback
+import unicodedata
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import reduce
@@ -21,17 +23,35 @@ from hoopl._frames import drop_our_frames
 from hooplc.cli.status import BadInput
 from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.function import JitFunction
+from hooplc.dispatch.imports import require_our_packages
 from hooplc.dispatch.options import BACKENDS
 
 
 class Target(NamedTuple):
+    """The call that a command line names."""
+
     function: JitFunction
     """With the options of its own decorator, if it has one, and then of the command line."""
     arguments: list[Any]
     keywords: dict[str, Any]
 
+    @property
+    def bound(self) -> tuple[Any, ...]:
+        """The arguments as `bisect`, `explain` and `prove` take them."""
+        from hooplc.debugging.subjects import by_position
+
+        return by_position(self.function.py_func, self.arguments, self.keywords)
+
+
+def seconds(word: str) -> float:
+    """The value of a `--timeout`."""
+    if not 0 < (value := float(word)) < math.inf:
+        raise argparse.ArgumentTypeError(f"must be a positive number of seconds, not {word}")
+    return value
+
 
 def add_target(parser: argparse.ArgumentParser) -> None:
+    """Declare the function, its arguments and the options of `jit`."""
     parser.add_argument("target", metavar="FILE:FUNCTION", help="it need not be decorated")
     parser.add_argument(
         "arguments",
@@ -40,10 +60,6 @@ def add_target(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="a Python literal or a .npy file, or NAME= and one of those; a list becomes an array",
     )
-    add_options(parser)
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("options of jit")
     group.add_argument("--fuel", type=int, metavar="N", help="make at most N rewrites")
     group.add_argument("--backend", choices=list(BACKENDS))
@@ -60,6 +76,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def load_target(args: argparse.Namespace, *, takes_types: bool = False) -> Target:
+    """Run the files that the command line names, and check the call."""
     if (fuel := os.environ.get("HOOPLC_FUEL", "").strip()) and not fuel.isdecimal():
         raise BadInput(f"HOOPLC_FUEL must be a whole number of rewrites, not {fuel!r}")
     files = _Files()
@@ -73,9 +90,9 @@ def load_target(args: argparse.Namespace, *, takes_types: bool = False) -> Targe
         if getattr(args, name) is not None:
             options[name] = getattr(args, name)
     options["rules"] = [*options.get("rules", ()), *map(files.find, args.rules or ())]
-    arguments, keywords = _parse_arguments(
-        args.arguments, _parse_type if takes_types else _parse_value
-    )
+    require_our_packages()  # again, since the user's folders are now on the path
+    parse = _parse_type if takes_types else _parse_value
+    arguments, keywords = _parse_arguments(args.arguments, parse)
     try:
         compiled = JitFunction(function, checked_options(**options))
     except (TypeError, ValueError) as error:
@@ -102,19 +119,13 @@ class _Files:
         if path not in self._modules:
             self._modules[path] = _run_file(path, file)
         module = self._modules[path]
-        try:
-            return reduce(getattr, _as_identifier(name).split("."), module)
+        try:  # Python normalises the names in the file likewise
+            return reduce(getattr, unicodedata.normalize("NFKC", name).split("."), module)
         except AttributeError:
             kinds = (FunctionType, JitFunction)
             names = [key for key, value in vars(module).items() if isinstance(value, kinds)]
             known = f"; it has {', '.join(names)}" if names else ""
             raise BadInput(f"{file} has no function {name!r}{known}") from None
-
-
-def _as_identifier(name: str) -> str:
-    from unicodedata import normalize
-
-    return normalize("NFKC", name)  # as Python does to the names in the file
 
 
 def _run_file(path: Path, shown: str) -> ModuleType:

@@ -1,1 +1,1 @@
-"""Finding out what the compiler did: `bisect` and `explain`."""
+"""Finding out what the compiler did: `bisect`, `explain` and `prove`."""

@@ -1,13 +1,13 @@
-"""Facts and rewrites in words, for the reports of `bisect` and `explain`."""
+"""Facts and rewrites in words, for the reports of `bisect`, `explain` and `prove`."""
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
 
 from cfg import Instruction, Span
 from cfg.ir.spans import NOWHERE
 from cfg.printer import format_node
 from hoopl import Graph, Label, Rewrite
+from hoopl.page.wording import fact_text
 from typeinfer.analysis.ranges.bounds import Range, written
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, Copy, Ranges, Shape
 from typeinfer.inference.environment import Environment
@@ -16,11 +16,13 @@ from typeinfer.types.facts import UNKNOWN_ATOM, Fact
 _FAR = 2**56
 
 
-def span_of(node: Any) -> Span:
+def span_of(node: object) -> Span:
+    """Where a node came from, if it says."""
     return getattr(node, "span", NOWHERE)
 
 
-def writes_of(node: Any) -> tuple[str, ...]:
+def writes_of(node: object) -> tuple[str, ...]:
+    """The variables that a node writes."""
     return node.writes() if isinstance(node, Instruction) else ()
 
 
@@ -39,27 +41,23 @@ class LabelNames(dict[Label, str]):
         return self[label]
 
 
-def sides_of(rewrite: Rewrite, names: Mapping[Label, str] | None = None) -> tuple[str, list[str]]:
-    """The node, and the nodes that replace it."""
-    names = LabelNames(names)
+def change_of(rewrite: Rewrite) -> str:
+    """A rewrite on one line."""
+    names = LabelNames()
     before = format_node(rewrite.node, names)
     replacement: object = rewrite.replacement  # a faulty rule may have given anything
-    if not isinstance(replacement, Graph):
-        return before, [repr(replacement)]
-    return before, [format_node(node, names) for node in replacement.nodes()]
-
-
-def change_of(rewrite: Rewrite) -> str:
-    before, after = sides_of(rewrite)
+    after = [repr(replacement)]
+    if isinstance(replacement, Graph):
+        after = [format_node(node, names) for node in replacement.nodes()]
     return f"{before}  ->  {'; '.join(after) or 'nothing'}"
 
 
-def environment_in(fact: Any) -> Environment | None:
+def environment_in(fact: object) -> Environment | None:
     """The types, if they are part of the fact."""
     return next((part for part in _parts(fact) if isinstance(part, Environment)), None)
 
 
-def known_of(name: str, fact: Any) -> str:
+def known_of(name: str, fact: object) -> str:
     """What a forward fact says of a variable: its type or constant, and then its range."""
     types = environment_in(fact)
     if types is None:
@@ -76,8 +74,8 @@ def known_of(name: str, fact: Any) -> str:
 
 
 def type_text(known: Fact) -> str:
-    """The type that the atoms resolve to comes first. A mismatch spreads "unknown" round a loop,
-    which says nothing more."""
+    """The atoms of a fact, starting with the type that they resolve to."""
+    # A mismatch spreads "unknown" round a loop, which says nothing more.
     atoms = known.atoms - {UNKNOWN_ATOM} if len(known.typed_atoms) > 1 else known.atoms
     ordered = sorted(atoms, key=lambda atom: (atom.type != known.type, str(atom)))
     is_wider = len(known.typed_atoms) > 1 and ordered[0].type != known.type
@@ -87,7 +85,7 @@ def type_text(known: Fact) -> str:
 
 
 def _bounds(known: Range) -> list[str]:
-    """A bound so far out that it only comes from the size of memory is left out."""
+    """The clauses of a range, less any bound that comes only from the size of memory."""
     low, high = (bound if abs(bound) < _FAR else None for bound in (known.low, known.high))
     if low is not None and high is not None:
         clauses = [f"{low}..{high}"]
@@ -102,13 +100,6 @@ def _bounds(known: Range) -> list[str]:
     return clauses
 
 
-def fact_text(fact: Any) -> str:
-    """A set of names is sorted, since its order changes from one process to the next."""
-    if isinstance(fact, (set, frozenset)):
-        return "{" + ", ".join(sorted(map(str, fact))) + "}"
-    return str(fact)
-
-
 def reason_for(rewrite: Rewrite) -> str:
     """The part of the rule's fact that is about the node."""
     node, fact = rewrite.node, rewrite.fact
@@ -119,6 +110,6 @@ def reason_for(rewrite: Rewrite) -> str:
     return "; ".join(f"{name}: {known_of(name, fact)}" for name in dict.fromkeys(node.reads()))
 
 
-def _parts(fact: Any) -> list[Any]:
+def _parts(fact: object) -> list[object]:
     """Passes that run together have a tuple of facts."""
     return [leaf for part in fact for leaf in _parts(part)] if type(fact) is tuple else [fact]

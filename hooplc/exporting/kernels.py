@@ -1,13 +1,13 @@
 """The function that is being exported, and what it returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.function import JitFunction
-from hooplc.dispatch.options import Options
+from hooplc.dispatch.options import Decorated, Options
 
 if TYPE_CHECKING:
     from hooplc.compiling.compilation import Compilation
@@ -22,13 +22,13 @@ class Result(NamedTuple):
 
 
 def function_and_options(
-    exporter: str, function: Callable[..., Any], given: dict[str, Any]
+    caller: str, function: object, given: Mapping[str, Any]
 ) -> tuple[FunctionType, Options]:
-    """The Python function and its options. A jitted one keeps those that are not given again."""
-    if isinstance(function, JitFunction):
+    """The Python function and its options. A decorated one keeps those that are not given again."""
+    if isinstance(function, Decorated):
         return function.py_func, checked_options(**{**function._options._asdict(), **given})
     if not isinstance(function, FunctionType):
-        raise TypeError(f"{exporter} needs a function written in Python, not {function!r}")
+        raise TypeError(f"{caller} needs a function written in Python, not {function!r}")
     return function, checked_options(**given)
 
 

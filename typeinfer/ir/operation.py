@@ -84,6 +84,10 @@ class Operation:
         kept = tuple(check for check in self.checks if check not in checks)
         return evolve(self, checks=kept, removed=(*self.removed, *checks))
 
+    def with_all_checks(self) -> Self:
+        """This operation with the checks back that passes removed."""
+        return evolve(self, checks=tuple(checks_of([self])), removed=())
+
     def result_fact(self, operands: Callable[[], Sequence[Fact]]) -> Fact:
         """What inference knows of the result. The operands' facts are asked for only if needed."""
         if self.known:

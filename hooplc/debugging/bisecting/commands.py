@@ -19,7 +19,7 @@ from hooplc.debugging.bisecting.experiment import Experiment
 from hooplc.debugging.bisecting.isolation import describe_status
 from hooplc.debugging.bisecting.plans import Judgement, Note, Observation, Plan
 from hooplc.debugging.bisecting.report import Report
-from hooplc.debugging.bisecting.search import Search, checked_timeout
+from hooplc.debugging.bisecting.search import Search
 
 TRIAL_VARIABLE = "HOOPLC_FUEL_TRIAL"
 FIRST_TIMEOUT = 300.0
@@ -40,7 +40,7 @@ def bisect_command(
     # With SIGCHLD ignored, as it may be by inheritance, every command would seem to succeed.
     usual = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     try:
-        return Search(Command(words, checked_timeout(timeout)), progress).run()
+        return Search(Command(words, timeout), progress).run()
     finally:
         signal.signal(signal.SIGCHLD, usual)
 

@@ -1,4 +1,4 @@
-"""The differences from CPython that the manual allows, acted out on the graph of the source.
+"""The differences from CPython that the manual allows, modelled on the graph of the source.
 
 No rewrite takes part. So if a compiled function differs from CPython just as this model does,
 the difference is a stated one, and there is nothing to search for.
@@ -141,17 +141,17 @@ class Contract:
                 if any(each.rule == "thread_loop" for each in program.fuel.rewrites):
                     self._depart(Departure(_REGROUPING, only_rounds=True))
                 source, typed = program.graphs[signature][SOURCE], program.typed_graphs()[-1]
-                self._models[key] = self._acting(source, typed, options)
+                self._models[key] = self._with_departures(source, typed, options)
         return self._models[key]
 
-    def _acting(
+    def _with_departures(
         self, source: FunctionGraph, typed: FunctionGraph, options: Options
     ) -> FunctionGraph:
         blocks, results = [], _result_types(typed)
         converted = _converted_at(typed)
         for label, block in source.graph.blocks.items():
             conversions = self._conversions(converted.get(label, {}), block.first.span)
-            middles = [self._watched(node, options, results) for node in block.middles]
+            middles = [self._modelled(node, options, results) for node in block.middles]
             blocks.append((block.first, *conversions, *middles, block.last))
         return source.with_graph(Graph.of_blocks(blocks))
 
@@ -172,7 +172,7 @@ class Contract:
 
         return convert
 
-    def _watched(self, node: Any, options: Options, results: Mapping[Any, Type]) -> Any:
+    def _modelled(self, node: Any, options: Options, results: Mapping[Any, Type]) -> Any:
         def compute(value: Any, arguments: Sequence[Any]) -> Any:
             if type(value) is Call and (call := self._activation(value, arguments, options)):
                 return call

@@ -19,7 +19,7 @@ from hooplc.compiling.pipeline import (
 from hooplc.debugging.bisecting.blame import LOOPS, Watched, watched
 from hooplc.debugging.bisecting.contract import Contract, with_limits
 from hooplc.debugging.bisecting.plans import Compiled, Compiling, Mode, Note, Plan
-from hooplc.debugging.bisecting.report import finding_of
+from hooplc.debugging.rewrites import DescribedRewrite
 from hooplc.dispatch.options import Options
 from lower.ssa.fuel import STAGE as LOWERING
 from typeinfer.ir.conversions import without_conversions
@@ -29,10 +29,10 @@ from typeinfer.types import Type
 class Experiment:
     """The compilations of one trial, which share the plan's amount of fuel."""
 
-    def __init__(self, plan: Plan, send: Callable[[Note], object] | None = None) -> None:
+    def __init__(self, plan: Plan, send: Callable[[Note], object] = lambda note: None) -> None:
         self._plan, self._send = plan, send
         self._remaining = plan.amount
-        self._contract = Contract(send or (lambda note: None))
+        self._contract = Contract(send)
 
     def compile(
         self, function: FunctionType, types: tuple[Type, ...], options: Options, **convention: Any
@@ -44,13 +44,12 @@ class Experiment:
         if not plan.mode.is_native:
             options = options._replace(backend="interpreter")
         limits = [limit for limit in (self._remaining, options.fuel) if limit is not None]
-        kind = _Excusing if plan.mode is Mode.LENIENT else Fuel
+        kind = _AlwaysShort if plan.mode is Mode.LENIENT else Fuel
         fuel = kind(
             min(limits, default=None), only=plan.only, trace=Trace() if plan.watch else None
         )
-        stages = _Stages(plan, self._send or (lambda note: None))
-        if self._send:
-            self._send(Compiling())
+        stages = _Stages(plan, self._send)
+        self._send(Compiling())
         try:
             compilation = Compilation(
                 function, types, options, fuel, run_stage=stages.run, **convention
@@ -64,16 +63,15 @@ class Experiment:
         finally:
             if self._remaining is not None:
                 self._remaining -= fuel.spent
-            if self._send:
-                self._send(stages.note(fuel))
+            self._send(stages.note(fuel))
         if not plan.mode.is_native:
             # Or the last node to get a type would be blamed for the conversion of the result.
             compilation._program.is_typed = False
         return compilation
 
 
-class _Excusing(Fuel):
-    """Type errors are excused when fuel has run short, and this always says that it has."""
+class _AlwaysShort(Fuel):
+    """Fuel that always says that it has run short, so that type errors are excused."""
 
     @property
     def interfered(self) -> bool:
@@ -127,6 +125,6 @@ class _Stages:
             Trial.of(fuel, failed=False),
             frozenset(self.users_rules),
             tuple(self.errors),
-            {rewrite.identity: finding_of(rewrite) for rewrite in made},
+            {rewrite.identity: DescribedRewrite.of(rewrite) for rewrite in made},
             self.graphs,
         )

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from cfg import CompileError
+from hoopl._phrases import error_text
 from hoopl.fuel.rewrite import rule_name
 from hooplc.compiling.arguments import actual_types
 from hooplc.debugging.bisecting.experiment import Experiment
@@ -16,7 +17,7 @@ from hooplc.debugging.bisecting.isolation import Parent, in_child
 from hooplc.debugging.bisecting.outcomes import Outcome, difference
 from hooplc.debugging.bisecting.plans import Compiling, Judgement, Observation, Plan
 from hooplc.debugging.bisecting.report import Report
-from hooplc.debugging.bisecting.search import Search, checked_timeout
+from hooplc.debugging.bisecting.search import Search
 from hooplc.debugging.bisecting.state import (
     jitted_functions,
     private_copies,
@@ -24,8 +25,8 @@ from hooplc.debugging.bisecting.state import (
     run_as_python,
     unoptimised,
 )
-from hooplc.debugging.subjects import Subject, as_jit_compiles, subject_of
-from hooplc.dispatch.binding import call_by_position, parameters_of
+from hooplc.debugging.subjects import Subject, as_jit_compiles, checked_timeout, subject_of
+from hooplc.dispatch.binding import call_by_position, has_varargs, parameters_of
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import on_large_stack
@@ -62,13 +63,15 @@ def bisect(
     options:  those of `jit`, over the function's own if it is decorated.
     """
     subject = subject_of("bisect", function, arguments, options)
-    is_as_decorated = isinstance(function, JitFunction) and not options
-    jitted, seconds = function if is_as_decorated else None, checked_timeout(timeout)
+    jitted = function if isinstance(function, JitFunction) and not options else None
+    seconds = None if timeout is None else checked_timeout(timeout)
     # A forked trial has the stack of the thread that forks it.
     return on_large_stack(lambda: _search(Call(subject, test, seconds), jitted, progress))
 
 
-def _search(call: "Call", jitted: object, progress: Callable[[str], object] | None) -> Report:
+def _search(
+    call: "Call", jitted: JitFunction | None, progress: Callable[[str], object] | None
+) -> Report:
     search = Search(call, progress)
     if call.expected.raised == "RecursionError" and call._test is None:
         return search.report("stated difference", "CPython reaches its recursion limit")
@@ -104,13 +107,12 @@ class Call:
             try:
                 types = actual_types(self._function, arguments)
                 types = as_jit_compiles(self._function, types, self._options)
-                compiled = Experiment(plan, parent.send).compile(
-                    self._function, types, self._options
-                )
+                experiment = Experiment(plan, parent.send)
+                compiled = experiment.compile(self._function, types, self._options)
             except CompileError as error:
                 parent.send(Judgement(True, str(error), is_refused=True))
             except Exception as error:
-                parent.send(Judgement(True, f"compiling raises {_describe(error)}"))
+                parent.send(Judgement(True, f"compiling raises {error_text(error)}"))
             else:
                 if not plan.describe:
                     self._judge(lambda *values: compiled._run(values), arguments, parent)
@@ -126,17 +128,17 @@ class Call:
         if amount is not None:
             options = options._replace(fuel=amount, backend="interpreter", verify=True)
         words = [self._function.__name__, *_keywords(options)]
-        named = list(zip(parameters_of(self._function), self._arguments, strict=False))
-        split = self._function.__code__.co_argcount
-        passed = [_shown(*each) for each in named[:split]]
-        passed += [f"{name}={_shown(name, value)}" for name, value in named[split:]]
-        return f"hooplc.jit({', '.join(words)})({', '.join(passed)})"
+        shown: list[Any] = list(map(_shown, parameters_of(self._function), self._arguments))
+        if has_varargs(self._function):
+            shown[-1] = [f"*{shown[-1]}"]
+        passed = self._by_position(lambda *rest, **named: [*rest, *map("=".join, named.items())])
+        return f"hooplc.jit({', '.join(words)})({', '.join(passed(*shown))})"
 
     def is_repeatable(self) -> bool:
         """Whether CPython gives the same outcome a second time."""
         return self._test is not None or self._in_cpython()[0].digest() == self.expected.digest()
 
-    def fails_as_is(self, jitted: Any) -> bool:
+    def fails_as_is(self, jitted: JitFunction) -> bool:
         """Whether the function is wrong with whatever code it already has."""
 
         def work(parent: Parent) -> None:
@@ -176,7 +178,7 @@ class Call:
         return outcome, seconds
 
     def _by_position(self, target: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *values: call_by_position(self._function, target, *values)
+        return partial(call_by_position, self._function, target)
 
     # In the child
 
@@ -215,7 +217,7 @@ class Call:
                 elif not outcome.raised:
                     detail += ", which the test rejects"
             except Exception as error:
-                detail += f", and the test raises {_describe(error)}"
+                detail += f", and the test raises {error_text(error)}"
         judgement = Judgement(bool(detail), detail, outcome.digest(), is_slight and bool(detail))
         is_alike = bool(outcome.raised) and outcome[:2] == self.expected[:2]
         parent.send(judgement._replace(raises_alike=is_alike and self._test is None))
@@ -239,12 +241,8 @@ def _given_arguments(test: Callable[..., object], count: int) -> Callable[..., o
             signature.bind(*range(1 + taken))
         except TypeError:
             continue
-        return partial(lambda taken, *values: test(*values[: 1 + taken]), taken)
+        return test if taken else lambda result, *_: test(result)
     raise TypeError(f"test must take the result, or the result and all {count} arguments")
-
-
-def _describe(error: Exception) -> str:
-    return "\n".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())])
 
 
 def _keywords(options: Options) -> list[str]:

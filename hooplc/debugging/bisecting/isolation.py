@@ -22,10 +22,10 @@ from multiprocessing.connection import Connection, Pipe, wait
 from socket import SHUT_RDWR, socket
 from typing import Any, NamedTuple, NoReturn
 
+from hoopl._handling import OUR_PACKAGES
 from hooplc.dispatch.threads import on_large_stack
 
-_COMPILER = ("hoopl", "cfg", "typeinfer", "lower", "hooplc")
-_PATIENCE = 5
+_CLOCK_FACTOR = 5
 """A limit is on processor time, so that a busy machine makes no trial fail. One that sleeps
 uses none, and is given this many times as long by the clock."""
 
@@ -80,7 +80,7 @@ def in_child(work: Callable[[Parent], object]) -> tuple[list[Any], str]:
             message = receiving.recv()
             if type(message) is _Limit:
                 limit = message.seconds
-                deadline = limit and time.monotonic() + _PATIENCE * limit
+                deadline = limit and time.monotonic() + _CLOCK_FACTOR * limit
             elif type(message) is _Imported:
                 imported = message.modules
             elif type(message) is _Ended:
@@ -128,7 +128,7 @@ def _supervise(work: Callable[[Parent], object], sending: Connection) -> NoRetur
         warnings.simplefilter("ignore")
         ended, alive = os.pipe()
         if (worker := _fork()) == 0:
-            _live(work, Parent(sending))
+            _run_worker(work, Parent(sending))
         os.close(alive)
         if ended not in wait([ended, sending]):
             os.kill(worker, signal.SIGKILL)
@@ -137,7 +137,7 @@ def _supervise(work: Callable[[Parent], object], sending: Connection) -> NoRetur
         os._exit(0)
 
 
-def _live(work: Callable[[Parent], object], parent: Parent) -> NoReturn:
+def _run_worker(work: Callable[[Parent], object], parent: Parent) -> NoReturn:
     status = 1
     try:
         faulthandler.disable()
@@ -147,7 +147,7 @@ def _live(work: Callable[[Parent], object], parent: Parent) -> NoReturn:
         known = set(sys.modules)
         work(parent)
         new = [name for name in sys.modules if name not in known]
-        parent.send(_Imported([name for name in new if name.partition(".")[0] in _COMPILER]))
+        parent.send(_Imported([name for name in new if name.partition(".")[0] in OUR_PACKAGES]))
         status = 0
     except Exception:
         traceback.print_exc()

@@ -4,11 +4,12 @@ import hashlib
 import pickle
 import re
 import sys
+from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from hoopl._classes import attribute_names, is_field, is_plain_class
+from hoopl._classes import attribute_names, is_field, is_numpy, is_plain_class
 from typeinfer.types.of_values import is_random_class
 
 _NUMBERS = (bool, int, float, complex)
@@ -72,49 +73,63 @@ def difference(got: Outcome, want: Outcome) -> tuple[str, bool]:
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """The parts of a value. An instance is opened once, and a generator is run for a while."""
+    """The parts of a value. Only a tuple is opened twice, and a generator is run for a while."""
     pending = [(name, value)]
     seen: dict[int, tuple[str, Any]] = {}
     while pending:
         name, value = pending.pop()
-        if not isinstance(value, (tuple, list, Generator)) and not is_plain_class(type(value)):
-            yield from _whole(name, value)
-        elif id(value) in seen and not isinstance(value, (tuple, list)):
+        if id(value) in seen and not isinstance(value, tuple):
             yield name, _Shown(f"the same as {seen[id(value)][0]}")
-        else:
-            seen[id(value)] = name, value
-            title, parts = _opened(value)
+        elif opened := _opened(value):
+            seen[id(value)], (title, parts) = (name, value), opened
             yield name, _Shown(title)
             pending += ((name + step, part) for step, part in reversed(parts))
+        else:
+            yield from _whole(name, value)
 
 
-def _opened(value: Any) -> tuple[str, list[tuple[str, Any]]]:
-    title = f"a {type(value).__name__}"
-    if isinstance(value, (tuple, list)):
-        return f"{title} of {len(value)}", [(f"[{at}]", item) for at, item in enumerate(value)]
-    if not isinstance(value, Generator):
+def _opened(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
+    """What a container or an instance is, and the step to each of its parts."""
+    title, step = f"a {type(value).__name__}", "[{}]"
+    items: list[Any] = []
+    if isinstance(value, tuple | list | deque):
+        items += value
+    elif isinstance(value, dict):
+        items, step = list(value.items()), ".items()[{}]"
+    elif isinstance(value, set | frozenset):  # whose order may differ from CPython's
+        items = sorted(value, key=_text)
+    elif isinstance(value, Generator):
+        try:
+            items += islice(value, _MOST_YIELDED)
+        except Exception as error:
+            title += f" that raises {type(error).__name__} at the end"
+    elif is_plain_class(type(value)):
         names = dict.fromkeys([*attribute_names(type(value)), *getattr(value, "__dict__", ())])
         fields = (name for name in names if is_field(type(value), name))
         return title, [(f".{name}", getattr(value, name, None)) for name in fields]
-    items: list[Any] = []
-    try:
-        items += islice(value, _MOST_YIELDED)
-    except Exception as error:
-        title += f" that raises {type(error).__name__}"
-    return f"{title} after {len(items)} items", [(f"[{at}]", item) for at, item in enumerate(items)]
+    else:
+        return None
+    return f"{title} of {len(items)}", [(step.format(at), item) for at, item in enumerate(items)]
 
 
 def _whole(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if _is_numpy(value) and value.dtype.kind in "biufc":
+    if _is_numpy(value):
         # Pickling loses an array's byte order, so that is a part of its own.
         yield f"the dtype of {name}", _Shown(str(value.dtype))
-        yield name, value.astype(value.dtype.newbyteorder("="), subok=False)
+        if value.dtype.kind in "biufc":
+            yield name, value.astype(value.dtype.newbyteorder("="), subok=False)
+        else:  # NumPy would round the fields of records, and leave items out
+            yield name, _Shown(_text(value.tolist()))
     elif type(value) in _NUMBERS:
         yield name, value
     elif is_random_class(type(value)):
         yield name, _Shown(f"a {type(value).__name__} in state {_state_of(value)}")
     else:
-        yield name, _Shown(re.sub(r" at 0x\w+", "", repr(value)))
+        yield name, _Shown(_text(value))
+
+
+def _text(value: object) -> str:
+    return re.sub(r" at 0x\w+", "", repr(value))
 
 
 def _state_of(source: object) -> str:
@@ -123,8 +138,7 @@ def _state_of(source: object) -> str:
 
 
 def _is_numpy(value: Any) -> bool:
-    numpy = sys.modules.get("numpy")
-    return numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic))
+    return is_numpy(value, "ndarray") or is_numpy(value, "generic")
 
 
 def _bits(value: Any) -> bytes:

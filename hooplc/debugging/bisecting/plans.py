@@ -5,7 +5,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from hoopl import Identity, Trial
-from hooplc.debugging.bisecting.report import FalseFact, Finding
+from hooplc.debugging.bisecting.report import FalseFact
+from hooplc.debugging.rewrites import DescribedRewrite
 
 
 class Mode(Enum):
@@ -57,7 +58,7 @@ class Compiled(NamedTuple):
     users_rules: frozenset[str]
     errors: tuple[str, ...]
     """The compile errors, even those that lack of fuel excuses."""
-    findings: Mapping[Identity, Finding]
+    described: Mapping[Identity, DescribedRewrite]
     graphs: Mapping[tuple[Hashable, ...], str]
     """By the scope of the function and the name of the stage that they came out of."""
 
@@ -109,9 +110,9 @@ class Observation:
         return {error for each in self.compiled for error in each.errors}
 
     @property
-    def findings(self) -> dict[Identity, Finding]:
+    def described(self) -> dict[Identity, DescribedRewrite]:
         """The rewrites that the plan wanted described."""
-        return {key: text for each in self.compiled for key, text in each.findings.items()}
+        return {key: text for each in self.compiled for key, text in each.described.items()}
 
     def as_trial(self, failed: bool) -> Trial:
         """All its compilations as one trial of the engine's search."""

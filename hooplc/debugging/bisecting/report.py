@@ -6,11 +6,7 @@ from difflib import SequenceMatcher
 from textwrap import indent
 from typing import Any, Literal, NamedTuple
 
-from cfg import Span
-from cfg.diagnostics import source_line
-from cfg.ir.spans import NOWHERE
-from hoopl import Identity, Rewrite
-from hooplc.debugging.describing import change_of, reason_for, span_of
+from hooplc.debugging.rewrites import DescribedRewrite, table_of
 
 Verdict = Literal[
     "found",
@@ -33,21 +29,6 @@ _HEADLINES = {
 }
 _ENABLERS_SHOWN = 8
 _CONTEXT = 6
-
-
-class Finding(NamedTuple):
-    """One rewrite, as text."""
-
-    rule: str
-    stage: str
-    function: str
-    """With the types that it was compiled for."""
-    filename: str
-    lineno: int
-    source: str
-    change: str = ""
-    fact: str = ""
-    """What the rule was told about the variables of the node."""
 
 
 class FalseFact(NamedTuple):
@@ -73,32 +54,7 @@ class FalseFact(NamedTuple):
             "it says": self.fact,
             "but": self.actual,
         }
-        return _rows(f"to blame: the transfer function of the analysis '{self.analysis}'", rows)
-
-
-def finding_of(rewrite: Rewrite) -> Finding:
-    """A rewrite as text, made in the process that has the rewrite."""
-    span = span_of(rewrite.node)
-    return _located(rewrite.identity, span)._replace(
-        rule=rewrite.rule, change=change_of(rewrite), fact=reason_for(rewrite)
-    )
-
-
-def finding_from(identity: Identity) -> Finding:
-    """All that can be said of a rewrite that kills the compiler."""
-    origin = identity.position.origin
-    return _located(identity, origin if isinstance(origin, Span) else NOWHERE)
-
-
-def _located(identity: Identity, span: Span) -> Finding:
-    return Finding(
-        rule=identity.rule.partition("#")[0],
-        stage=identity.stage,
-        function=": ".join(map(str, identity.scope)),
-        filename=span.filename,
-        lineno=span.lineno,
-        source=source_line(span).strip(),
-    )
+        return table_of(f"to blame: the transfer function of the analysis '{self.analysis}'", rows)
 
 
 class Report(NamedTuple):
@@ -112,8 +68,8 @@ class Report(NamedTuple):
     trials: int
     detail: str = ""
     """What went wrong."""
-    culprits: Sequence[Finding] = []
-    enablers: Sequence[Finding] = []
+    culprits: Sequence[DescribedRewrite] = []
+    enablers: Sequence[DescribedRewrite] = []
     before: str = ""
     """The graph after the culprits' stage, with only the enablers made."""
     after: str = ""
@@ -144,10 +100,10 @@ class Report(NamedTuple):
         yield f"{headline}\n{indent(self.detail, '  ')}".rstrip()
         yield str(self.false_fact or "")
         role = "misled by it" if self.false_fact else "culprit"
-        yield from (tabulated(f"{role}: {each.rule}", each) for each in self.culprits)
+        yield from (each.table(f"{role}: {each.rule}") for each in self.culprits)
         if self.enablers:
             shown = self.enablers[:_ENABLERS_SHOWN]
-            lines = [f"  {each.rule}, line {each.lineno}: {_one_line(each)}" for each in shown]
+            lines = [f"  {each.rule}, line {each.lineno}: {each.short_change}" for each in shown]
             if more := len(self.enablers) - len(shown):
                 lines.append(f"  and {more} more")
             yield "\n".join(["enablers, which only made that possible:", *lines])
@@ -160,27 +116,6 @@ class Report(NamedTuple):
         if self.reproduction:
             passing = f" (fuel {self.fuel - 1} passes)" if self.fuel else ""
             yield f"to reproduce{passing}:\n  {self.reproduction}"
-
-
-def tabulated(heading: str, finding: Any, **more: str) -> str:
-    """A heading over a row for each field of a `Finding`, and for each of `more`."""
-    rows = {
-        "pass": f"{finding.stage}, on {finding.function}",
-        "at": f"{finding.filename}:{finding.lineno}",
-        "source": finding.source,
-        "rewrite": _one_line(finding),
-        "fact": finding.fact,
-    }
-    return _rows(heading, rows | more)
-
-
-def _rows(heading: str, rows: dict[str, str]) -> str:
-    lines = (f"  {name:<8} {text}" for name, text in rows.items() if text)
-    return "\n".join([heading, *lines])
-
-
-def _one_line(finding: Finding) -> str:
-    return finding.change if len(finding.change) <= 160 else f"{finding.change[:157]}..."
 
 
 def _diff(before: str, after: str) -> Iterator[str]:

@@ -4,24 +4,28 @@ The user's own configuration is tried first. The search then interprets, since t
 any set of rewrites. Only if the interpreter is right does it go back to native code.
 """
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from hoopl import Bisection, Fuel, Identity, Trial, bisect_trials
+from hoopl._phrases import counted
 from hooplc.debugging.bisecting.blame import LOOPS
 from hooplc.debugging.bisecting.contract import CHANGED_TYPE, LIMIT_MESSAGES
 from hooplc.debugging.bisecting.plans import Departure, Mode, Observation, Plan
-from hooplc.debugging.bisecting.report import FalseFact, Finding, Report, Verdict, finding_from
+from hooplc.debugging.bisecting.report import FalseFact, Report, Verdict
+from hooplc.debugging.rewrites import DescribedRewrite
 
 _ONLY_NATIVE = (
     "the interpreter is right, so the fault is in the rewrite or in the back end's code for it"
 )
+_ONE_TYPE = "an item, or a call's result, must keep to one type"
 _LATER_STORES = "on threads, the iterations after one that raises may have run too"
 _NAMES = {Mode.NATIVE: "as compiled", Mode.CONTRACT: "the source with the stated differences"}
 
+_Judge = Callable[[Observation], bool]
 
-class Trialled(Protocol):
+
+class TestCase(Protocol):
     """What a search can try: a call, or a command."""
 
     def observe(self, plan: Plan) -> Observation:
@@ -31,15 +35,15 @@ class Trialled(Protocol):
         """How to see the failure: on the interpreter with this much fuel, or else as it was."""
 
 
-class _Abandoned(BaseException):
+class _CallersError(BaseException):
     """Carries an error of the caller's past the engine, which would count it a failing trial."""
 
 
 class Search:
     """One search for the cause of a failure."""
 
-    def __init__(self, trialled: Trialled, progress: Callable[[str], object] | None) -> None:
-        self._trialled, self._progress = trialled, progress
+    def __init__(self, case: TestCase, progress: Callable[[str], object] | None) -> None:
+        self._case, self._progress = case, progress
         self._trials = 0
 
     def run(self) -> Report:
@@ -70,27 +74,23 @@ class Search:
         is_users = bool(_by(native.users_rules, found.culprits))
         if roundings and native.is_slight and found.verdict != "flaky" and not is_users:
             return self._stated(native, roundings)
-        if CHANGED_TYPE in found.detail and {each.rule for each in found.culprits} == {
-            "specialise"
-        }:
-            return self._stated(
-                native, [Departure("an item, or a call's result, must keep to one type")]
-            )
+        if CHANGED_TYPE in found.detail and _rules(found.culprits) == {"specialise"}:
+            return self._stated(native, [Departure(_ONE_TYPE)])
         if found.verdict == "nothing fails" and native.failed:
-            rules = {each.rule for each in native.as_trial(failed=False).made or ()}
+            rules = _rules(native.as_trial(failed=False).made or ())
             if native.raises_alike and rules & {"thread_loop", "thread_array"}:
                 return self._stated(native, [Departure(_LATER_STORES)])
             return self._native_fault(native, fails)
         return self._conclude(found, mode)
 
-    def _native_fault(self, native: Observation, fails: Callable[[Observation], bool]) -> Report:
+    def _native_fault(self, native: Observation, fails: _Judge) -> Report:
         """Some rewrites, such as fusion, change the machine code but not a node's meaning."""
         found = self._bisect(Mode.TYPED, fails)
         if found.verdict == "found":
             report = self._conclude(found, Mode.TYPED)
             return report._replace(detail=f"{report.detail}\n{_ONLY_NATIVE}")
         verdict: Verdict = "back end" if found.verdict == "fails without rewrites" else "flaky"
-        return self.report(verdict, native.detail, self._trialled.reproduction(None))
+        return self.report(verdict, native.detail, self._case.reproduction(None))
 
     def report(self, verdict: Verdict, detail: str = "", reproduction: str = "") -> Report:
         """A report that blames no rewrite."""
@@ -115,25 +115,21 @@ class Search:
                 return self._conclude(found, Mode.LENIENT)
         return self.report("does not compile", native.detail)
 
-    def _bisect(
-        self, mode: Mode, fails: Callable[[Observation], bool] = lambda seen: seen.failed
-    ) -> Bisection[Identity]:
+    def _bisect(self, mode: Mode, fails: _Judge) -> Bisection[Identity]:
         def trial(fuel: Fuel) -> Trial:
             try:
                 seen = self._observe(Plan(mode, fuel.amount, fuel.only), fails)
             except Exception as error:
-                raise _Abandoned(error) from None
+                raise _CallersError(error) from None
             return seen.as_trial(fails(seen))
 
         try:
             return bisect_trials(trial)
-        except _Abandoned as abandoned:
-            raise abandoned.args[0] from None
+        except _CallersError as carried:
+            raise carried.args[0] from None
 
-    def _observe(
-        self, plan: Plan, fails: Callable[[Observation], bool] = lambda seen: seen.failed
-    ) -> Observation:
-        seen = self._trialled.observe(plan)
+    def _observe(self, plan: Plan, fails: _Judge = lambda seen: seen.failed) -> Observation:
+        seen = self._case.observe(plan)
         self._trials += 1
         if self._progress:
             verb = "fails" if fails(seen) else "passes"
@@ -142,28 +138,28 @@ class Search:
 
     def _conclude(self, found: Bisection[Identity], mode: Mode) -> Report:
         if found.verdict == "fails without rewrites":
-            return self.report(found.verdict, found.detail, self._trialled.reproduction(0))
+            return self.report(found.verdict, found.detail, self._case.reproduction(0))
         if found.verdict != "found":
             return self.report(found.verdict)
         guilty = frozenset(found.identities)
 
         def described_with(only: Iterable[Identity] | None) -> Observation:
             chosen = None if only is None else frozenset(only)
-            return self._trialled.observe(Plan(mode, only=chosen, describe=guilty))
+            return self._case.observe(Plan(mode, only=chosen, describe=guilty))
 
         after = described_with(guilty)
         culprits = _last_stage_of(found.culprits, after)
         enablers = [each for each in found.identities if each not in culprits]
         before, whole = described_with(enablers), described_with(None)
         # With so few rewrites little is known. The user's compilation had the better facts.
-        described = after.findings
-        for identity, finding in whole.findings.items():
-            if described.get(identity, finding).change == finding.change:
-                described[identity] = finding
+        described = after.described
+        for identity, rewrite in whole.described.items():
+            if described.get(identity, rewrite).change == rewrite.change:
+                described[identity] = rewrite
 
-        def findings(identities: Iterable[Identity]) -> list[Finding]:
-            listed = (described.get(each) or finding_from(each) for each in identities)
-            return sorted(listed, key=lambda finding: (finding.filename, finding.lineno))
+        def in_order(identities: Iterable[Identity]) -> list[DescribedRewrite]:
+            listed = (described.get(each) or DescribedRewrite.of(each) for each in identities)
+            return sorted(listed, key=lambda rewrite: (rewrite.filename, rewrite.lineno))
 
         # In the other modes a trial sees what `jit` with the same fuel would not.
         amount = found.amount if mode is Mode.INTERPRETED else None
@@ -171,12 +167,12 @@ class Search:
             "found",
             self._trials,
             found.detail,
-            culprits=findings(culprits),
-            enablers=findings(enablers),
+            culprits=in_order(culprits),
+            enablers=in_order(enablers),
             before=_graphs(before, culprits),
             after=_graphs(after, culprits),
             fuel=amount,
-            reproduction=self._trialled.reproduction(amount),
+            reproduction=self._case.reproduction(amount),
             false_fact=self._false_fact(mode, guilty, culprits),
         )
 
@@ -187,15 +183,12 @@ class Search:
         plan = Plan(Mode.INTERPRETED) if mode.is_native else Plan(mode, only=guilty)
         stages = {"specialise", *(each.stage.partition(".")[0] for each in culprits)}
         watched = (each for each in ("specialise", LOOPS, "clean up") if each in stages)
-        trials = (self._trialled.observe(plan._replace(watch=each)) for each in watched)
+        trials = (self._case.observe(plan._replace(watch=each)) for each in watched)
         return next((seen.false_fact for seen in trials if seen.false_fact), None)
 
 
-def checked_timeout(timeout: float | None) -> float | None:
-    """The timeout, or `ValueError` if it is no positive number of seconds."""
-    if timeout is not None and not (isinstance(timeout, (int, float)) and 0 < timeout < math.inf):
-        raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
-    return timeout
+def _rules(identities: Iterable[Identity]) -> set[str]:
+    return {each.rule for each in identities}
 
 
 def _by(rules: set[str], identities: Iterable[Identity]) -> list[Identity]:
@@ -221,7 +214,7 @@ def _describe(plan: Plan) -> str:
     if plan.mode in _NAMES:
         return _NAMES[plan.mode]
     if plan.only is not None and plan.amount is None:
-        allowed = f"{len(plan.only)} chosen {'rewrite' if len(plan.only) == 1 else 'rewrites'}"
+        allowed = counted(len(plan.only), "chosen rewrite")
     else:
         allowed = "all rewrites" if plan.amount is None else f"fuel {plan.amount}"
     return f"{allowed} after typing, native" if plan.mode is Mode.TYPED else allowed

@@ -10,9 +10,11 @@ import random
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
+from hoopl._classes import is_numpy
+from hooplc._code import code_within
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
 from typeinfer.types.of_values import is_random_class
@@ -60,7 +62,7 @@ def _arrays_in(value: Any) -> Iterator[Any]:
     if isinstance(value, tuple):
         for item in value:
             yield from _arrays_in(item)
-    elif "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].ndarray):
+    elif is_numpy(value, "ndarray"):
         yield value
 
 
@@ -78,7 +80,7 @@ def reachable_state(function: FunctionType) -> dict[str, Any]:
         found["`np.random`"] = legacy.random.__self__
     functions = [function]
     for each in functions:
-        for name, value in _surroundings(each):
+        for name, value in _outer_variables(each):
             value = value.py_func if isinstance(value, JitFunction) else value
             if isinstance(value, FunctionType) and value not in functions:
                 if not (value.__module__ or "").startswith("numpy"):
@@ -88,10 +90,8 @@ def reachable_state(function: FunctionType) -> dict[str, Any]:
     return found
 
 
-def _surroundings(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    codes = [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+def _outer_variables(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    for code in code_within(function.__code__):
         yield from ((name, function.__globals__.get(name)) for name in code.co_names)
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # the cell is empty
@@ -119,5 +119,5 @@ def unoptimised(function: FunctionType, options: Options) -> Callable[..., Any]:
     """What a function means. With declared types or Numba's rules, that is its source graph."""
     if not (options.declared or options.language):
         return function
-    meaning = {"declared": options.declared, "language": options.language, "promote": True}
-    return JitFunction(function, Options(fuel=0, backend="interpreter", **meaning))  # type: ignore[arg-type]
+    meaning = Options(promote=True, language=options.language, declared=options.declared)
+    return JitFunction(function, meaning._replace(fuel=0, backend="interpreter"))

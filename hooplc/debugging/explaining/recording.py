@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cfg import CompileError, FunctionGraph, Span
 from cfg.binding import translate
 from hoopl import Fuel, PassTrace, Rewrite, Trace
+from hoopl._phrases import error_text
 from hooplc.compiling.arguments import declared_types
 from hooplc.compiling.backends import backend_for
 from hooplc.compiling.compilation import Compilation
@@ -45,7 +46,7 @@ class Recording:
     """A compilation of `subject`, which is made at once."""
 
     def __init__(self, subject: Subject) -> None:
-        self.function, self.options = subject.function, subject.options
+        self.function, arguments, self.options = subject
         self.signature: Signature | None = None
         self.steps: dict[Signature, list[Step]] = {}
         """For each function that went through the stages, its source and then each stage."""
@@ -62,7 +63,7 @@ class Recording:
         self._stages_run: dict[Signature, list[str]] = {}
         self._nested = 0.0
         try:
-            self._compile(subject)
+            self._compile(arguments)
         except Exception as error:
             self.error = error
         if isinstance(self.error, CompileError):
@@ -74,8 +75,7 @@ class Recording:
         if isinstance(error := self.error, CompileError):
             return Summary(title, "does not compile", str(error))
         if error is not None:
-            lines = [f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())]
-            return Summary(title, "compiling raised", "\n".join(lines))
+            return Summary(title, "compiling raised", error_text(error))
         if self.result is None:
             note = "It runs on the interpreter, which makes every check and vectorises nothing."
             return Summary(title, "interpreted: the fuel or the stages ran out", note=note)
@@ -108,17 +108,17 @@ class Recording:
                 latest.update((signature, step.graph) for step in steps if step.name == name)
             yield name, self.translated if name == SOURCE else list(latest.values())
 
-    def _compile(self, subject: Subject) -> None:
-        types = declared_types(subject.function, subject.arguments)
-        types = as_jit_compiles(subject.function, types, subject.options)
-        self.signature = Signature(subject.function, types, declared=subject.options.declared)
+    def _compile(self, arguments: Sequence[object]) -> None:
+        types = declared_types(self.function, arguments)
+        types = as_jit_compiles(self.function, types, self.options)
+        self.signature = Signature(self.function, types, declared=self.options.declared)
         backend, options = self.options.backend, self.options._replace(backend="interpreter")
         with suppress(Exception):  # a warm-up, so that the times leave out imports
-            Compilation(subject.function, types, options)
+            Compilation(self.function, types, options)
             codegen.object_code("")
         fuel = Fuel(options.fuel, trace=Trace())
         with self._timing("front end"):
-            compilation = Compilation(subject.function, types, options, fuel, run_stage=self._run)
+            compilation = Compilation(self.function, types, options, fuel, run_stage=self._run)
         if not self.steps:  # the pipeline is empty
             self.steps[self.signature] = [Step(SOURCE, compilation.graph)]
             self._note_source(compilation.graph)

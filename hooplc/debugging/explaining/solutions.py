@@ -7,7 +7,8 @@ from cfg import CompileError, FunctionGraph, Span, live_variables
 from cfg.ir.nodes import RETURN, is_hidden
 from cfg.printer import label_names
 from hoopl import HooplError, Label, Result
-from hooplc.debugging.describing import environment_in, fact_text, known_of, span_of
+from hoopl.page.wording import fact_text
+from hooplc.debugging.describing import environment_in, known_of, span_of
 from hooplc.debugging.explaining.recording import Recording, Step
 from typeinfer.ir.conversions import keeps_tag, without_conversions
 from typeinfer.ir.table import Signature
@@ -44,9 +45,8 @@ def solved(step: Step) -> tuple[Step, Result[object] | None]:
     """The step with the output of its last pass, and that pass's facts, if it added nothing but
     conversions to that output. Otherwise the step as it is, and no facts."""
     results = [each.result for each in step.passes if each.result and not each.rolled_back]
-    if results and _outline(output := step.graph.with_graph(results[-1].graph)) == _outline(
-        step.graph
-    ):
+    output = step.graph.with_graph(results[-1].graph) if results else None
+    if output and _outline(output) == _outline(step.graph):
         return step._replace(graph=output), results[-1]
     return step, None
 
@@ -120,9 +120,9 @@ def failed_joins(function: FunctionGraph, solution: Result[object]) -> Iterator[
             for target, fact in edges.items():
                 arriving.setdefault(target, []).append(environment_in(fact))
     for label, block in names.items():
-        types = environment_in(solution.facts.get(label))
-        for name in sorted(live.get(label, ())) if types is not None else ():
-            assert types is not None
+        if (types := environment_in(solution.facts.get(label))) is None:
+            continue
+        for name in sorted(live.get(label, ())):
             fact, incoming = types.get(name), [each.get(name) for each in arriving.get(label, ())]
             if is_mismatch(fact) and any(each.type is not None for each in incoming):
                 start = span_of(function.graph.blocks[label].first)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from attrs import evolve
+
 from hooplc.compiling.arguments import declared_types
-from hooplc.debugging.bisecting.report import finding_of
-from hooplc.debugging.bisecting.search import checked_timeout
 from hooplc.debugging.proving.report import Proof, Verdict
-from hooplc.debugging.subjects import as_jit_compiles, subject_of
+from hooplc.debugging.subjects import as_jit_compiles, checked_timeout, subject_of
 from hooplc.dispatch.threads import exclusively
 from typeinfer.machine.evaluator import Unmodelled
 
@@ -33,18 +33,19 @@ def prove(
     from hooplc.debugging.proving.obligations import rewrites_of
 
     checked_timeout(timeout)
-    subject = subject_of("prove", function, types, options)
-    declared = declared_types(subject.function, subject.arguments)
+    python, arguments, checked = subject_of("prove", function, types, options)
+    declared = declared_types(python, arguments)
     verdicts: dict[str, list[Verdict]] = {name: [] for name in Proof._fields}
 
     def prove_each() -> None:
-        compiled = as_jit_compiles(subject.function, declared, subject.options)
-        for rewrite, setting in rewrites_of(subject.function, compiled, subject.options):
+        compiled = as_jit_compiles(python, declared, checked)
+        for rewrite, setting in rewrites_of(python, compiled, checked):
             try:
-                status, *grounds = decide(setting.obligation(rewrite), timeout)
+                status, detail, values = decide(setting.obligation(rewrite), timeout)
             except Unmodelled as missing:
-                status, *grounds = Decision("undecided", f"not modelled: {missing}")
-            verdicts[status].append(Verdict._make([*finding_of(rewrite), *grounds]))
+                status, detail, values = Decision("undecided", f"not modelled: {missing}")
+            described = Verdict.of(rewrite)
+            verdicts[status].append(evolve(described, detail=detail, counterexample=values))
 
     exclusively(prove_each)
     return Proof(**verdicts)

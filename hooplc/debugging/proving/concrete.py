@@ -8,6 +8,7 @@ from copy import deepcopy
 from typing import Any
 
 from cfg import Const, Var
+from hoopl._classes import is_numpy
 from hoopl.graphs.graph import AnyGraph
 from hooplc.debugging.proving.paths import Ending, Held, Observed, Outcomes, Path, Walk, raising
 from hooplc.debugging.proving.symbolic import places, recorded
@@ -80,7 +81,8 @@ class Concrete(Walk):
         shown = {
             name: _text(each.value) if each.is_bound else "unbound" for name, each in held.items()
         }
-        shown |= {n: _text(v) for n, v in self._values.items() if _is_array(v) and n not in shown}
+        arrays = (pair for pair in self._values.items() if is_numpy(pair[1], "ndarray"))
+        shown |= {name: _text(array) for name, array in arrays if name not in shown}
         results = ", ".join(f"{name} = {text}" for name, text in shown.items())
         return f"{path.ending.verb} with {results}" if results else path.ending.verb
 
@@ -112,15 +114,10 @@ class Concrete(Walk):
             yield path, Held(value.operation.result_fact(lambda: facts), result)
 
 
-def _is_array(value: Any) -> bool:
-    numpy = sys.modules.get("numpy")
-    return numpy is not None and isinstance(value, numpy.ndarray)
-
-
 def _copy(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_copy, value))
-    if not _is_array(value):
+    if not is_numpy(value, "ndarray"):
         return value
     copied = deepcopy(value)
     copied.flags.writeable = value.flags.writeable
@@ -128,4 +125,4 @@ def _copy(value: Any) -> Any:
 
 
 def _text(value: Any) -> str:
-    return str(value.tolist()) if _is_array(value) else repr(value)
+    return str(value.tolist()) if is_numpy(value, "ndarray") else repr(value)

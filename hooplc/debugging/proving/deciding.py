@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 
 from cfg import Instruction
 from hoopl import Graph
-from hoopl._frozen import evolve
 from hoopl.graphs.graph import AnyGraph
 from hooplc.debugging.proving.concrete import LONGEST, Concrete, value_of
 from hooplc.debugging.proving.paths import Observed
@@ -17,7 +16,7 @@ from hooplc.debugging.proving.symbolic import Symbolic
 from hooplc.debugging.proving.terms import BitVector, Mathematical, Term
 from typeinfer.analysis.ranges.lattice import Ranges
 from typeinfer.inference.environment import Environment
-from typeinfer.ir.operation import with_operation
+from typeinfer.ir.operation import Operation, with_operation
 from typeinfer.ir.table import Context
 from typeinfer.machine.evaluator import Unmodelled
 
@@ -59,12 +58,8 @@ class Obligation(NamedTuple):
     @property
     def original(self) -> AnyGraph:
         """The node. For a rule of its expansion, it has back the checks that passes removed."""
-        if not self.rule:
-            return Graph.of_nodes([self.node])
-        checked = with_operation(
-            self.node, lambda old: evolve(old, checks=(*old.checks, *old.removed), removed=())
-        )
-        return Graph.of_nodes([checked])
+        node = with_operation(self.node, Operation.with_all_checks) if self.rule else self.node
+        return Graph.of_nodes([node])
 
 
 class Decision(NamedTuple):

@@ -4,20 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hooplc.debugging.bisecting.report import tabulated
+from attrs import frozen
+
+from hooplc.debugging.rewrites import DescribedRewrite
 
 
-class Verdict(NamedTuple):
-    """What became of one rewrite. It starts with the fields of a culprit of `bisect`."""
+@frozen
+class Verdict(DescribedRewrite):
+    """What became of one rewrite."""
 
-    rule: str
-    stage: str
-    function: str
-    filename: str
-    lineno: int
-    source: str
-    change: str
-    fact: str
     detail: str = ""
     """What each side did on the counterexample, or why there is no answer."""
     counterexample: Mapping[str, Any] | None = None
@@ -47,9 +42,7 @@ class Proof(NamedTuple):
         yield f"Of the rewrites, {self._counts()}."
         for each in self.refuted:
             values = (f"{name} = {value!r}" for name, value in (each.counterexample or {}).items())
-            yield tabulated(
-                f"refuted: {each.rule}", each, given=", ".join(values), then=each.detail
-            )
+            yield each.table(f"refuted: {each.rule}", given=", ".join(values), then=each.detail)
         if self.undecided:
             yield "\n".join(["undecided:", *self._reasons()])
         if self.proved:

@@ -20,6 +20,9 @@ KERNELS = """
 
     def double(x):
         return x * 2
+
+    def last_quarter(x, *rest, extra=0):
+        return rest[-1] // 4 + extra
 """
 SCRIPT = """
     from kernels import *
@@ -46,6 +49,13 @@ def test_bisecting_a_function(folder):
     done = folder.hooplc("bisect", "-q", "kernels.py:quarter", "--", "-40")
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("Nothing fails")
+
+
+def test_extra_arguments_are_bound_once(folder):
+    call = "kernels.py:last_quarter", "1", "2", "40", "extra=3"
+    done = folder.hooplc("bisect", "-q", "--rule=kernels.py:bad_shift", *call)
+    assert "the result is 8, but in CPython it is 13" in done.stdout
+    assert done.stdout.endswith(")(1, *(2, 40), extra=3)\n")
 
 
 def test_bisecting_a_command(folder):

@@ -40,6 +40,9 @@ def misshape(node, facts):
 
 def leave():
     raise SystemExit(0)
+
+def nested(items):
+    return {items[0]: [items / 3]}
 """
 
 
@@ -80,6 +83,7 @@ def command(folder, monkeypatch, capsys):
         pytest.param(f"k.py:ratio a={'0' * 300}", "0.0", id="longer than a file's name"),
         ("k.py:ends a.npy", "(0.0, 1.0, [0.0, 0.5, 1.0])"),
         ("k.py:ends [4,5]", "(4, 5, [4, 5])"),
+        ("k.py:nested [3.0,1.0]", "{3.0: [[1.0, 0.3333333333333333]]}"),
         ("k.py:decorated True", "1.0"),
         ("k.py:mixed False --promote", "0.5"),
     ],

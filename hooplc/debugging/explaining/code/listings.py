@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cfg import FunctionGraph, Span
 from cfg.printer import graph_lines, label_names
+from hoopl._phrases import counted
 from hooplc.debugging.explaining.code.copies import Copy, Origins
 from hooplc.debugging.explaining.code.native import Native
 from hooplc.debugging.explaining.code.optimised import Optimised, OptimisedBlock
@@ -65,7 +66,7 @@ def listings_of(study: Study, places: Places) -> list[Listing]:
         rules = [rewrite.rule for step in group for rewrite in step.rewrites]
         shared = with_fused if "fuse" in rules else shared
         rows = _apart(_graph_rows(function, study.origins) for function in functions)
-        note = f"{len(rules)} rewrite{'' if len(rules) == 1 else 's'}" if listings else "generic"
+        note = counted(len(rules), "rewrite") if listings else "generic"
         listing = _listing(name, rows, places, shared)._replace(note=note, is_graph=True)
         # A group's own stage is compared with what came before its passes.
         earlier = [each for each in listings if not each.name.startswith(f"{name}.")]

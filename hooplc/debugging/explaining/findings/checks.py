@@ -1,6 +1,7 @@
 """The run-time checks of the final graphs: which were proved needless, and why others remain."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -170,9 +171,8 @@ def check_findings(sites: Sequence[Site]) -> Iterator[Finding]:
     """The checks of each line. It is said to have none only if they have all gone."""
     lines: dict[tuple[str, int, str], list[Site]] = {}
     for site in sites:
-        lines.setdefault((site.span.filename, site.span.lineno, site.check.context), []).append(
-            site
-        )
+        key = site.span.filename, site.span.lineno, site.check.context
+        lines.setdefault(key, []).append(site)
     for (_, _, context), here in lines.items():
         left = [site for site in here if site.check.status != "removed"]
         # Calls of Python and allocations have findings of their own.
@@ -206,12 +206,12 @@ def _copies_of_checks(
     functions: Sequence[FunctionGraph], code: Emitted | None
 ) -> dict[tuple[Span, object, Check], list[_Copy]]:
     """By span, opcode and check: `a[i] += 1` has a load and a store in one place."""
-    copies: dict[tuple[Span, object, Check], list[_Copy]] = {}
+    copies: dict[tuple[Span, object, Check], list[_Copy]] = defaultdict(list)
     for node, is_in_loop, is_hot in (each for function in functions for each in _nodes(function)):
         span, value = span_of(node), applied(node)
         if isinstance(node, RequireBound):
             copy = _Copy("require", True, is_in_loop, is_hot)
-            copies.setdefault((without_recursion(span), None, _UNBOUND), []).append(copy)
+            copies[without_recursion(span), None, _UNBOUND].append(copy)
         if not value or isinstance((operation := value.operation).detail, Invocation):
             continue
         made = (*operation.checks, *(code.unlisted(operation, span) if code else ()))
@@ -219,14 +219,9 @@ def _copies_of_checks(
             if check is not checks.POLL:  # it cannot fail, and says nothing of the user's values
                 is_lacking = code is not None and code.lacks(check, operation, span)
                 is_kept = check in made and not is_lacking
-                key = (
-                    without_recursion(span),
-                    operation.opcode,
-                    _named(check, operation, is_in_loop),
-                )
-                copies.setdefault(key, []).append(
-                    _Copy(operation.name, is_kept, is_in_loop, is_hot)
-                )
+                named = _named(check, operation, is_in_loop)
+                copy = _Copy(operation.name, is_kept, is_in_loop, is_hot)
+                copies[without_recursion(span), operation.opcode, named].append(copy)
     return copies
 
 

@@ -23,7 +23,7 @@ from typeinfer.machine.primitives import Primitive
 from typeinfer.optimise.fusion import Uses
 from typeinfer.types import OWNER
 
-_Said = tuple[str, Tone, str]
+_Verdict = tuple[str, Tone, str]
 _ALLOCATIONS = (
     (owners.adopt, "makes a Python object"),
     (storage.allocate, "makes a container"),
@@ -35,11 +35,10 @@ _ALLOCATIONS = (
 def cost_findings(recording: Recording, native: Native) -> Iterator[Finding]:
     """What each expression leaves to the interpreter, and what it allocates."""
     operations: dict[Span, list[Operation]] = {}
-    for node in (
-        node for steps in recording.steps.values() for node in steps[-1].graph.graph.nodes()
-    ):
-        if value := applied(node):
-            operations.setdefault(span_of(node), []).append(value.operation)
+    for steps in recording.steps.values():
+        for node in steps[-1].graph.graph.nodes():
+            if value := applied(node):
+                operations.setdefault(span_of(node), []).append(value.operation)
     generated = {each.symbol: each for each in native.module.functions if _is_generated(each)}
     found: dict[tuple[Span, Signature | None, object], list[ir.Block]] = {}
     for block, each in native.instructions():
@@ -64,7 +63,7 @@ def container_findings(recording: Recording, native: Native) -> Iterator[Finding
     """Whether each container that the program makes is unboxed, and if not, why."""
     unboxing = native.module.unboxing
     for span, verdict in unboxing.verdicts if unboxing else ():
-        said: _Said = "unboxed", "good", f"is a native {verdict}"
+        said: _Verdict = "unboxed", "good", f"is a native {verdict}"
         if isinstance(verdict, Escape):
             where = f" ({place_of(verdict.span, span)})" if verdict.span.lineno else ""
             said = "not unboxed", "warn", f"stays a Python object: {verdict.reason}{where}"
@@ -75,12 +74,12 @@ def container_findings(recording: Recording, native: Native) -> Iterator[Finding
 def _costs_of(
     instruction: ir.Instruction, generated: Mapping[str, ir.Function]
 ) -> Iterator[object]:
-    """The dear routine that an instruction calls, or `STACK` for an array there. A call of a
+    """The costly routine that an instruction calls, or `STACK` for an array there. A call of a
     function that the compiler wrote, such as a constructor, has that function's costs."""
     if instruction.primitive is Primitive.STACK and instruction.results[0].type is OWNER:
         yield Primitive.STACK
-    dear = (routines.call_object, *(routine for routine, _ in _ALLOCATIONS))
-    yield from (routine for routine in dear if instruction.detail is routine)
+    costly = (routines.call_object, *(routine for routine, _ in _ALLOCATIONS))
+    yield from (routine for routine in costly if instruction.detail is routine)
     if type(instruction.detail) is NativeFunction and instruction.detail.symbol in generated:
         others = dict(generated)
         callee = others.pop(instruction.detail.symbol)
@@ -92,7 +91,7 @@ def _is_generated(function: ir.Function) -> bool:
     return is_generated(function.blocks[0].terminator.span.frames()[0])
 
 
-def _call(operations: list[Operation], *, is_usual: bool, is_repeated: bool) -> _Said | None:
+def _call(operations: list[Operation], *, is_usual: bool, is_repeated: bool) -> _Verdict | None:
     calls = [each.meaning for each in operations if type(each.meaning) is PythonCall]
     if not operations or (not is_usual and calls):
         return None  # a `raise`, a handler, or a container's own slow path
@@ -105,7 +104,7 @@ def _call(operations: list[Operation], *, is_usual: bool, is_repeated: bool) -> 
     return ("interpreter in a loop", "bad", text) if is_repeated else ("interpreter", "plain", text)
 
 
-def _allocation(cost: object, operations: list[Operation], *, is_repeated: bool) -> _Said | None:
+def _allocation(cost: object, operations: list[Operation], *, is_repeated: bool) -> _Verdict | None:
     if cost is Primitive.STACK:
         return "no allocation", "good", "keeps its array on the stack"
     if cost in (owners.allocate, owners.reallocate) and not any(

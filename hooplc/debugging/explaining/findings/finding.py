@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from cfg import Span
+from hoopl._phrases import counted
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import excerpt, is_generated
 from typeinfer.ir.table import Signature
@@ -83,7 +84,7 @@ def tally(findings: Sequence[Finding]) -> list[tuple[str, Tone]]:
     """How many there are of the findings that matter most, in words."""
     counts = Counter((each.kind, each.tone) for each in findings)
     return [
-        (f"{count} {one if count == 1 else many}", tone)
-        for (kind, tone), (one, many) in _TALLIED.items()
+        (counted(count, *nouns), tone)
+        for (kind, tone), nouns in _TALLIED.items()
         if (count := counts[kind, tone])
     ]

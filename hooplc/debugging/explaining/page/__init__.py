@@ -2,7 +2,7 @@
 
 from hoopl.page.document import page
 from hoopl.page.drawing import Drawing, draw
-from hoopl.page.visits import Section, View, tour_of
+from hoopl.page.visits import GraphView, Section, view_of_pass
 from hooplc.debugging.explaining.code.listings import listings_of
 from hooplc.debugging.explaining.findings.finding import tally
 from hooplc.debugging.explaining.page.wording import FunctionWording
@@ -20,7 +20,7 @@ def page_of(study: Study) -> str:
     places = Places(function.span for function in recording.translated)
     joins, summary = joins_of(recording), recording.summary()
     faults = faults_of(recording.error)
-    graphs, tours, sections = [], [], []
+    graphs, passes, sections = [], [], []
     for signature, steps in recording.steps.items():
         prefix = f"{signature}: " if len(recording.steps) > 1 else ""
         for before, step in zip([None, *steps], steps, strict=False):
@@ -30,7 +30,7 @@ def page_of(study: Study) -> str:
                 failed, copies = joins.get(signature, ()), study.origins.copies_in(function)
                 wording = FunctionWording(function, places, solution, failed, copies, faults)
                 drawing = draw(function.graph, [function.entry], wording)[0]
-                graphs.append(View(name, _with_stand_ins(drawing, places)))
+                graphs.append(GraphView(name, _with_stand_ins(drawing, places)))
             if step.rewrites:
                 wording = FunctionWording((before or step).graph, places)
                 sections.append(Section(name, "good", list(map(wording.change, step.rewrites))))
@@ -38,7 +38,7 @@ def page_of(study: Study) -> str:
                 # A stage may run a pass on a piece of the graph, which is no function.
                 if trace.visits and function.entry in trace.graph.blocks:
                     wording = FunctionWording(function.with_graph(trace.graph), places)
-                    tours.append(tour_of(trace, wording, prefix + trace.stage))
+                    passes.append(view_of_pass(trace, wording, prefix + trace.stage))
     data = {
         "summary": summary,
         "joins": [str(join) for each in joins.values() for join in each],
@@ -47,7 +47,7 @@ def page_of(study: Study) -> str:
         "sources": sources_of(study, places),
         "listings": listings_of(study, places),
         "graphs": graphs,
-        "tours": tours,
+        "passes": passes,
         "rewrites": sections,
         "checks": [
             {**check._asdict(), "keys": places.keys(span)} for check, span, *_ in study.sites

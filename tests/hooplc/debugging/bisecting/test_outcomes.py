@@ -1,4 +1,5 @@
 import pickle
+from collections import deque
 
 import numpy as np
 import pytest
@@ -25,6 +26,8 @@ def compared(got, want):
         lambda: np.array([[]], object),
         lambda: (1, [2.5, None], range(3), lambda: 0),
         lambda: 10**5000,
+        lambda: (items := [1], items.append(items)),
+        lambda: {1: deque([np.zeros(2, "M8[s]")]), object(): {0.5}},
     ],
 )
 def test_equal_results(make):
@@ -43,8 +46,23 @@ def test_equal_results(make):
         (np.array([[0.0, -0.0]]), np.zeros((1, 2)), "the result[0, 1] is np.float64(-0.0)", True),
         (np.ones(2, ">i4"), np.ones(2, "i4"), "the dtype of the result is >i4, but", False),
         (np.ones(2), np.ones(3), "the result is float64 of shape (2,), but", False),
+        ({1: np.ones(1) + 1e-15}, {1: np.ones(1)}, "the result.items()[0][1][0] is np.", True),
+        ({1: 0, 2: 0}, {2: 0, 1: 0}, "the result.items()[0][0] is 1, but", False),
+        (
+            deque([np.eye(1, 2000, 999)]),
+            deque([np.zeros((1, 2000))]),
+            "the result[0][0, 999]",
+            False,
+        ),
+        (np.full(1, 1 + 1e-12, "f8,f8"), np.ones(1, "f8,f8"), "the result is", False),
     ],
 )
 def test_different_results(got, want, detail, is_slight):
     found = compared(got, want)
     assert found[0].startswith(detail) and found[1] == is_slight
+
+
+def test_the_order_of_a_set_is_no_difference():
+    one, other = {0, 8}, {8}
+    other.add(0)
+    assert list(one) != list(other) and compared(one, other) == ("", False)

@@ -297,8 +297,9 @@ def test_bad_input_is_named(monkeypatch):
         hooplc.prove(function, int)
     with pytest.raises(TypeError, match="give a sample value"):
         hooplc.prove(function, (list,))
-    with pytest.raises(ValueError, match="timeout"):
-        hooplc.prove(function, (int,), timeout=0)
+    for timeout in 0, None:
+        with pytest.raises(ValueError, match="timeout"):
+            hooplc.prove(function, (int,), timeout=timeout)
     with pytest.raises(hooplc.CompileError):
         hooplc.prove(one_liner("x + None if x else y", "x"), (int,))
     monkeypatch.setitem(sys.modules, "z3", None)

@@ -10,6 +10,7 @@ from typing import Any
 
 from cfg import CompileError
 from hoopl._frames import drop_our_frames
+from hoopl._phrases import counted
 from hooplc.compiling.compilation import Compilation
 from hooplc.dispatch.binding import parameters_of
 from hooplc.dispatch.options import Options
@@ -47,10 +48,10 @@ def c_function(
         types, checked = declared_by(function, types, result, checked)
     kinds = tuple(each if isinstance(each, Pointer) else scalar(each) for each in types)
     if len(kinds) != (count := len(parameters_of(function))):
-        has = f"{function.__name__} has {count} {'parameter' if count == 1 else 'parameters'}"
+        has = f"{function.__name__} has {counted(count, 'parameter')}"
         raise TypeError(f"{has}, so it needs as many types, not {len(kinds)}")
     for kind in kinds:
-        if not _is_cs(kind) or (packed and c_type(kind) is not ctypes.c_double):
+        if not _is_c_type(kind) or (packed and c_type(kind) is not ctypes.c_double):
             raise TypeError(f"a {'packed ' if packed else ''}C function cannot take {kind}")
 
     failures = _Failures(function.__name__, count)
@@ -85,12 +86,12 @@ def _compiled(
     if compilation.result_type is None:
         typed = exclusively(lambda: only_typed(function, kinds, options))
     result = typed.result_type and untagged(typed.result_type)
-    if not result or not (_is_cs(result) or result == NONE):
+    if not result or not (_is_c_type(result) or result == NONE):
         refuse_result("c_function", typed, "a real number, a pointer or None")
     return compilation, result
 
 
-def _is_cs(kind: Type) -> bool:
+def _is_c_type(kind: Type) -> bool:
     return isinstance(kind, Pointer) or (isinstance(kind, Scalar) and kind.kind in "biuf")
 
 

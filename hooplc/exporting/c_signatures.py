@@ -10,13 +10,13 @@ from hooplc.dispatch.options import Options
 from hooplc.foreign.pointers import type_for
 from hooplc.foreign.prototypes import code_of
 from hooplc.signatures import types as declared
-from hooplc.signatures.casts import compilers_type
+from hooplc.signatures.casts import compiler_type
 from hooplc.signatures.declarations import declarations_for
 from lower.boundary.c_types import c_type
-from typeinfer.types import PYTHON_SCALARS, Scalar
+from typeinfer.types import PYTHON_SCALARS, Scalar, Type
 from typeinfer.types.pointers import VOID_POINTER, Pointer
 
-_PYTHONS = {kind.twin: kind for kind in PYTHON_SCALARS.values()}
+_PYTHON_TWINS = {kind.twin: kind for kind in PYTHON_SCALARS.values()}
 
 
 def declared_by(
@@ -26,6 +26,8 @@ def declared_by(
     if len(types) == 1 and isinstance(types[0], str | declared.Signature):
         signature = declared.as_signature(types[0])
         types, result = signature.args, result or signature.return_type
+    if not isinstance(result, type | declared.Type | Type | None):
+        result = declared.as_type(result)
     if isinstance(returns := _type_for(result), Scalar | type):
         as_declared = {RETURN: returns.dtype if isinstance(returns, Scalar) else returns}
         declarations = declarations_for(function, [], as_declared, extending=options.declared)
@@ -35,20 +37,19 @@ def declared_by(
 
 def prototype_for(signature: declared.Signature) -> Any:
     """The ctypes class of the functions that have this signature."""
-    return ctypes.CFUNCTYPE(
-        *(c_type(_type_for(x)) for x in (signature.return_type, *signature.args))
-    )
+    kinds = map(_type_for, (signature.return_type, *signature.args))
+    return ctypes.CFUNCTYPE(*map(c_type, kinds))
 
 
 def _type_for(spelling: Any) -> Any:
     """Python's numbers stand for C's widest, as they do in a ctypes callback."""
     if isinstance(spelling, declared.CPointer) or spelling is declared.voidptr:
-        item = compilers_type(getattr(spelling, "dtype", spelling))
+        item = compiler_type(getattr(spelling, "dtype", spelling))
         return Pointer(item) if type(item) is Scalar and item.kind != "c" else VOID_POINTER
     if isinstance(spelling, declared.Scalar):
-        kind: Any = compilers_type(spelling)
+        kind: Any = compiler_type(spelling)
     elif isinstance(spelling, type) and issubclass(spelling, ctypes.c_int.__mro__[-2]):
         kind = type_for(code_of(spelling)) or spelling
     else:
         return spelling
-    return _PYTHONS.get(kind, kind)
+    return _PYTHON_TWINS.get(kind, kind)

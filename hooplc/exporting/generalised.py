@@ -15,8 +15,8 @@ from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
 from hooplc.exporting.kernels import function_and_options
 from hooplc.exporting.loops import over_cores
-from hooplc.exporting.protocols import as_input, checked_outputs, copy_to, wrapped
-from hooplc.exporting.ufuncs import Ufunc, Variant, signatures_in
+from hooplc.exporting.protocols import as_input, checked_order, checked_outputs, copy_to, wrapped
+from hooplc.exporting.ufuncs import OPTIONS, Ufunc, Variant, signatures_in
 from hooplc.signatures.types import Array, Signature, as_dtype
 
 Core = tuple[str, ...]
@@ -46,9 +46,9 @@ def guvectorize(*declared: Any, writable_args: Sequence[int | str] = (), **optio
 
 
 def _decorate(
-    options: dict[str, Any], recipe: tuple[Any, ...], function: Callable[..., Any]
+    options: dict[str, Any], arguments: tuple[Any, ...], function: Callable[..., Any]
 ) -> "Generalised":
-    return Generalised(*function_and_options("guvectorize", function, options), *recipe)
+    return Generalised(*function_and_options("guvectorize", function, options), *arguments)
 
 
 def _cores_in(layout: str) -> list[list[Core]]:
@@ -103,6 +103,8 @@ class Generalised(Ufunc):
         if len(arguments) < self.nin:
             given = f"but {len(arguments)} were given"
             raise TypeError(f"{self.__name__}() takes at least {self.nin} arguments {given}")
+        if unknown := options.keys() - OPTIONS - {"axes", "axis", "keepdims"}:
+            raise TypeError(f"{self.__name__}() takes no keyword argument {min(unknown)!r}")
         inputs = self._with_outputs(arguments, options)
         return self._dispatch("__call__", self._call, inputs, options)
 
@@ -138,13 +140,14 @@ class Generalised(Ufunc):
             core = [lengths[name] for name in self._cores[at]] or [1] * len(places[at])
             result = target
             if target is None or target.dtype != own:
-                result = _allocated((*shape, *core), places[at], own, order)
+                result = _allocated((*shape, *core), places[at], own, checked_order(order))
                 if target is not None:  # the kernel may read it, or leave part of it
                     copy_to(result, target)
             results.append(result)
-            operands[at] = self._with_core_last(at, result, places[at]).reshape(
-                *shape, *core or [1]
-            )
+            moved = self._with_core_last(at, result, places[at])
+            if moved.shape != (wanted := (*shape, *core)) and self._dry_run is None:
+                raise ValueError(f"{self.__name__}: out has the shape {moved.shape}, not {wanted}")
+            operands[at] = moved if self._cores[at] else moved.reshape(*shape, 1)
         self._run_over(kernel, operands, shape)
         for target, result in zip(targets, results, strict=True):
             copy_to(target, result)
@@ -210,7 +213,7 @@ class Generalised(Ufunc):
                 continue
             loops[at] = each.shape[: (split := each.ndim - len(places[at]))]
             for name, length in zip(self._cores[at], each.shape[split:], strict=False):
-                if lengths.setdefault(name, length) != length and self._withheld is None:
+                if lengths.setdefault(name, length) != length and self._dry_run is None:
                     raise ValueError(
                         f"{self.__name__}: operand {at} has a mismatch in its core dimension "
                         f"{name} of {self.signature}: {length} is different from {lengths[name]}"
@@ -225,9 +228,8 @@ class Generalised(Ufunc):
     def _run_over(self, kernel: JitFunction, operands: list[Any], shape: tuple[int, ...]) -> None:
         for at, core in enumerate(self._cores):
             each = operands[at]
-            if at >= self.nin:
-                each = each if core else each.reshape(*shape, 1)  # whatever `keepdims` left
-            elif each.shape != (whole := shape + each.shape[each.ndim - len(core) :]):
+            whole = shape + each.shape[each.ndim - len(core) :]
+            if at < self.nin and each.shape != whole:
                 each = np.broadcast_to(each, whole)
             operands[at] = each[..., None] if at in self._boxed[kernel] else each
         plan, arguments = over_cores(operands, shape)
@@ -238,7 +240,7 @@ def _allocated(shape: tuple[int, ...], axes: Axes, dtype: Any, order: Any) -> An
     """An output whose last axes are moved to these places. Each core is one block of memory."""
     places = normalize_axis_tuple(axes, len(shape))
     moved = np.moveaxis(np.empty(shape, dtype), range(-len(axes), 0), places)
-    return np.empty(moved.shape, dtype, order) if order in ("C", "F") else moved
+    return np.empty(moved.shape, dtype, order) if order else moved
 
 
 def _apart_from(targets: Sequence[Any], array: Any) -> Any:

@@ -1,16 +1,15 @@
-"""The loops that apply a ufunc's kernel over arrays. They are Python, compiled like any other."""
+"""The loop nests that apply a ufunc's kernel over arrays, written out as Python."""
 
-import linecache
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, product
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
-from zlib import crc32
 
 import numpy as np
 
 from hoopl._prange import prange
+from hooplc._code import compile_with_source
 from hooplc.dispatch.binding import parameters_of
 from hooplc.dispatch.function import JitFunction
 
@@ -82,10 +81,8 @@ def loop_for(plan: Plan, kernel: JitFunction, *, is_parallel: bool) -> FunctionT
     """A Python function that runs this loop nest, and calls the kernel in it."""
     keywords = parameters_of(kernel.py_func)[kernel.py_func.__code__.co_argcount :]
     text = _text_of(plan, keywords, is_parallel)
-    filename = f"<vectorize {crc32(text.encode()):08x}>"
-    linecache.cache[filename] = len(text), None, text.splitlines(keepends=True), filename
     namespace: dict[str, Any] = {"function": kernel, "prange": prange}
-    exec(compile(text, filename, "exec"), namespace)
+    exec(compile_with_source(text, "vectorize"), namespace)
     loop: FunctionType = namespace["vectorized"]
     return loop
 
@@ -112,47 +109,3 @@ def _text_of(plan: Plan, keywords: Sequence[str], is_parallel: bool) -> str:
     ]
     nest = "".join(f"{'    ' * depth}{line}\n" for depth, line in enumerate(lines))
     return f"{nest}    return {(outputs or parameters[::-1])[0]}\n"  # for a test of `bisect`
-
-
-# The loops of a ufunc's methods. Arrays of three axes are worked along the middle one.
-
-
-def fold(kernel: Kernel, totals: Any, items: Any, chosen: Any) -> None:
-    """Combine each line's items, or those that are chosen, with its total."""
-    for i in range(items.shape[0]):
-        if items.shape[2] == 1:  # the total stays in a register
-            total = totals[i, 0]
-            for j in range(items.shape[1]):
-                if chosen is None or chosen[i, j, 0]:
-                    total = totals.dtype.type(kernel(total, items[i, j, 0]))
-            totals[i, 0] = total
-            continue
-        for j in range(items.shape[1]):
-            for k in range(items.shape[2]):
-                if chosen is None or chosen[i, j, k]:
-                    totals[i, k] = totals.dtype.type(kernel(totals[i, k], items[i, j, k]))
-
-
-def scan(kernel: Kernel, totals: Any, items: Any) -> None:
-    """Fill in the running totals that follow each line's first."""
-    for i in range(items.shape[0]):
-        for j in range(1, items.shape[1]):
-            for k in range(items.shape[2]):
-                totals[i, j, k] = totals.dtype.type(kernel(totals[i, j - 1, k], items[i, j, k]))
-
-
-def fold_runs(kernel: Kernel, totals: Any, items: Any, bounds: Any) -> None:
-    """Combine the items between two bounds with a total, which holds the first of them."""
-    for i in range(items.shape[0]):
-        for run in range(totals.shape[1]):
-            for j in range(bounds[run] + 1, bounds[run + 1]):
-                for k in range(items.shape[2]):
-                    totals[i, run, k] = totals.dtype.type(kernel(totals[i, run, k], items[i, j, k]))
-
-
-def scatter(kernel: Kernel, target: Any, positions: Any, others: Any) -> None:
-    """Update the item at each position in turn."""
-    for i in range(len(positions)):
-        old = target.flat[positions[i]]
-        new = kernel(old) if others is None else kernel(old, others[i])
-        target.flat[positions[i]] = target.dtype.type(new)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from hooplc.dispatch.function import JitFunction
-from hooplc.exporting import loops
+from hooplc.exporting import method_loops
 from hooplc.exporting.kernels import Result
 from hooplc.exporting.protocols import as_input, checked_outputs, copy_to, wrapped
 from hooplc.exporting.ufuncs import Ufunc
@@ -89,7 +89,7 @@ class WithMethods(Ufunc):
             raise ValueError(f"zero-size array to {operation} which has no identity")
         else:
             totals[...], items = items[:, 0], items[:, 1:]
-        self._run(loops.fold, kernel, totals, items, chosen)
+        self._run(method_loops.fold, kernel, totals, items, chosen)
         totals = totals.reshape([1 if at in axes else n for at, n in enumerate(array.shape)])
         return _delivered(totals if keepdims else totals.squeeze(tuple(axes)), out, given)
 
@@ -100,7 +100,7 @@ class WithMethods(Ufunc):
         items = _lines(array, [_one_axis("accumulate", axis, array)])
         totals = np.zeros(items.shape, dtype)
         totals[:, :1] = items[:, :1]
-        self._run(loops.scan, kernel, totals, items)
+        self._run(method_loops.scan, kernel, totals, items)
         return _delivered(totals.reshape(array.shape), out, given)
 
     def _reduceat(
@@ -113,7 +113,7 @@ class WithMethods(Ufunc):
             place = f"{self.__name__}.reduceat [0, {length})"
             raise IndexError(f"index {outside[0]} out-of-bounds in {place}")
         totals = items[:, bounds[:-1]].astype(dtype, order="C")
-        self._run(loops.fold_runs, kernel, totals, items, bounds)
+        self._run(method_loops.fold_runs, kernel, totals, items, bounds)
         shape = *array.shape[:axis], len(bounds) - 1, *array.shape[axis + 1 :]
         return _delivered(totals.reshape(shape), out, given)
 
@@ -138,7 +138,7 @@ class WithMethods(Ufunc):
             for x in given[: len(others)]
         )
         operands: list[Any] = [np.broadcast_to(each, positions.shape).flatten() for each in strong]
-        self._run(loops.scatter, kernel, target, positions.ravel(), *(operands or [None]))
+        self._run(method_loops.scatter, kernel, target, positions.ravel(), *(operands or [None]))
 
     def _require_inputs(self, method: str, count: int) -> tuple[Any, ...]:
         """The defaults of the parameters that follow so many."""

@@ -1,7 +1,7 @@
 """NumPy's rules for the operands of any ufunc: overrides, dtypes, outputs and subclasses."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -47,6 +47,11 @@ def as_input(value: Any) -> Any:
     return np.asarray(value) if is_array_like and not isinstance(value, type) else value
 
 
+def is_beyond_int64(value: object) -> bool:
+    """Whether it is a Python `int` to which NumPy gives another dtype than to most."""
+    return type(value) is int and not -(2**63) <= value < 2**63
+
+
 def takes(dtypes: Dtypes, inputs: Sequence[Any], casting: Any) -> bool:
     """Whether a loop's inputs can be given these. A Python number gives way to an array's kind."""
     ranks = [_RANKS.get(x.dtype.kind, 4) for x in inputs if hasattr(x, "dtype")]
@@ -80,6 +85,13 @@ def checked_outputs(given: Sequence[Any], dtypes: Dtypes, casting: Any) -> list[
         if not np.can_cast(dtype, target.dtype, casting):
             raise TypeError(f"cannot cast the result from {dtype} to out's {target.dtype}")
     return [None if each is None else np.asarray(each) for each in given or [None] * len(dtypes)]
+
+
+def checked_order(order: object) -> Literal["C", "F"] | None:
+    """The layout that `order=` asks for, or None if it leaves that to the operands."""
+    if order not in ("C", "F", "A", "K", None):
+        raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K', not {order!r}")
+    return "C" if order == "C" else "F" if order == "F" else None
 
 
 def copy_to(target: Any, computed: Any, where: Any = True) -> None:

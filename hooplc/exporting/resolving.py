@@ -4,6 +4,7 @@ One on numbers is a call of the kernel. Any other goes through the interpreter t
 loops, and a dry run on samples gives its type.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,8 @@ def resolve_call(ufunc: Ufunc, request: Request) -> Operation:
     if ufunc.signature or not are_numbers or {"dtype", "where"} & set(request.keywords):
         return _through_python(ufunc, "__call__", request, request.facts)
     if not read(getattr, ufunc, "_variants"):
-        plain = Request(
-            request.context, read(getattr, ufunc, "_scalar"), request.facts, request.keywords
-        )
+        scalar = read(getattr, ufunc, "_scalar")
+        plain = Request(request.context, scalar, request.facts, request.keywords)
         return request.context.table.resolve(plain)
     if request.keywords or len(request.types) != ufunc.nin:
         return _through_python(ufunc, "__call__", request, request.facts)
@@ -63,9 +63,11 @@ def resolve_member(ufunc: Ufunc, request: Request) -> Operation | None:
     return _through_python(ufunc, member.name, request, request.facts[1:])
 
 
-def _through_python(ufunc: Ufunc, method: str, request: Request, facts: Any) -> Operation:
+def _through_python(
+    ufunc: Ufunc, method: str, request: Request, facts: Sequence[Fact]
+) -> Operation:
     # Its result type may be left from a compile that was not recorded.
-    depend_on(read(getattr, ufunc, "_scalar"), read(getattr, ufunc, "_recipe"))
+    depend_on(read(getattr, ufunc, "_scalar"), read(getattr, ufunc, "_arguments"))
     if any(isinstance(fact.type, Object) for fact in facts):
         return dynamic(request)
     call = by_position(getattr(ufunc._dry()[0], method), request.keywords)

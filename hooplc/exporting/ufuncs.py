@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import update_wrapper
 from importlib import import_module
 from types import FunctionType
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Variant(NamedTuple):
         return all(dtypes[min(at, len(dtypes) - 1)] == dtype for at, dtype in wanted)
 
 
+OPTIONS = frozenset({"casting", "dtype", "order", "out", "signature", "subok"})
+"""Those that a call of either kind takes."""
 LoopCall = tuple[JitFunction, Sequence[Any]]
 
 
@@ -43,18 +45,18 @@ class Ufunc(SelfResolving):
     signature: str | None = None
     identity: Any = None
 
-    def __init__(self, function: FunctionType, options: Options, *recipe: Any) -> None:
+    def __init__(self, function: FunctionType, options: Options, *others: Any) -> None:
         update_wrapper(self, function, updated=())
         self.py_func = function
         """The kernel as it was written."""
         self._scalar = JitFunction(function, options)
-        self._recipe = recipe
+        self._arguments = others
         """The rest of the subclass's arguments."""
         self._variants: tuple[Variant, ...] = ()
         """One for each signature."""
         self._loops: dict[tuple[Plan | Kernel, JitFunction], JitFunction] = {}
         self._runs_as_python = False
-        self._withheld: list[LoopCall] | None = None
+        self._dry_run: list[LoopCall] | None = None
         """In a dry run, the loops that would have run."""
 
     @property
@@ -119,6 +121,8 @@ class Ufunc(SelfResolving):
         """
         asked = [None] * self.nin + [dtype] * self.nout if signature is None else signature
         asked = asked.replace("->", "") if isinstance(asked, str) else asked
+        if len(asked) != self.nargs:
+            raise ValueError(f"signature needs a dtype or None for each of {self.nargs} operands")
         wanted = [(at, np.dtype(each)) for at, each in enumerate(asked) if each is not None]
         offered = [each for each in self._variants if each.has(wanted)]
         strict = ("no", "equiv")
@@ -136,8 +140,8 @@ class Ufunc(SelfResolving):
             self._loops[loop, kernel] = exclusively(lambda: _compiled(loop, kernel))
         jitted = self._loops[loop, kernel]
         arguments = arguments if isinstance(loop, Plan) else (kernel, *arguments)
-        if self._withheld is not None:
-            self._withheld.append((jitted, arguments))
+        if self._dry_run is not None:
+            self._dry_run.append((jitted, arguments))
         else:
             (jitted.py_func if self._runs_as_python else jitted)(*arguments)
 
@@ -150,17 +154,17 @@ class Ufunc(SelfResolving):
     def _dry(self) -> tuple[Self, list[LoopCall]]:
         """A twin that does all but run its loops, and the list in which it puts them."""
         twin = object.__new__(type(self))
-        withheld: list[LoopCall] = []
-        vars(twin).update(vars(self), _withheld=withheld)
-        return twin, withheld
+        calls: list[LoopCall] = []
+        vars(twin).update(vars(self), _dry_run=calls)
+        return twin, calls
 
     def _loop_for(self, arguments: Sequence[Any], options: Options) -> LoopCall:
         """The first loop that a call would run under these options, for `bisect` and `explain`."""
-        twin, withheld = type(self)(self.py_func, options, *self._recipe)._dry()
+        twin, calls = type(self)(self.py_func, options, *self._arguments)._dry()
         twin(*arguments)
-        if not withheld:
+        if not calls:
             raise ValueError(f"{self.__name__} runs no loop for these arguments; pass it arrays")
-        return withheld[0]
+        return calls[0]
 
     @abstractmethod
     def __call__(self, /, *arguments: Any, **options: Any) -> Any: ...
@@ -177,14 +181,14 @@ class Ufunc(SelfResolving):
 
         if is_importable(self):
             return self.__qualname__
-        return object.__new__, (type(self),), (self._scalar, self._recipe)
+        return object.__new__, (type(self),), (self._scalar, self._arguments)
 
     def __setstate__(self, state: tuple[JitFunction, tuple[Any, ...]]) -> None:
-        scalar, recipe = state
+        scalar, arguments = state
         # A worker is sent it with every task. The kernel arrives once, and keeps what it compiled.
-        if recipe not in (arrived := vars(scalar).setdefault("_ufuncs", {})):
-            arrived[recipe] = type(self)(scalar.py_func, scalar._options, *recipe)
-        vars(self).update(vars(arrived[recipe]))
+        if arguments not in (arrived := vars(scalar).setdefault("_ufuncs", {})):
+            arrived[arguments] = type(self)(scalar.py_func, scalar._options, *arguments)
+        vars(self).update(vars(arrived[arguments]))
 
     @property
     def _twin(self) -> Any:
@@ -199,8 +203,8 @@ def _compiled(loop: Plan | Kernel, kernel: JitFunction) -> JitFunction:
     options = kernel._options
     if isinstance(loop, Plan):
         loop = loop_for(loop, kernel, is_parallel=options.parallel)
-    plain = {"rules": (), "pipeline": None, "tables": (), "declared": None, "parallel": False}
-    return JitFunction(loop, options._replace(**plain))  # type: ignore[arg-type]
+    plain = options._replace(rules=(), pipeline=None, tables=(), declared=None, parallel=False)
+    return JitFunction(cast(FunctionType, loop), plain)
 
 
 def signatures_in(given: Any) -> tuple[Signature, ...]:
@@ -209,7 +213,7 @@ def signatures_in(given: Any) -> tuple[Signature, ...]:
     def parsed(spelling: Any) -> Signature:
         if not (isinstance(spelling, str) and "->" in spelling):
             return as_signature(spelling)
-        inputs, outputs = ([from_dtype(code) for code in side] for side in spelling.split("->"))
+        inputs, outputs = ([from_dtype(code) for code in side] for side in spelling.split("->", 1))
         return Signature(outputs[0] if len(outputs) == 1 else Tuple(outputs), inputs)
 
     is_one = isinstance(given, tuple) and given and isinstance(given[0], Type)

@@ -21,12 +21,19 @@ from hooplc.dispatch.threads import exclusively
 from hooplc.exporting.kernels import Result, function_and_options, result_of
 from hooplc.exporting.loops import Plan, order_of, over_items
 from hooplc.exporting.methods import WithMethods
-from hooplc.exporting.protocols import as_input, checked_outputs, converted, copy_to, wrapped
-from hooplc.exporting.ufuncs import Variant, signatures_in
+from hooplc.exporting.protocols import (
+    as_input,
+    checked_order,
+    checked_outputs,
+    converted,
+    copy_to,
+    is_beyond_int64,
+    wrapped,
+)
+from hooplc.exporting.ufuncs import OPTIONS, Variant, signatures_in
 from hooplc.signatures.declarations import declarations_for
 from hooplc.signatures.types import BaseTuple, Scalar, Signature, as_dtype
 
-_OPTIONS = frozenset({"casting", "dtype", "order", "out", "signature", "subok", "where"})
 _PLAIN = frozenset({bool, complex, float, int, np.ndarray})
 _HAVE_DTYPES = np.ndarray, np.timedelta64
 
@@ -42,9 +49,8 @@ def vectorize(function: Any = None, /, *, identity: Any = None, **options: Any) 
     if callable(function):
         return _decorate((), identity, options, function)
     checked_options(**options)
-    return partial(
-        _decorate, () if function is None else signatures_in(function), identity, options
-    )
+    signatures = () if function is None else signatures_in(function)
+    return partial(_decorate, signatures, identity, options)
 
 
 def _decorate(
@@ -73,9 +79,9 @@ class Vectorized(WithMethods):
         super().__init__(function, options, signatures, identity)
         self.nin, self._is_reorderable = len(parameters), identity is not None
         self.identity = None if isinstance(identity, str) else identity
-        self._option_names = _OPTIONS.difference(parameters)
+        self._option_names = (OPTIONS | {"where"}).difference(parameters)
         self._bind = forwarder(function, lambda *values: values)
-        self._plain_calls: dict[tuple[object, ...], _PlainCall] = {}
+        self._fast_paths: dict[tuple[object, ...], _FastPath] = {}
         self._results: dict[tuple[object, ...], Result] = {}
         self._variants = tuple(_variant(function, options, each) for each in signatures)
 
@@ -90,9 +96,9 @@ class Vectorized(WithMethods):
         return next((len(each.dtypes) for each in self._results.values()), 1)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        if not keywords and (known := self._plain_calls.get(_kinds_of(arguments))):
+        if not keywords and (known := self._fast_paths.get(_kinds_of(arguments))):
             try:
-                if (result := self._call_plainly(known, arguments)) is not None:
+                if (result := self._call_fast(known, arguments)) is not None:
                     return result
             except BaseException as error:
                 drop_our_frames(error)
@@ -104,11 +110,13 @@ class Vectorized(WithMethods):
             inputs = self._with_outputs(arguments, options)
         return self._dispatch("__call__", self._call, inputs, options)
 
-    def _call_plainly(self, known: "_PlainCall", arguments: Sequence[Any]) -> Any:
-        """The quick way, for numbers and dense arrays of one shape. None for any others."""
+    def _call_fast(self, known: "_FastPath", arguments: Sequence[Any]) -> Any:
+        """The fast path, for numbers and dense arrays of one shape. None for any others."""
         shape, passed = None, []
         for value, convert in zip(arguments, known.conversions, strict=True):
             if type(value) is not np.ndarray:
+                if convert and is_beyond_int64(value):  # which may choose another signature
+                    return None
                 passed.append(convert(value) if convert else value)
             elif value.ndim and shape in (None, value.shape) and value.flags.c_contiguous:
                 shape = value.shape
@@ -124,9 +132,9 @@ class Vectorized(WithMethods):
         return out
 
     def _remember(self, given: Sequence[Any]) -> None:
-        """Prepare the quick way for calls like this one, if its operands are plain."""
+        """Prepare the fast path for calls like this one, if its operands are plain."""
         is_plain = all(type(x) in _PLAIN or isinstance(x, np.number | np.bool_) for x in given)
-        if not is_plain or has_varargs(self.py_func):
+        if not is_plain or has_varargs(self.py_func) or any(map(is_beyond_int64, given)):
             return
         kernel, inputs, (dtypes, is_tuple) = self._typed(given, None)
         conversions = [
@@ -135,17 +143,17 @@ class Vectorized(WithMethods):
         ]
         plan = Plan(1, tuple((0,) if type(x) is np.ndarray else None for x in given), 1)
         if not is_tuple and dtypes[0].kind not in "Mm":
-            self._plain_calls[_kinds_of(given)] = _PlainCall(kernel, conversions, dtypes[0], plan)
+            self._fast_paths[_kinds_of(given)] = _FastPath(kernel, conversions, dtypes[0], plan)
 
     def _call(self, *given: Any, **options: Any) -> Any:
         inputs = [as_input(value) for value in given]
         if not (options or self._variants or np.ndarray in map(type, inputs)):
-            return self._scalar._bound(*inputs) if self._withheld is None else None
+            return self._scalar._bound(*inputs) if self._dry_run is None else None
         if sys.is_finalizing():
             return self._in_python(inputs, options.get("out", ()))
         is_for_subclasses, out = options.pop("subok", True), options.get("out", ())
         results, is_tuple = self._over_arrays(inputs, **options)
-        if not options and _kinds_of(given) not in self._plain_calls:
+        if not options and _kinds_of(given) not in self._fast_paths:
             self._remember(given)
         sources = given if is_for_subclasses else ()
         finished = [
@@ -175,10 +183,8 @@ class Vectorized(WithMethods):
         shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
         if wrong := [each.shape for each in targets if each is not None and each.shape != shape]:
             raise ValueError(f"out has the shape {wrong[0]}, and the result has {shape}")
-        if order not in ("C", "F", "A", "K", None):
-            raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K', not {order!r}")
 
-        order = order if order in ("C", "F") else order_of(arrays)
+        order = checked_order(order) or order_of(arrays)
         make = np.empty if where is True else np.zeros
         outputs = [
             target if target is not None and target.dtype == own else make(shape, own, order)
@@ -238,7 +244,7 @@ class Vectorized(WithMethods):
         return tuple(given or results) if is_tuple else (given or results)[0]
 
 
-class _PlainCall(NamedTuple):
+class _FastPath(NamedTuple):
     """All that the classes and dtypes of a call's operands decide."""
 
     kernel: JitFunction
@@ -269,9 +275,8 @@ def _apart_from(outputs: Sequence[Any], value: Any) -> Any:
             return False
         return _placement(out) != _placement(value) or not all(out.strides)
 
-    return (
-        value.copy() if isinstance(value, np.ndarray) and any(map(interferes, outputs)) else value
-    )
+    is_at_risk = isinstance(value, np.ndarray) and any(map(interferes, outputs))
+    return value.copy() if is_at_risk else value
 
 
 def _placement(array: Any) -> tuple[Any, ...]:

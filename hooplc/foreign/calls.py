@@ -8,7 +8,7 @@ from typing import Any
 from cfg.ir.intrinsics import Member
 from hoopl._reads import read
 from hooplc.foreign import pointers, prototypes
-from hooplc.foreign.pointers import as_pythons, pointer_from, pythons, type_for, unowned
+from hooplc.foreign.pointers import as_python_number, pointer_from, python_type, type_for, unowned
 from lower.boundary.c_types import held_address, passed_as
 from typeinfer.ir.effects import ANYTHING
 from typeinfer.ir.operation import Operation
@@ -49,29 +49,29 @@ def _call(request: Request) -> Operation:
         raise Unsupported(message, "pass those that its prototype declares")
     if not (is_native and all(map(partial(_passes, request), request.types, wanted))):
         if isinstance(returns, Scalar) and prototype.is_plain:
-            return request.in_python(pythons(returns), ANYTHING)
+            return request.in_python(python_type(returns), ANYTHING)
         return dynamic(request)
     holder = read(prototypes.holder_of, request.function)
-    result = pythons(returns) if isinstance(returns, Scalar) else returns
-    if prototype.is_cffis and isinstance(result, Pointer):
+    result = python_type(returns) if isinstance(returns, Scalar) else returns
+    if prototype.is_cffi and isinstance(result, Pointer):
         result = Pointer(result.item, "buffer")
     types = [ADDRESS, *(passed_as(x) if isinstance(x, Scalar) else ADDRESS for x in wanted)]
     word = None if returns == NONE else ADDRESS if isinstance(returns, Pointer) else returns
     native = NativeFunction("", tuple(types), UINT8 if word and word.kind == "b" else word)
 
     def passed(m: Machine, datum: Any, kind: Type) -> Any:
+        if datum.type == NONE:
+            return m.constant(ADDRESS, 0)
         if not isinstance(kind, Scalar):
-            return (
-                m.constant(ADDRESS, 0) if datum.type == NONE else pointer_from(m, datum).fields[1]
-            )
-        is_checked = prototype.is_cffis and kind.is_integer and datum.type.is_integer
+            return pointer_from(m, datum).fields[1]
+        is_checked = prototype.is_cffi and kind.is_integer and datum.type.is_integer
         return (fit if is_checked else cast)(m, datum, kind).cast(passed_as(kind))
 
     def expand(m: Machine, *operands: Any) -> Any:
         arguments = [passed(m, *pair) for pair in zip(operands, wanted, strict=True)]
         returned = m.call(native, held_address(m, holder), *arguments)
         if isinstance(returns, Scalar):
-            return as_pythons(m, cast(m, returned, returns))
+            return as_python_number(m, cast(m, returned, returns))
         return unowned(m, result, returned) if isinstance(result, Pointer) else None
 
     meaning = partial(_call_with_any_pointers, request.function, prototype)
@@ -89,20 +89,19 @@ def _passes(request: Request, given: Type, wanted: Type | None) -> bool:
     ):
         way_out = f"pass `a.ctypes` or `ffi.from_buffer(a)` of an array of {wanted.item or 'items'}"
         raise Unsupported(f"{request.name}() takes a {wanted}, and is given {given}", way_out)
-    is_integer = type(given) is Scalar and given.is_integer
-    return isinstance(given, Pointer) or given == NONE or is_integer
+    return given == NONE or pointers.is_address(given)
 
 
 def _call_with_any_pointers(function: Any, prototype: prototypes.Prototype, *values: Any) -> Any:
     """The call, in which a pointer may be of any form, as it may in native code."""
     cffi: Any = sys.modules.get("_cffi_backend")
-    kinds = cffi.FFI().typeof(function).args if prototype.is_cffis else function.argtypes
+    kinds = cffi.FFI().typeof(function).args if prototype.is_cffi else function.argtypes
 
     def converted(value: Any, kind: Any, code: str) -> Any:
         if not code.endswith("*"):
             return value.item() if hasattr(value, "dtype") else value
         address = prototypes.address_of(value)
-        return cffi.cast(kind, address) if prototype.is_cffis else ctypes.cast(address, kind)
+        return cffi.cast(kind, address) if prototype.is_cffi else ctypes.cast(address, kind)
 
     result = function(*map(converted, values, kinds, prototype.parameters or ()))
-    return (result or 0) if prototype.result == "void*" and not prototype.is_cffis else result
+    return (result or 0) if prototype.result == "void*" and not prototype.is_cffi else result

@@ -44,14 +44,14 @@ def type_for(code: str) -> Type | None:
     return item or NONE
 
 
-def pythons(number: Scalar) -> Scalar:
+def python_type(number: Scalar) -> Scalar:
     """The type of the Python number that ctypes gives for one of C's."""
     return {"b": BOOL, "f": FLOAT}.get(number.kind, INT)
 
 
-def as_pythons(m: Machine, number: Any) -> Any:
+def as_python_number(m: Machine, number: Any) -> Any:
     """One of C's numbers as Python's. Only a `uint64` may not fit."""
-    to = pythons(number.type)
+    to = python_type(number.type)
     return fit(m, number, to) if to is INT else cast(m, number, to)
 
 
@@ -69,6 +69,11 @@ def pointer_from(m: Machine, datum: Any) -> Record:
 
 def _is_integer(kind: Type) -> bool:
     return type(kind) is Scalar and kind.is_integer
+
+
+def is_address(kind: Type) -> bool:
+    """Whether `pointer_from` takes a value of this type."""
+    return isinstance(kind, Pointer) or _is_integer(kind)
 
 
 def _retyped(request: Request, kind: Pointer, position: int = 0) -> Operation:
@@ -115,8 +120,7 @@ def resolve_cffi(request: Request) -> Operation | None:
         return None
     kind = Pointer(kind.item, "buffer")
     if request.function.name == "cast":
-        is_address = isinstance(given, Pointer) or _is_integer(given)
-        return _retyped(request, kind, -1) if is_address else None
+        return _retyped(request, kind, -1) if is_address(given) else None
 
     def expand(m: Machine, *operands: Any) -> Record:
         array = operands[-1]
@@ -163,13 +167,13 @@ def resolve_item(request: Request) -> Operation | None:
         return m.offset(pointer.fields[1], position.cast(INT), item.size)
 
     def load(m: Machine, pointer: Record, position: Word) -> Any:
-        return as_pythons(m, m.load(item, place(m, pointer, position)))
+        return as_python_number(m, m.load(item, place(m, pointer, position)))
 
     def store(m: Machine, pointer: Record, number: Word, position: Word) -> None:
         m.store(cast(m, number, item), place(m, pointer, position))
 
     if not is_store:
-        return request.operation(pythons(item), load, _BAD_POINTER, OVERFLOW, effect=READS)
+        return request.operation(python_type(item), load, _BAD_POINTER, OVERFLOW, effect=READS)
     if type(value[0]) is not Scalar or value[0].kind not in ("biu" if item.is_integer else "biuf"):
         raise Unsupported(f"{value[0]} cannot be stored through a {kind}", "convert it first")
     return request.operation(NONE, store, _BAD_POINTER, effect=_WRITES)
@@ -192,9 +196,7 @@ def resolve_view(request: Request) -> Operation | None:
     types: list[Any] = [fact.type for fact in picked_facts(sources, request.facts)]
     pointer, shape, *named = types
     lengths = shape.items if isinstance(shape, Tuple) else (shape,)
-    if not (isinstance(pointer, Pointer) or _is_integer(pointer)) or not all(
-        map(_is_integer, lengths)
-    ):
+    if not (is_address(pointer) and all(map(_is_integer, lengths))):
         if request.function is np.ctypeslib.as_array:
             return None
         message = f"{request.name}() takes a pointer and a shape, not {pointer} and {shape}"

@@ -20,7 +20,7 @@ class Prototype(NamedTuple):
     parameters: tuple[str, ...] | None
     """None if they were never declared, or if their number varies."""
     result: str
-    is_cffis: bool = False
+    is_cffi: bool = False
     is_plain: bool = True
     """False if a call does more than call: it checks the result, say, or saves `errno`."""
 
@@ -51,8 +51,8 @@ def prototype_of(function: Any) -> Prototype:
     """The types of a C function."""
     if (data := _as_cdata(function)) is not None:
         kind = sys.modules["_cffi_backend"].typeof(data)
-        parameters = None if kind.ellipsis else tuple(map(code_of_cffis, kind.args))
-        return Prototype(parameters, code_of_cffis(kind.result), is_cffis=True)
+        parameters = None if kind.ellipsis else tuple(map(code_of_cffi, kind.args))
+        return Prototype(parameters, code_of_cffi(kind.result), is_cffi=True)
     parameters = None if function.argtypes is None else tuple(map(code_of, function.argtypes))
     is_plain = not (function._flags_ & _NEEDS_CTYPES or function.errcheck)
     return Prototype(parameters, code_of(function.restype), is_plain=is_plain)
@@ -69,11 +69,11 @@ def code_of(kind: Any) -> str:
     return kind._type_ if is_native and kind._type_ in _NUMBERS else UNKNOWN
 
 
-def code_of_cffis(kind: Any) -> str:
+def code_of_cffi(kind: Any) -> str:
     """One of cffi's types, as a prototype spells it."""
     cffi = sys.modules["_cffi_backend"]
     if kind.kind in ("pointer", "array"):
-        return f"{item if (item := code_of_cffis(kind.item)) in _NUMBERS else VOID}*"
+        return f"{item if (item := code_of_cffi(kind.item)) in _NUMBERS else VOID}*"
     if known := {"void": VOID, "double": "d", "float": "f", "_Bool": "?"}.get(kind.cname):
         return known
     is_number = kind.kind == "primitive" and not kind.cname.endswith(("double", "omplex", "char_t"))
@@ -85,7 +85,7 @@ def code_of_cffis(kind: Any) -> str:
 
 def code_named(ffi: Any, name: str) -> str:
     """The type that cffi gives this name."""
-    return code_of_cffis(ffi.typeof(name))
+    return code_of_cffi(ffi.typeof(name))
 
 
 def address_of(pointer: Any) -> int:
@@ -105,18 +105,23 @@ def holder_of(function: object) -> object:
     return _addresses.setdefault(id(function), kept)[1]
 
 
-def view_of(pointer: Any, shape: Any, dtype: Any, order: Any) -> Any:
+def _item_code(pointer: Any) -> Any:
+    """What NumPy takes for the dtype of a pointer's items, or else `VOID`."""
+    if isinstance(pointer, _CTYPES._Pointer):
+        return pointer._type_
+    if _as_cdata(pointer) is not None:
+        return code_of_cffi(sys.modules["_cffi_backend"].typeof(pointer)).rstrip("*")
+    return pointer._arr.dtype.str if hasattr(pointer, "data_as") else VOID
+
+
+def _view_of(pointer: Any, shape: Any, dtype: Any, order: Any) -> Any:
     """The array over the memory at a pointer."""
     import numpy
 
-    own = getattr(pointer, "_type_", None) if isinstance(pointer, _CTYPES._Pointer) else None
-    if own is None and hasattr(pointer, "_arr"):
-        own = pointer._arr.dtype
-    elif _as_cdata(pointer) is not None:
-        own = code_of_cffis(sys.modules["_cffi_backend"].typeof(pointer)).rstrip("*")
-    if own in (None, VOID) and dtype is None:
+    own = _item_code(pointer)
+    if own == VOID and dtype is None:
         raise TypeError("a void pointer needs a dtype to be viewed as an array")
-    if own not in (None, VOID) and dtype is not None and numpy.dtype(own) != numpy.dtype(dtype):
+    if own != VOID and dtype is not None and numpy.dtype(own) != numpy.dtype(dtype):
         raise TypeError(f"a pointer to {numpy.dtype(own)} cannot be viewed as {numpy.dtype(dtype)}")
     blank = numpy.broadcast_to(numpy.zeros((), own if dtype is None else dtype), shape)
     if not (address := address_of(pointer)) and blank.size:
@@ -128,9 +133,9 @@ def view_of(pointer: Any, shape: Any, dtype: Any, order: Any) -> Any:
 
 def carray(pointer: Any, shape: Any, dtype: Any = None) -> Any:
     """The array of this shape, in C order, over the memory at a pointer. Nothing is copied."""
-    return view_of(pointer, shape, dtype, "C")
+    return _view_of(pointer, shape, dtype, "C")
 
 
 def farray(pointer: Any, shape: Any, dtype: Any = None) -> Any:
     """Like `carray`, in Fortran order."""
-    return view_of(pointer, shape, dtype, "F")
+    return _view_of(pointer, shape, dtype, "F")

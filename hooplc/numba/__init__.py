@@ -7,11 +7,10 @@ import numpy
 
 from hooplc import get_num_threads, prange, set_num_threads
 from hooplc.foreign.prototypes import carray, farray
-from hooplc.numba import config, cuda, errors, experimental, extending, insides, typed, types
+from hooplc.numba import config, cuda, errors, experimental, extending, internals, typed, types
 from hooplc.numba.classes import deferred_type
 from hooplc.numba.decorators import cfunc, guvectorize, jit, njit, vectorize
 from hooplc.numba.language.vocabulary import (
-    Refused,
     get_parallel_chunksize,
     get_thread_id,
     literal_unroll,
@@ -20,6 +19,7 @@ from hooplc.numba.language.vocabulary import (
     parallel_chunksize,
     set_parallel_chunksize,
 )
+from hooplc.numba.refusals import Refused
 from hooplc.numba.stencils import stencil
 from hooplc.signatures.types import NAMES, Type, from_dtype, optional, typeof
 
@@ -81,4 +81,4 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"hooplc.numba does not offer numba.{name}")
 
 
-insides.install(sys.modules[__name__])
+internals.install(sys.modules[__name__])

@@ -1,7 +1,6 @@
 """`numba.cuda`, in which no device is ever available."""
 
-from hooplc.numba.decorators import CUDA
-from hooplc.numba.language.vocabulary import refusing
+from hooplc.numba.refusals import CUDA, refusing
 
 __getattr__ = refusing("cuda", CUDA.way_out)
 

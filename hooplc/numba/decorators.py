@@ -7,22 +7,23 @@ from types import FunctionType
 from typing import Any
 
 import hooplc
+from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.options import Decorated
+from hooplc.exporting.kernels import function_and_options
 from hooplc.numba import config
-from hooplc.numba.language import NumbasPython
-from hooplc.numba.language.vocabulary import Refused
+from hooplc.numba.language import NumbaLanguage
+from hooplc.numba.refusals import CUDA, Refused
 from hooplc.numba.sources import restore_source
 from hooplc.signatures.declarations import declarations_for
 from hooplc.signatures.types import Signature, Type, as_signature, from_dtype
 
-_CHANGE_NOTHING = frozenset({
+_IGNORED = frozenset({
     "_dbg_extend_lifetimes", "_dbg_optnone", "_nrt", "boundscheck", "debug", "forceinline",
     "inline", "looplift", "no_cfunc_wrapper", "no_cpython_wrapper", "no_rewrites", "nopython",
 })  # fmt: skip
 """Hints, and switches for what is always on here."""
 _FASTMATH_NEEDS = frozenset({"contract", "nsz", "reassoc"})
 """The flags of LLVM's that `fastmath=True` takes the liberty of."""
-CUDA = Refused("cuda", "compiled code runs on the CPU only")
 
 
 def options_for(
@@ -38,7 +39,7 @@ def options_for(
     """The options of `hooplc.jit` for those of Numba's."""
     if "pipeline_class" in others:
         Refused("jit(pipeline_class=...)", "see the stages of `hooplc.extend`").fail()
-    if unknown := others.keys() - _CHANGE_NOTHING:
+    if unknown := others.keys() - _IGNORED:
         raise TypeError(f"Numba has no option {min(unknown)!r}")
     if target == "cuda":
         CUDA.fail()
@@ -53,14 +54,14 @@ def options_for(
     return {
         "cache": bool(cache),
         "fastmath": bool(fastmath),
-        "language": NumbasPython(error_model),
+        "language": NumbaLanguage(error_model),
         "nogil": bool(nogil),
         "parallel": bool(parallel) or target == "parallel",
         "promote": True,
     }
 
 
-def is_function(value: object) -> bool:
+def _is_function(value: object) -> bool:
     """Whether a decorator's first argument is what it decorates, and not a signature."""
     return isinstance(value, staticmethod | classmethod) or (
         callable(value) and not isinstance(value, Type)
@@ -78,10 +79,10 @@ def jit(
     if forceobj and options.get("nopython"):
         raise ValueError("Only one of 'nopython' or 'forceobj' can be True.")
     first, checked = signature_or_function, options_for(**options)
-    signatures = [] if first is None or is_function(first) else first
+    signatures = [] if first is None or _is_function(first) else first
     signatures = signatures if isinstance(signatures, list) else [signatures]
     decorate = partial(_jitted, signatures, locals, None if forceobj else checked)
-    return decorate(first) if is_function(first) else decorate
+    return decorate(first) if _is_function(first) else decorate
 
 
 def njit(*arguments: Any, forceobj: bool = False, **options: Any) -> Any:
@@ -111,9 +112,9 @@ def _jitted(
 
 def vectorize(ftylist_or_function: Any = (), *, identity: Any = None, **options: Any) -> Any:
     """Make a ufunc, as `@vectorize` or `@vectorize([signature, ...])`."""
-    make = partial(hooplc.vectorize, ftylist_or_function, identity=identity)
     if callable(ftylist_or_function):
         return vectorize(identity=identity, **options)(ftylist_or_function)
+    make = partial(hooplc.vectorize, ftylist_or_function, identity=identity)
     return _ufunc_decorator(make, bool(ftylist_or_function), **options)
 
 
@@ -158,16 +159,17 @@ class CFunc(Decorated):
 
     def __init__(
         self,
-        function: FunctionType,
+        function: Callable[..., Any],
         signature: Signature,
         variables: Mapping[str, Any] | None,
         options: dict[str, Any],
     ) -> None:
+        function, _ = function_and_options("cfunc", function, {})
         restore_source(function)
         update_wrapper(self, function, updated=())
         self.py_func, self._signature, self.native_name = function, signature, function.__name__
         declared = declarations_for(function, [signature], variables, binds_now=True)
-        self._options = hooplc.jit(function, declared=declared, **options)._options
+        self._options = checked_options(declared=declared, **options)
 
     @cached_property
     def ctypes(self) -> Any:

@@ -8,7 +8,8 @@ from typing import Any
 
 import hooplc
 from hooplc.numba.classes import as_numba_type
-from hooplc.numba.language.vocabulary import add_overload, refusing
+from hooplc.numba.language.registry import add_overload
+from hooplc.numba.refusals import refusing
 
 __all__ = [
     "as_numba_type",

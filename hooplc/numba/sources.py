@@ -2,21 +2,22 @@
 
 The compiler reads source, and Python keeps none for those. So an audit hook notes what is compiled
 once this package is imported, and a decorator gives its function the same code from a named text.
+Any hook slows all that Python audits, and cannot be removed, so `HOOPLC_EXEC_SOURCES=0` adds none.
 """
 
 import __future__
 
 import ast
 import linecache
+import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
-from zlib import crc32
 
 from hoopl._handling import OUR_PACKAGES
+from hooplc._code import code_within, compile_with_source
 
 _MOST_KEPT = 2_000
 _NOT_A_PROJECT = frozenset({*OUR_PACKAGES, *sys.stdlib_module_names, "_pytest", "attr", "numpy"})
@@ -36,7 +37,8 @@ def _note(event: str, details: tuple[Any, ...]) -> None:
                 del kept[next(iter(kept))]
 
 
-sys.addaudithook(_note)
+if os.environ.get("HOOPLC_EXEC_SOURCES", "").strip() != "0":
+    sys.addaudithook(_note)
 
 
 def restore_source(function: object) -> None:
@@ -57,24 +59,9 @@ def restore_source(function: object) -> None:
 
 def _twin_in(source: Any, code: CodeType) -> CodeType | None:
     flags = code.co_flags & __future__.annotations.compiler_flag
-    originals = list(_all_code(compile(source, code.co_filename, "exec", flags, True)))
+    originals = code_within(compile(source, code.co_filename, "exec", flags, True))
     if code not in originals:
         return None
     text = ast.unparse(source) if isinstance(source, ast.Module) else source
     text = text.decode() if isinstance(text, bytes) else text
-    twins = _all_code(compile(text, named_text(text), "exec", flags, True))
-    return list(twins)[originals.index(code)]
-
-
-def named_text(text: str) -> str:
-    """A file name under which the compiler will find this source."""
-    filename = f"<generated {crc32(text.encode()):08x}>"
-    linecache.cache[filename] = len(text), None, f"{text}\n".splitlines(keepends=True), filename
-    return filename
-
-
-def _all_code(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for each in code.co_consts:
-        if isinstance(each, CodeType):
-            yield from _all_code(each)
+    return code_within(compile_with_source(text, "generated", flags))[originals.index(code)]

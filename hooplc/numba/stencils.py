@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from hooplc._code import compile_with_source
 from hooplc.dispatch.binding import parameters_of
 from hooplc.dispatch.checking import checked_options
 from hooplc.dispatch.options import SelfResolving
 from hooplc.numba.decorators import njit, options_for
-from hooplc.numba.sources import named_text, restore_source
+from hooplc.numba.sources import restore_source
 
 Neighborhood = Sequence[tuple[int, int]]
 """The least and the greatest offset along each axis."""
@@ -25,13 +26,13 @@ Neighborhood = Sequence[tuple[int, int]]
 def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
     """Make a function that applies a kernel at each item whose neighbours are all in the array."""
     if callable(func_or_mode):
-        return _applying(func_or_mode, **options)
+        return _make_stencil(func_or_mode, **options)
     if func_or_mode != "constant":
         raise ValueError(f"the mode of a stencil must be 'constant', not {func_or_mode!r}")
-    return partial(_applying, **options)
+    return partial(_make_stencil, **options)
 
 
-def _applying(
+def _make_stencil(
     kernel: FunctionType,
     *,
     neighborhood: Neighborhood | None = None,
@@ -42,6 +43,8 @@ def _applying(
     tree = copy.deepcopy(import_module("cfg.frontend.files").definition_of(kernel).syntax)
     body = [ast.Return(tree.body)] if isinstance(tree, ast.Lambda) else tree.body
     parameters = parameters_of(kernel)
+    if unknown := set(standard_indexing).difference(parameters):
+        raise ValueError(f"standard_indexing names {min(unknown)!r}, which is no parameter")
     relative = set(parameters).difference(standard_indexing)
     accesses = [
         node
@@ -52,16 +55,16 @@ def _applying(
     for access in accesses:
         _centre(access)
     text = _text_of(parameters, body, neighborhood, fills_out=cval is not None)
-    outer = {"_cval": cval or 0, "_np": np, "_result_class": _result_class}
+    outer = {"_cval": 0 if cval is None else cval, "_np": np, "_result_class": _result_class}
     outer |= inspect.getclosurevars(kernel).nonlocals
     text = f"def _make({', '.join(outer)}):\n{indent(text, '    ')}\n    return _stencil"
     made: dict[str, Any] = {}
-    exec(compile(text, named_text(text), "exec"), kernel.__globals__, made)
+    exec(compile_with_source(text, "generated"), kernel.__globals__, made)
     function = made["_make"](**outer)
     function.__defaults__ = kernel.__defaults__
-    applying = njit(function)
-    applying.neighborhood = tuple(neighborhood)
-    return applying
+    jitted = njit(function)
+    jitted.neighborhood = tuple(neighborhood)
+    return jitted
 
 
 def _offsets(access: ast.Subscript) -> list[Any]:

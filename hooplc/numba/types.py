@@ -1,7 +1,7 @@
 """`numba.types`."""
 
 from hooplc.numba.language.vocabulary import WrapperAddressProtocol as WrapperAddressProtocol
-from hooplc.numba.language.vocabulary import refusing as _refusing
+from hooplc.numba.refusals import refusing as _refusing
 from hooplc.signatures import types as _types
 from hooplc.signatures.types import unliteral as unliteral
 

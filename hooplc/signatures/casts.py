@@ -33,7 +33,7 @@ from typeinfer.types import (
 from typeinfer.types.pointers import Pointer
 from typeinfer.types.structures import Records
 
-_PYTHONS = {declared.typeof(kind()): kind for kind in (bool, int, float, complex)}
+_PYTHON_CLASSES = {declared.typeof(kind()): kind for kind in (bool, int, float, complex)}
 """The classes of Python's numbers, by the declared type that holds the same values."""
 
 
@@ -44,9 +44,9 @@ class NoMatchingSignature(CompileError, TypeError):
 class Cast(SelfResolving):
     """Converts a value to a declared type, as C does. Get one with `cast_to`."""
 
-    def __init__(self, kind: declared.Type, keeps_pythons: bool) -> None:
+    def __init__(self, kind: declared.Type, keeps_python_class: bool) -> None:
         self.kind, self.__name__ = kind, f"as {kind}"
-        self._pythons = _PYTHONS.get(kind) if keeps_pythons else None
+        self._python_class = _PYTHON_CLASSES.get(kind) if keeps_python_class else None
         """The class that a Python number is given, in place of NumPy's."""
 
     def __call__(self, value: Any) -> Any:
@@ -55,13 +55,14 @@ class Cast(SelfResolving):
                 return cast_to(kind.type)(value)
             case declared.BaseTuple() if type(value) is tuple and len(value) == len(kind):
                 return tuple(cast_to(each)(item) for each, item in zip(kind, value, strict=True))
-        is_pythons = self._pythons and type(value) in _PYTHONS.values()
-        return self._pythons(value) if self._pythons and is_pythons else kind.cast(value)
+        if self._python_class and type(value) in _PYTHON_CLASSES.values():
+            return self._python_class(value)
+        return kind.cast(value)
 
     def _resolve(self, request: Request) -> Operation:
         [given], kind = request.types, self.kind
         if given == OBJECT:
-            return request.in_python(compilers_type(kind), ANYTHING, is_item=True)
+            return request.in_python(compiler_type(kind), ANYTHING, is_item=True)
         if isinstance(kind, declared.Scalar):
             return self._of_number(request, kind)
         if isinstance(kind, declared.Optional) and declared_type(given) is not declared.none:
@@ -80,10 +81,10 @@ class Cast(SelfResolving):
             return request.in_python(Array(scalar_for(kind.dtype) or given.item, given.ndim))
         if fact.constant:
             return request.evaluated(fact.constant.value)
-        if self._pythons and not given.is_numpy:
-            return request.part(self._pythons, fact)
+        if self._python_class and not given.is_numpy:
+            return request.part(self._python_class, fact)
         if kind.dtype.kind in "Mm":
-            return request.in_python(compilers_type(kind))
+            return request.in_python(compiler_type(kind))
         return request.part(kind.dtype.type, given.twin or fact)  # NumPy's own numbers wrap
 
     def _of_tuple(self, request: Request, kind: declared.BaseTuple) -> Operation:
@@ -102,13 +103,13 @@ class Cast(SelfResolving):
         return request.operation(result, expand, *checks_of(parts))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return cast_to, (self.kind, self._pythons is not None)
+        return cast_to, (self.kind, self._python_class is not None)
 
 
 @cache
-def cast_to(kind: declared.Type, keeps_pythons: bool = True) -> Cast:
+def cast_to(kind: declared.Type, keeps_python_class: bool = True) -> Cast:
     """The cast to a type. A Python `int` that is declared `int64` stays one, and so is checked."""
-    return Cast(kind, keeps_pythons)
+    return Cast(kind, keeps_python_class)
 
 
 def declared_type(kind: Type) -> declared.Type:
@@ -144,17 +145,17 @@ def declared_type(kind: Type) -> declared.Type:
     return known.get(kind) or declared.Opaque(str(kind))  # type: ignore[call-overload]
 
 
-def compilers_type(kind: declared.Type) -> Type:
+def compiler_type(kind: declared.Type) -> Type:
     """The type of the values that a cast gives. It is `object` for those with no native form."""
     match kind:
         case declared.Scalar():
             return scalar_for(kind.dtype) or OBJECT
-        case declared.Array() if isinstance(item := compilers_type(kind.dtype), Scalar):
+        case declared.Array() if isinstance(item := compiler_type(kind.dtype), Scalar):
             return Array(item, kind.ndim)
         case declared.BaseTuple():
-            return Tuple(tuple(map(compilers_type, kind.types)))
+            return Tuple(tuple(map(compiler_type, kind.types)))
         case declared.ListType():
-            return Container(list, (compilers_type(kind.dtype),))
+            return Container(list, (compiler_type(kind.dtype),))
     return STR if isinstance(kind, declared.UnicodeType) else OBJECT
 
 

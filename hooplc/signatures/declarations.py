@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from hoopl._phrases import counted
 from hoopl._reads import read
 from hooplc.dispatch.binding import parameters_of
 from hooplc.signatures import types
@@ -40,10 +41,7 @@ class Declarations(NamedTuple):
 
     def rewritten(self, function: "FunctionGraph", given: Sequence[Any]) -> "FunctionGraph":
         """The source graph, with the conversions that arguments of these types need."""
-        casts: FunctionGraph = import_module("hooplc.signatures.casts").with_casts(
-            function, self, given
-        )
-        return casts
+        return import_module("hooplc.signatures.casts").with_casts(function, self, given)  # type: ignore[no-any-return]
 
 
 def declarations_for(
@@ -58,7 +56,7 @@ def declarations_for(
     listed, count = list(map(as_signature, signatures)), len(parameters_of(function))
     for signature in listed:
         if len(signature.args) != count:
-            has = f"{function.__name__} has {count} {'parameter' if count == 1 else 'parameters'}"
+            has = f"{function.__name__} has {counted(count, 'parameter')}"
             raise TypeError(f"{has}, and the signature {signature} has {len(signature.args)}")
     named = tuple((name, as_type(kind)) for name, kind in (variables or {}).items())
     pairs = tuple((each.return_type, each.args) for each in listed)

@@ -5,18 +5,17 @@ function. Compiling waits for the first call here, so it must see the earlier va
 """
 
 from contextlib import suppress
-from types import CellType, CodeType, FunctionType
+from types import CellType, FunctionType
 from typing import Any
+
+from hooplc._code import code_within
 
 
 class Snapshot:
     """The globals that a function names, and the contents of its cells."""
 
     def __init__(self, function: FunctionType) -> None:
-        codes = [function.__code__]
-        for code in codes:  # which grows
-            codes += (each for each in code.co_consts if isinstance(each, CodeType))
-        names = {name for code in codes for name in code.co_names}
+        names = {name for code in code_within(function.__code__) for name in code.co_names}
         self._function: Any = function
         self._twin: FunctionType | None = None
         self._values = _outside(function, names)
@@ -37,9 +36,8 @@ def as_decorated(snapshot: Snapshot, function: FunctionType) -> FunctionType:
     if not (old := snapshot._rebound()):
         return function
     if snapshot._twin is None:
-        cells = [
-            CellType(old[at]) if at in old else x for at, x in enumerate(function.__closure__ or ())
-        ]
+        closure = enumerate(function.__closure__ or ())
+        cells = [CellType(old[at]) if at in old else cell for at, cell in closure]
         namespace = function.__globals__ | {k: x for k, x in old.items() if isinstance(k, str)}
         snapshot._twin = FunctionType(function.__code__, namespace, closure=tuple(cells))
     return snapshot._twin
@@ -47,9 +45,8 @@ def as_decorated(snapshot: Snapshot, function: FunctionType) -> FunctionType:
 
 def _outside(function: FunctionType, names: set[str]) -> dict[str | int, Any]:
     """These globals by name, and the cells' contents by position."""
-    values: dict[str | int, Any] = {
-        n: function.__globals__[n] for n in names & function.__globals__.keys()
-    }
+    outer = function.__globals__
+    values: dict[str | int, Any] = {name: outer[name] for name in names & outer.keys()}
     for at, cell in enumerate(function.__closure__ or ()):
         with suppress(ValueError):  # it is still empty
             values[at] = cell.cell_contents

@@ -2,7 +2,7 @@
 
 import builtins
 import enum
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
@@ -16,14 +16,14 @@ class _Interning(type):
 
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
         made = super().__call__(*arguments, **keywords)
-        made._recipe = cls, arguments, keywords
+        made._call = cls, arguments, keywords
         return _interned.setdefault((cls, made.name), made)
 
 
 class Type(metaclass=_Interning):
     """A declared type. Index it for an array of it, and call it on types for a signature."""
 
-    _recipe: tuple[type, tuple[Any, ...], dict[str, Any]]
+    _call: tuple[type, tuple[Any, ...], dict[str, Any]]
 
     def __init__(self, name: str) -> None:
         self.name = self.__name__ = name
@@ -47,7 +47,7 @@ class Type(metaclass=_Interning):
         return value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _remade, self._recipe
+        return _remade, self._call
 
     def __repr__(self) -> str:
         return self.name
@@ -222,17 +222,16 @@ class UniTuple(BaseTuple):
 class Tuple(BaseTuple):
     """Tuples of these types. If they are all one, this gives a `UniTuple`."""
 
-    def __new__(cls, types: Iterable[Type]) -> Any:
-        items = list(types)
-        return UniTuple(items[0], len(items)) if len(set(items)) == 1 else super().__new__(cls)
+    def __new__(cls, types: Collection[Type]) -> Any:
+        count, distinct = len(types), set(types)
+        return UniTuple(distinct.pop(), count) if len(distinct) == 1 else super().__new__(cls)
 
-    def __init__(self, types: Iterable[Type]) -> None:
-        self.types = tuple(types)
-        self.count = len(self.types)
+    def __init__(self, types: Collection[Type]) -> None:
+        self.types, self.count = tuple(types), len(types)
         super().__init__(f"Tuple({', '.join(map(str, self.types))})")
 
 
-def NamedTuple(types: Iterable[Type], _cls: type) -> BaseTuple:
+def NamedTuple(types: Collection[Type], _cls: type) -> BaseTuple:
     """Tuples of these types, whatever their fields are called."""
     return Tuple(types)
 
@@ -408,7 +407,7 @@ def parsed(text: str) -> Any:
     """The type, signature or tuple of types that some text spells."""
     try:
         return eval(text, {"__builtins__": {}}, NAMES)
-    except (NameError, SyntaxError, KeyError, TypeError) as error:
+    except (AttributeError, NameError, SyntaxError, KeyError, TypeError) as error:
         raise TypeError(f"{text!r} is no type or signature: {error}") from None
 
 

@@ -3,14 +3,15 @@
 | Module | Its job |
 | --- | --- |
 | `vocabulary` | The names that mean something only to the compiler |
+| `registry` | The overloads that users have registered |
 | `arithmetic` | Scalars are computed in 64 bits |
 | `blocks` | `objmode` and `literal_unroll`, as changes to the source graph |
 | `members` | Fields of records, and items of typed containers |
-| `overloads` | The choice of a user's implementation |
+| `overloads` | Calls of what users overload |
 | `operations` | The table that resolves all of these |
 | `dispatchers` | What a jitted function tells of itself |
 
-Only the first is loaded before something is compiled.
+Only the first two are loaded before something is compiled.
 """
 
 from collections.abc import Sequence
@@ -31,7 +32,7 @@ _OF_DISPATCHERS = """compile inspect_asm inspect_llvm inspect_types nopython_sig
     signatures targetoptions"""
 
 
-class NumbasPython(NamedTuple):
+class NumbaLanguage(NamedTuple):
     """The language, with one of Numba's two error models."""
 
     error_model: str = "python"

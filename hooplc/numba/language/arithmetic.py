@@ -29,26 +29,26 @@ _WRAP_ALIKE = [IN_PLACE[op] for op in "+-*&|^"]
 
 def _common_type(op: str, left: Scalar, right: Scalar) -> Scalar | None:
     """What Numba converts both operands to, or None if NumPy's rule serves."""
-    numpys = [each for each in (left, right) if each.is_numpy]
+    of_numpy = [each for each in (left, right) if each.is_numpy]
     kinds = {left.kind, right.kind}
-    if not numpys:
+    if not of_numpy:
         return None
     if kinds & {"f", "c"}:
         if op in _BITWISE or (op == "**" and right.is_integer):
             return None
         both = scalar_for(np.promote_types(left.dtype, right.dtype))
-        return None if both in numpys else both
+        return None if both in of_numpy else both
     if op in _COMPARISONS or op == "/" or (kinds == {"b"} and op in ("&", "|", "^")):
         return None
     # Numba's `int64` for the next, and its `uint64` for any two unsigned, would meet the other
     # in a loop and become a float. So the sign changes only where a value needs it.
-    if UINT64 in numpys and len(numpys) == 1:
+    if UINT64 in of_numpy and len(of_numpy) == 1:
         return None
     if kinds == {"u"} or (op in ("<<", ">>") and left.kind == "u"):
         widest = max(each.bits for each in (left, right) if each.kind == "u")
         if widest == 64 or (widest == 32 and op in ("*", "**", "<<")):
             return UINT64
-    return None if INT64 in numpys and UINT64 not in numpys else INT64
+    return None if INT64 in of_numpy and UINT64 not in of_numpy else INT64
 
 
 def _is_narrow_array(kind: Type) -> bool:

@@ -13,7 +13,8 @@ from cfg.ir.values import LoopItem
 from hoopl import Graph, Label, Loop, loop_nest
 from hoopl._reads import read
 from hooplc.numba.language.overloads import call_overloaded, call_with_values
-from hooplc.numba.language.vocabulary import is_overloaded, literal_unroll, literally, objmode
+from hooplc.numba.language.registry import is_overloaded
+from hooplc.numba.language.vocabulary import literal_unroll, literally, objmode
 from hooplc.signatures.casts import cast_to
 from hooplc.signatures.types import as_type
 from typeinfer.library.python.calls import python_function

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from hooplc.dispatch.function import JitFunction
 from hooplc.signatures import types
-from hooplc.signatures.casts import compilers_type, declared_type
+from hooplc.signatures.casts import compiler_type, declared_type
 from hooplc.signatures.types import Signature, Type, as_signature
 from typeinfer.types import OBJECT
 
@@ -71,7 +71,7 @@ class Dispatcher:
 
 def _as_passed(kind: Type) -> Any:
     """A sample of the type, or the compiler's type, as a call from Python most likely has it."""
-    if isinstance(kind, types.Array) and hasattr(found := compilers_type(kind), "item"):
+    if isinstance(kind, types.Array) and hasattr(found := compiler_type(kind), "item"):
         return type(found)(found.item, kind.ndim, kind.layout, writable=kind.mutable)  # type: ignore[call-arg]
-    pythons = {types.boolean: bool, types.int64: int, types.float64: float, types.none: None}
-    return pythons[kind] if kind in pythons else compilers_type(kind)
+    samples = {types.boolean: bool, types.int64: int, types.float64: float, types.none: None}
+    return samples[kind] if kind in samples else compiler_type(kind)

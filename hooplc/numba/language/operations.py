@@ -10,7 +10,8 @@ from cfg.ir import intrinsics
 from hoopl._reads import read
 from hooplc.numba.language import overloads, vocabulary
 from hooplc.numba.language.blocks import interpreted
-from hooplc.numba.language.vocabulary import Dict, List, Refused
+from hooplc.numba.language.vocabulary import Dict, List
+from hooplc.numba.refusals import Refused
 from hooplc.numba.stencils import stencil
 from hooplc.signatures import types as declared
 from hooplc.signatures.casts import cast_to, declared_type
@@ -121,7 +122,7 @@ def resolve_type_object(request: Request) -> Operation | None:
     function, statics = request.function, list(map(_static, request.types))
     is_type = [isinstance(each, declared.Type) for each in statics]
     if isinstance(function, declared.Type) and is_type == [False]:
-        return request.part(cast_to(function, keeps_pythons=False), *request.facts)
+        return request.part(cast_to(function, keeps_python_class=False), *request.facts)
     if not any(is_type) or python_function(function):
         return None
     is_spelling = isinstance(function, declared.Type) or function in declared.NAMES.values()

@@ -8,7 +8,7 @@ from cfg import CompileError
 from cfg.ir import intrinsics
 from hoopl._reads import read
 from hooplc.numba.decorators import njit
-from hooplc.numba.language import vocabulary
+from hooplc.numba.language import registry
 from hooplc.signatures import types as declared
 from hooplc.signatures.casts import declared_type
 from typeinfer.ir.operation import Operation
@@ -28,8 +28,8 @@ class _NeedsValues(Unsupported):
 
 def call_overloaded(target: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """What compiled code means by a call of an overloaded function, whose body may be a stub."""
-    types = tuple(map(vocabulary.known_type, (*arguments, *keywords.values())))
-    if not (found := vocabulary.implementation_for(target, types, tuple(keywords))):
+    types = tuple(map(registry.known_type, (*arguments, *keywords.values())))
+    if not (found := registry.implementation_for(target, types, tuple(keywords))):
         raise TypeError(_none_takes(target.__name__, types))
     return _jitted(found)(*arguments, **keywords)
 
@@ -57,22 +57,22 @@ def resolve_overload(request: Request) -> Operation | None:
         target = target.name, target.is_method
     elif str(getattr(target, "__module__", "")).startswith(("cfg.", "hooplc.")):
         return None
-    if not read(vocabulary.is_overloaded, target):
+    if not read(registry.is_overloaded, target):
         return None
     types = tuple(
-        vocabulary.known_type(fact.constant.value)
+        registry.known_type(fact.constant.value)
         if fact.constant and type(fact.constant.value) is int
         else declared_type(described(fact))
         for fact in request.facts
     )
     try:
-        found = read(vocabulary.implementation_for, target, types, request.keywords)
+        found = read(registry.implementation_for, target, types, request.keywords)
     except Exception as error:
         reason = error.diagnostics[0].message if isinstance(error, CompileError) else repr(error)
         raise Unsupported(f"the overload of {request.name} refuses this call: {reason}") from None
     if found is target:
         return None
-    if vocabulary.asks_for_values(found) and _lacks_values(request):
+    if registry.asks_for_values(found) and _lacks_values(request):
         raise _NeedsValues(f"the overload of {request.name} needs a constant", "pass it one")
     if found:
         return forwarded(request, found, range(len(types)))

@@ -115,3 +115,14 @@ def test_what_c_cannot_call_is_refused():
 
 def refuse(x):
     raise ValueError
+
+
+@pytest.mark.parametrize("result", ["int32", np.dtype("i4"), np.int32, ctypes.c_int])
+def test_each_spelling_of_the_result_converts_it(result):
+    pointer = hooplc.c_function(root, float, result=result)
+    assert pointer.restype is ctypes.c_int and pointer(10.0) == 3
+
+
+def test_a_result_that_is_no_type_is_refused():
+    with pytest.raises(TypeError, match="is no type"):
+        hooplc.c_function(root, float, result=4)

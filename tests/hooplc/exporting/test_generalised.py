@@ -119,6 +119,27 @@ def test_a_wrong_declaration_is_refused(declared, error, message):
         hooplc.guvectorize(*declared)(lambda x, out: None)
 
 
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"where": True}, TypeError, r"vecdot\(\) takes no keyword argument 'where'"),
+        ({"order": "Q"}, ValueError, "order must be"),
+        ({"keepdims": True, "out": np.zeros(5)}, ValueError, r"out has the shape \(5,\), not"),
+    ],
+)
+def test_a_wrong_option_is_refused(options, error, message):
+    with pytest.raises(error, match=message):
+        vecdot(np.ones(3), np.ones(3), **options)
+
+
+def test_compiled_code_passes_an_output_of_fixed_length():
+    @hooplc.guvectorize(["f8[:], f8[:]"], "(n)->(2)")
+    def ends(x, out):
+        out[0], out[1] = x[0], x[-1]
+
+    assert_same_as_cpython(lambda a: ends(a, np.zeros(2)), (np.arange(5.0),))
+
+
 def test_compiled_code_calls_it():
     def caller(a):
         out = np.zeros(a.shape[:-1])

@@ -190,3 +190,17 @@ def test_a_cached_ufunc_loads_no_compiler(folder):
     """
     printed = [folder.output_of(script.format(scale)) for scale in (2, 2, 0.5)]
     assert printed == ["[3] 3 [4.] True", "[3] 3 [4.] False", "[1.5] 1.5 [1.] True"]
+
+
+def test_the_signature_for_an_int_does_not_depend_on_earlier_calls():
+    same = hooplc.vectorize(["l->l", "d->d"])(lambda x: x)
+    results = [same(x) for x in (2**63, 2, 2**63, 2)]
+    assert list(map(type, results)) == [np.float64, np.int64] * 2
+
+
+def test_a_wrong_signature_is_refused():
+    with pytest.raises(ValueError, match="each of 3 operands"):
+        subtract(1, 2, signature="dd")
+    for spelling in "d->d->d", "float64.real(float64)":
+        with pytest.raises(TypeError):
+            hooplc.vectorize([spelling])

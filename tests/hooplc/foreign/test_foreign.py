@@ -131,3 +131,16 @@ def test_cached_code_finds_the_function_again(folder):
         "3 False",
         "3.0 True",
     ]
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int64])
+def test_carray_takes_its_dtype_from_the_pointer_or_else_from_the_caller(dtype):
+    def views(a):
+        untyped = a.ctypes.data_as(c_void_p)
+        return hooplc.carray(a.ctypes, 3).sum(), hooplc.carray(untyped, 24, np.uint8).sum()
+
+    a = np.ones(3, dtype)
+    assert views(a) == (3, a.view(np.uint8).sum())
+    assert_same_as_cpython(views, (a,))
+    with pytest.raises(TypeError, match="cannot be viewed as uint8"):
+        hooplc.carray(a.ctypes, 3, np.uint8)

@@ -393,6 +393,27 @@ def test_generated_functions_compile():
     assert njit(eval("lambda x: -x"))(1) == -1
 
 
+def test_a_process_can_do_without_the_audit_hook(folder):
+    script = """
+        import sys
+        sys.addaudithook(lambda event, _: event == "sys.addaudithook" and print("hooked"))
+        from hooplc.numba import njit
+        print(njit(lambda x: -x)(1))
+    """
+    folder.write("script.py", script)
+    assert folder.python("script.py").stdout == "hooked\n-1\n"
+    assert folder.python("script.py", HOOPLC_EXEC_SOURCES="0").stdout == "-1\n"
+
+
+def test_a_cfunc_can_be_made_of_a_jitted_function():
+    assert numba.cfunc("f8(f8)")(njit(lambda x: -x)).ctypes(1) == -1
+
+
+def test_the_types_of_a_tuple_may_not_be_an_iterator():
+    with pytest.raises(TypeError, match="has no len"):
+        numba.types.Tuple(iter([numba.int64, numba.float64]))
+
+
 class Tagged(np.ndarray):
     def __array_finalize__(self, source):
         self.unit = getattr(source, "unit", "m")

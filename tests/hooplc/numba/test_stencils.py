@@ -32,6 +32,7 @@ def test_the_options():
 
     assert repr(weighted(SQUARES[0], SQUARES[1])) == "array([ -1,  16,  80, 208])"
     assert weighted(SQUARES[0], SQUARES[1], out=np.ones(4))[0] == -1
+    assert np.signbit(stencil(lambda a: a[1], cval=-0.0)(np.ones(2))).tolist() == [False, True]
 
 
 def test_it_runs_as_python_when_compiling_is_disabled(monkeypatch):
@@ -42,6 +43,8 @@ def test_it_runs_as_python_when_compiling_is_disabled(monkeypatch):
 def test_what_is_wrong_is_refused():
     with pytest.raises(ValueError, match="needs a `neighborhood`"):
         stencil(lambda a, n: a[n])
+    with pytest.raises(ValueError, match="names 'w', which is no parameter"):
+        stencil(lambda a, weights: a[1] * weights[0], standard_indexing=["w"])
     with pytest.raises(ValueError, match="arrays of 2 dimensions"):
         stencil(lambda a: a[0, 1])(np.ones(3))
     with pytest.raises(hooplc.CompileError, match="make it outside"):

@@ -1,4 +1,4 @@
-"""The modules of Numba's insides that projects import from, each with what it has here."""
+"""Numba's internal modules that projects import from, each with what it has here."""
 
 import sys
 from importlib.machinery import ModuleSpec
@@ -8,7 +8,7 @@ import numpy as np
 
 import hooplc
 from hooplc.numba import config, errors, extending, typed, types
-from hooplc.numba.language.vocabulary import namespace
+from hooplc.numba.refusals import refusing
 from hooplc.signatures import types as declared
 
 _SAME_AS = {
@@ -42,10 +42,12 @@ _ONLY_REFUSE = """core core.caching core.cgutils core.datamodel core.imputils cp
 
 def install(package: ModuleType) -> None:
     """Make each of them a submodule of the package."""
-    members = {**{name: {} for name in _ONLY_REFUSE.split()}, **_MEMBERS}
-    modules = {
-        name: namespace(f"{package.__name__}.{name}", **own) for name, own in members.items()
-    }
+    way_out = "write the function in Python, or as a `hooplc.extend.operation`"
+    modules = {}
+    for name in (*_ONLY_REFUSE.split(), *_MEMBERS):
+        module = modules[name] = ModuleType(f"{package.__name__}.{name}")
+        own = _MEMBERS.get(name, {})
+        vars(module).update(own, __getattr__=refusing(name, way_out), __path__=[])
     for name, module in sorted({**modules, **_SAME_AS}.items()):
         parent, _, last = f"{package.__name__}.{name}".rpartition(".")
         sys.modules[f"{parent}.{last}"] = module

@@ -22,17 +22,17 @@ _SWALLOW = ".suppress", ".raises", ".assertRaises", ".assertRaisesRegex"
 _OPPOSITES = {"is not": "is", "!=": "==", "not in": "in"}
 _REFERENCES = cfg.References()
 
-Word: TypeAlias = cfg.Value | str | None
+Token: TypeAlias = cfg.Value | str | None
 
 
 class Claim(NamedTuple):
-    """That a test comes out one way. Its `words` are those of an expression, in prefix order."""
+    """That a test comes out one way. Its `tokens` are those of an expression, in prefix order."""
 
-    words: tuple[Word, ...]
+    tokens: tuple[Token, ...]
     truth: bool
 
 
-Fact: TypeAlias = dict[Word, frozenset[Claim]]
+Fact: TypeAlias = dict[Token, frozenset[Claim]]
 
 
 class Unbound(Lattice[Fact]):
@@ -47,7 +47,7 @@ class Unbound(Lattice[Fact]):
 def possibly_unbound(function: cfg.SourceGraph) -> Iterator[tuple[cfg.Span, str]]:
     """Each read of a local that may raise `UnboundLocalError`."""
     nodes: list[Any] = list(map(cfg.unguarded, function.graph.nodes()))
-    reads = {id(node): word for node in nodes if (word := _checked_by(node, function.definition))}
+    reads = {id(node): token for node in nodes if (token := _checked_by(node, function.definition))}
     if not reads:
         return
     counts = Counter(name for node in nodes for name in node.writes() if name[0] == "%")
@@ -63,14 +63,14 @@ def possibly_unbound(function: cfg.SourceGraph) -> Iterator[tuple[cfg.Span, str]
         if fact and id(node) in callees and _never_returns(callees[id(node)]):
             return {}
         if id(node) in reads:
-            return {word: claims for word, claims in fact.items() if word != reads[id(node)]}
+            return {token: claims for token, claims in fact.items() if token != reads[id(node)]}
         if not (changed := _changed_by(node)) or str(changed) in parts:
             return fact
         known = _claims_of_constant(changed, node)
         after = {
-            word: known.union(each for each in claims if changed not in each.words)
-            for word, claims in fact.items()
-            if word != changed
+            token: known.union(each for each in claims if changed not in each.tokens)
+            for token, claims in fact.items()
+            if token != changed
         }
         is_unbound = isinstance(getattr(node, "value", node), cfg.Unbind | cfg.Delete)
         return after | {changed: frozenset()} if is_unbound and changed in start else after
@@ -84,23 +84,25 @@ def possibly_unbound(function: cfg.SourceGraph) -> Iterator[tuple[cfg.Span, str]
             edges[inner.if_true] = {}
         elif isinstance(inner, cfg.Branch):
             for label, truth in ((inner.if_true, True), (inner.if_false, False)):
-                edges[label] = _assuming(_words(inner.condition, parts), truth, fact)
+                edges[label] = _assuming(_tokens(inner.condition, parts), truth, fact)
         elif isinstance(inner, cfg.Next):
             has_items = Claim((inner.iterator,), True)
-            edges[inner.body] = {word: claims - {has_items} for word, claims in fact.items()}
-            edges[inner.exhausted] = _assuming(has_items.words, False, fact)
+            edges[inner.body] = {token: claims - {has_items} for token, claims in fact.items()}
+            edges[inner.exhausted] = _assuming(has_items.tokens, False, fact)
         return edges | {node.handler: fact} if isinstance(node, cfg.Guarded) else edges
 
     start: Fact = dict.fromkeys(reads.values(), frozenset())
-    entry = {word: claims for word, claims in start.items() if str(word) not in function.parameters}
+    entry = {
+        token: claims for token, claims in start.items() if str(token) not in function.parameters
+    }
     result = Forward(Unbound(), transfer).run(function.graph, {function.entry: entry})
     for node, before, _ in result.walk_all():
-        if (word := reads.get(id(cfg.unguarded(node)))) in before:
-            name = str(word).split()[-1].rstrip("'")
+        if (token := reads.get(id(cfg.unguarded(node)))) in before:
+            name = str(token).split()[-1].rstrip("'")
             yield node.span, f"'{name}' may be unbound here"
 
 
-def _checked_by(node: Any, function: cfg.Definition) -> Word:
+def _checked_by(node: Any, function: cfg.Definition) -> Token:
     """The variable that must have a value: a local, or a cell that no nested function binds."""
     if isinstance(node, cfg.RequireBound):
         return cfg.Var(node.name)
@@ -110,7 +112,7 @@ def _checked_by(node: Any, function: cfg.Definition) -> Word:
     return None
 
 
-def _changed_by(node: Any) -> Word:
+def _changed_by(node: Any) -> Token:
     match value := getattr(node, "value", None):
         case cfg.Store() | cfg.Delete():
             return cfg.Load(value.place)
@@ -119,20 +121,20 @@ def _changed_by(node: Any) -> Word:
     return next(map(cfg.Var, node.writes()), None)
 
 
-def _words(value: cfg.Value, parts: dict[str, cfg.Value]) -> tuple[Word, ...]:
-    """None stands for a call or the like, which need not give the same twice."""
-    words: list[Word] = []
+def _tokens(value: cfg.Value, parts: dict[str, cfg.Value]) -> tuple[Token, ...]:
+    """An expression in prefix order. None stands for a call or the like, whose value may vary."""
+    tokens: list[Token] = []
     pending = [value]
     while pending:
         match value := pending.pop():
             case cfg.Var(name) if name in parts:
                 pending.append(parts[name])
             case cfg.BinOp(name) | cfg.Attribute(_, name):
-                words.append(name)
+                tokens.append(name)
                 pending += reversed(value.operands)
             case _:
-                words.append(value if isinstance(value, cfg.Var | cfg.Const | cfg.Load) else None)
-    return tuple(words)
+                tokens.append(value if isinstance(value, cfg.Var | cfg.Const | cfg.Load) else None)
+    return tuple(tokens)
 
 
 @lru_cache(maxsize=64)
@@ -157,16 +159,16 @@ def _never_returns(callee: cfg.Reference) -> bool:
     return not problem.backward().run(graph, [entry]).facts[entry]
 
 
-def _assuming(words: tuple[Word, ...], truth: bool, fact: Fact) -> Fact:
-    if None in words:
+def _assuming(tokens: tuple[Token, ...], truth: bool, fact: Fact) -> Fact:
+    if None in tokens:
         return fact
-    if opposite := _OPPOSITES.get(str(words[0])):
-        words, truth = (opposite, *words[1:]), not truth
-    claim, denial = Claim(words, truth), Claim(words, not truth)
-    return {word: claims | {claim} for word, claims in fact.items() if denial not in claims}
+    if opposite := _OPPOSITES.get(str(tokens[0])):
+        tokens, truth = (opposite, *tokens[1:]), not truth
+    claim, denial = Claim(tokens, truth), Claim(tokens, not truth)
+    return {token: claims | {claim} for token, claims in fact.items() if denial not in claims}
 
 
-def _claims_of_constant(variable: Word, node: Any) -> frozenset[Claim]:
+def _claims_of_constant(variable: Token, node: Any) -> frozenset[Claim]:
     """What is known of a flag such as `found = False`, or of the iterator of a literal."""
     match getattr(node, "value", None):
         case cfg.Const(literal):

@@ -22,9 +22,9 @@ from typeinfer.types import ADDRESS, BOOL, INT, INT32
 
 IDLE, ASLEEP, INVITED, WORKING, AWAITED = range(5)
 
-_LOOKS, _ROUNDS = 1024, 256
+_SPINS, _ROUNDS = 1024, 256
 """A thread spins for some hundreds of microseconds, and between rounds gives way to any other."""
-_NAP = 20_000
+_SLEEP = 20_000
 """Microseconds for which a leader sleeps before it looks for signals."""
 
 _acquire = NativeFunction("PyThread_acquire_lock_timed", (ADDRESS, INT, INT32), INT32)
@@ -39,11 +39,11 @@ def seat_at(m: Machine, pool: Word, number: Word) -> Fields:
 
 def _spin(m: Machine, has_come: Callable[[], Word]) -> Word:
     """Wait a little, without sleeping. Gives whether what is waited for has come."""
-    looks = m.cell(m.constant(INT, 1))
-    with m.while_(lambda: ~has_come() & (looks.get() < _LOOKS * _ROUNDS), small=True):
-        with m.when((looks.get() & _LOOKS - 1).equals(0)):
+    spins = m.cell(m.constant(INT, 1))
+    with m.while_(lambda: ~has_come() & (spins.get() < _SPINS * _ROUNDS), small=True):
+        with m.when((spins.get() & _SPINS - 1).equals(0)):
             m.call(_yield)
-        looks.set(looks.get() + 1)
+        spins.set(spins.get() + 1)
     return has_come()
 
 
@@ -74,14 +74,14 @@ def dismiss(m: Machine, seat: Fields, wait: Callable[[Callable[[], None]], None]
     def has_left() -> Word:
         return seat.watch("state").differs(WORKING)
 
-    def nap() -> None:
-        is_awaited.set(m.call(_acquire, seat["done"], _NAP, 0).differs(1))
+    def sleep() -> None:
+        is_awaited.set(m.call(_acquire, seat["done"], _SLEEP, 0).differs(1))
 
     is_awaited = m.cell(m.constant(BOOL, False))
     with m.when(~seat.exchange("state", INVITED, IDLE)), m.when(~_spin(m, has_left)):
         is_awaited.set(seat.exchange("state", WORKING, AWAITED))
     with m.while_(is_awaited.get, small=True):
-        wait(nap)
+        wait(sleep)
 
 
 # The helper's side

@@ -109,7 +109,7 @@ def _new_member(m: Machine, poll: NativeFunction, team: Word, context: Word) -> 
     return Fields.on_stack(m, _Member, **given, chunk=_INTERRUPTED)
 
 
-def _opened(m: Machine, member: Word) -> tuple[Fields, Fields]:
+def _member_and_team(m: Machine, member: Word) -> tuple[Fields, Fields]:
     fields = Fields(m, _Member, member)
     return fields, Fields(m, _Team, fields["team"])
 
@@ -119,7 +119,7 @@ def _opened(m: Machine, member: Word) -> tuple[Fields, Fields]:
 
 @routine(ADDRESS, INT, INT, result=INT)
 def _run_one(m: Machine, address: Word, chunk: Word, budget: Word) -> Word:
-    member, team = _opened(m, address)
+    member, team = _member_and_team(m, address)
     member["chunk"] = chunk
     left: Word = m.call(
         CHUNK, team["function"], team["environment"], chunk, budget, member["context"]
@@ -132,7 +132,7 @@ def _run_one(m: Machine, address: Word, chunk: Word, budget: Word) -> Word:
 @routine(ADDRESS, INT, INT, result=INT)
 def _run_shares(m: Machine, address: Word, own: Word, budget: Word) -> Word:
     """Run chunks until none is left to take, starting with the share of one seat."""
-    _, team = _opened(m, address)
+    _, team = _member_and_team(m, address)
     left, size, chunk = m.cell(budget), team["size"], m.cell(budget.like(0))
     with m.count(size, small=True) as offset:
         seat = pool.seat_at(m, team["pool"], (own + offset).remainder(size))
@@ -152,7 +152,7 @@ def _run_shares(m: Machine, address: Word, own: Word, budget: Word) -> Word:
 @routine(ADDRESS)
 def _note_failure(m: Machine, address: Word) -> None:
     """Clear the exception, and keep it if no earlier chunk has failed. The GIL keeps the order."""
-    member, team = _opened(m, address)
+    member, team = _member_and_team(m, address)
     gil = m.call(capi.PyGILState_Ensure)
     kind, error, traceback = fetch_exception(m)
     chunk, dropped = member["chunk"], m.cell(error)
@@ -170,7 +170,7 @@ def _note_failure(m: Machine, address: Word) -> None:
 @routine(ADDRESS, result=INT32)
 def _helper_polls(m: Machine, address: Word) -> Word:
     """Cancel the chunk if an earlier one has failed, with an exception that nobody will see."""
-    member, team = _opened(m, address)
+    member, team = _member_and_team(m, address)
     with m.when(is_cancelled := team.watch("failed") < member["chunk"]):
         gil = m.call(capi.PyGILState_Ensure)
         m.call(capi.PyErr_SetObject, m.address_of(GeneratorExit), m.address_of(None))
@@ -181,7 +181,7 @@ def _helper_polls(m: Machine, address: Word) -> Word:
 @routine(ADDRESS, result=INT32)
 def _leader_polls(m: Machine, address: Word) -> Word:
     """Its patience is spent, so try for help. Then poll as any loop does, and as a helper does."""
-    leader, team = _opened(m, address)
+    leader, team = _member_and_team(m, address)
     leader["withheld"] = 0
     status = m.cell(let_python_run(m, leader["context"]))
     with m.when(status.get().equals(0) & team["size"].equals(0) & (team["next"] < team["failed"])):
@@ -197,7 +197,7 @@ def _leader_polls(m: Machine, address: Word) -> Word:
 @routine(ADDRESS, result=INT32)
 def _gather(m: Machine, address: Word) -> Word:
     """Share out the chunks that are left, if the pool is free. Not zero if an exception is set."""
-    leader, team = _opened(m, address)
+    leader, team = _member_and_team(m, address)
     threads, status = Fields(m, Pool, team["pool"]), m.cell(m.constant(INT32, 0))
     with m.when(threads.watch("size").differs(1)), m.when(pool.reserve(m, threads.address)):
         m.call(pin, leader["context"])
@@ -224,11 +224,11 @@ def _gather(m: Machine, address: Word) -> Word:
 @routine(ADDRESS)
 def _disband(m: Machine, address: Word) -> None:
     """Wait for every helper, even after Ctrl-C, since they use the caller's memory."""
-    leader, team = _opened(m, address)
+    leader, team = _member_and_team(m, address)
     leader["chunk"] = _INTERRUPTED
 
-    def wait(nap: Callable[[], None]) -> None:
-        with m.when(let_python_run(m, leader["context"], nap).differs(0)):
+    def wait(sleep: Callable[[], None]) -> None:
+        with m.when(let_python_run(m, leader["context"], sleep).differs(0)):
             m.call(_note_failure, address)
 
     with m.count(team["size"], 1, small=True) as number:

@@ -55,6 +55,12 @@ def assemble(kind: Type, words: Iterator[Word]) -> Datum:
     return ArrayValue(kind, fields) if isinstance(kind, Array) else Record(kind, fields)
 
 
+def select(condition: Word, if_true: Datum, if_false: Datum) -> Datum:
+    """One of two data of one type."""
+    words = map(condition.select, words_of(if_true), words_of(if_false))
+    return assemble(if_true.type, words)
+
+
 WRITABLE = 1
 WHOLE = 2
 """The flag of an array that is the very object that its owner holds, and not a view of it."""

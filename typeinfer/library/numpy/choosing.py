@@ -15,7 +15,6 @@ from typeinfer.library.numpy.traversal.expressions import (
     Mapped,
     converted,
     expression_of,
-    select,
 )
 from typeinfer.library.numpy.traversal.memory import fresh_type
 from typeinfer.library.numpy.traversal.selections import Selection
@@ -26,6 +25,7 @@ from typeinfer.machine import ArrayValue, Check, Datum, Machine, convert
 from typeinfer.machine.checks import MEMORY, OVERFLOW, SHAPE
 from typeinfer.machine.conversions import cast
 from typeinfer.machine.encodings import is_time
+from typeinfer.machine.records import select
 from typeinfer.types import BOOL_, INT, Array, Scalar, scalar_for
 
 table = Table()

@@ -16,9 +16,10 @@ from typeinfer.ir.operation import Apply, Operation
 from typeinfer.machine import Datum, Machine, Record, Word
 from typeinfer.machine.checks import OVERFLOW
 from typeinfer.machine.primitives import Primitive
+from typeinfer.machine.records import select
 from typeinfer.optimise.loops.formulas import formula
 from typeinfer.optimise.threads.combining import Monoid
-from typeinfer.optimise.threads.steps import either, pack, pick, placeholder, selected, step
+from typeinfer.optimise.threads.steps import either, pack, pick, placeholder, step
 from typeinfer.types import BOOL, INT, Tuple, Type
 from typeinfer.types.model import INT_OVERFLOW
 
@@ -186,9 +187,9 @@ class Extreme(Total):
         old, (seen, new, *_) = earlier.fields[1], later.fields
         beats = operator.gt if self._monoid.opcode is op.MAX else operator.lt
         if not self._position:
-            return selected(beats(new, old), later, earlier)
+            return select(beats(new, old), later, earlier)
         wins = seen.equals(self._NAN) | (seen.equals(self._NUMBER) & ~beats(old, new))
-        return selected(wins, later, earlier)
+        return select(wins, later, earlier)
 
     def closing(self, merged: Var) -> tuple[Value | None, Assignments]:
         return None, [(name, pick(merged, self.kind, at)) for at, name in enumerate(self.names, 1)]
@@ -213,7 +214,7 @@ class Latest(Carried):
         return pack([(self._flag, BOOL), *((Var(n), kind) for n, kind in self._types.items())])
 
     def merge(self, m: Machine, earlier: Any, later: Any) -> Datum:
-        return selected(later.fields[0], later, earlier)
+        return select(later.fields[0], later, earlier)
 
     def closing(self, merged: Var) -> tuple[Value | None, Assignments]:
         values: Assignments = [
@@ -241,4 +242,4 @@ class Best(Latest):
     def merge(self, m: Machine, earlier: Any, later: Any) -> Datum:
         rivals = [earlier.fields[1], later.fields[1]]
         wins = self._test.apply(m, *(rivals[::-1] if self._position else rivals)).cast(BOOL)
-        return selected(later.fields[0] & (wins if self._on else ~wins), later, earlier)
+        return select(later.fields[0] & (wins if self._on else ~wins), later, earlier)

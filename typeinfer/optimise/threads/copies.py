@@ -6,8 +6,8 @@ from typeinfer.library.numpy.traversal.expressions import Mapped, Stored, Unifor
 from typeinfer.library.numpy.traversal.memory import axes_outwards
 from typeinfer.library.numpy.traversal.storing import fill
 from typeinfer.machine import ArrayValue, Machine, Word
+from typeinfer.machine.records import select
 from typeinfer.optimise.threads.arrays import Private
-from typeinfer.optimise.threads.steps import selected
 
 _CACHE_LINES = 128
 """Copies start a multiple of this apart, so that no two threads store to one line."""
@@ -33,7 +33,7 @@ class Copies:
         m, copy, monoid = self._m, self._copy(chunk), self._monoid
         with m.when(chunk > 0):
             fill(m, copy, Uniform(m.literal(monoid.identity)) if monoid else Stored(self._array))
-        return selected(chunk > 0, copy, self._array)
+        return select(chunk > 0, copy, self._array)
 
     def gather(self, last: Word) -> None:
         """Leave in the array what the chunks up to this one have done."""

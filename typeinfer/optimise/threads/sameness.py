@@ -1,6 +1,6 @@
 """Whether two operands are sure to be one value, as `a[i]` is in `if a[i] > top: top = a[i]`."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from cfg.ir.values import Operand
 from typeinfer.analysis.definitions import Definition, Definitions, Site
@@ -18,32 +18,29 @@ class Window:
             stores = site.operation is not None and not legal(not effects_of(site.node).writes)
             self.sites = [] if stores else [*self.sites, site]
 
-    def source(self, site: Site, position: int) -> tuple[Definition, Operand]:
+    def _source(self, site: Site, position: int) -> tuple[Definition, Operand]:
         """Where an operand was made, through any copies in the window."""
         definition = self._definitions.inputs(site)[position]
         if isinstance(definition, Site) and definition.is_copy and definition in self.sites:
-            return self.source(definition, 0)
+            return self._source(definition, 0)
         return definition, site.node.operands[position]
 
     def are_same(self, one: Site, position: int, other: Site, other_position: int) -> bool:
         """Whether an operand of one node equals an operand of another."""
-        (a, a_name), (b, b_name) = self.source(one, position), self.source(other, other_position)
+        (a, a_name), (b, b_name) = self._source(one, position), self._source(other, other_position)
         if a == b:
             return a_name == b_name
-        return isinstance(a, Site) and isinstance(b, Site) and self.repeats(a, [b])
+        return isinstance(a, Site) and isinstance(b, Site) and self.compute_alike(a, b)
 
     def gives(self, site: Site, other: Site, position: int) -> bool:
         """Whether what a node assigns equals an operand of another."""
         if site.is_copy:
             return self.are_same(site, 0, other, position)
-        source, _ = self.source(other, position)
-        return isinstance(source, Site) and self.repeats(site, [source])
+        source, _ = self._source(other, position)
+        return isinstance(source, Site) and self.compute_alike(site, source)
 
-    def repeats(self, site: Site, others: Collection[Site]) -> bool:
-        """Whether a node computes just what one of some others does."""
-        return any(self._compute_alike(site, other) for other in others)
-
-    def _compute_alike(self, a: Site, b: Site) -> bool:
+    def compute_alike(self, a: Site, b: Site) -> bool:
+        """Whether two nodes make one operation on equal operands."""
         if not (a.operation and b.operation and a.opcode and a.opcode is b.opcode):
             return False
         return (

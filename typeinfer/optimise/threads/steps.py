@@ -5,7 +5,8 @@ from typing import Any
 
 from cfg.ir.values import Operand
 from typeinfer.ir.operation import Apply, Expansion, Operation
-from typeinfer.machine import Check, Datum, Machine, Record, Word
+from typeinfer.machine import Check, Record
+from typeinfer.machine.records import select
 from typeinfer.machine.unions import blank
 from typeinfer.optimise.loops.formulas import Input, formula
 from typeinfer.types import BOOL, Tuple, Type
@@ -45,20 +46,7 @@ def pick(whole: Operand, kind: Type, position: int) -> Apply:
 def either(condition: Operand, if_true: Operand, if_false: Operand, kind: Type) -> Apply:
     """One of two values, with no branch."""
     inputs = (condition, BOOL), (if_true, kind), (if_false, kind)
-    return step("either", inputs, kind, lambda holds, a, b: a if holds else b, _select)
-
-
-def _select(m: Machine, condition: Word, if_true: Datum, if_false: Datum) -> Datum:
-    return selected(condition, if_true, if_false)
-
-
-def selected(condition: Word, if_true: Datum, if_false: Datum) -> Datum:
-    """One of two data of one type."""
-    if isinstance(if_true, Word) and isinstance(if_false, Word):
-        return condition.select(if_true, if_false)
-    assert isinstance(if_true, Record) and isinstance(if_false, Record)
-    pairs = zip(if_true.fields, if_false.fields, strict=True)
-    return type(if_true)(if_true.type, [selected(condition, *pair) for pair in pairs])
+    return step("either", inputs, kind, lambda c, a, b: a if c else b, lambda m, *xs: select(*xs))
 
 
 def placeholder(kind: Type) -> Apply:

@@ -108,9 +108,7 @@ class _Threading:
         self._arrays = Arrays(editor, description, touches, context, may_inspect=may_inspect)
         self._guard = self._variables.plan.guard if self._variables.uses_plan else Guard()
         self._guard.add([*counting, *self._variables.conditions, *self._arrays.conditions])
-        counters = {
-            site.node.writes()[0] for site in description.sites if site.opcode is op.ADVANCE
-        }
+        counters = {s.node.writes()[0] for s in description.sites if s.opcode is op.ADVANCE}
         self._other_inductions = [name for name in self._variables.steps if name not in counters]
         for name in self._other_inductions:  # its last value must fit, and so then do the others
             if self._types[name] is INT:
@@ -249,7 +247,7 @@ class _Threading:
     def _in_chunk(self, site: Site) -> list[Instruction]:
         nodes = [site.node]
         if site.operation and site.operation.removed and not self._has_sound_ranges:
-            nodes = [with_operation(site.node, _with_all_checks)]
+            nodes = [with_operation(site.node, Operation.with_all_checks)]
         for each in self._variables.carried:
             nodes = each.rewritten(site, nodes)
         return nodes
@@ -267,8 +265,3 @@ class _Threading:
 
 def _plus(m: Machine, a: Word, b: Word) -> Word:
     return a.plus(b)
-
-
-def _with_all_checks(operation: Operation) -> Operation:
-    checks = tuple(dict.fromkeys((*operation.checks, *operation.removed)))
-    return evolve(operation, checks=checks, removed=())

@@ -312,7 +312,7 @@ class Variables:
     def _is_harmless(self, site: Site, window: Window, before: Sequence[Site]) -> bool:
         """A chunk starts from an old value, and so runs the arm more often than the loop would."""
         effects = effects_of(site.node)
-        if effects.removable or window.repeats(site, before):
+        if effects.removable or any(window.compute_alike(site, each) for each in before):
             return True
         is_proved = effects_of(self.plan.node(site)).removable
         self.uses_plan |= is_proved

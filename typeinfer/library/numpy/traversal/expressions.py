@@ -9,7 +9,6 @@ from typeinfer.library.numpy.traversal.memory import stretched_strides
 from typeinfer.library.numpy.traversal.shapes import Shape
 from typeinfer.library.numpy.traversal.walking import Run, is_unrolled
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word
-from typeinfer.machine.records import assemble, words_of
 from typeinfer.types import INT, OWNER, Array, Scalar
 
 Reader = Callable[[Word], Any]
@@ -165,12 +164,6 @@ def converted(source: Expression, item: Scalar, convert: Callable[[Any], Any]) -
     return Mapped(
         Array(item, source.type.ndim, source.type.layout), source.shape, [source], convert
     )
-
-
-def select(condition: Word, if_true: Datum, if_false: Datum) -> Datum:
-    """One of two items of one type."""
-    words = map(condition.select, words_of(if_true), words_of(if_false))
-    return assemble(if_true.type, words)
 
 
 def scratch_line(m: Machine, item: Scalar, room: int, stride: int) -> ArrayValue:

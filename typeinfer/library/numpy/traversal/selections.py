@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from typeinfer.library.numpy.traversal.expressions import Expression, Mapped, select
+from typeinfer.library.numpy.traversal.expressions import Expression, Mapped
 from typeinfer.library.numpy.traversal.memory import new_array
 from typeinfer.library.numpy.traversal.walking import Run, walk
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word
+from typeinfer.machine.records import select
 from typeinfer.types import INT, Array
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ctypes import c_size_t, c_void_p, string_at
+from ctypes import c_int, c_size_t, c_void_p, string_at
 from functools import cache
 
 from lower.llvm.effort import Effort, is_crowded
@@ -55,6 +55,9 @@ def _run_passes(module: c_void_p, level: int, effort: Effort, *, packs_straight_
         call("PTOSetLoopVectorization", options, level == 3)
         call("PTOSetSLPVectorization", options, packs_straight_code)
         with owned(call("CreatePassBuilder", _target(level), options), "DisposePassBuilder") as pb:
+            if effort is Effort.SIMPLIFY:
+                _simplify_body(module, pb)
+                return
             if effort is Effort.TIDY:
                 passes = call("CreateNewModulePassManager")
                 for name in _TIDYING:
@@ -64,6 +67,20 @@ def _run_passes(module: c_void_p, level: int, effort: Effort, *, packs_straight_
                 passes = call("buildPerModuleDefaultPipeline", pb, min(level, most))
             with owned(passes, "DisposeNewModulePassManger"):  # so spelt
                 call("RunNewModulePassManager", passes, module, pb, is_long=True)
+
+
+def _simplify_body(module: c_void_p, builder: c_void_p) -> None:
+    """Run the first half of O1 on the first function that a module defines: its only body."""
+    with (
+        owned(call("ModuleFunctionsIter", module), "DisposeFunctionsIter") as functions,
+        owned(
+            call("buildFunctionSimplificationPipeline", builder, 1), "DisposeNewFunctionPassManger"
+        ) as passes,
+    ):
+        body = call("FunctionsIterNext", functions)
+        while call("IsDeclaration", body, gives=c_int):
+            body = call("FunctionsIterNext", functions)
+        call("RunNewFunctionPassManager", passes, body, builder, is_long=True)
 
 
 def _emitted(llvm_ir: str, level: int, *, as_object: bool) -> bytes:

@@ -1,11 +1,13 @@
 """Where LLVM's time would be wasted: it takes longer than all our own stages together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import Enum
 from itertools import groupby
 
-from lower.ssa.ir import Block, Fork, Function, Instruction, Jump
-from typeinfer.machine.primitives import NativeFunction, Primitive, Region
+from cfg import Span
+from lower.ssa.ir import Fork, Function, Instruction, Jump
+from lower.ssa.loops import Loop
+from typeinfer.machine.primitives import REASSOCIATE, NativeFunction, Primitive, Region
 from typeinfer.machine.vectors import Vector
 
 MOST_BLOCKS = 1500
@@ -27,6 +29,8 @@ class Effort(Enum):
 
     TIDY = "; its loops are in lanes already"
     """Only local simplification, in less than half of the time."""
+    SIMPLIFY = "; its loops cannot vectorise"
+    """The first half of LLVM's O1, which hoists what is invariant and shares what is common."""
     VECTORISE = "; its loops only compute"
     """LLVM's O1, and its loop vectoriser."""
     UNROLL = "; it has loops of a fixed length"
@@ -40,67 +44,83 @@ class Effort(Enum):
         return next(each for each in cls if each.value in llvm_ir)
 
 
-def effort_for(functions: Sequence[Function]) -> Effort:
-    """Loops with calls bring temporaries and containers, whose loads need all of the passes."""
-    bodies = [function for function in functions if not function.exported]
+def effort_for(bodies: Sequence[Sequence[Loop]]) -> Effort:
+    """The effort for a module, given the loops of each function that it does not export."""
     if any(map(_has_window, bodies)):
         return Effort.UNROLL
-    if len(bodies) != 1 or bodies[0].inlinable:
+    if len(bodies) != 1 or not bodies[0]:
         return Effort.FULL
-    hot = hot_blocks(bodies[0])
-    loops = {head: loop for head, loop in _loops(bodies[0]) if head in hot}
-    repeated = hot & set().union(*loops.values())
-    details = (each.detail for block in repeated for each in block.instructions)
-    if any(type(d) is Region or (type(d) is NativeFunction and not d.pure) for d in details):
+    loops = [loop for loop in bodies[0] if loop.is_hot]
+    if any(_needs_alias_analysis(each) for loop in loops for each in loop.instructions):
         return Effort.FULL
-    in_lanes = {head for head in loops if any(type(w.type) is Vector for w in head.parameters)}
+    in_lanes = [loop for loop in loops if any(type(w.type) is Vector for w in loop.head.parameters)]
     # Copies of a loop share its place in the source. The scalar ones only finish what lanes leave.
-    served = {head.terminator.span for head, loop in loops.items() if loop & in_lanes}
-    is_done = in_lanes and all(head.terminator.span in served for head in loops)
-    return Effort.TIDY if is_done else Effort.VECTORISE
+    served = {_place(loop) for loop in loops if any(loop.holds(e) or loop is e for e in in_lanes)}
+    if not (scalar := [loop for loop in loops if _place(loop) not in served]):
+        return Effort.TIDY
+    with_vectors = {_place(loop) for loop in loops if _has_vectors(loop)}
+    innermost = (loop for loop in scalar if not any(map(loop.holds, loops)))
+    if any(_place(loop) not in with_vectors and not _is_serial(loop) for loop in innermost):
+        return Effort.VECTORISE
+    return Effort.SIMPLIFY
 
 
-def _has_window(function: Function) -> bool:
+def _place(loop: Loop) -> Span:
+    return loop.head.terminator.span
+
+
+def _has_vectors(loop: Loop) -> bool:
+    return any(type(word.type) is Vector for each in loop.instructions for word in each.results)
+
+
+def _needs_alias_analysis(instruction: Instruction) -> bool:
+    """Calls bring temporaries and containers, whose loads only the later passes remove."""
+    detail = instruction.detail
+    return type(detail) is Region or (type(detail) is NativeFunction and not detail.pure)
+
+
+def _is_serial(loop: Loop) -> bool:
+    """Whether LLVM's vectoriser is sure to decline an innermost loop.
+
+    It does if there is a call, if floats must be combined in order, or if data decides when the
+    loop ends or where it stores.
+    """
+    steps = [each for block in loop.blocks for each in block.instructions]
+    if any(each.primitive is Primitive.CALL for each in steps):
+        return True
+    data = [w for each in steps if each.primitive is Primitive.LOAD for w in each.results]
+    for at, carried in enumerate(loop.head.parameters):
+        if carried.type.kind == "f" and all(each.detail is not REASSOCIATE for each in steps):
+            dependents = loop.dependents([carried])
+            if any(edge.arguments[at] in dependents for edge in loop.back_edges()):
+                return True
+    places = (w for each in steps if each.primitive is Primitive.STORE for w in each.operands[1:])
+    return not loop.dependents(data).isdisjoint([*loop.exit_conditions(), *places])
+
+
+def _has_window(loops: Sequence[Loop]) -> bool:
     """Whether a loop in a loop has a small fixed length, and is not one over lanes."""
-    loops = dict(() if function.inlinable else _loops(function))
-    for head in filter(_counts_to_few, loops):
-        around = (loop for other, loop in loops.items() if other is not head and head in loop)
-        words = (w for block in next(around, ()) for i in block.instructions for w in i.results)
-        if (types := {type(word.type) for word in words}) and Vector not in types:
-            return True
+    for window in filter(_counts_to_few, loops):
+        if (around := next((each for each in loops if each.holds(window)), None)) is not None:
+            results = (w for block in around.blocks for i in block.instructions for w in i.results)
+            if not any(type(word.type) is Vector for word in results):
+                return True
     return False
 
 
-def _counts_to_few(head: Block) -> bool:
-    match head.instructions[-1:], head.terminator:
+def _counts_to_few(loop: Loop) -> bool:
+    match loop.head.instructions[-1:], loop.head.terminator:
         case [Instruction(Primitive.LESS, _, [counter, bound])], Fork(rarely=False):
             is_few = bound.constant is not None and 0 < bound.constant <= MOST_UNROLLED
-            return is_few and any(counter is word for word in head.parameters)
+            return is_few and any(counter is word for word in loop.head.parameters)
     return False
 
 
-def _loops(function: Function) -> Iterator[tuple[Block, set[Block]]]:
-    """Each loop's head and blocks."""
-    position, incoming = {b: at for at, b in enumerate(function.blocks)}, function.incoming()
-    for head, edges in incoming.items():
-        if pending := [source for source, _ in edges if position[source] >= position[head]]:
-            loop = {head}
-            for block in pending:
-                if block not in loop:
-                    loop.add(block)
-                    pending += (source for source, _ in incoming[block])
-            yield head, loop
-
-
-def not_worth_interleaving(function: Function) -> set[Block]:
-    """The heads of loops that store, and whose accesses fill the processor without unrolling."""
-    heads = set()
-    for head, loop in () if function.inlinable else _loops(function):
-        primitives = [each.primitive for block in loop for each in block.instructions]
-        stores = primitives.count(Primitive.STORE)
-        if stores and stores + primitives.count(Primitive.LOAD) >= 3:
-            heads.add(head)
-    return heads
+def is_worth_interleaving(loop: Loop) -> bool:
+    """Not if it stores, and its accesses fill the processor without unrolling."""
+    primitives = [each.primitive for each in loop.instructions]
+    stores = primitives.count(Primitive.STORE)
+    return not stores or stores + primitives.count(Primitive.LOAD) < 3
 
 
 def not_worth_inlining(functions: Sequence[Function]) -> set[str]:
@@ -120,16 +140,6 @@ def is_crowded(llvm_ir: str) -> bool:
         return True
     runs = groupby(" = phi " in line for line in lines)
     return any(are_phis and len(list(run)) > MOST_PHI_NODES for are_phis, run in runs)
-
-
-def hot_blocks(function: Function) -> set[Block]:
-    """The blocks that can be reached without taking a rare edge."""
-    hot = {function.blocks[0]}
-    for block in function.blocks:
-        if block in hot:
-            is_rare = isinstance(block.terminator, Fork) and block.terminator.rarely
-            hot.update(edge.target for edge in (block.edges[1:] if is_rare else block.edges))
-    return hot
 
 
 def not_worth_optimising(functions: Sequence[Function]) -> set[str]:

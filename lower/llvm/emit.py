@@ -2,14 +2,14 @@
 
 from lower.llvm.effort import (
     effort_for,
-    hot_blocks,
+    is_worth_interleaving,
     not_worth_inlining,
-    not_worth_interleaving,
     not_worth_optimising,
 )
 from lower.llvm.instructions import Writer, llvm_type, path_to, quoted, result_type, spell, tag_of
 from lower.module import Module
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump
+from lower.ssa.loops import Loop, loops_of
 from typeinfer.machine.primitives import Primitive, Region
 
 _METADATA = """
@@ -42,19 +42,21 @@ class Emitter(Writer):
         self._unoptimised = not_worth_optimising(module.functions)
         self._outlined = not_worth_inlining(module.functions)
         self._loop_hints: dict[Block, tuple[int, str]] = {}
+        self._loops = {function.symbol: loops_of(function) for function in module.functions}
         for function in module.functions:
             self._function(function)
 
     @property
     def text(self) -> str:
         """The module as LLVM IR."""
+        bodies = [self._loops[each.symbol] for each in self.module.functions if not each.exported]
         return "\n".join([
             *(text for text, _span in self.lines),
             *self._declarations.values(),
             _METADATA,
             *_REGIONS,
             *(f"!{n} = distinct !{{!{n}, {hints}}}" for n, hints in self._loop_hints.values()),
-            effort_for(self.module.functions).value,
+            effort_for(bodies).value,
             "",
         ])  # fmt: skip
 
@@ -68,10 +70,11 @@ class Emitter(Writer):
         self.lines.append(
             (f"define {linkage}{result_type(function.results)} {name} {traits} {{", None)
         )
-        hot, written = hot_blocks(function), set()
-        self._wide_loops = not_worth_interleaving(function)
+        waiting = {loop.head: loop for loop in self._loops[function.symbol]}
+        started: dict[Block, Loop] = {}
         for block, incoming in function.incoming().items():
-            written.add(block)
+            if block in waiting:
+                started[block] = waiting[block]
             self.lines.append((f"{quoted(block.name)}:", None))
             self._span = None
             if block is function.blocks[0]:
@@ -81,7 +84,7 @@ class Emitter(Writer):
                 self._span = instruction.span
                 spell(self, instruction)
             self._span = block.terminator.span
-            self._terminator(block, function, self._loop_hint(block, written, hot))
+            self._terminator(block, function, self._loop_hint(block, started))
         self.lines.append(("}\n", None))
 
     def _reserve_stack(self, function: Function) -> None:
@@ -102,19 +105,19 @@ class Emitter(Writer):
                 f"{self.value(parameter)} = phi {llvm_type(parameter.type)} {', '.join(choices)}"
             )
 
-    def _loop_hint(self, block: Block, written: set[Block], hot: set[Block]) -> str:
+    def _loop_hint(self, block: Block, started: dict[Block, Loop]) -> str:
         """For a jump back. A loop that is seldom reached is not worth making fast."""
         last = block.terminator
-        for head in (edge.target for edge in block.edges if edge.target in written):
+        for loop in filter(None, (started.get(edge.target) for edge in block.edges)):
             hints = _USUAL
-            if head not in hot or (isinstance(last, Jump) and last.closes_small_loop):
+            if not loop.is_hot or (isinstance(last, Jump) and last.closes_small_loop):
                 hints = _SMALL
             elif isinstance(last, Jump) and last.closes_independent_loop:
                 hints = _INDEPENDENT
-            if head in self._wide_loops and hints is not _SMALL:
+            if hints is not _SMALL and not is_worth_interleaving(loop):
                 hints += ", !3"
             fresh = _FIRST_LOOP + len(self._loop_hints), hints
-            return f", !llvm.loop !{self._loop_hints.setdefault(head, fresh)[0]}"
+            return f", !llvm.loop !{self._loop_hints.setdefault(loop.head, fresh)[0]}"
         return ""
 
     def _terminator(self, block: Block, function: Function, hint: str) -> None:

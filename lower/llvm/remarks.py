@@ -38,4 +38,6 @@ if __name__ == "__main__":
     for option in _OPTIONS:
         call("SetCommandLine", "hooplc", option)
     text = sys.stdin.buffer.read().decode()
-    codegen.optimised_ir(text.replace(Effort.TIDY.value, Effort.VECTORISE.value))
+    for lesser in Effort.TIDY, Effort.SIMPLIFY:
+        text = text.replace(lesser.value, Effort.VECTORISE.value)
+    codegen.optimised_ir(text)

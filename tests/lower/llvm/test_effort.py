@@ -55,6 +55,11 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
         (f"{steps}\n {plain}", effort.Effort.VECTORISE),
         ("for i in range(n):\n  t += len([i] * i)", effort.Effort.FULL),
         ("for i in range(n):\n  for k in range(-1, 2):\n   a[k] += i", effort.Effort.UNROLL),
+        ("for i in range(n):\n  t += i & 3", effort.Effort.VECTORISE),
+        ("t = 0.0\n for x in a:\n  t += x", effort.Effort.SIMPLIFY),
+        ("for i in range(len(a)):\n  a[int(a[i])] = 2", effort.Effort.SIMPLIFY),
+        ("for i in range(len(a)):\n  a[i] = math.tan(a[i])", effort.Effort.SIMPLIFY),
+        ("while a[t] > 1:\n  t += 1", effort.Effort.SIMPLIFY),
         ("t += n", effort.Effort.FULL),
     ]:
         function = define(f"def f(a, n):\n t = 0\n {lines}\n return t")

@@ -8,10 +8,10 @@ from cfg import Span
 from hooplc.debugging.explaining.code.copies import Copy, Origins, Outline, cycles
 from hooplc.debugging.explaining.recording import Recording
 from lower.boundary import routines
-from lower.llvm.effort import hot_blocks
 from lower.module import Module
 from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.ir import Block, Edge, Function, Instruction
+from lower.ssa.loops import hot_blocks
 from typeinfer.ir.table import Outlined, Signature
 from typeinfer.machine import NativeFunction
 from typeinfer.machine.primitives import Primitive

@@ -12,9 +12,9 @@ from hooplc.debugging.explaining.syntax import excerpt, is_generated
 from lower.boundary import routines
 from lower.containers import storage
 from lower.containers.cells import Escape
-from lower.llvm.effort import hot_blocks
 from lower.memory import owners
 from lower.ssa import ir
+from lower.ssa.loops import hot_blocks
 from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.table import Signature, callees_of

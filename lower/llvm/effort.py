@@ -31,7 +31,7 @@ class Effort(Enum):
     """Only local simplification, in less than half of the time."""
     SIMPLIFY = "; its loops cannot vectorise"
     """The first half of LLVM's O1, which hoists what is invariant and shares what is common."""
-    VECTORISE = "; its loops only compute"
+    VECTORISE = "; its loops only compute and allocate"
     """LLVM's O1, and its loop vectoriser."""
     UNROLL = "; it has loops of a fixed length"
     """LLVM's O3, which unrolls a 3 by 3 window, so that the loop around it can vectorise."""
@@ -51,8 +51,13 @@ def effort_for(bodies: Sequence[Sequence[Loop]]) -> Effort:
     if len(bodies) != 1 or not bodies[0]:
         return Effort.FULL
     loops = [loop for loop in bodies[0] if loop.is_hot]
-    if any(_needs_alias_analysis(each) for loop in loops for each in loop.instructions):
+    details = [each.detail for loop in loops for each in loop.instructions]
+    callees = [each.symbol for each in details if type(each) is NativeFunction and not each.pure]
+    # Containers, objects and the library, which calls BLAS through pointers, load much twice.
+    if Region in map(type, details) or any(name[:2] in ("", "Py") for name in callees):
         return Effort.FULL
+    if callees:
+        return Effort.VECTORISE
     in_lanes = [loop for loop in loops if any(type(w.type) is Vector for w in loop.head.parameters)]
     # Copies of a loop share its place in the source. The scalar ones only finish what lanes leave.
     served = {_place(loop) for loop in loops if any(loop.holds(e) or loop is e for e in in_lanes)}
@@ -71,12 +76,6 @@ def _place(loop: Loop) -> Span:
 
 def _has_vectors(loop: Loop) -> bool:
     return any(type(word.type) is Vector for each in loop.instructions for word in each.results)
-
-
-def _needs_alias_analysis(instruction: Instruction) -> bool:
-    """Calls bring temporaries and containers, whose loads only the later passes remove."""
-    detail = instruction.detail
-    return type(detail) is Region or (type(detail) is NativeFunction and not detail.pure)
 
 
 def _is_serial(loop: Loop) -> bool:

@@ -60,6 +60,7 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
         ("for i in range(len(a)):\n  a[int(a[i])] = 2", effort.Effort.SIMPLIFY),
         ("for i in range(len(a)):\n  a[i] = math.tan(a[i])", effort.Effort.SIMPLIFY),
         ("while a[t] > 1:\n  t += 1", effort.Effort.SIMPLIFY),
+        ("for i in range(n):\n  a = a + a[::-1]", effort.Effort.VECTORISE),
         ("t += n", effort.Effort.FULL),
     ]:
         function = define(f"def f(a, n):\n t = 0\n {lines}\n return t")

@@ -2,8 +2,8 @@
 
     python -m tests.legality [SOURCE_FILE_OR_FOLDER ...]
 
-A condition is a call of `require` or `legal`. A first run of the tests that mirror its folder
-notes which of them find it false. Only those can miss it, so only they run again without it.
+A condition is a call of `legality.require` or `legal`. A first run of the tests that mirror its
+folder notes which of them find it false. Only those can miss it, so only they run again without it.
 """
 
 import argparse
@@ -28,7 +28,9 @@ def conditions_in(paths):
     found = {}
     for path in paths:
         for file in [path] if path.is_file() else sorted(path.rglob("*.py")):
-            for node in ast.walk(ast.parse(file.read_bytes())):
+            if f"from {legality.__name__} import" not in (source := file.read_text()):
+                continue  # its `require` is some other function
+            for node in ast.walk(ast.parse(source)):
                 match node:
                     case ast.Call(ast.Name("require" | "legal"), [holds, *_]):
                         place = f"{file.relative_to(ROOT)}:{node.lineno}:{node.col_offset + 1}"

@@ -34,7 +34,7 @@ class Inline:
         if type(call := node.value) is not Apply or type(call.operation.detail) is not Invocation:
             return None
         callee, sources, can_be_inlined = call.operation.detail
-        if not legal(can_be_inlined) or not legal(call.operation.result is not NEVER):
+        if not legal(can_be_inlined) or call.operation.result is NEVER:  # that one runs just once
             return None
         if len(node.span.frames()) > MOST_DEPTH or not legal(self.callees.may_inline(callee)):
             return None

@@ -25,6 +25,23 @@ def test_a_callee_that_never_returns():
     assert_same_as_cpython(lambda n: refuse(n) if n else 1, (0,), (1,))
 
 
+def quotient_or_zero(a, b):
+    try:
+        return a // b
+    except ZeroDivisionError:
+        return 0
+
+
+def test_a_callee_with_a_handler_is_called_under_another():
+    def outer(a, b):
+        try:
+            return quotient_or_zero(a, b) + 10 // a
+        except ZeroDivisionError:
+            return -1
+
+    assert_same_as_cpython(outer, (6, 3), (6, 0), (0, 3), (0, 0))
+
+
 def test_a_nested_function_keeps_what_it_captured():
     def outer(n, k):
         def scaled(x):

@@ -28,7 +28,8 @@ class Monoid(NamedTuple):
     def identity(self) -> Any:
         kind = self.kind
         if self.opcode in (*_LEAST, *_GREATEST):
-            least, greatest = (-math.inf, math.inf) if kind.kind == "f" else (kind.min, kind.max)
+            infinity = {"f": math.inf, "c": complex(math.inf, math.inf)}.get(kind.kind)
+            least, greatest = (-infinity, infinity) if infinity else (kind.min, kind.max)
             return kind.python_class(greatest if self.opcode in _LEAST else least)
         if self.opcode is op.AND:
             return kind.python_class(-1 if kind.kind == "i" else kind.max)

@@ -228,7 +228,7 @@ class Variables:
         def lowers(site: Site) -> bool:
             operands, meaning = site.node.operands, site.operation and site.operation.meaning
             if type(meaning) is not Retagging or operands.count(Var(tag)) != 1:
-                return not site.operation and operands == (Const(0),)
+                return getattr(site.node, "value", None) == Const(0)
             return meaning.only_lowers(operands.index(Var(tag)))
 
         writers = self._writers(tag)

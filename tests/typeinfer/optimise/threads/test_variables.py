@@ -41,6 +41,30 @@ def test_totals_of_every_kind():
     assert_threaded(totals, *cases, interpreted=True)
 
 
+def test_extremes_of_complex_numbers_start_from_infinities():
+    def extremes(z, tops):
+        least, most = z[0] * -1e50, z[0]
+        for i in prange(len(z)):
+            least, most = np.minimum(least, z[i] * -1e50), np.maximum(most, z[i])
+            tops[i % 2] = np.maximum(tops[i % 2], z[i])
+        return least, most
+
+    assert_threaded(extremes, (reals(40) - 9 + 1j, np.full(2, -99 + 0j)), interpreted=True)
+
+
+def test_a_total_that_some_iterations_are_sure_to_make_numpys():
+    def total_of(x, first, second):
+        total = 0.0
+        for i in prange(len(x)):
+            if i == first:
+                total += x[i]
+            else:
+                total += x[i] if i == second else 1.0
+        return total
+
+    assert_threaded(total_of, *[(reals(40), *at) for at in [(-1, -1), (30, -1), (-1, 30)]])
+
+
 def test_extremes_of_floats_meet_nan_as_they_do_in_order():
     def extremes(x, start):
         keeps = forgets = passes = best = least = start
@@ -340,6 +364,24 @@ def shows_the_class(a):
     return total
 
 
+def shows_the_class_of_a_counter(a):
+    k = 0
+    for i in prange(len(a)):
+        a[i] = isinstance(k, int)
+        k += np.int64(1) if i == 2 else 1
+    return k
+
+
+def becomes_a_python_number_again(a):
+    k = np.int64(0)
+    for i in prange(len(a)):
+        assert k < 1000  # so that no check of overflow reads its tag
+        k += np.int64(1) if i == 1 else 1
+        if i == 4:
+            k = int(k)
+    return k
+
+
 def after_loops_of_any_length(a):
     k = 0
     for i in prange(len(a)):
@@ -399,6 +441,8 @@ def keeps_an_array(a):
         (both_orders, "reads `top`"),
         (shows_the_extreme, "reads `top`"),
         (shows_the_class, "reads `total`"),
+        (shows_the_class_of_a_counter, "reads `k`"),
+        (becomes_a_python_number_again, "reads `k`"),
         (after_loops_of_any_length, "reads `k`"),
         (after_a_search_that_may_fail, "reads `k`"),
         (copies_two_types, "one type"),

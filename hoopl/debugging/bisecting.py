@@ -6,6 +6,7 @@ amount need not be a prefix of those under the next. So the search goes on by id
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from hoopl.debugging.shrinking import culprits_among, shrink
@@ -30,6 +31,7 @@ MOST_REPEATS = 4
 TRIALS_TO_AIM_FOR = 24
 
 
+@dataclass(eq=False)
 class Bisection(Generic[R]):
     """What a search for a bad rewrite found.
 
@@ -38,24 +40,18 @@ class Bisection(Generic[R]):
     only together.
     """
 
-    def __init__(
-        self,
-        verdict: Verdict,
-        trials: int,
-        detail: str = "",
-        amount: int | None = None,
-        culprits: Sequence[R] = (),
-        enablers: Sequence[R] = (),
-    ) -> None:
-        self.verdict: Verdict = verdict
-        self.trials = trials
-        """How many times the passes were run."""
-        self.detail = detail
-        """How the last failing trial failed, if it said."""
-        self.amount = amount
-        """An amount of fuel that fails, where one less passes."""
-        self.culprits: list[R] = list(culprits)
-        self.enablers: list[R] = list(enablers)
+    verdict: Verdict
+    trials: int
+    """How many times the passes were run."""
+    detail: str = ""
+    """How the last failing trial failed, if it said."""
+    amount: int | None = None
+    """An amount of fuel that fails, where one less passes."""
+    culprits: Sequence[R] = ()
+    enablers: Sequence[R] = ()
+
+    def __post_init__(self) -> None:
+        self.culprits, self.enablers = list(self.culprits), list(self.enablers)
 
     @property
     def identities(self) -> list[Identity]:
@@ -70,9 +66,8 @@ class Bisection(Generic[R]):
         if self.verdict != "found":
             return "\n".join(filter(None, [_EXPLANATIONS[self.verdict], self.detail]))
         count = len(self.culprits)
-        found = (
-            "One bad rewrite" if count == 1 else f"{count} rewrites that are wrong only together"
-        )
+        several = f"{count} rewrites that are wrong only together"
+        found = "One bad rewrite" if count == 1 else several
         lines: list[str] = [f"{found}, found in {self.trials} trials. Fuel {self.amount} fails."]
         for culprit in self.culprits:
             lines += _describe("culprit", culprit)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -42,13 +41,12 @@ def guvectorize(*declared: Any, writable_args: Sequence[int | str] = (), **optio
     _cores_in(layout)
     checked_options(**options)
     signatures = signatures_in(declared[0]) if len(declared) == 2 else ()
-    return partial(_decorate, options, (signatures, layout, tuple(writable_args)))
 
+    def decorate(kernel: Callable[..., Any]) -> Generalised:
+        function, checked = function_and_options("guvectorize", kernel, options)
+        return Generalised(function, checked, signatures, layout, tuple(writable_args))
 
-def _decorate(
-    options: dict[str, Any], arguments: tuple[Any, ...], function: Callable[..., Any]
-) -> "Generalised":
-    return Generalised(*function_and_options("guvectorize", function, options), *arguments)
+    return decorate
 
 
 def _cores_in(layout: str) -> list[list[Core]]:

@@ -1,9 +1,11 @@
 """The methods of an elementwise ufunc: `reduce`, `accumulate`, `reduceat`, `outer` and `at`."""
 
+import inspect
 import math
 import operator
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,20 @@ from hooplc.exporting.protocols import as_input, checked_outputs, copy_to, wrapp
 from hooplc.exporting.ufuncs import Ufunc
 
 _NOT_GIVEN: Any = object()
+
+
+def _overridable(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A method that defers to `__array_ufunc__`, which gets its options all by name."""
+    signature = inspect.signature(method)
+    _, *inputs = (name for name, each in signature.parameters.items() if each.default is each.empty)
+
+    @wraps(method)
+    def dispatch(self: Ufunc, /, *arguments: Any, **keywords: Any) -> Any:
+        options = signature.bind(self, *arguments, **keywords).arguments
+        run = partial(method, options.pop("self"))
+        return self._dispatch(method.__name__, run, list(map(options.pop, inputs)), options)
+
+    return dispatch
 
 
 class WithMethods(Ufunc):
@@ -31,21 +47,6 @@ class WithMethods(Ufunc):
     def _call(self, *inputs: Any, **options: Any) -> Any:
         """Call it on inputs that do not override it."""
 
-    def reduce(self, /, array: Any, *rest: Any, **options: Any) -> Any:
-        """Combine the items along some axes, from first to last."""
-        named = _named(rest, "axis dtype out keepdims initial where", options)
-        return self._dispatch("reduce", self._reduce, [array], named)
-
-    def accumulate(self, /, array: Any, *rest: Any, **options: Any) -> Any:
-        """The running totals along an axis."""
-        named = _named(rest, "axis dtype out", options)
-        return self._dispatch("accumulate", self._accumulate, [array], named)
-
-    def reduceat(self, /, array: Any, indices: Any, *rest: Any, **options: Any) -> Any:
-        """Reduce each run of items that goes from one index to the next."""
-        named = _named(rest, "axis dtype out", options)
-        return self._dispatch("reduceat", self._reduceat, [array, indices], named)
-
     def outer(self, first: Any, second: Any, /, **options: Any) -> Any:
         """Apply it to each pair of an item of the first and one of the second."""
         return self._dispatch("outer", self._outer, [first, second], options)
@@ -55,10 +56,10 @@ class WithMethods(Ufunc):
         others = [] if other is None else [other]
         return self._dispatch("at", self._at, [array, indices, *others], {})
 
-    def _reduce(
+    @_overridable
+    def reduce(
         self,
-        given: Any,
-        *,
+        array: Any,
         axis: Any = 0,
         dtype: Any = None,
         out: Sequence[Any] = (),
@@ -66,7 +67,8 @@ class WithMethods(Ufunc):
         initial: Any = _NOT_GIVEN,
         where: Any = True,
     ) -> Any:
-        kernel, array, dtype = self._for_totals("reduce", given, dtype, out)
+        """Combine the items along some axes, from first to last."""
+        kernel, array, dtype = self._for_totals("reduce", given := array, dtype, out)
         every = axis is None or (not array.ndim and axis in (0, -1))
         axes = sorted(range(array.ndim) if every else normalize_axis_tuple(axis, array.ndim))
         operation = f"reduction operation '{self.__name__}'"
@@ -93,20 +95,24 @@ class WithMethods(Ufunc):
         totals = totals.reshape([1 if at in axes else n for at, n in enumerate(array.shape)])
         return _delivered(totals if keepdims else totals.squeeze(tuple(axes)), out, given)
 
-    def _accumulate(
-        self, given: Any, *, axis: Any = 0, dtype: Any = None, out: Sequence[Any] = ()
+    @_overridable
+    def accumulate(
+        self, array: Any, axis: Any = 0, dtype: Any = None, out: Sequence[Any] = ()
     ) -> Any:
-        kernel, array, dtype = self._for_totals("accumulate", given, dtype, out)
+        """The running totals along an axis."""
+        kernel, array, dtype = self._for_totals("accumulate", given := array, dtype, out)
         items = _lines(array, [_one_axis("accumulate", axis, array)])
         totals = np.zeros(items.shape, dtype)
         totals[:, :1] = items[:, :1]
         self._run(method_loops.scan, kernel, totals, items)
         return _delivered(totals.reshape(array.shape), out, given)
 
-    def _reduceat(
-        self, given: Any, indices: Any, *, axis: Any = 0, dtype: Any = None, out: Sequence[Any] = ()
+    @_overridable
+    def reduceat(
+        self, array: Any, indices: Any, axis: Any = 0, dtype: Any = None, out: Sequence[Any] = ()
     ) -> Any:
-        kernel, array, dtype = self._for_totals("reduceat", given, dtype, out)
+        """Reduce each run of items that goes from one index to the next."""
+        kernel, array, dtype = self._for_totals("reduceat", given := array, dtype, out)
         items = _lines(array, [axis := _one_axis("reduceat", axis, array)])
         bounds = np.array([*map(operator.index, indices), length := items.shape[1]])
         if outside := [start for start in bounds[:-1] if not 0 <= start < length]:
@@ -161,13 +167,6 @@ class WithMethods(Ufunc):
                 raise ValueError(f"{method} is only supported for functions with one result")
             total = np.zeros(0, result.dtypes[0])
         return kernel, items, total.dtype
-
-
-def _named(values: Sequence[Any], names: str, options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given, all by name, which is how `__array_ufunc__` gets them."""
-    if len(values) > len(listed := names.split()) or options.keys() - listed[len(values) :]:
-        raise TypeError(f"the options of this method are {', '.join(listed)}, each given once")
-    return {**dict(zip(listed, values, strict=False)), **options}
 
 
 def _one_axis(method: str, axis: Any, array: Any) -> int:

@@ -46,22 +46,15 @@ def vectorize(function: Any = None, /, *, identity: Any = None, **options: Any) 
     The other options are those of `jit`. Items are computed in C order, or in Fortran's if all the
     arrays are laid out so, and the first that raises ends the call with its exception.
     """
-    if callable(function):
-        return _decorate((), identity, options, function)
-    checked_options(**options)
-    signatures = () if function is None else signatures_in(function)
-    return partial(_decorate, signatures, identity, options)
-
-
-def _decorate(
-    signatures: tuple[Signature, ...],
-    identity: Any,
-    options: dict[str, Any],
-    function: Callable[..., Any],
-) -> "Vectorized":
     if isinstance(identity, str) and identity != "reorderable":
         raise ValueError(f"identity must be a number, None or 'reorderable', not {identity!r}")
-    return Vectorized(*function_and_options("vectorize", function, options), signatures, identity)
+    checked_options(**options)
+    signatures = () if function is None or callable(function) else signatures_in(function)
+
+    def decorate(kernel: Callable[..., Any]) -> Vectorized:
+        return Vectorized(*function_and_options("vectorize", kernel, options), signatures, identity)
+
+    return decorate(function) if callable(function) else decorate
 
 
 class Vectorized(WithMethods):

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 from hooplc.debugging.bisecting.experiment import Experiment
 from hooplc.debugging.bisecting.isolation import describe_status
-from hooplc.debugging.bisecting.plans import Judgement, Note, Observation, Plan
+from hooplc.debugging.bisecting.plans import Note, Observation, Plan
 from hooplc.debugging.bisecting.report import Report
 from hooplc.debugging.bisecting.search import Search
 
@@ -82,7 +82,7 @@ class Command:
         self._is_first = False
         detail = ending and f"the command {ending}{tail}"
         is_refused = bool(ending) and "CompileError" in output
-        return Observation(Judgement(bool(ending), detail, ending, False, is_refused), notes)
+        return Observation(bool(ending), detail, ending, is_refused=is_refused, notes=notes)
 
     def reproduction(self, amount: int | None) -> str:
         """A shell command that shows the failure."""

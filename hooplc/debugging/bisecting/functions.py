@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
+from itertools import chain, count
 from typing import Any
 
 from cfg import CompileError
@@ -15,7 +16,7 @@ from hooplc.compiling.arguments import actual_types
 from hooplc.debugging.bisecting.experiment import Experiment
 from hooplc.debugging.bisecting.isolation import Parent, in_child
 from hooplc.debugging.bisecting.outcomes import Outcome, difference
-from hooplc.debugging.bisecting.plans import Compiling, Judgement, Observation, Plan
+from hooplc.debugging.bisecting.plans import Compiling, Observation, Plan
 from hooplc.debugging.bisecting.report import Report
 from hooplc.debugging.bisecting.search import Search
 from hooplc.debugging.bisecting.state import (
@@ -26,7 +27,7 @@ from hooplc.debugging.bisecting.state import (
     unoptimised,
 )
 from hooplc.debugging.subjects import Subject, as_jit_compiles, checked_timeout, subject_of
-from hooplc.dispatch.binding import call_by_position, has_varargs, parameters_of
+from hooplc.dispatch.binding import call_by_position, parameters_of
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import on_large_stack
@@ -110,9 +111,9 @@ class Call:
                 experiment = Experiment(plan, parent.send)
                 compiled = experiment.compile(self._function, types, self._options)
             except CompileError as error:
-                parent.send(Judgement(True, str(error), is_refused=True))
+                parent.send(Observation(True, str(error), is_refused=True))
             except Exception as error:
-                parent.send(Judgement(True, f"compiling raises {error_text(error)}"))
+                parent.send(Observation(True, f"compiling raises {error_text(error)}"))
             else:
                 if not plan.describe:
                     self._judge(lambda *values: compiled._run(values), arguments, parent)
@@ -128,11 +129,11 @@ class Call:
         if amount is not None:
             options = options._replace(fuel=amount, backend="interpreter", verify=True)
         words = [self._function.__name__, *_keywords(options)]
-        shown: list[Any] = list(map(_shown, parameters_of(self._function), self._arguments))
-        if has_varargs(self._function):
-            shown[-1] = [f"*{shown[-1]}"]
-        passed = self._by_position(lambda *rest, **named: [*rest, *map("=".join, named.items())])
-        return f"hooplc.jit({', '.join(words)})({', '.join(passed(*shown))})"
+        arguments, keywords = self._by_position(lambda *a, **k: (a, k))(*self._arguments)
+        names = parameters_of(self._function)[: self._function.__code__.co_argcount]
+        passed = [*map(_shown, chain(names, map("args[{}]".format, count())), arguments)]
+        passed += (f"{name}={_shown(name, value)}" for name, value in keywords.items())
+        return f"hooplc.jit({', '.join(words)})({', '.join(passed)})"
 
     def is_repeatable(self) -> bool:
         """Whether CPython gives the same outcome a second time."""
@@ -156,9 +157,9 @@ class Call:
         detail = (
             f"compiling {death}{self._suspects()}" if type(last) is Compiling else f"it {death}"
         )
-        judgement = last if type(last) is Judgement else Judgement(True, detail, death)
+        seen = last if type(last) is Observation else Observation(True, detail, death)
         seconds = sum(message for message in messages if type(message) is float)
-        return Observation(judgement, messages), seconds
+        return seen._replace(notes=messages), seconds
 
     def _suspects(self) -> str:
         names = ", ".join(map(rule_name, self._options.rules))
@@ -218,9 +219,9 @@ class Call:
                     detail += ", which the test rejects"
             except Exception as error:
                 detail += f", and the test raises {error_text(error)}"
-        judgement = Judgement(bool(detail), detail, outcome.digest(), is_slight and bool(detail))
+        seen = Observation(bool(detail), detail, outcome.digest(), is_slight and bool(detail))
         is_alike = bool(outcome.raised) and outcome[:2] == self.expected[:2]
-        parent.send(judgement._replace(raises_alike=is_alike and self._test is None))
+        parent.send(seen._replace(raises_alike=is_alike and self._test is None))
 
     def _seconds_to_run(self) -> float:
         if self._slowest_pass is None:
@@ -228,7 +229,7 @@ class Call:
         return LEAST_SECONDS_TO_RUN + 20 * self._slowest_pass
 
 
-def _given_arguments(test: Callable[..., object], count: int) -> Callable[..., object]:
+def _given_arguments(test: Callable[..., object], arity: int) -> Callable[..., object]:
     """The test, as a function of the result and of the arguments as the call left them."""
     if not callable(test):
         raise TypeError(f"test must be a function of the result, not {test!r}")
@@ -236,13 +237,13 @@ def _given_arguments(test: Callable[..., object], count: int) -> Callable[..., o
         signature = inspect.signature(test)
     except ValueError:  # a built-in function
         return lambda result, *_: test(result)
-    for taken in (0, count):
+    for taken in (0, arity):
         try:
             signature.bind(*range(1 + taken))
         except TypeError:
             continue
         return test if taken else lambda result, *_: test(result)
-    raise TypeError(f"test must take the result, or the result and all {count} arguments")
+    raise TypeError(f"test must take the result, or the result and all {arity} arguments")
 
 
 def _keywords(options: Options) -> list[str]:

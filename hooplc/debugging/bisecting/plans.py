@@ -1,8 +1,8 @@
 """What the search asks of one trial, and what it learns. All of it crosses between processes."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hoopl import Identity, Trial
 from hooplc.debugging.bisecting.report import FalseFact
@@ -71,10 +71,11 @@ class Departure(NamedTuple):
 
 
 Note = Compiling | Compiled | Departure | FalseFact
+N = TypeVar("N", bound=Note)
 
 
-class Judgement(NamedTuple):
-    """Whether a trial failed, and how."""
+class Observation(NamedTuple):
+    """Whether a trial failed, how, and what it did on the way."""
 
     failed: bool
     detail: str = ""
@@ -85,44 +86,36 @@ class Judgement(NamedTuple):
     is_refused: bool = False
     raises_alike: bool = False
     """Whether the call raised just what it does in CPython."""
+    notes: Sequence[Note] = ()
+    """What it sent while it lived."""
 
-
-class Observation:
-    """The judgement of a trial, and the notes that it sent while it lived."""
-
-    def __init__(self, judgement: Judgement, notes: Iterable[Note]) -> None:
-        self.failed, self.detail, self.outcome, self.is_slight, self.is_refused = judgement[:5]
-        self.raises_alike = judgement.raises_alike
-        notes = list(notes)
-        self.compiled = [note for note in notes if type(note) is Compiled]
-        self.departures = list(dict.fromkeys(note for note in notes if type(note) is Departure))
-        self.false_fact = next((note for note in notes if type(note) is FalseFact), None)
-        self._is_complete = len(self.compiled) == sum(type(note) is Compiling for note in notes)
+    def sent(self, kind: type[N]) -> list[N]:
+        """Its notes of one kind."""
+        return [note for note in self.notes if isinstance(note, kind)]
 
     @property
     def users_rules(self) -> set[str]:
         """The names of the rules that the user gave."""
-        return {rule for each in self.compiled for rule in each.users_rules}
+        return {rule for each in self.sent(Compiled) for rule in each.users_rules}
 
     @property
     def errors(self) -> set[str]:
         """The compile errors of all its compilations."""
-        return {error for each in self.compiled for error in each.errors}
+        return {error for each in self.sent(Compiled) for error in each.errors}
 
     @property
     def described(self) -> dict[Identity, DescribedRewrite]:
         """The rewrites that the plan wanted described."""
-        return {key: text for each in self.compiled for key, text in each.described.items()}
+        return {key: text for each in self.sent(Compiled) for key, text in each.described.items()}
 
     def as_trial(self, failed: bool) -> Trial:
         """All its compilations as one trial of the engine's search."""
-        if failed and not self._is_complete:
+        if failed and len(self.sent(Compiled)) < len(self.sent(Compiling)):
             return Trial(True, self.detail)
-        trials = [each.trial for each in self.compiled]
+        trials = [each.trial for each in self.sent(Compiled)]
         made = dict.fromkeys(identity for trial in trials for identity in trial.made or ())
         refused = dict.fromkeys(identity for trial in trials for identity in trial.refused)
         amount = sum(trial.amount for trial in trials)
         kept = frozenset(identity for trial in trials for identity in trial.kept)
-        return Trial(
-            failed, self.detail if failed else "", tuple(made), tuple(refused), amount, kept
-        )
+        detail = self.detail if failed else ""
+        return Trial(failed, detail, tuple(made), tuple(refused), amount, kept)

@@ -11,7 +11,7 @@ from hoopl import Bisection, Fuel, Identity, Trial, bisect_trials
 from hoopl._phrases import counted
 from hooplc.debugging.bisecting.blame import LOOPS
 from hooplc.debugging.bisecting.contract import CHANGED_TYPE, LIMIT_MESSAGES
-from hooplc.debugging.bisecting.plans import Departure, Mode, Observation, Plan
+from hooplc.debugging.bisecting.plans import Compiled, Departure, Mode, Observation, Plan
 from hooplc.debugging.bisecting.report import FalseFact, Report, Verdict
 from hooplc.debugging.rewrites import DescribedRewrite
 
@@ -52,8 +52,9 @@ class Search:
         if native.is_refused:
             return self._refusal(native)
         model = self._observe(Plan(Mode.CONTRACT))
-        changes = [each for each in model.departures if not each.only_rounds]
-        roundings = [each for each in model.departures if each.only_rounds]
+        departures = dict.fromkeys(model.sent(Departure))
+        changes = [each for each in departures if not each.only_rounds]
+        roundings = [each for each in departures if each.only_rounds]
         is_past_limit = any(message in native.detail for message in LIMIT_MESSAGES)
         if native.failed and model.failed and model.outcome == native.outcome:
             bare = self._observe(Plan(Mode.INTERPRETED, 0))
@@ -102,7 +103,7 @@ class Search:
 
     def _refusal(self, native: Observation) -> Report:
         """A bad rewrite can leave a graph that has no types, whether or not it is also wrong."""
-        if native.compiled:
+        if native.sent(Compiled):
             found = self._bisect(Mode.LENIENT, lambda seen: seen.failed and not seen.is_refused)
             if found.verdict == "found":
                 return self._conclude(found, Mode.LENIENT)
@@ -184,7 +185,7 @@ class Search:
         stages = {"specialise", *(each.stage.partition(".")[0] for each in culprits)}
         watched = (each for each in ("specialise", LOOPS, "clean up") if each in stages)
         trials = (self._case.observe(plan._replace(watch=each)) for each in watched)
-        return next((seen.false_fact for seen in trials if seen.false_fact), None)
+        return next((fact for seen in trials for fact in seen.sent(FalseFact)), None)
 
 
 def _rules(identities: Iterable[Identity]) -> set[str]:
@@ -205,7 +206,7 @@ def _last_stage_of(suspects: Sequence[Identity], seen: Observation) -> list[Iden
 
 
 def _graphs(seen: Observation, culprits: Iterable[Identity]) -> str:
-    graphs = {key: text for each in seen.compiled for key, text in each.graphs.items()}
+    graphs = {key: text for each in seen.sent(Compiled) for key, text in each.graphs.items()}
     keys = dict.fromkeys((*culprit.scope[:1], culprit.stage) for culprit in culprits)
     return "\n\n".join(graphs[key] for key in keys if key in graphs)
 

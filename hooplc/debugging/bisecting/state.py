@@ -8,12 +8,13 @@ import ctypes
 import gc
 import random
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from hoopl._classes import is_numpy
+from hoopl._classes import is_numpy, is_plain_class
 from hooplc._code import code_within
 from hooplc.dispatch.function import JitFunction
 from hooplc.dispatch.options import Options
@@ -74,7 +75,7 @@ def _is_foreign(array: Any) -> bool:
 
 
 def reachable_state(function: FunctionType) -> dict[str, Any]:
-    """The arrays and random states that the function, or one that it calls, is not given."""
+    """What the function, or one that it calls, can change without being given it."""
     found: dict[str, Any] = {"the `random` module": random.random.__self__}  # type: ignore[attr-defined]
     if legacy := sys.modules.get("numpy.random"):
         found["`np.random`"] = legacy.random.__self__
@@ -85,9 +86,16 @@ def reachable_state(function: FunctionType) -> dict[str, Any]:
             if isinstance(value, FunctionType) and value not in functions:
                 if not (value.__module__ or "").startswith("numpy"):
                     functions.append(value)
-            elif is_random_class(type(value)) or any(True for _ in _arrays_in(value)):
+            elif _is_state(value, is_users=each.__globals__ is function.__globals__):
                 found[name if each is function else f"{each.__name__}'s {name}"] = value
     return found
+
+
+def _is_state(value: object, *, is_users: bool) -> bool:
+    """Another module's containers are left out, since a library fills its caches as it likes."""
+    if is_users and (isinstance(value, list | dict | set | deque) or is_plain_class(type(value))):
+        return True
+    return is_random_class(type(value)) or any(True for _ in _arrays_in(value))
 
 
 def _outer_variables(function: FunctionType) -> Iterator[tuple[str, Any]]:

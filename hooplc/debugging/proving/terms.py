@@ -7,6 +7,7 @@ What is known stays a Python number. An integer is exact, like Python's, in eith
 import operator
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partialmethod
 from typing import Any, Self
 
 import z3
@@ -186,17 +187,14 @@ class Integer(Term):
         width = max(self.width, b.width, _signed_width(*corners))
         return self.bounded(function(self.at(width), b.at(width)), *corners)
 
-    def __add__(self, other: Any) -> Any:
-        return self._arithmetic(operator.add, other)
+    def _reflected(self, function: Operator, other: Any) -> Any:
+        return function(self.of(other), self)
 
-    def __mul__(self, other: Any) -> Any:
-        return self._arithmetic(operator.mul, other)
-
-    def __sub__(self, other: Any) -> Any:
-        return self._arithmetic(operator.sub, other)
-
-    def __rsub__(self, other: Any) -> Any:
-        return self.of(other) - self
+    __add__ = __radd__ = partialmethod(_arithmetic, operator.add)
+    __mul__ = __rmul__ = partialmethod(_arithmetic, operator.mul)
+    __sub__ = partialmethod(_arithmetic, operator.sub)
+    __rsub__ = partialmethod(_reflected, operator.sub)
+    __rfloordiv__ = partialmethod(_reflected, operator.floordiv)
 
     def __neg__(self) -> Any:
         return 0 - self
@@ -219,9 +217,6 @@ class Integer(Term):
         rest = self.of(self - self // other * other)
         return self.bounded(rest.term, min(b.low + 1, 0), max(b.high - 1, 0))
 
-    def __rfloordiv__(self, other: Any) -> Any:
-        return self.of(other) // self
-
     def _ends(self) -> tuple[int, int]:
         return self.low, self.high
 
@@ -233,17 +228,10 @@ class Integer(Term):
             result = self.chosen(b == each, function(self, 1 << each), result)
         return result
 
-    def __lshift__(self, count: Any) -> Any:
-        return self._shifted(operator.mul, count)
-
-    def __rshift__(self, count: Any) -> Any:
-        return self._shifted(operator.floordiv, count)
-
-    def __rlshift__(self, other: Any) -> Any:
-        return self.of(other) << self
-
-    def __rrshift__(self, other: Any) -> Any:
-        return self.of(other) >> self
+    __lshift__ = partialmethod(_shifted, operator.mul)
+    __rshift__ = partialmethod(_shifted, operator.floordiv)
+    __rlshift__ = partialmethod(_reflected, operator.lshift)
+    __rrshift__ = partialmethod(_reflected, operator.rshift)
 
     def _logic(self, function: Operator, other: Any) -> Any:
         b = self.of(other)
@@ -256,13 +244,9 @@ class Integer(Term):
         is_mask = isinstance(other, int) and other > 0 and other & other + 1 == 0
         return self % (other + 1) if is_mask else self._logic(operator.and_, other)
 
-    def __or__(self, other: Any) -> Any:
-        return self._logic(operator.or_, other)
-
-    def __xor__(self, other: Any) -> Any:
-        return self._logic(operator.xor, other)
-
-    __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
+    __rand__ = __and__
+    __or__ = __ror__ = partialmethod(_logic, operator.or_)
+    __xor__ = __rxor__ = partialmethod(_logic, operator.xor)
 
     def _compared(self, relation: Operator, other: Any) -> Any:
         b = self.of(other)

@@ -21,7 +21,7 @@ KERNELS = """
     def double(x):
         return x * 2
 
-    def last_quarter(x, *rest, extra=0):
+    def last_quarter(x, *rest, extra=0, **more):
         return rest[-1] // 4 + extra
 """
 SCRIPT = """
@@ -52,10 +52,10 @@ def test_bisecting_a_function(folder):
 
 
 def test_extra_arguments_are_bound_once(folder):
-    call = "kernels.py:last_quarter", "1", "2", "40", "extra=3"
+    call = "kernels.py:last_quarter", "1", "2", "40", "extra=3", "other=4"
     done = folder.hooplc("bisect", "-q", "--rule=kernels.py:bad_shift", *call)
     assert "the result is 8, but in CPython it is 13" in done.stdout
-    assert done.stdout.endswith(")(1, *(2, 40), extra=3)\n")
+    assert done.stdout.endswith(")(1, 2, 40, extra=3, other=4)\n")
 
 
 def test_bisecting_a_command(folder):

@@ -2,7 +2,7 @@ import os
 import sys
 
 from hooplc.debugging.bisecting.commands import Command
-from hooplc.debugging.bisecting.plans import Mode, Plan
+from hooplc.debugging.bisecting.plans import Departure, Mode, Plan
 from tests.conftest import ROOT
 
 
@@ -47,6 +47,6 @@ def test_the_model_of_the_contract_runs_in_a_command(folder, monkeypatch):
     """
     seen = observe(folder, monkeypatch, script, Plan(Mode.CONTRACT))
     assert seen.failed
-    assert [each.text.rpartition("/")[2] for each in seen.departures] == [
+    assert [each.text.rpartition("/")[2] for each in dict.fromkeys(seen.sent(Departure))] == [
         "script.py:3: int does not fit in 64 bits"
     ]

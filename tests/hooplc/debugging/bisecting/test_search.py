@@ -416,3 +416,15 @@ def test_the_users_test_is_the_judge():
 def test_bad_input(arguments, keywords, error, message):
     with pytest.raises(error, match=message):
         hooplc.bisect(*arguments, **keywords)
+
+
+def test_a_wrong_store_into_a_container_from_outside_is_found():
+    latest = {"half": 0}
+
+    def note_half(x):
+        latest["half"] = x // 2
+
+    rule = rule_from("by_three", "//", lambda x, _: BinOp("//", x, Const(3)))
+    report = hooplc.bisect(note_half, (12,), rules=[rule], backend="interpreter")
+    assert [each.rule for each in report.culprits] == ["by_three"]
+    assert report.detail == "latest.items()[0][1] is 4, but in CPython it is 6"

@@ -24,9 +24,19 @@ def with_frames(error: Error, spans: Iterable[Sequence[Any]]) -> Error:
 
     A span starts `(filename, function, lineno, column, end_lineno, end_column)`.
     """
+    return under_frames(error, frames_at(spans))
+
+
+def frames_at(spans: Iterable[Sequence[Any]]) -> tuple[FrameType, ...]:
+    """A frame for each span of the user's, innermost first."""
+    return tuple(_frame_at(*span[:6]) for span in spans if not span[0].startswith(WRITTEN))[::-1]
+
+
+def under_frames(error: Error, frames: Iterable[FrameType]) -> Error:
+    """`with_frames`, given what `frames_at` made of the spans."""
     traceback = error.__traceback__
-    for span in reversed([each for each in spans if not each[0].startswith(WRITTEN)]):
-        traceback = TracebackType(traceback, _frame_at(*span[:6]), 0, span[2])
+    for frame in frames:
+        traceback = TracebackType(traceback, frame, 0, frame.f_code.co_firstlineno)
     return error.with_traceback(traceback)
 
 

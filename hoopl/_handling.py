@@ -11,6 +11,8 @@ OUR_PACKAGES = frozenset({"hoopl", "cfg", "typeinfer", "lower", "hooplc"})
 INT_OVERFLOW = "int does not fit in 64 bits"
 _BROKEN_ASSUMPTION = ", but was compiled "
 """In the message of each error that says a value has left the type that it was given."""
+LIMIT_CLASSES = OverflowError, TypeError, ValueError
+LIMIT_WORDS = INT_OVERFLOW, _BROKEN_ASSUMPTION
 
 
 class WrongPresumption(ValueError):
@@ -19,7 +21,7 @@ class WrongPresumption(ValueError):
 
 def is_limit(error: BaseException | None) -> bool:
     """Whether the error is the compiler's own, so that CPython would not have raised it."""
-    if type(error) not in (OverflowError, TypeError, ValueError):
+    if type(error) not in LIMIT_CLASSES:
         return type(error).__module__.partition(".")[0] in OUR_PACKAGES
     message = error.args[0] if error and error.args else None
     return type(message) is str and (message == INT_OVERFLOW or _BROKEN_ASSUMPTION in message)

@@ -42,6 +42,7 @@ def collected(binder: Binder, node: Instruction, call: Call, callee: Any) -> Val
     if not isinstance(callee, Const) and callee.name != "join":
         # The generator may read the container, so each item goes in before the next is made.
         extend = partial(call_to, intrinsics.extend_by, callee.owner, Const(callee.name))
+        output.perform(extend(Const(())), span)
         loops.run(lambda x: output.perform(extend(output.as_operand(tuple_of([x]), span)), span))
         return Const(None)
     others = [loops.option(each) for each in call.arguments[1:]]

@@ -116,9 +116,19 @@ def keep_alive(_value: Any) -> None:
     """A use of a value that does nothing, but for putting off its finaliser."""
 
 
-def extend_by(container: Any, name: str, items: tuple[Any]) -> None:
+def extend_by(container: Any, name: str, items: tuple[Any, ...]) -> None:
     """One step of a container's `extend` or `update`, when that is given a generator expression."""
-    getattr(container, name)(items)
+    step = getattr(container, name)
+    if getattr(getattr(type(container), name, None), "__qualname__", "") not in _TAKE_ITEMS_IN_TURN:
+        given = f"{type(container).__name__}.{name} is given a generator expression"
+        raise TypeError(f"{given}, but was compiled for a built-in container; pass it a list")
+    step(items)
+
+
+_TAKE_ITEMS_IN_TURN = frozenset({
+    "array.extend", "bytearray.extend", "deque.extend", "list.extend", "Counter.update",
+    "OrderedDict.update", "dict.update", "set.update",
+})  # fmt: skip
 
 
 def sort_by_keys(items: list[Any], keys: list[Any], is_reversed: bool) -> None:

@@ -200,12 +200,10 @@ def _box_as(m: Machine, array: ArrayValue, dtype: object) -> Any:
 
 def _maker_of(function: LocalFunction) -> object:
     """What makes a nested function of its captured values. A plain one's can go in the cache."""
-    cells = tuple(function.closure[name] for name in function.code.co_freevars)
-    if any(cell.is_shared for cell in function.captures):
-        return function.instantiate
+    cells: Any = tuple(function.closure[name] for name in function.code.co_freevars)
     if function.defaults or sorted(map(id, cells)) != sorted(map(id, function.captures)):
         return function.instantiate
-    order = tuple(map(function.captures.index, cells))
+    order = tuple((function.captures.index(cell), cell.is_shared) for cell in cells)
     return FunctionMaker(marshal.dumps(function.code), function.namespace, order)
 
 

@@ -7,6 +7,7 @@ functions, and lets cached code load without the compiler.
 import operator
 import sys
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import partial
 from types import MethodDescriptorType
 from typing import Any
@@ -31,8 +32,16 @@ class Caller(Machine):
         """Raise an exception whose arguments are constants."""
 
     @abstractmethod
+    def raise_with(self, operands: Sequence[Datum]) -> None:
+        """Raise an exception, given its class and then its arguments."""
+
+    @abstractmethod
     def result_of(self, call: PythonCall, pointer: Word, *, is_borrowed: bool = False) -> Datum:
         """The native form of what a shortcut found, which is null if it raised."""
+
+    @abstractmethod
+    def before_other_code(self) -> None:
+        """Pin the arrays that were passed in, as a call of the interpreter does by itself."""
 
     @abstractmethod
     def need_not_keep(self, owner: Word) -> None:

@@ -35,6 +35,7 @@ PyException_SetTraceback = _c("PyException_SetTraceback", INT32, _P, _P)
 PyFloat_FromDouble = _c("PyFloat_FromDouble", _P, FLOAT)
 PyGILState_Ensure = _c("PyGILState_Ensure", INT32)
 PyGILState_Release = _c("PyGILState_Release", None, INT32)
+PyIter_Next = _c("PyIter_Next", _P, _P)
 PyLong_AsLongLong = _c("PyLong_AsLongLong", INT, _P)
 PyLong_AsVoidPtr = _c("PyLong_AsVoidPtr", _P, _P)
 PyLong_FromLongLong = _c("PyLong_FromLongLong", _P, INT)
@@ -47,9 +48,16 @@ PyObject_CallNoArgs = _c("PyObject_CallNoArgs", _P, _P)
 PyObject_CallOneArg = _c("PyObject_CallOneArg", _P, _P, _P)
 PyObject_GenericGetAttr = _c("PyObject_GenericGetAttr", _P, _P, _P)
 PyObject_VectorcallMethod = _c("PyObject_VectorcallMethod", _P, _P, _P, INT, _P)
+PyObject_GetIter = _c("PyObject_GetIter", _P, _P)
+PyObject_Hash = _c("PyObject_Hash", INT, _P)
 PyObject_Vectorcall = _c("PyObject_Vectorcall", _P, _P, _P, INT, _P)
+PySet_Add = _c("PySet_Add", INT32, _P, _P)
+PyTuple_New = _c("PyTuple_New", _P, INT)
 PyType_GenericAlloc = _c("PyType_GenericAlloc", _P, _P, INT)
+PyType_GetFlags = _c("PyType_GetFlags", INT, _P)
 PyType_IsSubtype = _c("PyType_IsSubtype", INT32, _P, _P)
+PyUnicode_Compare = _c("PyUnicode_Compare", INT32, _P, _P)
+PyUnicode_Contains = _c("PyUnicode_Contains", INT32, _P, _P)
 PyWeakref_NewRef = _c("PyWeakref_NewRef", _P, _P, _P)
 PyUnicode_Append = _c("PyUnicode_Append", None, _P, _P)
 madvise = _c("madvise", INT32, _P, INT, INT32)
@@ -92,6 +100,7 @@ DTYPE_EXTRAS, EXTRAS_TIME_UNIT = DTYPE_ITEM_SIZE + 72, 32
 """In the dtype of one: the address of a record that has the same two."""
 
 ARRAY_WRITEABLE = 0x400
+HEAP_TYPE, HAVE_VECTORCALL = 1 << 9, 1 << 11
 _HAS_IMMORTALS = sys.getrefcount(None) >= 2**31
 
 # NumPy's functions are reached through a table of pointers.

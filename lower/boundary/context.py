@@ -70,6 +70,12 @@ def pin(m: Machine, context: Word) -> None:
     set_field(m, context, _COUNT, -abs(count))
 
 
+def pin_once(m: Machine, context: Word) -> None:
+    """`pin`, with its test in line, for code that keeps the GIL and so has no lease."""
+    with m.when(field(m, INT, context, _COUNT) > 0, rarely=True):
+        m.call(pin, context)
+
+
 def unpin(m: Machine, context: Word, arguments: Sequence[Datum]) -> None:
     """Drop the weak references, if there are any."""
     if count := len(list(_arrays_in(arguments))):

@@ -12,20 +12,17 @@ from lower.boundary.boxing import box
 from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
 from lower.boundary.places import Place, place_of
+from lower.boundary.text.calling import pointer_of
 from lower.memory import owners
 from lower.runtime import fields
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.machine import Datum, NativeFunction, Word, convert
-from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT64, INT, INT32, OBJECT, UINT8
+from typeinfer.machine import Datum, NativeFunction, Word
+from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT64, INT, INT32, UINT8
 
 _set = NativeFunction("PyObject_GenericSetAttr", (ADDRESS, ADDRESS, ADDRESS), INT32)
 _slot_of_type = NativeFunction("PyType_GetSlot", (ADDRESS, INT32), ADDRESS)
 _new = NativeFunction("", (ADDRESS,) * 4, ADDRESS)
 _PY_TP_NEW = 65
-
-
-def _pointer(m: Caller, datum: Datum) -> Word:
-    return m.object_of(convert(m, datum, OBJECT).fields[0])
 
 
 def _allocate(m: Caller, call: PythonCall, kind: Any) -> Datum:
@@ -35,7 +32,7 @@ def _allocate(m: Caller, call: PythonCall, kind: Any) -> Datum:
 
 
 def _read(m: Caller, call: PythonCall, instance: Any) -> Datum:
-    pointer, name = _pointer(m, instance), call.function.name  # type: ignore[attr-defined]
+    pointer, name = pointer_of(m, instance), call.function.name  # type: ignore[attr-defined]
     found = place_of(m, pointer, instance.type.family.python_class, name).content(m)
 
     def looked_up() -> Word:
@@ -54,7 +51,7 @@ def _read(m: Caller, call: PythonCall, instance: Any) -> Datum:
 
 
 def _write(m: Caller, call: PythonCall, instance: Any, name: Any, item: Datum) -> None:
-    pointer, owner = _pointer(m, instance), instance.type.family.python_class
+    pointer, owner = pointer_of(m, instance), instance.type.family.python_class
     place_now = partial(place_of, m, pointer, owner, name.type.value)
     is_done = m.constant(BOOL, False)
     if isinstance(item, Word) and item.type in (FLOAT, FLOAT64):

@@ -5,7 +5,8 @@ over a reference to what is sent, or is given null to raise the exception that i
 reference to an item, or else null: then it has raised, returned, or named a delegate.
 """
 
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from lower.boundary import capi
 from lower.boundary.capi import field, set_field
@@ -59,6 +60,22 @@ def _end(m: Machine, generator: Word) -> None:
 
 @routine(ADDRESS, result=ADDRESS, hot=True)
 def _next(m: Machine, generator: Word) -> Word:
+    """The next item. Most steps find nothing sent, thrown or delegated, and only resume it."""
+    unusual = Part.IS_RUNNING, Part.DELEGATE, Part.SENT, Part.THROWN
+    is_unusual = reduce(or_, (field(m, INT, generator, part) for part in unusual)).differs(0)
+    item, goes_on = m.cell(generator.like(0)), m.cell(m.constant(BOOL, True))
+    with m.when(~is_unusual & _is_set(m, generator, Part.FRAME)):
+        set_field(m, generator, Part.IS_RUNNING, m.constant(INT, 1))
+        item.set(m.call(_resume, field(m, ADDRESS, generator, Part.RESUME), generator, _none(m)))
+        set_field(m, generator, Part.IS_RUNNING, m.constant(INT, 0))
+        goes_on.set(_is_set(m, generator, Part.DELEGATE))
+        with m.when(item.get().equals(0) & ~goes_on.get(), rarely=True):
+            m.call(_finish, generator, 0)
+    return m.choose(goes_on.get(), lambda: m.call(_next_in_chain, generator), item.get, rarely=True)
+
+
+@routine(ADDRESS, result=ADDRESS, hot=True)
+def _next_in_chain(m: Machine, generator: Word) -> Word:
     """Step the innermost of its delegates, until one gives an item or the generator ends."""
     item, is_running = m.cell(generator.like(0)), _is_set(m, generator, Part.IS_RUNNING)
     with m.when(is_running, rarely=True):

@@ -16,6 +16,7 @@ from lower.runtime.entries import BUCKETS_OFFSET
 from lower.ssa.ir import Function
 from lower.ssa.plain import PlainBuilder
 from typeinfer.machine import Machine, NativeFunction, Word
+from typeinfer.machine.unions import first_of
 from typeinfer.types import ADDRESS, INT, INT32, UINT8, UINT64
 
 HASH = NativeFunction("hash_types", (ADDRESS, INT, INT), INT)
@@ -26,9 +27,6 @@ BUDGET = 2**20
 _Expansion = Callable[[], Word]
 _MULTIPLIER = 0x5851F42D4C957F2D
 _is_callable = NativeFunction("PyCallable_Check", (ADDRESS,), INT32)
-_flags_of = NativeFunction("PyType_GetFlags", (ADDRESS,), INT)
-_HEAP_TYPE, _HAVE_VECTORCALL = 1 << 9, 1 << 11
-_hash_of_value = NativeFunction("PyObject_Hash", (ADDRESS,), INT)
 
 
 def build_selector(array_class: type | None) -> list[Function]:
@@ -73,9 +71,9 @@ def _hash_of_type(m: Machine, item: Word, budget: _Expansion, array_class: type 
 
     def is_function() -> Word:
         """An instance of a user's class may be callable, but its class has no vectorcall."""
-        flags: Word = m.call(_flags_of, kind) & (_HEAP_TYPE | _HAVE_VECTORCALL)
+        flags: Word = m.call(capi.PyType_GetFlags, kind) & (capi.HEAP_TYPE | capi.HAVE_VECTORCALL)
         is_called: Word = m.call(_is_callable, item).differs(0)
-        return is_called & flags.differs(_HEAP_TYPE)
+        return is_called & flags.differs(capi.HEAP_TYPE)
 
     def of_tuple() -> Word:
         length = field(m, INT, item, capi.TUPLE_LENGTH)
@@ -85,22 +83,14 @@ def _hash_of_type(m: Machine, item: Word, budget: _Expansion, array_class: type 
     # Each is a test, and the hash if it is the first to hold.
     cases: list[tuple[_Expansion, _Expansion]] = [
         (lambda: is_exactly(int) | is_exactly(float), lambda: kind.cast(INT)),
-        (lambda: is_exactly(str), lambda: m.call(_hash_of_value, item)),
+        (lambda: is_exactly(str), lambda: m.call(capi.PyObject_Hash, item)),
         (lambda: is_a(tuple), of_tuple),
         (lambda: is_exactly(MethodType) | is_exactly(partial), lambda: kind.cast(INT)),
         (lambda: is_a(Enum) | is_function(), lambda: ~item.cast(INT)),
     ]
     if array_class:
         cases.insert(2, (lambda: is_a(array_class), lambda: kind.cast(INT) ^ _of_array(m, item)))
-
-    def first_of(rest: list[tuple[_Expansion, _Expansion]]) -> Word:
-        if not rest:
-            return kind.cast(INT)
-        test, hashed = rest[0]
-        chosen: Word = m.choose(test(), hashed, lambda: first_of(rest[1:]))
-        return chosen
-
-    return first_of(cases)
+    return first_of(m, [*cases, (is_function, lambda: kind.cast(INT))])  # the last is not tested
 
 
 def _of_array(m: Machine, array: Word) -> Word:

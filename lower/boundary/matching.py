@@ -37,7 +37,6 @@ from typeinfer.types.of_values import instances_in
 
 _FOREIGN_ORDER = ord(">" if sys.byteorder == "little" else "<")
 _COMPARE = NativeFunction("PyObject_RichCompareBool", (ADDRESS, ADDRESS, INT32), INT32)
-_COMPARE_STRINGS = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32)
 
 
 def matches(
@@ -53,7 +52,7 @@ def matches(
     if isinstance(kind, Static) and type(kind.value) is str:
         text = m.address_of(kind.value)
         is_text = _is_one_of(m, pointer, [str])
-        return m.both(is_text, lambda: m.call(_COMPARE_STRINGS, pointer, text).equals(0))
+        return m.both(is_text, lambda: m.call(capi.PyUnicode_Compare, pointer, text).equals(0))
     if isinstance(kind, Static):
         return pointer.equals(m.address_of(kind.value))
     if isinstance(kind, Scalar) and is_time(kind):

@@ -5,39 +5,30 @@ Each shortcut means exactly what its call does. `PythonCall.shortcut` names it.
 
 import operator
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from cfg.ir import intrinsics
-from lower.boundary import capi, fields
+from lower.boundary import capi, fields, handling
 from lower.boundary.boxing import box, box_all
-from lower.boundary.calling import Caller, callable_for
+from lower.boundary.calling import Caller
 from lower.boundary.capi import field, set_field
 from lower.boundary.text import buffers, building, strings
-from lower.boundary.text.calling import in_full, pointer_of
+from lower.boundary.text.calling import given_boxes, in_full, pointer_of
 from typeinfer.ir.lists import LIST_LOAD, LIST_STORE
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.machine import Datum, Machine, NativeFunction, Record, Word, convert, routine
 from typeinfer.machine.slices import cut
-from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT64, INT, INT32, Cursor, Object, Scalar, Tuple
+from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT64, INT, INT32, Cursor, Object, Tuple
 
 _P = ADDRESS
 
-
-def _c(symbol: str, result: Scalar | None, *parameters: Scalar) -> NativeFunction:
-    """These may run any code, and so are not among those that `capi` lists."""
-    return NativeFunction(symbol, parameters, result)
-
-
-_get_item = _c("PyObject_GetItem", _P, _P, _P)
-_dict_item = _c("PyDict_GetItemWithError", _P, _P, _P)
-_get_slice = _c("PyList_GetSlice", _P, _P, INT, INT)
-_set_item = _c("PyObject_SetItem", INT32, _P, _P, _P)
-_contains = _c("PySequence_Contains", INT32, _P, _P)
-_append = _c("PyList_Append", INT32, _P, _P)
-_add = _c("PySet_Add", INT32, _P, _P)
-_as_tuple = _c("PySequence_Tuple", _P, _P)
-_next = _c("PyIter_Next", _P, _P)
+_get_item = NativeFunction("PyObject_GetItem", (_P, _P), _P)
+_dict_item = NativeFunction("PyDict_GetItemWithError", (_P, _P), _P)
+_get_slice = NativeFunction("PyList_GetSlice", (_P, INT, INT), _P)
+_set_item = NativeFunction("PyObject_SetItem", (_P, _P, _P), INT32)
+_contains = NativeFunction("PySequence_Contains", (_P, _P), INT32)
+_append = NativeFunction("PyList_Append", (_P, _P), INT32)
+_as_tuple = NativeFunction("PySequence_Tuple", (_P,), _P)
 
 
 def _boxed(m: Caller, datum: Datum) -> Word:
@@ -50,21 +41,11 @@ def _boxed(m: Caller, datum: Datum) -> Word:
 
 def _call_with(m: Caller, function: NativeFunction, container: Datum, *others: Datum) -> Word:
     """Call C with some values as objects. It fails if one of them could not be made."""
+    m.before_other_code()
     whole, boxes = pointer_of(m, container), [box(m, each) for each in others]
     assert function.result
     failure = m.constant(function.result, 0 if function.result is _P else -1)
-    return _given(m, boxes, lambda: m.call(function, whole, *boxes), failure)
-
-
-def _given(m: Caller, boxes: list[Word], call: Callable[[], Word], failure: Word) -> Word:
-    """Make a call if each of some new references could be made, and then drop them."""
-    are_made = m.constant(BOOL, True)
-    for each in boxes:
-        are_made &= each.differs(0)
-    result = m.choose(are_made, call, lambda: failure)
-    for each in boxes:
-        m.call(capi.Py_DecRef, each)
-    return result
+    return given_boxes(m, boxes, lambda: m.call(function, whole, *boxes), failure)
 
 
 def _key(indices: tuple[Datum, ...]) -> Datum:
@@ -174,16 +155,6 @@ def _unpack(m: Caller, call: PythonCall, items: Datum, count: Word) -> Any:
     )
 
 
-def _method(m: Caller, call: PythonCall, container: Datum, *others: Datum) -> Datum:
-    """A method that is written in C and ends at once, so that it needs no check for signals."""
-    vector, boxes = m.scratch(8 + 8 * len(others)), [box(m, each) for each in others]
-    for position, pointer in enumerate([pointer_of(m, container), *boxes]):
-        set_field(m, vector, 8 * position, pointer)
-    arguments = m.address_of(callable_for(call, call.result)), vector, 1 + len(others), 0
-    called = partial(m.call, capi.PyObject_Vectorcall, *arguments)
-    return m.result_of(call, _given(m, boxes, called, m.constant(ADDRESS, 0)))
-
-
 def _list_slice(m: Caller, call: PythonCall, items: Datum, bounds: Record) -> Datum:
     pointer = pointer_of(m, items)
     first, count, _step = cut(m, _size(m, pointer), *bounds.fields)
@@ -203,6 +174,7 @@ def _item(m: Caller, call: PythonCall, container: Datum, *indices: Datum) -> Dat
 
 def _get(m: Caller, call: PythonCall, table: Datum, key: Datum, *default: Datum) -> Datum:
     """`table.get(key)`. The value is held at once, since the key's last reference goes next."""
+    m.before_other_code()
     whole, sought = pointer_of(m, table), _boxed(m, key)
     found = capi.new_reference(m, m.call(_dict_item, whole, sought))
     m.call(capi.Py_DecRef, sought)
@@ -224,7 +196,18 @@ def _has(m: Caller, call: PythonCall, item: Datum, container: Datum) -> Word:
     return found.differs(0) ^ (call.function is intrinsics.is_not_in)
 
 
+def _pass_on_limit(m: Caller, call: PythonCall) -> None:
+    with m.when(m.call(handling.may_be_limit), rarely=True):
+        in_full(m, call)
+
+
 # A cursor over a list is that list. One over an iterator is the list `[iterator, item]`.
+
+
+def _cursor(m: Caller, call: PythonCall, items: Datum) -> Datum:
+    m.before_other_code()
+    m.propagate_if((iterator := m.call(capi.PyObject_GetIter, pointer_of(m, items))).equals(0))
+    return m.adopted(box_all(m, [iterator, box(m, m.literal(None))], "[]"), call.result)
 
 
 def _is_in_list(m: Caller, call: PythonCall, position: Word, cursor: Datum) -> Word:
@@ -232,9 +215,10 @@ def _is_in_list(m: Caller, call: PythonCall, position: Word, cursor: Datum) -> W
 
 
 def _fetch(m: Caller, call: PythonCall, *operands: Datum) -> Word:
+    m.before_other_code()
     cursor = pointer_of(m, next(each for each in operands if isinstance(each.type, Cursor)))
     first = field(m, ADDRESS, cursor, capi.LIST_ITEMS)
-    item: Word = m.call(_next, m.load(ADDRESS, first))
+    item: Word = m.call(capi.PyIter_Next, m.load(ADDRESS, first))
     with m.when(item.equals(0), rarely=True):
         m.propagate_if(m.call(capi.PyErr_Occurred).differs(0))
     with m.when(item.differs(0)):
@@ -248,9 +232,10 @@ def _fetched(m: Caller, call: PythonCall, _items: Datum, _at: Datum, cursor: Dat
 
 
 SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
-    "add": _adding(_add),
+    "add": _adding(capi.PySet_Add),
     "append": _adding(_append),
     "contains": _has,
+    "cursor": _cursor,
     "fetch": _fetch,
     "fetched": _fetched,
     "get": _get,
@@ -261,8 +246,8 @@ SHORTCUTS: dict[str, Callable[..., Datum | None]] = {
     "list_item": _list_item,
     "list_slice": _list_slice,
     "list_store": _list_store,
-    "method": _method,
     "new_list": _new_list,
+    "pass_on_limit": _pass_on_limit,
     "pop": _pop,
     "read_cell": _read_cell,
     "same": _same,

@@ -32,8 +32,6 @@ from typeinfer.types import (
 from typeinfer.types.of_values import instances_in, types_in_survey
 
 _P = ADDRESS
-_iterator_of = NativeFunction("PyObject_GetIter", (_P,), _P)
-_next = NativeFunction("PyIter_Next", (_P,), _P)
 _next_entry = NativeFunction("PyDict_Next", (_P, _P, _P, _P), INT32)
 _MOST_CLASSES = 4
 """The queue has room for a full sample of so many."""
@@ -133,10 +131,10 @@ class QuickSurvey:
 
     def _items_fit(self, container: Word, kind: Container) -> Word:
         m = self._m
-        iterator, slot = m.call(_iterator_of, container), m.stack(8)
+        iterator, slot = m.call(capi.PyObject_GetIter, container), m.stack(8)
 
         def step() -> Word:
-            m.store(m.call(_next, iterator), slot)
+            m.store(m.call(capi.PyIter_Next, iterator), slot)
             return m.load(_P, slot).differs(0)
 
         def fits() -> Word:

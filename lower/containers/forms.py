@@ -31,13 +31,13 @@ from lower.containers.values import MAPPINGS, SEQUENCES, Unboxed, Visit
 from lower.runtime.calls import on_empty
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.legality import require
+from typeinfer.library.objects.items import is_index
 from typeinfer.library.python.ranges import count_of
 from typeinfer.machine import ArrayValue, Datum, Record, Word, convert
 from typeinfer.machine.slices import is_slice
 from typeinfer.machine.unions import blank
 from typeinfer.types import (
     BOOL,
-    BOOL_,
     INT,
     NEVER,
     NONE,
@@ -48,7 +48,6 @@ from typeinfer.types import (
     List,
     Object,
     Range,
-    Scalar,
     Tuple,
     Type,
 )
@@ -224,12 +223,8 @@ class _IndexPattern(Pattern):
         return lambda m, word: word.cast(INT)
 
 
-def _is_index(kind: Type) -> bool:
-    return type(kind) is Scalar and kind.kind in "biu" and kind not in (BOOL_, UINT64)
-
-
 PLAIN, SLICE, FLAG = Pattern(), Pattern(is_slice), Pattern(lambda kind: kind is BOOL)
-INDEX = _IndexPattern(_is_index)
+INDEX = _IndexPattern(lambda kind: is_index(kind) and kind is not UINT64)
 FIRST = _First(lambda kind: isinstance(kind, Object) and kind != OBJECT)
 CURSOR = CursorPattern(lambda kind: isinstance(kind, Cursor))
 

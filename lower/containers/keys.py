@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from lower.boundary.text.characters import Text
 from lower.containers.storage import Buffer, Stored
-from typeinfer.machine import Datum, Machine, NativeFunction, Word, convert
+from typeinfer.machine import Datum, Machine, Word, convert
 from typeinfer.machine.conversions import member
 from typeinfer.machine.unions import by_tag
 from typeinfer.types import (
@@ -19,7 +19,6 @@ from typeinfer.types import (
     BOOL,
     FLOAT,
     INT,
-    INT32,
     STR,
     UINT64,
     Scalar,
@@ -31,7 +30,6 @@ from typeinfer.types.model import FLOAT32
 
 Key: TypeAlias = Sequence[Any]
 
-_compare_texts = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32)
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "<>"}
 _GOLDEN = 0x9E3779B97F4A7C15
 """2**64 over the golden ratio: a product with it spreads each bit over all the higher ones."""
@@ -101,8 +99,9 @@ def _first_difference(a: Buffer, b: Buffer, stop: Word) -> Word:
 def _order(m: Machine, a: Any, b: Any) -> Word:
     """Of two strings or sequences: negative, zero or positive."""
     if isinstance(a, Word):
-        zero = m.constant(INT32, 0)
-        return m.choose(a.equals(b), lambda: zero, lambda: m.call(_compare_texts, a, b))
+        return m.choose(
+            a.equals(b), lambda: m.constant(INT, 0), lambda: Text(m, a).order(Text(m, b))
+        )
     at = _first_difference(a, b, shorter := a.length.at_most(b.length))
     return m.choose(
         at < shorter,

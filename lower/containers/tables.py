@@ -163,7 +163,8 @@ def _value_at(table: Entries, position: Word) -> Datum:
 def _required(call: Call, table: Entries, key: Datum) -> Word:
     """The position of a key's entry, or `KeyError`."""
     lookup = table.find(key)
-    call.fail_in_python(~lookup.is_found, as_if_empty=True)
+    with call.m.when(~lookup.is_found, rarely=True):
+        call.m.raise_with([call.m.literal(KeyError), key])
     return lookup.position
 
 

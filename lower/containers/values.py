@@ -25,7 +25,6 @@ Visit: TypeAlias = Callable[[Datum], None]
 
 _new_list = NativeFunction("PyList_New", (INT,), ADDRESS)
 _set_item = NativeFunction("PyDict_SetItem", (ADDRESS,) * 3, INT32)
-_add = NativeFunction("PySet_Add", (ADDRESS,) * 2, INT32)
 
 
 @frozen(repr=False, cache_hash=True)
@@ -211,7 +210,7 @@ def _boxed_table(table: Entries) -> Word:
     made = m.cell(m.call(capi.PyObject_CallFunction, maker, layout, *arguments))
     with table.entries() as entry, m.when(made.get().differs(0)):
         boxes = [box(m, part) for part in entry[: len(kind.items)]]
-        put = _add if kind.python_class is set else _set_item
+        put = capi.PySet_Add if kind.python_class is set else _set_item
         are_made = boxes[0].differs(0) & boxes[-1].differs(0)
         is_put = m.both(are_made, lambda: m.call(put, made.get(), *boxes).equals(0))
         for each in boxes:

@@ -26,9 +26,9 @@ def borrow_items(m: BodyBuilder, function: Function) -> None:
     reason = "no container loses an item while this one is in use"
     for block in function.blocks:
         for position, each in enumerate(block.instructions):
-            item = each.results[0] if each.detail is owners.share_item else None
-            is_safe = item is not None and item in containers and legal(item not in at_risk)
-            if item is not None and is_safe and m.accounts[item].draw("borrow_item", reason):
+            if each.detail is not owners.share_item or (item := each.results[0]) not in containers:
+                continue
+            if legal(item not in at_risk) and m.accounts[item].draw("borrow_item", reason):
                 copy = Instruction(Primitive.CAST, [item], each.operands[:1], None, each.span)
                 block.instructions[position] = copy
 

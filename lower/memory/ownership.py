@@ -93,16 +93,19 @@ class _Slots:
                 self._retire(dying.get(-1, ()))
             for position, each in enumerate(original):
                 m.span = each.span
-                if each.detail is owners.append_text and each.operands[1] in set(
-                    dying.get(position, ())
-                ):
-                    each = each._replace(
-                        operands=[self.slots[each.operands[1]], *each.operands[1:]]
-                    )
+                if each.detail is owners.append_text:
+                    each = self._using_up(each, dying.get(position, ()))
                 self._copy(each, filled)
                 self._retire(dying.get(position, ()))
             if isinstance(block.terminator, Leave):
                 self._leave(block.terminator, dying.get(-1, []))
+
+    def _using_up(self, append: Instruction, dying: Iterable[Word]) -> Instruction:
+        """`append_text`, given the slot of its first string if that dies there."""
+        _, text, more = append.operands
+        return (
+            append._replace(operands=[self.slots[text], text, more]) if text in {*dying} else append
+        )
 
     def _reserve(self) -> None:
         """The slots are side by side, so that one call empties them all."""

@@ -12,7 +12,6 @@ from lower.ssa.ir import Function, Instruction
 from typeinfer.legality import legal
 from typeinfer.machine.primitives import Primitive
 
-_HOLD = owners.hold_object
 _RUN_NO_CODE = (
     capi.Py_IncRef, capi.PyErr_Occurred, capi.PyLong_AsLongLong, capi.PyObject_GenericGetAttr,
     owners.adopt, owners.hold_object, owners.let_go, owners.share_pinned,
@@ -34,13 +33,10 @@ def skip_pins(m: BodyBuilder, function: Function) -> None:
         for position, each in enumerate(block.instructions):
             if each.detail is not owners.share_pinned:
                 continue
-            is_safe = legal((array := each.results[0]) not in leaving) and legal(
-                array not in exposed
-            )
-            if is_safe and m.accounts[array].draw(
-                "skip_pin", "no other code runs while it is used"
-            ):
-                held = each._replace(operands=each.operands[:1], detail=_HOLD)
+            array, reason = each.results[0], "no other code runs while it is used"
+            is_safe = legal(array not in leaving) and legal(array not in exposed)
+            if is_safe and m.accounts[array].draw("skip_pin", reason):
+                held = each._replace(operands=each.operands[:1], detail=owners.hold_object)
                 block.instructions[position] = held
 
 

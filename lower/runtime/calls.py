@@ -99,14 +99,19 @@ def fetched(_items: Any, _position: Any, state: list[Any]) -> Any:
 
 
 class FunctionMaker:
-    """Makes a function of some code, given the values of its free variables in another order."""
+    """Makes a function of some code, given the values of its free variables in another order.
 
-    def __init__(self, code: bytes, namespace: dict[str, Any], order: Sequence[int]) -> None:
+    `order` has the position of each, and whether it is a cell already.
+    """
+
+    def __init__(
+        self, code: bytes, namespace: dict[str, Any], order: Sequence[tuple[int, bool]]
+    ) -> None:
         self._parts, self._code = (code, namespace, order), marshal.loads(code)
 
     def __call__(self, values: Sequence[Any]) -> FunctionType:
         _, namespace, order = self._parts
-        cells = tuple([CellType(values[position]) for position in order])
+        cells = tuple([values[at] if is_cell else CellType(values[at]) for at, is_cell in order])
         return FunctionType(self._code, namespace, closure=cells)
 
     def __reduce__(self) -> tuple[Any, ...]:

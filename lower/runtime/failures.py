@@ -1,9 +1,8 @@
 """The Python side of raising: native code says which site failed, and gets the exception."""
 
-from collections.abc import Callable
 from typing import Any, NoReturn
 
-from hoopl._frames import passing_through, with_frames
+from hoopl._frames import frames_at, passing_through, under_frames
 from hoopl._tuples import NamedTuple
 
 MOST_FRAMES = 1000
@@ -26,33 +25,36 @@ class FailureTable:
 
     def __init__(self) -> None:
         self.sites: list[Failure] = []
+        self.prepared: list[tuple[Any, ...] | None] = []
+        """For each site that has failed: its frames, error and arguments, for `handling.fail`."""
         self._unwound = 0
         """How many native calls the latest exception has left."""
 
     def add(self, failure: Failure) -> int:
         """Add a site, and give its number."""
         self.sites.append(failure)
+        self.prepared.append(None)
         return len(self.sites) - 1
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"prepared": [None] * len(self.sites)}
+
     def __call__(self, site: int, a: int, b: int, pending: BaseException | None) -> BaseException:
-        error, arguments, is_template, frames = self.sites[site]
-        if error is None:
-            assert pending is not None
-            # Walking the whole traceback at each frame of a deep recursion would be quadratic.
-            if not (top := pending.__traceback__) or top.tb_frame.f_globals:
-                self._unwound = 1
-                return passing_through(pending, frames)
-            self._unwound += 1
-            return with_frames(pending, frames) if self._unwound < MOST_FRAMES else pending
-        self._unwound = 0
-        return with_frames(
-            error(arguments[0].format(a, b)) if is_template else error(*arguments), frames
-        )
-
-
-def raise_exception(error: Callable[..., BaseException], *arguments: Any) -> NoReturn:
-    """Raise an exception whose arguments are known only at run time."""
-    raise error(*arguments)
+        error, arguments, is_template, spans = self.sites[site]
+        prepared = self.prepared[site] or (frames_at(spans), error, arguments)
+        if not is_template:
+            self.prepared[site] = prepared
+        if error is not None:
+            self._unwound = 0
+            made = error(arguments[0].format(a, b)) if is_template else error(*arguments)
+            return under_frames(made, prepared[0])
+        assert pending is not None
+        # Walking the whole traceback at each frame of a deep recursion would be quadratic.
+        if (top := pending.__traceback__) and top.tb_frame.f_globals:
+            self._unwound = 1
+            return passing_through(pending, spans)
+        self._unwound = self._unwound + 1 if top else 1
+        return under_frames(pending, prepared[0]) if self._unwound < MOST_FRAMES else pending
 
 
 class WrongResult(NamedTuple):

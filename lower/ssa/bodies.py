@@ -5,6 +5,7 @@ the next poll, and the address of its entry's context (`lower/boundary/context.p
 the work that is left, or -1 with a Python exception set, and then the words of its result.
 """
 
+import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeAlias
@@ -15,7 +16,7 @@ from hoopl._reads import pinned_view, read
 from lower.boundary import capi, handling, routines
 from lower.boundary.boxing import box, ints_of, unbox
 from lower.boundary.calling import Caller, complaint_for, vector_call_for
-from lower.boundary.context import LEASED, LIMIT
+from lower.boundary.context import LEASED, LIMIT, pin_once
 from lower.boundary.leases import take_lease
 from lower.boundary.matching import matches
 from lower.memory import owners
@@ -38,6 +39,7 @@ from typeinfer.types import (
     BOOL,
     INT,
     NONE,
+    OBJECT,
     OWNER,
     Array,
     Compound,
@@ -216,6 +218,11 @@ class BodyBuilder(BlockBuilder, Caller):
     def raise_if(self, failed: Word, error: type[Exception], arguments: tuple[object, ...]) -> None:
         self._fail(failed, error, arguments)
 
+    def raise_with(self, operands: Sequence[Datum]) -> None:
+        error = self.call_python(operator.call, operands, OBJECT)
+        self.call(handling.throw, *error.fields)
+        self.propagate_if(self.constant(BOOL, True))
+
     def propagate_if(self, failed: Word) -> None:
         """Leave with the exception that is already set."""
         self._fail(failed, None, ())
@@ -272,9 +279,9 @@ class BodyBuilder(BlockBuilder, Caller):
         block.parameters = [self.new_word(INT, each) for each in ("site", "a", "b")]
         return block
 
-    def _land(self, landing: Block) -> None:
+    def _land(self, landing: Block, fail: NativeFunction = routines.fail) -> None:
         self.start(landing)
-        self.call(routines.fail, self.address_of(self.unit.failures), *landing.parameters)
+        self.call(fail, self.address_of(self.unit.failures), *landing.parameters)
 
     def catch(self, landing: Block) -> None:
         """Start a landing, after which its exception is the one being handled."""
@@ -282,7 +289,7 @@ class BodyBuilder(BlockBuilder, Caller):
             self.block = self.blocks[0]
             self._callers_exception = self.stack(8)
             self.store(self.constant(ADDRESS, 0), self._callers_exception)
-        self._land(landing)
+        self._land(landing, handling.fail)
         self.call(handling.catch, self._callers_exception)
 
     def handled_exception(self) -> Word:
@@ -376,6 +383,9 @@ class BodyBuilder(BlockBuilder, Caller):
         if failed.constant is not False:  # in our own words, so that no handler hides the limit
             self._fail(failed, OverflowError if ints_of(datum) else None, (INT_OVERFLOW,))
         return datum
+
+    def before_other_code(self) -> None:
+        pin_once(self, self.hidden_parameters[1])
 
     def need_not_keep(self, owner: Word) -> None:
         self._unkept = owner

@@ -26,10 +26,9 @@ from lower.ssa.ir import Function
 from lower.ssa.variables import Variables
 from typeinfer.ir.work import FULL_BUDGET
 from typeinfer.machine import ArrayValue, Datum, NativeFunction, Record, Word
+from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, owners_of, word_types, words_of
 from typeinfer.types import ADDRESS, INT, OBJECT, OWNER, Object, Type, erased
-
-_iterator_of = NativeFunction("PyObject_GetIter", (ADDRESS,), ADDRESS)
 
 
 class _GeneratorBuilder(BodyBuilder):
@@ -41,6 +40,8 @@ class _GeneratorBuilder(BodyBuilder):
         self.context = new_context(self, self.constant(ADDRESS, 0), [])
         self.hidden_parameters = self.constant(INT, FULL_BUDGET), self.context
         self.budget.set(self.hidden_parameters[0])
+        self._resumed_at = self.stack(8)
+        """The stack pointer for which the context has the limit. The frame starts as zeros."""
 
     def owned(self, datum: Datum) -> Datum:
         """An argument, with references of the generator's own."""
@@ -75,14 +76,22 @@ class _GeneratorBuilder(BodyBuilder):
             set_field(self, self.generator, Part.RETURNED, given)
             return self.literal(None)
         if reason is Pause.DELEGATE:
-            set_field(self, self.generator, Part.DELEGATE, found := self.call(_iterator_of, given))
+            set_field(
+                self,
+                self.generator,
+                Part.DELEGATE,
+                found := self.call(capi.PyObject_GetIter, given),
+            )
             self.call(capi.Py_DecRef, given)
             self.propagate_if(found.equals(0))
             given = given.like(0)
         self.propagate_if((sent := self._suspended(given)).equals(0))
         owner = self.call(owners.adopt, sent)
-        self.propagate_if((limit := find_stack_limit(self)).equals(0))
-        set_field(self, self.context, LIMIT, limit)
+        here = self.compute(Primitive.STACK_POINTER, ADDRESS)
+        with self.when(here.differs(self.load(ADDRESS, self._resumed_at)), rarely=True):
+            self.propagate_if((limit := find_stack_limit(self)).equals(0))
+            set_field(self, self.context, LIMIT, limit)
+            self.store(here, self._resumed_at)
         return Record(OBJECT, [owner])
 
     def _suspended(self, item: Word) -> Word:

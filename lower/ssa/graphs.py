@@ -22,7 +22,6 @@ from cfg.ir.nodes import Unbind
 from cfg.ir.values import Var
 from hoopl import Label, Last, reverse_postorder
 from lower.memory.ownership import count_references
-from lower.runtime.failures import raise_exception
 from lower.ssa.bodies import BodyBuilder, Unit
 from lower.ssa.interrupts import add_polls
 from lower.ssa.ir import Block, Function
@@ -34,7 +33,7 @@ from typeinfer.ir.work import work_of
 from typeinfer.machine import Datum, Word, convert
 from typeinfer.machine.conversions import truth
 from typeinfer.machine.records import words_of
-from typeinfer.types import NONE, Static, Type, erased, untagged
+from typeinfer.types import Static, Type, erased, untagged
 
 _Choice: TypeAlias = "Label | tuple[Word, _Choice, _Choice] | None"
 
@@ -213,7 +212,7 @@ class Walk:
             self._end_with(*known)
         else:
             with m.expanding(None, operands):
-                m.call_python(raise_exception, operands, NONE)
+                m.raise_with(operands)
             self._end_with(SystemError, "an exception was lost")
 
     def _end_with(self, error: type[BaseException], *arguments: object) -> None:

@@ -90,9 +90,8 @@ def _in_place(shortcut: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _form_of(m: Machine, code: Word) -> Word:
-    return m.load(UINT8, m.offset(m.offset(m.address_of(_FORMS), capi.BYTES), code.cast(INT))).cast(
-        INT
-    )
+    forms = m.offset(m.address_of(_FORMS), capi.BYTES)
+    return m.load(UINT8, m.offset(forms, code.cast(INT))).cast(INT)
 
 
 def _items(m: Caller, buffer: Datum, *, to_store: bool = False) -> _Items:
@@ -210,9 +209,8 @@ def _loop_item(m: Caller, call: PythonCall, buffer: Datum, position: Word, _end:
     """With shortcuts, a loop over a buffer has no iterator, and indexes it instead."""
     types = buffer.type, INT
     index = PythonCall("an item", get_item, types, (), call.result, is_numpy=False, is_item=True)
-    return (_in_place(_load) if call.result in (INT, FLOAT) else in_full)(
-        m, index, buffer, position
-    )
+    load = _in_place(_load) if call.result in (INT, FLOAT) else in_full
+    return load(m, index, buffer, position)
 
 
 SHORTCUTS: dict[str, Callable[..., Datum | None]] = {

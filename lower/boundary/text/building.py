@@ -6,7 +6,7 @@ from typing import Any
 from lower.boundary import capi
 from lower.boundary.boxing import box
 from lower.boundary.calling import Caller
-from lower.boundary.text.calling import pointer_of
+from lower.boundary.text.calling import given_boxes, pointer_of
 from lower.boundary.text.characters import Text
 from lower.memory import owners
 from typeinfer.ir.python_calls import PythonCall
@@ -17,7 +17,6 @@ _P = ADDRESS
 _new = NativeFunction("PyUnicode_New", (INT, INT32), _P)
 _format = NativeFunction("PyObject_Format", (_P, _P), _P)
 _join = NativeFunction("PyUnicode_Join", (_P, _P), _P)
-_new_tuple = NativeFunction("PyTuple_New", (INT,), _P)
 _copy = NativeFunction("memcpy", (_P, _P, INT), _P)
 _LAST_ASCII = 127
 
@@ -41,8 +40,7 @@ def _plainly(m: Caller, call: PythonCall, value: Any, *_format: Datum) -> Any:
 def _field(m: Caller, call: PythonCall, value: Datum, _conversion: Datum, form: Datum) -> Datum:
     """A built-in value, with a specification."""
     specification, boxed = pointer_of(m, form), box(m, value)
-    made = m.choose(boxed.equals(0), lambda: boxed, lambda: m.call(_format, boxed, specification))
-    m.call(capi.Py_DecRef, boxed)
+    made = given_boxes(m, [boxed], lambda: m.call(_format, boxed, specification), boxed)
     return m.result_of(call, made)
 
 
@@ -76,7 +74,7 @@ def _joined(m: Machine, vector: Word, count: Word, empty: Word) -> Word:
         return made
 
     def by_join() -> Word:
-        items = m.call(_new_tuple, count)
+        items = m.call(capi.PyTuple_New, count)
         with m.count(items.equals(0).select(0, count), small=True) as position:
             item = capi.new_reference(m, part(position).pointer)
             capi.set_field(m, m.offset(items, position, 8), capi.TUPLE_ITEMS, item)

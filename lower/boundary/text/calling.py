@@ -1,6 +1,9 @@
 """The two ways in which a shortcut can make its call after all."""
 
 import copy
+from collections.abc import Callable
+from functools import partial, reduce
+from operator import and_
 from types import BuiltinFunctionType, MethodDescriptorType
 from typing import Any
 
@@ -16,9 +19,8 @@ def pointer_of(m: Caller, datum: Any) -> Word:
     """The address of the object that an operand is, which lasts as long as the operation."""
     if isinstance(datum.type, Static):
         return m.address_of(datum.type.value)
-    return m.object_of(
-        (datum if isinstance(datum.type, Object) else convert(m, datum, OBJECT)).fields[0]
-    )
+    held = datum if isinstance(datum.type, Object) else convert(m, datum, OBJECT)
+    return m.object_of(held.fields[0])
 
 
 def in_full(m: Caller, call: PythonCall, *operands: Datum) -> Any:
@@ -33,20 +35,23 @@ def directly(m: Caller, call: PythonCall, *operands: Datum) -> Any:
     target = callable_for(call, call.result)
     if not isinstance(target, (BuiltinFunctionType, MethodDescriptorType, type)):
         return in_full(m, call, *operands)
-    vector, boxes, are_made = m.scratch(8 * len(operands) + 8), [], m.constant(BOOL, True)
+    vector, boxes = m.scratch(8 * len(operands) + 8), []
     for position, operand in enumerate(operands):
         if isinstance(operand.type, (Object, Static)):
             pointer = pointer_of(m, operand)
         else:
             boxes.append(pointer := box(m, operand))
-            are_made &= pointer.differs(0)
         capi.set_field(m, vector, 8 * position, pointer)
-    arguments = m.address_of(target), vector, len(operands), 0
-    returned = m.choose(
-        are_made,
-        lambda: m.call(capi.PyObject_Vectorcall, *arguments),
-        lambda: m.constant(ADDRESS, 0),
+    called = partial(
+        m.call, capi.PyObject_Vectorcall, m.address_of(target), vector, len(operands), 0
     )
-    for pointer in boxes:
-        m.call(capi.Py_DecRef, pointer)
-    return m.result_of(call, returned)
+    return m.result_of(call, given_boxes(m, boxes, called, m.constant(ADDRESS, 0)))
+
+
+def given_boxes(m: Caller, boxes: list[Word], call: Callable[[], Word], failure: Word) -> Word:
+    """Make a call if each of some new references could be made, and then drop them."""
+    are_made = reduce(and_, (each.differs(0) for each in boxes), m.constant(BOOL, True))
+    result = m.choose(are_made, call, lambda: failure)
+    for each in boxes:
+        m.call(capi.Py_DecRef, each)
+    return result

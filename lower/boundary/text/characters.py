@@ -16,9 +16,6 @@ from typeinfer.machine import Cell, Machine, NativeFunction, Record, Word, routi
 from typeinfer.types import ADDRESS, INT, INT32, STR, UINT8, Static
 
 _read = NativeFunction("PyUnicode_ReadChar", (ADDRESS, INT), INT32)
-_compare = NativeFunction("PyUnicode_Compare", (ADDRESS, ADDRESS), INT32)
-_hash = NativeFunction("PyObject_Hash", (ADDRESS,), INT)
-_new_tuple = NativeFunction("PyTuple_New", (INT,), ADDRESS)
 from_ordinal = NativeFunction("PyUnicode_FromOrdinal", (INT32,), ADDRESS)
 
 
@@ -69,7 +66,9 @@ class Text:
     def hash(self) -> Word:
         """Its hash, which it keeps once that has been worked out."""
         m, kept = self.m, field(self.m, INT, self.pointer, capi.TEXT_HASH)
-        return m.choose(kept.equals(-1), lambda: m.call(_hash, self.pointer), lambda: kept)
+        return m.choose(
+            kept.equals(-1), lambda: m.call(capi.PyObject_Hash, self.pointer), lambda: kept
+        )
 
     def order(self, other: "Text") -> Word:
         """Negative, zero or positive, as this is before, equal to or after the other."""
@@ -77,7 +76,7 @@ class Text:
         order: Word = m.choose(
             self.length.equals(1) & other.length.equals(1),
             lambda: self.code() - other.code(),
-            lambda: m.call(_compare, self.pointer, other.pointer).cast(INT),
+            lambda: m.call(capi.PyUnicode_Compare, self.pointer, other.pointer).cast(INT),
         )
         return order
 
@@ -101,7 +100,7 @@ def character(m: Caller, code: Word) -> Record:
 @routine(ADDRESS, INT, result=INT)
 def _fill_page(m: Machine, slot: Word, first: Word) -> Word:
     """Put a tuple of strings in place of None. Gives 0 if there was no memory."""
-    page = m.call(_new_tuple, PAGE)
+    page = m.call(capi.PyTuple_New, PAGE)
     is_whole: Cell[Word] = m.cell(page.differs(0))
     with m.count(is_whole.get().select(first.like(PAGE), 0), small=True) as position:
         made = m.call(from_ordinal, (first + position).cast(INT32))

@@ -17,7 +17,6 @@ from typeinfer.types import ADDRESS, BOOL, INT, INT32, STR, UINT8
 
 _P = ADDRESS
 _substring = NativeFunction("PyUnicode_Substring", (_P, INT, INT), _P)
-_contains = NativeFunction("PyUnicode_Contains", (_P, _P), INT32)
 _tail_match = NativeFunction("PyUnicode_Tailmatch", (_P, _P, INT, INT, INT32), INT)
 _find = NativeFunction("PyUnicode_Find", (_P, _P, INT, INT, INT32), INT)
 _LATIN, _ASCII = 256, 128
@@ -118,7 +117,7 @@ def _has(m: Caller, call: PythonCall, part: Datum, whole: Datum) -> Word:
     sought, text = Text.of(m, part), Text.of(m, whole)
 
     def search() -> Word:
-        found: Word = m.call(_contains, text.pointer, sought.pointer)
+        found: Word = m.call(capi.PyUnicode_Contains, text.pointer, sought.pointer)
         m.propagate_if(found < 0)
         return found.differs(0)
 

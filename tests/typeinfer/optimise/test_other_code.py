@@ -170,7 +170,16 @@ def shrink(array, refusals):
 
 
 @pytest.mark.parametrize("nogil", [False, True])
-@pytest.mark.parametrize("other_code", ["str(shrinker)", "x = spin(40_000_000)"])
+@pytest.mark.parametrize(
+    "other_code",
+    [
+        "str(shrinker)",
+        "x = spin(40_000_000)",
+        "x = shrinker in keys",
+        "x = table.get(shrinker, 0)",
+        "x = sum(1 for _ in t[0])",
+    ],
+)
 def test_an_argument_cannot_be_resized_during_the_call(other_code, nogil):
     held, refusals = np.ones(10**6), []
 
@@ -178,15 +187,19 @@ def test_an_argument_cannot_be_resized_during_the_call(other_code, nogil):
         def __str__(self):
             return shrink(held, refusals) or ""
 
+        def __hash__(self):
+            return (held[0] == 2 and shrink(held, refusals)) or 0
+
     def once_under_way(*_):
         if held[0] == 2 and held[1] == 1:
             shrink(held, refusals)
 
     text = f"a = t[1]; a[0] = 2; x = 0; {other_code}; a[1] = 2; a[-1], x"
-    compiled = hooplc.jit(one_liner(text, "t", shrinker=Shrinker(), spin=spin), nogil=nogil)
-    compiled.compile_for((0, held))
-    with ticking(once_under_way):
-        assert compiled((0, held))[0] == 1.0
+    names = {"shrinker": Shrinker(), "spin": spin, "keys": {1}, "table": {1: 2}}
+    compiled = hooplc.jit(one_liner(text, "t", **names), nogil=nogil)
+    compiled.compile_for(given := (map(str, [Shrinker()]), held))
+    with ticking(once_under_way) if "spin" in other_code else contextlib.nullcontext():
+        assert compiled(given)[0] == 1.0
     assert refusals
     held.resize(1, refcheck=False)
 

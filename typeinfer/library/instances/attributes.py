@@ -55,10 +55,8 @@ def resolve_member(request: Request) -> Operation | None:
 
 def _class_variable(request: Request, owner: type, name: str) -> Fact:
     """What a class holds under a name. Subclasses share it, so it is a field of `type` itself."""
-    fields, now = (
-        request.context.callees.fields(),
-        read(class_member, owner, name, summary=guard_key),
-    )
+    fields = request.context.callees.fields()
+    now = read(class_member, owner, name, summary=guard_key)
     fields.note_outside(kind := guardable(now))
     fact = as_item(fact_of_type(kind))
     if not read(is_class_variable, owner, name):
@@ -181,10 +179,8 @@ def resolve_named(request: Request) -> Operation | None:
 @table.resolves(protocols.match_class)
 def resolve_pattern(request: Request) -> Operation | None:
     """`case Point(a, y=b)`, for attributes that every instance has."""
-    owner, (wanted, count, keywords) = (
-        plain_class(request.types[0]),
-        map(request.constant, (1, 2, 3)),
-    )
+    owner = plain_class(request.types[0])
+    wanted, count, keywords = map(request.constant, (1, 2, 3))
     if not owner or not isinstance(wanted, type):
         return None
     is_instance = request.part(isinstance, *request.facts[:2]).known

@@ -36,7 +36,7 @@ from typeinfer.types import (
     leaves,
     optional,
 )
-from typeinfer.types.contents import after_store, containers_in, described, readable
+from typeinfer.types.contents import after_store, described, exposing, readable
 from typeinfer.types.facts import ANY_OBJECT, NOTHING, Atom, Fact, fact_of_atom, fact_of_type
 from typeinfer.types.joins import StrictTypes
 from typeinfer.types.of_values import instances_in, type_of_key, types_in_survey
@@ -252,8 +252,7 @@ def _without_unknowns(slot: Fact) -> Fact:
 def _shared_contents(item: Fact, slot: Fact) -> Iterator[Atom]:
     """The stores that give each container in an item all that those in the slot are given."""
     if readable(slot).type == OBJECT:
-        for atom in containers_in(item):
-            yield atom._replace(contents=(ANY_OBJECT,) * len(atom.contents))
+        yield from exposing([item])
         return
     for atom in item.atoms:
         for held in (each for each in slot.atoms if each.family == atom.family):

@@ -161,10 +161,8 @@ def resolve_truth(request: Request) -> Operation | None:
 @table.resolves(intrinsics.get_item, intrinsics.set_item, operator.delitem)
 def resolve_subscript(request: Request) -> Operation | None:
     """`instance[i, j]`, as an expression, a target or in `del`."""
-    is_store, name = (
-        request.function is intrinsics.set_item,
-        _name(request.function).replace("_", ""),
-    )
+    is_store = request.function is intrinsics.set_item
+    name = _name(request.function).replace("_", "")
     if not compilable(member(plain_class(request.types[0]), f"__{name}__")):
         return None
     names = [f"x{at}" for at in range(1, len(request.types))]

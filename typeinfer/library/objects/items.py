@@ -57,6 +57,11 @@ def class_of(kind: Type) -> type | None:
     return family.python_class if isinstance(family := kind.family, Object) else None
 
 
+def owner_of(request: Request) -> type | None:
+    """The `class_of` the first operand, if there is one."""
+    return class_of(request.types[0]) if request.types else None
+
+
 def is_index(kind: Type) -> bool:
     """Whether a sequence takes it for a position."""
     return type(kind) is Scalar and kind.kind in "biu" and kind is not BOOL_

@@ -2,6 +2,7 @@
 
 import operator
 from array import array
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -25,6 +26,7 @@ from typeinfer.types import (
     BOOL,
     FLOAT,
     INT,
+    NONE,
     STR,
     Array,
     Cursor,
@@ -54,8 +56,9 @@ def resolve_end(request: Request) -> Operation | None:
         return None
     if is_forward and (cursor := Cursor(owner or object)) in _BY_POSITION:
         return gives(_as(request, intrinsics.Stream), cursor, shortcut="same")
-    stream = intrinsics.Stream if is_forward else intrinsics.reversed_stream
-    return gives(_as(request, stream), _OF_ITERATOR)
+    if not is_forward:
+        return gives(_as(request, intrinsics.reversed_stream), _OF_ITERATOR)
+    return gives(_as(request, intrinsics.Stream), _OF_ITERATOR, shortcut="cursor")
 
 
 def _is_iterable(kind: type) -> bool:
@@ -184,9 +187,16 @@ def resolve_sum_from(request: Request) -> Operation | None:
 
 @table.resolves(intrinsics.extend_by)
 def resolve_extension(request: Request) -> Operation | None:
-    """One step of `extend` or `update` with a generator expression."""
-    name = request.constant(1)
-    if class_of(request.types[0]) not in CONTAINERS | {bytearray}:
+    """One step of `extend` or `update` with a generator expression. The first has no item."""
+    name, owner = request.constant(1), class_of(request.types[0])
+    if owner is object:
+        return None
+    is_built_in = owner in CONTAINERS | {bytearray}
+    if not is_built_in and request.types[0] != NONE:
         message = f"passing a generator expression to .{name}() of {request.types[0]}"
         raise Unsupported(f"{message} is not supported", "pass a list comprehension")
+    if not request.facts[2].items and hasattr(owner, name):
+        return request.known(None)
+    if name == "extend" and owner in (list, deque):
+        return forwarded(request, intrinsics.method("append"), [0, (2, 0)])
     return forwarded(request, intrinsics.method(name), [0, 2])

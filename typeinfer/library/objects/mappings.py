@@ -21,6 +21,7 @@ from typeinfer.library.objects.items import (
     items_of,
     joined,
     methods,
+    owner_of,
     shared_with,
     store,
     tuple_of,
@@ -56,10 +57,6 @@ table = Table()
 _SETS = set, frozenset
 _COUNT, _NONE = fact_of_type(INT), fact_of_type(NONE)
 _VIEWS = {"keys": KeysView, "values": ValuesView, "items": ItemsView}
-
-
-def _owner(request: Request) -> type | None:
-    return class_of(request.types[0]) if request.types else None
 
 
 def _key(indices: list[Fact]) -> Fact:
@@ -140,7 +137,7 @@ def resolve_from_keys(request: Request) -> Operation | None:
 @table.resolves(intrinsics.get_item)
 def resolve_item(request: Request) -> Operation | None:
     """`table[key]`, which adds the key to a `defaultdict`."""
-    if (owner := _owner(request)) not in MAPPINGS:
+    if (owner := owner_of(request)) not in MAPPINGS:
         return None
     whole, *indices = request.facts
     slot = contents_of(whole)[1]
@@ -153,7 +150,7 @@ def resolve_item(request: Request) -> Operation | None:
 @table.resolves(intrinsics.set_item)
 def resolve_store(request: Request) -> Operation | None:
     """`table[key] = value`."""
-    if _owner(request) not in MAPPINGS:
+    if owner_of(request) not in MAPPINGS:
         return None
     _, value, *indices = request.facts
     return changes(request, _key(indices), as_item(value), shortcut="set_item")
@@ -162,7 +159,7 @@ def resolve_store(request: Request) -> Operation | None:
 @table.resolves(*methods("get pop setdefault"))
 def resolve_with_default(request: Request) -> Operation | None:
     """The methods that give a value, or else their last argument."""
-    if _owner(request) not in MAPPINGS or len(request.facts) not in (2, 3):
+    if owner_of(request) not in MAPPINGS or len(request.facts) not in (2, 3):
         return None
     (whole, key, *given), name = request.facts, request.function.name
     slot, default = contents_of(whole)[1], given[0] if given else None if name == "pop" else _NONE
@@ -202,7 +199,7 @@ def resolve_call_of_method(request: Request) -> Operation | None:
 @table.resolves(*methods("keys values items popitem copy most_common elements"), keywords=True)
 def resolve_of_entries(request: Request) -> Operation | None:
     """The methods that give keys or values in bulk."""
-    if (owner := _owner(request)) not in MAPPINGS:
+    if (owner := owner_of(request)) not in MAPPINGS:
         return None
     keys, values = contents_of(request.facts[0])
     match name := request.function.name:
@@ -218,7 +215,7 @@ def resolve_of_entries(request: Request) -> Operation | None:
 @table.resolves(*methods("update subtract"), intrinsics.update_dict, keywords=True)
 def resolve_update(request: Request) -> Operation | None:
     """Adding several entries or items."""
-    if (owner := _owner(request)) is set:
+    if (owner := owner_of(request)) is set:
         return changes(request, joined(map(items_of, request.facts[1:])))
     if owner not in MAPPINGS:
         return None
@@ -228,7 +225,7 @@ def resolve_update(request: Request) -> Operation | None:
 @table.resolves(*methods("add"))
 def resolve_add(request: Request) -> Operation | None:
     """`items.add(x)`."""
-    if _owner(request) is not set or len(request.facts) != 2:
+    if owner_of(request) is not set or len(request.facts) != 2:
         return None
     return changes(request, as_item(request.facts[1]), shortcut="add")
 
@@ -236,7 +233,7 @@ def resolve_add(request: Request) -> Operation | None:
 @table.resolves(*methods("issubset issuperset isdisjoint"))
 def resolve_inclusion(request: Request) -> Operation | None:
     """The methods that compare sets."""
-    return gives(request, BOOL) if _owner(request) in _SETS else None
+    return gives(request, BOOL) if owner_of(request) in _SETS else None
 
 
 _IN_PLACE = operator.ior, operator.iand, operator.isub, operator.ixor
@@ -247,7 +244,7 @@ _IN_PLACE = operator.ior, operator.iand, operator.isub, operator.ixor
 def resolve_algebra(request: Request) -> Operation | None:
     """A set that is made of others. Of equal items it may take either, so it has both types."""
     is_method = type(request.function) is intrinsics.Member
-    if (owner := _owner(request)) not in _SETS:
+    if (owner := owner_of(request)) not in _SETS:
         return None
     if not is_method and class_of(request.types[1]) not in _SETS:
         return None

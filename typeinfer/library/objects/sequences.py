@@ -24,6 +24,7 @@ from typeinfer.library.objects.items import (
     items_of,
     joined,
     methods,
+    owner_of,
     store,
 )
 from typeinfer.library.objects.text_shortcuts import shortcut_for
@@ -41,10 +42,6 @@ _BUFFERS = bytes, bytearray, array, memoryview
 _SEQUENCES = *_GROWING, tuple, *_BUFFERS
 
 
-def _owner(request: Request) -> type | None:
-    return class_of(request.types[0]) if request.types else None
-
-
 def _like(owner: type, slot: Fact) -> Fact:
     return fact_of_container(owner, slot) if owner in CONTAINERS else fact_of_type(Object(owner))
 
@@ -52,19 +49,19 @@ def _like(owner: type, slot: Fact) -> Fact:
 def _at_int(request: Request, index: Type, name: str) -> str:
     """The shortcut for a list and a position that an int can hold."""
     fits = is_index(index) and index is not UINT64
-    return name if _owner(request) is list and fits else ""
+    return name if owner_of(request) is list and fits else ""
 
 
 def _of_buffer(request: Request, wanted: str = "") -> str:
     """The shortcut for a buffer, if it is the one that is wanted or any will do."""
-    name = shortcut_for(request) if _owner(request) in _BUFFERS else ""
+    name = shortcut_for(request) if owner_of(request) in _BUFFERS else ""
     return name if wanted in ("", name) else ""
 
 
 def _at_end(request: Request) -> str:
     """The shortcut for the methods that work on one end of a deque."""
     is_at_end = request.name in (".append", ".appendleft", ".pop", ".popleft")
-    return "method" if is_at_end and request.types[0] == Object(deque) else ""
+    return "direct" if is_at_end and request.types[0] == Object(deque) else ""
 
 
 def _indexing(operation: Operation, index: Index) -> Operation:
@@ -96,15 +93,12 @@ def resolve_collecting(request: Request) -> Operation | None:
 def resolve_buffer(request: Request) -> Operation | None:
     """A new buffer. An `array.array` has the items that its code names."""
     slot = ANY_OBJECT
-    if request.function is memoryview and _owner(request) in (bytes, bytearray, array):
+    if request.function is memoryview and owner_of(request) in (bytes, bytearray, array):
         slot = items_of(request.facts[0])
     elif request.function is array and request.facts and type(code := request.constant(0)) is str:
         slot = fact_of_type(item_for(code))
-    elif (
-        request.function is memoryview
-        and request.types
-        and type(source := request.types[0]) is Array
-    ):
+    elif request.function is memoryview and list(map(type, request.types)) == [Array]:
+        [source] = request.types
         is_plain = source.ndim == 1 and not source.swapped
         slot = fact_of_type(item_for(source.item.dtype.char) if is_plain else OBJECT)
     return gives(request, _like(request.function, slot))
@@ -113,7 +107,7 @@ def resolve_buffer(request: Request) -> Operation | None:
 @table.resolves(intrinsics.get_item)
 def resolve_item(request: Request) -> Operation | None:
     """`items[i]` and `items[i:j]`."""
-    if (owner := _owner(request)) not in _SEQUENCES or len(request.types) != 2:
+    if (owner := owner_of(request)) not in _SEQUENCES or len(request.types) != 2:
         return None
     slot, index = items_of(request.facts[0]), request.types[1]
     if type(index) is Slice:
@@ -131,7 +125,7 @@ def resolve_item(request: Request) -> Operation | None:
 @table.resolves(intrinsics.set_item)
 def resolve_store(request: Request) -> Operation | None:
     """`items[i] = x` and `items[i:j] = others`."""
-    if (owner := _owner(request)) in _BUFFERS:
+    if (owner := owner_of(request)) in _BUFFERS:
         return gives(request, NONE, shortcut=_of_buffer(request, "buffer_store") or "set_item")
     if owner not in _GROWING or len(request.types) != 3:
         return None
@@ -144,7 +138,7 @@ def resolve_store(request: Request) -> Operation | None:
 @table.resolves(*methods("append appendleft insert extend extendleft"))
 def resolve_growing(request: Request) -> Operation | None:
     """The methods that add an item, or several."""
-    if (owner := _owner(request)) in _BUFFERS:
+    if (owner := owner_of(request)) in _BUFFERS:
         return gives(request, NONE, shortcut=_of_buffer(request))
     if owner not in _GROWING or len(request.types) < 2:
         return None
@@ -158,7 +152,7 @@ def resolve_growing(request: Request) -> Operation | None:
 @table.resolves(*methods("pop popleft"), heapq.heappop)
 def resolve_taking(request: Request) -> Operation | None:
     """Removing an item, to give it."""
-    if (owner := _owner(request)) not in (*_SEQUENCES, set):
+    if (owner := owner_of(request)) not in (*_SEQUENCES, set):
         return None
     is_usual = (owner, request.name, len(request.types)) == (list, ".pop", 1)
     return gives_item(
@@ -170,7 +164,7 @@ def resolve_taking(request: Request) -> Operation | None:
 @table.resolves(bisect.insort_left, bisect.insort_right, keywords=True)
 def resolve_ordered_store(request: Request) -> Operation | None:
     """Adding to a heap or to a sorted list."""
-    if _owner(request) not in _GROWING or len(request.types) - len(request.keywords) < 2:
+    if owner_of(request) not in _GROWING or len(request.types) - len(request.keywords) < 2:
         return None
     new = as_item(request.facts[1])
     if request.function not in (heapq.heappushpop, heapq.heapreplace):
@@ -195,20 +189,20 @@ def resolve_bisection(request: Request) -> Operation | None:
 @table.resolves(*methods("index count"))
 def resolve_search(request: Request) -> Operation | None:
     """Where an item is, or how often."""
-    return gives(request, INT) if _owner(request) in _SEQUENCES else None
+    return gives(request, INT) if owner_of(request) in _SEQUENCES else None
 
 
 @table.resolves(*methods("clear discard move_to_end remove reverse rotate sort"), keywords=True)
 @table.resolves(heapq.heapify, operator.delitem)
 def resolve_rearranging(request: Request) -> Operation | None:
     """What changes any container without adding to it."""
-    return gives(request, NONE) if _owner(request) in CONTAINERS | {bytearray} else None
+    return gives(request, NONE) if owner_of(request) in CONTAINERS | {bytearray} else None
 
 
 @table.resolves(*methods("copy tolist"))
 def resolve_copy(request: Request) -> Operation | None:
     """A shallow copy."""
-    if (owner := _owner(request)) not in (*_SEQUENCES, set, frozenset):
+    if (owner := owner_of(request)) not in (*_SEQUENCES, set, frozenset):
         return None
     made = list if request.function.name == "tolist" else owner
     return gives(request, _like(made, items_of(request.facts[0])))
@@ -217,7 +211,7 @@ def resolve_copy(request: Request) -> Operation | None:
 @table.resolves(operator.add, operator.iadd)
 def resolve_concatenation(request: Request) -> Operation | None:
     """`a + b` and `a += b`."""
-    if (owner := _owner(request)) not in _SEQUENCES:
+    if (owner := owner_of(request)) not in _SEQUENCES:
         return None
     slots = list(map(items_of, request.facts))
     if request.function is operator.iadd and owner in _GROWING and not _is_numpy(request.types[1]):
@@ -236,9 +230,8 @@ def _is_numpy(kind: Type) -> bool:
 def resolve_repetition(request: Request) -> Operation | None:
     """`items * n`. NumPy's integers repeat a sequence too."""
     for whole, count in ((0, 1), (1, 0)):
-        if (owner := class_of(request.types[whole])) in _SEQUENCES and is_index(
-            request.types[count]
-        ):
+        owner = class_of(request.types[whole])
+        if owner in _SEQUENCES and is_index(request.types[count]):
             slot = items_of(request.facts[whole])
             if request.function is operator.imul and whole == 0 and owner in _GROWING:
                 return changes_in_place(request, slot)

@@ -56,7 +56,8 @@ def resolve_clause(request: Request) -> Operation | None:
 @table.resolves(*_RESULTS)
 def resolve_effect(request: Request) -> Operation | None:
     """A call that is made each time, and in its place."""
-    return request.in_python(_RESULTS[request.function], ANYTHING)
+    shortcut = "pass_on_limit" if request.function is _handling.pass_on_limit else ""
+    return request.in_python(_RESULTS[request.function], ANYTHING, shortcut=shortcut)
 
 
 @table.fallback

@@ -7,7 +7,7 @@ from functools import cached_property
 from cfg import Span
 from hooplc.debugging.explaining.code.copies import Copy, Origins, Outline, cycles
 from hooplc.debugging.explaining.recording import Recording
-from lower.boundary import routines
+from lower.boundary import handling, routines
 from lower.module import Module
 from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.ir import Block, Edge, Function, Instruction
@@ -90,7 +90,10 @@ class Native:
 def _site_reported(edge: Edge) -> int | None:
     """The number of the failure that an edge reports. A landing with one edge has it built in."""
     landing, arguments = edge
-    site = next((i.operands[1] for i in landing.instructions if i.detail is routines.fail), None)
+    calls = (
+        i for i in landing.instructions if i.detail is routines.fail or i.detail is handling.fail
+    )
+    site = next((each.operands[1] for each in calls), None)
     if site is not None:
         site = dict(zip(landing.parameters, arguments, strict=True)).get(site, site)
     return None if site is None or site.constant is None else int(site.constant)

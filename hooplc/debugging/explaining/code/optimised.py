@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from cfg import Span
 from hooplc.debugging.explaining.code.copies import cycles
-from lower.boundary import routines
+from lower.boundary import handling, routines
 from lower.llvm import codegen
 from lower.llvm.emit import Emitter
 from lower.llvm.remarks import vectoriser_remarks
@@ -27,7 +27,8 @@ _LOCATION = re.compile(
 )
 _NAME = r'("[^"]*"|[-\w$.]+)'
 _LABEL, _TARGET = re.compile(rf"{_NAME}:"), re.compile(rf"label %{_NAME}")
-_REPORTED = re.compile(rf"call .*@{re.escape(routines.fail.symbol)}\(.*?, i64 (?:\w+ )*([^,]+),")
+_FAILS = "|".join(re.escape(each.fail.symbol) for each in (handling, routines))
+_REPORTED = re.compile(rf"call .*@(?:{_FAILS})\(.*?, i64 (?:\w+ )*([^,]+),")
 _CHOSEN = re.compile(r"(?:\[|, i64) ([^, ]+)")
 _LOOP_HINT = re.compile(r"!llvm\.loop (!\d+)")
 

@@ -12,11 +12,11 @@ from hooplc.debugging.explaining.findings.finding import Finding, Tone, context_
 from hooplc.debugging.explaining.findings.rules import rewritten_loops, rule_findings
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import excerpt
-from lower.boundary import routines
+from lower.boundary import handling, routines
 from lower.llvm.effort import not_worth_optimising
 
 _CALLEE = re.compile(r'call .*?@"?(?:py\d*\.)?([\w.]+)')
-_OF_EVERY_LOOP = "llvm.", routines.poll.symbol, routines.fail.symbol
+_OF_EVERY_LOOP = "llvm.", routines.poll.symbol, routines.fail.symbol, handling.fail.symbol
 _ROUTINES = {
     ("lower.memory.owners", "Py_DecRef", "Py_IncRef"): "a routine that counts references",
     ("lower.", "typeinfer."): "a routine",

@@ -9,13 +9,16 @@ import heapq
 import itertools
 import sys
 import tracemalloc
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, UserList, defaultdict, deque
+from datetime import date
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 import pytest
 
 import hooplc
+from tests.support import assert_same_as_cpython
 from tests.typeinfer.snippets import assert_agrees, define, one_liner, over, refusal
 
 NAMES = {
@@ -278,3 +281,35 @@ def test_the_callers_deque_and_slices_of_its_list_are_cpythons():
 
     cases = [lambda n=n: (deque([[1], [2]][:n]), [1, 2, 3], n) for n in (2, -1, 9)]
     assert_agrees(shuttle, *cases, backends=["llvm"], verify=True)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "row[0].extend(len(row[0]) for _ in range(n)); row[1].update((i, n) for i in range(n))",
+        "(row[0] if n else None).extend(i for i in range(n))",
+        "items = [1] if n else None; items.extend(i for i in range(n)); row[0] = items",
+    ],
+)
+def test_a_generator_expression_extends_what_may_be_a_container(body):
+    function = define(f"def f(row, n):\n {body}\n return row")
+    assert_same_as_cpython(function, lambda: ([[], {}], 2), lambda: ([[], {}], 0))
+
+
+def test_an_object_of_another_class_is_not_extended_item_by_item():
+    function = hooplc.jit(define("def f(row): row[0].extend(i for i in range(2))"))
+    with pytest.raises(TypeError, match="extend is given a generator expression"):
+        function([UserList(), 0])
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "sum([0.5 * i for i in range(n)], n * 1.5), sum(list(range(n)), start=n)",
+        "[a + b for a, b in zip(range(n), range(2), strict=n > 2)]",
+        "Fraction(1, n + 1) + 1, date(2020, 1, n + 1).weekday(), reduce(max, range(n), -1)",
+    ],
+)
+def test_calls_that_have_no_native_form(expression):
+    names = {"Fraction": Fraction, "date": date, "reduce": reduce}
+    assert_same_as_cpython(define(f"def f(n): return {expression}", **names), (0,), (3,))

@@ -204,7 +204,7 @@ def history_of(function, *arguments):
 @pytest.mark.parametrize("way", WAYS)
 def test_contexts_causes_and_tracebacks(way):
     compiled = hooplc.jit(calls_chained, **WAYS[way])
-    for case in [(-1, 0), *((0, how) for how in range(7))]:
+    for case in [(-1, 0), *((0, how) for how in range(7))] * 2:  # the second time takes no Python
         assert history_of(compiled, *case) == history_of(calls_chained, *case)
     with pytest.raises(RuntimeError, match="No active exception"):
         hooplc.jit(again, **WAYS[way])()
@@ -237,6 +237,29 @@ def returns_from_finally(n):
     return 0
 
 
+def collects(words):
+    table, caught = {(1, "a"): 2}, []
+    for i, word in enumerate(words):
+        try:
+            if i % 3 == 1:
+                raise LookupError(i, word)
+            i //= int(word) if i % 3 else table[i, word]
+        except (LookupError, ValueError, ZeroDivisionError) as error:
+            caught.append(error)
+    return caught
+
+
+@pytest.mark.parametrize("nogil", [False, True])
+def test_each_failure_of_one_site_is_a_new_exception_with_its_traceback(nogil):
+    words = ["x", "x", "0", "y", "y", "y"] * 3
+    ours = hooplc.jit(collects, nogil=nogil)(words)
+    assert len(set(map(id, ours))) == len(words)
+    for got, due in zip(ours, collects(words), strict=True):
+        assert (type(got), got.__traceback__.tb_lineno) == (type(due), due.__traceback__.tb_lineno)
+        assert got.__traceback__.tb_next is None
+        assert type(due) is ZeroDivisionError or got.args == due.args
+
+
 def fails_in_finally(n):
     try:
         try:
@@ -253,9 +276,10 @@ def fails_in_finally(n):
 def test_a_limit_passes_handlers_and_runs_finally(backend):
     compiled, log = hooplc.jit(beyond_limits, backend=backend), np.zeros(1)
     for how, error in enumerate([OverflowError, ValueError, OverflowError, OverflowError]):
-        with pytest.raises(error):
-            compiled(2**40, how, log)
-    assert log[0] == 4
+        for _ in range(2):
+            with pytest.raises(error):
+                compiled(2**40, how, log)
+    assert log[0] == 8
     for function in (returns_from_finally, fails_in_finally):
         with pytest.raises(OverflowError):
             hooplc.jit(function, backend=backend)(2**40)

@@ -12,7 +12,6 @@ may be unassigned where a closure reads it, or if it may change once that has be
 
 import ast
 from inspect import CO_GENERATOR
-from types import CellType
 from typing import Any
 
 from cfg.binding.calls import Method
@@ -121,11 +120,10 @@ def cell_named(binder: Binder, name: str) -> Any:
     subject, cells = binder.subject, binder.output.cells
     if name in subject.scope.closure and not binder.outer:
         return subject.names.closure[name]
-    if module := subject.imported.get(name):
-        return CellType(module.value)
     if name not in cells:
         is_shared = name in subject.scope.assigned_within
         cells[name] = Cell(name, is_shared or _is_final(binder, name), is_shared)
+        cells[name].constant = subject.imported.get(name)
     return cells[name]
 
 

@@ -33,9 +33,9 @@ class Names:
             return None
 
     def of_cell(self, name: str) -> Const | None:
-        """The value of a free variable, unless a compiled function around this one owns it."""
+        """The value of a free variable, unless a compiled function around this one computes it."""
         if isinstance(cell := self.closure[name], Cell):
-            return None
+            return cell.constant
         try:
             return Const(read(getattr, cell, "cell_contents"))
         except ValueError:  # it is still empty

@@ -258,7 +258,7 @@ def _load(binder: Binder, place: Place, span: Span) -> Value | Deferred:
             return subject.imported.get(name, known)
         if isinstance(cell := names.closure[name], Cell):
             if not cell.function:
-                return Var(output.captured[cell])
+                return cell.constant or Var(output.captured[cell])
             from cfg.binding.closures import Closure
 
             return Closure(cell.function, name=name)

@@ -19,6 +19,8 @@ class Cell:
         """Whether it keeps the first value that it gets."""
         self.is_shared = is_shared
         """Whether a nested function assigns it. What is captured is then Python's own cell."""
+        self.constant: Const | None = None
+        """Set if the variable only ever holds what one import gives."""
         self.function: LocalFunction | None = None
         """Set if the variable only ever names this function. Then it needs no value: whoever
         reads it captures what the function captures, which is how recursion stays finite."""

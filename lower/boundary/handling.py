@@ -96,7 +96,8 @@ def may_be_limit(m: Machine) -> Word:
                     )
     for reference in error, context:
         m.call(capi.Py_DecRef, reference)
-    return may_be.get()
+    answer: Word = may_be.get()
+    return answer
 
 
 @routine(ADDRESS, hot=True)

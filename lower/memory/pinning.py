@@ -19,9 +19,9 @@ _RUN_NO_CODE = (
 
 
 def skip_pins(m: BodyBuilder, function: Function) -> None:
-    """Hold each such array by its own count alone."""
+    """Hold each such array by its own count alone. Releasing the GIL counts as running code."""
     calls = (i for b in function.blocks for i in b.instructions if i.detail is owners.share_pinned)
-    if not (arrays := {each.results[0] for each in calls}) or not legal(m.holds_gil):
+    if not (arrays := {each.results[0] for each in calls}):
         return
     leaving = {word for block in function.blocks for word in passed_on(block)}
     users = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from numbers import Number
 from typing import Any
 
 from cfg.binding import iteration
@@ -71,6 +72,8 @@ class _Loops:
         output, span = self._output, self._span
         neutral = call_to(intrinsics.start_total, Const(0 if is_sum else 1))
         initial = output.keep(self._binder.move(start, self._call)[0] if start else neutral, span)
+        if is_sum and start and not isinstance(getattr(start, "value", None), Number):
+            output.perform(call_to(sum, Const(()), initial), span)  # which refuses text
         total, symbol = output.keep(initial, span), "+" if is_sum else "*"
         compensates = is_sum and intrinsics.sum_compensates(float, float)
         error = output.keep(Const(0j), span) if compensates else Const(0j)

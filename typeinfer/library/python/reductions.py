@@ -26,7 +26,9 @@ from typeinfer.types import (
     FLOAT,
     INT,
     OBJECT,
+    STR,
     Array,
+    Object,
     Scalar,
     Tuple,
     Type,
@@ -151,6 +153,8 @@ def resolve_total(request: Request) -> Operation | None:
         return None
     combine, default = (operator.add, 0) if is_sum else (operator.mul, 1)
     start = request.facts[1] if count == 2 else fact_of_constant(Const(default))
+    if is_sum and start.type and start.type.family in (STR, Object(bytes), Object(bytearray)):
+        raise AlwaysRaises(TypeError("sum() can't sum strings or bytes; use `join` instead"))
     if is_sequence(request.types[0]):
         return _total_of_tuple(request, combine, start, default)
     if not (item := _vector_item(request.types[0])) or type(start.type) is not Scalar:

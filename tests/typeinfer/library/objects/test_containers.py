@@ -306,6 +306,7 @@ def test_an_object_of_another_class_is_not_extended_item_by_item():
     "expression",
     [
         "sum([0.5 * i for i in range(n)], n * 1.5), sum(list(range(n)), start=n)",
+        "sum((str(i) for i in range(n)), '') if n else sum(('a', 'b'), '')",
         "[a + b for a, b in zip(range(n), range(2), strict=n > 2)]",
         "Fraction(1, n + 1) + 1, date(2020, 1, n + 1).weekday(), reduce(max, range(n), -1)",
     ],

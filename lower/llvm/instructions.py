@@ -9,10 +9,11 @@ from cfg import Span
 from lower.boundary.routines import poll
 from lower.llvm.effort import MOST_TRACKED_RESULTS
 from lower.module import Module
+from lower.runtime.llvm import host
 from lower.runtime.loading import object_symbol
 from lower.ssa.ir import Instruction
 from typeinfer.machine import NativeFunction, Word
-from typeinfer.machine.primitives import EXACT, INDEPENDENT, REASSOCIATE, Primitive, Region
+from typeinfer.machine.primitives import EXACT, INDEPENDENT, MASK, REASSOCIATE, Primitive, Region
 from typeinfer.types import Scalar
 
 P = Primitive
@@ -206,6 +207,8 @@ def _pack(e: Writer, instruction: Instruction) -> str:
 def _opaque(e: Writer, instruction: Instruction) -> str:
     """LLVM's fence is for floats only."""
     [word] = instruction.operands
+    if instruction.detail is MASK and "+avx512vl" in host()[2]:
+        return _bitcast(e, instruction)
     count = word.type.lanes * word.type.bits // 32
     floats = f"<{count} x float>"
     fence = e.intrinsic(f"llvm.arithmetic.fence.v{count}f32", floats, [floats])

@@ -26,6 +26,7 @@ SHAPES = [
     *["speculated", "jammed", "diverging", "diverging", "searching", "updating"] * 3,
     *["halving", "pivoted", "flat", "branching", "at_the_ends", "counting_bits"],
     *["summed", "addends", "rows", "recurrent", "ring", "sieve", "calling"] * 2,
+    *["long_sums", "congruential", "matching"] * 2,
 ]
 
 

@@ -83,6 +83,57 @@ class VectorShapes:
 
         self.plain(body)
 
+    def long_sums(self):
+        """Totals that go on through several passes, with powers among their addends."""
+
+        def term():
+            item = self.pick(*[f"float({self.near()})"] * 3, f"({self.counters[-1]} * 0.37)")
+            forms = ["{} * 0.1", "{} * 0.1", "({} - 0.1) ** 2", "0.3 * ({} / 7) ** 3", "{} * y"]
+            return self.pick(*forms, "(1.5 - ({} * 0.7) ** 2) / y", "{}").format(item)
+
+        def body():
+            for _ in range(self.pick(1, 1, 2)):
+                forms = [f"x += {term()}", f"x -= {term()} - {term()}", f"x = {term()} + x - y"]
+                forms += [f"t += int({self.near()}) * m", f"k += {term()} < {term()}", "w += m"]
+                update = self.pick(*forms, *forms[:3], "z = x", f"{self.near()} = 3")
+                self.line(f"if {self.near()} > 2: {update}" if self.chance(0.25) else update)
+
+        self.line(f"x, y, z = x + {self.pick('0.0', '70.0', '-5000.0', '2.0**52')}, m * 0.3, 0.0")
+        self.block("for _ in range(3):", lambda: self.plain(body))
+        self.line("p = int(z > x)")
+
+    def congruential(self):
+        """A generator or a hash, whose constants may be too large to compose."""
+        state = self.pick("t", "k", "p", "w")
+        reductions = ["% 2**32", "& 0x7FFFFFFF", "% 1000003", "% (n + 9)", "% m", "% big", "& 250"]
+        reduction = self.pick(*reductions, *reductions[:4])
+
+        def body():
+            for _ in range(self.pick(1, 1, 1, 2)):
+                factor = self.pick("31", "1103515245", "m", "n", "big", "2**40", "1", "i")
+                addend = self.pick(
+                    "12345", "m", "big", "0", "i", "i - 90", "int(c[i % n])", "i * big"
+                )
+                forms = ["{0} * {1} + {2}"] * 4 + ["{2} + {1} * {0}", "({0} + {2}) * {1}"]
+                self.line(
+                    f"{state} = ({self.pick(*forms).format(state, factor, addend)}) {reduction}"
+                )
+                if self.chance(0.4):
+                    self.line(
+                        self.pick(f"x += {state} / 9", f"if {state} & 4: q += 1", f"u = {state}")
+                    )
+
+        self.line(f"q, u = 0, {state}")
+        self.block(f"for i in range({self.pick('n + 70', '130')}):", body)
+        self.line("x += q + u % 1000")
+
+    def matching(self):
+        """A pattern is tried at each place."""
+        self.line(f"for i in range({self.pick('n - m', 'n', 'len(a) - 3')}):")
+        self.line(f"    for q in range({self.pick('m', 'm + 1', '3', 'len(b)')}):")
+        self.line(f"        if a[i + q] {self.pick('!=', '!=', '<')} b[q]: break")
+        self.line(f"    else: {self.pick('k += 1', 'p = i', 'c[i] = 0', 'return t, i, p, w, x')}")
+
     def searching(self):
         """Most iterations change nothing, or only move an item."""
 

@@ -13,6 +13,7 @@ from hoopl._tuples import NamedTuple
 from hoopl.graphs.graph import outline_of
 from hoopl.graphs.traversal import predecessors
 from hoopl.lattices import BOTTOM, TOP, Map, MapOf
+from typeinfer.ir.opcodes import Opcode
 from typeinfer.ir.operation import applied
 
 
@@ -25,6 +26,11 @@ class Site:
         self.label, self.position, self.node = label, position, node
         self.operation = value.operation if (value := applied(node)) else None
         self.opcode = self.operation.opcode if self.operation else None
+
+    @property
+    def stands_for(self) -> Opcode | None:
+        """Its opcode, or that of the node which a pass has rewritten into this one."""
+        return self.operation.stands_for if self.operation else None
 
     @property
     def gives_float(self) -> bool:

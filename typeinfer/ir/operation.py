@@ -75,6 +75,11 @@ class Operation:
         return Effect.READS if is_read else Effect.NONE
 
     @property
+    def stands_for(self) -> Opcode | None:
+        """Its opcode, or one that it computes with its operands or result in another form."""
+        return self.detail if type(self.detail) is Opcode else self.opcode
+
+    @property
     def may_raise(self) -> bool:
         """Whether a check that raises is left."""
         return any(check.raises for check in self.checks)

@@ -189,6 +189,18 @@ class Machine(Emitter):
 
     # Calls
 
+    def map_item(
+        self,
+        argument: Word,
+        once: Callable[[], Word],
+        many: Callable[["Machine", Word, Sequence[Word]], object],
+    ) -> Word:
+        """A pure function, whose result has its argument's type. `once` expands it.
+
+        Lanes call `many`, with a count and the addresses of their arguments and their results.
+        """
+        return once()
+
     def leased(self) -> Word:
         """Without the GIL: the address of the bit generator whose lock this call holds, if any."""
         return self.constant(ADDRESS, 0)

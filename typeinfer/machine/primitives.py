@@ -57,7 +57,8 @@ class Primitive(Enum):
     LANE_UNION = auto()
     """The bits that are set in any lane of a vector of integers."""
     OPAQUE = auto()
-    """A vector of numbers as it is. A back end should forget how it was made."""
+    """A vector of numbers as it is. A back end should forget how it was made. With the detail
+    `MASK` they stand for bools, and a processor that has registers for those may use them."""
     OFFSET = auto()
     LOAD = auto()
     STORE = auto()
@@ -81,6 +82,7 @@ class Primitive(Enum):
 
 
 EXACT = "exact"
+MASK = "mask"
 REASSOCIATE = "reassociate"
 """A detail of float arithmetic that lets the back end reorder it."""
 INDEPENDENT = "independent"

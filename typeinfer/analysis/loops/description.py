@@ -1,4 +1,4 @@
-"""What is known of a loop: its induction variables, trip count, reductions and accesses.
+"""What is known of a loop: its induction variables, trip count and accesses.
 
     i = 0                       i is an induction variable, with start 0 and step 1
     while n > i:                a counted exit, which gives the trip count n
@@ -10,16 +10,16 @@ around it. Each counted loop of the region has one unknown, its *counter*, and i
 variables are terms in that.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property, reduce
 from typing import cast
 
 from cfg import Branch
-from cfg.ir.nodes import is_temporary
 from cfg.ir.values import Operand
 from hoopl import Label, Loop
 from hoopl._tuples import NamedTuple
-from typeinfer.analysis.definitions import Definition, Definitions, Phi, Site
+from typeinfer.analysis.definitions import Definitions, Phi, Site
+from typeinfer.analysis.loops.recurrences import Recurrences
 from typeinfer.analysis.loops.terms import (
     ONE,
     ZERO,
@@ -74,16 +74,6 @@ class Exit(NamedTuple):
     def conditions(self) -> tuple[Term, ...]:
         """The terms that must not be negative for `trips` to be right."""
         return *self.presumed, self.trips if self.relation is op.NE else self.speed - 1
-
-
-class Reduction(NamedTuple):
-    """A variable that the loop only combines with values that do not depend on it."""
-
-    name: str
-    updates: list[tuple[Site, int]]
-    """Each operation that does so, and the position of its other operand."""
-    is_read: bool
-    """Whether anything else in the loop depends on it."""
 
 
 class Access(NamedTuple):
@@ -144,65 +134,21 @@ class Region:
         return Range(low, high, tuple(presumed), meaning.is_tight)
 
 
-class Description:
+class Description(Recurrences):
     """One loop of a region. Every way into the loop must go through its head."""
 
     def __init__(self, region: Region, loop: Loop) -> None:
-        self.region, self.loop, self.head = region, loop, loop.head
-        self._values, self._definitions = region.values, region.values.definitions
-        self.order = {label: index for index, label in enumerate(loop.labels)}
+        super().__init__(region.values.definitions, loop)
+        self.region, self._values = region, region.values
         self.counter = Unknown("the counter", (self._values.order[loop.head], 0))
         self.form, self.induction = cache(self._form), cache(self._induction)
         self.range_at = cache(self._range_at)
 
-    # The shape of an iteration
-
-    @cached_property
-    def sites(self) -> list[Site]:
-        """Its middle nodes, with those of the loops inside it, in an order that iterations keep."""
-        return [site for label in self.order for site in self._definitions.sites[label][1:-1]]
-
-    @cached_property
-    def spine(self) -> list[Label]:
-        """The blocks that every whole iteration runs: those that no edge jumps over."""
-        spine, reach, ends = [], 0, self.order | {self.head: len(self.order)}
-        for label, index in self.order.items():
-            if reach <= index:
-                spine.append(label)
-            targets = self._definitions.blocks[label].successors()
-            reach = max([reach, *(ends.get(target, 0) for target in targets)])
-        return spine
+    # Branches
 
     def _last(self, label: Label) -> Site:
         """The node that ends a block."""
         return self._definitions.sites[label][-1]
-
-    def ways_out(self, label: Label) -> list[Label]:
-        """The successors of a block that are outside the loop."""
-        return [to for to in self._definitions.blocks[label].successors() if to not in self.order]
-
-    def reached(self, start: Label, avoided: Collection[Label] = ()) -> set[Label]:
-        """The blocks that an iteration can come to after one, but not by way of some others.
-
-        The head is among them if the iteration can end.
-        """
-        found, pending = set[Label](), [start]
-        for label in pending:
-            new = set(self._definitions.blocks[label].successors()) & self.order.keys() - found
-            if label not in avoided:
-                found |= new
-                pending += new - {self.head}
-        return found
-
-    def may_follow(self, first: Site, second: Site) -> bool:
-        """Whether one iteration can run two nodes in this order."""
-        is_later = first.label is second.label and first.position < second.position
-        return is_later or second.label in self.reached(first.label) - {self.head}
-
-    @property
-    def targets(self) -> list[Label]:
-        """The blocks to which it can leave."""
-        return list(dict.fromkeys(to for label in self.order for to in self.ways_out(label)))
 
     @property
     def has_other_exits(self) -> bool:
@@ -239,11 +185,6 @@ class Description:
         """Whether a term has one value throughout a run of the loop."""
         first, count = self.counter.order[0], len(self.order)
         return not any(0 <= unknown.order[0] - first < count for unknown in term.varies)
-
-    def _incoming(self, name: str, *, back: bool = True) -> list[Definition]:
-        """The definitions of a variable that come round the loop, or else those that enter it."""
-        edges = self._definitions.incoming(Phi(self.head, name)).items()
-        return [each for source, each in edges if (source in self.order) == back]
 
     def start(self, name: str) -> Term | None:
         """The value with which a variable enters the loop."""
@@ -374,81 +315,6 @@ class Description:
         """A closed term as it is in the first iteration."""
         return term.substituted({self.counter: self._origin})
 
-    # Reductions
-
-    def reduction(self, name: str) -> Reduction | None:
-        """How a variable that the loop assigns accumulates, if it does."""
-        definitions, head = self._definitions, Phi(self.head, name)
-        dependents, updates = self.dependents(name), []
-        chain: dict[Definition, None] = {head: None}
-        pending = self._incoming(name)
-        for each in pending:
-            if each in chain:
-                continue
-            if each is None or not legal(each in dependents):
-                return None
-            chain[each] = None
-            if isinstance(each, Phi):
-                pending += definitions.incoming(each).values()
-                continue
-            carried = [at for at, read in enumerate(definitions.inputs(each)) if read in dependents]
-            if not each.is_copy:
-                is_binary = each.opcode and len(each.node.operands) == 2 and len(carried) == 1
-                if not is_binary or not legal(_accumulates(each, carried[0])):
-                    return None
-                updates.append((each, 1 - carried[0]))
-            pending += [definitions.inputs(each)[at] for at in carried]
-        others = dependents - chain.keys()  # a temporary's phi matters only if a node reads it
-        is_read = any(not (isinstance(each, Phi) and is_temporary(each.name)) for each in others)
-        return Reduction(name, updates, is_read)
-
-    def dependents(self, name: str) -> set[Site | Phi]:
-        """All that depends, within one iteration, on the value that a variable has at the head."""
-        found: list[Site | Phi] = [Phi(self.head, name)]
-        seen = set(found)
-        for each in found:
-            found += (new := [user for user in self._users.get(each, ()) if user not in seen])
-            seen.update(new)
-        return seen
-
-    def varies(self, site: Site) -> bool:
-        """Whether a node's operands depend on a variable that the loop carries."""
-        return any(site in self.dependents(name) for name in self._definitions.assigned[self.head])
-
-    def is_recurrent(self, name: str) -> bool:
-        """Whether a variable's next value depends on its last."""
-        return not self.dependents(name).isdisjoint(self._incoming(name))
-
-    def is_kept_or_replaced(self, name: str) -> bool:
-        """Whether a variable's next value is its last, or else does not depend on that."""
-        dependents, pending = self.dependents(name), self._incoming(name)
-        for each in pending:
-            if each == Phi(self.head, name) or each not in dependents:
-                continue
-            dependents.remove(each)
-            if isinstance(each, Phi):
-                pending += self._definitions.incoming(each).values()
-            elif each.is_copy:
-                pending += self._definitions.inputs(each)
-            else:
-                return False
-        return Phi(self.head, name) in pending
-
-    @cached_property
-    def _users(self) -> dict[Definition, list[Site | Phi]]:
-        """The nodes that read each definition, and the phis inside the loop that it reaches."""
-        definitions = self._definitions
-        users: dict[Definition, list[Site | Phi]] = {}
-        ends = (each for name in definitions.assigned[self.head] for each in self._incoming(name))
-        uses: list[tuple[Definition, Site | Phi | None]] = [(each, None) for each in ends]
-        sites = (site for label in self.order for site in definitions.sites[label])
-        uses += ((each, site) for site in sites for each in definitions.inputs(site))
-        for each, user in uses:
-            if isinstance(each, Phi) and self.order.get(each.label) and each not in users:
-                uses += ((source, each) for source in definitions.incoming(each).values())
-            users.setdefault(each, []).extend([user] if user else [])
-        return users
-
     # Memory
 
     @cached_property
@@ -466,12 +332,6 @@ class Description:
 
 def _leaves_memory_alone(effects: Effects) -> bool:
     return not (effects.reads or effects.writes or effects.polls or effects.may_diverge)
-
-
-def _accumulates(site: Site, position: int) -> bool:
-    """Whether the total, as this operand, is combined in a way that could be regrouped."""
-    assert site.opcode
-    return site.opcode.associative or (site.opcode is op.SUB and position == 0)
 
 
 def _unwrapped(term: Term) -> Term:

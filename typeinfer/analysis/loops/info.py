@@ -10,7 +10,6 @@ from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Definitions
 from typeinfer.analysis.loops.description import Description, Region
 from typeinfer.ir.hints import Unlikely
-from typeinfer.ir.opcodes import Opcode
 from typeinfer.ir.operation import applied
 from typeinfer.legality import legal
 
@@ -62,9 +61,8 @@ class LoopInfo:
         """Those of a loop's operations, and those that a rewritten one says that it stands for."""
         if loop.head not in self._opcodes:
             nodes = (node for label in loop.labels for node in self.function.graph.blocks[label])
-            operations = [value.operation for value in map(applied, nodes) if value]
-            details = (each.detail for each in operations if type(each.detail) is Opcode)
-            self._opcodes[loop.head] = {*(each.opcode for each in operations), *details}
+            values = filter(None, map(applied, nodes))
+            self._opcodes[loop.head] = {value.operation.stands_for for value in values}
         return self._opcodes[loop.head]
 
     def carried(self, loop: Loop) -> list[str]:

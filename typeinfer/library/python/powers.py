@@ -8,26 +8,42 @@ import operator
 import sys
 from collections.abc import Callable
 from functools import reduce
+from typing import NamedTuple
 
 from typeinfer.ir import opcodes as op
 from typeinfer.library.python.arithmetic import expands, libm
+from typeinfer.library.python.estimates import estimator_for
 from typeinfer.machine import Machine, Word
 from typeinfer.types import BOOL, FLOAT, UINT64
 from typeinfer.types.model import COMPLEX_POWER
 
 _IS_ERROR_KNOWN = sys.platform == "linux"
-_ERROR = 2.0**-59
-"""The relative error of glibc's and musl's `pow` before it rounds, for a result of moderate size.
-
-Its exponential rounds six times below `2 ** -61`, and its logarithm is good to `2 ** -67`.
-"""
-_WIDEST = 80
-"""A result is moderate within a factor of `2 ** _WIDEST` of 1."""
+_TINY = 2.0**-400
+"""What lies below this may have lost bits to underflow."""
 
 
-def has_formula(exponent: float | None) -> bool:
-    """Whether `by_formula` takes this exponent."""
-    return _IS_ERROR_KNOWN and exponent in (0.5, *range(-12, 0), *range(2, 13))
+class Enclosure(NamedTuple):
+    """Floats between which a result lies. If they are equal, it is `likeliest`."""
+
+    likeliest: Word
+    low: Word
+    high: Word
+
+
+def _error() -> float:
+    """The relative error of glibc's and musl's `pow` before it rounds, for a small exponent.
+
+    Its exponential rounds five times by up to `2 ** -62`, and once more if it has no FMA.
+    Its logarithm errs by far less.
+    """
+    return 2.0**-62 * (5.5 if estimator_for("pow") else 8)
+
+
+def has_formula(exponent: float | None, bits: int = 64) -> bool:
+    """Whether `by_formula` takes this exponent, for a base of this width."""
+    if not _IS_ERROR_KNOWN or exponent is None or exponent in (0, 1) or not abs(exponent) <= 12:
+        return False
+    return exponent == 0.5 or exponent % (0.5 if bits == 64 else 1) == 0
 
 
 def c_power(
@@ -40,7 +56,8 @@ def c_power(
 
     n = exponent.constant
     is_loose = m.fastmath and n == 2
-    if not (is_loose or has_formula(n)) or not m._draw("expand_power", f"the exponent is {n}"):
+    is_small = is_loose or has_formula(n, base.type.bits)
+    if not is_small or not m._draw("expand_power", f"the exponent is {n}"):
         return from_library()
     if is_loose:
         return checked(base * base)
@@ -52,43 +69,61 @@ def by_formula(base: Word, n: float) -> tuple[Word, Word]:
     """A float, and whether it is sure to be the library's power."""
     if base.type.bits == 32:
         return _single_power(base, n)
-    power, is_clear = _root(base) if n == 0.5 else _whole_power(base, int(n))
-    return power, is_moderate(base, n) & is_clear
+    if n == 0.5:
+        return _root(base)
+    power = enclose(base, n)
+    return power.likeliest, power.low.equals(power.high)
 
 
-def candidates(base: Word, n: int) -> tuple[Word, Word]:
-    """Two floats, mostly equal, of which the library's power is one if it is moderate.
+class _Product(NamedTuple):
+    """The number `left * right + rest`, to about twice a float's precision."""
 
-    The products keep what rounding lost. The second float is where the library's error could lead.
-    """
-    power, lost = base, base.like(0)
+    left: Word
+    right: Word
+    rest: Word | None = None
 
-    def times(factor: Word, share: Word) -> tuple[Word, Word]:
-        product = power * factor
-        rest = power.intrinsic("fma", factor, -product)
-        return product, rest if lost.constant == 0 else lost.intrinsic("fma", share, rest)
+    def rounded(self) -> tuple[Word, Word | None]:
+        """A float, and what that lacks."""
+        if self.left.constant == 1:
+            return self.right, self.rest
+        product = self.left * self.right
+        lost = self.left.intrinsic("fma", self.right, -product)
+        return product, lost if self.rest is None else lost + self.rest
 
-    for bit in f"{abs(n):b}"[1:]:
-        power, lost = times(power, power + power)
-        if bit == "1":
-            power, lost = times(base, base)
+    def times(self, other: "_Product") -> "_Product":
+        (a, a_lost), (b, b_lost) = self.rounded(), other.rounded()
+        rests = [lost * factor for lost, factor in ((a_lost, b), (b_lost, a)) if lost is not None]
+        return _Product(a, b, reduce(operator.add, rests) if rests else None)
+
+    def squared(self) -> "_Product":
+        a, lost = self.rounded()
+        return _Product(a, a, None if lost is None else lost * (a + a))
+
+    def root(self) -> "_Product":
+        a, lost = self.rounded()
+        root = a.intrinsic("sqrt")
+        residue = (-root).intrinsic("fma", root, a)
+        return _Product(a.like(1), root, (residue if lost is None else residue + lost) / (2 * root))
+
+
+def enclose(base: Word, n: float) -> Enclosure:
+    """The library's power of a float of 64 bits. The ends differ, or are NaN, if it may raise."""
+    factor = _Product(base.like(1), base)
     if n < 0:
-        inverse = 1 / power
-        rest = (-inverse).intrinsic("fma", lost, (-inverse).intrinsic("fma", power, 1))
-        power, lost = inverse, rest * inverse
-    if n != 2:
-        rounded = power + lost
-        power, lost = rounded, (power - rounded) + lost
-    other = power + power.intrinsic("copysign", lost).intrinsic("fma", _ERROR, lost)
-    if n % 2:  # `(-0.0) ** 3` is `-0.0`
-        return power.intrinsic("copysign", base), other.intrinsic("copysign", base)
-    return power, other
-
-
-def _whole_power(base: Word, n: int) -> tuple[Word, Word]:
-    """The nearest float, and whether it is far from a close call."""
-    nearest, other = candidates(base, n)
-    return nearest, nearest.equals(other)
+        inverse = 1 / base
+        factor = _Product(base.like(1), inverse, inverse * (-inverse).intrinsic("fma", base, 1))
+    power = factor
+    for bit in f"{int(abs(n)):b}"[1:]:
+        power = power.squared().times(factor) if bit == "1" else power.squared()
+    if n % 1:
+        power = power.times(factor.root()) if abs(n) > 1 else factor.root()
+    left, right, rest = power
+    rough = left * right
+    size = abs(rough) if n % 2 else rough
+    doubt = size.intrinsic("fma", _error(), abs(right).at_most(_TINY))
+    if rest is None:
+        return Enclosure(rough, *(left.intrinsic("fma", right, each) for each in (-doubt, doubt)))
+    return Enclosure(*(left.intrinsic("fma", right, e) for e in (rest, rest - doubt, rest + doubt)))
 
 
 def _single_power(base: Word, n: float) -> tuple[Word, Word]:
@@ -103,18 +138,12 @@ def _single_power(base: Word, n: float) -> tuple[Word, Word]:
 
 
 def _root(base: Word) -> tuple[Word, Word]:
-    """Its error is `residue / (2 * root)`. It is never clear for zero or less."""
+    """Its error is `residue / (2 * root)`. It is never sure for a tiny base, or less."""
     root = base.intrinsic("sqrt")
     residue = root.intrinsic("fma", root, -base)
     leading_bit = (root.reinterpret(UINT64) & 0x7FF << 52).reinterpret(root.type)
-    return root, abs(residue) < root * root.intrinsic("fma", -2 * _ERROR, leading_bit * 2.0**-52)
-
-
-def is_moderate(base: Word, n: float) -> Word:
-    """Whether its power is zero or of moderate size."""
-    magnitude, widest = base.reinterpret(UINT64) << 1, int(_WIDEST / abs(n))
-    low, high = (1023 - widest) << 53, (1023 + widest) << 53
-    return (magnitude - 1 >= low) & (magnitude < high)
+    half_unit = root.intrinsic("fma", -2 * _error(), leading_bit * 2.0**-52)
+    return root, abs(residue) + _TINY**2 < root * half_unit
 
 
 @expands(op.POW, "ff")

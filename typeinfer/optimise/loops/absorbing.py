@@ -1,255 +1,213 @@
-"""Leave the last bit of a power open, where what is done with it would not show that bit.
+"""Leave the last bit of a power open, where what is done with it may not show that bit.
 
     total += (a[i] - mean) ** 2         if x**2 + y**2 < 1.0:
 
 C's `pow` gives one of two floats that are quick to find, and mostly they are the same. When they
-are not, a total that is larger than the power still seldom tells them apart, and a comparison
-hardly ever does. So the whole expression is worked out on intervals, and `pow` is called only if
-the two ends differ.
+are not, a sum often cannot tell them apart, and a comparison hardly ever does. So the expression
+around a power is worked out on intervals, and `pow` is called only if its two ends differ.
+
+Each node stays where it was, with its checks. All but the last give an *open* number: a tuple of
+an `Enclosure`, and then of the plain floats from which the exact number can be had.
 """
 
-import operator
-from collections.abc import Callable, Iterator
+import math
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, reduce
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
-from cfg import Assign, Const, Instruction, Perform, Var
-from cfg.ir.values import Operand
-from hoopl import Label, Loop
+from cfg import Assign, Const, Var
+from hoopl import Label
 from hoopl._frozen import evolve
 from typeinfer.analysis.definitions import Site
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.operation import Apply, Operation
-from typeinfer.legality import Declined, legal, prefer, require
-from typeinfer.library.python import powers
-from typeinfer.machine import Machine, Word, convert
+from typeinfer.legality import Declined, legal
+from typeinfer.library.python.arithmetic import libm
+from typeinfer.library.python.floats import is_negative
+from typeinfer.library.python.powers import Enclosure, enclose, has_formula
+from typeinfer.machine import Datum, Machine, Record, Word, convert
+from typeinfer.machine.records import words_of
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.formulas import Input, formula
-from typeinfer.types import FLOAT, FLOAT64, NONE, Scalar
+from typeinfer.optimise.loops.formulas import formula
+from typeinfer.types import FLOAT, FLOAT64, INT64, Tuple
 
+MOST_FLOATS = 16
+"""In one open number."""
 _ORDERINGS = op.LT, op.LE, op.GT, op.GE
-Ends: TypeAlias = tuple[Word, Word]
-Part: TypeAlias = "Expression | int"
-"""An int is the position of an input."""
+_SCALINGS = op.MUL, op.TRUEDIV
 
 
-class Expression(NamedTuple):
-    """An operation on floats with a power in it."""
+class _Expression(NamedTuple):
+    """A power, or an operation with one in it. A part that is None is a plain float."""
 
     site: Site
-    parts: tuple[Part, ...]
+    parts: tuple["_Expression | None", ...]
 
-    def walk(self) -> Iterator["Expression"]:
+    def walk(self) -> Iterator["_Expression"]:
         """Itself, and the expressions inside it."""
         yield self
-        for part in self.parts:
-            yield from part.walk() if isinstance(part, Expression) else ()
+        for part in filter(None, self.parts):
+            yield from part.walk()
 
     @property
-    def powers(self) -> list["Expression"]:
-        return [each for each in self.walk() if _exponent(each.site)]
+    def type(self) -> Tuple:
+        """That of its open number."""
+        plain = sum(each.parts.count(None) for each in self.walk())
+        return Tuple((FLOAT,) * (len(Enclosure._fields) + plain))
 
 
 def absorb_powers(editor: Editor) -> None:
-    """Rewrite each comparison of powers in a loop, and each addition of them to a total."""
-    for label in (at for loop in editor.info.outermost for at in loop.labels):
-        if label in editor.info.hot:
-            _absorb_in(editor, label)
-
-
-def _absorb_in(editor: Editor, label: Label) -> None:
-    replaced: dict[Site, list[Instruction]] = {}
-    sites = editor.info.definitions.sites[label]
-    for site in reversed(sites):
-        if site not in replaced and site.opcode in (op.ADD, op.SUB, *_ORDERINGS):
+    """Rewrite each largest expression of powers in a loop."""
+    labels = (at for loop in editor.info.outermost for at in loop.labels if at in editor.info.hot)
+    for label in () if editor.fastmath else labels:
+        for root in _expressions(editor, label):
             with suppress(Declined):
-                replaced |= _Absorption(editor, site).apply()
-    if replaced:
-        editor.add([node for site in sites for node in replaced.get(site, [site.node])])
+                _absorb(editor, root)
+
+
+# Finding
+
+
+def _expressions(editor: Editor, label: Label) -> list[_Expression]:
+    """Those of a block that are more than a power, and part of no other."""
+    definitions, found = editor.info.definitions, dict[Site, _Expression]()
+    for site in definitions.sites[label]:
+        if _exponent(site):
+            found[site] = _Expression(site, (None,))
+        elif site.opcode in (op.ADD, op.SUB, *_SCALINGS, *_ORDERINGS) and _are_real(site, 0, 1):
+            sources = (found.get(cast(Site, each)) for each in definitions.inputs(site))
+            left, right = (
+                each if each and _may_stay_open(editor, each) else None for each in sources
+            )
+            # Only a product with a plain number, or a quotient by one, is monotone.
+            if not legal(site.opcode is not op.TRUEDIV and not (site.opcode is op.MUL and left)):
+                right = None
+            if left or right:
+                found[site] = _Expression(site, (left, right))
+                for part in filter(None, (left, right)):
+                    del found[part.site]
+    return [each for each in found.values() if any(each.parts)]
 
 
 def _exponent(site: Site) -> int:
-    """That of a power which is C's `pow` of a float and a small constant, or else 0."""
+    """That of a power which is C's `pow` of a float and a small natural constant, or else 0."""
     if not site.operation or site.opcode not in (op.POW, op.REAL_POW):
         return 0
-    exponent = getattr(site.node.operands[1], "value", None)
-    is_of_c = legal(not hasattr(site.operation.meaning, "nin") and type(exponent) in (int, float))
-    is_usual = is_of_c and powers.has_formula(exponent) and exponent in range(2, 7)
-    return int(cast(float, exponent)) if is_usual and _is_real(site, 0) else 0
+    n = getattr(site.node.operands[1], "value", None)
+    is_of_c = legal(not hasattr(site.operation.meaning, "nin") and type(n) in (int, float))
+    is_usual = is_of_c and has_formula(n) and legal(n in range(2, 13))
+    return int(cast(float, n)) if is_usual and _are_real(site, 0) else 0
 
 
-def _is_real(site: Site, position: int) -> bool:
-    """Whether an operand is a float of 64 bits, or a constant that one holds."""
-    operand, kinds = site.node.operands[position], cast(Operation, site.operation).operands
-    is_small = type(operand) is Const and type(operand.value) is int and abs(operand.value) < 2**53
-    return legal(is_small or kinds[position] in (FLOAT, FLOAT64))
+def _are_real(site: Site, *positions: int) -> bool:
+    """Whether some operands are floats of 64 bits, or constants that those hold."""
+    pairs = [*zip(site.node.operands, cast(Operation, site.operation).operands, strict=True)]
+    return bool(site.node.writes()) and all(
+        legal(kind in (FLOAT, FLOAT64) or _is_small_int(operand))
+        for operand, kind in map(pairs.__getitem__, positions)
+    )
 
 
-class _Absorption:
-    """The expression that ends at a node. Each input is copied where the expression read it."""
-
-    def __init__(self, editor: Editor, root: Site) -> None:
-        self._editor, self._inputs = editor, list[tuple[Site, Input]]()
-        self._has_power = cache(self._is_of_power)
-        if not self._has_power(root):
-            raise Declined("it has a power")
-        self._root = self._expression(root)
-
-    def _is_of_power(self, site: Site) -> bool:
-        if _exponent(site):
-            return True
-        if site.opcode not in (op.ADD, op.SUB, op.MUL, *_ORDERINGS):
-            return False
-        if not (_is_real(site, 0) and _is_real(site, 1)):
-            return False
-        inner = [each for position in (0, 1) if (each := self._inner(site, position))]
-        if site.opcode is op.MUL:  # of a power, whose ends have one sign, and a plain number
-            return legal(len(inner) == 1) and legal(inner[0].opcode not in (op.ADD, op.SUB))
-        return bool(inner)
-
-    def _inner(self, site: Site, position: int) -> Site | None:
-        """What computes an operand, if it has a power and nothing else reads it."""
-        definitions = self._editor.info.definitions
-        source = definitions.inputs(site)[position]
-        if not isinstance(source, Site) or not legal(source.label is site.label):
-            return None
-        name, successors = source.node.writes()[0], self._editor.successors(site.label)
-        if not self._has_power(source):
-            return None
-        reads = sum(
-            definitions.inputs(each).count(source) for each in definitions.sites[site.label]
-        )
-        is_live = any(name in self._editor.info.live[to] for to in successors)
-        return source if legal(reads == 1 and not is_live) else None
-
-    def _expression(self, site: Site) -> Expression:
-        parts: list[Part] = []
-        for position in range(1 if _exponent(site) else 2):
-            if not _exponent(site) and (source := self._inner(site, position)):
-                parts.append(self._expression(source))
-            else:
-                kind = cast(Operation, site.operation).operands[position]
-                parts.append(len(self._inputs))
-                self._inputs.append((site, (site.node.operands[position], kind)))
-        return Expression(site, tuple(parts))
-
-    def _estimator(self) -> Callable[[Expression, list[Word]], tuple[Word, Word]]:
-        if self._root.site.opcode in _ORDERINGS:
-            return _comparison
-        around = [loop for loop in self._editor.info.loops if self._root.site.label in loop.labels]
-        if self._is_total_of(around[0]):
-            return _long_sum
-        prefer(self._is_total_of(around[-1]), "it adds to a total")
-        require(len(self._root.powers) == 1, "it has one power")
-        return _short_sum
-
-    def _is_total_of(self, loop: Loop) -> bool:
-        info = self._editor.info
-        totals = map(found.reduction, info.carried(loop)) if (found := info.describe(loop)) else ()
-        return any(self._root.site is at for total in totals if total for at, _ in total.updates)
-
-    def apply(self) -> dict[Site, list[Instruction]]:
-        """The nodes that stand for each of the expression's."""
-        root, node = self._root, cast(Assign, self._root.site.node)
-        estimate = self._estimator()
-        new = {each.site: _check_of(each.site) for each in root.walk()}
-        inputs: list[Input] = []
-        for site, (operand, kind) in self._inputs:
-            held: Operand = self._editor.fresh("operand") if type(operand) is Var else operand
-            if isinstance(held, Var):
-                new[site].append(Assign(held.name, operand, span=site.node.span))
-            inputs.append((held, kind))
-
-        def expand(m: Machine, *operands: Word) -> Word:
-            words = [convert(m, each, FLOAT) for each in operands]
-            if m.fastmath:
-                return _exact(m, root, words)
-            value, is_sure = estimate(root, words)
-            return m.choose(~is_sure, lambda: _exact(m, root, words), lambda: value, rarely=True)
-
-        result = cast(Scalar, cast(Operation, root.site.operation).result)
-        value = formula("with_powers", inputs, result, expand)
-        if estimate is _comparison:  # as a power would, it keeps LLVM from vectorising
-            value = Apply(evolve(value.operation, detail=op.POW), value.arguments)
-        merged = node.with_value(value)
-        self._editor.draw("absorb_power", node, [merged], "it seldom shows a power's last bit")
-        new[root.site].append(merged)
-        return new
+def _is_small_int(operand: object) -> bool:
+    return type(operand) is Const and type(operand.value) is int and abs(operand.value) < 2**53
 
 
-def _check_of(site: Site) -> list[Instruction]:
-    """If the node is a power that may raise, one that does no more than that."""
-    operation = cast(Operation, site.operation)
-    if not _exponent(site) or legal(not operation.may_raise):
-        return []
-
-    def expand(m: Machine, base: Word, exponent: Word) -> None:
-        with m.when(abs(base) > 2.0 ** (1000 // _exponent(site)), rarely=True):
-            operation.expand(m, base, exponent)
-
-    def meaning(base: float, exponent: float) -> None:
-        operation.meaning(base, exponent)
-
-    check = evolve(operation, name="check_power", result=NONE, meaning=meaning, expand=expand)
-    return [Perform(Apply(check, tuple(site.node.operands)), span=site.node.span)]
+def _may_stay_open(editor: Editor, part: _Expression) -> bool:
+    """Whether it is a float that only one operand reads."""
+    site, info = part.site, editor.info
+    reads = sum(info.definitions.inputs(s).count(site) for s in info.definitions.sites[site.label])
+    is_live = any(site.node.writes()[0] in info.live[to] for to in editor.successors(site.label))
+    is_small = len(part.type.fields) <= MOST_FLOATS
+    return is_small and site.gives_float and legal(reads == 1) and legal(not is_live)
 
 
-def _function(site: Site) -> Callable[[Word, Word], Word]:
-    return cast(op.Opcode, site.opcode).functions[0]
+# Rewriting
 
 
-def _exact(m: Machine, part: Part, words: list[Word]) -> Word:
-    if isinstance(part, int):
-        return words[part]
-    first, *rest = (_exact(m, each, words) for each in part.parts)
-    if exponent := _exponent(part.site):
-        return powers.c_power(m, first, first.like(exponent))
-    return _function(part.site)(first, *rest)
+def _absorb(editor: Editor, root: _Expression) -> None:
+    names = {each.site: editor.fresh("open") for each in root.walk() if each is not root}
+    nodes = {each.site: _rewritten(each, names) for each in root.walk()}
+    reason = "it seldom shows a power's last bit"
+    editor.draw("absorb_power", root.site.node, [*reversed(nodes.values())], reason)
+    for site, node in nodes.items():
+        editor.blocks[site.label][site.position] = node
 
 
-def _interval(part: Part, words: list[Word], of_power: Callable[[Word, int], Ends]) -> Ends:
+def _rewritten(whole: _Expression, names: dict[Site, Var]) -> Assign:
+    """The node for the last operation of an expression. It stays open if it has one of `names`."""
+    site, old = whole.site, cast(Operation, whole.site.operation)
+    inputs = [
+        (names[part.site], part.type) if part else (site.node.operands[at], old.operands[at])
+        for at, part in enumerate(whole.parts)
+    ]
+
+    def expand(m: Machine, *operands: Datum) -> Datum:
+        ends, plain = [], list[Word]()
+        for part, operand in zip(whole.parts, operands, strict=True):
+            words = words_of(operand) if part else [convert(m, operand, FLOAT)] * 4
+            ends.append(Enclosure(*words[:3]))
+            plain += words[3:]
+        if site in names:
+            return Record(whole.type, [*_enclosed(m, site, ends), *plain])
+        is_test = site.opcode in _ORDERINGS
+        value, is_sure = _decided(site, *ends) if is_test else _closed(m, whole, ends)
+        return m.choose(~is_sure, lambda: _exact(whole, iter(plain)), lambda: value, rarely=True)
+
+    value = formula(f"open_{old.name}", inputs, whole.type if site in names else old.result, expand)
+    new = evolve(value.operation, checks=old.checks, removed=old.removed, detail=site.opcode)
+    target = names[site].name if site in names else site.node.writes()[0]
+    return Assign(target, Apply(new, value.arguments), span=site.node.span)
+
+
+def _enclosed(m: Machine, site: Site, operands: Sequence[Enclosure]) -> Enclosure:
     """Rounding is monotone, so the ends need no rounding outwards."""
-    if isinstance(part, int):
-        return words[part], words[part]
-    (low, high), *others = (_interval(each, words, of_power) for each in part.parts)
-    if exponent := _exponent(part.site):
-        return of_power(low, exponent)
-    [(other_low, other_high)] = others
-    if part.site.opcode is op.ADD:
-        return low + other_low, high + other_high
-    if part.site.opcode is op.SUB:
-        return low - other_high, high - other_low
-    ends, factor = (low * other_low, high * other_high), low if low is high else other_low
-    return (factor < 0).select(*ends[::-1]), (factor < 0).select(*ends)
+    operation = cast(Operation, site.operation)
+    if n := _exponent(site):
+        if not legal(not operation.may_raise):
+            _check_overflow(m, operation, operands[0].likeliest, n)
+        return enclose(operands[0].likeliest, n)
+    a, b = operands
+    if site.opcode is op.SUB:
+        b = Enclosure(b.likeliest, b.high, b.low)
+    if site.opcode is op.TRUEDIV and not legal(not operation.may_raise):
+        operation.expand(m, a.likeliest, b.likeliest)
+    likeliest, low, high = map(cast(op.Opcode, site.opcode).functions[0], a, b)
+    if legal(site.opcode not in _SCALINGS):
+        return Enclosure(likeliest, low, high)
+    turns = is_negative((a if a.low is a.high else b).likeliest)
+    return Enclosure(likeliest, turns.select(high, low), turns.select(low, high))
 
 
-def _rough_power(base: Word, n: int) -> Ends:
-    """Floats either side of a product, as far as it and `pow` can err. Overflow gives NaN."""
-    power = reduce(operator.mul, [base] * n)
-    doubt = (abs(power) if n % 2 else power).intrinsic("fma", (n + 0.25) * 2.0**-53, 2.0**-1000)
-    return power - doubt, power + doubt
+def _check_overflow(m: Machine, power: Operation, base: Word, n: int) -> None:
+    """The bases that overflow start near the root of the greatest float."""
+    least = sys.float_info.max ** (1 / n) * (1 - 2**-46)
+    try:
+        while True:
+            power.meaning(least := math.nextafter(least, math.inf), n)
+    except OverflowError as error:
+        m.fail_if((abs(base) >= least) & base.is_finite(), OverflowError, error.args[-1])
 
 
-def _comparison(root: Expression, words: list[Word]) -> tuple[Word, Word]:
-    """Whether it holds, and whether that is sure."""
-    left, right = (_interval(each, words, _rough_power) for each in root.parts)
-    # With a test of its own for the value, LLVM cannot make that a jump that is hard to predict.
-    holds = left[0] < right[1] if root.site.opcode in (op.LT, op.LE) else left[1] > right[0]
-    return holds, (left[1] < right[0]) | (left[0] > right[1])
+def _closed(m: Machine, whole: _Expression, operands: Sequence[Enclosure]) -> tuple[Word, Word]:
+    """A float, and whether it is sure."""
+    likeliest, low, high = _enclosed(m, whole.site, operands)
+    is_sure = low.equals(high)
+    if not legal(all(each.site.opcode not in _SCALINGS for each in whole.walk())):
+        is_sure &= low.reinterpret(INT64).equals(high.reinterpret(INT64))  # as of 0.0 and -0.0
+    return likeliest, is_sure
 
 
-def _long_sum(root: Expression, words: list[Word]) -> tuple[Word, Word]:
-    """Its value, and whether that is sure. A large total absorbs even a rough power's doubt."""
-    low, high = _interval(root, words, _rough_power)
-    if legal(all(each.site.opcode is not op.MUL for each in root.walk())):
-        return low, low.equals(high)
-    return low, low.equals(high) & low.differs(0)  # the ends do not tell a zero's sign
+def _decided(site: Site, left: Enclosure, right: Enclosure) -> tuple[Word, Word]:
+    """Whether a comparison holds, and whether that is sure."""
+    holds = cast(op.Opcode, site.opcode).functions[0](left.likeliest, right.likeliest)
+    return holds, (left.high < right.low) | (left.low > right.high)
 
 
-def _short_sum(root: Expression, words: list[Word]) -> tuple[Word, Word]:
-    """Its value, and whether that is sure. It has one power, whose ends come in either order."""
-    [power] = root.powers
-    one, other = _interval(root, words, powers.candidates)
-    base = words[cast(int, power.parts[0])]
-    return one, one.equals(other) & powers.is_moderate(base, _exponent(power.site))
+def _exact(part: _Expression | None, plain: Iterator[Word]) -> Word:
+    if part is None:
+        return next(plain)
+    first, *rest = (_exact(each, plain) for each in part.parts)
+    if n := _exponent(part.site):
+        return libm("pow", first, first.like(n))
+    return cast(Word, cast(op.Opcode, part.site.opcode).functions[0](first, *rest))

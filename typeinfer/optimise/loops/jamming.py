@@ -94,9 +94,7 @@ def _is_quick(node: Instruction) -> bool:
     """Whether it is done with no call, which would take longer than the wait for a sum."""
     if not (value := applied(node)) or has_vector_form(node):
         return has_vector_form(node)
-    if value.operation.opcode is op.POW:
-        return value.arguments[1] == Const(2)
-    return not value.operation.opcode and value.effects == PURE
+    return not value.operation.stands_for and value.effects == PURE
 
 
 def _waits(editor: Editor, loop: Loop) -> bool:

@@ -71,14 +71,15 @@ def _checks_data(editor: Editor, loop: Loop) -> bool:
     return has_data and any(check.raises not in (None, IndexError) for check in checks)
 
 
-def _is_more_than_a_sum(editor: Editor, loop: Loop) -> bool:
-    """Whether it has a branch, an update, slow arithmetic, or much arithmetic."""
+def _is_more_than_a_count(editor: Editor, loop: Loop) -> bool:
+    """Whether it has a branch, items, floats, slow arithmetic, or much arithmetic."""
     slow = *_CALLS, op.TRUEDIV, op.SQRT, op.FLOORDIV, op.MOD, op.DIVMOD
+    sites = (site for label in loop.labels for site in editor.info.definitions.sites[label])
     return (
         len(loop.labels) > 2
-        or editor.has(loop, *slow, op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM)
-        or _updates(editor, loop)
+        or editor.has(loop, *slow, op.LOAD, op.AND, op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM)
         or len(editor.nodes(loop.labels)) >= 20
+        or any(site.gives_float for site in sites)
     )
 
 
@@ -90,9 +91,10 @@ _TESTS = Need("its head computes a test", lambda editor, loop: editor.nodes([loo
 _REMAINDER, _BITS = _has("a remainder", op.MOD), _has("bits", op.AND, op.RSHIFT, op.FLOORDIV)
 _HALVING = _has("a division", op.FLOORDIV, op.RSHIFT)
 _DATA = Need("it checks its data", _checks_data)
-_UNVECTORISED = Need("it does more than LLVM can vectorise", _is_more_than_a_sum)
+_UNVECTORISED = Need("it does more than LLVM can vectorise", _is_more_than_a_count)
 _OF_LEAVES = (
-    "vectorise_addends vectorise_search vectorise_in_place store_unconditionally vectorise_map"
+    "jump_ahead vectorise_sum vectorise_search vectorise_in_place store_unconditionally"
+    " vectorise_map vectorise_addends"
 )
 
 # fmt: off
@@ -105,6 +107,8 @@ PASSES = {
                        (_INNERMOST, _has("a call of `math`'s", op.SQRT, *_CALLS))),
     "batch": Pass("batching.distribution.batch_calls", "batch_calls",
                   (_INNERMOST, _has("a call of `exp` or its like", *_CALLS))),
+    "absorb": Pass("absorbing.absorb_powers", "", (_has("a power", op.POW, op.REAL_POW),),
+                   walks=True),
     "empty": Pass("splitting.skip_empty_loop", "skip_empty_loop",
                   (_NEST, _has("a product", op.MUL, op.POW))),
     "jam": Pass("jamming.jam_loops", "jam_loop", (_NEST,), walks=True),
@@ -112,8 +116,6 @@ PASSES = {
     "peel": Pass("peeling.peel_for_tags", "", (_INNERMOST, Need("it sets a tag", _sets_tag))),
     "speculate": Pass("speculation.speculate_loop", "speculate_loop", (_INNERMOST, _DATA)),
     "version": Pass("versioning.version_loops", "", walks=True),
-    "absorb": Pass("absorbing.absorb_powers", "", (_has("a power", op.POW, op.REAL_POW),),
-                   walks=True),
     "jam rows": Pass("sharing.jam_rows", "jam_rows", (_NEST, _UPDATES), walks=True),
     "jam groups": Pass("sharing.jam_within_groups", "", (_NEST, _UPDATES), walks=True),
     "wrap": Pass("splitting.split_at_wrap", "split_at_wrap", (_INNERMOST, _REMAINDER)),

@@ -15,7 +15,8 @@ from cfg.ir.nodes import is_temporary
 from hoopl import Label
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Bounds, Unbounded, most_iterations
-from typeinfer.analysis.loops.description import Description, Reduction, Region
+from typeinfer.analysis.loops.description import Description, Region
+from typeinfer.analysis.loops.recurrences import Reduction
 from typeinfer.analysis.loops.terms import ZERO, Entry, Term, Unknown, exact, maximum
 from typeinfer.analysis.loops.values import fits_int
 from typeinfer.ir import opcodes as op

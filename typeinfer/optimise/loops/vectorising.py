@@ -3,24 +3,25 @@
 The vectoriser loads only when a loop passes these tests.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
+from cfg import Const
 from hoopl import Loop
 from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Site
-from typeinfer.analysis.loops.description import Access, Description, Reduction
-from typeinfer.analysis.loops.terms import ONE
+from typeinfer.analysis.loops.description import Access, Description
+from typeinfer.analysis.loops.recurrences import Congruence, Reduction
+from typeinfer.analysis.loops.terms import ONE, ZERO, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.hints import Remainder
 from typeinfer.ir.operation import effects_of
-from typeinfer.legality import prefer
+from typeinfer.legality import legal, prefer
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.types import Scalar
+from typeinfer.types import INT, INT64, Scalar
 
 if TYPE_CHECKING:
     from typeinfer.optimise.loops.lanes.grouping import Grouping
-    from typeinfer.optimise.loops.lanes.skipping import Skipping
 
 _Rules: TypeAlias = dict[str, Callable[[Editor, Loop], None]]
 MOST_NODES = 120
@@ -28,9 +29,12 @@ FEWEST_TRIPS = 16
 MOST_UNROLLED_TRIPS = 8
 """LLVM makes straight-line code of a loop that is known to be no longer."""
 _DIVISIONS = op.FLOORDIV, op.MOD, op.DIVMOD
-_UNVECTORISED = op.POW, op.EXP, op.LOG, op.SIN, op.COS
+_POWERS = op.POW, op.REAL_POW
 _CHOICES = op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM
 _MANY_NODES = 20
+_FIRST_OF_SEARCH, _FIRST_OF_CONGRUENCE, _FIRST_OF_SUM = 8, 64, 256
+"""The iterations that run as written. A search may end soon, a jump ahead takes time to work out,
+and a young total grows fast."""
 
 
 def vectorise_nests(editor: Editor) -> None:
@@ -83,8 +87,8 @@ def _has_slow_step(editor: Editor, loop: Loop) -> bool:
         if site.opcode in _DIVISIONS:
             divisor = getattr(site.node.operands[-1], "value", None)
             return type(divisor) is not int or not (is_narrow or divisor.bit_count() == 1)
-        stands_for = getattr(site.operation, "detail", None)
-        return stands_for is op.POW or (site.gives_float and site.opcode in _UNVECTORISED)
+        is_of_floats = site.gives_float or not site.opcode
+        return site.calls_libm or (is_of_floats and site.stands_for in _POWERS)
 
     return any(map(is_slow, sites))
 
@@ -131,6 +135,19 @@ def _is_search(editor: Editor, loop: Loop) -> bool:
     return bool(leaf and leaf.exits and leaf.has_other_exits and not _recurrent(editor, leaf))
 
 
+def _slides(outer: Description, inner: Description) -> bool:
+    """Whether the lanes would load adjacent items, as in matching a pattern at each place."""
+
+    def steps(load: Access) -> list[Term | None]:
+        return [outer.stride(inner.first(index)) for index in load.indices]
+
+    moving = [each for each in map(steps, inner.accesses or ()) if set(each) != {ZERO}]
+    is_even = inner.trips and not inner.trips.varies
+    return bool(
+        is_even and moving and all(each[-1] == ONE and set(each[:-1]) <= {ZERO} for each in moving)
+    )
+
+
 def _mask_lanes(editor: Editor, loop: Loop) -> None:
     prefer(
         not any(editor.has(each, op.STORE) for each in loop.children), "its inner loops only read"
@@ -138,8 +155,11 @@ def _mask_lanes(editor: Editor, loop: Loop) -> None:
     leaves = [each for each in loops_within([loop]) if not each.children]
     is_slow = any(_is_serial(editor, each) and not _is_unrolled(editor, each) for each in leaves)
     prefer(is_slow, "an inner loop would run one iteration at a time")
-    prefer(not any(_is_search(editor, each) for each in leaves), "no inner loop is a search")
     outer = _candidate(editor, loop)
+    searches = (outer.region.loops[each.head] for each in leaves if _is_search(editor, each))
+    prefer(
+        all(_slides(outer, each) for each in searches), "no inner loop is a search of its own items"
+    )
     counters = filter(outer.induction, editor.info.carried(loop))
     labels = {each.label for name in counters for each in outer.dependents(name)}
     prefer(not labels.isdisjoint(leaves[0].labels), "its iterations differ")
@@ -168,12 +188,24 @@ def _vectorise_addends(editor: Editor, loop: Loop) -> None:
 # Lanes alone, for the usual iterations
 
 
-def _skipping(editor: Editor, loop: Description, *, is_search: bool = False) -> "Skipping":
-    if not is_search:
-        prefer(not _recurrent(editor, loop), "it carries only induction variables")
+def _skip(
+    editor: Editor,
+    loop: Description,
+    rule: str,
+    reason: str,
+    first_scalars: int = 0,
+    spread: Sequence[Reduction | Congruence] = (),
+) -> None:
     from typeinfer.optimise.loops.lanes.skipping import Skipping
 
-    return Skipping(editor, loop, is_search=is_search)
+    skipping = Skipping(editor, loop, first_scalars, spread)
+    editor.draw(rule, editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason)
+    skipping.apply(nodes)
+
+
+def _map(editor: Editor, loop: Description, rule: str, reason: str) -> None:
+    prefer(not _recurrent(editor, loop), "it carries only induction variables")
+    _skip(editor, loop, rule, reason)
 
 
 def _updated(loop: Description) -> list[tuple[Access, Access]]:
@@ -188,7 +220,7 @@ def _updated(loop: Description) -> list[tuple[Access, Access]]:
 def _is_record(loop: Description, name: str) -> bool:
     """Whether a variable is a least or greatest so far, which changes less and less often."""
     sites = [each for each in loop.dependents(name) if isinstance(each, Site)]
-    is_tested = any(site.opcode in (op.LT, op.LE, op.GT, op.GE, *_CHOICES) for site in sites)
+    is_tested = any(site.stands_for in (op.LT, op.LE, op.GT, op.GE, *_CHOICES) for site in sites)
     total = loop.reduction(name)
     if total and all(site.opcode in _CHOICES for site, _ in total.updates):
         return is_tested
@@ -199,22 +231,95 @@ def _vectorise_search(editor: Editor, loop: Loop) -> None:
     condition = "it may end early, or keeps a least or greatest value"
     prefer(len(loop.labels) > 2 or editor.has(loop, *_CHOICES), condition)
     described = _candidate(editor, loop)
-    records = {name for name in editor.info.carried(loop) if _is_record(described, name)}
-    others = set(_recurrent(editor, described)) - records
-    writers = [site for site in described.sites if others.intersection(site.node.writes())]
-    are_rare = all(
-        (records and not site.opcode)
-        or (site.label not in described.spine and (records or site.is_copy))
-        for site in writers
-    )
-    prefer(are_rare, "most iterations leave its variables as they are")
+    records = _check_steady(editor, described)
     keeps_item = any(_is_kept_record(described, *pair) for pair in _updated(described))
     keeps_record = keeps_item or (records and _is_serial(editor, loop))
     prefer(described.has_other_exits or keeps_record, condition)
-    skipping = _skipping(editor, described, is_search=True)
     reason = "most iterations neither end it nor change a variable"
-    editor.draw("vectorise_search", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason)
-    skipping.apply(nodes)
+    _skip(editor, described, "vectorise_search", reason, _FIRST_OF_SEARCH)
+
+
+def _check_steady(editor: Editor, loop: Description, sums: Collection[str] = ()) -> set[str]:
+    """Decline unless most iterations change only counters and sums. Gives the records."""
+    records = {name for name in editor.info.carried(loop.loop) if _is_record(loop, name)}
+    others = set(_recurrent(editor, loop)).difference(records, sums)
+    are_rare = all(
+        (records and not site.opcode)
+        or (site.label not in loop.spine and (records or site.is_copy))
+        for site in loop.sites
+        if others.intersection(site.node.writes())
+    )
+    prefer(are_rare, "most iterations leave its variables as they are")
+    return records
+
+
+def _is_private(editor: Editor, loop: Description, of: Reduction | Congruence) -> bool:
+    """Whether nothing else in the loop, or after it, sees what a variable was part of the way."""
+    sites = (each for each in loop.dependents(of.name) if isinstance(each, Site))
+    parts = {part for site in sites for part in site.node.writes()} - {of.name}
+    return legal(not of.is_read) and legal(parts.isdisjoint(editor.info.carried(loop.loop)))
+
+
+def _sum(editor: Editor, loop: Description, name: str) -> Reduction | None:
+    """How a variable is added to, if lanes can each keep a part of it."""
+    kind = editor.types[loop.head].get(name)
+    if type(kind) is not Scalar or kind.kind not in "iuf" or not (total := loop.reduction(name)):
+        return None
+    adds = legal(all(site.stands_for in (op.ADD, op.SUB) for site, _ in total.updates))
+    results = (site.operation.result for site, _ in total.updates if site.operation and site.opcode)
+    is_alike = all(
+        type(e) is Scalar and (e.kind, e.bits) == (kind.kind, kind.bits) for e in results
+    )
+    return total if adds and is_alike and _is_private(editor, loop, total) else None
+
+
+def _congruence(editor: Editor, loop: Description, name: str) -> Congruence | None:
+    """The rounds of a variable, if it is a generator or a hash."""
+    types = editor.types[loop.head]
+    if types.get(name) not in (INT, INT64) or not (found := loop.congruence(name)):
+        return None
+    constants = (each.value for parts in found.rounds for each in parts if type(each) is Const)
+    is_hash = legal(len(found.rounds) == 1) and _is_private(editor, loop, found)
+    fits = all(0 <= each < 2**62 for each in constants)
+    return found if fits and (is_hash or legal(not found.takes_data)) else None
+
+
+def _jump_ahead(editor: Editor, loop: Loop) -> None:
+    prefer(editor.has(loop, op.MOD, op.AND), condition := "it carries a linear congruence")
+    described = _candidate(editor, loop)
+    names = _recurrent(editor, described)
+    found = [each for name in names if (each := _congruence(editor, described, name))]
+    prefer(found, condition)
+    sums = (total for name in names if (total := _sum(editor, described, name)))
+    spread: list[Reduction | Congruence] = [*found, *sums]
+    _check_steady(editor, described, [each.name for each in spread])
+    reason = "a group's rounds compose into one"
+    _skip(editor, described, "jump_ahead", reason, _FIRST_OF_CONGRUENCE, spread)
+
+
+def _vectorise_sum(editor: Editor, loop: Loop) -> None:
+    described = _candidate(editor, loop)
+    found = (_sum(editor, described, name) for name in _recurrent(editor, described))
+    sums = {each.name: each for each in found if each}
+    prefer(sums, "it adds to a total that it does not read")
+    _check_steady(editor, described, sums)
+    is_serial = _is_serial(editor, loop) or _has_checks(editor, loop)
+    prefer(is_serial, "it would run one iteration at a time")
+    first_scalars = _FIRST_OF_SEARCH if described.has_other_exits else 0
+    if floats := [
+        name for name, each in sums.items() if any(s.gives_float for s, _ in each.updates)
+    ]:
+        # `vectorise_addends` hides the additions behind slow arithmetic, whatever their signs.
+        is_slow = editor.has(loop, op.TRUEDIV, op.SQRT) or _has_slow_step(editor, loop)
+        prefer(editor.has(loop, *_POWERS) or not is_slow, "its additions are what takes its time")
+        if parent := next((each for each in editor.info.loops if loop in each.children), None):
+            outer, carried = editor.info.describe(parent), editor.info.carried(parent)
+            goes_on = outer and all(name in carried and outer.is_recurrent(name) for name in floats)
+            prefer(goes_on, "its total goes on from one run to the next")
+        else:
+            first_scalars = _FIRST_OF_SUM
+    reason = "the order of the additions seldom shows, and each group tests that it does not"
+    _skip(editor, described, "vectorise_sum", reason, first_scalars, [*sums.values()])
 
 
 def _is_kept_record(loop: Description, store: Access, load: Access) -> bool:
@@ -230,12 +335,8 @@ def _vectorise_in_place(editor: Editor, loop: Loop) -> None:
     described = _candidate(editor, loop)
     pairs = (pair for pair in _updated(described) if pair[0].indices != pair[1].indices)
     prefer(any(-ONE in map(described.stride, store.indices) for store, _ in pairs), condition)
-    skipping = _skipping(editor, described)
     reason = "each group can test that it loads nothing that it has stored"
-    editor.draw(
-        "vectorise_in_place", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason
-    )
-    skipping.apply(nodes)
+    _map(editor, described, "vectorise_in_place", reason)
 
 
 def _store_unconditionally(editor: Editor, loop: Loop) -> None:
@@ -251,12 +352,8 @@ def _store_unconditionally(editor: Editor, loop: Loop) -> None:
         return is_each and (is_chosen or store.site.label not in described.spine)
 
     prefer(any(is_choice(*pair) for pair in _updated(described)), condition)
-    skipping = _skipping(editor, described)
     reason = "every iteration reads the item, so the old value may be put back"
-    editor.draw(
-        "store_unconditionally", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason
-    )
-    skipping.apply(nodes)
+    _map(editor, described, "store_unconditionally", reason)
 
 
 def _vectorise_map(editor: Editor, loop: Loop) -> None:
@@ -269,15 +366,15 @@ def _vectorise_map(editor: Editor, loop: Loop) -> None:
         prefer(loop.head not in described.reached(loop.head, storing), "every iteration stores")
         is_row = any(described.stride(index) in (ONE, -ONE) for index in store.indices)
         prefer(is_row, "its stores fill a row")
-    skipping = _skipping(editor, described)
     reason = "its iterations are independent, unless a group finds otherwise"
-    editor.draw("vectorise_map", editor.blocks[loop.head][-1], nodes := skipping.nodes(), reason)
-    skipping.apply(nodes)
+    _map(editor, described, "vectorise_map", reason)
 
 
 _OF_NESTS: _Rules = {"mask_lanes": _mask_lanes}
 _OF_UNROLLED: _Rules = {"vectorise_addends": _vectorise_addends}
 _OF_LEAVES: _Rules = {
+    "jump_ahead": _jump_ahead,
+    "vectorise_sum": _vectorise_sum,
     "vectorise_search": _vectorise_search,
     "vectorise_in_place": _vectorise_in_place,
     "store_unconditionally": _store_unconditionally,

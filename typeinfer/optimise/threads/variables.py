@@ -10,8 +10,9 @@ from cfg.ir.nodes import Unbind, is_hidden
 from hoopl import Label
 from typeinfer.analysis.definitions import Definition, Phi, Site
 from typeinfer.analysis.loops.bounds import HIGH, LOW, Bounds, Unbounded
-from typeinfer.analysis.loops.description import Description, Reduction
+from typeinfer.analysis.loops.description import Description
 from typeinfer.analysis.loops.footprints import Footprints
+from typeinfer.analysis.loops.recurrences import Reduction
 from typeinfer.analysis.loops.terms import ZERO, Term, exact
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.conversions import TAG, Retagging, is_tag, tag_name

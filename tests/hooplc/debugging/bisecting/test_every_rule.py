@@ -46,7 +46,7 @@ from typeinfer.optimise.loops import (
 from typeinfer.optimise.loops.batching import distribution
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard
-from typeinfer.optimise.loops.lanes import memory
+from typeinfer.optimise.loops.lanes import congruences, memory, totals
 from typeinfer.optimise.loops.lanes.machine import LaneMachine
 from typeinfer.optimise.loops.value_tests import ValueTest
 from typeinfer.optimise.threads import carried
@@ -343,7 +343,7 @@ def ones(n):
     return count
 
 
-@case("absorb_power", patching(absorbing, "_rough_power", lambda x, _n: (x, x)), np.arange(4.0))
+@case("absorb_power", patching(absorbing, "enclose", lambda x, _n: (x, x, x)), np.arange(4.0))
 def sum_of_squares(a):
     total = 0.0
     for x in a:
@@ -455,6 +455,22 @@ def total_of_roots(a):
     for x in a:  # here
         total += math.sqrt(x)
     return total
+
+
+@case("vectorise_sum", patching(totals.Spread, "keep", lambda self: None), np.arange(900) / 7)
+def total_of_items(a):
+    total = 0.0
+    for x in a:  # here
+        total += x
+    return total
+
+
+@case("jump_ahead", patching(congruences.Generator, "leave", lambda *_: None), 200)
+def last_draw(n):
+    state = 1
+    for _ in range(n):  # here
+        state = (state * 69069 + 1) % 2**32
+    return state
 
 
 @case("vectorise_search", never_suspecting, ROOTS)

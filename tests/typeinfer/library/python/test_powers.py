@@ -22,11 +22,11 @@ def test_a_power_that_would_turn_complex_raises():
         hooplc.jit(one_liner("a ** b", "ab"))(-8.0, 0.5)
 
 
-@pytest.mark.parametrize("exponent", [0.5, 2, 3, 5.0, 12, -1, -6])
+@pytest.mark.parametrize("exponent", [0.5, 2, 3, 5.0, 12, -1, -6, 1.5, -0.5, -2.5])
 def test_a_constant_power_has_the_bits_of_the_c_librarys_pow(exponent):
     source = random.Random(0)
     bases = FLOATS + [source.uniform(-9, 9) for _ in range(5000)]
-    bases += [source.random() * 2.0 ** source.randint(-200, 200) for _ in range(2000)]
+    bases += [source.random() * 2.0 ** source.randint(-1070, 1020) for _ in range(2000)]
     assert_agrees_on(f"math.pow(a, {exponent})", bases)
     assert_agrees_on(f"a ** {exponent}", [a for a in bases if not turns_complex(a, exponent)])
 

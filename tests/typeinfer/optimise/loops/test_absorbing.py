@@ -11,7 +11,10 @@ from tests.typeinfer.snippets import define
 _DRAWN = np.random.default_rng(1).uniform(-2, 2, 60_000).tolist()
 CLOSE_CALLS = [x for x in _DRAWN if x**2 != x * x] or _DRAWN[:9]
 """Where the library's square is not the nearest float."""
-ODD = [0.0, -0.0, 1.0, 5e-324, 1e-162, 1e-120, 1e60, 1e154, 1e200, math.inf, -math.inf, math.nan]
+LARGEST = math.nextafter(2.0**512, 0)
+"""Of those whose squares are finite."""
+ODD = [0.0, -0.0, 1.0, 5e-324, 1e-162, 1e-120, 1e60, 1e200, math.inf, -math.inf, math.nan]
+ODD += [LARGEST, 2.0**512]
 
 STATEMENTS = [
     "t += x ** 2",
@@ -19,21 +22,14 @@ STATEMENTS = [
     "t += y * x ** 2",
     "t += (x - y) ** 2 - math.pow(y, 4) * -2",
     "t += float(x ** 2 <= x * x) + float(y >= x ** 2 + y ** 3)",
+    "t = (x * x - x ** 2) * -y",
+    "t += float((x ** 2 - x * x) / -y < 0.0) + y / x ** 2 + x ** 2 * y ** 2",
 ]
-LONG = """
+LOOP = """
 def f(a, t):
     for i in range(len(a)):
         x, y = {kind}(a[i, 0]), {kind}(a[i, 1])
         {statement}
-    return t
-"""
-SHORT = """
-def f(a, t):
-    for _ in range(1):
-        t = -(-t)
-        for i in range(len(a)):
-            x, y = {kind}(a[i, 0]), {kind}(a[i, 1])
-            {statement}
     return t
 """
 
@@ -53,36 +49,34 @@ CASES += [(np.reshape(_DRAWN[:2000], (-1, 2)), 0.0), ([[1.0, 1e200]], 0.0)]
 
 
 @pytest.mark.parametrize("statement", STATEMENTS)
-@pytest.mark.parametrize(("shape", "kind"), [(LONG, "float"), (SHORT, "np.float64")], ids=[0, 1])
-def test_the_result_has_the_library_s_bits(statement, shape, kind):
-    has_two_powers = "pow" in statement
-    source = shape.format(kind=kind, statement=statement)
-    assert_agrees(source, CASES, fires=shape is LONG or not has_two_powers)
+@pytest.mark.parametrize("kind", ["float", "np.float64"])
+def test_the_result_has_the_library_s_bits(statement, kind):
+    assert_agrees(LOOP.format(kind=kind, statement=statement), CASES)
 
 
 @pytest.mark.parametrize(
     "statement",
     [
-        "p = x ** 2; t += p; a[i, 0] = p",
+        "p = x ** 2; t += p; t *= p",
+        "t += abs(x) ** 2.5 + y ** -2",
+        "t += y / x ** 2",
         "p = x ** 2; t += p\n        if y: a[i, 0] = p",
         "p = x ** 2\n        if y: t += p",
         "t += np.power(x, 2.0)",
         "t += x ** np.int64(2)",
         "t += np.float32(x) ** 2",
         "t += float(x ** 2 < i + 2**53 + 1)",
-        "t += x ** 2 * y ** 2",
-        "t += (1 - x ** 2) * y",
     ],
 )
 def test_a_power_that_is_left_alone(statement):
-    source = LONG.format(kind="float", statement=statement).replace("return t", "return float(t)")
+    source = LOOP.format(kind="float", statement=statement).replace("return t", "return float(t)")
     source = source.replace("np.float32(x) ** 2", "float(np.float32(x) ** 2)")
     assert_agrees(source, CASES[::7], fires=False)
 
 
 def test_an_operand_is_read_where_the_power_was():
     statement = "p = x ** 2; x = y; t += p"
-    assert_agrees(LONG.format(kind="float", statement=statement), CASES[::7])
+    assert_agrees(LOOP.format(kind="float", statement=statement), CASES[::7])
 
 
 def test_a_power_raises_before_what_follows_it():

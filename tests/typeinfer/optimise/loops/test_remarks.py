@@ -25,4 +25,4 @@ def test_a_rule_that_declines_names_its_condition():
 
 def test_a_rule_that_fires_leaves_no_remark():
     remarks = remarks_on(running_total, np.ones((2, 2)), np.ones(2))
-    assert not {("version_loop", 2), ("strip_mine", 3)} & remarks.keys()
+    assert not {("version_loop", 2), ("vectorise_sum", 3)} & remarks.keys()

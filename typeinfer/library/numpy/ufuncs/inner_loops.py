@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from typeinfer.library.numpy.traversal.expressions import line_holding, scratch_line
@@ -38,7 +38,17 @@ class InnerLoop(NamedTuple):
         if len(outputs) > 1 or any(kind.fields for kind in kinds):
             return _once(m, *self._pointers(m), inputs, outputs)
         function = _as_function(kinds, self.has_data)
-        return [m.call(function, m.address_of(self.ufunc), self.position, *inputs)]
+
+        def once() -> Any:
+            return m.call(function, m.address_of(self.ufunc), self.position, *inputs)
+
+        if kinds[0].kind != "f" or kinds != (kinds[0], kinds[0]):
+            return [once()]
+        return [m.map_item(inputs[0], once, partial(self.run_dense, kinds[0]))]
+
+    def run_dense(self, item: Scalar, m: Machine, count: Word, buffers: Sequence[Word]) -> None:
+        """Run the loop over adjacent items of one type, at each of some addresses."""
+        self.call(m, buffers, [count], [count.like(item.size)] * len(buffers))
 
     def _pointers(self, m: Machine) -> tuple[Word, Word]:
         return _pointers(m, m.address_of(self.ufunc), self.position, self.has_data)

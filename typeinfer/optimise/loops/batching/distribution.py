@@ -10,7 +10,7 @@ call whose argument needs another's result waits for a later *level*.
 """
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import cast
@@ -106,7 +106,9 @@ class _Distribution:
         # Gathering under a branch would mispredict it twice, and LLVM hoists what is invariant.
         sites = (site for site in loop.sites if legal(site.label in loop.spine))
         batches = {site: b for site in sites if (b := batch_for(site)) and loop.varies(site)}
-        if editor.fastmath or self._are_mere_products(batches):
+        # A total or a comparison absorbs most of the doubt about a small power. A store shows it.
+        stores = any(site.opcode is op.STORE and site.label in loop.spine for site in loop.sites)
+        if editor.fastmath or (not stores and all(each.is_product for each in batches.values())):
             batches = {site: batch for site, batch in batches.items() if not batch.is_product}
         prefer(batches, "every iteration calls a function that has a batch")
         require(not loop.has_other_exits, "only its counted exits leave it")
@@ -144,13 +146,6 @@ class _Distribution:
             else:
                 numbers[site] = parts[0] if site.is_copy else site
         return numbers
-
-    def _are_mere_products(self, batches: Mapping[Site, Batch]) -> bool:
-        """Whether they are small powers, each of which a total or a comparison would absorb."""
-        editor, loop = self._editor, self._loop
-        is_long = any(site.opcode in (op.STORE, op.SQRT, op.TRUEDIV) for site in loop.sites)
-        is_tested = len(loop.order) > 2 and not editor.has(loop.loop, op.SQRT)
-        return all(each.is_product for each in batches.values()) and (is_tested or not is_long)
 
     # Slicing
 

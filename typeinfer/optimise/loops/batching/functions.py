@@ -18,6 +18,7 @@ from typeinfer.types import ADDRESS, BOOL, FLOAT, FLOAT32, FLOAT64, INT, UINT64,
 
 LENGTH = 256
 """The most items in a batch."""
+_AT_ONCE = 4
 
 
 class Batch(NamedTuple):
@@ -27,7 +28,7 @@ class Batch(NamedTuple):
     arity: int
     run: Callable[[Machine, Word, Sequence[Word]], Word]
     """From a count and the buffers, with the results' last, to whether no check could fail."""
-    fewest: int = 16
+    fewest: int
     """The items for which it is first worth its overhead."""
     is_product: bool = False
     """Whether it is a small power, which is seldom more than a few multiplications."""
@@ -65,10 +66,10 @@ def _of_ufunc(ufunc: Any, kinds: tuple[Any, ...], opcode: op.Opcode) -> Batch | 
         return _of_libm(opcode.libm, 1)
 
     def run(m: Machine, count: Word, buffers: Sequence[Word]) -> Word:
-        inner.call(m, buffers, [count], [count.like(item.size)] * 2)
+        inner.run_dense(item, m, count, buffers)
         return m.constant(BOOL, True)
 
-    return Batch(item, 1, run)
+    return Batch(item, 1, run, fewest=3)  # the loop takes as long for one item as for a vector
 
 
 @cache
@@ -96,19 +97,36 @@ def _estimating(name: str, arity: int, estimator: Estimator, exact: Callable[...
             estimate, is_sure = estimator(*map(lanes.lifted, vectors))
             m.store(lanes.vector(estimate), results, place)
             m.store(~lanes.bits(is_sure), unsure, [(group, size.like(WIDE // 8))])
+        places, many = _positions(m, unsure, count)
         are_finite = m.cell(m.constant(BOOL, True))
-        with m.count((count + 63) / 64, small=True) as group:
-            beyond = (group * 64 + 64 - count).at_least(0).unsigned()
-            left = m.cell(m.load(UINT64, unsure, [(group, size)]) << beyond >> beyond)
-            with m.while_(lambda: left.get().differs(0), small=True):
-                place = [(group * 64 + left.get().intrinsic("cttz").cast(INT), size)]
-                result = exact(*(m.load(FLOAT, each, place) for each in arguments))
-                m.store(result, results, place)
-                are_finite.set(are_finite.get() & result.is_finite())
-                left.set(left.get() & (left.get() - 1))
+        with m.count(many, small=True) as at:
+            place = [(m.load(INT, places, [(at, size)]), size)]
+            result = exact(*(m.load(FLOAT, each, place) for each in arguments))
+            m.store(result, results, place)
+            are_finite.set(are_finite.get() & result.is_finite())
         return are_finite.get()
 
     parameters = INT, *[ADDRESS] * (arity + 1)
     routine = NativeFunction(f"{__name__}.{name}", parameters, BOOL, body=body, hot=True)
     fewest = 24 if name in ("sin", "cos", "pow") else 64  # the library's others are quick
     return Batch(FLOAT, arity, lambda m, n, lines: cast(Word, m.call(routine, n, *lines)), fewest)
+
+
+def _positions(m: Machine, bits: Word, count: Word) -> tuple[Word, Word]:
+    """A list of the ones among the first bits at an address, and its length.
+
+    It takes several from a word whether or not it has so many, which saves a mispredicted jump.
+    """
+    places, many, size = m.stack((LENGTH + 1) * 8), m.cell(count.like(0)), count.like(8)
+    with m.count((count + 63) / 64, small=True) as word:
+        beyond = (word * 64 + 64 - count).at_least(0).unsigned()
+        left = m.cell(m.load(UINT64, bits, [(word, size)]) << beyond >> beyond)
+        goes_on = m.cell(m.constant(BOOL, True))
+        with m.while_(goes_on.get, small=True):
+            for _ in range(_AT_ONCE):
+                ones = left.get()
+                m.store(word * 64 + ones.intrinsic("cttz").cast(INT), places, [(many.get(), size)])
+                many.set(many.get() + ones.differs(0).cast(INT))
+                left.set(ones & (ones - 1))
+            goes_on.set(left.get().differs(0))
+    return places, many.get()

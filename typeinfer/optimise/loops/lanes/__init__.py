@@ -10,5 +10,7 @@ memory       loads that check their own indices, and stores that are held back
 masking      a loop's body with masks in place of its branches
 nests        inner loops, which go on for as long as any lane does
 grouping     the rules that hand the lanes' results to scalar code, in order
+totals       sums that each lane keeps a part of
+congruences  random number generators and hashes, likewise
 skipping     the rules that pass over iterations in which nothing unusual happens
 """

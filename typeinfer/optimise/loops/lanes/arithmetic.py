@@ -57,13 +57,16 @@ def _overflowing(
             ]
         return [total := a + b, ((a ^ total) & (b ^ total)) < 0]
     if b.constant is not None and abs(b.constant) < _LARGEST_PRODUCT:
-        lanes.suspect_beyond(a, 62 - abs(b.constant).bit_length())
+        bits = min(63 - abs(b.constant).bit_length(), 61)
+        lanes.suspect_beyond(a, bits)
+        limit = abs(b.constant) << bits
     else:
         lanes.suspect_beyond(a, 31)
         lanes.suspect_beyond(b, 31)
         a, b = ((each << 32) >> 32 for each in (a, b))  # one instruction multiplies these
+        limit = _LARGEST_PRODUCT
     if (product := a * b) is not a:
-        cast(Lanes, product).limit = _LARGEST_PRODUCT
+        cast(Lanes, product).limit = limit
     return [product, lanes.constant(BOOL, False)]
 
 

@@ -43,15 +43,20 @@ from typeinfer.optimise.loops.formulas import Condition, Guard, formula, new_buf
 from typeinfer.optimise.loops.lanes import memory
 from typeinfer.optimise.loops.lanes.masking import Values, fits_lanes, forget, inputs_of
 from typeinfer.optimise.loops.lanes.nests import Nest
-from typeinfer.optimise.loops.lanes.words import LEAST_GAIN, NARROW, WIDE
+from typeinfer.optimise.loops.lanes.words import (
+    LEAST_GAIN,
+    NARROW,
+    PART_BITS,
+    SUM_LATENCY,
+    TOTAL_BITS,
+    WIDE,
+)
 from typeinfer.optimise.loops.planning import is_int_sum, presumptions
 from typeinfer.types import INT, INT64, Array, Scalar, Type
 
-_SUM_LATENCY, _HANDING_OVER, _LONG_CHAIN = 3.0, 0.4, 12
+_HANDING_OVER, _LONG_CHAIN = 0.4, 12
 _FIRST_CREDIT, _CREDIT_PER_TRIP, _MOST_CREDIT = 256, 4, 2**24
 """The cycles that lanes may lose, as by waiting for one that runs long, before they are dropped."""
-_PART_BITS, _TOTAL_BITS = 56, 61
-"""Such parts cannot make such a total overflow, at any point in a group."""
 _BUFFER = Array(INT64, 1, "C", writable=True)
 
 Output: TypeAlias = Site | tuple[Label, Label, str | None]
@@ -77,7 +82,7 @@ class _Front(Nest):
     def inner_node(self, site: Site, values: Values) -> None:
         super().inner_node(site, values)
         if not legal(site not in self.additions):
-            self.lanes.suspect_beyond(cast(Word, values[site.node.writes()[0]]), _PART_BITS)
+            self.lanes.suspect_beyond(cast(Word, values[site.node.writes()[0]]), PART_BITS)
 
     def node(self, site: Site, values: Values) -> None:
         if site not in self.serial and site.node.writes():
@@ -90,10 +95,9 @@ class _Front(Nest):
         self.serial.add(site)
         forget(site, values)
 
-    def load(self, site: Site, place: memory.Place) -> Word:
+    def note_load(self, site: Site, place: memory.Place) -> None:
         require(site not in self.serial, "no iteration stores what a later one's inner loop loads")
         self.loaded.append(site)
-        return super().load(site, place)
 
     def outputs(self) -> dict[Output, Datum]:
         """What scalar code may ask for, once the group has run."""
@@ -189,7 +193,7 @@ class Grouping:
         for name in self._sums:
             total = cast(Word, inputs[name])
             if not legal(total.type is not INT):
-                front.lanes.suspect_beyond(front.lanes.lifted(total), _TOTAL_BITS)
+                front.lanes.suspect_beyond(front.lanes.lifted(total), TOTAL_BITS)
             inputs[name] = total.like(0)
         front.run(inputs, self._steps)
         return front
@@ -223,7 +227,7 @@ class Grouping:
     def check_addends_gain(self) -> None:
         """Decline unless its arithmetic takes longer than the chain of additions that stays."""
         lanes = self._front.lanes
-        vector = max(_SUM_LATENCY, lanes.vector_cycles + _HANDING_OVER * self._size)
+        vector = max(SUM_LATENCY, lanes.vector_cycles + _HANDING_OVER * self._size)
         prefer(lanes.scalar_cycles > LEAST_GAIN * vector, "it would be quicker in vectors")
 
     # Building

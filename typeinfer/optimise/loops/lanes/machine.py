@@ -14,6 +14,7 @@ from typeinfer.machine import Cell, Check, Datum, Machine, NativeFunction, Word
 from typeinfer.machine.machine import D
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
+from typeinfer.machine.vectors import vector_of
 from typeinfer.optimise.loops.lanes.arithmetic import TOTAL_FORMS
 from typeinfer.optimise.loops.lanes.words import (
     Cost,
@@ -24,12 +25,12 @@ from typeinfer.optimise.loops.lanes.words import (
     ready_at,
     varies,
 )
-from typeinfer.types import BOOL, Scalar, numpy_scalar
+from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
 
 P = Primitive
 _NEGATIONS = {P.NOT_EQUAL: P.EQUAL, P.LESS_EQUAL: P.LESS}
 _COMPARISONS = P.EQUAL, P.NOT_EQUAL, P.LESS, P.LESS_EQUAL
-_CALL, _BY_CONSTANT = Cost(40, 25, 32), Cost(5, 1.5, 0)
+_CALL, _MAPPED, _BY_CONSTANT = Cost(40, 25, 32), Cost(80, 60, 8), Cost(5, 1.5, 0)
 _UNSURE = Cost(0, 0, 8)
 """Of the calls that estimates leave."""
 
@@ -124,6 +125,21 @@ class LaneMachine(LaneEmitter, Machine):
         self.charge(_CALL)
         held = self.each(kind, lambda at: m.call(function, *(self.lane(w, at) for w in arguments)))
         return Lanes(self, kind, held, ready_at(arguments) + _CALL.latency)
+
+    def map_item(
+        self,
+        argument: Word,
+        once: Callable[[], Word],
+        many: Callable[[Machine, Word, Sequence[Word]], object],
+    ) -> Word:
+        m, kind, size = self.m, argument.type, self.width * argument.type.size
+        arguments = m.stack(3 * size)
+        results = m.offset(arguments, 2 * size)  # NumPy takes neighbours to overlap
+        m.store(self.vector(self.mask.select(argument, 0.5)), arguments)  # which is never slow
+        many(m, m.constant(INT, self.width), [arguments, results])
+        self.charge(_MAPPED)
+        held = m.load(vector_of(kind, self.width), results)
+        return Lanes(self, kind, held, ready_at([argument]) + _MAPPED.latency)
 
     # Control
 

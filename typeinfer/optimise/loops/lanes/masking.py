@@ -83,16 +83,19 @@ class Group:
         self._forks: dict[Word | None, _Fork] = {}
         """By the mask of the lanes for which the condition held."""
 
-    def run(self, inputs: Mapping[str, Datum], steps: Mapping[str, int]) -> bool:
-        """Start from the first lane's variables. Gives whether any lane can reach the end."""
+    def run(
+        self, inputs: Mapping[str, Datum], steps: Mapping[str, int], parts: Mapping[str, Word] = {}
+    ) -> list[Arrival]:
+        """Start from the first lane's variables, and some `parts`. Gives the ways to the end."""
         values: Values = {name: self.lanes.lifted(datum) for name, datum in inputs.items()}
+        values |= parts
         for name, step in steps.items():
             first = cast(Word, inputs[name])
             values[name] = self.lanes.line(first, first.like(step))
         arrivals = {self.loop.head: [Arrival(self.everywhere, values)]}
         self.walk(self.loop, self.loop.loop.labels, arrivals, self.everywhere)
         self.lanes.mask = self.everywhere
-        return self.loop.head in arrivals
+        return arrivals.get(self.loop.head, [])
 
     # What a subclass decides
 
@@ -112,8 +115,12 @@ class Group:
         """Whether a lane that comes to this block is suspect."""
         return False
 
-    def load(self, site: Site, place: memory.Place) -> Word:
-        """The items that a node loads."""
+    def note_load(self, site: Site, place: memory.Place) -> None:
+        """Note that a node makes its load before any store of the group."""
+        raise NotImplementedError
+
+    def load(self, place: memory.Place) -> Word:
+        """The item of each lane."""
         return memory.load(self.lanes, place)
 
     # Blocks
@@ -242,12 +249,13 @@ class Group:
         return result
 
     def _loaded(self, site: Site, array: ArrayValue, indices: Sequence[Word]) -> Word:
-        """An item that every iteration of an inner loop has loaded by now need not be again."""
+        """An item that every iteration of its loop has loaded by now need not be again."""
         loop = self.loop.region.around(site.label)[-1]
         [item] = ((loop.head, *each[1:]) for each in self.loop.accesses or () if each.site is site)
+        self.note_load(site, place := memory.place_of(self.lanes, array, indices))
         if (word := self._items.get(item)) is None:
-            word = self.load(site, memory.place_of(self.lanes, array, indices))
-            if loop is not self.loop and legal(site.label in loop.spine):
+            word = self.load(place)
+            if legal(site.label in loop.spine):
                 self._items[item] = word
         return word
 

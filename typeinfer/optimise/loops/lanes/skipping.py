@@ -15,22 +15,24 @@ and no store of its group reaches its loads. Such a group needs only its stores 
 So a short loop never meets the lanes, and one in which little is usual soon stops asking them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple, cast
 
 from cfg import Const, Instruction, Var
+from cfg.ir.values import Operand
 from hoopl import Label
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.dependences import dependence
 from typeinfer.analysis.loops.description import Description
+from typeinfer.analysis.loops.recurrences import Congruence, Reduction
 from typeinfer.analysis.loops.terms import Entry, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import on_items
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.work import work_per_iteration
 from typeinfer.legality import Declined, legal, prefer, require
-from typeinfer.machine import ArrayValue, Datum, Machine, Word, convert
+from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import POLL
 from typeinfer.machine.evaluator import Evaluator
 from typeinfer.machine.records import WRITABLE, words_of
@@ -38,13 +40,13 @@ from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Input, formula, value_of
 from typeinfer.optimise.loops.lanes import memory
+from typeinfer.optimise.loops.lanes.congruences import Generator, Hash
 from typeinfer.optimise.loops.lanes.masking import Group, Values, fits_lanes, inputs_of
+from typeinfer.optimise.loops.lanes.totals import FloatTotal, IntegerTotal, Spread
 from typeinfer.optimise.loops.lanes.words import LEAST_GAIN, NARROW, WIDE, Lanes
 from typeinfer.optimise.loops.strip_mining import longest_strip
-from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
+from typeinfer.types import BOOL, INT, Scalar, Tuple, numpy_scalar
 
-FIRST_SCALARS = 8
-"""Of a loop that may end early."""
 FEWEST_TRIPS = 32
 
 
@@ -71,6 +73,7 @@ class _Usual(Group):
         super().__init__(m, editor, loop, width)
         self.steady: set[str] = set()
         """The variables that the loop carries, and that a usual iteration leaves as they are."""
+        self.spreads: Mapping[str, Spread] = {}
         self.branches = ExitStack()
         self._loads: list[memory.Place] = []
         self._stores: list[_Store] = []
@@ -89,7 +92,12 @@ class _Usual(Group):
     def node(self, site: Site, values: Values) -> None:
         if site.opcode is op.STORE:
             return self._hold(site, values)
-        datum = self.compute(site, values)
+        if spread := next((each for each in self.spreads.values() if site in each.updates), None):
+            datum: Datum = spread.updated(
+                self.lanes, site, self.operands(site.node.operands, values)
+            )
+        else:
+            datum = self.compute(site, values)
         for name in site.node.writes():
             if name not in self.steady:
                 values[name] = datum
@@ -100,8 +108,10 @@ class _Usual(Group):
                     self.lanes.suspect(_may_differ(before, after))
         return None
 
-    def load(self, site: Site, place: memory.Place) -> Word:
+    def note_load(self, site: Site, place: memory.Place) -> None:
         self._loads.append(place)
+
+    def load(self, place: memory.Place) -> Word:
         return memory.load(self.lanes, place, self.only_if)
 
     def only_if(self, condition: Word) -> None:
@@ -131,7 +141,9 @@ class _Usual(Group):
                 self.lanes.spoil(memory.reaches(store.place, earlier.place, 1))
 
     def commit(self) -> None:
-        """Make the stores."""
+        """Make the stores, and keep the lanes' parts of variables."""
+        for spread in self.spreads.values():
+            spread.keep()
         for place, value, mask, _loads_before in self._stores:
             memory.store(self.lanes, place, value, mask)
 
@@ -143,6 +155,10 @@ def _may_differ(old: Word, new: Word) -> Word:
     if old.type.kind == "f":
         old, new = (each.reinterpret(numpy_scalar("i", old.type.bits)) for each in (old, new))
     return old.differs(new)
+
+
+def _field(whole: Var, kind: Tuple, at: int) -> Apply:
+    return formula(f"field[{at}]", [(whole, kind)], kind.fields[at], lambda m, r: r.fields[at])
 
 
 def may_store_always(loop: Description, site: Site) -> bool:
@@ -159,13 +175,20 @@ def may_store_always(loop: Description, site: Site) -> bool:
 class Skipping:
     """Making one declines the rewrite unless it is right and pays."""
 
-    def __init__(self, editor: Editor, loop: Description, *, is_search: bool) -> None:
-        self._editor, self._loop, self._is_search = editor, loop, is_search
+    def __init__(
+        self,
+        editor: Editor,
+        loop: Description,
+        first_scalars: int = 0,
+        spread: Sequence[Reduction | Congruence] = (),
+    ) -> None:
+        self._editor, self._loop, self._first_scalars = editor, loop, first_scalars
+        self._spread = {each.name: each for each in spread}
         self._pieces = Pieces(editor, loop)
         if loop.accesses is None:
             raise Declined("it touches memory only as items of known arrays")
         self._inputs, self._steps = inputs_of(editor, loop)
-        self._steady = set(editor.info.carried(loop.loop)) - self._steps.keys()
+        self._steady = set(editor.info.carried(loop.loop)) - {*self._steps, *self._spread}
         count = len(self._steady)
         if loop.head in loop.exits:
             # An iteration follows the groups, and assigns these before anything can read them.
@@ -178,7 +201,7 @@ class Skipping:
         types = editor.types[loop.head]
         if not all(name in types and fits_lanes(types[name]) for name in self._steady):
             raise Declined("it carries only numbers")
-        self._inputs |= {name: types[name] for name in sorted(self._steady)}
+        self._inputs |= {name: types[name] for name in (*sorted(self._steady), *self._spread)}
         self._check_distances()
         self._width = WIDE
         Evaluator(self._rehearse, list(self._inputs.values()))
@@ -193,62 +216,100 @@ class Skipping:
                 is_near = found and found.distance in range(number < position, WIDE)
                 prefer(not is_near, "no iteration loads what was just stored")
 
-    def _run_group(self, m: Machine, data: Sequence[Datum], ran: Word) -> _Usual:
+    def _spreads(self, m: Machine, data: Sequence[Datum]) -> dict[str, Spread]:
+        starts = dict(zip(self._inputs, cast(Sequence[Word], data), strict=True))
+
+        def read(operand: Operand) -> Word:
+            if type(operand) is Const:
+                return m.constant(INT, operand.value)
+            prefer(str(operand) in starts, "it carries only numbers")
+            return starts[str(operand)]
+
+        def spread(of: Reduction | Congruence) -> Spread:
+            start = starts[of.name]
+            if isinstance(of, Reduction):
+                return (IntegerTotal if start.type.is_integer else FloatTotal)(
+                    m, self._width, of, start
+                )
+            return (Hash if of.takes_data else Generator)(m, self._width, of, start, read)
+
+        return {name: spread(each) for name, each in self._spread.items()}
+
+    def _run_group(
+        self, m: Machine, data: Sequence[Datum], ran: Word, spreads: Mapping[str, Spread]
+    ) -> _Usual:
         group = _Usual(m, self._editor, self._loop, self._width)
         inputs = dict(zip(self._inputs, data, strict=True))
         for name, step in self._steps.items():
             first = cast(Word, inputs[name])
             inputs[name] = first + ran.cast(first.type) * step
-        group.steady = self._steady
-        prefer(group.run(inputs, self._steps), "some way through it changes nothing")
+        group.steady, group.spreads, lanes = self._steady, spreads, group.lanes
+        parts = {name: each.enter(lanes) for name, each in spreads.items()}
+        prefer(ends := group.run(inputs, self._steps, parts), "some way through it changes nothing")
+        values = group.join(self._loop.head, ends).values if spreads else {}
+        for name, each in spreads.items():
+            each.leave(lanes, cast(Word, values[name]))
         group.check_order()
         return group
 
     def _rehearse(self, m: Machine, *data: Datum) -> Word:
-        group = self._run_group(m, data, m.constant(INT, 0))
+        spreads = self._spreads(m, data)
+        group = self._run_group(m, data, m.constant(INT, 0), spreads)
         group.branches.close()
         lanes = group.lanes
-        prefer(
-            lanes.scalar_cycles > LEAST_GAIN * lanes.vector_cycles, "it would be quicker in vectors"
-        )
+        scalar = max([lanes.scalar_cycles, *(each.latency for each in spreads.values())])
+        prefer(scalar > LEAST_GAIN * lanes.vector_cycles, "it would be quicker in vectors")
         self._width = WIDE if lanes.vector_cycles < 3 else NARROW
         return m.constant(BOOL, True)
 
     def nodes(self) -> list[Instruction]:
         """Those that run groups between two pieces, and choose the length of the next."""
         editor, pieces, width = self._editor, self._pieces, self._width
-        ran, self._size = editor.fresh("ran"), editor.fresh("size")
+        both, ran, self._size = map(editor.fresh, ("outcome", "ran", "size"))
         self._weight = weight = work_per_iteration(editor.blocks, self._loop.loop)
         longest = longest_strip(weight)
 
-        def run(m: Machine, done: Word, total: Word, *data: Datum) -> Word:
+        outcome = Tuple((INT, *map(self._inputs.__getitem__, self._spread)))
+        # Spreading a variable and gathering it take a while, which a short run does not repay.
+        fewest = 4 * width if self._spread else 1
+
+        def run(m: Machine, done: Word, total: Word, *data: Datum) -> Record:
             most = (total - done - self._left_over).at_most(longest) - width
-            count, goes_on = m.cell(done.like(0)), m.cell(most >= 0)
+            begun, count, goes_on = m.cell(done.like(0)), m.cell(done.like(0)), m.cell(most >= 0)
+            spreads = self._spreads(m, data)
             with m.while_(goes_on.get):
+                # The next group reads nothing that waits for this one's verdict.
                 goes_on.set(m.constant(BOOL, False))
-                group = self._run_group(m, data, count.get())
+                begun.set((first := begun.get()).plus(width))
+                group = self._run_group(m, data, first, spreads)
                 with group.branches:
                     group.only_if(~group.lanes.is_spoilt())
                     group.commit()
-                    count.set(count.get().plus(width))
+                    count.set(begun.get())
                     goes_on.set(count.get() <= most)
             m.work(count.get() * weight)
-            return count.get()
+            return Record(
+                outcome, [count.get(), *(each.result(count.get()) for each in spreads.values())]
+            )
 
         def next_size(_m: Machine, ran: Word, size: Word) -> Word:
-            return (ran > 0).select(width, (size * 2).at_least(width).at_most(longest))
+            return (ran >= fewest).select(width, (size * 2).at_least(width).at_most(longest))
 
         inputs: list[Input] = [(pieces.done, INT), (pieces.total, INT)]
         inputs += ((Var(name), kind) for name, kind in self._inputs.items())
         arrays = range(2, len(inputs))
         stores = any(access.is_store for access in self._loop.accesses or ())
         running = formula(
-            "run_usual", inputs, INT, run, effect=on_items(arrays, arrays if stores else ())
+            "run_usual", inputs, outcome, run, effect=on_items(arrays, arrays if stores else ())
         )
         sized = formula("next_size", [(ran, INT), (self._size, INT)], INT, next_size)
         nodes: list[Instruction] = [
             # The next piece polls, when the variables have caught up with the stores.
-            pieces.assign(ran, Apply(running.operation.without(POLL), running.arguments)),
+            pieces.assign(both, Apply(running.operation.without(POLL), running.arguments)),
+            *(
+                pieces.assign(Var(name), _field(both, outcome, at))
+                for at, name in enumerate((ran.name, *self._spread))
+            ),
             pieces.assign(self._size, sized),
         ]
         for name, step in {**self._steps, pieces.done.name: 1}.items():
@@ -272,8 +333,8 @@ class Skipping:
         pieces.build(
             formula("piece_end", inputs, INT, piece_end, polls=True),
             counts_work=True,
-            before=[pieces.assign(self._size, Const(FIRST_SCALARS if self._is_search else 0))],
+            before=[pieces.assign(self._size, Const(self._first_scalars))],
             between=running,
-            is_small=not self._is_search,
+            is_small=not self._first_scalars,
         )
         editor.redirect(entries, self._loop.head, pieces.start)

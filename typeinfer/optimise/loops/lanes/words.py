@@ -1,12 +1,14 @@
 """Words that hold a number in each lane, and the vectors of another machine that stand for them."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple, cast
 
 from typeinfer.legality import require
 from typeinfer.machine import Machine, Word
 from typeinfer.machine.machine import D
-from typeinfer.machine.primitives import Primitive
+from typeinfer.machine.primitives import MASK, Primitive
 from typeinfer.machine.records import assemble
 from typeinfer.machine.vectors import Vector, vector_of
 from typeinfer.machine.words import Emitter, Number, is_too_large
@@ -15,6 +17,10 @@ from typeinfer.types import BOOL, INT, Scalar, numpy_scalar
 P = Primitive
 NARROW, WIDE = 8, 16
 """More lanes hide more latency, but wait longer for the last, and take longer to compile."""
+PART_BITS, TOTAL_BITS = 56, 61
+"""Such parts of a sum, one for each lane, cannot make such a total overflow at any point."""
+SUM_LATENCY = 3.0
+"""The cycles from one addition of floats to the next that waits for it."""
 LEAST_GAIN = 1.3
 """How many times quicker than scalar code the lanes must be expected to be."""
 
@@ -70,6 +76,11 @@ def mask_of(word: Word) -> Word | None:
     return word.mask if type(word) is Lanes else None
 
 
+def splat(word: Word, width: int) -> Word:
+    """A vector with one of a machine's scalars in every lane."""
+    return word.machine.emit(P.PACK, [vector_of(word.type, width)], [word])[0]
+
+
 def varies(word: Word) -> bool:
     """Whether the lanes may differ."""
     return type(word) is Lanes and word.held.type.lanes > 1
@@ -106,7 +117,7 @@ class LaneEmitter(Emitter):
 
     def vector(self, word: Word) -> Word:
         """The other machine's vector for a word, even if it is uniform."""
-        return self.held(word) if varies(word) else self.pack(word.type, [self.held(word)]).held
+        return self.held(word) if varies(word) else splat(self.held(word), self.width)
 
     def pack(self, kind: Scalar, items: Sequence[Word]) -> Lanes:
         """From the other machine's scalar for each lane, or its one for all."""
@@ -156,11 +167,15 @@ class LaneEmitter(Emitter):
         if not varies(mask):
             return -mask.cast(kind)
         ones = self.plain(P.CAST, kind, mask, cost=_FREE)
-        return self.opaque(self.plain(P.SUBTRACT, kind, ones.like(0), ones, cost=_FREE))
+        return self.opaque(self.plain(P.SUBTRACT, kind, ones.like(0), ones, cost=_FREE), MASK)
 
-    def opaque(self, word: Word) -> Word:
+    def opaque(self, word: Word, detail: object = None) -> Word:
         """The same lanes, where LLVM would see through them and choose slower instructions."""
-        return self.plain(P.OPAQUE, word.type, word, cost=_FREE) if varies(word) else word
+        return (
+            self.plain(P.OPAQUE, word.type, word, detail=detail, cost=_FREE)
+            if varies(word)
+            else word
+        )
 
     def narrowed(self, wide: Word, kind: Scalar = BOOL) -> Word:
         """The inverse of `widened`."""
@@ -218,9 +233,12 @@ class LaneEmitter(Emitter):
 
     def is_spoilt(self) -> Word:
         """The other machine's bool. Ask for it before that machine enters or leaves a branch."""
-        self.spoil(self.any(self._suspects))
-        for bits, word in self._suspect_bits.items():
-            self.spoil(self._union(self.vector(self.opaque(word & bits))).differs(0))
+        if parts := [word & bits for bits, word in self._suspect_bits.items()]:
+            # LLVM tests one union with one instruction, and two with a dozen.
+            union = reduce(or_, parts) | self.widened(self._suspects)
+            self.spoil(self._union(self.vector(self.opaque(union))).differs(0))
+        else:
+            self.spoil(self.any(self._suspects))
         self._suspects, self._suspect_bits = self.constant(BOOL, False), {}
         return self._is_spoilt.get()
 

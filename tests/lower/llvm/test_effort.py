@@ -56,7 +56,7 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
         ("for i in range(n):\n  t += len([i] * i)", effort.Effort.FULL),
         ("for i in range(n):\n  for k in range(-1, 2):\n   a[k] += i", effort.Effort.UNROLL),
         ("for i in range(n):\n  t += i & 3", effort.Effort.VECTORISE),
-        ("t = 0.0\n for x in a:\n  t += x", effort.Effort.SIMPLIFY),
+        ("t = 0.0\n for x in a:\n  t = t * 0.5 + x", effort.Effort.SIMPLIFY),
         ("for i in range(len(a)):\n  a[int(a[i])] = 2", effort.Effort.SIMPLIFY),
         ("for i in range(len(a)):\n  a[i] = math.tan(a[i])", effort.Effort.SIMPLIFY),
         ("while a[t] > 1:\n  t += 1", effort.Effort.SIMPLIFY),

@@ -72,10 +72,14 @@ class Editor:
         """Where a block may go."""
         return cast(Last, self.blocks[label][-1]).successors()
 
-    def hot_loop(self, loop: Loop) -> Description:
-        """The description of a counted loop that is worth transforming."""
+    def check_hot(self, loop: Loop) -> None:
+        """Decline a loop that is not worth transforming, which takes no analysis to see."""
         prefer(loop.head in self.info.hot, "it is not a fallback")
         prefer(type(self.blocks[loop.head][0]) is not Bounded, "no other rule has made it")
+
+    def hot_loop(self, loop: Loop) -> Description:
+        """The description of a counted loop that is worth transforming."""
+        self.check_hot(loop)
         if not (description := self.info.describe(loop)) or not description.exits:
             raise Declined("it has one way in, and a test that counts its iterations")
         return description

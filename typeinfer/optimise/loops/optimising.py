@@ -14,7 +14,7 @@ from typeinfer.ir.operation import applied
 from typeinfer.legality import Remark, prefer
 from typeinfer.machine.checks import READ_ONLY
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.types import Type
+from typeinfer.types import FLOAT, Type
 
 LoopPass: TypeAlias = Callable[[Editor], None]
 
@@ -74,12 +74,12 @@ def _checks_data(editor: Editor, loop: Loop) -> bool:
 def _is_more_than_a_count(editor: Editor, loop: Loop) -> bool:
     """Whether it has a branch, items, floats, slow arithmetic, or much arithmetic."""
     slow = *_CALLS, op.TRUEDIV, op.SQRT, op.FLOORDIV, op.MOD, op.DIVMOD
-    sites = (site for label in loop.labels for site in editor.info.definitions.sites[label])
+    values = filter(None, map(applied, nodes := editor.nodes(loop.labels)))
     return (
         len(loop.labels) > 2
         or editor.has(loop, *slow, op.LOAD, op.AND, op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM)
-        or len(editor.nodes(loop.labels)) >= 20
-        or any(site.gives_float for site in sites)
+        or len(nodes) >= 20
+        or any(each.operation.result is FLOAT for each in values)
     )
 
 

@@ -11,7 +11,7 @@ from being vectorised. But once such a tag is 0 it stays so, and the rest of the
 from cfg import Assign, Const, Goto, Instruction, Var
 from hoopl import Loop
 from typeinfer.ir.conversions import KEEPS_ZERO, is_tag
-from typeinfer.ir.hints import Bounded, Unlikely
+from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import applied
 from typeinfer.legality import legal, prefer
 from typeinfer.optimise.loops.editing import Editor
@@ -20,8 +20,7 @@ from typeinfer.optimise.loops.editing import Editor
 def peel_for_tags(editor: Editor, loop: Loop) -> None:
     """Run a copy of the loop until its tags are 0, and then the loop without them."""
     head, blocks, span = loop.head, editor.blocks, editor.span(loop)
-    prefer(head in editor.info.hot, "it is not a fallback")
-    prefer(type(blocks[head][0]) is not Bounded, "no other rule has made it")
+    editor.check_hot(loop)
     settling = _settling([node for node in editor.nodes(loop.labels) if _sets_tag(node)])
     carried = sorted(settling & editor.info.live[head])
     latches = [label for label in loop.labels if head in editor.successors(label)]

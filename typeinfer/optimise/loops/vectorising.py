@@ -56,6 +56,7 @@ def _innermost_first(editor: Editor, rules_for: Callable[[Loop], _Rules]) -> Non
             return True
         for rule, rewrite in rules_for(loop).items():
             with editor.trying(rule, loop):
+                editor.check_hot(loop)
                 rewrite(editor, loop)
                 return True
         return False

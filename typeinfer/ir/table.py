@@ -1,6 +1,6 @@
 """Finding the typed operation for a Python function and what is known of its operands."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeAlias
 
@@ -371,6 +371,11 @@ def _may_run_users_code(kind: Type) -> bool:
     if isinstance(kind, Static):
         return kind.value is not None and type(kind.value) is not str
     return isinstance(kind, (Object, Closure, Records)) and kind != STR
+
+
+def is_among(function: object, functions: Iterable[object]) -> bool:
+    """`function in functions`, by identity, so that no `__eq__` or `__hash__` of a user's runs."""
+    return any(function is each for each in functions)
 
 
 def by_position(function: Any, keywords: Sequence[str]) -> Any:

@@ -13,13 +13,13 @@ from typeinfer.library.plain import CONTENTS
 from typeinfer.types import Object, Type, leaves
 
 _OTHERS = """argpartition array_split ascontiguousarray asfortranarray atleast_1d atleast_2d
-    atleast_3d bartlett blackman broadcast_arrays broadcast_to choose compress copy copyto diagflat
-    diagonal dstack eigh eigvalsh einsum empty empty_like expand_dims extract fft fft2 fftfreq fftn
-    fftshift flip fliplr flipud full full_like geomspace hamming hanning histogram2d ifft ifft2
-    ifftn ifftshift irfft irfft2 lexsort logspace lstsq meshgrid moveaxis ones ones_like packbits
-    pad partition pinv polyder polyfit polyint qr ravel reshape resize rfft rfft2 rfftfreq rot90
-    select sinc sliding_window_view slogdet split svd svdvals swapaxes take_along_axis tensordot
-    transpose tri tril_indices triu_indices unpackbits unwrap vander zeros zeros_like"""
+    atleast_3d bartlett blackman broadcast_arrays broadcast_to choose compress copy diagflat
+    diagonal dstack eigh eigvalsh einsum empty empty_like expand_dims fft fft2 fftfreq fftn fftshift
+    flip fliplr flipud full full_like geomspace hamming hanning histogram2d ifft ifft2 ifftn
+    ifftshift irfft irfft2 lexsort logspace lstsq meshgrid moveaxis ones ones_like packbits pad
+    partition pinv polyder polyfit polyint qr ravel reshape resize rfft rfft2 rfftfreq rot90 select
+    sliding_window_view slogdet split svd svdvals swapaxes tensordot transpose tri unpackbits unwrap
+    vander zeros zeros_like"""
 _DECIDED = {*" ".join([*CONTENTS.values(), _OTHERS]).split(), "indices"}
 _DECIDED -= {"corrcoef", "cov", "cross", "matrix_power"}
 _TAKE_SHAPES = "broadcast_to empty full indices ones reshape resize tile zeros"

@@ -9,7 +9,7 @@ import numpy as np
 
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE, UNARY
-from typeinfer.ir.table import Request, Unsupported
+from typeinfer.ir.table import Request, Unsupported, is_among
 from typeinfer.types import STR, Array, Closure, Scalar, Static, Type, leaves
 from typeinfer.types.of_values import describe
 
@@ -61,9 +61,9 @@ _INDEX_TRICKS = np.c_, np.index_exp, np.mgrid, np.ogrid, np.r_, np.s_
 def is_for_numpy(request: Request) -> bool:
     """Whether the function is NumPy's or SciPy's, or is Python's with such an operand."""
     function, types = request.function, request.types
-    if type(function) is intrinsics.Member or any(function is f for f in _ON_FIRST_OPERAND):
+    if type(function) is intrinsics.Member or is_among(function, _ON_FIRST_OPERAND):
         return _is_numpy(types[0])
-    if any(function is each for each in _ON_ANY_OPERAND):
+    if is_among(function, _ON_ANY_OPERAND):
         changes_a_list = function in IN_PLACE.values() and not isinstance(types[0], (Array, Scalar))
         return any(map(_is_numpy, types)) and not changes_a_list
     return _is_librarys(function)
@@ -143,7 +143,7 @@ def _require_plain(value: Any, name: str) -> None:
     elif isinstance(value, np.ndarray):
         way_out = "convert it with `np.asarray`, to a bool, integer, float or complex dtype"
         raise Unsupported(f"{name} is given {describe(value)}, which is not supported", way_out)
-    elif callable(value) and not any(value is each for each in (bool, int, float, complex)):
+    elif callable(value) and not is_among(value, (bool, int, float, complex)):
         if not _is_librarys(value):
             raise _callback(name)
         _require_pure_function(value)
@@ -156,7 +156,7 @@ def _is_data(value: object) -> bool:
     if isinstance(value, (np.dtype, np.finfo, np.iinfo, np.number, np.bool_)):
         return True
     singletons = None, ..., bool, int, float, complex, *_INDEX_TRICKS
-    return type(value) in (str, bytes) or any(value is each for each in singletons)
+    return type(value) in (str, bytes) or is_among(value, singletons)
 
 
 def _callback(name: str) -> Unsupported:

@@ -45,6 +45,11 @@ def _size(request: Request, array: Array) -> Operation:
     return request.operation(INT, lambda m, a: a.size)
 
 
+@_declare(attribute("nbytes"))
+def _bytes(request: Request, array: Array) -> Operation:
+    return request.operation(INT, lambda m, a: a.size * array.item.size)
+
+
 @_declare(len, iteration_length)
 def _length(request: Request, array: Array) -> Operation:
     if array.ndim == 0:

@@ -37,7 +37,7 @@ _MISFIT += "of corresponding boolean axis is {}"
 
 @table.resolves(np.where)
 def resolve_where(request: Request) -> Operation | None:
-    """`np.where(condition, x, y)`, with an array among the three."""
+    """`np.where(condition, x, y)`. Of three scalars it is an array with no axes."""
     types = request.types
     if len(types) != 3 or not all(isinstance(kind, (Array, Scalar)) for kind in types):
         return None
@@ -48,10 +48,9 @@ def resolve_where(request: Request) -> Operation | None:
         k.python_class() if type(k) is Scalar and not k.is_numpy else k.dtype for k in types[1:]
     )
     item = scalar_for(np.result_type(*weak))
-    if item is None or not (result := result_type(item, types)).ndim:
+    if item is None or not all(_fits(request, position, item) for position in (1, 2)):
         return None
-    if not all(_fits(request, position, item) for position in (1, 2)):
-        return None
+    result = result_type(item, types)
 
     def describe(m: Machine, *data: Any) -> Expression:
         operands = [
@@ -61,7 +60,8 @@ def resolve_where(request: Request) -> Operation | None:
         shape = reduce(partial(broadcast, m), (each.shape for each in operands))
         return Mapped(result, shape, operands, select)
 
-    expand, effects = producer(describe, range(3), result), in_bulk(range(3), new=True)
+    expand = producer(describe, range(3), result, may_wait=result.ndim > 0)
+    effects = in_bulk(range(3), new=True)
     return request.operation(result, expand, SHAPE, MEMORY, OVERFLOW, effect=effects)
 
 

@@ -1,7 +1,9 @@
 """Arrays of records. A field is a view of their bytes, so the operations on arrays do the rest."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -97,28 +99,42 @@ def _selected(
     )
 
 
-def _storing(request: Request, field: _Field | None, value: Fact) -> Any:
-    """The checks and the expansion of a store into a field of numbers, or None."""
-    if (
-        not field
-        or not isinstance(field.type, Array)
-        or not isinstance(value.type, (Scalar, Array))
-    ):
+class _Store(NamedTuple):
+    """A store into a field of numbers."""
+
+    field: _Field
+    operation: Operation
+    key: Const
+
+    @classmethod
+    def of(cls, request: Request, field: _Field | None, value: Fact) -> "_Store | None":
+        """None unless numbers are stored in numbers."""
+        if not (field and type(field.type) is Array and isinstance(value.type, (Scalar, Array))):
+            return None
+        key = Const(() if field.is_item and isinstance(value.type, Scalar) else ...)
+        return cls(field, request.part(set_item, field.type, value, key), key)
+
+    @property
+    def effects(self) -> Effects:
+        """In terms of the records and then the value."""
+        origins = frozenset([0]), frozenset([1]), NO_OPERANDS
+        return STORE.effects | self.operation.effects.through(origins)
+
+    def expand(self, m: Machine, records: Record, item: Datum) -> None:
+        """Store the item, or the items, in this field of each record."""
+        self.operation.apply(m, self.field.view(m, records), item, m.literal(self.key.value))
+
+
+def _into_field(request: Request, field: _Field | None, position: int) -> Operation | None:
+    """The store of the operand at a position into a field of the first."""
+    if not (store := _Store.of(request, field, request.facts[position])):
         return None
-    index = Const(() if field.is_item and isinstance(value.type, Scalar) else ...)
-    store = request.part(set_item, field.type, value, index)
 
-    def expand(m: Machine, records: Record, item: Datum) -> None:
-        store.apply(m, field.view(m, records), item, m.literal(index.value))
+    def expand(m: Machine, *operands: Any) -> None:
+        store.expand(m, operands[0], operands[position])
 
-    return store, expand
-
-
-def _effects(parts: Sequence[Operation]) -> Effects:
-    effects = STORE.effects
-    for part in parts:
-        effects |= part.effects.through([frozenset([0]), frozenset([1]), NO_OPERANDS])
-    return effects
+    effects = store.effects.through([frozenset([0]), frozenset([position])])
+    return request.operation(NONE, expand, *checks_of([store.operation]), effect=effects)
 
 
 @table.resolves(set_item)
@@ -127,14 +143,8 @@ def resolve_store(request: Request) -> Operation | None:
     (kind, whole, *indices), value = request.types, request.facts[1]
     if type(kind) is not Records:
         return None
-    if len(indices) == 1 and (
-        found := _storing(request, _Field.of(kind, request.constant(2)), value)
-    ):
-        store, into = found
-        return request.operation(
-            NONE, lambda m, records, item, _: into(m, records, item), *checks_of([store]),
-            effect=_effects([store]),
-        )  # fmt: skip
+    if len(indices) == 1 and (field := _Field.of(kind, request.constant(2))):
+        return _into_field(request, field, 1)
     selection = None if kind.is_item else Selection.of(kind.bytes, request.facts[2:], 2)
     if not selection or not selection.is_item:
         return None
@@ -143,21 +153,21 @@ def resolve_store(request: Request) -> Operation | None:
         values = [fact_of_type(each.type.item) for each in _number_fields(one)]
     else:
         values = list(value.items) if isinstance(whole, Tuple) else []
-    stores = [_storing(request, _Field.of(one, n), v) for n, v in zip(names, values, strict=False)]
-    if len(values) != len(names) or None in stores:
+    found = (_Store.of(request, _Field.of(one, n), v) for n, v in zip(names, values, strict=False))
+    stores = list(filter(None, found))
+    if not len(stores) == len(values) == len(names):
         return None
 
     def expand(m: Machine, records: Record, given: Record, *operands: Datum) -> None:
         record, items = _selected(m, one, selection, records, operands), given.fields
         if type(whole) is Records:
             items = tuple(each.view(m, given).load([]) for each in _number_fields(one))
-        for (_, into), item in zip(stores, items, strict=True):
-            into(m, record, item)
+        for store, item in zip(stores, items, strict=True):
+            store.expand(m, record, item)
 
-    parts = [store for store, _ in stores]
-    checks = dict.fromkeys([*selection.checks, *checks_of(parts)])
-    reads = LOAD.effects.through([frozenset([1])])
-    return request.operation(NONE, expand, *checks, effect=_effects(parts) | reads)
+    checks = dict.fromkeys([*selection.checks, *checks_of(each.operation for each in stores)])
+    effects = reduce(or_, (each.effects for each in stores), LOAD.effects.through([frozenset([1])]))
+    return request.operation(NONE, expand, *checks, effect=effects)
 
 
 def _number_fields(record: Records) -> list[Any]:
@@ -180,18 +190,7 @@ def resolve_assignment(request: Request) -> Operation | None:
     """A store into such a field."""
     if len(request.types) != 3 or type(kind := request.types[0]) is not Records:
         return None
-    if not (
-        found := _storing(request, _attribute_field(kind, request.constant(1)), request.facts[2])
-    ):
-        return None
-    store, into = found
-    effects = _effects([store]).through([frozenset([0]), frozenset([2])])
-    return request.operation(
-        NONE,
-        lambda m, records, _, item: into(m, records, item),
-        *checks_of([store]),
-        effect=effects,
-    )
+    return _into_field(request, _attribute_field(kind, request.constant(1)), 2)
 
 
 def _attribute_field(kind: Records, name: Any) -> _Field | None:
@@ -210,26 +209,17 @@ def resolve_extent(request: Request) -> Operation | None:
     return request.operation(part.result, lambda m, records: part.apply(m, *records.fields))
 
 
-_KEEP_THE_TYPE: list[Callable[..., Any]] = [method("copy"), np.empty_like, np.sort, np.zeros_like]
-
-
-@table.resolves(*_KEEP_THE_TYPE, keywords=True)
+@table.resolves(method("copy"), np.empty_like, np.sort, np.zeros_like, keywords=True)
 def resolve_alike(request: Request) -> Operation | None:
     """New records like some others, which NumPy makes."""
-    is_plain = len(request.types) == 1 + len(request.keywords) and set(request.keywords) <= {
-        "order",
-        "kind",
-    }
-    kind = request.types[0] if is_plain else None
-    return (
-        request.in_python(kind, ALLOCATES) if type(kind) is Records and not kind.is_item else None
-    )
+    if len(request.types) != 1 + len(request.keywords) or set(request.keywords) - {"order", "kind"}:
+        return None
+    if type(kind := request.types[0]) is not Records or kind.is_item:
+        return None
+    return request.in_python(kind, ALLOCATES)
 
 
-_MAKERS: list[Any] = [np.empty, np.ones, np.zeros]
-
-
-@table.resolves(*_MAKERS, keywords=True)
+@table.resolves(np.empty, np.ones, np.zeros, keywords=True)
 def resolve_new(request: Request) -> Operation | None:
     """`np.zeros(shape, dtype)`, which NumPy makes."""
     if len(request.types) != 2 or request.keywords not in ((), ("dtype",)):

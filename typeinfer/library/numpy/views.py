@@ -3,11 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
-from cfg.ir.intrinsics import attribute, get_item, unpack
+from cfg.ir.intrinsics import attribute, get_item, method, unpack
+from hoopl._frozen import evolve
 from typeinfer.ir.effects import PURE
 from typeinfer.ir.opcodes import LOAD
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table
+from typeinfer.library.numpy.dtypes import named_dtype
 from typeinfer.library.numpy.indexing import as_offset, checks_of, index_at, position_in
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word
 from typeinfer.machine.checks import SHAPE
@@ -155,8 +157,10 @@ def resolve_subscript(request: Request) -> Operation | None:
 
 @table.resolves(attribute("real"), attribute("imag"))
 def resolve_part(request: Request) -> Operation | None:
-    """`a.real` and `a.imag` of a complex array."""
+    """`a.real` and `a.imag` of a complex array. Any other is its own real part."""
     array = request.types[0]
+    if type(array) is Array and array.item.kind != "c" and request.function.name == "real":
+        return request.operation(array, lambda m, a: a)
     if type(array) is not Array or array.item.kind != "c":
         return None
     part: Any = array.item.fields[0]
@@ -167,6 +171,18 @@ def resolve_part(request: Request) -> Operation | None:
         return a.view(kind, m.offset(a.data, offset), a.shape, a.strides)
 
     return request.operation(kind, expand)
+
+
+@table.resolves(method("view"))
+def resolve_reinterpretation(request: Request) -> Operation | None:
+    """`a.view(dtype)`, for numbers of the same size."""
+    array, named = request.types[0], len(request.types) == 2 and named_dtype(request.types[1])
+    if type(array) is not Array or not named or named.item.kind not in "iufc":
+        return None
+    if named.item.size != array.item.size:
+        return None
+    kind = evolve(array, item=named.item, swapped=named.swapped)
+    return request.operation(kind, lambda m, a, _: a.view(kind, a.data, a.shape, a.strides))
 
 
 @table.resolves(unpack)

@@ -65,13 +65,18 @@ def scanned(scan: Any, model: Any, a: Any, axis: Any) -> Any:
         scan(flat(a), out)
         return out
     out, axis = np.empty(a.shape, dtype_given(model, a.dtype)), checked_axis(a, axis)
-    _scan_lines(scan, lines_of(a, axis), lines_of(out, axis))
+    each_line(scan, lines_of(a, axis), lines_of(out, axis))
     return out
 
 
 def flat(a: Any) -> Any:
     """The items as a vector, in C order."""
     return a if a.ndim == 1 else a.ravel()
+
+
+def require_writable(a: Any) -> None:
+    """Raise as a store does if the array is read-only."""
+    a[:0] = False
 
 
 def checked_axis(a: Any, axis: Any) -> Any:
@@ -110,9 +115,10 @@ def _reduce_lines(reduce: Any, lines: Any, out: Any) -> None:
             _reduce_lines(reduce, lines[i], out[i])
 
 
-def _scan_lines(scan: Any, lines: Any, out: Any) -> None:
+def each_line(step: Any, lines: Any, out: Any) -> None:
+    """Call `step(line, out)` for each line along the last axis of two arrays of one shape."""
     if out.ndim == 1:
-        scan(lines, out)
+        step(lines, out)
     else:
         for i in range(len(lines)):
-            _scan_lines(scan, lines[i], out[i])
+            each_line(step, lines[i], out[i])

@@ -50,7 +50,7 @@ def count_up(stop: _Bound, /, *, dtype: _RealDtype = None) -> Any:
 @implements(np.arange)
 def arange(start: _Bound, stop: _Bound, step: _Bound = 1, dtype: _RealDtype = None) -> Any:
     """As in NumPy, the difference of the first two items, as stored, gives the rest."""
-    if step == 0:
+    if step == 0 or abs(float(stop) - start) > 2.0**62:
         raise NotImplementedError
     kind = _dtype_of_range(dtype, type(start), type(stop), type(step))
     if kind.kind != "f" and kind != np.int64 and not 0 <= start <= stop <= _largest(kind):
@@ -143,6 +143,25 @@ def tril(m: Matrix, k: Int = 0) -> Any:
 def triu(m: Matrix, k: Int = 0) -> Any:
     """A copy with zeros below a diagonal."""
     return _triangle(m, k, False)
+
+
+@implements(np.tril_indices)
+def tril_indices(n: Int, k: Int = 0) -> Any:
+    """The rows and columns of the items that `tril` keeps."""
+    return _triangle_indices(n, k, True)
+
+
+@implements(np.triu_indices)
+def triu_indices(n: Int, k: Int = 0) -> Any:
+    """The rows and columns of the items that `triu` keeps."""
+    return _triangle_indices(n, k, False)
+
+
+def _triangle_indices(n: int, k: int, is_lower: bool) -> Any:
+    if n < 0:
+        raise NotImplementedError
+    rows, columns = np.nonzero(_triangle(np.ones((n, n), np.bool_), k, is_lower))
+    return rows.copy(), columns.copy()
 
 
 def _triangle(m: Any, k: int, is_lower: bool) -> Any:

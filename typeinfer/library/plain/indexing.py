@@ -9,8 +9,10 @@ import numpy as np
 
 from cfg.ir.intrinsics import get_item, method, set_item
 from typeinfer.library.implementations import Accepts
+from typeinfer.library.plain.axes import flat, require_writable
 from typeinfer.library.plain.declaring import (
     AnyArray,
+    Axis,
     Integer,
     Matrix,
     Number,
@@ -18,22 +20,35 @@ from typeinfer.library.plain.declaring import (
     arrays,
     implements,
     is_array,
+    is_count,
     is_number,
+    or_none,
+    values,
     when_compiling,
 )
 from typeinfer.library.plain.intrinsics import may_overlap
-from typeinfer.types import Slice
+from typeinfer.types import Slice, Tuple, Type
 
 _MISFIT = "boolean index did not match indexed array"
 _OUTSIDE = "an index is out of bounds"
 
 _Positions = Annotated[Any, arrays("iu")]
+_Indices = Annotated[Any, Accepts(lambda kind: is_count(kind.item if is_array(kind) else kind))]
 _Line = Annotated[Any, arrays("iu", 1)]
 _Mask = Annotated[Any, arrays("b")]
 _Choice = Annotated[Any, arrays("biu", 1)]
 _Slice = Annotated[Any, Accepts(lambda kind: type(kind) is Slice)]
 _Basic = Annotated[Any, Accepts(lambda kind: type(kind) is Slice or is_number(kind, "iu"))]
-_Value = Annotated[Any, Accepts(lambda kind: is_number(kind) or is_array(kind))]
+_Value = Annotated[Any, values()]
+
+
+def _is_coordinates(kind: Type) -> bool:
+    """Whether it is what `np.nonzero` gives for a vector or a matrix."""
+    lines = kind.items if type(kind) is Tuple else ()
+    return 0 < len(lines) <= 2 and all(is_array(each, "iu", 1) for each in lines)
+
+
+_Coordinates = Annotated[Any, Accepts(_is_coordinates)]
 
 
 @implements(get_item)
@@ -64,11 +79,51 @@ def copy_items(source: Any, target: Any) -> None:
 
 
 @implements(np.take, method("take"))
-def take_from_vector(a: Vector, indices: _Positions) -> Any:
-    """`np.take(a, indices)`."""
-    if indices.dtype == np.uint64:
+def take_along(a: AnyArray, indices: _Indices, axis: Axis = None) -> Any:
+    """`np.take`: of all the items, of rows, or of a matrix's columns, always as a copy."""
+    if axis is None:
+        return flat(a)[indices]
+    if axis == 0 or axis == -a.ndim:
+        return a[indices].copy() if np.ndim(indices) == 0 and a.ndim > 1 else a[indices]
+    if a.ndim != 2 or (axis != 1 and axis != -1) or np.ndim(indices) > 1:
         raise NotImplementedError
-    return a[indices]
+    return a[:, indices].copy()
+
+
+@implements(np.take_along_axis)
+def take_from_vector(arr: Vector, indices: Annotated[Any, arrays("i", 1)], axis: Axis) -> Any:
+    """Of a vector, the same."""
+    return take_along(arr, indices, axis)
+
+
+@implements(np.extract)
+def extract(condition: _Mask, arr: AnyArray) -> Any:
+    """The items that a mask of the same shape selects."""
+    if condition.ndim != arr.ndim or condition.shape != arr.shape:
+        raise NotImplementedError
+    return arr[condition]
+
+
+@implements(method("item"))
+def item(a: AnyArray, position: Annotated[Any, Accepts(or_none(is_count))] = None, /) -> Any:
+    """The only item, or the one at a position in C order, as a Python number."""
+    if position is None and a.size != 1:
+        raise ValueError("can only convert an array of size 1 to a Python scalar")
+    return a.flat[0 if position is None else position].item()
+
+
+@implements(np.copyto)
+def copyto(dst: AnyArray, src: AnyArray) -> None:
+    """`dst[...] = src`, for arrays of one dtype."""
+    if src.dtype != dst.dtype:
+        raise NotImplementedError
+    dst[...] = src
+
+
+@implements(get_item)
+def take_at(a: AnyArray, index: _Coordinates) -> Any:
+    """`a[np.nonzero(mask)]`."""
+    return a[index[0]] if len(index) == 1 else a[index[0], index[1]]
 
 
 @implements(get_item)
@@ -131,11 +186,11 @@ def _storable(value: Any, a: Any) -> Any:
     if isinstance(value, np.ndarray):
         if _changes_kind(value.dtype, a.dtype) or may_overlap(value, a):
             raise NotImplementedError
-        a[:0] = False  # which raises if it is read-only
+        require_writable(a)
         return value if value.dtype == a.dtype else value.astype(a.dtype)
     if _changes_kind(type(value), a.dtype):
         raise NotImplementedError
-    a[:0] = False
+    require_writable(a)
     return a.dtype.type(value)
 
 
@@ -186,14 +241,14 @@ def _put_where(a: Any, items: Any, mask: Any, used: int) -> int:
 
 @implements(set_item)
 def put(a: AnyArray, value: _Value, index: _Choice) -> None:
-    """`a[index] = value`, with one number for all, or an item or row for each position."""
+    """`a[index] = value`, with one number or row for all, or an item or row for each position."""
     if may_overlap(index, a) or (index.dtype.kind == "b" and len(index) != len(a)):
         raise NotImplementedError
     positions = _positions(index, len(a))
-    if isinstance(value, np.ndarray) and (
-        value.ndim != a.ndim or value.shape != positions.shape + a.shape[1:]
-    ):
-        raise NotImplementedError
+    if isinstance(value, np.ndarray):
+        shape = a.shape[1:] if value.ndim < a.ndim else positions.shape + a.shape[1:]
+        if value.ndim != len(shape) or value.shape != shape:
+            raise NotImplementedError
     items = _storable(value, a)
     _check_positions(positions, len(a))
     for i in range(len(positions)):
@@ -203,27 +258,38 @@ def put(a: AnyArray, value: _Value, index: _Choice) -> None:
         elif a.ndim == 1:
             a[position] = items[i]
         else:
-            copy_items(items[i], a[position])
+            copy_items(items if items.ndim < a.ndim else items[i], a[position])
+
+
+@implements(set_item)
+def put_at(a: AnyArray, value: _Value, index: _Coordinates) -> None:
+    """`a[np.nonzero(mask)] = value`."""
+    if len(index) == 1:
+        a[index[0]] = value
+    else:
+        a[index[0], index[1]] = value
 
 
 @implements(set_item)
 def put_rows(a: Matrix, value: _Value, rows: _Choice, columns: _Basic) -> None:
     """`a[rows, j] = value` and `a[rows, j:k] = value`."""
-    a[:0] = False
+    require_writable(a)
     put(a[:, columns], value, rows)
 
 
 @implements(set_item)
 def put_in_row(a: Matrix, value: _Value, row: Integer, columns: _Choice) -> None:
     """`a[i, columns] = value`."""
-    a[:0] = False
+    require_writable(a)
     put(a[row], value, columns)
 
 
 @implements(set_item)
 def put_columns(a: Matrix, value: _Value, rows: _Slice, columns: _Choice) -> None:
     """`a[i:j, columns] = value`."""
-    a[:0] = False
+    if np.ndim(value) == 1:  # it goes along each row
+        raise NotImplementedError
+    require_writable(a)
     put(a[rows].T, value.T if isinstance(value, np.ndarray) else value, columns)
 
 

@@ -20,7 +20,7 @@ from typeinfer.library.plain.declaring import library
 from typeinfer.machine import ArrayValue, Datum, Machine, Word
 from typeinfer.machine.primitives import REASSOCIATE, Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
-from typeinfer.types import BOOL, INT, OBJECT, Union
+from typeinfer.types import BOOL, INT
 
 
 def add_in_any_order(total: Any, term: Any) -> Any:
@@ -39,16 +39,6 @@ def _resolve_addition(request: Request) -> Operation:
         return assemble(kind, sums)
 
     return request.operation(kind, expand, operands=(kind, kind))
-
-
-def or_object(value: Any) -> Any:
-    """The value, typed so that the real function may give any other if the call is declined."""
-    return value
-
-
-@library.resolves(or_object)
-def _resolve_or_object(request: Request) -> Operation:
-    return request.operation(Union.of([*request.types, OBJECT]), lambda m, value: value)
 
 
 def may_overlap(a: Any, b: Any) -> bool:

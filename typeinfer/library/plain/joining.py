@@ -11,20 +11,22 @@ from typeinfer.library.plain.declaring import (
     AnyArray,
     ArrayLike,
     Axis,
+    Count,
     Integer,
-    Number,
+    Real,
     Vector,
     arrays,
     common_dtype,
     implements,
     is_array,
     is_array_like,
+    is_count,
     is_number,
     when_compiling,
 )
 from typeinfer.library.plain.indexing import copy_items
 from typeinfer.library.python.tuples import is_sequence
-from typeinfer.types import INT, Tuple, Type
+from typeinfer.types import INT, Slice, Tuple, Type
 
 MOST_PARTS = 16
 
@@ -46,6 +48,8 @@ def _are_alike(kinds: Any) -> bool:
 _Parts = Annotated[Any, _several(lambda kinds: all(map(is_array_like, kinds)))]
 _Pieces = Annotated[Any, _several(lambda kinds: all(map(_is_piece, kinds)))]
 _Piece = Annotated[Any, Accepts(_is_piece)]
+_Repetitions = Annotated[Any, Accepts(lambda kind: is_count(kind) or kind == Tuple((INT, INT)))]
+_Places = Annotated[Any, Accepts(lambda kind: type(kind) is Slice or is_array(kind, "i", 1))]
 
 
 # An axis is passed as the slices that come before it, so that its type tells each helper which.
@@ -162,7 +166,7 @@ def append(arr: _Piece, values: _Piece, axis: Axis = None) -> Any:
 
 
 @implements(np.roll)
-def roll(a: AnyArray, shift: Integer, axis: Axis = None) -> Any:
+def roll(a: AnyArray, shift: Count, axis: Axis = None) -> Any:
     """The items, moved on by `shift` places, with the last coming round to the front."""
     if axis is None:
         out = _rotated(flat(a), int(shift), ())
@@ -185,10 +189,10 @@ def _rotated(a: Any, shift: int, before: Any) -> Any:
 
 
 @implements(np.repeat, method("repeat"))
-def repeat(a: AnyArray, repeats: Annotated[int, Accepts(lambda kind: kind is INT)]) -> Any:
+def repeat(a: _Piece, repeats: Count) -> Any:
     """Each item, so many times over."""
-    items = flat(a)
-    return _spread(items[:, None], len(items), repeats).ravel()
+    items = _as_vector(a, ())
+    return _spread(items[:, None], len(items), int(repeats)).ravel()
 
 
 def _spread(source: Any, rows: int, columns: int) -> Any:
@@ -218,10 +222,10 @@ def repeat_each(a: Vector, repeats: Annotated[Any, arrays("i", 1)]) -> Any:
 
 
 @implements(np.tile)
-def tile(A: Vector, reps: Annotated[Any, Accepts(lambda k: k in (INT, Tuple((INT, INT))))]) -> Any:
+def tile(A: Vector, reps: _Repetitions) -> Any:
     """The whole vector so many times over, or so many rows of that."""
-    if isinstance(reps, int):
-        return _spread(A, reps, len(A)).ravel()
+    if not isinstance(reps, tuple):
+        return _spread(A, int(reps), len(A)).ravel()
     row = _spread(A, reps[1], len(A)).ravel()
     return _spread(row, reps[0], len(row))
 
@@ -238,12 +242,20 @@ def delete(arr: AnyArray, obj: Integer, axis: Axis = None) -> Any:
     return _joined((a[(*before, slice(at))], a[(*before, slice(at + 1, None))]), before)
 
 
+@implements(np.delete)
+def delete_several(arr: Vector, obj: _Places) -> Any:
+    """The vector without the items of a slice, or those at some positions."""
+    is_kept = np.ones(len(arr), np.bool_)
+    is_kept[obj] = False
+    return arr[is_kept]
+
+
 @implements(np.insert)
-def insert(arr: Vector, obj: Integer, values: Number) -> Any:
+def insert(arr: Vector, obj: Integer, values: Real) -> Any:
     """The vector with one more item, before this position."""
-    item = np.array((values,))
-    if common_dtype(arr.dtype, item.dtype) != arr.dtype:
+    if arr.dtype.kind != "f" and common_dtype(arr.dtype, type(values)) != arr.dtype:
         raise NotImplementedError
+    item = np.array((arr.dtype.type(values),))
     if not -len(arr) <= int(obj) <= len(arr):
         raise IndexError("the index to insert at is out of bounds")
     return _joined((arr[:obj], item, arr[obj:]), ())

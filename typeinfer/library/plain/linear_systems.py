@@ -11,10 +11,10 @@ import numpy as np
 from typeinfer.library.implementations import Accepts
 from typeinfer.library.plain.declaring import (
     Matrix,
+    VectorOrMatrix,
     arrays,
     common_dtype,
     implements,
-    is_array,
     when_compiling,
 )
 from typeinfer.types import INT
@@ -87,7 +87,7 @@ def _solutions(work: Any, a: Any, dtype: Any) -> Any:
 
 
 @implements(np.linalg.solve)
-def solve(a: Matrix, b: Annotated[Any, Accepts(lambda k: is_array(k) and k.ndim <= 2)]) -> Any:
+def solve(a: Matrix, b: VectorOrMatrix) -> Any:
     """The `x` for which `a @ x` is `b`."""
     if len(b) != len(a):
         raise NotImplementedError

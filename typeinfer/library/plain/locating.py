@@ -17,10 +17,10 @@ from typeinfer.library.plain.declaring import (
     arrays,
     implements,
     is_array,
-    is_array_like,
     is_double,
-    is_number,
+    is_vector_like,
     or_none,
+    values,
 )
 from typeinfer.library.python.tuples import is_sequence
 from typeinfer.types import INT, Tuple
@@ -28,7 +28,7 @@ from typeinfer.types import INT, Tuple
 LONGEST_HISTOGRAM = 20_000
 """Beyond this, NumPy's sort of the items is quicker than a search for each."""
 
-_Edges = Annotated[Any, Accepts(lambda kind: is_array_like(kind, "iuf"))]
+_Edges = Annotated[Any, Accepts(lambda kind: is_vector_like(kind, "iuf"))]
 _Interval = Annotated[
     Any,
     Accepts(or_none(lambda k: is_sequence(k) and [*map(is_double, k.items)] == [True, True])),
@@ -117,8 +117,6 @@ def bincount(
 
 def _rising(edges: Any) -> Any:
     """The edges of some bins. Any that are not in order are declined."""
-    if edges.ndim != 1:
-        raise NotImplementedError
     is_rising = np.True_
     for i in range(1, len(edges)):
         is_rising &= edges[i - 1] <= edges[i]
@@ -129,7 +127,7 @@ def _rising(edges: Any) -> Any:
 
 @implements(np.digitize)
 def digitize(
-    x: Annotated[Any, Accepts(lambda kind: is_number(kind, "iuf") or is_array(kind, "iuf", 1))],
+    x: Annotated[Any, values("iuf")],
     bins: _Edges,
     right: Flag = False,
 ) -> Any:

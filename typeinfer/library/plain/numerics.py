@@ -19,10 +19,10 @@ from typeinfer.library.plain.declaring import (
     common_dtype,
     implements,
     is_array,
-    is_array_like,
     is_double,
-    is_number,
+    is_vector_like,
     or_none,
+    values,
     when_compiling,
 )
 from typeinfer.library.plain.intrinsics import add_in_any_order
@@ -33,21 +33,21 @@ MOST_MULTIPLICATIONS = 5000
 """Beyond this, NumPy's convolution makes up for the call."""
 
 
-def _values(kinds: str) -> Accepts:
-    return Accepts(lambda kind: is_number(kind, kinds) or is_array(kind, kinds))
-
-
 def _is_series(kind: Type) -> bool:
     return is_array(kind, "iuf", 1)
 
 
-_Reals = Annotated[Any, _values("iuf")]
-_Floats = Annotated[Any, _values("f")]
+def _holds_doubles(kind: Any) -> bool:
+    return _is_series(kind) and kind.item is FLOAT64
+
+
+_Reals = Annotated[Any, values("iuf")]
+_Floats = Annotated[Any, values("f")]
 _Series = Annotated[Any, Accepts(_is_series)]
-_Table = Annotated[Any, Accepts(lambda kind: is_array_like(kind, "iuf"))]
+_Table = Annotated[Any, Accepts(lambda kind: is_vector_like(kind, "iuf"))]
 _Limit = Annotated[Any, Accepts(or_none(is_double))]
 _Count = Annotated[int, Accepts(lambda kind: kind is INT, known=None)]
-_Doubles = Annotated[Any, Accepts(lambda kind: _is_series(kind) and kind.item is FLOAT64)]
+_Doubles = Annotated[Any, Accepts(_holds_doubles)]
 
 
 @implements(np.diff)
@@ -124,8 +124,6 @@ def correlation(x: _Doubles, y: _Doubles) -> Any:
 def interp(x: _Reals, xp: _Table, fp: _Table, left: _Limit = None, right: _Limit = None) -> Any:
     """The height at each `x` of the straight lines through some points, which are in order."""
     xs, ys = np.asarray(xp), np.asarray(fp)
-    if xs.ndim != 1 or ys.ndim != 1:
-        raise NotImplementedError
     if len(xs) != len(ys) or len(xs) < 2:
         raise NotImplementedError
     ends = (
@@ -164,11 +162,9 @@ def _height(x: Any, xs: Any, ys: Any, ends: Any, at: int) -> Any:
 
 
 @implements(np.polyval)
-def polyval(p: ArrayLike, x: Annotated[Any, _values("iufc")]) -> Any:
+def polyval(p: Annotated[Any, Accepts(is_vector_like)], x: Annotated[Any, values("iufc")]) -> Any:
     """A polynomial by Horner's rule. The coefficient of the highest power comes first."""
     coefficients = np.asarray(p)
-    if coefficients.ndim != 1:
-        raise NotImplementedError
     if not isinstance(x, np.ndarray):
         return _horner(coefficients, common_dtype(coefficients.dtype, type(x)).type(x))
     places, out = flat(x), np.empty(x.size, common_dtype(coefficients.dtype, x.dtype))
@@ -197,7 +193,7 @@ def correlate(a: _Table, v: _Table, mode: Text = "valid") -> Any:
 
 
 def _slid(a: Any, v: Any, mode: str, rounds_up: bool) -> Any:
-    if a.ndim != 1 or v.ndim != 1 or (mode != "full" and mode != "same" and mode != "valid"):
+    if mode != "full" and mode != "same" and mode != "valid":
         raise NotImplementedError
     if not 0 < float(len(a)) * len(v) <= MOST_MULTIPLICATIONS:
         raise NotImplementedError
@@ -233,8 +229,8 @@ def isclose(
     return is_close | np.isnan(a) & np.isnan(y) if equal_nan else is_close
 
 
-def _kind(values: Any) -> Any:
-    return values.dtype.kind if isinstance(values, np.ndarray) else np.dtype(type(values)).kind
+def _kind(x: Any) -> Any:
+    return x.dtype.kind if isinstance(x, np.ndarray) else np.dtype(type(x)).kind
 
 
 @implements(np.allclose)
@@ -265,19 +261,44 @@ def nan_to_num(x: Annotated[Any, arrays("f")], *, nan: Double = 0.0) -> Any:
     return np.where(x == x, np.minimum(np.maximum(x, -largest), largest), x.dtype.type(nan))
 
 
+@implements(np.isposinf)
+def isposinf(x: _Floats) -> Any:
+    """Whether each item is positive infinity."""
+    return np.equal(x, np.inf)
+
+
+@implements(np.isneginf)
+def isneginf(x: _Floats) -> Any:
+    """Whether each item is negative infinity."""
+    return np.equal(x, -np.inf)
+
+
+@implements(np.sinc)
+def sinc(x: Annotated[Any, Accepts(lambda kind: is_double(kind) or _holds_doubles(kind))]) -> Any:
+    """`sin(pi * x) / (pi * x)`, which is 1 at zero."""
+    angle = np.pi * x + 1e-20 * (x == 0)
+    return np.sin(angle) / angle
+
+
+@implements(method("conj"), method("conjugate"))
+def conjugate(a: Annotated[Any, arrays("iufc")]) -> Any:
+    """The conjugates. A real array is its own."""
+    return np.conjugate(a) if a.dtype.kind == "c" else a
+
+
 @implements(np.angle)
-def angle(z: Annotated[Any, _values("c")]) -> Any:
+def angle(z: Annotated[Any, values("c")]) -> Any:
     """The argument of each complex number."""
     return np.arctan2(z.imag, z.real)
 
 
 @implements(np.real)
-def real(val: Annotated[Any, _values("c")]) -> Any:
+def real(val: Annotated[Any, values("iufc")]) -> Any:
     """The real part."""
     return val.real
 
 
 @implements(np.imag)
-def imag(val: Annotated[Any, _values("c")]) -> Any:
+def imag(val: Annotated[Any, values("c")]) -> Any:
     """The imaginary part."""
     return val.imag

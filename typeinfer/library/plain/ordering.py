@@ -14,23 +14,17 @@ from typeinfer.library.plain.declaring import (
     Text,
     common_dtype,
     implements,
-    is_array,
-    is_number,
     or_none,
+    values,
     when_compiling,
 )
-from typeinfer.types import INT, Type
+from typeinfer.types import INT
 
 LONGEST_SELECTION = 2000
 """Beyond this NumPy selects, which also bounds the harm of pivots that are all bad."""
 
-
-def _has_order(kind: Type) -> bool:
-    return is_number(kind, "iuf") or is_array(kind, "iuf")
-
-
-_Ordered = Annotated[Any, Accepts(_has_order)]
-_Bound = Annotated[Any, Accepts(or_none(_has_order), known=None)]
+_Ordered = Annotated[Any, values("iuf")]
+_Bound = Annotated[Any, Accepts(or_none(values("iuf").test), known=None)]
 
 
 @reduction(np.median)
@@ -108,14 +102,14 @@ def search_for_one(a: RealVector, v: Real, side: Text = "left") -> Any:
 
 
 @implements(np.searchsorted, method("searchsorted"))
-def search_for_each(a: RealVector, v: RealVector, side: Text = "left") -> Any:
+def search_for_each(a: RealVector, v: RealArray, side: Text = "left") -> Any:
     """Where each number would go."""
     if side != "left" and side != "right":
         raise NotImplementedError
-    out = np.empty(len(v), np.intp)
-    for i in range(len(v)):
-        out[i] = search_for_one(a, v[i], side)
-    return out
+    keys, out = flat(v), np.empty(v.size, np.intp)
+    for i in range(len(keys)):
+        out[i] = search_for_one(a, keys[i], side)
+    return out if v.ndim == 1 else out.reshape(v.shape)
 
 
 def _precedes(x: Any, y: Any) -> bool:
@@ -136,6 +130,16 @@ def clip(a: _Ordered, a_min: _Bound, a_max: _Bound) -> Any:
             raise NotImplementedError
     raised = a if a_min is None else np.maximum(a, a_min)
     return raised if a_max is None else np.minimum(raised, a_max)
+
+
+@implements(np.clip)
+def clip_into(a: RealArray, a_min: _Bound, a_max: _Bound, out: RealArray) -> Any:
+    """The same, stored in an array of the same shape and dtype."""
+    clipped = np.clip(a, a_min, a_max)
+    if clipped.dtype != out.dtype or clipped.ndim != out.ndim or clipped.shape != out.shape:
+        raise NotImplementedError
+    out[...] = clipped
+    return out
 
 
 @implements(method("clip"))

@@ -18,18 +18,18 @@ from typeinfer.library.plain.declaring import (
     Integer,
     Matrix,
     Vector,
+    VectorOrMatrix,
     implements,
-    is_array,
-    is_array_like,
     is_number,
+    is_vector_like,
     library,
     or_none,
+    or_object,
     when_compiling,
 )
-from typeinfer.library.plain.intrinsics import add_in_any_order, multiply_with_blas, or_object
+from typeinfer.library.plain.intrinsics import add_in_any_order, multiply_with_blas
 from typeinfer.library.plain.reductions import as_floats, squared_magnitudes, zero_of_sum
 from typeinfer.library.python.tuples import is_sequence
-from typeinfer.types import Type
 
 LONGEST_DOT = 200
 MOST_MULTIPLICATIONS = 100
@@ -40,13 +40,7 @@ _IN_THE_PLANE = "beside a prange loop, np.cross needs a 3-vector; in the plane, 
 _CROSSES_PLANE_VECTORS = np.lib.NumpyVersion(np.__version__) < "2.5.0"
 _PRODUCTS = np.dot, method("dot"), np.matmul, operator.matmul
 
-
-def _is_coordinates(kind: Type) -> bool:
-    return is_array_like(kind, "iufc") and getattr(kind, "ndim", 1) == 1
-
-
-_Coordinates = Annotated[Any, Accepts(_is_coordinates)]
-_VectorOrMatrix = Annotated[Any, Accepts(lambda kind: is_array(kind) and kind.ndim <= 2)]
+_Coordinates = Annotated[Any, Accepts(lambda kind: is_vector_like(kind, "iufc"))]
 _Order = Annotated[Any, Accepts(or_none(lambda kind: is_number(kind, "if")), known=True)]
 
 
@@ -121,6 +115,18 @@ def matrix_by_matrix(a: Matrix, b: Matrix, /) -> Any:
     return out
 
 
+@implements(np.dot)
+def dot_into(a: VectorOrMatrix, b: VectorOrMatrix, out: VectorOrMatrix) -> Any:
+    """The product, stored in a packed array of its own shape and dtype."""
+    product = a @ b
+    if product.dtype != out.dtype or product.ndim != out.ndim or product.shape != out.shape:
+        raise NotImplementedError
+    if out.strides != product.strides:
+        raise NotImplementedError
+    out[...] = product
+    return out
+
+
 def _by_blas(a: Any, b: Any, out: Any) -> bool:
     if out.dtype.kind != "f" and out.dtype.kind != "c":
         return False
@@ -148,7 +154,7 @@ def spatial_cross(a: Any, b: Any) -> Any:
 @library.resolves(np.cross)
 def resolve_spatial_cross(request: Request) -> Operation | None:
     """The product that is sure to be a vector, or is presumed to be."""
-    if len(request.types) != 2 or not all(map(_is_coordinates, request.types)):
+    if len(request.types) != 2 or not all(map(is_vector_like, request.types)):
         return None
     is_sure = any(is_sequence(kind) and len(kind.items) == 3 for kind in request.types)
     if is_sure or not _CROSSES_PLANE_VECTORS or request.context.callees.may_presume_shapes():
@@ -217,7 +223,7 @@ def euclidean_norm(x: AnyArray) -> Any:
 
 @implements(np.linalg.norm)
 def norm(
-    x: _VectorOrMatrix, ord: _Order = None, axis: AnyAxis = None, keepdims: Flag = False
+    x: VectorOrMatrix, ord: _Order = None, axis: AnyAxis = None, keepdims: Flag = False
 ) -> Any:
     """The norms of vectors, and the Frobenius norm."""
     if _norm_of_order(ord) is None or (axis is None and ord is not None and x.ndim > 1):
@@ -228,12 +234,7 @@ def norm(
 
 @when_compiling
 def _norm_of_order(order: float | None) -> Any:
-    norms: dict[float | None, Any] = {
-        None: euclidean_norm,
-        2: euclidean_norm,
-        1: _sum_of_magnitudes,
-    }
-    return {**norms, np.inf: _greatest_magnitude}.get(order)
+    return _NORMS.get(order)
 
 
 def _sum_of_magnitudes(x: Any) -> Any:
@@ -244,3 +245,16 @@ def _greatest_magnitude(x: Any) -> Any:
     if x.size == 0:
         raise NotImplementedError  # NumPy's versions differ
     return np.abs(as_floats(x)).max()
+
+
+def _least_magnitude(x: Any) -> Any:
+    return np.abs(as_floats(x)).min()
+
+
+_NORMS: dict[float | None, Any] = {
+    None: euclidean_norm,
+    2: euclidean_norm,
+    1: _sum_of_magnitudes,
+    np.inf: _greatest_magnitude,
+    -np.inf: _least_magnitude,
+}

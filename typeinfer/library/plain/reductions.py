@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from cfg.ir.intrinsics import method
+from cfg.ir.intrinsics import is_in, is_not_in, method
 from typeinfer.library.implementations import Accepts
 from typeinfer.library.numpy.dtypes import named_dtype
 from typeinfer.library.plain.axes import (
@@ -25,7 +25,7 @@ from typeinfer.library.plain.declaring import (
     implements,
     when_compiling,
 )
-from typeinfer.types import FLOAT64, INT64
+from typeinfer.types import BOOL_, FLOAT64, INT64
 
 LONGEST_SEARCH, LONGEST_LINE = 2000, 64
 """Beyond these, NumPy's vector instructions make up for a call: for one search, and for many."""
@@ -113,6 +113,24 @@ def any_true(a: AnyArray) -> Any:
 def all_true(a: AnyArray) -> Any:
     """Whether every item is true."""
     return np.bool_(not _holds(a, False))
+
+
+@implements(np.any, np.all, method("any"), method("all"))
+def is_true(a: Annotated[Any, Accepts(lambda kind: kind is BOOL_)]) -> Any:
+    """Of one of NumPy's bools, both give that."""
+    return a
+
+
+@implements(is_in)
+def contains(item: Real, a: RealArray) -> Any:
+    """`item in a`."""
+    return bool((a == item).any())
+
+
+@implements(is_not_in)
+def lacks(item: Real, a: RealArray) -> Any:
+    """`item not in a`."""
+    return not contains(item, a)
 
 
 def _holds(a: Any, truth: bool) -> Any:

@@ -12,10 +12,11 @@ from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request
 from typeinfer.library.implementations import Accepts
 from typeinfer.library.numpy.ufuncs.inner_loops import pointer_at
-from typeinfer.library.plain.axes import flat
+from typeinfer.library.plain.axes import each_line, flat, require_writable
 from typeinfer.library.plain.declaring import (
     AnyArray,
     AnyAxis,
+    Double,
     Flag,
     RealArray,
     RealVector,
@@ -96,16 +97,8 @@ def _lines(a: Any, axis: Any) -> Any:
     return a if a.ndim == 1 else lines_of(a, int(axis) % a.ndim)
 
 
-def _each_line(step: Any, lines: Any, out: Any, how: int) -> None:
-    if out.ndim == 1:
-        step(lines, out, how)
-    else:
-        for i in range(len(lines)):
-            _each_line(step, lines[i], out[i], how)
-
-
-def _sort_line(line: Any, out: Any, how: int) -> None:
-    copy_items(_sorted(line, how), out)
+def _each_line(arrange: Any, lines: Any, out: Any, how: int) -> None:
+    each_line(lambda line, target: copy_items(arrange(line, how), target), lines, out)
 
 
 def _sorted(a: Any, how: int = 0) -> Any:
@@ -123,7 +116,7 @@ def sort(a: AnyArray, axis: AnyAxis = -1, kind: _Kind = None) -> Any:
     if a.ndim == 1:
         return _sorted(_lines(a, axis), _method(kind))
     out = np.empty_like(a)
-    _each_line(_sort_line, _lines(a, axis), _lines(out, axis), _method(kind))
+    _each_line(_sorted, _lines(a, axis), _lines(out, axis), _method(kind))
     return out
 
 
@@ -135,8 +128,8 @@ def sort_in_place(a: AnyArray, axis: AnyAxis = -1, kind: _Kind = None) -> None:
     lines = _lines(a, axis)
     if lines.shape[-1] > LONGEST_QUANTILE:
         raise NotImplementedError
-    a[:0] = False  # which raises if it is read-only
-    _each_line(_sort_line, lines, lines, _method(kind))
+    require_writable(a)
+    _each_line(_sorted, lines, lines, _method(kind))
 
 
 @implements(np.argsort, method("argsort"))
@@ -147,12 +140,8 @@ def argsort(a: AnyArray, axis: AnyAxis = -1, kind: _Kind = None) -> Any:
     if a.ndim == 1:
         return _order_of(_lines(a, axis), _method(kind))
     out = np.empty(a.shape, np.intp)
-    _each_line(_argsort_line, _lines(a, axis), _lines(out, axis), _method(kind))
+    _each_line(_order_of, _lines(a, axis), _lines(out, axis), _method(kind))
     return out
-
-
-def _argsort_line(line: Any, out: Any, how: int) -> None:
-    copy_items(_order_of(line, how), out)
 
 
 def _order_of(a: Any, how: int) -> Any:
@@ -256,6 +245,18 @@ def percentile(a: Sample, q: _Shares) -> Any:
 def quantile(a: Sample, q: _Shares) -> Any:
     """The values below which these shares of the items lie, by linear interpolation."""
     return _quantiles(a, np.asarray(q) if isinstance(q, (tuple, list)) else np.positive(q))
+
+
+@implements(np.nanpercentile)
+def nanpercentile(a: Sample, q: Double) -> Any:
+    """The percentile of the items that are numbers."""
+    return percentile(a[a == a], q)
+
+
+@implements(np.nanquantile)
+def nanquantile(a: Sample, q: Double) -> Any:
+    """The quantile of the items that are numbers."""
+    return quantile(a[a == a], q)
 
 
 def _quantiles(a: Any, shares: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from cfg import Const
 from typeinfer.ir.operation import Operation, checks_of
-from typeinfer.ir.table import Invocation, Request, Source, origin_of
+from typeinfer.ir.table import Invocation, LibraryCall, Request, Source, origin_of
 from typeinfer.machine import Datum, Machine
 from typeinfer.types import Scalar, Static, Type
 from typeinfer.types.facts import Fact, fact_of_constant
@@ -81,7 +81,7 @@ def forwarded(
         known=inner.known,
         stores=inner.stores,
         refine=lambda *facts: inner.result_fact(lambda: picked_facts(listed, facts)),
-        detail=_redirected(inner.detail, listed) if type(inner.detail) is Invocation else None,
+        detail=_detail_through(inner, listed, request),
     )
 
 
@@ -96,6 +96,18 @@ def forwarded_call(
     if isinstance(kind, Static):
         return forwarded(request, kind.value, arguments, keywords)
     return forwarded(request, operator.call, [callee, *arguments], keywords)
+
+
+def _detail_through(inner: Operation, sources: Sequence[Source], request: Request) -> Any:
+    """What lets a call of compiled code be inlined, in terms of the request's operands."""
+    if type(call := inner.detail) is Invocation:
+        return _redirected(call, sources)
+    if type(call) is not LibraryCall or tuple in map(type, call.sources):
+        return None
+    if inner.operands != tuple(fact.type for fact in picked_facts(sources, request.facts)):
+        return None
+    moved = [each if isinstance(each, Const) else sources[each] for each in call.sources]  # type: ignore[index]
+    return call._replace(sources=moved, function=None)
 
 
 def _redirected(call: Invocation, sources: Sequence[Source]) -> Invocation:

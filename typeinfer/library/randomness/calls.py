@@ -98,7 +98,8 @@ def _method(request: Request, source: Source, owner_class: type, name: str) -> O
         raise Unsupported("this list cannot be changed", "assign it to a variable first")
     if name in _GIVE_NONE:
         return _in_python(request, NONE)
-    if owner_class is Random and name == "choice":  # of items that differ in type
+    gives_an_operand = name == "choice" or (name == "triangular" and INT in request.types)
+    if owner_class is Random and gives_an_operand:
         return dynamic(request)
     result = result_type(owner_class, name, request.facts[first:], request.keywords)
     return _in_python(request, result) if result else dynamic(request)

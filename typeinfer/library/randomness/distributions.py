@@ -11,7 +11,7 @@ from cfg import Const
 from typeinfer.ir.table import Request
 from typeinfer.library.implementations import Accepts
 from typeinfer.library.numpy.dtypes import named_dtype
-from typeinfer.library.plain.declaring import is_number, or_none
+from typeinfer.library.plain.declaring import is_count, is_number, or_none
 from typeinfer.library.randomness import legacy
 from typeinfer.library.randomness.bit_generators import (
     exported,
@@ -97,11 +97,6 @@ def _normal(source: Any, loc: float, scale: float) -> Any:
 
 def _exponential(source: Any, scale: float) -> Any:
     return scale * _standard_exponential(source)
-
-
-def is_count(kind: Type) -> bool:
-    """Whether it is an integer that an `int` can hold."""
-    return is_number(kind, "i") or (is_number(kind, "u") and kind.bits < 64)  # type: ignore[attr-defined]
 
 
 def _is_size(kind: Type) -> bool:

@@ -5,7 +5,7 @@ from random import Random
 from typing import Annotated, Any, TypeAlias
 
 from typeinfer.library.implementations import Accepts
-from typeinfer.library.plain.declaring import is_array, is_number, or_none
+from typeinfer.library.plain.declaring import is_array, is_number, or_none, or_object
 from typeinfer.library.randomness.steps import Implementation, Methods, decline_unless
 from typeinfer.library.randomness.twister import is_free, next_word, set_spare, spare_of
 from typeinfer.types import FLOAT, INT, Compound, Static
@@ -22,7 +22,7 @@ methods = Methods(
 Int: TypeAlias = Annotated[Any, Accepts(lambda kind: kind is INT)]
 Index: TypeAlias = Annotated[Any, Accepts(lambda kind: is_number(kind, "i") and kind.bits == 64)]
 Stop: TypeAlias = Annotated[Any, Accepts(or_none(lambda kind: is_number(kind, "i")))]
-Real: TypeAlias = Annotated[Any, Accepts(lambda kind: kind in (INT, FLOAT))]
+End: TypeAlias = Annotated[Any, Accepts(lambda kind: kind in (INT, FLOAT), known=None)]
 Mode: TypeAlias = Annotated[Any, Accepts(or_none(lambda kind: kind in (INT, FLOAT)))]
 Number: TypeAlias = Annotated[Any, Accepts(is_number)]
 Sequence: TypeAlias = Annotated[Any, Accepts(lambda kind: type(kind) is not Static)]
@@ -121,11 +121,14 @@ def gauss(source: Any, mu: Number = 0.0, sigma: Number = 1.0) -> Any:
 
 
 @methods.add
-def triangular(source: Any, low: Real = 0.0, high: Real = 1.0, mode: Mode = None) -> Any:
+def triangular(source: Any, low: End = 0.0, high: End = 1.0, mode: Mode = None) -> Any:
     """By inversion, from the end that is on the same side of the mode."""
     decline_unless(mode is None or low != high)
     peak = 0.5 if mode is None else (mode - low) / (high - low)
     u = random(source)
     if u > peak:
-        return high + (low - high) * math.sqrt((1.0 - u) * (1.0 - peak))
-    return low + (high - low) * math.sqrt(u * peak)
+        drawn = high + (low - high) * math.sqrt((1.0 - u) * (1.0 - peak))
+    else:
+        drawn = low + (high - low) * math.sqrt(u * peak)
+    may_give_an_int = mode is not None and isinstance(low, int) and low == high
+    return or_object(drawn) if may_give_an_int else drawn

@@ -11,7 +11,19 @@ from typing import Any
 from cfg.ir.intrinsics import call_with_keywords
 from hoopl._frozen import evolve
 from typeinfer.library.objects.items import class_of, items_of
-from typeinfer.types import Array, Compound, Object, Scalar, Static, Type, type_of
+from typeinfer.library.python.tuples import is_sequence
+from typeinfer.types import (
+    OBJECT,
+    Array,
+    Compound,
+    Object,
+    Range,
+    Scalar,
+    Static,
+    Type,
+    Union,
+    type_of,
+)
 from typeinfer.types.contents import readable
 from typeinfer.types.facts import Fact
 
@@ -88,10 +100,18 @@ def _is_option(value: object) -> bool:
     return value is None or type(value) is str or type(value).__module__ == "numpy.dtypes"
 
 
-def _type_of(result: object, operands: Sequence[Any], facts: Sequence[Fact]) -> Type | None:
+def _type_of(result: Any, operands: Sequence[Any], facts: Sequence[Fact]) -> Type | None:
     kind = Object(bytes) if type(result) is bytes else type_of(result)
-    if type(kind) is Array:  # `out` is given back
-        pairs = zip(operands, facts, strict=True)
-        given = (fact.type for operand, fact in pairs if operand is result)
-        return next(given, evolve(kind, layout="A" if kind.ndim > 1 else "C"))
-    return kind if type(kind) in (Scalar, Object) else None
+    if type(kind) is not Array:
+        return kind if type(kind) in (Scalar, Object) else None
+    for operand, fact in zip(operands, facts, strict=True):
+        if operand is result:  # `out` is given back
+            return fact.type
+    kind = evolve(kind, layout="A" if kind.ndim > 1 else "C")
+    # Of a population that is an empty sequence, NumPy makes an array of floats.
+    may_be_floats = result.dtype != float and any(_may_be_empty(fact.type) for fact in facts[:1])
+    return Union.of([kind, OBJECT]) if may_be_floats else kind
+
+
+def _may_be_empty(kind: Any) -> bool:
+    return type(kind) is Range or (class_of(kind) in (list, tuple) and not is_sequence(kind))

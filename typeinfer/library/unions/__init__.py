@@ -9,7 +9,7 @@ from functools import partial
 from cfg.ir import intrinsics, protocols
 from hoopl._reads import CONTAINERS
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Table
+from typeinfer.ir.table import Request, Table, is_among
 from typeinfer.library.python.calls import python_function
 from typeinfer.types import NONE, Closure, Compound, Type, Union, is_number, leaves
 
@@ -58,7 +58,7 @@ def resolve_union(request: Request) -> Operation | None:
 def _takes_unions(request: Request) -> bool:
     """Whether the function is compiled for its operands' types, or only passes one of them on."""
     function = request.function
-    if any(function is each for each in _PASS_ON):
+    if is_among(function, _PASS_ON):
         return True
     if function is min or function is max:
         return not request.keywords and all(map(is_number, leaves(request.types)))
@@ -78,4 +78,4 @@ def _only_moves_items(request: Request) -> bool:
         first = first.principal
     if getattr(first.family, "python_class", None) in CONTAINERS:
         return is_method or function is intrinsics.set_item or function is intrinsics.get_item
-    return isinstance(first, Compound) and (is_method or any(function is f for f in _MOVE_ITEMS))
+    return isinstance(first, Compound) and (is_method or is_among(function, _MOVE_ITEMS))

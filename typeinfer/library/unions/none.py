@@ -6,7 +6,7 @@ from typing import Any
 
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE, UNARY
-from typeinfer.ir.table import AlwaysRaises, Request
+from typeinfer.ir.table import AlwaysRaises, Request, is_among
 from typeinfer.types import NONE, STR, List, Object, Scalar, Tuple, Type
 
 _DECIDED_BY_CLASSES = (
@@ -31,7 +31,7 @@ class _NoSample(Exception):
 def raise_if_misused(request: Request) -> None:
     """Raises `AlwaysRaises` if Python rejects the call, which is found by trying it on samples."""
     function = request.function
-    is_first = type(function) is intrinsics.Member or _is_among(function, _OF_THEIR_FIRST_OPERAND)
+    is_first = type(function) is intrinsics.Member or is_among(function, _OF_THEIR_FIRST_OPERAND)
     try:
         if function is None or (is_first and request.types[0] == NONE):
             samples = [fact.constant.value if fact.constant else 0 for fact in request.facts]
@@ -49,17 +49,13 @@ def raise_if_misused(request: Request) -> None:
         pass  # the samples' fault
 
 
-def _is_among(function: object, functions: tuple[object, ...]) -> bool:
-    return any(function is each for each in functions)
-
-
 def _is_decided_by_classes(request: Request) -> bool:
     function = request.function
-    is_formatting = _is_among(function, (operator.mod, operator.imod))
+    is_formatting = is_among(function, (operator.mod, operator.imod))
     if request.keywords or (is_formatting and request.types[0].family in (STR, Object(bytes))):
         return False
     is_numeric = getattr(function, "__module__", "") in ("cmath", "math", "math.integer")
-    return is_numeric or _is_among(function, _DECIDED_BY_CLASSES)
+    return is_numeric or is_among(function, _DECIDED_BY_CLASSES)
 
 
 def _sample(kind: Type) -> Any:

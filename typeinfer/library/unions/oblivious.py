@@ -15,7 +15,7 @@ from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE
 from hoopl._frozen import evolve
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request
+from typeinfer.ir.table import Request, is_among
 from typeinfer.library.python.forwarding import resolved
 from typeinfer.types import (
     BOOL_,
@@ -72,10 +72,10 @@ def _parts(kind: Type) -> list[Type]:
 def _is_oblivious(request: Request, parts: Sequence[Type], unions: Sequence[Union]) -> bool:
     function, first = request.function, request.types[0]
     package = str(getattr(function, "__module__", "")).partition(".")[0]
-    if _is_among(function, _READ_THE_VALUE) or package in ("math", "cmath"):
+    if is_among(function, _READ_THE_VALUE) or package in ("math", "cmath"):
         has_bools = any(union.principal is BOOL_ for union in unions)  # which is no index
         is_product = request.name in ("prod", "sumprod")
-        return not is_product and (not has_bools or _is_among(function, _TAKE_ANY_BOOL))
+        return not is_product and (not has_bools or is_among(function, _TAKE_ANY_BOOL))
     if function is intrinsics.rounding_error:  # adding to the int 0 is as exact as to 0.0
         return all(set(union.members) == {INT, union.shared} for union in unions)
     if function is intrinsics.get_item or function is intrinsics.loop_item:
@@ -86,7 +86,7 @@ def _is_oblivious(request: Request, parts: Sequence[Type], unions: Sequence[Unio
         return are_positions and _is_stored_alike(request.facts[1], first.item)
     if "numpy" not in sys.modules or not all(isinstance(p, _PLAIN) for p in parts):
         return False
-    if _is_among(function, _ARITHMETIC) or type(function) is sys.modules["numpy"].ufunc:
+    if is_among(function, _ARITHMETIC) or type(function) is sys.modules["numpy"].ufunc:
         is_flat = not any(isinstance(kind, Compound) for kind in request.types)
         is_numpys = function not in _ARITHMETIC or any(map(_is_numpys, parts))
         return is_flat and is_numpys and _promote_alike(tuple(map(_item_of, parts)))
@@ -108,10 +108,6 @@ def _may_cast(request: Request, unions: Sequence[Union]) -> bool:
 
 
 _PLAIN = Scalar, Array, Union, Static
-
-
-def _is_among(function: object, functions: Sequence[object]) -> bool:
-    return any(function is each for each in functions)
 
 
 def _scalars(kind: Any) -> Sequence[Any]:

@@ -57,3 +57,11 @@ def test_filling_a_diagonal():
 def test_in_native_code():
     text = "np.arange(0.5, a, 0.1), np.arange(a), np.linspace(0, 1, a), np.diag(np.eye(a))"
     check(text, SMALL, backend="llvm")
+
+
+def test_indices_of_triangles():
+    check("np.tril_indices(a, b), np.triu_indices(a, b)", st.integers(-1, 4), st.integers(-2, 2))
+
+
+def test_a_range_that_is_wider_than_an_int():
+    check("np.arange(-a, a, a)", st.just(2**62 + 5))

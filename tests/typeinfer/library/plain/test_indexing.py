@@ -51,3 +51,23 @@ def test_a_store_that_overlaps_or_is_to_a_read_only_array(text):
 def test_in_native_code():
     cases = [(ramp(3, 3), np.array(index)) for index in ([2, -3], [0, 3], [-4])]
     agrees("a[b], a[:, b], a[a[0] > 1], a[0][b]", *cases, native=False)
+
+
+@pytest.mark.parametrize(
+    "text", ["a[b] = a[0] + 1", "a[:, b] = a[0, :2] + 1", "a[b, 1:] = a[:, 0]"]
+)
+def test_a_row_broadcasts(text):
+    agrees(text, *[(ramp(3, 4), np.array(index)) for index in ([2, 0], [1, 0, 2])], native=False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.take(b), np.take(a, b, 0), np.take(a, b, -1), np.take_along_axis(a[0], b, 0)",
+        "np.take(a, len(b), 0), a.item(5 * len(b)), a[0, : len(b)].item()",
+        "a[np.nonzero(a > 1)], a[0][np.where(a[1] > 1)], np.extract(a > 1, a)",
+        "a[np.where(a > 1)] += 1; np.copyto(a[1:], a[:-1, : len(b) + 1])",
+    ],
+)
+def test_other_spellings(text):
+    check(text, MATRIX, POSITIONS)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import strategies as st
 
@@ -71,3 +72,9 @@ def test_a_count_for_each_item():
 def test_in_native_code():
     text = "np.vstack((np.roll(a, 1), np.concatenate((a[1:], [0])))), np.repeat(a, 2)"
     check(text, vectors(), backend="llvm")
+
+
+def test_numpys_integers_as_counts_and_places():
+    vector, count = arrays("lf", layouts=["C"]), st.integers(-2, 3).map(np.int32)
+    check("np.repeat(a, b), np.repeat(0.5, b), np.tile(a, b)", vector, count)
+    check("np.delete(a, slice(b, None, 2)), np.insert(a, 0, b)", vector, count)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+import hooplc
 from tests.typeinfer.library.plain.support import arrays, check
 
 FLOATS = st.sampled_from([0.5, 0.0, 1.0, 1.000001, 2.675, -7.0, 150.0, np.inf, np.nan])
@@ -75,3 +76,13 @@ def test_item_by_item():
 def test_in_native_code():
     text = "np.diff(a), np.interp(a, (0, 2, 5), (1, 3, 2)), np.convolve(a, (1, 2)), np.round(a, 1)"
     check(text, vectors(), backend="llvm")
+
+
+def test_small_formulas():
+    check("np.sinc(a), np.isposinf(a), np.isneginf(a), np.real(a)", arrays(layouts=["C"]))
+    check("a.conj(), a.nbytes, a.view(np.int64)", arrays("lF", layouts=["C"]))
+
+
+def test_pythons_numbers_have_none_of_numpys_methods():
+    with pytest.raises(hooplc.CompileError, match="round"):
+        hooplc.jit(lambda x: x.round())(1.5)

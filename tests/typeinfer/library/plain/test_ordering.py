@@ -34,3 +34,8 @@ def test_clip_between_constants():
 
 def test_clip_between_arrays():
     check("np.clip(a, b, c)", arrays("d", shape=[2, 3], **ONE), arrays(**ONE), arrays(shape=[3]))
+
+
+def test_clipping_in_place_and_searching_for_a_matrix():
+    check("np.clip(a, 0, 2, out=b)", arrays("ld", shape=[3], layouts=["C"]), arrays(layouts=["C"]))
+    check("np.searchsorted(np.sort(a), b)", arrays(layouts=["C"]), arrays(ndim=2, layouts=["C"]))

@@ -65,3 +65,9 @@ def test_norms(more, ndim):
 )
 def test_the_rest_is_left_to_numpy(text):
     check(text, arrays(shape=[2, 2], finite=True, **ONE), inlined=False, examples=3)
+
+
+def test_products_into_an_array_and_with_a_tuple():
+    check("np.dot(a, b, c)", arrays(shape=[3, 3], **ONE), arrays(shape=[3], **ONE), arrays("df"))
+    check("np.cross(a, (0, 0.5, 1))", arrays("f", shape=[3], **ONE))
+    check("np.linalg.norm(a, -np.inf)", arrays("ld", shape=[3], **ONE))

@@ -70,3 +70,7 @@ def test_in_native_code_on_both_sides_of_the_sizes_that_numpy_takes():
 @pytest.mark.parametrize("text", ["a.sum((0, 1))", "a.mean(where=a > 0)", "a.sum(0, np.int8)"])
 def test_the_rest_is_left_to_numpy(text):
     check(text, arrays(shape=[2, 2], finite=True, **ONE), inlined=False, examples=3)
+
+
+def test_membership():
+    check("b in a, b not in a, np.all(a.sum() > b)", arrays("Bd", 2), st.sampled_from([2, 300]))

@@ -40,3 +40,7 @@ def test_quantiles():
         shares,
         examples=40,
     )
+
+
+def test_quantiles_that_skip_nan():
+    check("np.nanpercentile(a, 30), np.nanquantile(a, 0.5)", arrays(layouts=["C"]))

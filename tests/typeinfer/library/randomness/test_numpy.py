@@ -15,8 +15,10 @@ BOTH = """random() uniform() uniform(-1,2.5) normal() normal(1.0,scale=3) standa
     standard_cauchy() pareto(1.5) weibull(0.7) power(3) rayleigh(2) laplace(1,2) gumbel() logistic()
     triangular(0,1,3) poisson(0.0) poisson(3.5) poisson(200) geometric(0.1) geometric(0.6)
     negative_binomial(3,0.4) binomial(0,0.3) binomial(20,0.3) binomial(40,0.9) choice(7)
-    choice((-1,1)) choice(3,p=(0.25,0,0.75)) permutation(5)[1]"""
+    choice((-1,1)) choice(3,p=(0.25,0,0.75)) permutation(5)[1] choice(6,5,replace=False)[1]
+    dirichlet((0.5,2))[1]"""
 MODERN = """integers(10) integers(-5,5,endpoint=True) integers(3,4) integers(2**40,dtype=int)
+    integers(-9,2**31,dtype=np.int32) multinomial(300,(0.2,0.3,0.5))[1]
     binomial(900,0.4) wald(1,2) vonmises(0,4) zipf(2.5) logseries(0.6)
     noncentral_chisquare(2,3) random(dtype=np.float32) standard_normal(2,"f4")[1]"""
 LEGACY = "rand() randn() random_sample() randint(10) randint(-2**40,2**40,dtype=np.int64)"
@@ -52,6 +54,8 @@ def test_any_bit_generator_runs_the_same_code(source_class, backend):
         "r.choice(a, size=n, p=a / a.sum()), r.choice([1.5, 2.5]), r.permutation(a[:n])",
         "r.shuffle(a[:n][::-1]), r.permutation(n)",
         "r.normal(a, 2.0), r.choice(a, 3, replace=False), r.multinomial(n, [0.2, 0.8]), r.bytes(3)",
+        "r.choice(a, n, replace=False), r.multinomial(n, a / 21), r.dirichlet(a / (1 + 99 * n))",
+        "r.permutation(range(n)), r.choice(range(n), 0)",
         "r.dirichlet(a, 2), r.multivariate_normal(a[:2], np.eye(2)), r.hypergeometric(5, 6, n % 4)",
         "m = np.outer(a, a); r.shuffle(m); m, r.permutation(m), r.normal(size=()), r.wald(1, 2)",
     ],

@@ -102,3 +102,8 @@ def test_results_of_no_one_type_and_subclasses():
 
     text = "r.choice((1, 2.5)), r.choice((1, 2.5)), r.getstate(), fixed.uniform(0, 2)"
     assert_same_stream(one_liner(text, "r", fixed=Fixed()), (Random(1),), (Random(5),))
+
+
+def test_a_triangle_of_no_width_gives_its_int():
+    text = "r.triangular(2, n, 2), r.triangular(3, 3, 3), r.triangular(0, 9, n)"
+    assert_same_stream(one_liner(text, "rn"), (Random(5), 2), (Random(5), 4))

@@ -135,6 +135,12 @@ def test_each_case_of_a_library_call_runs_its_body():
     assert_same_as_cpython(length, (a, True), (a, False))
 
 
+def test_a_call_with_spread_arguments_runs_the_body_too():
+    compiled, pair = hooplc.jit(lambda pair: np.dot(*pair)), (np.ones(2), np.ones(2))
+    assert compiled(pair) == 2.0
+    assert calls_of_python(compiled, pair) == 0
+
+
 def test_a_total_that_is_pythons_is_compensated_where_numpys_is_not(monkeypatch):
     """As from Python 3.12 on."""
     monkeypatch.setattr(intrinsics, "sum_compensates", lambda total, item: total is float)

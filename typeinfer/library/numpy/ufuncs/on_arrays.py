@@ -29,7 +29,7 @@ from typeinfer.library.numpy.ufuncs.shortcuts import ufunc_call
 from typeinfer.machine import ArrayValue, Datum, Machine, convert
 from typeinfer.machine.checks import ANY_ERROR, MEMORY, READ_ONLY, SHAPE
 from typeinfer.machine.encodings import is_time
-from typeinfer.types import BOOL, INT, NEVER, Array, Scalar, Type
+from typeinfer.types import BOOL, INT, NEVER, OBJECT, Array, Scalar, Type, Union
 
 table = Table()
 
@@ -124,7 +124,7 @@ def resolve(request: Request) -> Operation | None:
 
 
 def _power_in_numpy(request: Request) -> Operation | None:
-    """A few exponents may give another type. Samples would meet one, and refuse all the others."""
+    """A few exponents may leave the result with the base's dtype, where the rest widen it."""
     base, exponent = request.types
     if type(base) is not Array or type(exponent) not in (Array, Scalar):
         return None
@@ -133,7 +133,8 @@ def _power_in_numpy(request: Request) -> Operation | None:
     if not (loop := _loop(np.power, request.types)):
         return None
     usual = result_type(loop.outputs[0], request.types)
-    return request.in_python(usual, ALLOCATES, numpy_name="`**`")
+    result = usual if usual.item is base.item else Union.of([usual, OBJECT])
+    return request.in_python(result, ALLOCATES, numpy_name="`**`")
 
 
 def _into(request: Request, ufunc: np.ufunc, position: int) -> Operation | None:

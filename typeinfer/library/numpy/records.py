@@ -219,7 +219,10 @@ def resolve_alike(request: Request) -> Operation | None:
     return request.in_python(kind, ALLOCATES)
 
 
-@table.resolves(np.empty, np.ones, np.zeros, keywords=True)
+_MAKERS: list[Any] = [np.empty, np.ones, np.zeros]
+
+
+@table.resolves(*_MAKERS, keywords=True)
 def resolve_new(request: Request) -> Operation | None:
     """`np.zeros(shape, dtype)`, which NumPy makes."""
     if len(request.types) != 2 or request.keywords not in ((), ("dtype",)):

@@ -56,7 +56,7 @@ def _as_array_fact(request: Request, fact: Fact) -> Fact | None:
     if not is_array_like(fact.type):
         return None
     made = expansions._find(Request(request.context, np.array, [fact]))
-    return made and fact_of_type(made.result)
+    return fact_of_type(made.result) if made else None
 
 
 def _call(function: Any, count: Axis, a: Any, b: Any, c: Any, d: Any) -> Any:

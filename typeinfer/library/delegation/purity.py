@@ -10,6 +10,7 @@ import numpy as np
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE, UNARY
 from typeinfer.ir.table import Request, Unsupported, is_among
+from typeinfer.library.plain.declaring import is_numpys
 from typeinfer.types import STR, Array, Closure, Scalar, Static, Type, leaves
 from typeinfer.types.of_values import describe
 
@@ -74,7 +75,7 @@ def _is_numpy(kind: Type) -> bool:
         value = kind.value
         is_ours = isinstance(value, (np.ndarray, np.generic, np.dtype, np.ufunc))
         return is_ours or type(value).__module__.partition(".")[0] == "numpy"
-    return isinstance(kind, Array) or (isinstance(kind, Scalar) and kind.is_numpy)
+    return is_numpys(kind)
 
 
 def _ufunc_of(function: object) -> Any:

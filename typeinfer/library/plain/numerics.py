@@ -22,6 +22,7 @@ from typeinfer.library.plain.declaring import (
     is_double,
     is_vector_like,
     or_none,
+    or_object,
     values,
     when_compiling,
 )
@@ -37,8 +38,8 @@ def _is_series(kind: Type) -> bool:
     return is_array(kind, "iuf", 1)
 
 
-def _holds_doubles(kind: Any) -> bool:
-    return _is_series(kind) and kind.item is FLOAT64
+def _holds_doubles(kind: Any, ndim: int = 1) -> bool:
+    return is_array(kind, "f", ndim) and kind.item is FLOAT64
 
 
 _Reals = Annotated[Any, values("iuf")]
@@ -48,6 +49,7 @@ _Table = Annotated[Any, Accepts(lambda kind: is_vector_like(kind, "iuf"))]
 _Limit = Annotated[Any, Accepts(or_none(is_double))]
 _Count = Annotated[int, Accepts(lambda kind: kind is INT, known=None)]
 _Doubles = Annotated[Any, Accepts(_holds_doubles)]
+_DoubleMatrix = Annotated[Any, Accepts(lambda kind: _holds_doubles(kind, 2))]
 
 
 @implements(np.diff)
@@ -115,7 +117,29 @@ def covariance(m: _Doubles, y: _Doubles) -> Any:
 @implements(np.corrcoef)
 def correlation(x: _Doubles, y: _Doubles) -> Any:
     """The correlation matrix of two series."""
-    c = covariance(x, y)
+    return _normalised(covariance(x, y))
+
+
+@implements(np.cov)
+def covariance_of_rows(m: _DoubleMatrix) -> Any:
+    """That of each pair of rows. Of one row, NumPy gives a number."""
+    return or_object(_covariances(m))
+
+
+@implements(np.corrcoef)
+def correlation_of_rows(x: _DoubleMatrix) -> Any:
+    """That of each pair of rows."""
+    return or_object(_normalised(_covariances(x)))
+
+
+def _covariances(m: Any) -> Any:
+    if min(m.shape) < 2:
+        raise NotImplementedError
+    deviations = m - m.mean(1, keepdims=True)
+    return deviations @ deviations.T * (1 / (m.shape[1] - 1))
+
+
+def _normalised(c: Any) -> Any:
     deviations = np.sqrt(c.diagonal())
     return np.minimum(np.maximum(c / deviations[:, None] / deviations, -1), 1)
 

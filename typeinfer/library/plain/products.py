@@ -19,6 +19,7 @@ from typeinfer.library.plain.declaring import (
     Matrix,
     Vector,
     VectorOrMatrix,
+    arrays,
     implements,
     is_number,
     is_vector_like,
@@ -30,6 +31,7 @@ from typeinfer.library.plain.declaring import (
 from typeinfer.library.plain.intrinsics import add_in_any_order, multiply_with_blas
 from typeinfer.library.plain.reductions import as_floats, squared_magnitudes, zero_of_sum
 from typeinfer.library.python.tuples import is_sequence
+from typeinfer.types import FLOAT, INT
 
 LONGEST_DOT = 200
 MOST_MULTIPLICATIONS = 100
@@ -42,6 +44,7 @@ _PRODUCTS = np.dot, method("dot"), np.matmul, operator.matmul
 
 _Coordinates = Annotated[Any, Accepts(lambda kind: is_vector_like(kind, "iufc"))]
 _Order = Annotated[Any, Accepts(or_none(lambda kind: is_number(kind, "if")), known=True)]
+_AnyOrder = Annotated[Any, Accepts(lambda kind: kind in (INT, FLOAT))]
 
 
 @when_compiling
@@ -193,6 +196,20 @@ def _cross(a: Any, b: Any) -> Any:
     return np.array((x, y, z))
 
 
+@implements(np.cross)
+def cross_of_rows(a: VectorOrMatrix, b: VectorOrMatrix) -> Any:
+    """The product of each row of 3 items with a vector, or with its row in another matrix."""
+    if a.ndim + b.ndim == 2 or a.dtype.kind == "b" or b.dtype.kind == "b":
+        raise NotImplementedError
+    shape = a.shape if a.ndim == 2 else b.shape
+    if shape[1] != 3 or a.shape != shape[-a.ndim :] or b.shape != shape[-b.ndim :]:
+        raise NotImplementedError
+    out = np.empty(shape, zero_of(a.dtype, b.dtype).dtype)
+    for i in range(len(out)):
+        out[i] = cross(a[i] if a.ndim == 2 else a, b[i] if b.ndim == 2 else b)
+    return or_object(out)
+
+
 @implements(np.linalg.cross)
 def strict_cross(a: _Coordinates, b: _Coordinates, /) -> Any:
     """The cross product of two 3-vectors."""
@@ -230,6 +247,14 @@ def norm(
         raise NotImplementedError
     result = along(_norm_of_order(ord), np.linalg.norm, x, axis)
     return with_axis_kept(result, x, axis) if keepdims else result
+
+
+@implements(np.linalg.norm)
+def p_norm(x: Annotated[Any, arrays("f", 1)], ord: _AnyOrder) -> Any:
+    """The root of a sum of powers, for any order from 1 on."""
+    if not 1 <= ord < np.inf:
+        raise NotImplementedError
+    return (np.abs(x) ** ord).sum() ** x.dtype.type(1 / ord)
 
 
 @when_compiling

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import strategies as st
 
 import hooplc
+from tests.typeinfer.library.numpy.samples import agrees
 from tests.typeinfer.library.plain.support import arrays, check
 
 FLOATS = st.sampled_from([0.5, 0.0, 1.0, 1.000001, 2.675, -7.0, 150.0, np.inf, np.nan])
@@ -86,3 +87,9 @@ def test_small_formulas():
 def test_pythons_numbers_have_none_of_numpys_methods():
     with pytest.raises(hooplc.CompileError, match="round"):
         hooplc.jit(lambda x: x.round())(1.5)
+
+
+def test_covariances_of_rows():
+    shapes = (3, 9), (1, 4), (2, 1), (0, 3), (40, 50)
+    cases = [(np.random.default_rng(0).random(shape),) for shape in shapes]
+    agrees("np.cov(a) + 1, np.corrcoef(a) + 2", *cases, native=False)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import strategies as st
 
@@ -71,3 +72,13 @@ def test_products_into_an_array_and_with_a_tuple():
     check("np.dot(a, b, c)", arrays(shape=[3, 3], **ONE), arrays(shape=[3], **ONE), arrays("df"))
     check("np.cross(a, (0, 0.5, 1))", arrays("f", shape=[3], **ONE))
     check("np.linalg.norm(a, -np.inf)", arrays("ld", shape=[3], **ONE))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_cross_of_rows():
+    rows = arrays("ld", shape=[4, 3], **ONE) | arrays(ndim=2, **ONE)
+    check("np.cross(a, b), np.cross(b, a), np.cross(a, a[::-1])", rows, arrays(**ONE))
+
+
+def test_norms_of_any_order():
+    check("np.linalg.norm(a, b)", arrays("fd", **ONE), st.sampled_from([3, 1, 2, 0, 1.5, np.inf]))

@@ -4,21 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from types import FunctionType
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 from cfg import FunctionGraph, interpret
 from cfg.ir.values import is_named_tuple
 from hoopl import Fuel, Rewrite
 from hoopl._handling import WrongPresumption
 from hooplc.compiling.backends import backend_for, mlir_text, optimised_mlir_text
-from hooplc.compiling.pipeline import (
-    THREADING,
-    Pipeline,
-    StageRunner,
-    has_threading,
-    run_stage,
-    standard_pipeline,
-)
+from hooplc.compiling.pipeline import StageRunner, run_stage
 from hooplc.compiling.program import Program
 from hooplc.dispatch.options import Options
 from hooplc.dispatch.threads import collector_paused, exclusively, on_large_stack
@@ -183,12 +176,9 @@ class Compilation:
 
     @cached_property
     def _unpresuming(self) -> "Compilation":
-        """The same function for any shapes. Its `prange` loops take no threads."""
-        options, function = self._options, self._program.root.function
-        if has_threading(options):
-            stages = cast(Pipeline, options.pipeline or standard_pipeline())
-            options = options._replace(pipeline=stages.drop(THREADING))
-        return Compilation(function, self.argument_types, options, may_restart=False)
+        """The same function for any shapes."""
+        function = self._program.root.function
+        return Compilation(function, self.argument_types, self._options, may_restart=False)
 
     def _refuse(self, *arguments: Any) -> NoReturn:
         if self._code and self._code.image.guard:

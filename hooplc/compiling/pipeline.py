@@ -252,11 +252,6 @@ def is_standard(options: Options) -> bool:
     return not options.rules and all(stage in standard_pipeline() for stage in stages)
 
 
-def has_threading(options: Options) -> bool:
-    """Whether the stage that threads loops takes part."""
-    return options.pipeline is None or THREADING in cast(Pipeline, options.pipeline).names
-
-
 def stages_of(job: Job) -> Sequence[Stage]:
     """The stages for one function. A function without loops is spared loading their passes."""
     if isinstance(job.signature.function, Outlined):

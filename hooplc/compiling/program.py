@@ -17,7 +17,6 @@ from hooplc.compiling.pipeline import (
     WITHOUT_LOOP_PASSES,
     Job,
     StageRunner,
-    has_threading,
     is_standard,
     run_stage,
     stages_of,
@@ -29,7 +28,6 @@ from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.ir.bodies import Body
 from typeinfer.ir.effects import Effects
-from typeinfer.ir.hints import asks_for_threads
 from typeinfer.ir.operation import applied
 from typeinfer.ir.table import Context, Fields, Outlined, Signature, Unsupported, callees_of
 from typeinfer.legality import Remark
@@ -114,14 +112,12 @@ class Program:
         trial = Program(self.root, self.options, Fuel())
         trial.presumes_shapes = True
         try:
-            functions = [] if self._is_body else trial.typed_graphs()
+            functions = trial.typed_graphs() if self._may_restart else []
         except CompileError:
             return False
-        if not any(loop_nest(each.graph, [each.entry]) for each in functions):
-            return False
-        self.restarts = self._may_restart and not trial._effects[self.root].writes
-        nodes = (node for each in functions for node in each.graph.nodes())
-        return self.restarts or (has_threading(self.options) and any(map(asks_for_threads, nodes)))
+        has_loops = any(loop_nest(each.graph, [each.entry]) for each in functions)
+        self.restarts = has_loops and not trial._effects[self.root].writes
+        return self.restarts
 
     def build(self) -> None:
         """Put the root through the stages, and then each function that it is left calling."""

@@ -63,7 +63,15 @@ def test_only_a_function_that_changes_nothing_presumes():
         assert type(hooplc.jit(function).compile_for(*SPACE[:2]).result_type) is kind
 
 
-def test_a_prange_loop_that_stores_is_threaded_and_needs_3_vectors():
-    assert_same_as_cpython(turn_in_threads, (SPACE, SPACE[1]), (SPACE, PLANE[1]))
-    with pytest.raises(ValueError, match="needs a 3-vector"):
-        hooplc.jit(turn_in_threads)(PLANE.copy(), PLANE[1])
+def test_a_prange_loop_that_stores_takes_any_shapes():
+    cases = (SPACE, SPACE[1]), (SPACE, PLANE[1]), (PLANE, PLANE[1])
+    assert_same_as_cpython(turn_in_threads, *cases)
+
+
+def test_the_product_that_is_always_a_vector_is_threaded():
+    def turn_strictly(points, axis):
+        for i in prange(len(points)):
+            points[i] += np.linalg.cross(axis, points[i])
+
+    rewrites = hooplc.jit(turn_strictly).compile_for(SPACE, SPACE[1].copy()).rewrites
+    assert "thread_loop" in {each.rule for each in rewrites}

@@ -38,7 +38,6 @@ MOST_MULTIPLICATIONS = 100
 """Up to these sizes, a loop is done before BLAS has begun."""
 
 _MISALIGNED = "the shapes of a product's operands are not aligned"
-_IN_THE_PLANE = "beside a prange loop, np.cross needs a 3-vector; in the plane, write it out"
 _CROSSES_PLANE_VECTORS = np.lib.NumpyVersion(np.__version__) < "2.5.0"
 _PRODUCTS = np.dot, method("dot"), np.matmul, operator.matmul
 
@@ -150,7 +149,7 @@ def outer(a: Vector, b: Vector, /) -> Any:
 def spatial_cross(a: Any, b: Any) -> Any:
     """`np.cross`, where it has been taken to give a vector."""
     if (product := np.cross(a, b)).ndim == 0:
-        raise WrongPresumption(_IN_THE_PLANE)
+        raise WrongPresumption("the cross product of two 2-vectors is no vector")
     return product
 
 
@@ -190,7 +189,7 @@ def _cross(a: Any, b: Any) -> Any:
     elif _CROSSES_PLANE_VECTORS and len(a) == 3 and len(b) == 2:
         x, y, z = -(a[2] * b[1]), a[2] * b[0], a[0] * b[1] - a[1] * b[0]
     elif _CROSSES_PLANE_VECTORS and len(a) == 2 and len(b) == 2:
-        raise WrongPresumption(_IN_THE_PLANE)
+        raise WrongPresumption("the cross product of two 2-vectors is no vector")
     else:
         raise ValueError("incompatible dimensions for cross product")
     return np.array((x, y, z))

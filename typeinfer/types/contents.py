@@ -62,7 +62,8 @@ def made_at(fact: Fact, span: Span) -> Fact:
     def placed(slot: Fact) -> Fact:
         places = {atom.family: slot.place_of(atom) for atom in slot.atoms}
         places = {family: place if place.lineno else span for family, place in places.items()}
-        return Fact(slot.atoms, slot.type, slot.constant, places)
+        atoms = (a._replace(items=tuple(map(placed, a.items))) for a in slot.atoms)
+        return Fact(frozenset(atoms), slot.type, slot.constant, places)
 
     def label(atom: Atom, path: Path) -> Atom:
         sites = atom.sites or frozenset({(span, path)})

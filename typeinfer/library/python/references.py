@@ -181,7 +181,8 @@ def resolve_untyped(request: Request) -> Operation | None:
     is_named = type(owner) is NamedTuple or getattr(function, "__name__", "") == "_make"
     is_listed = any(function is each for each in (*_MAKE_CALLABLES, *_GIVE_OBJECTS, iter))
     is_opaque = is_listed or type(function) is _MEMOISED or _module_of(function) in _FOR_VALUES
-    if not (_has_objects(request) or is_named or is_opaque):
+    is_generic = function is intrinsics.get_item and isinstance(request.constant(0), type)
+    if not (_has_objects(request) or is_named or is_opaque or is_generic):
         return None
     from typeinfer.library.objects.dynamic import dynamic
 

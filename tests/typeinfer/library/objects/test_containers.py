@@ -307,6 +307,7 @@ def test_an_object_of_another_class_is_not_extended_item_by_item():
     [
         "sum([0.5 * i for i in range(n)], n * 1.5), sum(list(range(n)), start=n)",
         "sum((str(i) for i in range(n)), '') if n else sum(('a', 'b'), '')",
+        "list[int](range(n))",
         "[a + b for a, b in zip(range(n), range(2), strict=n > 2)]",
         "Fraction(1, n + 1) + 1, date(2020, 1, n + 1).weekday(), reduce(max, range(n), -1)",
     ],
@@ -314,3 +315,11 @@ def test_an_object_of_another_class_is_not_extended_item_by_item():
 def test_calls_that_have_no_native_form(expression):
     names = {"Fraction": Fraction, "date": date, "reduce": reduce}
     assert_same_as_cpython(define(f"def f(n): return {expression}", **names), (0,), (3,))
+
+
+def test_two_types_inside_stored_tuples_are_shown_where_they_are_stored():
+    function = define("def f(n):\n out = [(n, 1)]\n out.append((n, 0.5))\n return out[n][1] + 1")
+    with pytest.raises(hooplc.CompileError) as caught:
+        hooplc.jit(function)(1)
+    assert "<unknown>" not in str(caught.value)
+    assert str(caught.value).count("stored here") == 2

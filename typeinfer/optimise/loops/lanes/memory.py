@@ -6,7 +6,8 @@ removed. Each access tests its own indices, and one that is out of bounds touche
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from operator import and_
+from itertools import accumulate
+from operator import add, and_
 from typing import NamedTuple, cast
 
 from typeinfer.legality import legal, require
@@ -130,10 +131,12 @@ def load(lanes: LaneMachine, place: Place, only_if: Callable[[Word], object] | N
         if place.direction:
             adjacent = lanes.lifted(m.load(vector_of(in_memory(item), lanes.width), place.lowest))
             return lanes.held(_ordered(lanes, adjacent, place).cast(item))
-        each = (
-            place.at(k) if place.lines else [lanes.lane(index, k) for index in safe]
-            for k in range(lanes.width)
-        )
+        if place.lines:
+            pairs = zip(place.lines, array.strides, strict=True)
+            gap = reduce(add, (step * stride for (_, step), stride in pairs))
+            addresses = accumulate([gap] * (lanes.width - 1), m.offset, initial=array.address(place.at(0)))
+            return lanes.pack(item, [m.load(item, each) for each in addresses]).held
+        each = ([lanes.lane(index, k) for index in safe] for k in range(lanes.width))
         return lanes.pack(item, [cast(Word, array.load(indices)) for indices in each]).held
 
     def load_one(lane: Word) -> Word:

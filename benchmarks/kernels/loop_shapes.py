@@ -194,6 +194,43 @@ def squared_deviation(items, mean):
     return total
 
 
+def trapezoids(heights, places):
+    area = 0.0
+    for i in range(1, len(places)):
+        area += 0.5 * (heights[i] + heights[i - 1]) * (places[i] - places[i - 1])
+    return area
+
+
+def darts_in_circle(throws):
+    state, hits = 12345, 0
+    for _ in range(throws):
+        state = (state * 1103515245 + 12345) % 2**31
+        x = state / 2**31
+        state = (state * 1103515245 + 12345) % 2**31
+        y = state / 2**31
+        if x * x + y * y < 1.0:
+            hits += 1
+    return hits
+
+
+def occurrences(text, pattern):
+    count = 0
+    for start in range(len(text) - len(pattern) + 1):
+        matched = 0
+        while matched < len(pattern) and text[start + matched] == pattern[matched]:
+            matched += 1
+        if matched == len(pattern):
+            count += 1
+    return count
+
+
+def edge_strengths(image, out):
+    for y in range(1, image.shape[0] - 1):
+        for x in range(1, image.shape[1] - 1):
+            down, across = image[y + 1, x] - image[y - 1, x], image[y, x + 1] - image[y, x - 1]
+            out[y, x] = math.sqrt(down**2 + across**2)
+
+
 def searches(n):
     return np.sort(uniform(n)), uniform(n, seed=2), np.zeros(n, np.int64)
 
@@ -231,4 +268,8 @@ KERNELS = {
     matrix_times_vector: (lambda n: (uniform(n, n), uniform(n), np.zeros(n)), 9, 1_500),
     filter_image: (lambda n: (uniform(n + 4, n + 4), uniform(5, 5), np.zeros((n, n))), 9, 500),
     squared_deviation: (lambda n: (uniform(n), 0.5), 30, 2_000_000),
+    trapezoids: (lambda n: (uniform(n), np.sort(uniform(n, seed=2))), 900, 1_000_000),
+    darts_in_circle: (lambda n: (n,), 300, 1_000_000),
+    occurrences: (lambda n: (whole(4, n), whole(4, 3, seed=2)), 300, 600_000),
+    edge_strengths: (lambda n: (uniform(n, n), np.zeros((n, n))), 12, 1_000),
 }

@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import product
 from operator import and_
 
-from cfg import Assign, Instruction, Var
+from cfg import Assign, Instruction
 from hoopl import Loop
 from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.dependences import dependence, is_loaded_next
@@ -20,7 +20,6 @@ from typeinfer.analysis.loops.description import Access, Description
 from typeinfer.analysis.loops.terms import ZERO, Entry, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import on_items
-from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Apply
 from typeinfer.ir.work import work_per_iteration
 from typeinfer.legality import legal, prefer
@@ -65,11 +64,7 @@ def carry_in_registers(editor: Editor, innermost: Loop) -> None:
     prefer(
         replaced, "every iteration stores the item, after the load and with no check of an index"
     )
-    entries, failed = editor.entries(loop.loop), Var("%guard")
-    test = (
-        pieces.assign(failed, guard.fails()),
-        Unlikely(failed, loop.head, pieces.start, span=span),
-    )
+    entries, test = editor.entries(loop.loop), guard.branch(loop.head, pieces.start, span)
     editor.draw("carry_in_register", editor.blocks[loop.head][-1], opening, guard)
     weight = work_per_iteration(editor.blocks, loop.loop)
     loads = {site for site in replaced if site.opcode is op.LOAD}

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce
 from typing import TypeAlias, cast
 
-from cfg import Var
+from cfg import Assign, Instruction, Span, Var
 from cfg.ir.values import Operand
+from hoopl import Label
 from hoopl._tuples import NamedTuple
 from typeinfer.analysis.loops.description import Description, Exit
 from typeinfer.analysis.loops.terms import (
@@ -23,6 +24,7 @@ from typeinfer.analysis.loops.terms import (
 )
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.effects import ALLOCATES, PURE, Effects
+from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Apply, Operation
 from typeinfer.library.python.integers import floor_divmod
 from typeinfer.machine import ArrayValue, Datum, Machine, Word, meanings
@@ -259,6 +261,14 @@ class Guard:
             return failed | words.overflowed
 
         return _of_terms("guard_fails", [*ranges, *tests], BOOL, expand)
+
+    def branch(self, checked: Label, fast: Label, span: Span) -> list[Instruction]:
+        """The end of a block that goes to one copy of a region or the other."""
+        failed = Var("%guard")
+        return [
+            Assign(failed.name, self.fails(), span=span),
+            Unlikely(failed, checked, fast, span=span),
+        ]
 
     def __str__(self) -> str:
         said = []

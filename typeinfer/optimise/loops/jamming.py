@@ -217,7 +217,7 @@ class Jam:
     @cached_property
     def test(self) -> list[Instruction]:
         """The nodes that choose between the groups and the loop as it was."""
-        return self._plan.test(self._loop.head, self._start, self._span)
+        return self._plan.guard.branch(self._loop.head, self._start, self._span)
 
     # Building
 

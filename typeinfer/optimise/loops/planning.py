@@ -10,7 +10,7 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, cast
 
-from cfg import Assign, Instruction, Span, Var
+from cfg import Instruction, Var
 from cfg.ir.nodes import is_temporary
 from hoopl import Label
 from typeinfer.analysis.definitions import Site
@@ -20,7 +20,6 @@ from typeinfer.analysis.loops.recurrences import Reduction
 from typeinfer.analysis.loops.terms import ZERO, Entry, Term, Unknown, exact, maximum
 from typeinfer.analysis.loops.values import fits_int
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.lists import LIST
 from typeinfer.ir.operation import Operation, with_operation
 from typeinfer.legality import legal
@@ -70,14 +69,6 @@ class Plan:
     def node(self, site: Site) -> Instruction:
         """A node as the fast copy has it."""
         return without(site.node, self.removed.get(site, ()))
-
-    def test(self, checked: Label, fast: Label, span: Span) -> list[Instruction]:
-        """The end of a block that goes to one copy of the region or the other."""
-        failed = Var("%guard")
-        return [
-            Assign(failed.name, self.guard.fails(), span=span),
-            Unlikely(failed, checked, fast, span=span),
-        ]
 
     def presume(self, found: "Dependence") -> None:
         """Have the guard test what a dependence presumes."""

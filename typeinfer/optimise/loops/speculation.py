@@ -136,7 +136,7 @@ class _Speculation:
         editor, pieces, loop = self._editor, self._pieces, self._loop.loop
         assign, span = pieces.assign, editor.span(loop)
         head, entries = loop.head, editor.entries(loop)
-        test = self._plan.test(head, pieces.start, span)
+        test = self._plan.guard.branch(head, pieces.start, span)
         editor.draw("speculate_loop", editor.blocks[head][-1], test, self._plan.guard)
         saved = {Var(name): editor.fresh("saved") for name in self._carried}
         opening = [assign(copy, variable) for variable, copy in saved.items()]

@@ -3,10 +3,9 @@
 The vectoriser loads only when a loop passes these tests.
 """
 
-from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias, cast
 
-from cfg import Const
 from hoopl import Loop
 from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Site
@@ -16,9 +15,10 @@ from typeinfer.analysis.loops.terms import ONE, ZERO, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.hints import Remainder
 from typeinfer.ir.operation import effects_of
-from typeinfer.legality import legal, prefer
+from typeinfer.legality import prefer
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.types import INT, INT64, Scalar
+from typeinfer.optimise.loops.roles import CHOICES, as_congruence, as_sum, check_steady, recurrent
+from typeinfer.types import Scalar
 
 if TYPE_CHECKING:
     from typeinfer.optimise.loops.lanes.grouping import Grouping
@@ -30,7 +30,6 @@ MOST_UNROLLED_TRIPS = 8
 """LLVM makes straight-line code of a loop that is known to be no longer."""
 _DIVISIONS = op.FLOORDIV, op.MOD, op.DIVMOD
 _POWERS = op.POW, op.REAL_POW
-_CHOICES = op.MIN, op.MAX, op.MINIMUM, op.MAXIMUM
 _MANY_NODES = 20
 _FIRST_OF_SEARCH, _FIRST_OF_CONGRUENCE, _FIRST_OF_SUM = 8, 64, 256
 """The iterations that run as written. A search may end soon, a jump ahead takes time to work out,
@@ -98,12 +97,6 @@ def _has_checks(editor: Editor, loop: Loop) -> bool:
     return any(effects_of(node).may_raise for node in editor.nodes(loop.labels))
 
 
-def _recurrent(editor: Editor, loop: Description) -> list[str]:
-    """The variables that depend on their last values, other than by a step."""
-    carried = editor.info.carried(loop.loop)
-    return [name for name in carried if not loop.induction(name) and loop.is_recurrent(name)]
-
-
 def _is_serial(editor: Editor, loop: Loop) -> bool:
     """Whether LLVM would run a loop one iteration at a time."""
     if not (described := editor.info.describe(loop)) or not described.exits:
@@ -113,9 +106,9 @@ def _is_serial(editor: Editor, loop: Loop) -> bool:
         if not total or total.is_read:
             return False
         floats = (site for site, _ in total.updates if site.gives_float)
-        return all(editor.fastmath and site.opcode not in _CHOICES for site in floats)
+        return all(editor.fastmath and site.opcode not in CHOICES for site in floats)
 
-    totals = map(described.reduction, _recurrent(editor, described))
+    totals = map(described.reduction, recurrent(editor, described))
     is_plain = not described.has_other_exits and not _has_slow_step(editor, loop)
     return not (is_plain and all(map(is_regrouped, totals)))
 
@@ -133,7 +126,7 @@ def _grouping(editor: Editor, loop: Loop) -> "Grouping":
 def _is_search(editor: Editor, loop: Loop) -> bool:
     """Whether a counted loop may end early, and could have lanes of its own."""
     leaf = editor.info.describe(loop)
-    return bool(leaf and leaf.exits and leaf.has_other_exits and not _recurrent(editor, leaf))
+    return bool(leaf and leaf.exits and leaf.has_other_exits and not recurrent(editor, leaf))
 
 
 def _slides(outer: Description, inner: Description) -> bool:
@@ -177,7 +170,7 @@ def _vectorise_addends(editor: Editor, loop: Loop) -> None:
     prefer(all(_is_unrolled(editor, each) for each in loop.children), "it has no long inner loop")
     is_serial = _is_serial(editor, loop) or (is_slow and _has_checks(editor, loop))
     prefer(is_serial, "it would run one iteration at a time")
-    prefer(not loop.children or _recurrent(editor, _candidate(editor, loop)), "it keeps a total")
+    prefer(not loop.children or recurrent(editor, _candidate(editor, loop)), "it keeps a total")
     (grouping := _grouping(editor, loop)).check_addends_gain()
     reason = f"its arithmetic needs nothing from earlier iterations, and {grouping.guard}"
     editor.draw(
@@ -205,7 +198,7 @@ def _skip(
 
 
 def _map(editor: Editor, loop: Description, rule: str, reason: str) -> None:
-    prefer(not _recurrent(editor, loop), "it carries only induction variables")
+    prefer(not recurrent(editor, loop), "it carries only induction variables")
     _skip(editor, loop, rule, reason)
 
 
@@ -218,21 +211,11 @@ def _updated(loop: Description) -> list[tuple[Access, Access]]:
     ]
 
 
-def _is_record(loop: Description, name: str) -> bool:
-    """Whether a variable is a least or greatest so far, which changes less and less often."""
-    sites = [each for each in loop.dependents(name) if isinstance(each, Site)]
-    is_tested = any(site.stands_for in (op.LT, op.LE, op.GT, op.GE, *_CHOICES) for site in sites)
-    total = loop.reduction(name)
-    if total and all(site.opcode in _CHOICES for site, _ in total.updates):
-        return is_tested
-    return is_tested and loop.is_kept_or_replaced(name)
-
-
 def _vectorise_search(editor: Editor, loop: Loop) -> None:
     condition = "it may end early, or keeps a least or greatest value"
-    prefer(len(loop.labels) > 2 or editor.has(loop, *_CHOICES), condition)
+    prefer(len(loop.labels) > 2 or editor.has(loop, *CHOICES), condition)
     described = _candidate(editor, loop)
-    records = _check_steady(editor, described)
+    records = check_steady(editor, described)
     keeps_item = any(_is_kept_record(described, *pair) for pair in _updated(described))
     keeps_record = keeps_item or (records and _is_serial(editor, loop))
     prefer(described.has_other_exits or keeps_record, condition)
@@ -240,76 +223,32 @@ def _vectorise_search(editor: Editor, loop: Loop) -> None:
     _skip(editor, described, "vectorise_search", reason, _FIRST_OF_SEARCH)
 
 
-def _check_steady(editor: Editor, loop: Description, sums: Collection[str] = ()) -> set[str]:
-    """Decline unless most iterations change only counters and sums. Gives the records."""
-    records = {name for name in editor.info.carried(loop.loop) if _is_record(loop, name)}
-    others = set(_recurrent(editor, loop)).difference(records, sums)
-    are_rare = all(
-        (records and not site.opcode)
-        or (site.label not in loop.spine and (records or site.is_copy))
-        for site in loop.sites
-        if others.intersection(site.node.writes())
-    )
-    prefer(are_rare, "most iterations leave its variables as they are")
-    return records
-
-
-def _is_private(editor: Editor, loop: Description, of: Reduction | Congruence) -> bool:
-    """Whether nothing else in the loop, or after it, sees what a variable was part of the way."""
-    sites = (each for each in loop.dependents(of.name) if isinstance(each, Site))
-    parts = {part for site in sites for part in site.node.writes()} - {of.name}
-    return legal(not of.is_read) and legal(parts.isdisjoint(editor.info.carried(loop.loop)))
-
-
-def _sum(editor: Editor, loop: Description, name: str) -> Reduction | None:
-    """How a variable is added to, if lanes can each keep a part of it."""
-    kind = editor.types[loop.head].get(name)
-    if type(kind) is not Scalar or kind.kind not in "iuf" or not (total := loop.reduction(name)):
-        return None
-    adds = legal(all(site.stands_for in (op.ADD, op.SUB) for site, _ in total.updates))
-    results = (site.operation.result for site, _ in total.updates if site.operation and site.opcode)
-    is_alike = all(
-        type(e) is Scalar and (e.kind, e.bits) == (kind.kind, kind.bits) for e in results
-    )
-    return total if adds and is_alike and _is_private(editor, loop, total) else None
-
-
-def _congruence(editor: Editor, loop: Description, name: str) -> Congruence | None:
-    """The rounds of a variable, if it is a generator or a hash."""
-    types = editor.types[loop.head]
-    if types.get(name) not in (INT, INT64) or not (found := loop.congruence(name)):
-        return None
-    constants = (each.value for parts in found.rounds for each in parts if type(each) is Const)
-    is_hash = legal(len(found.rounds) == 1) and _is_private(editor, loop, found)
-    fits = all(0 <= each < 2**62 for each in constants)
-    return found if fits and (is_hash or legal(not found.takes_data)) else None
-
-
 def _jump_ahead(editor: Editor, loop: Loop) -> None:
     prefer(editor.has(loop, op.MOD, op.AND), condition := "it carries a linear congruence")
     described = _candidate(editor, loop)
-    names = _recurrent(editor, described)
-    found = [each for name in names if (each := _congruence(editor, described, name))]
+    names = recurrent(editor, described)
+    found = [each for name in names if (each := as_congruence(editor, described, name))]
     prefer(found, condition)
-    sums = (total for name in names if (total := _sum(editor, described, name)))
+    sums = (total for name in names if (total := as_sum(editor, described, name)))
     spread: list[Reduction | Congruence] = [*found, *sums]
-    _check_steady(editor, described, [each.name for each in spread])
+    check_steady(editor, described, [each.name for each in spread])
     reason = "a group's rounds compose into one"
     _skip(editor, described, "jump_ahead", reason, _FIRST_OF_CONGRUENCE, spread)
 
 
 def _vectorise_sum(editor: Editor, loop: Loop) -> None:
     described = _candidate(editor, loop)
-    found = (_sum(editor, described, name) for name in _recurrent(editor, described))
+    found = (as_sum(editor, described, name) for name in recurrent(editor, described))
     sums = {each.name: each for each in found if each}
     prefer(sums, "it adds to a total that it does not read")
-    _check_steady(editor, described, sums)
+    check_steady(editor, described, sums)
+    stores = (site for site in described.sites if site.opcode is op.STORE)
+    prefer(all(site.label in described.spine for site in stores), "every iteration stores")
     is_serial = _is_serial(editor, loop) or _has_checks(editor, loop)
     prefer(is_serial, "it would run one iteration at a time")
     first_scalars = _FIRST_OF_SEARCH if described.has_other_exits else 0
-    if floats := [
-        name for name, each in sums.items() if any(s.gives_float for s, _ in each.updates)
-    ]:
+    floats = [name for name in sums if cast(Scalar, editor.types[loop.head][name]).kind == "f"]
+    if floats:
         # `vectorise_addends` hides the additions behind slow arithmetic, whatever their signs.
         is_slow = editor.has(loop, op.TRUEDIV, op.SQRT) or _has_slow_step(editor, loop)
         prefer(editor.has(loop, *_POWERS) or not is_slow, "its additions are what takes its time")
@@ -342,13 +281,13 @@ def _vectorise_in_place(editor: Editor, loop: Loop) -> None:
 
 def _store_unconditionally(editor: Editor, loop: Loop) -> None:
     condition = "it chooses between an item and a new value for it"
-    chooses = len(loop.labels) > 2 or editor.has(loop, *_CHOICES)
+    chooses = len(loop.labels) > 2 or editor.has(loop, *CHOICES)
     prefer(chooses and editor.has(loop, op.STORE) and editor.has(loop, op.LOAD), condition)
     described = _candidate(editor, loop)
 
     def is_choice(store: Access, load: Access) -> bool:
         value = editor.info.definitions.inputs(store.site)[1]
-        is_chosen = not isinstance(value, Site) or value.opcode in _CHOICES or value.is_copy
+        is_chosen = not isinstance(value, Site) or value.opcode in CHOICES or value.is_copy
         is_each = store.indices == load.indices and load.site.label in described.spine
         return is_each and (is_chosen or store.site.label not in described.spine)
 

@@ -88,7 +88,7 @@ def _plan(editor: Editor, loop: Loop) -> tuple[Plan, bool]:
 
 def _version_loop(editor: Editor, loop: Loop, plan: Plan, *, retries: bool) -> None:
     entries, fast = editor.entries(loop), Label("fast")
-    test = plan.test(loop.head, fast, span := editor.span(loop))
+    test = plan.guard.branch(loop.head, fast, span := editor.span(loop))
     editor.draw("version_loop", editor.blocks[loop.head][-1], test, plan.guard)
     copies = editor.copy(loop.labels, lambda site: [plan.node(site)])
     editor.block(fast, Goto(copies[loop.head], span=span))
@@ -117,7 +117,9 @@ def _version_branch(editor: Editor, label: Label, branch: Branch) -> None:
     middles = (site for site in region.values.sites if isinstance(site.node, Middle))
     prefer(plan.removed and all(_is_free(plan.node(site)) for site in middles), "both are cheap")
     checked, fast = Label("checked"), Label("fast")
-    editor.draw("version_branch", branch, test := plan.test(checked, fast, branch.span), plan.guard)
+    editor.draw(
+        "version_branch", branch, test := plan.guard.branch(checked, fast, branch.span), plan.guard
+    )
     copies = editor.copy(arms, lambda site: [plan.node(site)])
     editor.end(label, *test)
     editor.block(checked, branch)

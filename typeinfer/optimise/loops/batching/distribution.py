@@ -210,7 +210,7 @@ class _Distribution:
     def apply(self) -> None:
         editor, pieces, loop, span = self._editor, self._pieces, self._loop.loop, self._span
         entries, is_short, failed = editor.entries(loop), Var("%is_short"), editor.fresh("failed")
-        test = self._plan.test(loop.head, pieces.start, span)
+        test = self._plan.guard.branch(loop.head, pieces.start, span)
         reason = f"the arguments need no earlier iteration's result, and {self._plan.guard}"
         editor.draw("batch_calls", editor.blocks[loop.head][-1], test, reason)
 

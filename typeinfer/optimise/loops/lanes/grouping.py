@@ -291,8 +291,7 @@ class Grouping:
             "guard",
             assign(self._buffer, new_buffer(_BUFFER, [max(self._size, 1) * self._width])),
             assign(credit, formula("first_credit", [(left, INT)], INT, _first_credit)),
-            assign(test, self.guard.fails()),
-            Unlikely(test, loop.head, more, span=span),
+            *self.guard.branch(loop.head, more, span),
         )
         start = branch("lanes", compare(operator.ge, left, Const(self._width)), guard, loop.head)
         editor.blocks[start].insert(1, assign(left, trip_count(loop)))

@@ -134,7 +134,9 @@ def load(lanes: LaneMachine, place: Place, only_if: Callable[[Word], object] | N
         if place.lines:
             pairs = zip(place.lines, array.strides, strict=True)
             gap = reduce(add, (step * stride for (_, step), stride in pairs))
-            addresses = accumulate([gap] * (lanes.width - 1), m.offset, initial=array.address(place.at(0)))
+            addresses = accumulate(
+                [gap] * (lanes.width - 1), m.offset, initial=array.address(place.at(0))
+            )
             return lanes.pack(item, [m.load(item, each) for each in addresses]).held
         each = ([lanes.lane(index, k) for index in safe] for k in range(lanes.width))
         return lanes.pack(item, [cast(Word, array.load(indices)) for indices in each]).held

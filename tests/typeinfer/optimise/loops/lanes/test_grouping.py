@@ -106,6 +106,30 @@ def test_addends_are_added_in_order(a, sums):
         sums[i] = total
 
 
+@fires(
+    "vectorise_addends",
+    *[(spoilt(x, 29, 40).astype(kind) / 7,) for kind in "df" for x in (0.0, math.inf)],
+)
+def test_numpy_s_own_loop_runs_on_the_lanes_that_call_it(a):
+    total = np.float64(0)
+    for x in a:
+        if x > 0.5:
+            total += np.log(x) * np.tanh(x)
+    return total
+
+
+@fires("mask_lanes", *[(UP % 3, np.array([1, 2, 0]), extra) for extra in (0, 1, 2)])
+def test_a_pattern_is_tried_at_many_places_at_once(text, pattern, extra):
+    count = 0
+    for i in range(len(text) - len(pattern) + 1 + extra):
+        for k in range(len(pattern)):
+            if text[i + k] != pattern[k]:
+                break
+        else:
+            count += 1
+    return count
+
+
 @marked(np.ones(9), np.ones((9, 9)), 9)
 def test_only_slow_work_goes_into_lanes(a, g, n):
     total, count = 0.0, 0

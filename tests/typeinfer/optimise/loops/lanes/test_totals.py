@@ -106,6 +106,10 @@ def test_only_a_long_sum_that_waits_for_its_additions(g, a):
         a[int(part)] = 0
     for x in a:  # -vectorise_sum
         count += x > 0
+    previous = 0.0
+    for i in range(len(a)):  # -vectorise_sum
+        total += a[i] * previous
+        previous = float(a[i])
     for x in a:  # -vectorise_sum +vectorise_addends
         total += 1 / np.sqrt(x)
     return total, count

@@ -101,7 +101,7 @@ class Recurrences(LoopShape):
             inputs = self._definitions.inputs(site)
             carried = [at for at, read in enumerate(inputs) if read in dependents]
             is_linear = carried == [0] or (carried == [1] and site.opcode is not op.MOD)
-            if not (legal(is_linear) and legal(site.operation.result in (INT, INT64))):
+            if not (legal(is_linear) and site.operation.result in (INT, INT64)):
                 return None
             chain.add(site)
             each = inputs[carried[0]]

@@ -39,10 +39,11 @@ def test_its_constants_may_be_variables(state, a, c, m):
 @fires(
     "jump_ahead",
     *[(ITEMS, 31, m) for m in MODULI],
+    *[(ITEMS * 0, 31, 2**45 + k) for k in range(1, 9)],
     *[(with_odd(x), a, 1_000_003) for x in (-9, 2**55, MAX) for a in (31, 2**45)],
 )
 def test_a_hash_is_horner_s_rule(items, a, m):
-    code = 7
+    code = np.int64(7)
     for item in items:
         code = (code * a + item) % m
     masked = 5381
@@ -58,8 +59,10 @@ def test_what_is_not_one_congruence(items, m):
         a = (a * a + 1) % m
     for _ in items:
         b = (b * 7 + 1) & 1010
-    for i in range(len(items)):
+    i = 0
+    while i < len(items):
         c = (c * i + 1) % m
+        i += 1
     for _ in items:
         d = ((d * 7 + 1) % m * 5 + 2) % 1013
     for item in items:
@@ -67,11 +70,12 @@ def test_what_is_not_one_congruence(items, m):
         seen += e
     for item in items:
         f = ((f * 7 + int(item)) % m * 3 + 1) % m
-    for item in items:
+    while i < 2 * len(items):
+        i += 1
         g = (g * 7 + 1) % m
-        if item > 99:
+        if i & 1:
             continue
         g = (g * 3 + 1) % m
     for _ in items:
-        h = (-h * 3 + 1) % m
+        h = 1009 % (h * 3 + 1)
     return a, b, c, d, e, f, g, h, seen

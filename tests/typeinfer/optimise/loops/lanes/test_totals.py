@@ -73,27 +73,29 @@ def test_a_sum_of_ints_overflows_where_it_did(a, total):
 
 
 @fires("vectorise_sum", (np.ones(64, int), 0), (np.repeat([2**30, -(2**30)], 32), 0),
-       (np.repeat([1, -1], 32), MAX - 2**34))  # fmt: skip
+       (np.repeat([1, -1], 32), MAX - 9))  # fmt: skip
 def test_a_sum_of_ints_overflows_on_its_way_to_a_total_that_fits(a, total):
     for i in range(len(a)):
         total += int(a[i]) * int(a[0]) * int(a[0])
     return total
 
 
-@trap(np.append(np.zeros(290), DRAWN[:110]), 3000.0, natively=True)
+@trap(np.append(np.zeros(256), DRAWN[:144]), np.float64(3000), natively=True)
 def test_a_total_that_is_seen_on_the_way(a, start):
-    total, seen = start, 0
-    for x in a:
-        total += x
-        seen += int(total > start + 20)
-    other = last = start
-    for x in a:
+    total, seen, sums = start, np.zeros(400), np.zeros(400)
+    for i in range(400):
+        total += a[i]
+        sums[i] = total
+    other, last, greatest = start, start, a.max()
+    for i in range(400):
+        seen[i] = last
         last = other
-        other = last + x
+        other = last + a[i]
+        greatest = max(greatest, a[i])
     product = start
     for x in a:
         product *= 1 + x / 1e6
-    return total, seen, other, last, product
+    return sums, seen, other, product
 
 
 @marked(np.ones((9, 9)), np.ones(9))

@@ -48,6 +48,7 @@ from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard
 from typeinfer.optimise.loops.lanes import congruences, memory, totals
 from typeinfer.optimise.loops.lanes.machine import LaneMachine
+from typeinfer.optimise.loops.optimising import PASSES
 from typeinfer.optimise.loops.value_tests import ValueTest
 from typeinfer.optimise.threads import carried
 from typeinfer.types import ADDRESS, FLOAT, INT, OWNER
@@ -394,10 +395,10 @@ never_running = patching(cutting, "trip_count", lambda loop: Const(0))
 
 
 @case("strip_mine", never_running, 3)
-def sum_below(n):
+def decayed_sum(n):
     total = 0.0
     for i in range(n):  # here
-        total += i
+        total = total / 2 + i
     return total
 
 
@@ -674,7 +675,7 @@ def squaring(base, _n):
     return base * base, base.equals(base)
 
 
-@case("expand_power", patching(powers, "_whole_power", squaring), 1.5)
+@case("expand_power", patching(powers, "by_formula", squaring), 1.5)
 def cube(x):
     return x**3  # here
 
@@ -713,7 +714,8 @@ def shared_sum(a):
 
 
 def names_drawn():
-    """The first argument of each `fuel.draw`."""
+    """The first argument of each `fuel.draw`, and the rules that the passes over loops list."""
+    yield from (rule for each in PASSES.values() for rule in each.rules.split())
     for package in ("cfg", "typeinfer", "lower", "hooplc"):
         for path in (ROOT / package).rglob("*.py"):
             text = path.read_text("utf-8")

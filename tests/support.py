@@ -25,17 +25,21 @@ def outcome(function, arguments):
             return error, arguments
 
 
-def difference(got, want, tolerance=0.0):
-    """None if they agree. Scalars agree to the bit unless there is a tolerance."""
+def difference(got, want, tolerance=0.0, *, exact_arrays=False):
+    """None if they agree. Scalars agree to the bit unless there is a tolerance.
+
+    Arrays may differ by rounding, as whole-array operations do, unless they must be exact.
+    """
     if isinstance(want, Exception) or isinstance(got, Exception):
         agree = isinstance(want, Exception) and type(got) in (type(want), _builtin(want))
     elif isinstance(want, (tuple, list)):
         if type(got) is type(want) and len(got) == len(want):
             pairs = zip(got, want, strict=True)
-            return next(filter(None, (difference(g, w, tolerance) for g, w in pairs)), None)
+            faults = (difference(g, w, tolerance, exact_arrays=exact_arrays) for g, w in pairs)
+            return next(filter(None, faults), None)
         agree = False
     elif isinstance(want, np.ndarray):
-        agree = isinstance(got, np.ndarray) and _same_array(got, want)
+        agree = isinstance(got, np.ndarray) and _same_array(got, want, exact_arrays)
     elif isinstance(want, (bool, int, float, complex, np.generic)):
         agree = _same_scalar(got, want, tolerance)
     else:
@@ -47,11 +51,13 @@ def _builtin(error):
     return next(base for base in type(error).__mro__ if base.__module__ == "builtins")
 
 
-def _same_array(got, want):
+def _same_array(got, want, is_exact):
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return False
     if want.dtype.kind not in "fc":
         return np.array_equal(got, want)
+    if is_exact:
+        return repr(got.tolist()) == repr(want.tolist())
     tolerance = 1e-5 if np.finfo(want.dtype).bits == 32 else 1e-12
     with np.errstate(all="ignore"):
         return np.allclose(got, want, rtol=tolerance, atol=0, equal_nan=True)

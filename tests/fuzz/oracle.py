@@ -100,7 +100,7 @@ def check(program, seed, cases=8):
             if is_unlimited and is_endless:
                 continue
             got = outcome(function, arguments())
-            fault = difference(got, want)
+            fault = difference(got, want, exact_arrays=program.is_exact)
             if fault and is_unlimited:
                 fault = None if isinstance(got[0], OverflowError) else difference(got, beyond)
             assert not fault, f"{way}: {fault}\non {arguments()!r}\n{program.source}"

@@ -37,6 +37,8 @@ class Program(NamedTuple):
     source: str
     """A module whose function `main` is the one to call."""
     specs: tuple
+    is_exact: bool = False
+    """Whether it stores only scalars, so that its arrays must be CPython's to the bit."""
 
 
 def library_program(rng):
@@ -47,7 +49,7 @@ def library_program(rng):
 def random_program(rng):
     if rng.random() < 0.5:
         source, specs = random_kernel(rng)
-        return Program(PRELUDE + source, specs)
+        return Program(PRELUDE + source, specs, is_exact=True)
     specs = ["int", "int", *(rng.choice(["float", "bool", *DTYPES]) for _ in range(2))]
     for _ in range(rng.choice([0, 1, 2, 2, 3])):
         earlier = [i for i, spec in enumerate(specs) if isinstance(spec, ArraySpec)]

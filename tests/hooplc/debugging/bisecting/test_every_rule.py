@@ -5,6 +5,7 @@ import copy
 import inspect
 import math
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -637,7 +638,10 @@ def hold_and_spoil(m, array):
     return owners.borrow(m, array)
 
 
-@case("skip_pin", patching(pinning, "_HOLD", hold_and_spoil), Holder())
+SPOILING = SimpleNamespace(**vars(owners) | {"hold_object": hold_and_spoil})
+
+
+@case("skip_pin", patching(pinning, "owners", SPOILING), Holder())
 def first_cell(holder):
     return holder.cells[0]  # here
 

@@ -29,7 +29,7 @@ class Effort(Enum):
 
     TIDY = "; its loops are in lanes already"
     """Only local simplification, in less than half of the time."""
-    SIMPLIFY = "; its loops cannot vectorise"
+    SIMPLIFY = "; its loops need no vectoriser"
     """The first half of LLVM's O1, which hoists what is invariant and shares what is common."""
     VECTORISE = "; its loops only compute and allocate"
     """LLVM's O1, and its loop vectoriser."""
@@ -65,7 +65,8 @@ def effort_for(bodies: Sequence[Sequence[Loop]]) -> Effort:
         return Effort.TIDY
     with_vectors = {_place(loop) for loop in loops if _has_vectors(loop)}
     innermost = (loop for loop in scalar if not any(map(loop.holds, loops)))
-    if any(_place(loop) not in with_vectors and not _is_serial(loop) for loop in innermost):
+    left = (loop for loop in innermost if _place(loop) not in with_vectors)
+    if any(not _is_polynomial(loop) and not _is_serial(loop) for loop in left):
         return Effort.VECTORISE
     return Effort.SIMPLIFY
 
@@ -76,6 +77,14 @@ def _place(loop: Loop) -> Span:
 
 def _has_vectors(loop: Loop) -> bool:
     return any(type(word.type) is Vector for each in loop.instructions for word in each.results)
+
+
+def _is_polynomial(loop: Loop) -> bool:
+    """Whether it only adds and multiplies integers, so that its sums have closed forms."""
+    steps = Primitive.ADD, Primitive.SUBTRACT, Primitive.MULTIPLY, Primitive.LESS
+    return len(loop.blocks) <= 2 and all(
+        each.primitive in steps and each.operands[0].type.is_integer for each in loop.instructions
+    )
 
 
 def _is_serial(loop: Loop) -> bool:

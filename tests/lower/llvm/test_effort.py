@@ -59,6 +59,7 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
         ("t = 0.0\n for x in a:\n  t = t * 0.5 + x", effort.Effort.SIMPLIFY),
         ("for i in range(len(a)):\n  a[int(a[i])] = 2", effort.Effort.SIMPLIFY),
         ("for i in range(len(a)):\n  a[i] = math.tan(a[i])", effort.Effort.SIMPLIFY),
+        ("for i in range(n):\n  t += i * i - 3", effort.Effort.SIMPLIFY),
         ("while a[t] > 1:\n  t += 1", effort.Effort.SIMPLIFY),
         ("for i in range(n):\n  a = a + a[::-1]", effort.Effort.VECTORISE),
         ("t += n", effort.Effort.FULL),

@@ -72,7 +72,7 @@ def by_formula(base: Word, n: float) -> tuple[Word, Word]:
     if n == 0.5:
         return _root(base)
     power = enclose(base, n)
-    return power.likeliest, power.low.equals(power.high)
+    return power.likeliest, (power.high - power.low).equals(0)  # two infinities are not sure
 
 
 class _Product(NamedTuple):
@@ -107,7 +107,7 @@ class _Product(NamedTuple):
 
 
 def enclose(base: Word, n: float) -> Enclosure:
-    """The library's power of a float of 64 bits. The ends differ, or are NaN, if it may raise."""
+    """The library's power of a float of 64 bits. If it may raise, some end is not finite."""
     factor = _Product(base.like(1), base)
     if n < 0:
         inverse = 1 / base

@@ -199,9 +199,9 @@ def _closed(m: Machine, whole: _Expression, operands: Sequence[Enclosure]) -> tu
 
 
 def _decided(site: Site, left: Enclosure, right: Enclosure) -> tuple[Word, Word]:
-    """Whether a comparison holds, and whether that is sure."""
+    """Whether a comparison holds, and whether that is sure, as it is not if any end is NaN."""
     holds = cast(op.Opcode, site.opcode).functions[0](left.likeliest, right.likeliest)
-    return holds, (left.high < right.low) | (left.low > right.high)
+    return holds, (left.high - right.low) * (left.low - right.high) > 0
 
 
 def _exact(part: _Expression | None, plain: Iterator[Word]) -> Word:

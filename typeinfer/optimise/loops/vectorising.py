@@ -93,6 +93,10 @@ def _has_slow_step(editor: Editor, loop: Loop) -> bool:
     return any(map(is_slow, sites))
 
 
+def _has_slow_arithmetic(editor: Editor, loop: Loop) -> bool:
+    return editor.has(loop, op.TRUEDIV, op.SQRT) or _has_slow_step(editor, loop)
+
+
 def _has_checks(editor: Editor, loop: Loop) -> bool:
     return any(effects_of(node).may_raise for node in editor.nodes(loop.labels))
 
@@ -164,7 +168,7 @@ def _mask_lanes(editor: Editor, loop: Loop) -> None:
 
 
 def _vectorise_addends(editor: Editor, loop: Loop) -> None:
-    is_slow = editor.has(loop, op.TRUEDIV, op.SQRT) or _has_slow_step(editor, loop)
+    is_slow = _has_slow_arithmetic(editor, loop)
     is_long = is_slow or len(editor.nodes(loop.labels)) >= _MANY_NODES
     prefer(is_long, "it has slow arithmetic, or much of it")
     prefer(all(_is_unrolled(editor, each) for each in loop.children), "it has no long inner loop")
@@ -250,7 +254,7 @@ def _vectorise_sum(editor: Editor, loop: Loop) -> None:
     floats = [name for name in sums if cast(Scalar, editor.types[loop.head][name]).kind == "f"]
     if floats:
         # `vectorise_addends` hides the additions behind slow arithmetic, whatever their signs.
-        is_slow = editor.has(loop, op.TRUEDIV, op.SQRT) or _has_slow_step(editor, loop)
+        is_slow = _has_slow_arithmetic(editor, loop)
         prefer(editor.has(loop, *_POWERS) or not is_slow, "its additions are what takes its time")
         if parent := next((each for each in editor.info.loops if loop in each.children), None):
             outer, carried = editor.info.describe(parent), editor.info.carried(parent)

@@ -1,4 +1,5 @@
 import random
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -31,7 +32,15 @@ def test_a_constant_power_has_the_bits_of_the_c_librarys_pow(exponent):
     assert_agrees_on(f"a ** {exponent}", [a for a in bases if not turns_complex(a, exponent)])
 
 
-def test_so_has_that_of_a_float32():
+@pytest.mark.parametrize("exponent", [2, 3, -2, 3.5, 8.5, -4.5])
+def test_a_power_that_only_just_overflows_raises(exponent):
+    edge = np.float64(2 ** (1024 / Decimal(exponent)))
+    bases = (edge.view(np.int64) + np.arange(-3, 4)).view(float).tolist()
+    assert_agrees_on(f"math.pow(a, {exponent})", bases)
+    assert_agrees_on(f"a ** {exponent}", bases)
+
+
+def test_a_constant_power_of_a_float32_has_the_bits_of_powf():
     def powers_of(x):
         return x**2, x**3, x**-2, abs(x) ** 0.5
 

@@ -1,4 +1,5 @@
 import math
+import sys
 import traceback
 
 import numpy as np
@@ -72,6 +73,12 @@ def test_a_power_that_is_left_alone(statement):
     source = LOOP.format(kind="float", statement=statement).replace("return t", "return float(t)")
     source = source.replace("np.float32(x) ** 2", "float(np.float32(x) ** 2)")
     assert_agrees(source, CASES[::7], fires=False)
+
+
+def test_a_comparison_is_not_sure_if_one_end_is_nan():
+    cases = [([[x, sys.float_info.max / (x * x)]], 0.0) for x in CLOSE_CALLS]
+    statement = "t += float(x ** 2 * y * 0.0 > -1.0)"
+    assert_agrees(LOOP.format(kind="float", statement=statement), cases)
 
 
 def test_an_operand_is_read_where_the_power_was():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.typeinfer.marks import marked
-from tests.typeinfer.optimise.loops.traps import assert_avoids
+from tests.typeinfer.optimise.loops.traps import assert_avoids, trap
 
 A = np.arange(20.0)
 
@@ -32,3 +32,9 @@ def test_an_invariant_raises_where_it_did(lines, k):
     source = "def f(a, k):\n    if k > 1:\n        z = k\n    for i in range(len(a)):\n        {}"
     for a in A, A[:0]:
         assert_avoids(source.format(lines), a, k)
+
+
+@trap(np.zeros(20), 2**53 + 1, 3, 0.0, natively=True)
+def test_a_quotient_of_ints_is_not_that_of_their_floats(a, n, d, k):
+    for i in range(len(a)):
+        a[i] = n / d + math.sin(k)

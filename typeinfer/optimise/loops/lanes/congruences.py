@@ -9,7 +9,6 @@ power of the width.
 """
 
 from collections.abc import Callable
-from typing import cast
 
 from cfg.ir.values import Operand
 from typeinfer.analysis.definitions import Site
@@ -22,8 +21,8 @@ from typeinfer.optimise.loops.lanes.totals import Spread
 from typeinfer.optimise.loops.lanes.words import PART_BITS
 from typeinfer.types import INT, UINT64
 
-_LARGEST_MODULUS = 2**31
-"""Unless it is a power of two, the product of two residues must fit."""
+_LARGEST_MODULUS, _LARGEST_BINARY_MODULUS = 2**31, 2**62
+"""The product of two residues must fit, unless only its low bits are wanted."""
 
 
 class _Congruential(Spread):
@@ -34,9 +33,9 @@ class _Congruential(Spread):
     ) -> None:
         modulus, state = read(of.rounds[0].modulus).cast(UINT64), start.cast(UINT64)
         self._is_binary = (modulus.constant or 0).bit_count() == 1
-        self._modulus, self._is_usual = modulus.at_least(1), state < modulus
-        if not legal(self._is_binary):
-            self._is_usual &= modulus <= _LARGEST_MODULUS
+        largest = _LARGEST_BINARY_MODULUS if legal(self._is_binary) else _LARGEST_MODULUS
+        self._is_usual = (state < modulus) & (modulus <= largest)
+        self._modulus = modulus.at_least(1)
         self.latency = len(of.rounds) * (4 if self._is_binary else 14)
         self._rounds = []
         for multiplier, addend, _ in of.rounds:
@@ -48,18 +47,17 @@ class _Congruential(Spread):
         # The images of 0 and 1 give the jump, and those of the start give the lanes.
         parts, images = m.stack(8 * width), [m.cell(state.like(each)) for each in (0, 1, state)]
         with m.count(m.constant(INT, width), small=True) as lane:
-            m.store(
-                self._first_part(lane.equals(width - 1), state, images[2].get()),
-                parts,
-                [(lane, lane.like(8))],
-            )
+            part = self._first_part(lane.equals(width - 1), state, images[2].get())
+            m.store(part, parts, [(lane, lane.like(8))])
             for image in images:
                 image.set(self._following(image.get()))
         self._addend = images[0].get()
         self._multiplier = (images[1].get() + self._modulus - self._addend).remainder(self._modulus)
         super().__init__(m, width, start, m.load(vector_of(start.type, width), parts))
+        self.updates = [each.addend for each in of.rounds if isinstance(each.addend, Site)]
 
     def _first_part(self, is_last: Word, start: Word, state: Word) -> Word:
+        """What a lane holds at first, given the state after a round for each lane before it."""
         raise NotImplementedError
 
     def _following(self, state: Word) -> Word:
@@ -91,12 +89,6 @@ class Generator(_Congruential):
 
 class Hash(_Congruential):
     """Lanes run the round as written from zero, which gives the residues of their addends."""
-
-    def __init__(
-        self, m: Machine, width: int, of: Congruence, start: Word, read: Callable[[Operand], Word]
-    ) -> None:
-        super().__init__(m, width, of, start, read)
-        self.updates = [cast(Site, of.rounds[0].addend)]
 
     def _first_part(self, is_last: Word, start: Word, state: Word) -> Word:
         return is_last.select(start, 0)

@@ -4,8 +4,9 @@
         a[j + 1] = a[j]                      if a[i] < least:
         j -= 1                                   least, at = a[i], i
 
-An iteration is *usual* if it neither leaves, raises, nor changes a variable other than by its step,
-and no store of its group reaches its loads. Such a group needs only its stores to be made.
+An iteration is *usual* if it neither leaves nor raises, no store of its group reaches its loads,
+and it changes only counters and the variables that are *spread* over the lanes, as a sum is.
+Such a group needs only its stores to be made.
 
     run the first few iterations as scalars
     while any are left:
@@ -92,10 +93,9 @@ class _Usual(Group):
     def node(self, site: Site, values: Values) -> None:
         if site.opcode is op.STORE:
             return self._hold(site, values)
+        datum: Datum
         if spread := next((each for each in self.spreads.values() if site in each.updates), None):
-            datum: Datum = spread.updated(
-                self.lanes, site, self.operands(site.node.operands, values)
-            )
+            datum = spread.updated(self.lanes, site, self.operands(site.node.operands, values))
         else:
             datum = self.compute(site, values)
         for name in site.node.writes():
@@ -227,11 +227,10 @@ class Skipping:
 
         def spread(of: Reduction | Congruence) -> Spread:
             start = starts[of.name]
-            if isinstance(of, Reduction):
-                return (IntegerTotal if start.type.is_integer else FloatTotal)(
-                    m, self._width, of, start
-                )
-            return (Hash if of.takes_data else Generator)(m, self._width, of, start, read)
+            if isinstance(of, Congruence):
+                return (Hash if of.takes_data else Generator)(m, self._width, of, start, read)
+            total = IntegerTotal if start.type.is_integer else FloatTotal
+            return total(m, self._width, of, start)
 
         return {name: spread(each) for name, each in self._spread.items()}
 

@@ -87,7 +87,7 @@ class IntegerTotal(Spread):
     def __init__(self, m: Machine, width: int, total: Reduction, start: Word) -> None:
         super().__init__(m, width, start, splat(start.like(0), width))
         sites = [site for site, _ in total.updates]
-        may_raise = start.type is INT and any(effects_of(site.node).may_raise for site in sites)
+        may_raise = any(effects_of(site.node).may_raise for site in sites)
         self.updates = () if legal(not may_raise) else sites
 
     def enter(self, lanes: LaneMachine) -> Word:
@@ -136,4 +136,8 @@ class FloatTotal(Spread):
         return after
 
     def _gathered(self, parts: Word) -> Word:
-        return self._folded(parts, self._start, lambda total, part: total + (part - self._start))
+        def step(total: Word, part: Word) -> Word:
+            gain = part - self._start  # without one, a total may be -0.0 or not finite
+            return (abs(gain) > 0).select(total + gain, total)
+
+        return self._folded(parts, self._start, step)

@@ -171,11 +171,9 @@ class LaneEmitter(Emitter):
 
     def opaque(self, word: Word, detail: object = None) -> Word:
         """The same lanes, where LLVM would see through them and choose slower instructions."""
-        return (
-            self.plain(P.OPAQUE, word.type, word, detail=detail, cost=_FREE)
-            if varies(word)
-            else word
-        )
+        if not varies(word):
+            return word
+        return self.plain(P.OPAQUE, word.type, word, detail=detail, cost=_FREE)
 
     def narrowed(self, wide: Word, kind: Scalar = BOOL) -> Word:
         """The inverse of `widened`."""

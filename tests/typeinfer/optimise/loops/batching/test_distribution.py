@@ -69,6 +69,7 @@ def test_a_batch_has_the_bits_and_the_errors_of_the_calls(lines):
         ("b[i] = 1\nt += math.sin(9 // (i - 20))", False),
         ("b[i] = 1\nt += math.sin(1.0 / (i - 20.0))", True),
         ("t += math.sin(y)\ny = float(np.tanh(a[i]))", True),
+        ("t += np.tanh(y)\ny = float(np.tanh(a[i]))", True),
         ("t += math.log(a[i], 3)", False),
         ("t += 1.5 ** c[i]", False),
         ("if i > 30: z = i * 1.0\nif i % 7 == 6: t += z\nb[i] = math.sin(a[i])", False),

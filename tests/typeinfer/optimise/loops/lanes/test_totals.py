@@ -8,7 +8,8 @@ from tests.typeinfer.optimise.loops.traps import MAX, fires, spoilt, trap
 DRAWN = np.random.default_rng(0).random(3000)
 TIES = np.resize([1.0, 3.0, 2.0, 2.0, 2.0, 2.0, 4.0] + [2.0] * 40, 900)
 """Beyond 2**53, adding an odd number is a tie."""
-STARTS = 0.0, -0.0, 1024.0, -1500.0, 5e-324, 1.7e308, math.inf, math.nan
+ODD = 0.0, -0.0, math.inf, -math.inf, math.nan
+STARTS = *ODD, 1024.0, -1500.0, 5e-324, 1.7e308
 
 
 def with_odd(value):
@@ -30,6 +31,21 @@ def with_odd(value):
 def test_a_sum_has_the_bits_of_adding_in_order(a, total):
     for x in a:
         total += x
+    return total
+
+
+@fires(
+    "vectorise_sum",
+    *[
+        (-DRAWN[:400].astype(kind), kind(start))
+        for kind in (np.float64, np.float32)
+        for start in ODD
+    ],
+)
+def test_a_total_to_which_nothing_is_added_stays_as_it_was(a, total):
+    for x in a:
+        if x > 0:
+            total += x
     return total
 
 

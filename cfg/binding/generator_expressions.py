@@ -51,9 +51,7 @@ def _as_function(expression: ast.GeneratorExp, assigned: list[str]) -> ast.Funct
     function: Any = ast.parse(f"def _({parameter}): pass").body[0]
     for each in function, *function.args.args:
         ast.copy_location(each, expression)
-    function.name, function.body = (
-        "<genexpr>",
-        [ast.Nonlocal(assigned), body] if assigned else [body],
-    )
+    function.name = "<genexpr>"
+    function.body = [ast.Nonlocal(assigned), body] if assigned else [body]
     made: ast.FunctionDef = ast.fix_missing_locations(function)
     return made

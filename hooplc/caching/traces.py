@@ -9,7 +9,7 @@ import io
 import pickle
 import sys
 from collections.abc import Iterable
-from types import FunctionType
+from types import CellType, FunctionType
 from typing import Any
 
 from hoopl._classes import is_numpy
@@ -119,6 +119,8 @@ class Trace:
                 return "token", token
             if "numpy" in sys.modules and value is _numpy_api():
                 return "NumPy's API", 0
+            if value is CellType:  # which pickle cannot find by its name
+                return "cell", 0
             if not (_is_library_object(value) or self._can_find(value)):
                 raise _out_of_reach(verb, value)
             return None
@@ -150,6 +152,8 @@ class _Unpickler(pickle.Unpickler):
                 return self._objects[token]
             case "dtype", char:
                 return sys.modules["numpy"].dtype(char)
+            case "cell", _:
+                return CellType
         return _numpy_api()
 
 
@@ -166,8 +170,10 @@ def _out_of_reach(verb: str, value: object) -> Uncacheable:
     return Uncacheable(f"{verb} an object ({type(value).__name__}) that no other process can find")
 
 
-def _failure(error: Exception) -> tuple[str, str]:
-    return "raised", type(error).__name__
+def _failure(error: Exception) -> tuple[object, ...]:
+    """Compiled code raises a failed import again, with its words."""
+    words = (error.msg, error.name) if isinstance(error, ImportError) else ()
+    return "raised", type(error).__name__, *words
 
 
 def _class_names(operands: Iterable[object]) -> list[str]:

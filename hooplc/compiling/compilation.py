@@ -168,8 +168,9 @@ class Compilation:
         except WrongPresumption:
             if not self._program.restarts:
                 raise
-            return self._restart(*arguments)
-        return self._root.result.admit(result) if self._program.is_typed else result
+        else:
+            return self._root.result.admit(result) if self._program.is_typed else result
+        return self._restart(*arguments)  # outside the handler, which would be an error's context
 
     def _restart(self, *arguments: Any) -> Any:
         return exclusively(lambda: self._unpresuming)._run(arguments)

@@ -74,6 +74,13 @@ def let_python_run(m: Machine, context: Word, meanwhile: Callable[[], None] | No
     return status
 
 
+def stack_floor(m: Machine) -> Word:
+    """The lowest usable address of this thread's stack, or null if no limit has been found yet."""
+    key = capi.field(m, ADDRESS, m.address_of(Linked.ALLOWANCE), Allowance.key.offset)
+    floor: Word = m.call(_thread_specific, key)
+    return floor
+
+
 def find_stack_limit(m: Machine) -> Word:
     """The address below which a recursive function must not start, or null with an exception set.
 

@@ -46,7 +46,10 @@ class FailureTable:
             self.prepared[site] = prepared
         if error is not None:
             self._unwound = 0
-            made = error(arguments[0].format(a, b)) if is_template else error(*arguments)
+            try:
+                made = error(arguments[0].format(a, b)) if is_template else error(*arguments)
+            except Exception as other:  # the class does not take these arguments
+                return passing_through(other, spans)
             return under_frames(made, prepared[0])
         assert pending is not None
         # Walking the whole traceback at each frame of a deep recursion would be quadratic.

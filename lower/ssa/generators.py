@@ -14,7 +14,7 @@ from lower.boundary import capi, generators, handling
 from lower.boundary.boxing import box
 from lower.boundary.capi import set_field
 from lower.boundary.context import LIMIT, new_context
-from lower.boundary.routines import find_stack_limit
+from lower.boundary.routines import find_stack_limit, stack_floor
 from lower.memory import owners
 from lower.runtime.generators import GENERATOR_CLASS, Part
 from lower.runtime.loading import Linked
@@ -40,8 +40,8 @@ class _GeneratorBuilder(BodyBuilder):
         self.context = new_context(self, self.constant(ADDRESS, 0), [])
         self.hidden_parameters = self.constant(INT, FULL_BUDGET), self.context
         self.budget.set(self.hidden_parameters[0])
-        self._resumed_at = self.stack(8)
-        """The stack pointer for which the context has the limit. The frame starts as zeros."""
+        self._resumed_at = self.stack(8), self.stack(8)
+        """The stack's pointer and floor for which the context has the limit. Both start as zero."""
 
     def owned(self, datum: Datum) -> Datum:
         """An argument, with references of the generator's own."""
@@ -76,23 +76,25 @@ class _GeneratorBuilder(BodyBuilder):
             set_field(self, self.generator, Part.RETURNED, given)
             return self.literal(None)
         if reason is Pause.DELEGATE:
-            set_field(
-                self,
-                self.generator,
-                Part.DELEGATE,
-                found := self.call(capi.PyObject_GetIter, given),
-            )
+            found = self.call(capi.PyObject_GetIter, given)
+            set_field(self, self.generator, Part.DELEGATE, found)
             self.call(capi.Py_DecRef, given)
             self.propagate_if(found.equals(0))
             given = given.like(0)
         self.propagate_if((sent := self._suspended(given)).equals(0))
         owner = self.call(owners.adopt, sent)
-        here = self.compute(Primitive.STACK_POINTER, ADDRESS)
-        with self.when(here.differs(self.load(ADDRESS, self._resumed_at)), rarely=True):
+        self._renew_stack_limit()
+        return Record(OBJECT, [owner])
+
+    def _renew_stack_limit(self) -> None:
+        """The pointer alone will not do: a new, smaller stack may start where an old one did."""
+        now = self.compute(Primitive.STACK_POINTER, ADDRESS), stack_floor(self)
+        before = [self.load(ADDRESS, cell) for cell in self._resumed_at]
+        with self.when(now[0].differs(before[0]) | now[1].differs(before[1]), rarely=True):
             self.propagate_if((limit := find_stack_limit(self)).equals(0))
             set_field(self, self.context, LIMIT, limit)
-            self.store(here, self._resumed_at)
-        return Record(OBJECT, [owner])
+            for word, cell in zip((now[0], stack_floor(self)), self._resumed_at, strict=True):
+                self.store(word, cell)
 
     def _suspended(self, item: Word) -> Word:
         """What is sent in answer to an item. Meanwhile its handler, if it is in one, is not."""

@@ -224,3 +224,35 @@ def test_a_vectorized_function_sees_an_edit(folder):
     """
     assert [folder.output_of(script.format(k)) for k in (1, 2, 1)] == ["[2 3]", "[3 4]", "[2 3]"]
     assert len(list(folder.cache.iterdir())) == 4  # a result type and a loop for each
+
+
+def test_a_failed_import_is_a_miss_once_it_fails_in_another_way(folder):
+    script = """
+        import hooplc
+        @hooplc.jit(cache=True)
+        def f():
+            try:
+                import plugin
+            except ImportError as error:
+                return error.name
+        print(f())
+    """
+    assert folder.output_of(script).strip() == "plugin"
+    folder.write("plugin.py", "import its_dependency")
+    assert folder.output_of(script).strip() == "its_dependency"
+
+
+def test_a_returned_closure_that_assigns_is_cached(folder):
+    script = """
+        import hooplc
+        @hooplc.jit(cache=True)
+        def counter(total):
+            def add(step):
+                nonlocal total
+                total += step
+                return total
+            return add
+        add = counter(1)
+        print(add(2), add(3), len(counter._compilations))
+    """
+    assert [folder.output_of(script).strip() for _ in range(2)] == ["3 6 1", "3 6 0"]

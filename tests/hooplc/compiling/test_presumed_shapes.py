@@ -75,3 +75,14 @@ def test_the_product_that_is_always_a_vector_is_threaded():
 
     rewrites = hooplc.jit(turn_strictly).compile_for(SPACE, SPACE[1].copy()).rewrites
     assert "thread_loop" in {each.rule for each in rewrites}
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("backend", ["llvm", "interpreter"])
+def test_a_restart_is_not_the_context_of_a_later_error(backend):
+    def beyond(points):
+        return areas(points)[9]
+
+    with pytest.raises(IndexError) as raised:
+        hooplc.jit(beyond, backend=backend)(PLANE)
+    assert raised.value.__context__ is None

@@ -109,3 +109,24 @@ def test_the_smallest_stack_can_compile_look_inside_and_recurse(folder):
         *("[0 1 2]", "CompileError", "RecursionError", "True"),
         *("RecursionError", "nothing fails", "RecursionError"),
     ]
+
+
+def test_a_generator_is_resumed_on_a_smaller_stack_that_starts_at_the_same_place(folder):
+    """With glibc, a large stack is unmapped when a later thread ends, and its place is reused."""
+    script = """
+        import time
+        def endless(n):
+            return endless(n + 1) + 1 if n else 0
+        @hooplc.jit
+        def steps(n):
+            yield 0
+            yield 1
+            yield endless(n)
+        next(generator := steps(1))
+        for kibibytes, call in zip([65536, 65536, 45056], [int] + [generator.__next__] * 2):
+            on_stack(kibibytes, call)
+            time.sleep(0.02)
+            on_stack(256, str)
+            time.sleep(0.02)
+    """
+    assert list(filter(None, printed(folder, script))) == ["0", "1", "RecursionError"]

@@ -13,6 +13,7 @@ from typeinfer.library.plain.axes import flat, require_writable
 from typeinfer.library.plain.declaring import (
     AnyArray,
     Axis,
+    Count,
     Integer,
     Matrix,
     Number,
@@ -22,7 +23,6 @@ from typeinfer.library.plain.declaring import (
     is_array,
     is_count,
     is_number,
-    or_none,
     values,
     when_compiling,
 )
@@ -81,6 +81,8 @@ def copy_items(source: Any, target: Any) -> None:
 @implements(np.take, method("take"))
 def take_along(a: AnyArray, indices: _Indices, axis: Axis = None) -> Any:
     """`np.take`: of all the items, of rows, or of a matrix's columns, always as a copy."""
+    if a.size == 0:  # NumPy may then leave the indices unchecked
+        raise NotImplementedError
     if axis is None:
         return flat(a)[indices]
     if axis == 0 or axis == -a.ndim:
@@ -105,11 +107,17 @@ def extract(condition: _Mask, arr: AnyArray) -> Any:
 
 
 @implements(method("item"))
-def item(a: AnyArray, position: Annotated[Any, Accepts(or_none(is_count))] = None, /) -> Any:
-    """The only item, or the one at a position in C order, as a Python number."""
-    if position is None and a.size != 1:
+def item_at(a: AnyArray, position: Count, /) -> Any:
+    """The item at a position in C order, as a Python number."""
+    return a.flat[position].item()
+
+
+@implements(method("item"))
+def only_item(a: AnyArray, /) -> Any:
+    """The same, of an array that has only one."""
+    if a.size != 1:
         raise ValueError("can only convert an array of size 1 to a Python scalar")
-    return a.flat[0 if position is None else position].item()
+    return item_at(a, 0)
 
 
 @implements(np.copyto)

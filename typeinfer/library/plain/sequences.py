@@ -42,6 +42,8 @@ def _makes_arrays(request: Request) -> bool:
     function, types = request.function, request.types
     if not is_for_numpy(request) or Static in map(type, types):  # a dtype would convert them
         return False
+    if function is np.take_along_axis:  # it takes only real arrays
+        return False
     if function is get_item or function is set_item:
         first = 1 if function is get_item else 2
         sequences = [(at, kind) for at, kind in enumerate(types) if is_sequence(kind)]

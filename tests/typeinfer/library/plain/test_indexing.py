@@ -71,3 +71,15 @@ def test_a_row_broadcasts(text):
 )
 def test_other_spellings(text):
     check(text, MATRIX, POSITIONS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "np.take(a[:0], b, 1), np.take(a[:0], 9, 1)",
+        "a[0, :1].item(None)",
+        "np.take_along_axis(a[0], [0, 1], 0)",
+    ],
+)
+def test_where_other_spellings_differ_from_indexing(text):
+    agrees(text, (ramp(3, 4), np.array([9])), native=False)

@@ -386,3 +386,12 @@ def test_clocks_are_read_each_time():
     first, second, now = hooplc.jit(readings)()
     assert before <= first < second <= time.perf_counter_ns()
     assert type(now) is float
+
+
+def test_an_exception_that_cannot_be_made_fails_at_its_line():
+    def misspelt():
+        raise UnicodeDecodeError("too few arguments")
+
+    with pytest.raises(TypeError) as raised:
+        hooplc.jit(misspelt)()
+    assert traceback.extract_tb(raised.tb)[-1].name == "misspelt"

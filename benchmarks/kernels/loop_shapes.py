@@ -213,17 +213,6 @@ def darts_in_circle(throws):
     return hits
 
 
-def occurrences(text, pattern):
-    count = 0
-    for start in range(len(text) - len(pattern) + 1):
-        matched = 0
-        while matched < len(pattern) and text[start + matched] == pattern[matched]:
-            matched += 1
-        if matched == len(pattern):
-            count += 1
-    return count
-
-
 def edge_strengths(image, out):
     for y in range(1, image.shape[0] - 1):
         for x in range(1, image.shape[1] - 1):
@@ -270,6 +259,5 @@ KERNELS = {
     squared_deviation: (lambda n: (uniform(n), 0.5), 30, 2_000_000),
     trapezoids: (lambda n: (uniform(n), np.sort(uniform(n, seed=2))), 900, 1_000_000),
     darts_in_circle: (lambda n: (n,), 300, 1_000_000),
-    occurrences: (lambda n: (whole(4, n), whole(4, 3, seed=2)), 300, 600_000),
     edge_strengths: (lambda n: (uniform(n, n), np.zeros((n, n))), 12, 1_000),
 }

@@ -19,9 +19,9 @@ from lower.ssa.graphs import lower_graph
 from lower.ssa.ir import Function
 from lower.ssa.plain import lower_routine, routines_of
 from lower.ssa.simplifying import straighten
+from typeinfer.ir.calls import Signature
 from typeinfer.ir.operation import applied
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.ir.table import Signature
 from typeinfer.machine import Datum, NativeFunction
 from typeinfer.types import Object, Type, erased
 

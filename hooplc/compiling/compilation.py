@@ -23,7 +23,7 @@ from lower.runtime.entries import entry_to
 from lower.runtime.loading import LoadedCode
 from lower.ssa.fuel import STAGE as LOWERING
 from lower.ssa.ir import Function
-from typeinfer.ir.table import Signature
+from typeinfer.ir.calls import Signature
 from typeinfer.types import Type
 from typeinfer.types.facts import fact_of_type
 

@@ -7,8 +7,8 @@ from cfg import CompileError
 from hoopl import Fuel
 from hooplc.compiling.program import Program
 from hooplc.dispatch.options import Options
+from typeinfer.ir.calls import Signature
 from typeinfer.ir.operation import applied
-from typeinfer.ir.table import Signature
 from typeinfer.types import OBJECT, STR, Tuple, Type, leaves
 
 

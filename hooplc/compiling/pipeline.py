@@ -16,10 +16,11 @@ from hoopl import Fuel, HooplError, loop_nest
 from hoopl._tuples import NamedTuple
 from hooplc.compiling.untyped import is_typed
 from hooplc.dispatch.options import Options
+from typeinfer.ir.calls import Outlined, Signature, invocation_of
 from typeinfer.ir.fusible import fusible_in
 from typeinfer.ir.hints import asks_for_threads
 from typeinfer.ir.operation import applied
-from typeinfer.ir.table import Context, Outlined, Signature, invocation_of
+from typeinfer.ir.table import Context
 from typeinfer.ir.verifier import verify_types
 from typeinfer.optimise.calls import inline_library, summarise_calls
 from typeinfer.optimise.combined import infer

@@ -27,9 +27,10 @@ from hooplc.compiling.untyped import generic_nodes, untyped_writers, why_untyped
 from hooplc.dispatch.options import Decorated, Dialect, Options
 from lower.module import TypedFunction
 from typeinfer.ir.bodies import Body
+from typeinfer.ir.calls import Outlined, Signature, callees_of
 from typeinfer.ir.effects import Effects
 from typeinfer.ir.operation import applied
-from typeinfer.ir.table import Context, Fields, Outlined, Signature, Unsupported, callees_of
+from typeinfer.ir.table import Context, Fields, Unsupported
 from typeinfer.legality import Remark
 from typeinfer.types import NEVER, Type, type_of
 from typeinfer.types.joins import PromotingTypes, StrictTypes, UntaggedTypes

@@ -7,7 +7,8 @@ from typing import TypeAlias
 from cfg import CompileError
 from hoopl import Lattice, Summaries
 from hoopl._tuples import NamedTuple
-from typeinfer.ir.table import Signature, Unsupported
+from typeinfer.ir.calls import Signature
+from typeinfer.ir.table import Unsupported
 from typeinfer.types import NEVER, Type
 
 MOST_CALL_DEPTH = 1000

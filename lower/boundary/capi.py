@@ -2,6 +2,8 @@
 
 import sys
 from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import CellType
 
 from typeinfer.machine import Machine, NativeFunction, Word
@@ -147,3 +149,11 @@ def call_numpy(m: Machine, entry: tuple[int, NativeFunction], *arguments: Word |
     table = m.call(PyCapsule_GetPointer, m.address_of(_ARRAY_API), 0)
     result: Word = m.call(function, field(m, ADDRESS, table, 8 * index), *arguments)
     return result
+
+
+@contextmanager
+def holding_gil(m: Machine) -> Iterator[None]:
+    """Around code that needs the GIL, in a thread that may or may not have it."""
+    state = m.call(PyGILState_Ensure)
+    yield
+    m.call(PyGILState_Release, state)

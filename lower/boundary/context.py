@@ -50,9 +50,8 @@ def end_lease(m: Machine, context: Word) -> None:
     """Let go of a bit generator's lock, if one is held."""
     with m.when((lease := field(m, ADDRESS, context, LEASE)).differs(0), rarely=True):
         _forget_lease(m, context)
-        gil = m.call(capi.PyGILState_Ensure)
-        m.call(capi.Py_DecRef, lease)
-        m.call(capi.PyGILState_Release, gil)
+        with capi.holding_gil(m):
+            m.call(capi.Py_DecRef, lease)
 
 
 @routine(ADDRESS)

@@ -103,14 +103,13 @@ def may_be_limit(m: Machine) -> Word:
 @routine(ADDRESS, hot=True)
 def catch(m: Machine, slot: Word) -> None:
     """Clear the exception that is set, and make it the one being handled."""
-    gil = m.call(capi.PyGILState_Ensure)
-    kind, error, traceback = fetch_exception(m)
-    with m.when(m.load(ADDRESS, slot).equals(0)):
-        m.store(_handled_or_none(m), slot)
-    m.call(_set_handled, error)
-    for reference in (kind, error, traceback):
-        m.call(capi.Py_DecRef, reference)
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        kind, error, traceback = fetch_exception(m)
+        with m.when(m.load(ADDRESS, slot).equals(0)):
+            m.store(_handled_or_none(m), slot)
+        m.call(_set_handled, error)
+        for reference in (kind, error, traceback):
+            m.call(capi.Py_DecRef, reference)
 
 
 @routine(result=OWNER)
@@ -123,30 +122,26 @@ def held(m: Machine) -> Word:
 @routine(result=OWNER)
 def shared(m: Machine) -> Word:
     """The same for code that does not, or null if there is no memory."""
-    gil = m.call(capi.PyGILState_Ensure)
-    owner = owners.share(m, error := _handled_or_none(m))
-    m.call(capi.Py_DecRef, error)
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        owner = owners.share(m, error := _handled_or_none(m))
+        m.call(capi.Py_DecRef, error)
     return owner
 
 
 @routine(OWNER)
 def resume(m: Machine, error: Word) -> None:
     """Go back to handling the exception of an enclosing handler."""
-    gil = m.call(capi.PyGILState_Ensure)
-    m.call(_set_handled, owners.object_of(m, error))
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        m.call(_set_handled, owners.object_of(m, error))
 
 
 @routine(ADDRESS)
 def restore(m: Machine, slot: Word) -> None:
     """Go back to the caller's exception, if the function is handling one of its own."""
-    with m.when((error := m.load(ADDRESS, slot)).differs(0)):
-        gil = m.call(capi.PyGILState_Ensure)
+    with m.when((error := m.load(ADDRESS, slot)).differs(0)), capi.holding_gil(m):
         m.call(_set_handled, error)
         m.call(capi.Py_DecRef, error)
         m.store(error.like(0), slot)
-        m.call(capi.PyGILState_Release, gil)
 
 
 @routine(ADDRESS, result=OWNER)

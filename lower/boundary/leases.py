@@ -16,12 +16,11 @@ from typeinfer.types import ADDRESS, INT32
 @routine(ADDRESS, ADDRESS, result=INT32)
 def take_lease(m: Machine, context: Word, source: Word) -> Word:
     """Exchange the lease for one on a source's bit generator. Zero if an exception is set."""
-    gil = m.call(capi.PyGILState_Ensure)
-    end_lease(m, context)
-    lease = m.call(capi.PyObject_CallOneArg, m.address_of(lease_bit_generator), source)
-    with m.when(lease.differs(0)):
-        set_field(m, context, LEASE, lease)
-        set_field(m, context, LEASED, field(m, ADDRESS, lease, capi.TUPLE_ITEMS))
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        end_lease(m, context)
+        lease = m.call(capi.PyObject_CallOneArg, m.address_of(lease_bit_generator), source)
+        with m.when(lease.differs(0)):
+            set_field(m, context, LEASE, lease)
+            set_field(m, context, LEASED, field(m, ADDRESS, lease, capi.TUPLE_ITEMS))
     is_taken: Word = lease.differs(0)
     return is_taken.cast(INT32)

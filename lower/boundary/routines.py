@@ -30,20 +30,21 @@ def fetch_exception(m: Machine) -> list[Word]:
 @routine(ADDRESS, INT, INT, INT)
 def fail(m: Machine, table: Word, site: Word, a: Word, b: Word) -> None:
     """Set the exception that a `FailureTable` makes of this site and of any already set."""
-    gil = m.call(capi.PyGILState_Ensure)
-    kind, pending, traceback = fetch_exception(m)
-    given = pending.equals(0).select(m.address_of(None), pending)
-    error = m.call(capi.PyObject_CallFunction, table, capi.c_string(m, "LLLO"), site, a, b, given)
-    with m.when(error.differs(0)):
-        its_class = capi.field(m, ADDRESS, error, capi.TYPE)
-        with m.when(error.differs(pending)):
-            m.call(capi.PyErr_SetObject, its_class, error)
-        with m.when(error.equals(pending)):  # it keeps the context that it was raised in
-            given_up = (capi.new_reference(m, each) for each in (its_class, error))
-            m.call(capi.PyErr_Restore, *given_up, m.call(capi.PyException_GetTraceback, error))
-    for reference in (kind, pending, traceback, error):
-        m.call(capi.Py_DecRef, reference)
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        kind, pending, traceback = fetch_exception(m)
+        given = pending.equals(0).select(m.address_of(None), pending)
+        error = m.call(
+            capi.PyObject_CallFunction, table, capi.c_string(m, "LLLO"), site, a, b, given
+        )
+        with m.when(error.differs(0)):
+            its_class = capi.field(m, ADDRESS, error, capi.TYPE)
+            with m.when(error.differs(pending)):
+                m.call(capi.PyErr_SetObject, its_class, error)
+            with m.when(error.equals(pending)):  # it keeps the context that it was raised in
+                given_up = (capi.new_reference(m, each) for each in (its_class, error))
+                m.call(capi.PyErr_Restore, *given_up, m.call(capi.PyException_GetTraceback, error))
+        for reference in (kind, pending, traceback, error):
+            m.call(capi.Py_DecRef, reference)
 
 
 @routine(ADDRESS, result=INT32)
@@ -63,14 +64,13 @@ def poll(m: Machine, context: Word) -> Word:
 
 def let_python_run(m: Machine, context: Word, meanwhile: Callable[[], None] | None = None) -> Word:
     """Give up the GIL, at least for a moment, and run signal handlers. Not zero if one raised."""
-    gil = m.call(capi.PyGILState_Ensure)
-    m.call(pin, context)
-    thread = m.call(capi.PyEval_SaveThread)
-    if meanwhile:
-        meanwhile()
-    m.call(capi.PyEval_RestoreThread, thread)
-    status: Word = m.call(capi.PyErr_CheckSignals)
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        m.call(pin, context)
+        thread = m.call(capi.PyEval_SaveThread)
+        if meanwhile:
+            meanwhile()
+        m.call(capi.PyEval_RestoreThread, thread)
+        status: Word = m.call(capi.PyErr_CheckSignals)
     return status
 
 
@@ -100,18 +100,15 @@ def stack_limit(m: Machine, allowance: Word) -> Word:
     )
     floor = m.cell(m.call(_thread_specific, key))
     with m.when(floor.get().equals(0), rarely=True):
-        gil = m.call(capi.PyGILState_Ensure)
-        m.call(capi.Py_DecRef, m.call(capi.PyObject_CallNoArgs, m.address_of(record_floor)))
-        m.call(capi.PyGILState_Release, gil)
+        with capi.holding_gil(m):
+            m.call(capi.Py_DecRef, m.call(capi.PyObject_CallNoArgs, m.address_of(record_floor)))
         floor.set(m.call(_thread_specific, key))
     here = m.compute(Primitive.STACK_POINTER, ADDRESS).cast(INT)
     room = here - floor.get().cast(INT)
     share = ((room - kept) >> 1).at_least(LEAST_SHARE).at_most(MOST_SHARE).at_most(room)
     spare = share.at_least(room - reserve) - frames
-    with m.when(spare < 0, rarely=True):
-        gil = m.call(capi.PyGILState_Ensure)
+    with m.when(spare < 0, rarely=True), capi.holding_gil(m):
         m.call(capi.PyErr_SetObject, m.address_of(RecursionError), m.address_of(_STACK_IS_LOW))
-        m.call(capi.PyGILState_Release, gil)
     has_failed: Word = (spare < 0) | floor.get().equals(0)
     return has_failed.select(0, here - spare).cast(ADDRESS)
 

@@ -199,11 +199,10 @@ def _free(m: Machine, owner: Word) -> None:
     with m.when(is_destructible):
         m.call(_DESTRUCTOR, field(m, ADDRESS, owner, BLOCK), owner)
     with m.when(~is_destructible):
-        with m.when((pointer := field(m, ADDRESS, owner, OBJECT)).differs(0)):
-            gil = m.call(capi.PyGILState_Ensure)
+        pointer = field(m, ADDRESS, owner, OBJECT)
+        with m.when(pointer.differs(0)), capi.holding_gil(m):
             m.call(capi.Py_DecRef, field(m, ADDRESS, owner, _PIN))
             m.call(capi.Py_DecRef, pointer)
-            m.call(capi.PyGILState_Release, gil)
         m.call(capi.PyMem_RawFree, field(m, ADDRESS, owner, BLOCK))
 
 

@@ -90,18 +90,17 @@ def dismiss(m: Machine, seat: Fields, wait: Callable[[Callable[[], None]], None]
 def serve(m: Machine, seat: Fields, join: Callable[[Word], None]) -> None:
     """A helper's whole life. It has a thread state of its own, to hold what a chunk raises."""
     pool = Fields(m, Pool, seat_at(m, seat.address, -seat["number"]).address)
-    gil = m.call(capi.PyGILState_Ensure)
-    thread = m.call(capi.PyEval_SaveThread)
-    m.call(_release, seat["done"])
-    is_open = m.cell(m.constant(BOOL, True))
-    with m.while_(is_open.get, small=True):
-        is_invited = _spin(m, lambda: seat.watch("state").equals(INVITED))
-        with m.when(~is_invited), m.when(seat.exchange("state", IDLE, ASLEEP)):
-            m.call(_acquire, seat["alarm"], -1, 0)
-            is_open.set(pool.watch("is_closing").equals(0))
-        with m.when(seat.exchange("state", INVITED, WORKING)):
-            join(seat["team"])
-            with m.when(seat.update("state", lambda _: IDLE).equals(AWAITED)):
-                m.call(_release, seat["done"])
-    m.call(capi.PyEval_RestoreThread, thread)
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        thread = m.call(capi.PyEval_SaveThread)
+        m.call(_release, seat["done"])
+        is_open = m.cell(m.constant(BOOL, True))
+        with m.while_(is_open.get, small=True):
+            is_invited = _spin(m, lambda: seat.watch("state").equals(INVITED))
+            with m.when(~is_invited), m.when(seat.exchange("state", IDLE, ASLEEP)):
+                m.call(_acquire, seat["alarm"], -1, 0)
+                is_open.set(pool.watch("is_closing").equals(0))
+            with m.when(seat.exchange("state", INVITED, WORKING)):
+                join(seat["team"])
+                with m.when(seat.update("state", lambda _: IDLE).equals(AWAITED)):
+                    m.call(_release, seat["done"])
+        m.call(capi.PyEval_RestoreThread, thread)

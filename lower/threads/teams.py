@@ -96,11 +96,9 @@ def run_chunks(
     capi.set_field(m, context, MEMBER, outer)
 
     m.store(team["failed"].at_most(count - 1), last)
-    with m.when((error := team["error"]).differs(0), rarely=True):
-        gil = m.call(capi.PyGILState_Ensure)
+    with m.when((error := team["error"]).differs(0), rarely=True), capi.holding_gil(m):
         m.call(capi.PyErr_SetObject, capi.field(m, ADDRESS, error, capi.TYPE), error)
         m.call(capi.Py_DecRef, error)
-        m.call(capi.PyGILState_Release, gil)
     return error.equals(0).select(left.get() + leader["withheld"], -1)
 
 
@@ -153,15 +151,14 @@ def _run_shares(m: Machine, address: Word, own: Word, budget: Word) -> Word:
 def _note_failure(m: Machine, address: Word) -> None:
     """Clear the exception, and keep it if no earlier chunk has failed. The GIL keeps the order."""
     member, team = _member_and_team(m, address)
-    gil = m.call(capi.PyGILState_Ensure)
-    kind, error, traceback = fetch_exception(m)
-    chunk, dropped = member["chunk"], m.cell(error)
-    with m.when(chunk < team.update("failed", chunk.at_most)):
-        dropped.set(team["error"])
-        team["error"] = error
-    for reference in (kind, traceback, dropped.get()):
-        m.call(capi.Py_DecRef, reference)
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        kind, error, traceback = fetch_exception(m)
+        chunk, dropped = member["chunk"], m.cell(error)
+        with m.when(chunk < team.update("failed", chunk.at_most)):
+            dropped.set(team["error"])
+            team["error"] = error
+        for reference in (kind, traceback, dropped.get()):
+            m.call(capi.Py_DecRef, reference)
 
 
 # Polling
@@ -171,10 +168,8 @@ def _note_failure(m: Machine, address: Word) -> None:
 def _helper_polls(m: Machine, address: Word) -> Word:
     """Cancel the chunk if an earlier one has failed, with an exception that nobody will see."""
     member, team = _member_and_team(m, address)
-    with m.when(is_cancelled := team.watch("failed") < member["chunk"]):
-        gil = m.call(capi.PyGILState_Ensure)
+    with m.when(is_cancelled := team.watch("failed") < member["chunk"]), capi.holding_gil(m):
         m.call(capi.PyErr_SetObject, m.address_of(GeneratorExit), m.address_of(None))
-        m.call(capi.PyGILState_Release, gil)
     return is_cancelled.cast(INT32)
 
 
@@ -202,10 +197,9 @@ def _gather(m: Machine, address: Word) -> Word:
     with m.when(threads.watch("size").differs(1)), m.when(pool.reserve(m, threads.address)):
         m.call(pin, leader["context"])
         with m.when(threads.watch("size").equals(0), rarely=True):
-            gil = m.call(capi.PyGILState_Ensure)
-            given = m.address_of(start_threads), capi.c_string(m, "L"), m.address_of(_serve)
-            m.call(capi.Py_DecRef, result := m.call(capi.PyObject_CallFunction, *given))
-            m.call(capi.PyGILState_Release, gil)
+            with capi.holding_gil(m):
+                given = m.address_of(start_threads), capi.c_string(m, "L"), m.address_of(_serve)
+                m.call(capi.Py_DecRef, result := m.call(capi.PyObject_CallFunction, *given))
             status.set(result.equals(0).cast(INT32))
         first, remaining = team["next"], team["count"] - team["next"]
         # A leader that has begun is in the middle of a chunk, and can do with an empty share.

@@ -15,9 +15,9 @@ from cfg.ir.values import Operand
 from hoopl import First, Forward, Label, Last, Lattice, Loop, Summaries, loop_nest
 from hoopl.lattices import Map, MapOf
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.calls import Signature, invocation_of
 from typeinfer.ir.effects import ANYTHING, NO_OPERANDS, PURE, Effects, Positions, union
 from typeinfer.ir.operation import applied, effects_of
-from typeinfer.ir.table import Signature, invocation_of
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.machine.records import holds_owner
 from typeinfer.types import Array, Type, type_of

@@ -13,8 +13,8 @@ from cfg import Assign, Branch, Var
 from hoopl import Label
 from hoopl._tuples import NamedTuple
 from typeinfer.inference.environment import Environment
+from typeinfer.ir.calls import Dispatch
 from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import Dispatch
 from typeinfer.types import BOOL, NEVER, OBJECT, Type, Union
 from typeinfer.types.facts import UNBOUND, Atom, fact_of_atom
 from typeinfer.types.joins import StrictTypes

@@ -9,10 +9,10 @@ from collections import Counter, deque
 from typing import Any
 
 from cfg.ir import intrinsics
+from typeinfer.ir.calls import Dispatch
 from typeinfer.ir.effects import Memory
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.ir.table import Dispatch
 from typeinfer.legality import legal
 from typeinfer.machine.checks import Check, Index
 from typeinfer.types import NONE, Cursor, Object, Scalar, Slice, Type, leaves

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from cfg import Instruction
 from hoopl import Label, Loop
+from typeinfer.ir.calls import Invocation
 from typeinfer.ir.hints import Bounded
 from typeinfer.ir.operation import Operation, applied
-from typeinfer.ir.table import Invocation
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.types import Scalar
 

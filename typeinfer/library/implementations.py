@@ -14,9 +14,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from cfg import interpret
 from hoopl._frozen import evolve
+from typeinfer.ir.calls import LibraryCall, Source, origin_of
 from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import LibraryCall, Request, Source, Table, Unsupported, origin_of
+from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.library.python.calls import bind
 from typeinfer.library.python.forwarding import picked_data, picked_facts, picked_values
 from typeinfer.machine import Datum, Machine, Record

@@ -3,9 +3,10 @@
 from cfg import FunctionGraph, Instruction
 from hoopl import Fuel
 from hoopl._frozen import evolve
+from typeinfer.ir.calls import has_body_to_inline, invocation_of
 from typeinfer.ir.effects import Memory
 from typeinfer.ir.operation import applied, with_operation
-from typeinfer.ir.table import Callees, has_body_to_inline, invocation_of
+from typeinfer.ir.table import Callees
 from typeinfer.machine import Check
 
 CALLEE_ERROR = Check("callee", Exception)

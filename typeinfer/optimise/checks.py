@@ -11,8 +11,8 @@ from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.lattice import UNREACHED, RangeLattice, Ranges
 from typeinfer.analysis.ranges.transfer import exact_result, operand_ranges, transfer
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.calls import Dispatch, on_payloads
 from typeinfer.ir.operation import Apply, applied
-from typeinfer.ir.table import Dispatch, on_payloads
 from typeinfer.legality import legal
 from typeinfer.library.python.ranges import COUNTING_DOWN, COUNTING_UP
 from typeinfer.machine import Check

@@ -16,10 +16,10 @@ from cfg import Assign, Const, FunctionGraph, Goto, Instruction, Var, live_varia
 from hoopl import Fuel, Graph, Label, reverse_postorder
 from hoopl.graphs.traversal import predecessors
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.calls import invocation_of
 from typeinfer.ir.effects import Memory
 from typeinfer.ir.fusible import deferred, fusible_in
 from typeinfer.ir.operation import applied, effects_of, with_operation
-from typeinfer.ir.table import invocation_of
 from typeinfer.legality import legal
 from typeinfer.machine.checks import ANY_ERROR, POLL
 from typeinfer.machine.records import holds_owner

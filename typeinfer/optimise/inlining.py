@@ -11,8 +11,9 @@ from hoopl import Graph, Label, loop_nest
 from hoopl._frozen import evolve
 from hoopl.graphs.graph import AnyGraph
 from typeinfer.inference.environment import Environment
+from typeinfer.ir.calls import Invocation
 from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import Context, Invocation
+from typeinfer.ir.table import Context
 from typeinfer.legality import legal
 from typeinfer.types import NEVER
 

@@ -7,8 +7,9 @@ from cfg import Assign, Const, FunctionGraph, Instruction, Perform
 from cfg.ir.control import Attempt
 from hoopl import Fuel, Graph, loop_nest
 from hoopl.graphs.graph import AnyGraph
+from typeinfer.ir.calls import Invocation, Signature, invocation_of
 from typeinfer.ir.operation import applied
-from typeinfer.ir.table import Context, Invocation, Signature, invocation_of
+from typeinfer.ir.table import Context
 from typeinfer.legality import legal
 from typeinfer.optimise.combined import Inference, infer
 from typeinfer.optimise.inlining import can_be_copied, copy_of

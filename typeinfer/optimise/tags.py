@@ -22,6 +22,7 @@ from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Perform, Retu
 from cfg.ir.nodes import is_hidden
 from cfg.ir.values import Value
 from hoopl import Fuel, Graph
+from typeinfer.ir.calls import Dispatch
 from typeinfer.ir.conversions import (
     KEEPS_ZERO,
     TAG,
@@ -33,7 +34,6 @@ from typeinfer.ir.conversions import (
     tag_name,
 )
 from typeinfer.ir.operation import Apply, Operation, applied
-from typeinfer.ir.table import Dispatch
 from typeinfer.legality import legal
 from typeinfer.machine import Datum, Machine, Record, Word
 from typeinfer.types import INT, Scalar, Type, Union, untagged

@@ -34,9 +34,9 @@ from hooplc.compiling.program import Program
 from hooplc.debugging.bisecting.plans import Departure
 from hooplc.dispatch.binding import forwarder
 from hooplc.dispatch.options import Options
+from typeinfer.ir.calls import Signature
 from typeinfer.ir.conversions import is_conversion
 from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import Signature
 from typeinfer.library.python.calls import passed, python_function
 from typeinfer.types import INT, Type, UnsupportedValue, argument_type, type_of
 from typeinfer.types.model import COMPLEX_POWER, INT_OVERFLOW, NEGATIVE_POWER

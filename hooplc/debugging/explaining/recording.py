@@ -18,7 +18,7 @@ from hooplc.debugging.subjects import Subject, as_jit_compiles
 from lower.llvm import codegen
 from lower.module import Module
 from lower.ssa.fuel import STAGE as LOWERING
-from typeinfer.ir.table import Outlined, Signature, invocation_of
+from typeinfer.ir.calls import Outlined, Signature, invocation_of
 from typeinfer.legality import Remark
 from typeinfer.types import Type
 

@@ -10,8 +10,8 @@ from hoopl import HooplError, Label, Result
 from hoopl.page.wording import fact_text
 from hooplc.debugging.describing import environment_in, known_of, span_of
 from hooplc.debugging.explaining.recording import Recording, Step
+from typeinfer.ir.calls import Signature
 from typeinfer.ir.conversions import keeps_tag, without_conversions
-from typeinfer.ir.table import Signature
 from typeinfer.types.facts import Fact
 
 

@@ -12,7 +12,7 @@ from hooplc.debugging.explaining.recording import Recording, Step
 from hooplc.debugging.explaining.solutions import block_facts, joins_of, typed_step
 from hooplc.debugging.explaining.sources import Source, sources_of
 from hooplc.debugging.explaining.study import Study
-from typeinfer.ir.table import Signature
+from typeinfer.ir.calls import Signature
 
 _WIDEST_CELL = 56
 _WIDEST_FINDING = 98

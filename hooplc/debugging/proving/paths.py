@@ -15,8 +15,9 @@ from hoopl import Label, O
 from hoopl.graphs.graph import AnyGraph, label_of
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import typed
+from typeinfer.ir.calls import Invocation
 from typeinfer.ir.operation import Apply
-from typeinfer.ir.table import AlwaysRaises, Context, Invocation, Unsupported
+from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
 from typeinfer.machine.evaluator import Unmodelled
 from typeinfer.types.facts import UNBOUND, Fact, fact_of_constant
 

@@ -8,8 +8,8 @@ import pytest
 import hooplc
 from hooplc.extend import PIPELINE, Stage
 from tests.typeinfer.snippets import define
+from typeinfer.ir.calls import invocation_of
 from typeinfer.ir.operation import effects_of
-from typeinfer.ir.table import invocation_of
 from typeinfer.optimise import inlining
 
 SHARED = np.zeros(3)

@@ -12,7 +12,7 @@ from tests.support import assert_same_as_cpython
 from tests.typeinfer.marks import marked
 from tests.typeinfer.snippets import define, refusal
 from typeinfer import type_of
-from typeinfer.ir.table import Signature
+from typeinfer.ir.calls import Signature
 
 
 @marked(1)

@@ -40,9 +40,9 @@ from typeinfer.analysis.loops.unknowns import Unknowns
 from typeinfer.analysis.loops.values import fits_int
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.bodies import Body
+from typeinfer.ir.calls import Invocation, LibraryCall, Signature, origin_of
 from typeinfer.ir.effects import ANYTHING, Effects, Memory
 from typeinfer.ir.operation import effects_of
-from typeinfer.ir.table import Invocation, LibraryCall, Signature, origin_of
 from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.machine.checks import ANY_ERROR
 from typeinfer.machine.records import holds_owner

@@ -16,9 +16,9 @@ from typeinfer.analysis.ranges.lattice import (
     Shape,
 )
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.calls import on_payloads
 from typeinfer.ir.lists import LENGTH, LONGEST, is_length, may_shorten
 from typeinfer.ir.operation import Apply, applied
-from typeinfer.ir.table import on_payloads
 from typeinfer.types import INT, Array, Scalar, Type, type_of
 
 

@@ -7,8 +7,9 @@ from cfg import Const
 from cfg.ir import intrinsics, protocols
 from hoopl._classes import attribute_names, is_class_variable, is_field
 from hoopl._reads import class_member, guard_key, inherited_member, is_frozen, read
+from typeinfer.ir.calls import Source
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Source, Table
+from typeinfer.ir.table import Request, Table
 from typeinfer.library.instances.construction import dataclass_of, initialise_dataclass
 from typeinfer.library.instances.members import compilable, interpreted, member, plain_class
 from typeinfer.library.instances.written import call_written, passed_on

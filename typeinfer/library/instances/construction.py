@@ -9,9 +9,10 @@ from cfg import Const
 from cfg.ir.values import is_named_tuple
 from hoopl._classes import is_plain_class, is_users_class
 from hoopl._reads import class_member, dataclass_fields, read
+from typeinfer.ir.calls import Source
 from typeinfer.ir.effects import ALLOCATES
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import AlwaysRaises, Request, Source, Table
+from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.instances.members import compilable, is_generated, member
 from typeinfer.library.instances.written import call_written, constants, passed_on
 from typeinfer.library.objects.dynamic import dynamic

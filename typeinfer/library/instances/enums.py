@@ -11,9 +11,10 @@ from cfg import Const
 from cfg.ir.intrinsics import attribute, get_item, set_item
 from cfg.ir.values import BINARY, IN_PLACE
 from hoopl._reads import class_member, distinct_guard_keys, read, values_of_members
+from typeinfer.ir.calls import Source
 from typeinfer.ir.effects import ANYTHING, Effect
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Source, Table
+from typeinfer.ir.table import Request, Table
 from typeinfer.library.instances.members import own_class
 from typeinfer.library.instances.written import call_written, constants, passed_on
 from typeinfer.library.objects.dynamic import dynamic

@@ -11,8 +11,9 @@ from typing import Any
 from cfg import Const
 from cfg.ir import intrinsics
 from cfg.ir.values import BINARY, IN_PLACE
+from typeinfer.ir.calls import Source
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Source, Table, Unsupported
+from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.library.instances.members import (
     compilable,
     interpreted,

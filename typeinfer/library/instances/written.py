@@ -11,8 +11,9 @@ from zlib import crc32
 
 from cfg import Const
 from hoopl._frames import WRITTEN
+from typeinfer.ir.calls import Source
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Source
+from typeinfer.ir.table import Request
 from typeinfer.library.python.forwarding import forwarded
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from cfg import Const
 from cfg.ir.intrinsics import get_item, set_item
 from cfg.ir.values import BINARY, IN_PLACE
+from typeinfer.ir.calls import Source
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Source
+from typeinfer.ir.table import Request
 from typeinfer.library.delegation.purity import is_for_numpy
 from typeinfer.library.implementations import library_call
 from typeinfer.library.numpy import table as expansions

@@ -16,9 +16,9 @@ from hoopl._frozen import evolve
 from hoopl.graphs.traversal import loops_within
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.bodies import Body
+from typeinfer.ir.calls import LibraryCall, invocation_of
 from typeinfer.ir.fusible import Fusible, deferred, fusible_in
 from typeinfer.ir.operation import Operation, applied, with_operation
-from typeinfer.ir.table import LibraryCall, invocation_of
 from typeinfer.legality import legal
 from typeinfer.library.implementations import inlined
 from typeinfer.library.numpy.traversal.expressions import Expression

@@ -16,9 +16,10 @@ from cfg.interpreter import Activation
 from cfg.ir.intrinsics import Member, call_spread
 from hoopl._frozen import evolve
 from hoopl._reads import class_member, default_of, has_own, read
+from typeinfer.ir.calls import Invocation, Source
 from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import AlwaysRaises, Invocation, Request, Source, Table, Unsupported
+from typeinfer.ir.table import AlwaysRaises, Request, Table, Unsupported
 from typeinfer.library.python.forwarding import forwarded, forwarded_call
 from typeinfer.library.python.tuples import rearrangement
 from typeinfer.machine import Datum, Machine, Record, convert

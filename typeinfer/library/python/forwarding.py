@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from cfg import Const
+from typeinfer.ir.calls import Invocation, LibraryCall, Source, origin_of
 from typeinfer.ir.operation import Operation, checks_of
-from typeinfer.ir.table import Invocation, LibraryCall, Request, Source, origin_of
+from typeinfer.ir.table import Request
 from typeinfer.machine import Datum, Machine
 from typeinfer.types import Scalar, Static, Type
 from typeinfer.types.facts import Fact, fact_of_constant

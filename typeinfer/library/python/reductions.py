@@ -12,9 +12,10 @@ from typing import Any
 from cfg import Const
 from cfg.ir import intrinsics
 from hoopl._frozen import evolve
+from typeinfer.ir.calls import Dispatch
 from typeinfer.ir.effects import ALLOCATES, Effect, in_bulk
 from typeinfer.ir.operation import Operation, checks_of
-from typeinfer.ir.table import AlwaysRaises, Dispatch, Request, Table
+from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.python.tuples import is_sequence
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import DOMAIN, OVERFLOW

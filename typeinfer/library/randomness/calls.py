@@ -10,9 +10,10 @@ from cfg import Const
 from cfg.ir.intrinsics import Member
 from hoopl._frozen import evolve
 from hoopl._reads import global_named, read
+from typeinfer.ir.calls import Source
 from typeinfer.ir.effects import ALLOCATES, ANYTHING, DRAWS, Effects, on_items
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Source, Unsupported
+from typeinfer.ir.table import Request, Unsupported
 from typeinfer.library.implementations import library_call
 from typeinfer.library.objects.dynamic import dynamic
 from typeinfer.library.objects.items import as_item, class_of, gives, gives_item, is_empty, items_of

@@ -13,8 +13,9 @@ from math import prod
 from typing import Any, TypeAlias, cast
 
 from cfg.ir import intrinsics
+from typeinfer.ir.calls import Dispatch, has_body_to_inline
 from typeinfer.ir.operation import Operation, checks_of
-from typeinfer.ir.table import AlwaysRaises, Dispatch, Request, Unsupported, has_body_to_inline
+from typeinfer.ir.table import AlwaysRaises, Request, Unsupported
 from typeinfer.library.python.forwarding import forwarded, resolved
 from typeinfer.library.unions.uniform import uniform_operation
 from typeinfer.machine import Check, Datum, Machine, convert

@@ -5,9 +5,10 @@ from functools import cached_property, reduce
 from typing import Any
 
 from cfg import interpret
+from typeinfer.ir.calls import Invocation, Signature
 from typeinfer.ir.effects import Effects, Memory
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Callees, Invocation, Signature
+from typeinfer.ir.table import Callees
 from typeinfer.machine import Datum, Machine, Record, Word
 from typeinfer.machine.checks import OVERFLOW, POLL
 from typeinfer.machine.records import assemble, word_types, words_of

@@ -26,9 +26,10 @@ from typeinfer.analysis.loops.footprints import Footprints, raising_blocks
 from typeinfer.analysis.loops.terms import Entry, Term
 from typeinfer.ir import opcodes as op
 from typeinfer.ir import schedule
+from typeinfer.ir.calls import Outlined, Signature
 from typeinfer.ir.hints import asks_for_threads
 from typeinfer.ir.operation import Apply, Operation, with_operation
-from typeinfer.ir.table import Context, Outlined, Signature
+from typeinfer.ir.table import Context
 from typeinfer.legality import legal, prefer, require
 from typeinfer.machine import Machine, Word
 from typeinfer.optimise.loops.cutting import add_tail, compare, drop_exits

@@ -8,8 +8,8 @@ from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import HIGH, Bounds, Unbounded
 from typeinfer.analysis.loops.description import Description
 from typeinfer.analysis.loops.terms import ZERO, Term, maximum
+from typeinfer.ir.calls import invocation_of
 from typeinfer.ir.operation import effects_of
-from typeinfer.ir.table import invocation_of
 from typeinfer.ir.work import work_of
 
 _CALL_OF_LIBM = 200

@@ -15,8 +15,8 @@ from hooplc.debugging.describing import span_of
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import line_of_while
 from typeinfer.analysis.loops.info import LoopInfo
+from typeinfer.ir.calls import Outlined
 from typeinfer.ir.operation import applied
-from typeinfer.ir.table import Outlined
 from typeinfer.types import Array
 
 K = TypeVar("K", bound=Hashable)

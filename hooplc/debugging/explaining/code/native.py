@@ -12,7 +12,7 @@ from lower.module import Module
 from lower.runtime.failures import Failure, FailureTable
 from lower.ssa.ir import Block, Edge, Function, Instruction
 from lower.ssa.loops import hot_blocks
-from typeinfer.ir.table import Outlined, Signature
+from typeinfer.ir.calls import Outlined, Signature
 from typeinfer.machine import NativeFunction
 from typeinfer.machine.primitives import Primitive
 

@@ -8,7 +8,7 @@ from hooplc.debugging.explaining.code.copies import Origin
 from hooplc.debugging.explaining.code.native import Native
 from hooplc.debugging.explaining.code.optimised import Optimised, OptimisedBlock, Row
 from lower.ssa.ir import Block, Jump
-from typeinfer.ir.table import Signature
+from typeinfer.ir.calls import Signature
 
 _VECTOR = re.compile(r"<(?:vscale x )?(\d+) x (?!i1>)")
 _SHUFFLING = re.compile(r"= (phi|insertelement|extractelement|shufflevector) ")

@@ -23,10 +23,10 @@ from hooplc.debugging.explaining.solutions import typed_step
 from hooplc.debugging.explaining.syntax import excerpt
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.calls import Invocation
 from typeinfer.ir.lists import LENGTH
 from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.ir.table import Invocation
 from typeinfer.library.numpy.traversal.memory import TOO_BIG
 from typeinfer.library.plain.streaming import NATIVE_ERROR
 from typeinfer.machine import Check, checks

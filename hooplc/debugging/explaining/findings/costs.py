@@ -15,9 +15,9 @@ from lower.containers.cells import Escape
 from lower.memory import owners
 from lower.ssa import ir
 from lower.ssa.loops import hot_blocks
+from typeinfer.ir.calls import Signature, callees_of
 from typeinfer.ir.operation import Operation, applied
 from typeinfer.ir.python_calls import PythonCall
-from typeinfer.ir.table import Signature, callees_of
 from typeinfer.machine import NativeFunction
 from typeinfer.machine.primitives import Primitive
 from typeinfer.optimise.fusion import Uses

@@ -8,7 +8,7 @@ from cfg import Span
 from hoopl._phrases import counted
 from hooplc.debugging.explaining.recording import Recording
 from hooplc.debugging.explaining.syntax import excerpt, is_generated
-from typeinfer.ir.table import Signature
+from typeinfer.ir.calls import Signature
 
 Tone = Literal["good", "plain", "warn", "bad"]
 

@@ -14,7 +14,7 @@ from hooplc.debugging.explaining.findings.finding import Finding
 from hooplc.debugging.explaining.recording import Recording, Step
 from hooplc.debugging.explaining.solutions import typed_step
 from hooplc.debugging.explaining.syntax import excerpt
-from typeinfer.ir.table import Signature
+from typeinfer.ir.calls import Signature
 
 _THREAD_LOOP, _THREAD_ARRAY = "thread_loop", "thread_array"
 _HIDDEN = re.compile(r"[$%](?:\w+\d\.[$%]?)?(\w+)")

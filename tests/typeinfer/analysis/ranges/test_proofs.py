@@ -26,7 +26,8 @@ from typeinfer.analysis.ranges.bounds import Range
 from typeinfer.analysis.ranges.claims import claims
 from typeinfer.analysis.ranges.lattice import UNREACHED
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.table import Context, invocation_of
+from typeinfer.ir.calls import invocation_of
+from typeinfer.ir.table import Context
 from typeinfer.library.standard import standard_table
 from typeinfer.machine.evaluator import Unmodelled
 from typeinfer.types import Scalar

@@ -75,6 +75,11 @@ def test_a_power_that_is_left_alone(statement):
     assert_agrees(source, CASES[::7], fires=False)
 
 
+def test_a_negative_factor_turns_an_interval_round():
+    cases = [([[x, y]], 0.0) for x in CLOSE_CALLS[:20] for y in CLOSE_CALLS[:20]]
+    assert_agrees(LOOP.format(kind="float", statement="t = x ** 2 * -1.0 + y ** 2"), cases)
+
+
 def test_a_comparison_is_not_sure_if_one_end_is_nan():
     cases = [([[x, sys.float_info.max / (x * x)]], 0.0) for x in CLOSE_CALLS]
     statement = "t += float(x ** 2 * y * 0.0 > -1.0)"

@@ -95,7 +95,8 @@ def check(seed, **options):
     compiled, source = hooplc.jit(define(text), verify=True, **options), random.Random(seed)
     for _ in range(15):
         case = arguments(source)
-        fault = difference(*(outcome(f, fresh(case)) for f in (compiled, reference)))
+        got, want = (outcome(f, fresh(case)) for f in (compiled, reference))
+        fault = difference(got, want, exact_arrays=True)
         assert not fault, f"{text}\n{case}: {fault}"
 
 

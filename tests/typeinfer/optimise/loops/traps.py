@@ -49,7 +49,7 @@ def assert_avoids(source, *arguments, natively=False):
     want = outcome(in_sixty_four_bits(source), fresh(arguments))
     for backend in ["interpreter", "llvm"][: 1 + natively]:
         compiled = hooplc.jit(define(source), backend=backend, verify=True)
-        assert not difference(outcome(compiled, fresh(arguments)), want)
+        assert not difference(outcome(compiled, fresh(arguments)), want, exact_arrays=True)
 
 
 def spoilt(value, at=45, size=70):
@@ -77,7 +77,8 @@ def fires(rule, *cases):
             ways = [(compiled, case) for case in cases]
             ways.append((lambda *given: interpret(compilation.graph, given), cases[0]))
             for way, case in ways:
-                fault = difference(*(outcome(each, fresh(case)) for each in (way, reference)))
+                got, want = (outcome(each, fresh(case)) for each in (way, reference))
+                fault = difference(got, want, exact_arrays=True)
                 assert not fault, f"on {case!r}: {fault}"
 
         return test

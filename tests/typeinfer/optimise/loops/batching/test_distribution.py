@@ -34,9 +34,7 @@ def assert_agrees(lines, *cases, fires, backend="llvm"):
     assert ("batch_calls" in rules) == fires
     for make in cases:
         got, want = (outcome(f, make()) for f in (compiled, function))
-        assert not difference(
-            *((result, [e.tolist() for e in kept]) for result, kept in (got, want))
-        )
+        assert not difference(got, want, exact_arrays=True)
 
 
 @pytest.mark.parametrize(

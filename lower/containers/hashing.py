@@ -151,6 +151,13 @@ class HashTable(Buffer):
         m.call(_unlink, self.owner, hashed.cast(INT) << 32 | position)
         return key, value
 
+    def remove_last(self) -> tuple[Datum, Datum]:
+        """Take out the last entry. The next one gets its position, as in CPython."""
+        self.trim()
+        removed = self.remove(last := self.length - 1)
+        self.set_number(LENGTH, last)
+        return removed
+
     def trim(self) -> None:
         """Forget the removed entries at the end."""
         m = self.m

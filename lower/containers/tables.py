@@ -305,8 +305,7 @@ def pop(call: Call, table: Entries, key: Datum, default: Datum | None = None) ->
 def pop_last(call: Call, table: Entries) -> Datum:
     """`table.popitem()` and `items.pop()`."""
     call.fail_like(table.size.equals(0), partial(call.function, table.kind.python_class()))
-    table.trim()
-    key, value = table.remove(table.length - 1)
+    key, value = table.remove_last()
     pair = Record(Tuple((key.type, value.type)), (key, value))
     return taken(call.m, key if table.kind.python_class is set else pair)
 

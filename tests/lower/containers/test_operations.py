@@ -147,3 +147,14 @@ def test_unboxed_code_comes_back_from_the_cache(folder):
     first, second = (folder.output_of(script).strip() for _ in range(2))
     assert first == "([0, 1, 4], Counter({4: 4, 1: 3, 0: 2})) True"
     assert second == first.replace("True", "False")
+
+
+def test_a_loop_does_not_meet_the_entry_that_replaces_a_popped_one():
+    def renew(n):
+        table, seen = {key: -key for key in range(n)}, []
+        for key in table:
+            seen.append(key)
+            table[key + 10] = table.popitem()[1]
+        return seen
+
+    assert_same(renew, (1,), (2,))

@@ -8,8 +8,8 @@ A tag that a loop sets only on some paths keeps its branches from becoming selec
 from being vectorised. But once such a tag is 0 it stays so, and the rest of the loop can drop it.
 """
 
-from cfg import Assign, Const, Goto, Instruction, Var
-from hoopl import Loop
+from cfg import Assign, Branch, Const, Goto, Instruction, Var
+from hoopl import Label, Loop
 from typeinfer.ir.conversions import KEEPS_ZERO, is_tag
 from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import applied
@@ -35,11 +35,17 @@ def peel_for_tags(editor: Editor, loop: Loop) -> None:
     zeros = [Assign(name, Const(0), span=span) for name in sorted(settling)]
     editor.draw("peel_for_tags", blocks[head][-1], zeros, f"{', '.join(carried)} stays 0")
     entries, cold = editor.entries(loop), editor.copy(loop.labels)
-    test = editor.block("settled", *zeros, Goto(head, span=span))
-    for name in carried:
-        test = editor.block("tagged", Unlikely(Var(name), cold[head], test, span=span))
-    editor.redirect(entries, head, test)
-    editor.redirect(cold.values(), cold[head], test)
+    settled = editor.block("settled", *zeros, Goto(head, span=span))
+
+    def while_tagged(branch: type[Branch]) -> Label:
+        test = settled
+        for name in carried:
+            test = editor.block("tagged", branch(Var(name), cold[head], test, span=span))
+        return test
+
+    # With a test of its own, the copy is wholly cold, and no later pass spends time on it.
+    editor.redirect(cold.values(), cold[head], while_tagged(Branch))
+    editor.redirect(entries, head, while_tagged(Unlikely))
     for label in loop.labels:
         editor.add([node for node in blocks[label] if settling.isdisjoint(node.writes())])
 

@@ -27,3 +27,9 @@ def test_only_a_tag_that_settles_is_peeled(step, is_peeled):
     rewrites = hooplc.jit(function, backend="interpreter").compile_for(np.ones(3)).rewrites
     assert any(each.rule == "peel_for_tags" for each in rewrites) == is_peeled
     assert_same_as_cpython(function, *[(np.array([*items, 0.0])[:-1],) for items in ITEMS])
+
+
+def test_the_peeled_copy_is_left_to_no_other_rule():
+    function = define("def run(a):\n t = 0.0\n for x in a:\n  t = max(t, x)\n return t")
+    rules = [each.rule for each in hooplc.jit(function).compile_for(np.ones(3)).rewrites]
+    assert rules.count("peel_for_tags") == rules.count("vectorise_search") == 1

@@ -1,5 +1,7 @@
 """What the user reads when a function is refused."""
 
+from __future__ import annotations
+
 import linecache
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby

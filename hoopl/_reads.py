@@ -5,6 +5,8 @@ whatever can differ between two processes must be fetched through `read`, in eve
 uses it. This module lives apart from the compiler, which a hit in the cache does not load.
 """
 
+from __future__ import annotations
+
 import builtins
 import sys
 from array import array

@@ -1,5 +1,7 @@
 """Calls: of functions and methods, and of the intrinsics that stand for syntax."""
 
+from __future__ import annotations
+
 import ast
 import operator
 import sys

@@ -1,5 +1,7 @@
 """What becomes of each node of the front end's graph."""
 
+from __future__ import annotations
+
 import sys
 from types import ModuleType
 from typing import Any, cast

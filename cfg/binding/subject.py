@@ -1,5 +1,7 @@
 """A live function's blocks as the front end made them, with who writes and reads each variable."""
 
+from __future__ import annotations
+
 import ast
 from collections import defaultdict
 from collections.abc import Sequence
@@ -28,7 +30,7 @@ class Subject:
         names: Names,
         scope: Scope,
         unit: Unit,
-        outer: "Subject | None",
+        outer: Subject | None,
         tested: Sequence[ast.expr] = (),
     ) -> None:
         self.names, self.scope, self.outer = names, scope, outer
@@ -59,7 +61,7 @@ class Subject:
                 self.readers[value.place.name].append(position)
 
     @staticmethod
-    def of(function: FunctionType | LocalFunction) -> "Subject":
+    def of(function: FunctionType | LocalFunction) -> Subject:
         """Raises `CompileError` if the source is missing, has changed or is beyond the limits."""
         names = Names(function)
         tree, code, _, class_name, optimize = names.source
@@ -109,11 +111,11 @@ class Subject:
                     found[name] = value
         return found
 
-    def inner(self, definition: Definition, tested: Sequence[ast.expr] = ()) -> "Subject":
+    def inner(self, definition: Definition, tested: Sequence[ast.expr] = ()) -> Subject:
         """The code of a function that is made here."""
         return Subject(self.names, self.scopes[definition], self.code.unit, self, tested)
 
-    def owner(self, cell: str) -> "tuple[Subject | None, str]":
+    def owner(self, cell: str) -> tuple[Subject | None, str]:
         """Whose variable a cell is, and what it is called there. None is outside the function."""
         if cell not in self.scope.closure:
             return self, cell

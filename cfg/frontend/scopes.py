@@ -1,5 +1,7 @@
 """Where each name lives, by Python's rules of scope, found from the syntax alone."""
 
+from __future__ import annotations
+
 import ast
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -47,7 +49,7 @@ class Scope:
     belong to the `frame` around them. Each other scope is its own frame, and has a graph.
     """
 
-    def __init__(self, kind: Kind, syntax: Any, name: str, parent: "Scope | None") -> None:
+    def __init__(self, kind: Kind, syntax: Any, name: str, parent: Scope | None) -> None:
         self.kind, self.syntax, self.name, self.parent = kind, syntax, name, parent
         is_inlined = kind in ("comprehension", "type parameters")
         self.frame: Scope = parent.frame if parent and is_inlined else self
@@ -92,7 +94,7 @@ class Scope:
         if name not in self.bound:
             self.bound[name] = name if self.frame is self else fresh_name(name, self.frame.renamed)
 
-    def open(self, kind: Kind, key: object, syntax: Any, name: str = "") -> "Scope":
+    def open(self, kind: Kind, key: object, syntax: Any, name: str = "") -> Scope:
         """A new scope directly inside this one, which `inner[key]` finds."""
         scope = self.inner[key] = Scope(kind, syntax, name, self)
         frame = self.frame
@@ -102,7 +104,7 @@ class Scope:
             scope.qualname = f"{frame.qualname}{joint}{name}"
         return scope
 
-    def frames(self) -> "Iterator[Scope]":
+    def frames(self) -> Iterator[Scope]:
         """The scopes directly inside this one that have graphs of their own."""
         for scope in self.inner.values():
             if scope.frame is scope:

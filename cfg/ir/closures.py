@@ -1,5 +1,7 @@
 """Nested functions, lifted out: what one reads of its surroundings becomes extra parameters."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import CellType, CodeType, FunctionType

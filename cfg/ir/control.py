@@ -1,5 +1,7 @@
 """Exceptions and suspension: the ways in which control leaves the straight path."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 

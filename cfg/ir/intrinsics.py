@@ -4,6 +4,8 @@ The front end calls these from the graph, the interpreter runs them as they are,
 inference specialises them like any other function.
 """
 
+from __future__ import annotations
+
 import math
 import operator
 import sys
@@ -147,7 +149,7 @@ class Stream:
         self.item = next(self.iterator, self)
         return self.item is not self
 
-    def __add__(self, _step: int) -> "Stream":
+    def __add__(self, _step: int) -> Stream:
         return self
 
     __sub__ = __add__
@@ -348,7 +350,7 @@ class Member:
         member = getattr(owner, self.name)
         return member(*arguments, **keywords) if self.is_method else member
 
-    def __reduce__(self) -> tuple[Callable[[str], "Member"], tuple[str]]:
+    def __reduce__(self) -> tuple[Callable[[str], Member], tuple[str]]:
         return (method if self.is_method else attribute), (self.name,)
 
 

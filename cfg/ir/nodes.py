@@ -1,5 +1,7 @@
 """The nodes of a function's graph. Each does one thing, and says what it reads and writes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 

@@ -4,6 +4,8 @@ Where an error is due, CPython's own statement is made to raise it, so that its 
 of the running version.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from types import SimpleNamespace

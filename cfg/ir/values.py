@@ -1,5 +1,7 @@
 """The right-hand sides of assignments: one operation on variables and constants."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -17,7 +19,7 @@ class Value:
     __repr__ = represent
 
     @property
-    def operands(self) -> "tuple[Operand, ...]":
+    def operands(self) -> tuple[Operand, ...]:
         return ()
 
     @property
@@ -30,7 +32,7 @@ class Value:
         """Whether it can fail, or run code that can."""
         return not self.removable
 
-    def with_operands(self, operands: "Sequence[Operand]") -> Self:
+    def with_operands(self, operands: Sequence[Operand]) -> Self:
         return self
 
     def compute(self, *arguments: Any) -> Any:
@@ -43,14 +45,14 @@ class Var(Value):
     name: str
 
     @property
-    def operands(self) -> "tuple[Operand, ...]":
+    def operands(self) -> tuple[Operand, ...]:
         return (self,)
 
     @property
     def removable(self) -> bool:
         return True
 
-    def with_operands(self, operands: "Sequence[Operand]") -> Any:
+    def with_operands(self, operands: Sequence[Operand]) -> Any:
         return operands[0]
 
     def compute(self, *arguments: Any) -> Any:

@@ -1,5 +1,7 @@
 """A fact for each variable."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
 

@@ -1,5 +1,7 @@
 """Several passes as one super-analysis, in which each profits from the others' rewrites at once."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar, overload
 

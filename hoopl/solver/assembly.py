@@ -1,5 +1,7 @@
 """From the final tape to the output graph and the rewrites that survive in it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Generic
 

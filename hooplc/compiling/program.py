@@ -1,5 +1,7 @@
 """A function and everything that it calls, each specialised for the types that it is given."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache

@@ -1,5 +1,7 @@
 """The arguments of `jit`."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -65,7 +67,7 @@ class Options(NamedTuple):
     """The types that were declared for this function, and for none of its callees."""
 
     @property
-    def dialect(self) -> "Dialect | None":
+    def dialect(self) -> Dialect | None:
         """None if it is the standard one."""
         dialect = Dialect(self.promote, self.rules, self.pipeline, self.tables, self.language)
         return None if dialect == Dialect() else dialect
@@ -97,7 +99,7 @@ class SelfResolving(ABC):
     """A callable that knows its own typed operations, so that no table has to list it."""
 
     @abstractmethod
-    def _resolve(self, request: "Request") -> "Operation": ...
+    def _resolve(self, request: Request) -> Operation: ...
 
-    def _resolve_member(self, request: "Request") -> "Operation | None":
+    def _resolve_member(self, request: Request) -> Operation | None:
         return None

@@ -3,6 +3,8 @@
 Code from the cache refers to these, so nothing here imports the compiler.
 """
 
+from __future__ import annotations
+
 import ctypes
 import marshal
 import sys
@@ -124,7 +126,7 @@ def with_keywords(function: Any, keywords: Sequence[str], *arguments: Any) -> An
     return function(*arguments[:split], **dict(zip(keywords, arguments[split:], strict=True)))
 
 
-def call_numpy(quiet: "Quiet", function: Any, promise: Any, *operands: Any) -> Any:
+def call_numpy(quiet: Quiet, function: Any, promise: Any, *operands: Any) -> Any:
     """Call without floating-point warnings, and keep the promise of the result's type.
 
     A promise is the axis of an array that steps by one item, the class of a NumPy scalar, a list

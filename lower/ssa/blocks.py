@@ -5,6 +5,8 @@ parameter only if they bring it different words. At a loop's head the back edges
 come, so each variable that may change gets one, and `prune` drops those that did not.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count

@@ -5,6 +5,8 @@ the next poll, and the address of its entry's context (`lower/boundary/context.p
 the work that is left, or -1 with a Python exception set, and then the words of its result.
 """
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -73,23 +75,23 @@ class Unit(Protocol):
     """The functions that were cut out of expansions."""
 
     @property
-    def on_threads(self) -> "Unit":
+    def on_threads(self) -> Unit:
         """The unit for the module's code that runs on the pool's threads, without the GIL."""
 
-    def substitute_for(self, call: PythonCall) -> "Substitute | None":
+    def substitute_for(self, call: PythonCall) -> Substitute | None:
         """What to build in place of a call of the interpreter, if anything."""
 
     @property
-    def with_gil(self) -> "Unit":
+    def with_gil(self) -> Unit:
         """The unit for the module's code that only Python calls, such as a generator's."""
 
     def symbol_of(self, callee: Any) -> str:
         """The name of a compiled function in this module."""
 
-    def in_chunks(self, m: "BodyBuilder", *arguments: Any, **options: Any) -> None: ...
+    def in_chunks(self, m: BodyBuilder, *arguments: Any, **options: Any) -> None: ...
 
     def inline(
-        self, m: "BodyBuilder", body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]
+        self, m: BodyBuilder, body: Any, arguments: Sequence[Datum], declined: Callable[[], Datum]
     ) -> Datum: ...
 
 

@@ -1,5 +1,7 @@
 """SSA form. A block's parameters are its phi nodes, and each edge into it gives their values."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -23,7 +25,7 @@ class Instruction(NamedTuple):
 class Edge(NamedTuple):
     """A way into a block, with a word for each of its parameters."""
 
-    target: "Block"
+    target: Block
     arguments: list[Word]
 
 

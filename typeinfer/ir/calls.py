@@ -1,5 +1,7 @@
 """What an operation that calls other code says of it, in its `detail`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
@@ -90,7 +92,7 @@ def invocation_of(node: object) -> Invocation | None:
 class Dispatch(NamedTuple):
     """The detail of an operation that runs one of several others, by the tags of its operands."""
 
-    cases: "tuple[tuple[tuple[Fact, ...], Operation], ...]"
+    cases: tuple[tuple[tuple[Fact, ...], Operation], ...]
     """Each with what is known of the operands when it runs."""
     uniform: Operation | None = None
     """For unions that share a payload: an operation on those that gives every case's value."""

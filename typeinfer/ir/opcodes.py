@@ -4,6 +4,8 @@ A row says which Python functions spell the opcode, on which of Python's numbers
 it can fail there, and which laws it obeys. `typeinfer.library` gives each form its expansion.
 """
 
+from __future__ import annotations
+
 import math
 import operator
 import sys
@@ -64,9 +66,9 @@ def _of_numbers(operands: Sequence[Type], _result: Type) -> bool:
     return bool(operands) and all(type(kind) is Scalar for kind in operands)
 
 
-OPCODES: dict[str, "Opcode"] = {}
+OPCODES: dict[str, Opcode] = {}
 """Every row, by its name."""
-_SPELT_BY: dict[object, list["Opcode"]] = {}
+_SPELT_BY: dict[object, list[Opcode]] = {}
 """The rows that a function, or the name of a ufunc, can stand for."""
 
 
@@ -130,12 +132,12 @@ class Opcode:
         return takes_as_many and self._applies(operands, result)
 
     @property
-    def swapped(self) -> "Opcode | None":
+    def swapped(self) -> Opcode | None:
         """The opcode that gives the same result from the operands in the other order."""
         return OPCODES.get(self._swapped)
 
     @property
-    def negated(self) -> "Opcode | None":
+    def negated(self) -> Opcode | None:
         """For a comparison, the one that holds when it does not."""
         return OPCODES.get(self._negated)
 

@@ -1,5 +1,7 @@
 """A typed operation, and the value that applies one."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext

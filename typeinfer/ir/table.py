@@ -1,5 +1,7 @@
 """Finding the typed operation for a Python function and what is known of its operands."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeAlias
@@ -83,7 +85,7 @@ class Fields(Protocol):
     def note_outside(self, kind: Type) -> None:
         """Note the instances that an argument or a constant of this type holds."""
 
-    def note_interpreted(self, request: "Request") -> None:
+    def note_interpreted(self, request: Request) -> None:
         """Note a call that is left to the interpreter."""
 
     def note_captured(self, facts: Sequence[Fact]) -> None:
@@ -96,10 +98,10 @@ class Fields(Protocol):
 class Callees(Protocol):
     """The rest of the program, as a call sees it."""
 
-    gathering: "Fields | None"
+    gathering: Fields | None
     """Set if the program is being inferred only to find what its instances' attributes hold."""
 
-    def fields(self) -> "Fields":
+    def fields(self) -> Fields:
         """What the attributes of instances hold, throughout the program."""
 
     def own_types(self, function: Any) -> tuple[Type, ...]:
@@ -142,7 +144,7 @@ class Callees(Protocol):
 class Context(NamedTuple):
     """What resolving needs besides the call: the resolvers, the rule for joins, and the callees."""
 
-    table: "Table"
+    table: Table
     lattice: StrictTypes
     callees: Callees
 
@@ -300,7 +302,7 @@ Resolver: TypeAlias = Callable[[Request], Operation | None]
 class Table:
     """Resolvers by the function that they know. Earlier ones are asked first."""
 
-    def __init__(self, *parts: "Table") -> None:
+    def __init__(self, *parts: Table) -> None:
         self._resolvers: dict[Hashable, list[tuple[Resolver, bool]]] = {}
         self._fallbacks: list[Resolver] = []
         self._guards: list[Resolver] = []

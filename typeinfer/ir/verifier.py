@@ -8,6 +8,8 @@ After `specialise`, every pass may rely on these rules, and so must keep them:
 - A branch tests a number, and what is returned converts to the function's result type.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 

@@ -1,5 +1,7 @@
 """What an expansion can ask for. Lowering supplies the abstract members."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -193,7 +195,7 @@ class Machine(Emitter):
         self,
         argument: Word,
         once: Callable[[], Word],
-        many: Callable[["Machine", Word, Sequence[Word]], object],
+        many: Callable[[Machine, Word, Sequence[Word]], object],
     ) -> Word:
         """A pure function, whose result has its argument's type. `once` expands it.
 

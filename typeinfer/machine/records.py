@@ -1,5 +1,7 @@
 """Values that take several words, or none: tuples, complex numbers, arrays, None."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias, cast
 
@@ -106,13 +108,13 @@ class ArrayValue(Record):
         flags: Word,
         shape: Sequence[Word],
         strides: Sequence[Word],
-    ) -> "ArrayValue":
+    ) -> ArrayValue:
         """The array with these parts."""
         return cls(type, (owner, data, flags, *shape, *strides))
 
     def view(
         self, type: Array, data: Word, shape: Sequence[Word], strides: Sequence[Word]
-    ) -> "ArrayValue":
+    ) -> ArrayValue:
         """Other items of the same memory. It shares the owner, so it costs nothing."""
         return ArrayValue.of(type, self.owner, data, self.flags & ~WHOLE, shape, strides)
 

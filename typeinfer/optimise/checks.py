@@ -1,5 +1,7 @@
 """The rewrites that ranges allow. Each stands alone: it changes no result, and so no fact."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, wraps
 

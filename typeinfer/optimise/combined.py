@@ -4,6 +4,8 @@ They need each other. A branch is pruned because its condition folded, which it 
 operation was specialised, and a type that only the pruned side assigned never reaches a join.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial

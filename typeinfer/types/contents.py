@@ -7,6 +7,8 @@ the contents of every atom that shares a site with its target, which is how alia
 Other code can store unseen, so each item is still checked as it is read.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeAlias, cast
 

@@ -1,5 +1,7 @@
 """What is known about one value: a set of atoms, one for each family of types that reaches it."""
 
+from __future__ import annotations
+
 import struct
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
@@ -42,9 +44,9 @@ class Atom(NamedTuple):
     """The value, if there is only one."""
     holders: frozenset[Scalar] = frozenset()
     """For Python numbers, the NumPy types that hold every one of the values exactly."""
-    items: "tuple[Fact, ...]" = ()
+    items: tuple[Fact, ...] = ()
     """For tuples and the like, what is known of each item."""
-    contents: "tuple[Fact, ...]" = ()
+    contents: tuple[Fact, ...] = ()
     """What a container holds (see `types.contents`), or what a nested function has captured."""
     sites: frozenset[Hashable] = frozenset()
     """Where a container may have been made."""
@@ -91,7 +93,7 @@ class Fact:
         self.blame = blame
         """For a copy of a mismatched variable: that variable, and where it was read."""
 
-    def assigned_at(self, span: Span) -> "Fact":
+    def assigned_at(self, span: Span) -> Fact:
         return Fact(self.atoms, self.type, self.constant, span)
 
     def place_of(self, atom: Atom) -> Span:
@@ -102,7 +104,7 @@ class Fact:
         return [atom for atom in self.atoms if atom.type or atom.items]
 
     @property
-    def items(self) -> "tuple[Fact, ...]":
+    def items(self) -> tuple[Fact, ...]:
         """The facts of a tuple's items. The fact must have resolved to one."""
         return self.typed_atoms[0].items
 

@@ -5,6 +5,8 @@ which the strict lattice and the promoting one differ. A join that does not reso
 like any other, and becomes an error only if the final graph reads it.
 """
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce

@@ -1,5 +1,7 @@
 """The types of arrays, of groups of values, of constants, and of references to Python objects."""
 
+from __future__ import annotations
+
 import builtins
 from collections.abc import Hashable, Iterable
 from enum import Enum, auto
@@ -27,7 +29,7 @@ class ArrayClass(Enum):
     """An array from outside or a slice of one, whose flags tell at run time."""
     UNKNOWN = auto()
 
-    def __or__(self, other: "ArrayClass") -> "ArrayClass":
+    def __or__(self, other: ArrayClass) -> ArrayClass:
         if self is other:
             return self
         are_flagged = {self, other}.isdisjoint({ArrayClass.DERIVED_MEMMAP, ArrayClass.UNKNOWN})
@@ -101,7 +103,7 @@ class Records(Type):
             return self.dtype.type
         return numpy.recarray if self.has_attributes else numpy.ndarray
 
-    def part(self, ndim: int, is_item: bool) -> "Records":
+    def part(self, ndim: int, is_item: bool) -> Records:
         """The type of some of these records."""
         return evolve(self, ndim=ndim, is_item=is_item)
 

@@ -3,6 +3,8 @@
 A candidate counts only if it compiles to the function's code, or a `.pyc` ties that code to it.
 """
 
+from __future__ import annotations
+
 import ast
 import linecache
 import os

@@ -10,6 +10,8 @@ around it. Each counted loop of the region has one unknown, its *counter*, and i
 variables are terms in that.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import cache, cached_property, reduce
 from typing import cast
@@ -118,7 +120,7 @@ class Region:
         """The term for the value that a node assigns."""
         return self.closed(self.values.of(site, site.node.writes()[0]))
 
-    def around(self, label: Label) -> list["Description"]:
+    def around(self, label: Label) -> list[Description]:
         """The loops that hold a block, from the outermost in."""
         return [loop for loop in self.loops.values() if label in loop.order]
 

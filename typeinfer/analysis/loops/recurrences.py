@@ -5,6 +5,8 @@ state = (state * 31 + a[i]) % m    a congruence
 if a[i] < least: least = a[i]      kept or replaced
 """
 
+from __future__ import annotations
+
 from functools import cached_property
 
 from cfg import Const, Var

@@ -1,5 +1,7 @@
 """Integers as polynomials over atoms. `1 + i`, `i + 1` and `i + 2 - 1` are one term."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Self, TypeAlias, cast
@@ -18,7 +20,7 @@ WRAPPING = {
 class Atom(str):
     """A value that is not a sum or a product. It is its own spelling, and compares as that."""
 
-    varies: frozenset["Unknown"] = frozenset()
+    varies: frozenset[Unknown] = frozenset()
     """The unknowns that it depends on. With none, it is known when the region is entered."""
     depth = 0
 
@@ -54,10 +56,10 @@ class Unknown(Atom):
 class Applied(Atom):
     """`minimum`, `maximum`, `floor_divide` or `wrap`, of two terms."""
 
-    function: Callable[["Term", "Term"], "Term"]
-    parts: tuple["Term", "Term"]
+    function: Callable[[Term, Term], Term]
+    parts: tuple[Term, Term]
 
-    def __new__(cls, function: Callable[["Term", "Term"], "Term"], a: "Term", b: "Term") -> Self:
+    def __new__(cls, function: Callable[[Term, Term], Term], a: Term, b: Term) -> Self:
         atom = super().__new__(cls, f"{function.__name__}({a}, {b})")
         atom.function, atom.parts = function, (a, b)
         atom.varies, atom.depth = a.varies | b.varies, 1 + max(a.depth, b.depth)
@@ -86,7 +88,7 @@ class Term:
                     self.varies = self.varies | atom.varies if self.varies else atom.varies
 
     @classmethod
-    def of(cls, value: "Term | Atom | int") -> "Term":
+    def of(cls, value: Term | Atom | int) -> Term:
         """The term for a constant or an atom."""
         if isinstance(value, Term):
             return value
@@ -128,7 +130,7 @@ class Term:
                 return atom
         return None
 
-    def __add__(self, other: "Term | int", sign: int = 1) -> "Term":
+    def __add__(self, other: Term | int, sign: int = 1) -> Term:
         total = self.summands.copy()
         if isinstance(other, int):
             total[()] = total.get((), 0) + sign * other
@@ -137,7 +139,7 @@ class Term:
             total[factors] = total.get(factors, 0) + sign * times
         return Term(total, self.may_wrap or other.may_wrap)
 
-    def __mul__(self, other: "Term | int") -> "Term":
+    def __mul__(self, other: Term | int) -> Term:
         if isinstance(other, int):
             return Term({part: n * other for part, n in self.summands.items()}, self.may_wrap)
         total: dict[Factors, int] = {}
@@ -147,10 +149,10 @@ class Term:
                 total[factors] = total.get(factors, 0) + a * b
         return Term(total, self.may_wrap or other.may_wrap)
 
-    def __neg__(self) -> "Term":
+    def __neg__(self) -> Term:
         return self * -1
 
-    def __sub__(self, other: "Term | int") -> "Term":
+    def __sub__(self, other: Term | int) -> Term:
         return self.__add__(other, -1)
 
     def __eq__(self, other: object) -> bool:
@@ -159,7 +161,7 @@ class Term:
     def __hash__(self) -> int:
         return hash(frozenset(self.summands.items()))
 
-    def substituted(self, values: Mapping[Unknown, "Term"]) -> "Term":
+    def substituted(self, values: Mapping[Unknown, Term]) -> Term:
         """This term with others in place of some unknowns."""
         if self.varies.isdisjoint(values):
             return self
@@ -167,7 +169,7 @@ class Term:
             return values[cast(Unknown, atom)]
         return self.mapped(lambda atom: Term.of(values.get(cast(Unknown, atom), atom)))
 
-    def mapped(self, replace: Callable[[Atom], "Term"]) -> "Term":
+    def mapped(self, replace: Callable[[Atom], Term]) -> Term:
         """This term with another in place of each atom that has no parts."""
 
         def replaced(atom: Atom) -> Term:

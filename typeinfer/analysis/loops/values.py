@@ -4,6 +4,8 @@ A value that is not arithmetic on integers is an unknown. So, at this stage, is 
 variable has at the head of a loop. `description` finds how those change.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from enum import Enum
 from typing import TypeAlias, cast

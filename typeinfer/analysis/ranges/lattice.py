@@ -1,5 +1,7 @@
 """What range analysis knows at one point, and how that joins and widens."""
 
+from __future__ import annotations
+
 from typing import TypeAlias
 
 from cfg.ir.nodes import is_hidden, is_temporary
@@ -27,7 +29,7 @@ class Comparison(NamedTuple):
     operands: tuple[Operand, ...]
     types: tuple[Type, ...]
 
-    def negated(self) -> "Comparison":
+    def negated(self) -> Comparison:
         """The comparison that holds when this one does not."""
         assert self.relation.negated
         return self._replace(relation=self.relation.negated)
@@ -122,7 +124,7 @@ class Ranges:
             return fact.low >= 0
         return type(fact) is NotNegative or (type(kind) is Scalar and kind.kind in "bu")
 
-    def assigning(self, name: str, fact: Known | None) -> "Ranges":
+    def assigning(self, name: str, fact: Known | None) -> Ranges:
         """The facts after a write, which ends all that was known in terms of the old value."""
         known, mentioned = self.known, self.mentioned
         if name in mentioned:
@@ -133,7 +135,7 @@ class Ranges:
             return self
         return Ranges(known, mentioned).learning(name, fact)
 
-    def without_list_lengths(self) -> "Ranges":
+    def without_list_lengths(self) -> Ranges:
         """The facts once any list may have been shortened."""
         changed = {
             name: fact._replace(ceilings={k: n for k, n in fact.ceilings.items() if k[1] != LENGTH})
@@ -142,7 +144,7 @@ class Ranges:
         }
         return Ranges(self.known | changed, self.mentioned) if changed else self
 
-    def learning(self, name: str, fact: Known | None) -> "Ranges":
+    def learning(self, name: str, fact: Known | None) -> Ranges:
         """The facts with one for a variable whose value has not changed."""
         known, mentioned = self.known.copy(), self.mentioned
         known.pop(name, None)

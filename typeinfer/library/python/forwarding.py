@@ -1,5 +1,7 @@
 """Calls that stand for another call, with the operands rearranged."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any

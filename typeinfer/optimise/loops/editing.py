@@ -1,5 +1,7 @@
 """A function's blocks as lists that a pass over loops can change."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,5 +1,7 @@
 """Operations that work out terms before a region runs: values, trip counts and guards."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce

@@ -4,6 +4,8 @@ Any plan is sound. The art is to leave alone the checks whose guard would fail i
 runs without error, since that sends the whole region to its slow copy.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -70,7 +72,7 @@ class Plan:
         """A node as the fast copy has it."""
         return without(site.node, self.removed.get(site, ()))
 
-    def presume(self, found: "Dependence") -> None:
+    def presume(self, found: Dependence) -> None:
         """Have the guard test what a dependence presumes."""
         self.guard.add(presumptions(found))
 
@@ -232,7 +234,7 @@ class Plan:
                 self._remove(site, [OVERFLOW], conditions)
 
 
-def presumptions(found: "Dependence") -> list[Condition]:
+def presumptions(found: Dependence) -> list[Condition]:
     """What a guard must test for a dependence to be as it was found."""
     from typeinfer.library.numpy.traversal.memory import has_distinct_items, may_overlap
 

@@ -42,7 +42,7 @@ def test_python_examples(page, capsys, monkeypatch, tmp_path):
         if language == "pycon":
             test = doctest.DocTestParser().get_doctest(code, {}, name, page.name, 0)
             test.globs = vars(module)
-            runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+            runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
             assert runner.run(test, clear_globs=False).failed == 0
             continue
         monkeypatch.setitem(linecache.cache, name, (len(code), None, code.splitlines(True), name))

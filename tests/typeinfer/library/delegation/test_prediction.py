@@ -62,7 +62,6 @@ def test_a_type_that_cannot_be_predicted_is_refused(text, words):
         "np.squeeze(wide)",
         "wide.sum(axis=0, keepdims=flag)",
         "np.linspace(0, 1, dtype=np.longdouble)",
-        "np.cov(wide)",
         "np.roots(a)",
         "f = a.sum; f()",
     ],

@@ -312,7 +312,7 @@ def _call(
     def meaning(*values: Any) -> Activation:
         values = (*values[1:], *values[0].captured) if is_closure else values
         arguments = passed(sources, values, lambda constant: constant.value, tuple)
-        return Activation(callees.final_graph(callee), arguments, result.coerce)
+        return Activation(callees.final_graph(callee), arguments, result.admit)
 
     def expand(m: Machine, *data: Any) -> Datum:
         data = (*data[1:], *data[0].fields) if is_closure else data

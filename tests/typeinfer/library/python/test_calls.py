@@ -1,6 +1,7 @@
 import functools
 import inspect
 import traceback
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -135,3 +136,18 @@ def test_a_default_comes_from_the_function_whatever_its_signature_says():
 
     callee.__signature__ = inspect.signature(lambda x=2: x)
     assert_agrees(one_liner("callee()", "", callee=callee), ())
+
+
+def test_a_callee_that_is_short_of_fuel_keeps_to_the_type_that_it_promised():
+    def grown(n):
+        for _ in range(2):
+            n <<= 40
+        return n
+
+    def caller(n):
+        return grown(n) - False
+
+    for fuel in range(20):
+        compiled = hooplc.jit(caller, fuel=fuel, backend="interpreter")
+        with suppress(OverflowError):
+            assert compiled(1) == 2**80

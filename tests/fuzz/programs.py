@@ -243,7 +243,10 @@ class _Writer:
 
     def call(self, first):
         arguments = [first, *self.rng.sample(list(self.scope), min(2, len(self.scope)))]
-        samples = [self.tamed(self.evaluate(argument)) for argument in arguments]
+        values = list(map(self.evaluate, arguments))
+        if values[0] is None:  # it fails on this time's draw
+            return first
+        samples = list(map(self.tamed, values))
         name = self.fresh("helper")
         self.function(name, samples, self.rng.randint(0, 1))
         return f"{name}({', '.join(arguments)})"

@@ -8,6 +8,8 @@ from math import cos, exp, pi, sin, sqrt
 
 import numpy as np
 
+from benchmarks.kernels._inputs import counters
+
 GRAVITY = 9.81
 MOD = 10**9 + 7
 
@@ -518,10 +520,6 @@ def _integers(low, high, *shape, seed=0):
     return np.random.default_rng(seed).integers(low, high, shape)
 
 
-def _ints(*shape):
-    return np.zeros(shape, np.int64)
-
-
 def _ising(n):
     return 2 * _integers(0, 2, n, n) - 1, _uniform(0, 1, 10, n, n, seed=1), 2.3
 
@@ -535,7 +533,7 @@ def _fluid(n):
 def _stations(n):
     places = _uniform(35, 60, n), _uniform(-10, 30, n, seed=1)
     stations = _uniform(35, 60, 50, seed=2), _uniform(-10, 30, 50, seed=3)
-    return *places, *stations, _ints(n), np.zeros(n)
+    return *places, *stations, counters(n), np.zeros(n)
 
 
 def _orbits(n):
@@ -557,7 +555,7 @@ def _blur(n):
 
 
 def _photo(n):
-    return _integers(0, 256, n, n, 3).astype(np.uint8), np.zeros((n, n), np.uint8), _ints(256)
+    return _integers(0, 256, n, n, 3).astype(np.uint8), np.zeros((n, n), np.uint8), counters(256)
 
 
 def _classes(n):
@@ -569,7 +567,14 @@ def _classes(n):
 def _hmm(n):
     rng = np.random.default_rng(1)
     trans, emit = rng.dirichlet(np.ones(8), 8), rng.dirichlet(np.ones(4), 8)
-    return _integers(0, 4, n), np.log(trans), np.log(emit), np.zeros((n, 8)), _ints(n, 8), _ints(n)
+    return (
+        _integers(0, 4, n),
+        np.log(trans),
+        np.log(emit),
+        np.zeros((n, 8)),
+        counters(n, 8),
+        counters(n),
+    )
 
 
 def _genome(n):
@@ -579,7 +584,7 @@ def _genome(n):
 
 
 def _neurons(n):
-    return np.full(n, -65.0), np.full(n, -13.0), _uniform(2, 15, n), _ints(n), 400, 0.25
+    return np.full(n, -65.0), np.full(n, -13.0), _uniform(2, 15, n), counters(n), 400, 0.25
 
 
 def _weather(n):
@@ -621,12 +626,12 @@ def _gappy(n):
 
 
 def _items(n):
-    return _integers(1, 50, n), _integers(1, 100, n, seed=1), _ints(10 * n + 1)
+    return _integers(1, 50, n), _integers(1, 100, n, seed=1), counters(10 * n + 1)
 
 
 def _capital(n):
     kgrid = np.linspace(0.05, 0.8, n)
-    return kgrid, 0.5 * np.log(kgrid), np.zeros(n), _ints(n), 0.36, 0.96
+    return kgrid, 0.5 * np.log(kgrid), np.zeros(n), counters(n), 0.36, 0.96
 
 
 KERNELS = {
@@ -643,7 +648,7 @@ KERNELS = {
     rgb_to_gray: (_photo, 14, 1_000),
     fir_filter: (lambda n: (_normal(n), np.hamming(32) / 17, np.zeros(n)), 150, 70_000),
     fft_radix2: (lambda n: (_normal(n), _normal(n, seed=1)), 128, 65_536),
-    kmeans_assign: (lambda n: (_normal(n, 8), _normal(10, 8, seed=1), _ints(n)), 50, 30_000),
+    kmeans_assign: (lambda n: (_normal(n, 8), _normal(10, 8, seed=1), counters(n)), 50, 30_000),
     logistic_sgd: (_classes, 30, 8_000),
     viterbi: (_hmm, 50, 50_000),
     count_kmers: (_genome, 1_000, 1_500_000),
@@ -656,7 +661,7 @@ KERNELS = {
     table_lookup: (_table, 300, 60_000),
     rolling_nanmean: (_gappy, 150, 80_000),
     knapsack: (_items, 25, 500),
-    count_components: (lambda n: (_integers(0, n, n, 2), _ints(n)), 400, 100_000),
+    count_components: (lambda n: (_integers(0, n, n, 2), counters(n)), 400, 100_000),
     sum_of_powers: (lambda n: (n, 1_000_003), 200, 25_000),
     neutron_slab: (lambda n: (n, 3.0, 0.2, 12345), 400, 25_000),
     bellman_update: (_capital, 40, 700),

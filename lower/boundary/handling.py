@@ -71,9 +71,9 @@ def fail(m: Machine, table: Word, site: Word, a: Word, b: Word) -> None:
 @routine(OWNER, hot=True)
 def throw(m: Machine, owner: Word) -> None:
     """Set an exception that has just been made."""
-    gil, error = m.call(capi.PyGILState_Ensure), owners.object_of(m, owner)
-    m.call(capi.PyErr_SetObject, field(m, ADDRESS, error, capi.TYPE), error)
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        error = owners.object_of(m, owner)
+        m.call(capi.PyErr_SetObject, field(m, ADDRESS, error, capi.TYPE), error)
 
 
 @routine(result=BOOL, hot=True)

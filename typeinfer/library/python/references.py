@@ -12,7 +12,7 @@ from cfg.ir import intrinsics
 from hoopl._classes import is_users_class
 from typeinfer.ir.effects import ALLOCATES, ANYTHING
 from typeinfer.ir.operation import Operation
-from typeinfer.ir.table import Request, Table, Unsupported
+from typeinfer.ir.table import Request, Table, Unsupported, is_among
 from typeinfer.types import (
     FLOAT,
     INT,
@@ -179,7 +179,7 @@ def resolve_untyped(request: Request) -> Operation | None:
     function = request.function
     owner = request.types[0] if type(function) is intrinsics.Member else None
     is_named = type(owner) is NamedTuple or getattr(function, "__name__", "") == "_make"
-    is_listed = any(function is each for each in (*_MAKE_CALLABLES, *_GIVE_OBJECTS, iter))
+    is_listed = is_among(function, (*_MAKE_CALLABLES, *_GIVE_OBJECTS, iter))
     is_opaque = is_listed or type(function) is _MEMOISED or _module_of(function) in _FOR_VALUES
     is_generic = function is intrinsics.get_item and isinstance(request.constant(0), type)
     if not (_has_objects(request) or is_named or is_opaque or is_generic):

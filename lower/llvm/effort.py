@@ -66,7 +66,7 @@ def effort_for(bodies: Sequence[Sequence[Loop]]) -> Effort:
     with_vectors = {_place(loop) for loop in loops if _has_vectors(loop)}
     innermost = (loop for loop in scalar if not any(map(loop.holds, loops)))
     left = (loop for loop in innermost if _place(loop) not in with_vectors)
-    if any(not _is_polynomial(loop) and not _is_serial(loop) for loop in left):
+    if any(not (_is_polynomial(e) or _is_serial(e) or _sets_up(e, loops)) for e in left):
         return Effort.VECTORISE
     return Effort.SIMPLIFY
 
@@ -90,20 +90,34 @@ def _is_polynomial(loop: Loop) -> bool:
 def _is_serial(loop: Loop) -> bool:
     """Whether LLVM's vectoriser is sure to decline an innermost loop.
 
-    It does if there is a call, if floats must be combined in order, or if data decides when the
-    loop ends or where it stores.
+    It does if there is a call, if floats must be combined in order, if a running total is stored,
+    or if data decides when the loop ends or where it stores.
     """
     steps = [each for block in loop.blocks for each in block.instructions]
     if any(each.primitive is Primitive.CALL for each in steps):
         return True
-    data = [w for each in steps if each.primitive is Primitive.LOAD for w in each.results]
+    data = loop.dependents(w for e in steps if e.primitive is Primitive.LOAD for w in e.results)
+    stores = [each.operands for each in steps if each.primitive is Primitive.STORE]
+    is_ordered = all(each.detail is not REASSOCIATE for each in steps)
     for at, carried in enumerate(loop.head.parameters):
-        if carried.type.kind == "f" and all(each.detail is not REASSOCIATE for each in steps):
-            dependents = loop.dependents([carried])
-            if any(edge.arguments[at] in dependents for edge in loop.back_edges()):
+        following = {edge.arguments[at] for edge in loop.back_edges()}
+        if not following.isdisjoint(dependents := loop.dependents([carried])):
+            is_scan = following & data and any(stored in dependents for stored, *_ in stores)
+            if is_scan or (carried.type.kind == "f" and is_ordered):
                 return True
-    places = (w for each in steps if each.primitive is Primitive.STORE for w in each.operands[1:])
-    return not loop.dependents(data).isdisjoint([*loop.exit_conditions(), *places])
+    places = (word for _, *place in stores for word in place)
+    return not data.isdisjoint([*loop.exit_conditions(), *places])
+
+
+def _sets_up(loop: Loop, loops: Sequence[Loop]) -> bool:
+    """Whether it only fills a row, in no other loop of the source, and a whole nest follows."""
+
+    def nests(inner: Loop) -> bool:
+        return any(each.holds(inner) and _place(each) != _place(inner) for each in loops)
+
+    primitives = {each.primitive for each in loop.instructions}
+    fills = Primitive.STORE in primitives and Primitive.LOAD not in primitives
+    return fills and not nests(loop) and any(map(nests, loops[loops.index(loop) :]))
 
 
 def _has_window(loops: Sequence[Loop]) -> bool:

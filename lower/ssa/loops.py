@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from hoopl._tuples import NamedTuple
 from lower.ssa.ir import Block, Edge, Fork, Function, Instruction
 from typeinfer.machine import Word
+from typeinfer.machine.primitives import Primitive
 
 
 class Loop(NamedTuple):
@@ -35,12 +36,15 @@ class Loop(NamedTuple):
                 yield last.condition
 
     def dependents(self, words: Iterable[Word]) -> set[Word]:
-        """The words, and all that one iteration computes from them."""
-        found = set(words)
+        """The words, and all that one iteration computes from them, or may load back."""
+        found, stored_in = set(words), set[Word]()
         for block in self.blocks:
-            for each in block.instructions:
-                if not found.isdisjoint(each.operands):
-                    found.update(each.results)
+            for primitive, results, operands, *_ in block.instructions:
+                is_reload = primitive is Primitive.LOAD and operands[0] in stored_in
+                if is_reload or not found.isdisjoint(operands):
+                    found.update(results)
+                if primitive is Primitive.STORE and operands[0] in found:
+                    stored_in.add(operands[1])
             for target, arguments in block.edges:
                 if target is not self.head:
                     pairs = zip(target.parameters, arguments, strict=True)

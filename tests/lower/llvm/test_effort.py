@@ -49,6 +49,7 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
     steps = "for i in range(n):\n  k = i\n  while k > 1:\n"
     steps += "   k = k // 2 if k % 2 == 0 else 3 * k + 1\n   t += 1"
     plain = "for i in range(len(a)):\n  a[i] += 1"
+    fill = "for i in range(len(a)):\n  a[i] = i"
     for lines, wanted in [
         (steps, effort.Effort.TIDY),
         (plain, effort.Effort.VECTORISE),
@@ -62,6 +63,9 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
         ("for i in range(n):\n  t += i * i - 3", effort.Effort.SIMPLIFY),
         ("while a[t] > 1:\n  t += 1", effort.Effort.SIMPLIFY),
         ("for i in range(n):\n  a = a + a[::-1]", effort.Effort.VECTORISE),
+        ("for i in range(len(a)):\n  t ^= a[i] > 0\n  a[i] = t", effort.Effort.SIMPLIFY),
+        (f"{fill}\n {steps}", effort.Effort.SIMPLIFY),
+        (f"{steps}\n {fill}", effort.Effort.VECTORISE),
         ("t += n", effort.Effort.FULL),
     ]:
         function = define(f"def f(a, n):\n t = 0\n {lines}\n return t")

@@ -6,7 +6,6 @@ from cfg.binding.names import Names, member
 from cfg.ir.objects import Import, ImportFrom
 from cfg.ir.scopes import Store
 from cfg.ir.values import Const, Value
-from hoopl._reads import read
 
 
 def outcome(
@@ -15,11 +14,7 @@ def outcome(
     """What one step of an import gives or raises, given the earlier ones. None for any other."""
     match step:
         case Import():
-            try:
-                parts = step.module, names.namespace, None, step.names, step.level
-                return Const(read(__import__, *parts))
-            except Exception as error:
-                return error
+            return names.of_import(step)
         case ImportFrom(owner, name) if module := known.get(str(owner)):
             source = module.value.__name__
             missing = ImportError(f"cannot import name {name!r} from {source!r}", name=source)

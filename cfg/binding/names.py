@@ -5,6 +5,7 @@ from typing import Any
 
 from cfg.frontend.source import Source, find_source
 from cfg.ir.closures import Cell, LocalFunction
+from cfg.ir.objects import Import
 from cfg.ir.values import Const
 from hoopl._classes import is_class_variable, is_users_class
 from hoopl._reads import global_named, read
@@ -17,6 +18,7 @@ class Names:
         self.source: Source
         self.namespace: dict[str, Any]
         self.closure: dict[str, Cell | CellType]
+        self._imports: dict[Import, Const | Exception] = {}
         if isinstance(function, LocalFunction):
             self.source, self.namespace = function.source, function.namespace
             self.closure, self.captures = function.closure, function.captures
@@ -31,6 +33,16 @@ class Names:
             return Const(read(global_named, self.namespace, name))
         except KeyError:
             return None
+
+    def of_import(self, step: Import) -> Const | Exception:
+        """What an import gives or raises. It is tried once, as a module that fails runs again."""
+        if step not in self._imports:
+            try:
+                parts = step.module, self.namespace, None, step.names, step.level
+                self._imports[step] = Const(read(__import__, *parts))
+            except Exception as error:
+                self._imports[step] = error
+        return self._imports[step]
 
     def of_cell(self, name: str) -> Const | None:
         """The value of a free variable, unless a compiled function around this one computes it."""

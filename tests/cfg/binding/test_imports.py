@@ -32,10 +32,11 @@ def test_what_is_imported_is_known_when_compiling():
     assert str(function.compile_for(np.ones(1)).result_type) == "float64"
 
 
-def test_a_module_that_fails_is_reported(tmp_path, monkeypatch):
-    (tmp_path / "broken_module.py").write_text("1 // 0")
+def test_a_module_that_fails_runs_once_and_is_reported(tmp_path, monkeypatch, capsys):
+    (tmp_path / "broken_module.py").write_text("print('ran')\n1 // 0")
     monkeypatch.syspath_prepend(tmp_path)
     assert "raises ZeroDivisionError" in refusal(define("def f(): import broken_module"))
+    assert capsys.readouterr().out == "ran\n"
 
 
 def test_a_module_may_compile_while_it_is_imported(tmp_path, monkeypatch):

@@ -49,23 +49,23 @@ def _starts_in_python(m: Machine, traceback: Word) -> Word:
 @routine(ADDRESS, INT, INT, INT, hot=True)
 def fail(m: Machine, table: Word, site: Word, a: Word, b: Word) -> None:
     """`routines.fail`, on the way to a handler. A site that has failed before needs no Python."""
-    gil, cells = m.call(capi.PyGILState_Ensure), [m.stack(8) for _ in range(3)]
-    m.call(capi.PyErr_Fetch, *cells)  # reading an attribute could clear it
-    *_, traceback = pending = [m.load(ADDRESS, cell) for cell in cells]
-    is_foreign = m.both(traceback.differs(0), lambda: _starts_in_python(m, traceback))
-    sites = field(m, ADDRESS, _held_under(m, table, "prepared"), capi.LIST_ITEMS)
-    m.call(capi.PyErr_Restore, *pending)
-    prepared, none = m.load(ADDRESS, m.offset(sites, site, 8)), m.address_of(None)
-    with m.when(is_quick := ~is_foreign & prepared.differs(none)):
-        frames, error, arguments = (_item(m, prepared, at) for at in range(3))
-        with m.when(error.differs(none)):
-            m.call(capi.PyErr_Clear)
-            m.call(capi.PyErr_SetObject, error, arguments)
-        with m.count(field(m, INT, frames, capi.TUPLE_LENGTH), small=True) as position:
-            m.call(_add_frame, _item(m, frames, position))
-    with m.when(~is_quick):
-        m.call(routines.fail, table, site, a, b)
-    m.call(capi.PyGILState_Release, gil)
+    with capi.holding_gil(m):
+        cells = [m.stack(8) for _ in range(3)]
+        m.call(capi.PyErr_Fetch, *cells)  # reading an attribute could clear it
+        *_, traceback = pending = [m.load(ADDRESS, cell) for cell in cells]
+        is_foreign = m.both(traceback.differs(0), lambda: _starts_in_python(m, traceback))
+        sites = field(m, ADDRESS, _held_under(m, table, "prepared"), capi.LIST_ITEMS)
+        m.call(capi.PyErr_Restore, *pending)
+        prepared, none = m.load(ADDRESS, m.offset(sites, site, 8)), m.address_of(None)
+        with m.when(is_quick := ~is_foreign & prepared.differs(none)):
+            frames, error, arguments = (_item(m, prepared, at) for at in range(3))
+            with m.when(error.differs(none)):
+                m.call(capi.PyErr_Clear)
+                m.call(capi.PyErr_SetObject, error, arguments)
+            with m.count(field(m, INT, frames, capi.TUPLE_LENGTH), small=True) as position:
+                m.call(_add_frame, _item(m, frames, position))
+        with m.when(~is_quick):
+            m.call(routines.fail, table, site, a, b)
 
 
 @routine(OWNER, hot=True)

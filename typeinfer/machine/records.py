@@ -59,8 +59,8 @@ def assemble(kind: Type, words: Iterator[Word]) -> Datum:
 
 def select(condition: Word, if_true: Datum, if_false: Datum) -> Datum:
     """One of two data of one type."""
-    words = map(condition.select, words_of(if_true), words_of(if_false))
-    return assemble(if_true.type, words)
+    pairs = zip(words_of(if_true), words_of(if_false), strict=True)
+    return assemble(if_true.type, (a if a is b else condition.select(a, b) for a, b in pairs))
 
 
 WRITABLE = 1

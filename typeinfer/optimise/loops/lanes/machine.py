@@ -13,7 +13,7 @@ from typeinfer.legality import Declined
 from typeinfer.machine import Cell, Check, Datum, Machine, NativeFunction, Word
 from typeinfer.machine.machine import D
 from typeinfer.machine.primitives import Primitive
-from typeinfer.machine.records import assemble, word_types, words_of
+from typeinfer.machine.records import assemble, select, word_types, words_of
 from typeinfer.machine.vectors import vector_of
 from typeinfer.optimise.loops.lanes.arithmetic import TOTAL_FORMS
 from typeinfer.optimise.loops.lanes.words import (
@@ -143,12 +143,6 @@ class LaneMachine(LaneEmitter, Machine):
 
     # Control
 
-    def blend(self, mask: Word, chosen: D, other: D) -> D:
-        """One value in the lanes where the mask holds, and another elsewhere."""
-        pairs = zip(words_of(chosen), words_of(other), strict=True)
-        words = (a if a is b else mask.select(a, b) for a, b in pairs)
-        return cast(D, assemble(chosen.type, words))
-
     def cell(self, initial: D) -> Cell[D]:
         return _Cell(self, initial)
 
@@ -179,11 +173,11 @@ class LaneMachine(LaneEmitter, Machine):
             with self.when(condition):
                 chosen = if_true()
             self.scalar_cycles = before + min(between - before, self.scalar_cycles - between)
-            return self.blend(condition, chosen, usual)
+            return cast(D, select(condition, chosen, usual))
         self.is_spoilt()
         cells = [self.m.cell(self.vector(word)) for word in words_of(usual)]
         with self.when(condition, rarely=True), self.m.when(self.any(self.mask), rarely=True):
-            blended = self.blend(condition, if_true(), usual)
+            blended = select(condition, if_true(), usual)
             for cell, word in zip(cells, words_of(blended), strict=True):
                 cell.set(self.vector(word))
             self.is_spoilt()
@@ -215,4 +209,4 @@ class _Cell(Cell[Any]):
         return self._datum
 
     def set(self, datum: Datum) -> None:
-        self._datum = self._machine.blend(self._machine.mask, datum, self._datum)
+        self._datum = select(self._machine.mask, datum, self._datum)

@@ -23,7 +23,7 @@ from typeinfer.legality import Declined, legal, prefer, require
 from typeinfer.machine import ArrayValue, Check, Datum, Machine, Word
 from typeinfer.machine.checks import FAR_OPERAND, NEGATIVE_OPERAND
 from typeinfer.machine.conversions import truth
-from typeinfer.machine.records import words_of
+from typeinfer.machine.records import select, words_of
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.lanes import memory
 from typeinfer.optimise.loops.lanes.machine import LaneMachine
@@ -178,7 +178,7 @@ class Group:
             if a is b:
                 values[name] = a
             elif chooser is not None and fits_lanes(a.type) and a.type == b.type:
-                values[name] = self.lanes.blend(chooser, a, b)
+                values[name] = select(chooser, a, b)
         return Arrival(mask, values)
 
     def _run_block(

@@ -17,7 +17,7 @@ from typeinfer.analysis.loops.description import Description
 from typeinfer.ir.work import FULL_BUDGET, work_of
 from typeinfer.legality import Declined, legal
 from typeinfer.machine import Datum, Machine, Word
-from typeinfer.machine.records import assemble, word_types, words_of
+from typeinfer.machine.records import assemble, select, word_types, words_of
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.lanes.machine import LaneMachine
 from typeinfer.optimise.loops.lanes.masking import Arrival, Arrivals, Group, Values, fits_lanes
@@ -182,7 +182,6 @@ class _Outside:
 
         Values may be kept for all the lanes that are `running`, since the rest replace them later.
         """
-        lanes = self._group.lanes
         for way, target in enumerate(self._targets):
             if target not in arrivals:
                 continue
@@ -192,7 +191,7 @@ class _Outside:
                 old, new = cell.get(), values.get(name)
                 if new is None or new.type != old.type:
                     raise Declined("its inner loops carry only numbers")
-                cell.set(lanes.blend(mask if running is None else running, new, old))
+                cell.set(select(mask if running is None else running, new, old))
             if way:
                 self._way.set(mask.select(way, cast(Word, self._way.get())))
 

@@ -85,6 +85,21 @@ class Block:
             return last.if_true, last.if_false
         return (last.edge,) if isinstance(last, Jump) else ()
 
+    def made(self) -> Iterator[Word]:
+        """Its parameters, and the results of its instructions."""
+        yield from self.parameters
+        for each in self.instructions:
+            yield from each.results
+
+    def used(self) -> Iterator[Word]:
+        """The words that it reads or passes on, each as often as it does."""
+        for each in self.instructions:
+            yield from each.operands
+        if not isinstance(last := self.terminator, Jump):
+            yield from last.results if isinstance(last, Leave) else [last.condition]
+        for edge in self.edges:
+            yield from edge.arguments
+
 
 class Function(NamedTuple):
     """A native function: its signature in words, and its blocks."""

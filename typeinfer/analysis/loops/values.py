@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from cfg import Const, RequireBound, Var
 from cfg.ir.values import Operand
@@ -90,7 +90,13 @@ class Shape(NamedTuple):
     view: View
 
 
-Meaning: TypeAlias = Range | Comparison | View | Shape
+class OneOf(NamedTuple):
+    """One of some constants, as in `for di, dj in ((0, 1), (1, 0))`."""
+
+    constants: list[Any]
+
+
+Meaning: TypeAlias = Range | Comparison | View | Shape | OneOf
 """What may be known of an unknown."""
 
 
@@ -232,7 +238,21 @@ class Values:
             axis, count = self.operand(site, 1).constant, len(shape.view.axes)
             if site.opcode is op.ITEM and axis is not None and -count <= axis < count:
                 return shape.view.length(axis)
-        return None
+        return self._of_constants(site) if site.opcode in (op.ITEM, op.UNPACK) else None
+
+    def _of_constants(self, site: Site) -> Meaning | None:
+        """What is known of an item of constant tuples."""
+        given = getattr(site.node.operands[0], "value", None)
+        whole = self.meanings.get(self.operand(site, 0).atom, OneOf([given]))
+        if type(whole) is not OneOf or any(type(t) is not tuple for t in whole.constants):
+            return None
+        if site.opcode is op.UNPACK:
+            return whole
+        at = self.operand(site, 1).constant
+        items = [x for t in whole.constants for k, x in enumerate(t) if at in (None, k, k - len(t))]
+        if items and all(type(item) is int for item in items):
+            return Range(Term.of(min(items)), Term.of(max(items)), is_tight=True)
+        return OneOf(items)
 
 
 def common(terms: Sequence[Term]) -> Term | None:

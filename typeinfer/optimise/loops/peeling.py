@@ -16,6 +16,9 @@ from typeinfer.ir.operation import applied
 from typeinfer.legality import legal, prefer
 from typeinfer.optimise.loops.editing import Editor
 
+FEWEST_TRIPS = 16
+"""LLVM unrolls a shorter loop, unless a copy has hidden where it starts."""
+
 
 def peel_for_tags(editor: Editor, loop: Loop) -> None:
     """Run a copy of the loop until its tags are 0, and then the loop without them."""
@@ -31,6 +34,9 @@ def peel_for_tags(editor: Editor, loop: Loop) -> None:
         if type(node) is Assign
     )
     prefer(any(is_in_the_way), "a tag is set on some paths only, and then stays")
+    described = editor.info.describe(loop)
+    most = described and described.most_trips
+    prefer((most or FEWEST_TRIPS) >= FEWEST_TRIPS, "it may run often")
 
     zeros = [Assign(name, Const(0), span=span) for name in sorted(settling)]
     editor.draw("peel_for_tags", blocks[head][-1], zeros, f"{', '.join(carried)} stays 0")

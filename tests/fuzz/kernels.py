@@ -5,6 +5,8 @@ is a matrix. `n` is near their length, `m` is small and `big` is near an end of 
 and `p` are Python ints, `w` is an `np.int64` and `x` is a float.
 """
 
+from functools import partial
+
 from tests.fuzz.values import ArraySpec
 from tests.fuzz.vector_shapes import VectorShapes
 
@@ -26,7 +28,7 @@ SHAPES = [
     *["speculated", "jammed", "diverging", "diverging", "searching", "updating"] * 3,
     *["halving", "pivoted", "flat", "branching", "at_the_ends", "counting_bits"],
     *["summed", "addends", "rows", "recurrent", "ring", "sieve", "calling"] * 2,
-    *["long_sums", "congruential", "matching"] * 2,
+    *["long_sums", "congruential", "matching", "windowed", "windowed"] * 2,
 ]
 
 
@@ -198,6 +200,64 @@ class _Writer(VectorShapes):
                 self.line(self.pick("k += 1", "k += m", "w += 1", "p += big"))
 
         self.loop(body)
+
+    def windowed(self):
+        """Indices that are tested against the edges, or brought within them, not always well."""
+        stop = self.pick("n", "n", "len(a)", "len(b)", "g.shape[1]")
+
+        def use():
+            forms = ["t += int(c[q])", "x += float(a[q])", "b[{0}] += a[q]", "a[{0}] = a[q] + 1"]
+            forms += [
+                "x += float(g[r, q])",
+                "g[r, {0}] = a[q]",
+                "k += 1",
+                "w += int(c[q]) * k",
+                "p = q",
+            ]
+            self.line(self.pick(*forms, "b[k] = a[q]").format(self.counters[0]))
+
+        def body():
+            i, offset = self.counters[0], self.pick(*self.counters[1:] * 5, "1", "1", "2", "m", "0")
+            moving = self.pick(*[i] * 9, f"2 * {i}", f"{stop} - {i}", f"np.int8({i})", f"{i} + k")
+            self.line(f"q = int({moving} {self.pick(*'+-')} {offset})")
+            low = self.pick(*["0"] * 6, "1", "-1", "m", "big")
+            high = self.pick(*[stop] * 6, f"{stop} - 1", f"{stop} + 1", "len(a)", "big")
+            clamps = ["min(max(q, {0}), {1} - 1)", "max(min({1} - 1, q), {0})", "q % ({1})"]
+            clamps += ["abs(q)", "q if q >= {0} else -q", "{0} if q < {0} else min(q, {1} - 1)"]
+            steps = ["if q < {0}: q += {1}", "if q >= {1}: q -= {1}", "if q == {1}: q = {0}"]
+            steps += ["if q < {0} or q >= {1}: continue", "if q >= {1}: break", "if r == 0: k += 1"]
+            tests = ["{0} <= q < {1}", "q > {0}", "q == {0} or q == {1} - 1", "r > 0 and q != {0}"]
+            tests += [
+                f"q {self.pick(*RELATIONS)} {{{self.pick(0, 1)}}}",
+                "q < {1} - 1 and a[q] > 2",
+            ]
+            for _ in range(self.pick(0, 1, 1, 2)):
+                step = self.pick(*steps, *(f"q = {clamp}" for clamp in clamps))
+                self.line(step.format(low, high))
+            if self.chance(0.6):
+                self.block(f"if {self.pick(*tests).format(low, high)}:", use)
+                if self.chance(0.4):
+                    self.block("else:", use)
+            else:
+                use()
+
+        def window():
+            i = self.counters[0]
+            spans = [
+                "range(-1, 2)",
+                "range(-m, m + 1)",
+                "range(m)",
+                "(-2, 0, 1)",
+                "range(2, -3, -2)",
+            ]
+            clamped = f"range(max({i} - m, 0) - {i}, min({i} + 2, {stop}) - {i})"
+            self.counters.append("d")
+            self.block(f"for {self.pick(*(f'd in {s}' for s in (*spans, clamped)), pairs)}:", body)
+            self.counters.pop()
+
+        pairs = "d, p in ((1, 0), (-1, 2), (0, -3))"
+        row = partial(self.plain, self.pick(body, window), stop)
+        self.block(f"for r in range({self.pick('len(g)', '1')}):", row)
 
     def pivoted(self):
         """Every iteration reads an item that one of them stores."""

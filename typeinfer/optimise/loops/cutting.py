@@ -22,7 +22,12 @@ from typeinfer.optimise.loops.editing import Editor, Expansion
 from typeinfer.optimise.loops.formulas import trip_count
 from typeinfer.types import BOOL, INT
 
-_NEXT = Operation("add.int", (INT, INT), INT, operator.add, lambda m, a, b: a.plus(b))
+_ADD = Operation("add.int", (INT, INT), INT, operator.add, lambda m, a, b: a.plus(b))
+
+
+def plus(operand: Operand, amount: int) -> Apply:
+    """A sum of ints that is known to fit."""
+    return Apply(_ADD, (operand, Const(amount)))
 
 
 def compare(relation: Callable[..., object], left: Operand, right: Operand) -> Apply:
@@ -62,6 +67,30 @@ class Pieces:
         """An assignment on the loop's line."""
         return Assign(variable.name, value, span=self._span)
 
+    def add_loop(
+        self,
+        head: Label,
+        limit: Var,
+        then: Label,
+        expand: Expansion | None = None,
+        stepping: Sequence[Instruction] = (),
+        is_bounded: bool = False,
+    ) -> dict[Label, Label]:
+        """Add a copy of the loop that counts `done` up to a limit, and give its body's labels."""
+        editor, loop, span, test = self._editor, self._loop, self._span, Var("%goes_on")
+        body = editor.copy(loop.loop.labels, expand)
+        drop_exits(editor, loop, body)
+        counting = self.assign(self.done, plus(self.done, 1))
+        step = editor.block("next", *stepping, counting, Goto(head, span=span))
+        editor.redirect(body.values(), body[loop.head], step)
+        editor.block(
+            head,
+            self.assign(test, compare(operator.lt, self.done, limit)),
+            Branch(test, body[loop.head], then, span=span),
+            is_bounded=is_bounded,
+        )
+        return body
+
     def build(
         self,
         limit: Apply,
@@ -81,25 +110,11 @@ class Pieces:
         """
         editor, loop, span, assign = self._editor, self._loop, self._span, self.assign
         test, head, piece = Var("%goes_on"), Label(loop.head.name), self.piece
-        body = editor.copy(loop.loop.labels, expand)
-        drop_exits(editor, loop, body)
-        step = editor.block(
-            "next",
-            *stepping,
-            assign(self.done, Apply(_NEXT, (self.done, Const(1)))),
-            Goto(head, span=span),
-        )
-        editor.redirect(body.values(), body[loop.head], step)
+        self.add_loop(head, self.limit, closing or self.more, expand, stepping, counts_work)
         go_on = assign(self.limit, limit), Goto(piece, span=span)
         counts = assign(self.total, trip_count(loop)), assign(self.done, Const(0))
         editor.block(self.start, *counts, *before, *go_on)
         editor.block(piece, *opening, Goto(head, span=span), is_bounded=counts_work)
-        editor.block(
-            head,
-            assign(test, compare(operator.lt, self.done, self.limit)),
-            Branch(test, body[loop.head], closing or self.more, span=span),
-            is_bounded=counts_work,
-        )
         if is_small:
             editor.blocks[head][0] = Bounded(head, is_small=True, span=span)
         again = editor.block("again", *between, *go_on)

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from cfg import FunctionGraph
 from hoopl import Fuel, Loop
 from hoopl._tuples import NamedTuple
+from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.loops.info import LoopInfo
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.conversions import is_tag
@@ -14,7 +15,7 @@ from typeinfer.ir.operation import applied
 from typeinfer.legality import Remark, prefer
 from typeinfer.machine.checks import READ_ONLY
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.types import FLOAT, Type
+from typeinfer.types import FLOAT, INT, INT64, Type
 
 LoopPass: TypeAlias = Callable[[Editor], None]
 
@@ -71,6 +72,17 @@ def _checks_data(editor: Editor, loop: Loop) -> bool:
     return has_data and any(check.raises not in (None, IndexError) for check in checks)
 
 
+def _may_test_edges(editor: Editor, loop: Loop) -> bool:
+    """Whether it indexes, and compares or clamps an int other than to see if a loop goes on."""
+    nest = loops_within([loop])
+    tests = {each.head for each in nest if set(editor.successors(each.head)) - set(each.labels)}
+    values = filter(None, map(applied, editor.nodes(set(loop.labels) - tests)))
+    return editor.has(loop, op.LOAD, op.STORE) and any(
+        each.operation.opcode in _CHOICES and each.operation.operands[0] in (INT, INT64)
+        for each in values
+    )
+
+
 def _is_more_than_a_count(editor: Editor, loop: Loop) -> bool:
     """Whether it has a branch, items, floats, slow arithmetic, or much arithmetic."""
     slow = *_CALLS, op.TRUEDIV, op.SQRT, op.FLOORDIV, op.MOD, op.DIVMOD
@@ -84,6 +96,8 @@ def _is_more_than_a_count(editor: Editor, loop: Loop) -> bool:
 
 
 _CALLS = op.REAL_POW, *(each for each in op.OPCODES.values() if each.libm and not each.exact)
+_CHOICES = *op.COMPARISONS, op.MIN, op.MAX, op.ABS, op.MOD
+_EDGES = Need("it indexes, and compares or clamps an int", _may_test_edges)
 _INNERMOST = Need("it is an innermost loop", lambda _editor, loop: not loop.children)
 _NEST = Need("it holds another loop", lambda _editor, loop: loop.children)
 _UPDATES = Need("it loads and stores", _updates)
@@ -103,6 +117,7 @@ PASSES = {
     "reassociate": Pass("arithmetic.reassociate", "", walks=True),
     "reduce": Pass("arithmetic.reduce_by_subtraction", "", (_REMAINDER,), walks=True),
     "hoist": Pass("hoisting.hoist_loop_bound", "hoist_loop_bound", (_TESTS,)),
+    "edges": Pass("edges.split_edges", "split_edges", (_EDGES,), walks=True),
     "invariants": Pass("invariants.hoist_calls", "hoist_calls",
                        (_INNERMOST, _has("a call of `math`'s", op.SQRT, *_CALLS))),
     "batch": Pass("batching.distribution.batch_calls", "batch_calls",
@@ -118,7 +133,6 @@ PASSES = {
     "version": Pass("versioning.version_loops", "", walks=True),
     "jam rows": Pass("sharing.jam_rows", "jam_rows", (_NEST, _UPDATES), walks=True),
     "jam groups": Pass("sharing.jam_within_groups", "", (_NEST, _UPDATES), walks=True),
-    "wrap": Pass("splitting.split_at_wrap", "split_at_wrap", (_INNERMOST, _REMAINDER)),
     "lanes": Pass("vectorising.vectorise_leaves", _OF_LEAVES, (_UNVECTORISED,), walks=True),
     "split": Pass("splitting.split_loop", "split_loop", (_INNERMOST, _UPDATES)),
     "carry": Pass("carrying.carry_in_registers", "carry_in_register", (_INNERMOST, _UPDATES)),

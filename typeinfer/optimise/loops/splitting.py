@@ -1,32 +1,22 @@
 """Split a loop's range where its body changes, so that each part can vectorise.
 
 d[i, j] = min(d[i, j], d[i, k] + d[k, j])    before and after `j == k`, no store is to `d[i, k]`
-b[i] = a[(i + 1) % n]                        between wraps, the remainder only counts
 for q in range(p * p, n, p): ...             from some `p` on, the inner loop is empty
 """
 
-import operator
-from collections.abc import Sequence
-from functools import partial
 from itertools import product
-from typing import cast
 
-from cfg import Assign, Branch, Const, Goto, Instruction, Var
+from cfg import Assign, Branch, Goto, Var
 from hoopl import Loop
-from typeinfer.analysis.definitions import Site
 from typeinfer.analysis.loops.bounds import Bounds, Unbounded
 from typeinfer.analysis.loops.dependences import meeting
-from typeinfer.analysis.loops.terms import ONE, Entry, Term
 from typeinfer.ir import opcodes as op
-from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import effects_of
-from typeinfer.legality import Declined, legal, prefer, require
-from typeinfer.library.python.integers import near_remainder
+from typeinfer.legality import Declined, prefer, require
 from typeinfer.machine import Machine, Word
-from typeinfer.machine.checks import FAR_OPERAND
-from typeinfer.optimise.loops.cutting import Pieces, compare
+from typeinfer.optimise.loops.cutting import Pieces
 from typeinfer.optimise.loops.editing import Editor
-from typeinfer.optimise.loops.formulas import Guard, Input, formula, trip_count, value_of
+from typeinfer.optimise.loops.formulas import Guard, formula, value_of
 from typeinfer.types import INT
 
 FEWEST_TRIPS = 32
@@ -62,72 +52,6 @@ def split_loop(editor: Editor, loop: Loop) -> None:
     limit = formula("piece_end", inputs, INT, _piece_end)
     pieces.build(limit, counts_work=False, before=[found])
     editor.redirect(entries, loop.head, pieces.start)
-
-
-def split_at_wrap(editor: Editor, loop: Loop) -> None:
-    """End a piece wherever a remainder wraps. In between, it is an induction variable."""
-    condition = "it takes the remainder of a counter that is within one modulus of it"
-    sites = (site for label in loop.labels for site in editor.info.definitions.sites[label])
-    wraps = [site for site in sites if _is_near_remainder(site)]
-    prefer(wraps, condition)
-    described = editor.hot_loop(loop)
-    pieces, entries, span = Pieces(editor, described), editor.entries(loop), editor.span(loop)
-    assign, done = pieces.assign, (pieces.done, INT)
-    before: list[Instruction] = []
-    opening: list[Instruction] = []
-    inputs: list[Input] = [done, (pieces.total, INT)]
-    strides, counting = [], {}
-    for site in wraps:
-        dividend, modulus = (described.region.operand(site, position) for position in (0, 1))
-        stride, start = described.stride(dividend), described.first(dividend)
-        if not (stride and legal(stride in (ONE, -ONE)) and not (start.varies or modulus.varies)):
-            continue
-        first, size, shift = map(editor.fresh, ("start", "modulus", "shift"))
-        before += assign(first, value_of(start)), assign(size, value_of(modulus))
-        inputs += (operands := [(first, INT), (size, INT)])
-        strides.append(stride.offset)
-        shifting = formula("shift", [done, *operands], INT, partial(_shift, stride.offset))
-        opening.append(assign(shift, shifting))
-        moved = Term.of(Entry(shift.name)) + Term.of(Entry(pieces.done.name)) * stride
-        counting[site] = cast(Assign, site.node).with_value(value_of(moved))
-    prefer(counting, condition)
-    editor.draw("split_at_wrap", editor.blocks[loop.head][-1], opening, "a remainder seldom wraps")
-    pieces.build(
-        formula("next_wrap", inputs, INT, partial(_next_wrap, strides)),
-        counts_work=False,
-        before=before,
-        opening=opening,
-        expand=lambda site: [counting.get(site, site.node)],
-    )
-    is_short = Var("%short")
-    choice = editor.block(
-        "guard",
-        assign(pieces.total, trip_count(described)),
-        assign(is_short, compare(operator.lt, pieces.total, Const(FEWEST_TRIPS))),
-        Unlikely(is_short, loop.head, pieces.start, span=span),
-    )
-    editor.redirect(entries, loop.head, choice)
-
-
-def _is_near_remainder(site: Site) -> bool:
-    if site.opcode is not op.MOD or not site.operation or site.operation.result is not INT:
-        return False
-    return legal(FAR_OPERAND in site.operation.removed)
-
-
-def _shift(stride: int, m: Machine, done: Word, start: Word, modulus: Word) -> Word:
-    """What the remainder would have been at the start, had it never wrapped since."""
-    return near_remainder(m, start + done * stride, modulus) - done * stride
-
-
-def _next_wrap(strides: Sequence[int], m: Machine, done: Word, total: Word, *words: Word) -> Word:
-    size = total - done
-    for stride, start, modulus in zip(strides, words[::2], words[1::2], strict=True):
-        now = start + done * stride
-        for end in (now.like(0), modulus):
-            room = end - now if stride > 0 else now - end + 1
-            size = (room > 0).select(room.at_most(size), size)
-    return done + size
 
 
 def skip_empty_loop(editor: Editor, loop: Loop) -> None:

@@ -37,6 +37,7 @@ from typeinfer.optimise.loops import (
     bit_counting,
     carrying,
     cutting,
+    edges,
     hoisting,
     invariants,
     jamming,
@@ -511,11 +512,11 @@ def add_each_item(a):
             a[j] += a[k]
 
 
-@case("split_at_wrap", patching(splitting, "_shift", lambda *words: words[2]), np.arange(40))
-def ring_products(a):
+@case("split_edges", patching(edges, "maximum", lambda first, _other: first), np.arange(40))
+def earlier_items(a):
     total = 0
     for i in range(len(a)):  # here
-        total += i * a[(i + 1) % len(a)]
+        total += int(a[max(i - 1, 0)])
     return total
 
 

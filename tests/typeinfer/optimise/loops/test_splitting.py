@@ -1,7 +1,7 @@
 import numpy as np
 
 from tests.typeinfer.marks import marked
-from tests.typeinfer.optimise.loops.traps import fires, trap
+from tests.typeinfer.optimise.loops.traps import fires
 from tests.typeinfer.snippets import assert_agrees
 
 
@@ -25,29 +25,6 @@ def test_later_turns_see_the_stored_item():
 
     cases = [(np.arange(1, n + 1), k) for n in (0, 5, 32, 33, 100) for k in (-1, 0, 1, 31, 68, 99)]
     assert_agrees(add_item, *cases, verify=True)
-
-
-@fires(
-    "split_at_wrap",
-    *[(np.arange(n) ** 2, np.zeros(m, int)) for n, m in [(33, 33), (5, 5), (70, 50)]],
-)
-def test_a_ring_wraps_at_both_ends(a, out):
-    n = len(a)
-    for i in range(n):
-        out[i] = a[(i - 1) % n] * 3 + a[(i + 1) % n]
-    for i in range(n - 1, -1, -1):
-        if i != 7:
-            a[(i + 1) % n] += a[(i - 1) % n]
-
-
-@trap(np.arange(71) ** 2 + 1, 9)
-def test_remainders_that_do_not_just_count(a, k):
-    n, total = len(a), 0
-    for i in range(0, n, 2):
-        total += i * int(a[(i + 1) % n])
-    for i in range(n):
-        total += i * ((i + k) % k)
-    return total
 
 
 @fires("skip_empty_loop", *[(np.zeros(size, bool), 2) for size in (50, 0, 4, 5, 49, 300)],

@@ -139,7 +139,7 @@ def test_a_program_that_runs_without_error_takes_the_fast_copy():
     assert guards_of(strides, A.copy(), 10, 3) == [False]
     assert guards_of(flat, A.copy(), 2, 5) == [False]
     assert guards_of(second_counter, A.copy(), 5, 1) == [False]
-    assert guards_of(neighbours, A.copy(), 10) in ([False], [])
+    assert guards_of(neighbours, A.copy(), 10) == [False, False]
     assert guards_of(ring, A, A.copy()) == [True, True, False]
     assert guards_of(window, A.copy(), -1, 10) == [True]
 

@@ -69,7 +69,7 @@ def test_a_map_raises_after_the_same_stores(a, out, modulus):
 )
 def test_either_arm_may_fill_the_row(a, out, k):
     for i in range(len(a)):
-        if k <= i:
+        if k * a[0] <= i:
             out[i] = max(a[i], a[i - k] + 5)
         else:
             out[i] = a[i]

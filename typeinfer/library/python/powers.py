@@ -72,7 +72,7 @@ def by_formula(base: Word, n: float) -> tuple[Word, Word]:
     if n == 0.5:
         return _root(base)
     power = enclose(base, n)
-    return power.likeliest, (power.high - power.low).equals(0)  # two infinities are not sure
+    return power.likeliest, power.high - power.low <= 0  # two infinities are not sure
 
 
 class _Product(NamedTuple):

@@ -192,7 +192,7 @@ def _check_overflow(m: Machine, power: Operation, base: Word, n: int) -> None:
 def _closed(m: Machine, whole: _Expression, operands: Sequence[Enclosure]) -> tuple[Word, Word]:
     """A float, and whether it is sure."""
     likeliest, low, high = _enclosed(m, whole.site, operands)
-    is_sure = low.equals(high)
+    is_sure = low >= high  # unlike `==`, this takes one jump
     if not legal(all(each.site.opcode not in _SCALINGS for each in whole.walk())):
         is_sure &= low.reinterpret(INT64).equals(high.reinterpret(INT64))  # as of 0.0 and -0.0
     return likeliest, is_sure

@@ -10,7 +10,7 @@ call whose argument needs another's result waits for a later *level*.
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import cast
@@ -34,6 +34,7 @@ from typeinfer.optimise.loops.cutting import Pieces, compare, drop_exits
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import formula, new_buffer, trip_count
 from typeinfer.optimise.loops.planning import Plan
+from typeinfer.optimise.loops.roles import recurrent
 from typeinfer.optimise.loops.strip_mining import strip_end
 from typeinfer.types import BOOL, FLOAT, INT, Array, numpy_scalar
 
@@ -106,14 +107,14 @@ class _Distribution:
         # Gathering under a branch would mispredict it twice, and LLVM hoists what is invariant.
         sites = (site for site in loop.sites if legal(site.label in loop.spine))
         batches = {site: b for site in sites if (b := batch_for(site)) and loop.varies(site)}
-        # A total or a comparison absorbs most of the doubt about a small power. A store shows it.
-        stores = any(site.opcode is op.STORE and site.label in loop.spine for site in loop.sites)
-        if editor.fastmath or (not stores and all(each.is_product for each in batches.values())):
+        self._plan = Plan(loop.region)
+        are_products = all(each.is_product for each in batches.values())
+        if editor.fastmath or (are_products and not self._gains_on_lanes(batches)):
             batches = {site: batch for site, batch in batches.items() if not batch.is_product}
         prefer(batches, "every iteration calls a function that has a batch")
         require(not loop.has_other_exits, "only its counted exits leave it")
         require(loop.accesses is not None, "it touches memory only as items of known arrays")
-        self._pieces, self._plan = Pieces(editor, loop), Plan(loop.region)
+        self._pieces = Pieces(editor, loop)
         # Ranges may have removed a check of the slice's because an index outside it had passed.
         checks = (check for site in loop.sites for check in self._plan.checks(site))
         require(all(each.raises is not IndexError for each in checks), "a guard covers its indices")
@@ -132,6 +133,18 @@ class _Distribution:
         self._calls = {s: _Call(editor, s, batches[s], self._slot) for s in firsts.values()}
         self._sharing = {site: firsts[equals[site]] for site in self._levels}
         """For each call, the first that is equal to it."""
+
+    def _gains_on_lanes(self, powers: Collection[Site]) -> bool:
+        """Whether small powers are quicker in batches than where they are.
+
+        A total or a comparison absorbs most of the doubt about them, and a store shows it. But
+        what follows a batch is scalar code if it has a check, which lanes could have made.
+        """
+        loop = self._loop
+        always = [site.label in loop.spine for site in loop.sites if site.opcode is op.STORE]
+        checks = (c for site in loop.sites if site not in powers for c in self._plan.checks(site))
+        is_map = all(always) and not recurrent(self._editor, loop)
+        return any(always) and not (is_map and any(check.raises for check in checks))
 
     def _equal_nodes(self) -> dict[Definition, object]:
         """A value number for each node, which is right in slices since their loads see no store."""

@@ -5,6 +5,7 @@ import pytest
 
 import hooplc
 from tests.support import difference, outcome
+from tests.typeinfer.marks import marked
 from tests.typeinfer.snippets import define
 from typeinfer.library.python.estimates import estimator_for
 
@@ -75,3 +76,11 @@ def test_a_batch_has_the_bits_and_the_errors_of_the_calls(lines):
 )
 def test_what_cannot_be_had_ahead_of_time(lines, fires):
     assert_agrees(lines, lambda: arguments(70), fires=fires, backend="interpreter")
+
+
+@marked(np.ones(9), np.ones(9))
+def test_small_powers_are_left_to_lanes_if_a_check_would_follow_their_batch(a, out):
+    for i in range(len(a)):  # +batch_calls
+        out[i] = a[i] ** 2 + 1.0
+    for i in range(len(a)):  # -batch_calls +vectorise_map
+        out[i] = a[i] ** 2 + math.sqrt(a[i])

@@ -250,8 +250,11 @@ class BodyBuilder(BlockBuilder, Caller):
         self.start(passed)
 
     def work(self, amount: Number) -> None:
-        self.budget.set(self.budget.get() - amount)
-        self._poll_below(0)
+        before = self.budget.get()
+        self.budget.set(before - amount)
+        # An operation starts with no debt. LLVM takes a borrow from the subtraction's own flags.
+        is_plain = isinstance(amount, int) and not self._owes_poll
+        self._poll_below(0, before.unsigned() < amount if is_plain else None)
 
     def spend(self, amount: Number, *, in_loop: bool = False) -> None:
         self.budget.set(self.budget.get() - amount)
@@ -259,11 +262,11 @@ class BodyBuilder(BlockBuilder, Caller):
         if in_loop:
             self._poll_below(-OVERDRAFT)
 
-    def _poll_below(self, least: int) -> None:
+    def _poll_below(self, least: int, is_below: Word | None = None) -> None:
         if not self.needs(POLL):  # between operations, a negative budget would mean failure
             self.budget.set(self.budget.get().at_least(0))
             return
-        with self.when(self.budget.get() < least, rarely=True):
+        with self.when(self.budget.get() < least if is_below is None else is_below, rarely=True):
             self.propagate_if(self.call(routines.poll, self.hidden_parameters[1]).differs(0))
             self.budget.set(self.constant(INT, FULL_BUDGET))
 

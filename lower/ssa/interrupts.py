@@ -16,6 +16,8 @@ from typeinfer.types import NONE
 
 _MOST_UNCOUNTED = 4 * CALL
 """Short loops that come to more are counted as their function starts: no caller can see them."""
+_SLIGHT = 32
+"""So little work is not worth counting, beside that of an inner loop that every iteration meets."""
 
 
 def add_polls(function: FunctionGraph) -> FunctionGraph:
@@ -34,8 +36,9 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
 
     for loop in reversed(loops_within(outermost)):
         if type(blocks[loop.head][0]) is not Bounded:
-            polls = _can_avoid(function, loop, polling)
-            count(loop.head, work_per_iteration(blocks, loop), polls=polls)
+            polls, amount = _can_avoid(function, loop, polling), work_per_iteration(blocks, loop)
+            if polls or amount > _SLIGHT:
+                count(loop.head, amount, polls=polls)
     if (uncounted := uncounted_work(blocks, outermost)) > _MOST_UNCOUNTED:
         count(function.entry, uncounted)
     return function.with_graph(Graph.of_blocks(blocks.values()))

@@ -83,6 +83,18 @@ def _may_test_edges(editor: Editor, loop: Loop) -> bool:
     )
 
 
+def _repeats_index(editor: Editor, loop: Loop) -> bool:
+    """Whether two of its accesses to an array have one index, which may count from the end."""
+    values = filter(None, map(applied, editor.nodes(editor.info.hot.intersection(loop.labels))))
+    pairs = [
+        (each.arguments[0], each.arguments[index.position])
+        for each in values
+        for index in each.operation.indices
+        if index.negative in each.operation.checks
+    ]
+    return len(set(pairs)) < len(pairs)
+
+
 def _is_more_than_a_count(editor: Editor, loop: Loop) -> bool:
     """Whether it has a branch, items, floats, slow arithmetic, or much arithmetic."""
     slow = *_CALLS, op.TRUEDIV, op.SQRT, op.FLOORDIV, op.MOD, op.DIVMOD
@@ -98,6 +110,7 @@ def _is_more_than_a_count(editor: Editor, loop: Loop) -> bool:
 _CALLS = op.REAL_POW, *(each for each in op.OPCODES.values() if each.libm and not each.exact)
 _CHOICES = *op.COMPARISONS, op.MIN, op.MAX, op.ABS, op.MOD
 _EDGES = Need("it indexes, and compares or clamps an int", _may_test_edges)
+_REPEATS = Need("it checks an index twice", _repeats_index)
 _INNERMOST = Need("it is an innermost loop", lambda _editor, loop: not loop.children)
 _NEST = Need("it holds another loop", lambda _editor, loop: loop.children)
 _UPDATES = Need("it loads and stores", _updates)
@@ -140,6 +153,7 @@ PASSES = {
                    (_INNERMOST, _has("a load", op.LOAD), _HALVING)),
     "version branches": Pass("versioning.version_branches", "", walks=True),
     "strip mine": Pass("strip_mining.strip_mine", "strip_mine"),
+    "positions": Pass("positions.share_positions", "share_position", (_REPEATS,), walks=True),
 }
 # fmt: on
 """The pipeline makes a stage `loops.NAME` of each."""

@@ -42,6 +42,7 @@ from typeinfer.optimise.loops import (
     invariants,
     jamming,
     peeling,
+    positions,
     speculation,
     splitting,
 )
@@ -518,6 +519,17 @@ def earlier_items(a):
     for i in range(len(a)):  # here
         total += int(a[max(i - 1, 0)])
     return total
+
+
+@case(
+    "share_position",
+    patching(positions, "position_in", lambda _m, _array, _index, offset: abs(offset)),
+    np.array([1, -1]),
+    np.zeros(4),
+)
+def tally(keys, counts):
+    for key in keys:
+        counts[key] += 1  # here
 
 
 @case("skip_empty_loop", never_failing, np.zeros(30, bool))

@@ -11,6 +11,7 @@ from enum import Enum
 from typing import Any, TypeAlias, cast
 
 from cfg import Const, RequireBound, Var
+from cfg.ir.intrinsics import get_item, make_list, unpack
 from cfg.ir.values import Operand
 from hoopl import Label
 from hoopl._tuples import NamedTuple
@@ -30,8 +31,9 @@ from typeinfer.analysis.loops.terms import (
 )
 from typeinfer.ir import opcodes as op
 from typeinfer.legality import legal
-from typeinfer.types import INT, NONE, Array, Scalar, Slice, Static, Type, type_of
+from typeinfer.types import INT, NONE, Array, List, Scalar, Slice, Static, Tuple, Type, type_of
 
+_OF_SEQUENCES = make_list, get_item, unpack
 _DEEPEST = 6
 _MOST_ATOMS = 24
 """A term beyond these limits is an unknown, so that no analysis of it takes long."""
@@ -192,6 +194,7 @@ class Values:
         if site.is_copy:
             return self.operand(site, 0)
         found = self._computed(site) if site.opcode else _assigned_integer(site)
+        found = found or self._of_constants(site)
         if type(found) is Term and found.depth <= _DEEPEST and len(found.atoms) <= _MOST_ATOMS:
             return found
         meaning = None if isinstance(found, Term) else found
@@ -238,16 +241,23 @@ class Values:
             axis, count = self.operand(site, 1).constant, len(shape.view.axes)
             if site.opcode is op.ITEM and axis is not None and -count <= axis < count:
                 return shape.view.length(axis)
-        return self._of_constants(site) if site.opcode in (op.ITEM, op.UNPACK) else None
+        return None
 
     def _of_constants(self, site: Site) -> Meaning | None:
-        """What is known of an item of constant tuples."""
-        given = getattr(site.node.operands[0], "value", None)
-        whole = self.meanings.get(self.operand(site, 0).atom, OneOf([given]))
-        if type(whole) is not OneOf or any(type(t) is not tuple for t in whole.constants):
+        """What is known of a list display of constants, or of an item of constant sequences."""
+        operation = site.operation
+        if not (operation and operation.operands and operation.meaning in _OF_SEQUENCES):
             return None
-        if site.opcode is op.UNPACK:
-            return whole
+        given = tuple(getattr(each, "value", None) for each in site.node.operands)
+        if operation.meaning is make_list:
+            return OneOf([given]) if type(operation.result) is List else None
+        if not isinstance(operation.operands[0], Tuple | List):
+            return None
+        whole = self.meanings.get(self.operand(site, 0).atom, OneOf([given[0]]))
+        if type(whole) is not OneOf or any(type(each) is not tuple for each in whole.constants):
+            return None
+        if operation.meaning is not get_item or operation.operands[1:] != (INT,):
+            return whole if operation.meaning is unpack else None
         at = self.operand(site, 1).constant
         items = [x for t in whole.constants for k, x in enumerate(t) if at in (None, k, k - len(t))]
         if items and all(type(item) is int for item in items):

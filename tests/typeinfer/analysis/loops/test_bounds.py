@@ -17,6 +17,7 @@ from typeinfer.analysis.loops.bounds import HIGH, LOW, Bounds
         ("for i in range(9):\n a[min(i, 5) // 2] = 0", "0", "2", True),
         ("for i in range(9):\n for d in (2, 0, -1):\n  a[i + d] = 0", "-1", "10", True),
         ("for i, j in ((2, 7), (3, 5)):\n a[j - i] = 0", "2", "5", True),
+        ("for i in range(9):\n for d in [2, -1]:\n  a[i + d] = 0", "-1", "10", True),
         ("i = 0\nwhile True:\n a[i] = 0\n if i >= 9: break\n i += 1", "0", "9", True),
         ("i = 0\nwhile True:\n if i >= 9: break\n a[i] = 0\n i += 1", "0", "8", True),
     ],

@@ -226,10 +226,11 @@ def _usual_cases(info: LoopInfo, loop: Description) -> tuple[dict[Site, _Case], 
     prefer(moving, condition)
     for case in moving.values():
         prefer(any(case.unknowns <= index.unknowns for index in iteration.indices), condition)
-    inner = [loop.region.loops[child.head] for child in loop.loop.children]
+    # Or else it only picks a row for a long inner loop, whose own guard does as well.
+    inner = [iteration.loops[child.head] for child in loop.loop.children]
     is_inside = any(site.label in each.order for site in moving for each in inner)
-    is_clamped = any(each.trips and each.trips.varies and each.trips.depth for each in inner)
-    prefer(is_inside or is_clamped or not inner, "its inner loops depend on those tests")
+    slides = any(each.counter in index.unknowns for each in inner for index in iteration.indices)
+    prefer(is_inside or slides or not inner, "its inner loops are windows")
     return settled, [*filter(sample.has, iteration.indices)]
 
 

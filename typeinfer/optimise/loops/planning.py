@@ -22,6 +22,7 @@ from typeinfer.analysis.loops.recurrences import Reduction
 from typeinfer.analysis.loops.terms import ZERO, Entry, Term, Unknown, exact, maximum
 from typeinfer.analysis.loops.values import fits_int
 from typeinfer.ir import opcodes as op
+from typeinfer.ir.calls import Dispatch
 from typeinfer.ir.lists import LIST
 from typeinfer.ir.operation import Operation, with_operation
 from typeinfer.legality import legal
@@ -140,6 +141,10 @@ class Plan:
             self._plan_store(site, kinds)
         elif site.opcode in (op.TRUEDIV, op.FLOORDIV, op.MOD, op.DIVMOD):
             self._plan_division(site, kinds)
+        elif type(operation.detail) is Dispatch and (uniform := operation.detail.uniform):
+            # As in `total / n`, which raises only if the total is still Python's.
+            if uniform.opcode is op.TRUEDIV and kinds[1] in (INT, FLOAT):
+                self._plan_divisor(site, [ZERO_DIVISION], is_float=True)
         elif site.opcode is op.RANGE_STEP and kinds == (INT,):
             self._claim(site, [DOMAIN], [0], 1, None)
         elif site.opcode and result is INT and site.node.writes():
@@ -176,14 +181,18 @@ class Plan:
         if array.item.is_integer and legal(all(map(fits_int, kinds[1:]))):
             self._claim_fit(site, [1], array.item)
 
-    def _plan_division(self, site: Site, kinds: Sequence[Type]) -> None:
+    def _plan_divisor(self, site: Site, checks: Sequence[Check], *, is_float: bool) -> None:
         # A float has a term other than a variable only if it was converted from an int.
         divisor = self._region.operand(site, 1).atom
-        if kinds == (FLOAT, FLOAT) and type(divisor) is Entry:
+        if is_float and type(divisor) is Entry:
             test = Test(f"{divisor} is not zero", ((Var(str(divisor)), FLOAT),), lambda x: x == 0)
             self._remove(site, [ZERO_DIVISION], [test])
-        elif legal(kinds in ((INT, INT), (FLOAT, FLOAT))):
-            self._claim(site, [ZERO_DIVISION, OVERFLOW], [1], 1, None)
+        else:
+            self._claim(site, checks, [1], 1, None)
+
+    def _plan_division(self, site: Site, kinds: Sequence[Type]) -> None:
+        if legal(kinds in ((INT, INT), (FLOAT, FLOAT))):
+            self._plan_divisor(site, [ZERO_DIVISION, OVERFLOW], is_float=kinds[1] is FLOAT)
         if INEXACT_OPERAND in self.checks(site):
             operands = [exact(self._region.operand(site, at)) for at in (0, 1)]
             self._claim_moderate(site, [INEXACT_OPERAND], operands, -(2**53), 2**53)

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import as_strided
 
 import hooplc
 from tests.typeinfer.marks import marked
-from tests.typeinfer.optimise.loops.traps import MAX, assert_avoids, spoilt, trap
+from tests.typeinfer.optimise.loops.traps import MAX, assert_avoids, fires, spoilt, trap
 from tests.typeinfer.snippets import assert_agrees, define
 
 
@@ -322,3 +322,12 @@ def loop(a, y, n, k):
 """
     assert is_jammed(define(source), G, reals(99), 7, 0)
     assert_avoids(source, G, reals(99), 7, 0, natively=True)
+
+
+@fires("jam_loop", *[(reals(9, m), np.zeros(9), n) for m in (20, 0) for n in (20, 0, -1)])
+def test_a_mean_raises_only_while_its_total_is_pythons(a, y, n):
+    for i in range(len(a)):
+        total = 0.0
+        for j in range(a.shape[1]):
+            total += a[i, j]
+        y[i] = total / (n - 1) + total / n

@@ -205,6 +205,15 @@ def _leaves(*terms: Term) -> set[Atom]:
     return set().union(*(_leaves(*a.parts) if isinstance(a, Applied) else {a} for a in atoms))
 
 
+def _unclamped(term: Term) -> Term:
+    """The term with the moving part of each clamp in its place."""
+    for atom in term.atoms:
+        if isinstance(atom, Applied) and atom.function in (minimum, maximum) and atom.varies:
+            moving = max(atom.parts, key=lambda part: len(part.varies))
+            term += (_unclamped(moving) - Term.of(atom)) * term.summands.get((atom,), 0)
+    return term
+
+
 def _usual_cases(info: LoopInfo, loop: Description) -> tuple[dict[Site, _Case], list[_Case]]:
     """Those of the nodes, and those of the indices. One branch may show what the next one tests."""
     condition = "it tests an index against an edge that few iterations are near"
@@ -249,15 +258,14 @@ class _Sample:
 
         starts = (self._in_context(line.start) for case in iteration.indices for line in case.lines)
         offsets = {part[0] for start in starts for part in start.summands if len(part) == 1}
-        windows = [each for each in outer if each.counter in offsets]
-        windows += (self._context.loops[each.head] for each in loops_within(loop.loop.children))
         added = Term({part: n for part, n in self._trips.summands.items() if n > 0})
-        self._sizes = (
-            dict.fromkeys(_leaves(*(each.trips or ZERO for each in outer)), _LARGE)
-            | dict.fromkeys(_leaves(*(each.trips or ZERO for each in windows)), _SMALL)
-            | dict.fromkeys(_leaves(*map(Term.of, offsets), self._trips), _SMALL)
-            | dict.fromkeys(_leaves(added), _LARGE)
+        long = (each.trips or ZERO for each in outer if each.counter not in offsets)
+        nested = (self._context.loops[each.head] for each in loops_within(loop.loop.children))
+        lengths = (each.trips or ZERO for each in (*outer, self._loop, *nested))
+        self._sizes = dict.fromkeys(
+            _leaves(*map(_unclamped, lengths), *map(Term.of, offsets)), _SMALL
         )
+        self._sizes |= dict.fromkeys(_leaves(added, *long), _LARGE)
 
     def _in_context(self, term: Term) -> Term:
         """A term in the values that enter the function, as far as that is easy."""

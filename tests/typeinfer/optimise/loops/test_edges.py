@@ -1,6 +1,7 @@
 import numpy as np
 
 from tests.typeinfer.marks import marked
+from tests.typeinfer.optimise.loops.test_versioning import guards_of
 from tests.typeinfer.optimise.loops.traps import MAX, fires, trap
 
 SQUARES = np.arange(1, 41) ** 2
@@ -47,6 +48,19 @@ def test_a_nest_is_split_at_the_loop_that_moves_the_window(a, g, k):
     for start in range(0, len(a), 64):  # -split_edges
         for i in range(start, min(start + 64, len(a))):
             a[i] += a[start]
+
+
+def clamped_ranges(a, out, k):
+    for i in range(len(out)):
+        for j in range(out.shape[1]):
+            for y in range(max(0, i - k), min(len(a), i + k + 1)):
+                for x in range(max(0, j - k), min(a.shape[1], j + k + 1)):
+                    out[i, j] += a[y, x]
+
+
+def test_only_the_rows_near_an_edge_have_no_interior():
+    first, *between, last = guards_of(clamped_ranges, np.ones((4, 9)), np.ones((4, 9)), 1)
+    assert (first, set(between), last) == (True, {False}, True)
 
 
 @fires("split_edges", *PLANES, (PLANES[0][0], np.zeros((5, 12))))
@@ -123,22 +137,22 @@ def test_a_count_that_the_edge_does_not_keep_is_no_induction_variable(a):
     return total
 
 
-@trap(SQUARES, 1)
-def test_a_test_that_is_not_affine_stays(a, k):
-    total = 0
-    for i in range(len(a)):
-        if i > 0 and i * k + i >= k:
-            total += int(a[i - k])
-    return total
-
-
 @trap(SQUARES)
-def test_a_clamp_of_narrow_integers_keeps_its_type(a):
+def test_a_test_that_is_not_affine_stays(a):
     total = 0
-    for i in range(len(a)):
-        j = max(np.int8(i), np.int8(1))
-        total += int(a[j]) + int(j * np.int8(9))
+    for i in range(len(a) // 2):
+        if i > 0 and i + i // 2 > 3:
+            total += int(a[i + i // 2])
     return total
+
+
+@trap(SQUARES, np.int64(1))
+def test_a_clamp_of_numpys_integers_keeps_its_type(a, k):
+    j = k
+    for i in range(len(a)):
+        j = max(i - k, k)
+        a[i] += a[j] + a[i - k]
+    return j
 
 
 @fires(

@@ -43,7 +43,7 @@ def test_an_access_that_the_load_may_not_precede(keys, a):
         a[k] *= 3
 
 
-@trap(np.array([2**64 - 1], np.uint64), -1, np.ones((2, 2)))
-def test_an_unsigned_index_does_not_count_from_the_end(keys, i, grid):
-    for k in keys:
+@trap(np.array([2**64 - 1], np.uint64), np.array([-1]), np.ones((2, 2)))
+def test_an_unsigned_index_does_not_count_from_the_end(keys, rows, grid):
+    for k, i in zip(keys, rows):
         grid[i, k] += 1

@@ -243,13 +243,8 @@ class _Writer(VectorShapes):
 
         def window():
             i = self.counters[0]
-            spans = [
-                "range(-1, 2)",
-                "range(-m, m + 1)",
-                "range(m)",
-                "(-2, 0, 1)",
-                "range(2, -3, -2)",
-            ]
+            spans = ["range(-1, 2)", "range(-m, m + 1)", "range(m)", "range(2, -3, -2)"]
+            spans += ["(-2, 0, 1)", "[1, -1]", "range(r - 1, r + 2)", "range(m, m - 3, -1)"]
             clamped = f"range(max({i} - m, 0) - {i}, min({i} + 2, {stop}) - {i})"
             self.counters.append("d")
             self.block(f"for {self.pick(*(f'd in {s}' for s in (*spans, clamped)), pairs)}:", body)
@@ -311,6 +306,7 @@ class _Writer(VectorShapes):
             forms = [f"b[{i}{offset}] = s" for offset in ("", "", " + 1", " + m")]
             forms += [f"{place(f'{i} - 1', 'k')} = s + q", "x += float(s)"]
             forms += [f"if float(s) > x: x, k = float(s), {i}", "x += math.sqrt(s)", "k += 1"]
+            forms += [f"b[{i}] = s / {divisor}" for divisor in ("m", "(n - 1)", "x", i)]
             for _ in range(self.pick(1, 1, 2)):
                 self.line(self.pick(*forms, "if s > 40: break", "x += 1.0 / float(q - 1)"))
 

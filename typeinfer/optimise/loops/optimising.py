@@ -113,6 +113,7 @@ _EDGES = Need("it indexes, and compares or clamps an int", _may_test_edges)
 _REPEATS = Need("it checks an index twice", _repeats_index)
 _INNERMOST = Need("it is an innermost loop", lambda _editor, loop: not loop.children)
 _NEST = Need("it holds another loop", lambda _editor, loop: loop.children)
+_INNER = Need("it is in another loop", lambda editor, loop: loop not in editor.info.outermost)
 _UPDATES = Need("it loads and stores", _updates)
 _TESTS = Need("its head computes a test", lambda editor, loop: editor.nodes([loop.head])[1:])
 _REMAINDER, _BITS = _has("a remainder", op.MOD), _has("bits", op.AND, op.RSHIFT, op.FLOORDIV)
@@ -131,6 +132,7 @@ PASSES = {
     "reduce": Pass("arithmetic.reduce_by_subtraction", "", (_REMAINDER,), walks=True),
     "hoist": Pass("hoisting.hoist_loop_bound", "hoist_loop_bound", (_TESTS,)),
     "edges": Pass("edges.split_edges", "split_edges", (_EDGES,), walks=True),
+    "count": Pass("counting.count_to_constant", "count_to_constant", (_INNER,)),
     "invariants": Pass("invariants.hoist_calls", "hoist_calls",
                        (_INNERMOST, _has("a call of `math`'s", op.SQRT, *_CALLS))),
     "batch": Pass("batching.distribution.batch_calls", "batch_calls",

@@ -36,6 +36,7 @@ from typeinfer.optimise.loops import (
     binary_search,
     bit_counting,
     carrying,
+    counting,
     cutting,
     edges,
     hoisting,
@@ -530,6 +531,15 @@ def earlier_items(a):
 def tally(keys, counts):
     for key in keys:
         counts[key] += 1  # here
+
+
+@case("count_to_constant", patching(counting, "Const", lambda n: Const(n and n - 1)), np.arange(9))
+def sums_of_three(a):
+    total = 0
+    for i in range(1, len(a) - 1):
+        for j in range(i - 1, i + 2):  # here
+            total += int(a[j])
+    return total
 
 
 @case("skip_empty_loop", never_failing, np.zeros(30, bool))

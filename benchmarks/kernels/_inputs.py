@@ -7,6 +7,14 @@ def uniform(*shape, seed=1):
     return np.random.default_rng(seed).random(shape)
 
 
+def between(low, high, *shape, seed=1):
+    return np.random.default_rng(seed).uniform(low, high, shape)
+
+
+def normal(*shape, seed=1):
+    return np.random.default_rng(seed).standard_normal(shape)
+
+
 def whole(bound, *shape, dtype=np.int64, seed=1):
     return np.random.default_rng(seed).integers(bound, size=shape, dtype=dtype)
 

@@ -8,7 +8,7 @@ from math import cos, exp, pi, sin, sqrt
 
 import numpy as np
 
-from benchmarks.kernels._inputs import counters
+from benchmarks.kernels._inputs import between, counters, normal, octets, uniform, whole
 
 GRAVITY = 9.81
 MOD = 10**9 + 7
@@ -508,59 +508,47 @@ def bellman_update(kgrid, V, V_new, policy, alpha, beta):
     return diff
 
 
-def _uniform(low, high, *shape, seed=0):
-    return np.random.default_rng(seed).uniform(low, high, shape)
-
-
-def _normal(*shape, seed=0):
-    return np.random.default_rng(seed).standard_normal(shape)
-
-
-def _integers(low, high, *shape, seed=0):
-    return np.random.default_rng(seed).integers(low, high, shape)
-
-
 def _ising(n):
-    return 2 * _integers(0, 2, n, n) - 1, _uniform(0, 1, 10, n, n, seed=1), 2.3
+    return 2 * whole(2, n, n) - 1, uniform(10, n, n, seed=2), 2.3
 
 
 def _fluid(n):
     sites = np.indices((n, n)).reshape(2, -1).T * 1.2
-    pos = np.ascontiguousarray(sites + _uniform(0, 0.2, n * n, 2))
+    pos = np.ascontiguousarray(sites + between(0, 0.2, n * n, 2))
     return pos, np.zeros((n * n, 2)), 1.2 * n, 2.5
 
 
 def _stations(n):
-    places = _uniform(35, 60, n), _uniform(-10, 30, n, seed=1)
-    stations = _uniform(35, 60, 50, seed=2), _uniform(-10, 30, 50, seed=3)
+    places = between(35, 60, n), between(-10, 30, n, seed=2)
+    stations = between(35, 60, 50, seed=3), between(-10, 30, 50, seed=4)
     return *places, *stations, counters(n), np.zeros(n)
 
 
 def _orbits(n):
-    return _uniform(0, 2 * pi, n), _uniform(0, 0.95, n, seed=1), np.zeros(n), 1e-10
+    return between(0, 2 * pi, n), between(0, 0.95, n, seed=2), np.zeros(n), 1e-10
 
 
 def _tridiagonal(n):
-    return np.full(n, -1.0), _uniform(3, 4, n), np.full(n, -1.0), _normal(n), np.zeros(n)
+    return np.full(n, -1.0), between(3, 4, n), np.full(n, -1.0), normal(n), np.zeros(n)
 
 
 def _positive_definite(n):
-    a = _uniform(0, 1, n, n)
+    a = uniform(n, n)
     return a + a.T + 2 * n * np.eye(n), np.zeros((n, n))
 
 
 def _blur(n):
     row = np.array([1, 4, 6, 4, 1]) / 16
-    return _uniform(0, 1, n, n), np.outer(row, row), np.zeros((n, n))
+    return uniform(n, n), np.outer(row, row), np.zeros((n, n))
 
 
 def _photo(n):
-    return _integers(0, 256, n, n, 3).astype(np.uint8), np.zeros((n, n), np.uint8), counters(256)
+    return octets(n, n, 3), np.zeros((n, n), np.uint8), counters(256)
 
 
 def _classes(n):
-    X = _normal(n, 20)
-    y = (X[:, 0] - X[:, 1] + _normal(n, seed=1) > 0).astype(np.float64)
+    X = normal(n, 20)
+    y = (X[:, 0] - X[:, 1] + normal(n, seed=2) > 0).astype(np.float64)
     return X, y, np.zeros(20), 0.01, 5
 
 
@@ -568,7 +556,7 @@ def _hmm(n):
     rng = np.random.default_rng(1)
     trans, emit = rng.dirichlet(np.ones(8), 8), rng.dirichlet(np.ones(4), 8)
     return (
-        _integers(0, 4, n),
+        whole(4, n),
         np.log(trans),
         np.log(emit),
         np.zeros((n, 8)),
@@ -578,19 +566,19 @@ def _hmm(n):
 
 
 def _genome(n):
-    seq = _integers(0, 4, n)
-    seq[_uniform(0, 1, n, seed=1) < 0.01] = 4
+    seq = whole(4, n)
+    seq[uniform(n, seed=2) < 0.01] = 4
     return seq, 6, np.zeros(4**6, np.int32)
 
 
 def _neurons(n):
-    return np.full(n, -65.0), np.full(n, -13.0), _uniform(2, 15, n), counters(n), 400, 0.25
+    return np.full(n, -65.0), np.full(n, -13.0), between(2, 15, n), counters(n), 400, 0.25
 
 
 def _weather(n):
-    precip = np.maximum(0.0, 6 * _normal(n))
-    temp = 6 + 12 * np.sin(2 * pi * np.arange(n) / 365) + 3 * _normal(n, seed=1)
-    return precip, temp, _uniform(0, 4, n, seed=2), np.zeros(n), 3.0, 200.0, 1.8, 0.05
+    precip = np.maximum(0.0, 6 * normal(n))
+    temp = 6 + 12 * np.sin(2 * pi * np.arange(n) / 365) + 3 * normal(n, seed=2)
+    return precip, temp, between(0, 4, n, seed=3), np.zeros(n), 3.0, 200.0, 1.8, 0.05
 
 
 def _dam(n):
@@ -599,34 +587,34 @@ def _dam(n):
 
 
 def _wavefield(n):
-    p, p_old = _normal(n, n, n), _normal(n, n, n, seed=1)
-    return p, p_old, np.zeros((n, n, n)), _uniform(1500, 4000, n, n, n, seed=2), 0.001, 10.0
+    p, p_old = normal(n, n, n), normal(n, n, n, seed=2)
+    return p, p_old, np.zeros((n, n, n)), between(1500, 4000, n, n, n, seed=3), 0.001, 10.0
 
 
 def _plasma(n):
-    return _uniform(0, 32, n), _uniform(0, 32, n, seed=1), 0.01, np.zeros((64, 64)), 0.5
+    return between(0, 32, n), between(0, 32, n, seed=2), 0.01, np.zeros((64, 64)), 0.5
 
 
 def _polygon(n):
     angle = np.linspace(0, 2 * pi, 40, endpoint=False)
-    radius = _uniform(0.5, 1, 40, seed=1)
+    radius = between(0.5, 1, 40, seed=2)
     poly = np.column_stack((radius * np.cos(angle), radius * np.sin(angle)))
-    return _uniform(-1, 1, n, 2), poly, np.zeros(n, np.bool_)
+    return between(-1, 1, n, 2), poly, np.zeros(n, np.bool_)
 
 
 def _table(n):
     xs = np.geomspace(1, 100, 500)
-    return xs, np.log(xs), _uniform(0, 105, n), np.zeros(n)
+    return xs, np.log(xs), between(0, 105, n), np.zeros(n)
 
 
 def _gappy(n):
-    values = _normal(n)
-    values[_uniform(0, 1, n, seed=1) < 0.05] = np.nan
+    values = normal(n)
+    values[uniform(n, seed=2) < 0.05] = np.nan
     return values, 30, 5, np.zeros(n)
 
 
 def _items(n):
-    return _integers(1, 50, n), _integers(1, 100, n, seed=1), counters(10 * n + 1)
+    return 1 + whole(49, n), 1 + whole(99, n, seed=2), counters(10 * n + 1)
 
 
 def _capital(n):
@@ -639,16 +627,16 @@ KERNELS = {
     ising_sweeps: (_ising, 10, 128),
     lj_forces: (_fluid, 7, 32),
     american_put: (lambda n: (np.zeros(n + 1), 100.0, 105.0, 0.05, 0.2, 1.0), 50, 1_800),
-    garch_loglik: (lambda n: (0.01 * _normal(n), np.zeros(n), 2e-6, 0.08, 0.9), 500, 300_000),
+    garch_loglik: (lambda n: (0.01 * normal(n), np.zeros(n), 2e-6, 0.08, 0.9), 500, 300_000),
     nearest_station: (_stations, 20, 1_200),
     solve_kepler: (_orbits, 200, 15_000),
     thomas: (_tridiagonal, 300, 150_000),
     cholesky: (_positive_definite, 15, 260),
     convolve_image: (_blur, 12, 280),
     rgb_to_gray: (_photo, 14, 1_000),
-    fir_filter: (lambda n: (_normal(n), np.hamming(32) / 17, np.zeros(n)), 150, 70_000),
-    fft_radix2: (lambda n: (_normal(n), _normal(n, seed=1)), 128, 65_536),
-    kmeans_assign: (lambda n: (_normal(n, 8), _normal(10, 8, seed=1), counters(n)), 50, 30_000),
+    fir_filter: (lambda n: (normal(n), np.hamming(32) / 17, np.zeros(n)), 150, 70_000),
+    fft_radix2: (lambda n: (normal(n), normal(n, seed=2)), 128, 65_536),
+    kmeans_assign: (lambda n: (normal(n, 8), normal(10, 8, seed=2), counters(n)), 50, 30_000),
     logistic_sgd: (_classes, 30, 8_000),
     viterbi: (_hmm, 50, 50_000),
     count_kmers: (_genome, 1_000, 1_500_000),
@@ -661,7 +649,7 @@ KERNELS = {
     table_lookup: (_table, 300, 60_000),
     rolling_nanmean: (_gappy, 150, 80_000),
     knapsack: (_items, 25, 500),
-    count_components: (lambda n: (_integers(0, n, n, 2), counters(n)), 400, 100_000),
+    count_components: (lambda n: (whole(n, n, 2), counters(n)), 400, 100_000),
     sum_of_powers: (lambda n: (n, 1_000_003), 200, 25_000),
     neutron_slab: (lambda n: (n, 3.0, 0.2, 12345), 400, 25_000),
     bellman_update: (_capital, 40, 700),

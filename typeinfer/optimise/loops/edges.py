@@ -218,8 +218,16 @@ def _usual_cases(info: LoopInfo, loop: Description) -> tuple[dict[Site, _Case], 
     """Those of the nodes, and those of the indices. One branch may show what the next one tests."""
     condition = "it tests an index against an edge that few iterations are near"
     iteration, settled = _Iteration(loop, {}), dict[Site, _Case]()
-    cases = (case for site in iteration.values.sites for case in iteration.cases(site))
-    prefer(any(case and case.moves for case in cases), condition)
+    sites = iteration.values.sites
+    moves = [site for site in sites if any(case and case.moves for case in iteration.cases(site))]
+    prefer(moves, condition)
+    # Or else a test only picks a row for a long inner loop, whose own guard does as well.
+    inner = [iteration.loops[child.head] for child in loop.loop.children]
+    is_inside = any(site.label in each.order for site in moves for each in inner)
+    indices = (index.varies for access in loop.accesses or () for index in access.indices)
+    starts = (e.origin.varies | {each.counter} for each in inner for e in each.exits.values())
+    slides = any(varies > {loop.counter} for varies in (*indices, *starts))
+    prefer(is_inside or slides or not inner, "its inner loops are windows")
     sample = _Sample(info, iteration)
     while found := {
         site: case
@@ -231,15 +239,10 @@ def _usual_cases(info: LoopInfo, loop: Description) -> tuple[dict[Site, _Case], 
         settled |= found
         iteration = _Iteration(loop, settled)
     settled = {site: settled[site] for site in iteration.values.sites if site in settled}
-    moving = {site: case for site, case in settled.items() if case.moves}
+    moving = [case for case in settled.values() if case.moves]
     prefer(moving, condition)
-    for case in moving.values():
+    for case in moving:
         prefer(any(case.unknowns <= index.unknowns for index in iteration.indices), condition)
-    # Or else it only picks a row for a long inner loop, whose own guard does as well.
-    inner = [iteration.loops[child.head] for child in loop.loop.children]
-    is_inside = any(site.label in each.order for site in moving for each in inner)
-    slides = any(each.counter in index.unknowns for each in inner for index in iteration.indices)
-    prefer(is_inside or slides or not inner, "its inner loops are windows")
     return settled, [*filter(sample.has, iteration.indices)]
 
 

@@ -142,8 +142,9 @@ class Plan:
         elif site.opcode in (op.TRUEDIV, op.FLOORDIV, op.MOD, op.DIVMOD):
             self._plan_division(site, kinds)
         elif type(operation.detail) is Dispatch and (uniform := operation.detail.uniform):
-            # As in `total / n`, which raises only if the total is still Python's.
-            if uniform.opcode is op.TRUEDIV and kinds[1] in (INT, FLOAT):
+            # `total / n` after an inner loop raises if the total is still Python's.
+            is_outer = all(loop.loop.children for loop in self._region.around(site.label))
+            if uniform.opcode is op.TRUEDIV and kinds[1] in (INT, FLOAT) and is_outer:
                 self._plan_divisor(site, [ZERO_DIVISION], is_float=True)
         elif site.opcode is op.RANGE_STEP and kinds == (INT,):
             self._claim(site, [DOMAIN], [0], 1, None)

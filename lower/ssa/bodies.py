@@ -118,6 +118,7 @@ class BodyBuilder(BlockBuilder, Caller):
         """Set while a library function is being inlined, whose callees are inlined too."""
         self._may_poll = True
         """False inside a library function whose own poll was put off."""
+        self._owes_poll = False
         self._error_exit = self.landing = self.new_landing("error")
         """`landing` is where a failure goes: to the error exit, or on its way to a handler."""
         self.failed_to: set[Block] = set()

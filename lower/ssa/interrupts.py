@@ -37,7 +37,7 @@ def add_polls(function: FunctionGraph) -> FunctionGraph:
     for loop in reversed(loops_within(outermost)):
         if type(blocks[loop.head][0]) is not Bounded:
             polls, amount = _can_avoid(function, loop, polling), work_per_iteration(blocks, loop)
-            if polls or amount > _SLIGHT:
+            if polls or amount > _SLIGHT or not loop.children:
                 count(loop.head, amount, polls=polls)
     if (uncounted := uncounted_work(blocks, outermost)) > _MOST_UNCOUNTED:
         count(function.entry, uncounted)

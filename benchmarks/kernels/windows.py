@@ -1,6 +1,7 @@
 """Plain loops over windows and stencils that test their own edges, in the usual spellings.
 
-`KERNELS` has the same form as in `numeric_loops`.
+`KERNELS` has the same form as in `numeric_loops`. Outputs are filled beforehand, so that no page
+fault is timed.
 """
 
 import numpy as np
@@ -195,6 +196,57 @@ def window_sums(a, half, out):
         out[i] = total
 
 
+def like_neighbours(grid, out):
+    n, m = grid.shape
+    for r in range(n):
+        for c in range(m):
+            count = 0
+            for dr, dc in [(-1, 0), (1, 0), (0, -1), (0, 1)]:
+                nr, nc = r + dr, c + dc
+                if 0 <= nr < n and 0 <= nc < m and grid[nr, nc] == grid[r, c]:
+                    count += 1
+            out[r, c] = count
+
+
+def count_mines(mines, out):
+    n, m = mines.shape
+    for i in range(n):
+        for j in range(m):
+            count = 0
+            for y in range(max(0, i - 1), min(n, i + 2)):
+                for x in range(max(0, j - 1), min(m, j + 2)):
+                    count += mines[y, x]
+            out[i, j] = count
+
+
+def rolling_mean(a, window, out):
+    for i in range(len(a)):
+        if i < window - 1:
+            out[i] = np.nan
+        else:
+            total = 0.0
+            for k in range(i - window + 1, i + 1):
+                total += a[k]
+            out[i] = total / window
+
+
+def sums_on_small_boards(boards, out):
+    count, n, m = boards.shape
+    for b in range(count):
+        for i in range(n):
+            for j in range(m):
+                total = 0
+                for di in range(-1, 2):
+                    for dj in range(-1, 2):
+                        if 0 <= i + di < n and 0 <= j + dj < m:
+                            total += boards[b, i + di, j + dj]
+                out[b, i, j] = total
+
+
+def _boards(*shape):
+    return whole(2, *shape), whole(2, *shape)
+
+
 def _planes(n):
     return uniform(n, n), np.ones((n, n))
 
@@ -205,7 +257,7 @@ def _lines(n):
 
 KERNELS = {
     box_mean: (_planes, 40, 400),
-    life_with_walls: (lambda n: (whole(2, n, n), whole(2, n, n)), 40, 400),
+    life_with_walls: (lambda n: _boards(n, n), 40, 400),
     dilate: (lambda n: (octets(n, n), octets(n, n), 2), 40, 300),
     neighbour_sums: (_planes, 40, 600),
     heat_with_fixed_ends: (lambda n: (*_lines(n), 0.2, n // 4), 40, 3_000),
@@ -224,4 +276,8 @@ KERNELS = {
     ),
     ring_diffusion: (_lines, 100, 400_000),
     window_sums: (lambda n: (uniform(n), 5, np.ones(n)), 100, 200_000),
+    like_neighbours: (lambda n: _boards(n, n), 40, 400),
+    count_mines: (lambda n: _boards(n, n), 40, 400),
+    rolling_mean: (lambda n: (uniform(n), 20, np.ones(n)), 100, 100_000),
+    sums_on_small_boards: (lambda n: _boards(n, 8, 8), 3, 2_000),
 }

@@ -9,8 +9,13 @@ some terms are not negative. If those are affine in the iteration, they bound a 
 The *interior* is where the usual cases all hold. Any choice of cases is right, so the usual ones
 are guessed from a sample of sizes.
 
-The interior has no checks that a guard can stand in for. Both edges share one checked copy, which
-runs the whole loop if a guard fails.
+The interior has no checks that a guard can stand in for. Both edges share one checked copy:
+
+    start:  limit, end = where the interior starts and ends; if it is empty, limit = total
+    piece:  while done < limit: the body as it was
+            if done == total: leave
+            if the guard holds: while done < end: the interior's body
+            limit = total; goto piece
 """
 
 import operator
@@ -341,14 +346,14 @@ def _split(
         assign(limit, formula("select", inputs, INT, lambda m, *words: Word.select(*words))),
         assign(end, value_of(stop)),
     ]
-    reason = f"{len(settled)} tests are settled in all but a few iterations"
+    reason = f"only its edges need {len(settled)} of its tests"
     editor.draw("split_edges", editor.blocks[loop.head][-1], opening, reason)
 
     def settle(site: Site) -> list[Instruction]:
-        node, case = site.node, settled.get(site)
-        return [
-            cast(Assign, node).with_value(plus(node.operands[case.choice], 0)) if case else node
-        ]
+        if site not in settled:
+            return [site.node]
+        chosen = site.node.operands[settled[site].choice]
+        return [cast(Assign, site.node).with_value(plus(chosen, 0))]  # a copy would not convert it
 
     copies = pieces.add_loop(interior, end, rest, settle)
     for site, case in settled.items():

@@ -33,7 +33,7 @@ def test_the_kernels_reach_every_rewrite_of_checks_and_loops():
         *("split_loop", "jam_loop", "remove_division", "version_branch", "reduce_by_subtraction"),
         *("mask_lanes", "vectorise_addends", "vectorise_search", "vectorise_in_place"),
         *("store_unconditionally", "vectorise_sum", "jump_ahead", "absorb_power"),
-        *("vectorise_map", "jam_rows", "split_edges"),
+        *("vectorise_map", "jam_rows", "split_edges", "share_position", "count_to_constant"),
         *("skip_empty_loop", "carry_in_register", "batch_calls", "select_with_prefetch"),
     }
     for rng in map(random.Random, range(400)):

@@ -1,11 +1,13 @@
 """Which variables may be read before they are next written."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from cfg.ir.function import FunctionGraph
 from hoopl import Backward, Label, Last, Result
-from hoopl.graphs.graph import outline_of
+from hoopl.graphs.region import WholeBlock, outline_of
 from hoopl.lattices import SetUnion
 
 LIVE = SetUnion()
@@ -14,14 +16,9 @@ LIVE = SetUnion()
 def transfer(node: Any, live: Any) -> frozenset[str]:
     """What is live before the node. After a last node, `live` has a fact for each successor."""
     names: frozenset[str] = live
-    written = node.writes()
     if isinstance(node, Last):
-        edges = node.successors()
-        if written:
-            writes_on = node.writes_on  # type: ignore[attr-defined]
-            live = {label: live[label].difference(writes_on(label)) for label in edges}
-        names = frozenset().union(*[live[label] for label in edges])
-    elif written and not names.isdisjoint(written):
+        names = _on_leaving(node, live)
+    elif not names.isdisjoint(written := node.writes()):
         names = names.difference(written)
     if (read := node.reads()) and not names.issuperset(read):
         names = names.union(read)
@@ -35,21 +32,27 @@ def solve(function: FunctionGraph) -> Result[frozenset[str]]:
 
 def live_variables(function: FunctionGraph) -> Mapping[Label, frozenset[str]]:
     """The variables that are live at the start of each reachable block."""
-    effects = {label: _effect_of(block.middles) for label, block in function.graph.blocks.items()}
+    outline = outline_of(function.graph, function.entry)
+    effects = {block: _effect_of(block.nodes) for block in outline.nodes()}
 
-    def by_blocks(node: Any, live: Any) -> frozenset[str]:
-        if isinstance(node, Last):
-            return transfer(node, live)
-        read, written = effects[node.label]
-        return transfer(node, live.difference(written).union(read))
+    def by_blocks(block: WholeBlock, after: Mapping[Label, frozenset[str]]) -> frozenset[str]:
+        read, written = effects[block]
+        return _on_leaving(block.nodes[-1], after).difference(written).union(read)
 
-    return Backward(LIVE, by_blocks).run(outline_of(function.graph), [function.entry]).facts
+    return Backward(LIVE, by_blocks).run(outline, [function.entry]).facts
+
+
+def _on_leaving(last: Any, after: Mapping[Label, frozenset[str]]) -> frozenset[str]:
+    """What the successors need, less what a last node writes on the way to each."""
+    if last.writes():
+        after = {label: live.difference(last.writes_on(label)) for label, live in after.items()}
+    return reduce(or_, after.values()) if after else frozenset()
 
 
 def _effect_of(nodes: Sequence[Any]) -> tuple[set[str], set[str]]:
-    """What a line of nodes reads before it writes it, and all that it writes."""
-    read, written = set[str](), set[str]()
-    for node in reversed(nodes):
+    """What a block reads before it writes it, and all that it writes before its last node."""
+    read, written = set(nodes[-1].reads()), set[str]()
+    for node in nodes[-2::-1]:
         read.difference_update(names := node.writes())
         written.update(names)
         read.update(node.reads())

@@ -10,15 +10,14 @@ from hoopl.errors import LabelError
 from hoopl.graphs.graph import AnyGraph
 from hoopl.graphs.nesting import search
 from hoopl.graphs.nodes import Label
-from hoopl.graphs.traversal import numbered
+from hoopl.graphs.traversal import checked_region
 
 
 class DominatorTree:
     """Which reachable blocks lie on every path from `entries`, or an open entry, to each other."""
 
     def __init__(self, graph: AnyGraph, entries: Iterable[Label] = ()) -> None:
-        labels, successors, roots = numbered(graph, entries)
-        self._labels, self._successors = [*labels, None], [*successors, roots]
+        self._labels, self._successors = _numbered(graph, entries)
         self._above = _immediate_dominators(self._successors)
         self._order = _labelled_in_order(self._labels, self._successors)
         self.parents: Mapping[Label, Label | None] = {
@@ -84,12 +83,21 @@ def post_dominators(graph: AnyGraph, entries: Iterable[Label] = ()) -> dict[Labe
 
     The ways out are the blocks without successors. A block that reaches none is left out.
     """
-    labels, successors, roots = numbered(graph, entries)
-    labels.append(None)
-    order = _labelled_in_order(labels, [*successors, roots])
+    labels, rooted = _numbered(graph, entries)
+    order, successors = _labelled_in_order(labels, rooted), rooted[:-1]
     exits = [block for block in order if not successors[block]]
     below = _immediate_dominators([*_sources(successors), exits])
     return {label: labels[below[block]] for block, label in order.items() if block in below}
+
+
+def _numbered(
+    graph: AnyGraph, entries: Iterable[Label]
+) -> tuple[list[Label | None], list[list[int]]]:
+    """The labels, and the jumps that can be reached. One more vertex leads to the entries."""
+    region = checked_region(graph, entries)
+    reachable = set(region.reachable)
+    jumps = [targets if at in reachable else [] for at, targets in enumerate(region.successors)]
+    return [*region.labels, None], [*jumps, region.roots]
 
 
 def _immediate_dominators(successors: Sequence[Sequence[int]]) -> dict[int, int]:

@@ -124,16 +124,7 @@ class Graph(Generic[E, X]):
     the first traversal lays the nodes out and checks the labels.
     """
 
-    __slots__ = (
-        "_blocks",
-        "_ends",
-        "_layout",
-        "_nodes",
-        "_operands",
-        "_outline",
-        "_pieces",
-        "_straight",
-    )
+    __slots__ = ("_blocks", "_ends", "_nodes", "_operands", "_pieces", "_region", "_straight")
 
     def __init__(self, ends: Ends, nodes: tuple[ClientNode, ...], straight: bool) -> None:
         """Internal: build graphs with `of`, `of_nodes` and `of_blocks`."""
@@ -143,8 +134,7 @@ class Graph(Generic[E, X]):
         self._operands: tuple[AnyGraph, AnyGraph] | None = None
         self._pieces: Sequence[AnyBlock] | None = None
         self._blocks: Mapping[Label, Block[C, C]] | None = None
-        self._layout: tuple[list[Label], object] | None = None  # the solver's, for these entries
-        self._outline: Graph[C, C] | None = None
+        self._region: tuple[list[Label], object] | None = None  # with its entries
 
     @overload
     @staticmethod
@@ -304,17 +294,6 @@ def graph_of_checked_blocks(ends: Ends, blocks: Sequence[AnyBlock]) -> AnyGraph:
     graph: AnyGraph = Graph(ends, nodes, len(blocks) <= 1)
     graph._pieces = tuple(blocks)
     return graph
-
-
-def outline_of(graph: Graph[C, C]) -> Graph[C, C]:
-    """The graph without its middle nodes, for an analysis that takes a block at a time.
-
-    It is made once, so that all such analyses share the solver's order of its blocks.
-    """
-    if graph._outline is None:
-        ends: list[AnyBlock] = [Block((b.nodes[0], b.nodes[-1])) for b in graph.all_blocks()]
-        graph._outline = graph_of_checked_blocks((C, C), ends)
-    return graph._outline
 
 
 def _concatenate(left: AnyGraph, right: AnyGraph, joint: type[O] | type[C]) -> AnyGraph:

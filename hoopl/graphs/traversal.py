@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from hoopl.errors import LabelError
-from hoopl.graphs.graph import AnyGraph, checked_successors, label_of
-from hoopl.graphs.nesting import Search, search
-from hoopl.graphs.nodes import Label, O, list_of_entries
+from hoopl.graphs.graph import AnyGraph, label_of
+from hoopl.graphs.nesting import search
+from hoopl.graphs.nodes import Label
+from hoopl.graphs.region import Region, region_of
 
 
 class Loop:
@@ -37,8 +38,8 @@ def reverse_postorder(graph: AnyGraph, entries: Iterable[Label] = ()) -> list[La
 
     A loop's blocks are contiguous with its head first, and first successors come first.
     """
-    labels, found = _search(graph, entries)
-    return _labels_of((vertex for vertex in found.nested_order() if vertex >= 0), labels)
+    region = checked_region(graph, entries)
+    return _labels_of(sorted(region.reachable, key=region.rank.__getitem__), region.labels)
 
 
 def postorder(graph: AnyGraph, entries: Iterable[Label] = ()) -> list[Label]:
@@ -48,23 +49,24 @@ def postorder(graph: AnyGraph, entries: Iterable[Label] = ()) -> list[Label]:
 
 def preorder(graph: AnyGraph, entries: Iterable[Label] = ()) -> list[Label]:
     """The reachable blocks as a depth-first search meets them, taking first successors first."""
-    labels, successors, roots = numbered(graph, entries)
-    mirrored = [targets[::-1] for targets in successors]
-    return _labels_of(search(mirrored, reversed(roots)).preorder, labels)
+    region = checked_region(graph, entries)
+    mirrored = [targets[::-1] for targets in region.successors]
+    return _labels_of(search(mirrored, reversed(region.roots)).preorder, region.labels)
 
 
 def loop_nest(graph: AnyGraph, entries: Iterable[Label] = ()) -> list[Loop]:
     """The outermost reachable loops. Every cycle, reducible or not, passes through some head."""
-    labels, found = _search(graph, entries)
+    region = checked_region(graph, entries)
+    reachable = set(region.reachable)
     order: list[Label] = []
     outermost: list[Loop] = []
     unfinished: list[Loop] = []
-    for vertex in found.nested_order():
-        if vertex < 0:
+    for vertex in region.order:
+        if ~vertex in reachable:
             unfinished.pop()._stop = len(order)
-        elif (label := labels[vertex]) is not None:
+        elif vertex in reachable and (label := region.labels[vertex]) is not None:
             order.append(label)
-            if vertex in found.back_edges:
+            if vertex in region.end_of_loop:
                 loop = Loop(order, len(order) - 1)
                 (unfinished[-1].children if unfinished else outermost).append(loop)
                 unfinished.append(loop)
@@ -81,41 +83,17 @@ def predecessors(graph: AnyGraph) -> dict[Label, list[Label]]:
     return sources
 
 
-def _search(graph: AnyGraph, entries: Iterable[Label]) -> tuple[list[Label | None], Search]:
-    labels, successors, roots = numbered(graph, entries)
-    return labels, search(successors, roots)
-
-
-def numbered(
-    graph: AnyGraph, entries: Iterable[Label]
-) -> tuple[list[Label | None], list[list[int]], list[int]]:
-    """The labels, successors and roots by block number. Only reachable jumps are checked."""
-    blocks = graph.all_blocks()
-    labels = [label_of(block) for block in blocks]
-    number = {label: index for index, label in enumerate(labels)}
-    roots = [0] if graph.shape[0] is O else []
-    entries = list_of_entries(entries)
-    if blocks and not roots and not entries:
-        raise LabelError("a graph that is closed on entry needs entries to start from")
-    for entry in entries:
-        if entry not in number:
-            raise LabelError(f"the entry {entry!r} is not a block of the graph")
-        roots.append(number[entry])
-    successors: list[list[int]] = [[] for _ in blocks]
-    pending, seen = list(roots), set(roots)
-    while pending:
-        index = pending.pop()
-        for label in checked_successors(blocks[index]):
-            if (target := number.get(label)) is None:
+def checked_region(graph: AnyGraph, entries: Iterable[Label]) -> Region:
+    """The graph's region, in which every jump that can be reached has a block to go to."""
+    region = region_of(graph, entries)
+    for block in map(region.blocks.__getitem__, region.reachable if region.jumps_out else ()):
+        for label in block.successors():
+            if label not in region.index:
                 raise LabelError(
-                    f"{blocks[index].last!r} in block {labels[index]!r} "
+                    f"{block.last!r} in block {label_of(block)!r} "
                     f"jumps to {label!r}, which no block defines"
                 )
-            successors[index].append(target)
-            if target not in seen:
-                seen.add(target)
-                pending.append(target)
-    return labels, successors, roots
+    return region
 
 
 def _labels_of(vertices: Iterable[int], labels: Sequence[Label | None]) -> list[Label]:

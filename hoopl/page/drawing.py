@@ -7,10 +7,10 @@ from unicodedata import east_asian_width
 
 from hoopl.graphs.graph import AnyGraph, label_of
 from hoopl.graphs.nodes import Label, O
+from hoopl.graphs.region import Region
 from hoopl.page.layout import Edge, lay_out
 from hoopl.page.wording import FactRows, Row, Wording
 from hoopl.passes.result import Result
-from hoopl.solver.region import Region
 
 _CHARACTER, _ROW, _PADDING = 7.3, 17, 20
 """In pixels, as the style sheet has them."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, reduce
 from types import UnionType
-from typing import Any, ClassVar, Generic, TypeAlias, cast
+from typing import Any, ClassVar, Generic, TypeAlias
 
-from hoopl.errors import FactError, HooplError, LabelError
+from hoopl.errors import FactError, HooplError
 from hoopl.fuel.fuel import Fuel
 from hoopl.fuel.rewrite import rule_name
 from hoopl.graphs.graph import AnyGraph, Block, Graph
 from hoopl.graphs.nodes import ClientNode, E, Label, Last, O, X, list_of_entries
+from hoopl.graphs.region import Region, region_of
 from hoopl.lattices.lattice import F, Lattice, check_is_lattice
 from hoopl.passes.result import Result
 from hoopl.passes.rules import Rule, Rules, compile_rules, deep, map_rules, then
@@ -21,7 +22,6 @@ from hoopl.solver.backward import BackwardSolver
 from hoopl.solver.base import run_steps
 from hoopl.solver.edges import JoinedEdges, Transfer
 from hoopl.solver.forward import ForwardSolver
-from hoopl.solver.region import Region
 
 Classes: TypeAlias = type | UnionType | tuple[type, ...]
 """What `isinstance` takes."""
@@ -78,12 +78,7 @@ class Pass(Generic[F]):
     def _region(self, graph: AnyGraph, entries: list[Label]) -> Region:
         if not isinstance(graph, Graph):
             raise TypeError(f"pass {self.name!r} runs on a Graph, not {graph!r}")
-        blocks, falls_in = graph.all_blocks(), graph.shape[0] is O
-        if blocks and not entries and not falls_in:
-            raise LabelError(f"pass {self.name!r} needs entries: the graph is closed on entry")
-        if graph._layout is None or graph._layout[0] != entries:
-            graph._layout = entries.copy(), Region(blocks, entries, falls_in, self.name)
-        return cast(Region, graph._layout[1])
+        return region_of(graph, entries)
 
     def _check_given(self, fact: object, where: str) -> None:
         if not self.lattice.admits(fact):

@@ -9,10 +9,10 @@ from hoopl.errors import FactError
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.graph import Graph
 from hoopl.graphs.nodes import ClientNode, Label, Last
+from hoopl.graphs.region import Region
 from hoopl.lattices.lattice import F
 from hoopl.solver.attempt import NOTHING, Attempt, Choices, Tape
 from hoopl.solver.base import Solver, Steps, Visit
-from hoopl.solver.region import Region
 
 
 class BackwardSolver(Solver[F]):

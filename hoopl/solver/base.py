@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from hoopl.errors import FactError, NoFixpoint
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.nodes import ClientNode, Label
+from hoopl.graphs.region import Region
 from hoopl.lattices.lattice import F
 from hoopl.solver.attempt import NOTHING, Attempt, Choices, Tape
 from hoopl.solver.head import Head
-from hoopl.solver.region import Region
 
 T = TypeVar("T")
 

@@ -12,12 +12,12 @@ from hoopl.errors import FactError
 from hoopl.fuel.rewrite import Rewrite
 from hoopl.graphs.graph import Graph
 from hoopl.graphs.nodes import ClientNode, Label, Last
+from hoopl.graphs.region import Region
 from hoopl.lattices.lattice import F
 from hoopl.solver.attempt import NOTHING, Attempt, Choices
 from hoopl.solver.base import Solver, Steps, Visit
 from hoopl.solver.edges import by_successor
 from hoopl.solver.head import join_all
-from hoopl.solver.region import Region
 
 OUTSIDE = -1
 """The source of the facts given at the entries."""

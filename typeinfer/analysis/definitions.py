@@ -1,18 +1,19 @@
 """Which definition of a variable each read sees: SSA form, without rewriting the graph.
 
 The engine finds it in one sweep. A loop's head defines every variable that the loop assigns, so
-no fact has to come round the loop first.
+no fact has to come round a loop that has one way in.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeAlias
 
 from cfg import FunctionGraph, Instruction, Var
-from hoopl import First, Forward, Label, Last, Lattice, Loop
+from hoopl import Forward, Label, Lattice, Loop
 from hoopl._tuples import NamedTuple
-from hoopl.graphs.graph import outline_of
-from hoopl.graphs.traversal import predecessors
+from hoopl.graphs.region import WholeBlock, outline_of
+from hoopl.graphs.traversal import predecessors, reverse_postorder
 from hoopl.lattices import BOTTOM, TOP, Map, MapOf
+from hoopl.solver.edges import JoinedEdges
 from typeinfer.ir.opcodes import Opcode
 from typeinfer.ir.operation import applied
 
@@ -72,13 +73,14 @@ class _Meeting(Lattice[object]):
         return met, met is not old
 
 
+_Facts: TypeAlias = Map[str, object]
 _DEFINITIONS = MapOf(_Meeting(), missing=None)
 
 
 class Definitions:
     """The definitions of one function."""
 
-    def __init__(self, function: FunctionGraph, loops: Iterable[Loop]) -> None:
+    def __init__(self, function: FunctionGraph, loops: Collection[Loop]) -> None:
         self.blocks = function.graph.blocks
         self.sites = {
             label: [Site(label, *each) for each in enumerate(block)]
@@ -93,26 +95,31 @@ class Definitions:
             for loop in loops
         }
         """By its head, the variables that each loop assigns."""
-        analysis = Forward(_DEFINITIONS, self._transfer, name="definitions")
-        entries = {function.entry: _DEFINITIONS.of()}
-        self._facts = analysis.run(outline_of(function.graph), entries).facts
+        reachable = set(reverse_postorder(function.graph, [function.entry]))
         self.sources = {
-            label: [source for source in sources if source in self._facts]
+            label: [source for source in sources if source in reachable]
             for label, sources in predecessors(function.graph).items()
         }
+        bodies = {loop.head: set(loop.labels) for loop in loops}
+        self.natural = {
+            head: body
+            for head, body in bodies.items()
+            if all(body.issuperset(self.sources[label]) for label in body if label is not head)
+        }
+        """By its head, the blocks of each loop that is entered nowhere else."""
+        analysis = Forward(_DEFINITIONS, self._transfer, name="definitions")
+        entries = {function.entry: _DEFINITIONS.of()}
+        self._facts = analysis.run(outline_of(function.graph, function.entry), entries).facts
         self._inputs: dict[Site, list[Definition]] = {}
 
-    def _transfer(
-        self, node: Instruction, facts: Map[str, object]
-    ) -> Map[str, object] | Mapping[Label, Map[str, object]]:
-        """The first node stands for its whole block."""
-        if isinstance(node, Last):
-            return dict.fromkeys(node.successors(), facts)
-        if isinstance(node, First):
-            phis = dict.fromkeys(self.assigned.get(node.label, ()), node.label)
-            if defined := {**phis, **self._last[node.label]}:
-                return facts._updated(defined)
-        return facts
+    def _transfer(self, block: WholeBlock, facts: _Facts) -> Mapping[Label, _Facts]:
+        label = block.label
+        if label in self.assigned:
+            facts = facts._updated(dict.fromkeys(self.assigned[label], label))
+        if self._last[label]:
+            facts = facts._updated(self._last[label])
+        onward = [to for to in block.successors() if label not in self.natural.get(to, ())]
+        return JoinedEdges.fromkeys(onward, facts)
 
     def at_start(self, label: Label, name: str) -> Definition:
         """The definition that reaches the start of a block."""

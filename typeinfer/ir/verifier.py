@@ -11,13 +11,13 @@ After `specialise`, every pass may rely on these rules, and so must keep them:
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 from cfg import Assign, Branch, Const, FunctionGraph, Instruction, Return, Var, live_variables
 from cfg.ir.nodes import Unbind
 from cfg.ir.values import Operand
-from hoopl import First, Forward, Label, Last, Lattice
-from hoopl.graphs.graph import outline_of
+from hoopl import Forward, Label, Lattice
+from hoopl.graphs.region import WholeBlock, outline_of
+from hoopl.solver.edges import JoinedEdges
 from typeinfer.ir.conversions import ConvertIfBound
 from typeinfer.ir.operation import applied
 from typeinfer.types import (
@@ -35,8 +35,14 @@ from typeinfer.types import (
     untagged,
 )
 
-Reaching: TypeAlias = dict[str, frozenset[Type]]
-"""The types that reach a point in each variable. One that is unbound there is not listed."""
+
+class Reaching(dict[str, frozenset[Type]]):
+    """The types that reach a point in each variable. One that is unbound there is not listed."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self))  # which tells the engine that no fact is ever changed
+
+
 _NONE: frozenset[Type] = frozenset()
 
 
@@ -75,7 +81,7 @@ def _walk(
     function: FunctionGraph, arguments: Sequence[Type]
 ) -> Iterator[tuple[Instruction, Reaching]]:
     for label, at_start in _solve(function, arguments, live_variables(function)).items():
-        reaching = dict(at_start)
+        reaching = Reaching(at_start)
         for node in function.graph.blocks[label]:
             yield node, reaching
             _step(node, reaching)
@@ -84,34 +90,31 @@ def _walk(
 class _ReachingTypes(Lattice[Reaching]):
     """Union, variable by variable."""
 
-    def __init__(self) -> None:
-        self.bottom: Reaching = {}
+    bottom = Reaching()
 
     def join(self, old: Reaching, new: Reaching) -> Reaching:
-        return old | {
-            name: kinds | old.get(name, _NONE) for name, kinds in new.items() - old.items()
-        }
+        if new.items() <= old.items():
+            return old
+        return Reaching(old | {name: kinds | old.get(name, _NONE) for name, kinds in new.items()})
 
 
 def _solve(
     function: FunctionGraph, arguments: Sequence[Type], live: Mapping[Label, frozenset[str]]
 ) -> Mapping[Label, Reaching]:
-    def transfer(node: Instruction, types: Reaching) -> Reaching | list[tuple[Label, Reaching]]:
-        """The first node stands for its whole block, which then needs only one copy of the fact."""
-        if isinstance(node, First):
-            types = dict(types)
-            for each in function.graph.blocks[node.label]:
-                _step(each, types)
-        elif isinstance(node, Last):
-            # With only live variables on the edges, most loops settle in one visit.
-            return [(to, {n: types[n] for n in live[to] if n in types}) for to in node.successors()]
-        return types
+    def transfer(block: WholeBlock, before: Reaching) -> JoinedEdges[Reaching]:
+        types = Reaching(before)
+        for node in block.nodes:
+            _step(node, types)
+        # With only live variables on the edges, most loops settle in one visit.
+        edges: JoinedEdges[Reaching] = JoinedEdges()
+        for to in block.successors():
+            edges[to] = Reaching({name: types[name] for name in live[to] if name in types})
+        return edges
 
-    entry = {
-        n: frozenset({erased(kind)}) for n, kind in zip(function.parameters, arguments, strict=True)
-    }
-    analysis = Forward(_ReachingTypes(), transfer)
-    return analysis.run(outline_of(function.graph), {function.entry: entry}).facts
+    given = (frozenset({erased(kind)}) for kind in arguments)
+    entries = {function.entry: Reaching(zip(function.parameters, given, strict=True))}
+    outline = outline_of(function.graph, function.entry)
+    return Forward(_ReachingTypes(), transfer).run(outline, entries).facts
 
 
 def _step(node: Instruction, reaching: Reaching) -> None:

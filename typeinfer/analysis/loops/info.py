@@ -52,7 +52,8 @@ class LoopInfo:
         """
         if (key := (loop.head, fold)) not in self._described:
             self._described[key] = None
-            if legal(all(map(self._is_natural, nest := loops_within([loop])))):
+            nest = loops_within([loop])
+            if legal(all(each.head in self.definitions.natural for each in nest)):
                 region = Region(self.definitions, loop.labels, nest, fold=fold)
                 self._described[key] = region.loops[loop.head]
         return self._described[key]
@@ -78,7 +79,3 @@ class LoopInfo:
                 yield from self._without_handlers(loop.children)
             else:
                 yield loop
-
-    def _is_natural(self, loop: Loop) -> bool:
-        inside = set(loop.labels)
-        return all(inside.issuperset(self.definitions.sources[at]) for at in loop.labels[1:])

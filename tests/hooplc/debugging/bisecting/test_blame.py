@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hooplc
-from cfg import Assign, Const, Enter
+from cfg import Assign, Const
 from hooplc.compiling.arguments import actual_types
 from hooplc.debugging.bisecting.experiment import Experiment
 from hooplc.debugging.bisecting.plans import Mode, Plan
@@ -140,10 +140,11 @@ def following(a, k):
 
 
 def test_a_definition_that_a_rule_for_loops_is_not_told_of(monkeypatch):
-    def overlooking(self, node, facts, real=Definitions._transfer):
-        after = real(self, node, facts)
-        is_then = type(node) is Enter and node.label.name == "then"
-        return after.set("j", facts["j"]) if is_then else after
+    def overlooking(self, block, facts, real=Definitions._transfer):
+        edges = real(self, block, facts)
+        if block.label.name != "then":
+            return edges
+        return {to: after.set("j", facts["j"]) for to, after in edges.items()}
 
     monkeypatch.setattr(Definitions, "_transfer", overlooking)
     report = blamed(following, np.arange(9), 5)

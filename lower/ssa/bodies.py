@@ -7,7 +7,6 @@ the work that is left, or -1 with a Python exception set, and then the words of 
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeAlias
@@ -15,19 +14,16 @@ from typing import Any, Protocol, TypeAlias
 from cfg import Instruction, Span
 from hoopl import Fuel
 from hoopl._reads import pinned_view, read
-from lower.boundary import capi, handling, routines
-from lower.boundary.boxing import box, ints_of, unbox
-from lower.boundary.calling import Caller, complaint_for, vector_call_for
-from lower.boundary.context import LEASED, LIMIT, pin_once
-from lower.boundary.leases import take_lease
-from lower.boundary.matching import matches
+from lower.boundary import capi, routines
+from lower.boundary.boxing import unbox
+from lower.boundary.context import LIMIT
 from lower.memory import owners
-from lower.runtime import calls
-from lower.runtime.failures import Failure, FailureTable
+from lower.runtime.failures import FailureTable
 from lower.ssa import ir
 from lower.ssa.blocks import BlockBuilder
+from lower.ssa.callers import CallingBuilder
 from lower.ssa.fuel import Account
-from lower.ssa.ir import Block, Edge, Fork, Function
+from lower.ssa.ir import Function
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.python_calls import PythonCall
 from typeinfer.ir.work import FULL_BUDGET
@@ -35,13 +31,11 @@ from typeinfer.machine import Check, Datum, NativeFunction, Record, Word
 from typeinfer.machine.checks import POLL
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import assemble, numbers_of, owners_of, word_types, words_of
-from typeinfer.machine.words import Number, any_too_large, is_too_large
+from typeinfer.machine.words import Number
 from typeinfer.types import (
     ADDRESS,
-    BOOL,
     INT,
     NONE,
-    OBJECT,
     OWNER,
     Array,
     Compound,
@@ -49,10 +43,8 @@ from typeinfer.types import (
     Records,
     Scalar,
     Type,
-    leaves,
     type_of,
 )
-from typeinfer.types.model import INT_OVERFLOW
 
 OVERDRAFT = 2**28
 """How much further a whole-array operation goes before it polls part of the way through."""
@@ -95,36 +87,27 @@ class Unit(Protocol):
     ) -> Datum: ...
 
 
-class BodyBuilder(BlockBuilder, Caller):
+class BodyBuilder(CallingBuilder):
     """The machine for the body of one compiled function."""
 
     def __init__(self, unit: Unit, result: Type, *, parallel: bool = False) -> None:
         self._fresh_owners: list[Word] = []
         self._used: list[Word] = []
         self._unkept: Word | None = None
-        super().__init__()
+        super().__init__(unit.failures, holds_gil=not unit.nogil)
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
-        self.holds_gil, self.parallel = not unit.nogil, parallel
-        self.hidden_parameters = self.new_word(INT, "budget"), self.new_word(ADDRESS, "context")
+        self.parallel = parallel
         self.budget = self.cell(self.hidden_parameters[0])
         self.accounts: dict[Word, Account] = {}
         """For each owner, the account of the node that made it."""
         self.node = Instruction()
         self._account = Account(self.node, unit.fuel)
         self._operation: Operation | None = None
-        self._scratch: dict[tuple[int, int], Word] = {}
-        self._scratch_taken = 0
         self._copy_callee: Callable[[Hashable, Sequence[Datum]], Datum] | None = None
         """Set while a library function is being inlined, whose callees are inlined too."""
         self._may_poll = True
         """False inside a library function whose own poll was put off."""
         self._owes_poll = False
-        self._error_exit = self.landing = self.new_landing("error")
-        """`landing` is where a failure goes: to the error exit, or on its way to a handler."""
-        self.failed_to: set[Block] = set()
-        self._callers_exception: Word | None = None
-        self.is_in_tracebacks = True
-        """False where other code gives an exception this function's frame."""
 
     def new_word(self, kind: Scalar, hint: object = "") -> Word:
         word = super().new_word(kind, "budget" if hint is getattr(self, "budget", 0) else hint)
@@ -141,13 +124,6 @@ class BodyBuilder(BlockBuilder, Caller):
         detail: object = None,
     ) -> list[Word]:
         return super().emit(primitive, results, self.in_registers(operands), detail)
-
-    def in_registers(self, words: Sequence[Word]) -> Sequence[Word]:
-        """The words, after raising for any constant int among them that is too large."""
-        if not any_too_large(words):
-            return words
-        self._fail(self.constant(BOOL, True), OverflowError, (INT_OVERFLOW,))
-        return [word.like(0) if is_too_large(word) else word for word in words]
 
     def literal(self, value: Any) -> Datum:
         kind = type_of(value)
@@ -199,7 +175,7 @@ class BodyBuilder(BlockBuilder, Caller):
     def _distrust(self) -> None:
         self.unit.has_users_code = True
 
-    # Failing
+    # Checks and polls
 
     def needs(self, check: Check) -> bool:
         if check is POLL and not self._may_poll:
@@ -214,41 +190,9 @@ class BodyBuilder(BlockBuilder, Caller):
             raise TypeError(f"{operation.name} can raise {error.__name__}, but declares no check")
         self._fail(failed, error, (message,), values)
 
-    def raise_(self, error: type[BaseException], arguments: tuple[object, ...]) -> None:
-        """Raise an exception whose arguments are constants."""
-        self._fail(self.constant(BOOL, True), error, arguments)
-
-    def raise_if(self, failed: Word, error: type[Exception], arguments: tuple[object, ...]) -> None:
-        self._fail(failed, error, arguments)
-
-    def raise_with(self, operands: Sequence[Datum]) -> None:
-        error = self.call_python(operator.call, operands, OBJECT)
-        self.call(handling.throw, *error.fields)
-        self.propagate_if(self.constant(BOOL, True))
-
-    def propagate_if(self, failed: Word) -> None:
-        """Leave with the exception that is already set."""
-        self._fail(failed, None, ())
-
-    def _fail(
-        self,
-        failed: Word,
-        error: type[BaseException] | None,
-        arguments: tuple[object, ...],
-        values: Sequence[Word] = (),
-    ) -> None:
-        if failed.constant and self._used:  # the end of the expansion may never be reached
+    def _cut_short(self) -> None:
+        if self._used:
             self.emit(Primitive.KEEP, (), self._used + self._fresh_owners)
-        spans = self.span.frames() if self.is_in_tracebacks else ()
-        frames = tuple(tuple(span[:6]) for span in spans)
-        site = self.unit.failures.add(Failure(error, arguments, bool(values), frames))
-        zero = self.constant(INT, 0)
-        reported = [zero.like(site), *self.in_registers(values), zero, zero][:3]
-        passed = self.new_block("checked")
-        edges = Edge(self.landing, reported), Edge(passed, [])
-        self.failed_to.add(self.landing)
-        self.block.terminator = Fork(failed, *edges, self.span, rarely=True)
-        self.start(passed)
 
     def work(self, amount: Number) -> None:
         before = self.budget.get()
@@ -277,59 +221,12 @@ class BodyBuilder(BlockBuilder, Caller):
         low = self.compute(Primitive.STACK_POINTER, ADDRESS) < limit
         self.fail_if(low, RecursionError, "maximum recursion depth exceeded")
 
-    # Catching
-
-    def new_landing(self, hint: str) -> Block:
-        """A block for failures, which takes a site's number and the two values that it reports."""
-        block = self.new_block(hint)
-        block.parameters = [self.new_word(INT, each) for each in ("site", "a", "b")]
-        return block
-
-    def _land(self, landing: Block, fail: NativeFunction = routines.fail) -> None:
-        self.start(landing)
-        self.call(fail, self.address_of(self.unit.failures), *landing.parameters)
-
-    def catch(self, landing: Block) -> None:
-        """Start a landing, after which its exception is the one being handled."""
-        if self._callers_exception is None:
-            self.block = self.blocks[0]
-            self._callers_exception = self.stack(8)
-            self.store(self.constant(ADDRESS, 0), self._callers_exception)
-        self._land(landing, handling.fail)
-        self.call(handling.catch, self._callers_exception)
-
-    def handled_exception(self) -> Word:
-        owner: Word = self.call(handling.shared if self.unit.nogil else handling.held)
-        self.propagate_if(owner.equals(0))
-        return owner
-
-    def end_handler(self, outer: Sequence[Word] = ()) -> None:
-        """Go back to handling the exception that has this owner, or with none the caller's."""
-        if outer:
-            self.call(handling.resume, *outer)
-        elif self._callers_exception is not None:
-            self.call(handling.restore, self._callers_exception)
-
     # Memory and calls
-
-    def scratch(self, size: int) -> Word:
-        """Operations share it, so that a frame does not grow with their number."""
-        self._scratch_taken += 1
-        if (key := (self._scratch_taken, size)) not in self._scratch:
-            here, self.block = self.block, self.blocks[0]
-            self._scratch[key], self.block = self.stack(size), here
-        return self._scratch[key]
 
     def allocate(self, size: Word, *, zeroed: bool = False) -> tuple[Word, Word]:
         owner = self.call(owners.allocate, size, int(zeroed))
         self._fail(owner.equals(0), MemoryError, ("unable to allocate {} bytes",), [size])
         return owner, owners.data_of(self, owner)
-
-    def leased(self) -> Word:
-        return capi.field(self, ADDRESS, self.hidden_parameters[1], LEASED)
-
-    def take_lease(self, source: Word) -> None:
-        self.propagate_if(self.call(take_lease, self.hidden_parameters[1], source).equals(0))
 
     def call_python(
         self, function: Callable[..., Any], arguments: Sequence[Datum], result: Type
@@ -338,79 +235,10 @@ class BodyBuilder(BlockBuilder, Caller):
             self.in_registers(words_of(argument))  # raise now, before there is anything to free
         if isinstance(function, PythonCall) and (substitute := self.unit.substitute_for(function)):
             return substitute(self, arguments)
-        if isinstance(function, PythonCall) and function.shortcut and not self.unit.nogil:
-            from lower.boundary.shortcuts import SHORTCUTS
-
-            return SHORTCUTS[function.shortcut](self, function, *arguments)
-        gil = self.call(capi.PyGILState_Ensure) if self.unit.nogil else None
-        vector = self.scratch(8 * len(arguments) + 8)
-        for position, argument in enumerate(arguments):
-            capi.set_field(self, vector, 8 * position, box(self, argument))
-        target, keywords, is_method = vector_call_for(function, result)
-        operands = self.hidden_parameters[1], self.address_of(target), vector, len(arguments)
-        names = self.address_of(keywords) if keywords else 0
-        returned = self.call(routines.call_object, *operands, names, is_method)
-        return self._checked(function, returned, result, is_borrowed=False, gil=gil)
-
-    def result_of(self, call: PythonCall, pointer: Word, *, is_borrowed: bool = False) -> Datum:
-        return self._checked(call, pointer, call.result, is_borrowed=is_borrowed)
-
-    def _checked(
-        self,
-        function: Any,
-        pointer: Word,
-        kind: Type,
-        *,
-        is_borrowed: bool,
-        gil: Word | None = None,
-    ) -> Datum:
-        def leave_python() -> None:
-            if not is_borrowed:
-                self.call(capi.Py_DecRef, pointer)
-            if gil is not None:
-                self.call(capi.PyGILState_Release, gil)
-
-        or_twin = isinstance(function, PythonCall) and function.is_item
-        is_there = self.constant(BOOL, True) if is_borrowed else pointer.differs(0)
-        is_right = self.both(is_there, lambda: matches(self, pointer, kind, or_twin=or_twin))
-        with self.when(~is_right, rarely=True):
-            self.call(
-                routines.reject_result, self.address_of(complaint_for(function, kind)), pointer
-            )
-            leave_python()
-            self.propagate_if(self.constant(BOOL, True))
-        datum = unbox(self, pointer, kind, owners.hold if gil is None else owners.share, or_twin)
-        # An int that does not fit, or a header that could not be made, leaves its exception set.
-        suspect = self.constant(BOOL, gil is not None or Array in map(type, leaves([kind])))
-        for word in ints_of(datum):
-            suspect |= word.equals(-1)
-        failed = self.both(suspect, lambda: self.call(capi.PyErr_Occurred).differs(0))
-        leave_python()
-        if failed.constant is not False:  # in our own words, so that no handler hides the limit
-            self._fail(failed, OverflowError if ints_of(datum) else None, (INT_OVERFLOW,))
-        return datum
-
-    def before_other_code(self) -> None:
-        pin_once(self, self.hidden_parameters[1])
+        return super().call_python(function, arguments, result)
 
     def need_not_keep(self, owner: Word) -> None:
         self._unkept = owner
-
-    def adopted(self, pointer: Word, kind: Type) -> Record:
-        self.propagate_if(pointer.equals(0))
-        return Record(kind, [self.call(owners.adopt, pointer)])
-
-    def boxed(self, datum: Datum, kind: Type) -> Any:
-        self.in_registers(words_of(datum))
-        if self.unit.nogil:
-            boxed = self.call_python(calls.same, [datum], kind)
-        else:
-            boxed = self.adopted(box(self, datum), kind)
-        self.emit(Primitive.KEEP, (), owners_of(datum))  # this may be no part of an operation
-        return boxed
-
-    def object_of(self, owner: Word) -> Word:
-        return super().object_of(owner) if self.unit.nogil else owners.untagged(self, owner)
 
     def call_compiled(self, callee: Hashable, arguments: Sequence[Datum], result: Type) -> Datum:
         if self._copy_callee:

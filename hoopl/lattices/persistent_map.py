@@ -80,13 +80,19 @@ class Map(Generic[K, V]):
 
     def discard(self, key: K) -> Map[K, V]:
         """A map in which `key` has the missing fact."""
-        if key not in self:
+        return self._without([key])
+
+    def _without(self, keys: Iterable[K]) -> Map[K, V]:
+        """As `discard` for each of these, which all differ."""
+        if not (stored := [key for key in keys if key in self]):
             return self
-        if self._large is not None:
-            return Map(self.missing, self._small, trie.put(self._large, key, None), self._size - 1)
-        small = self._small.copy()
-        del small[key]
-        return Map(self.missing, small, None, len(small))
+        small, large = self._small.copy(), self._large
+        for key in stored:
+            if large is None:
+                del small[key]
+            else:
+                large = trie.put(large, key, None)
+        return Map(self.missing, small, large, self._size - len(stored))
 
     def merge(self, other: Map[K, V], combine: Callable[[V, V], V]) -> Map[K, V]:
         """The map of `combine(self[key], other[key])`, skipping facts that the two share.
@@ -106,11 +112,8 @@ class Map(Generic[K, V]):
         for key, mine, theirs in self._differences(other):
             if (value := combine(mine, theirs)) is not mine:
                 changes[key] = value
-        merged = self._updated(changes) if changes else self
-        for key, value in changes.items():
-            if same(value, self.missing):
-                merged = merged.discard(key)
-        return merged
+        gone = (key for key, value in changes.items() if same(value, self.missing))
+        return self._updated(changes)._without(gone) if changes else self
 
     def _merge_tries(
         self, large: trie.Trie, other: trie.Trie, combine: Callable[[V, V], V]

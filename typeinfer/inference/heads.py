@@ -36,40 +36,48 @@ class LoopHeads(Environments):
     """Environments that presume, accelerate and narrow where a loop of the function starts."""
 
     def __init__(
-        self, types: StrictTypes, function: FunctionGraph, evaluate: Evaluate, *, presumes: bool
+        self,
+        types: StrictTypes,
+        function: FunctionGraph,
+        evaluate: Evaluate,
+        *,
+        presumes: bool,
+        forgets: bool,
     ) -> None:
+        """Unless it `forgets` dead variables, a rule may add a read of one."""
         super().__init__(types)
         self._types, self._function, self._evaluate = types, function, evaluate
         self.presumes = presumes
         loops = loops_within(loop_nest(function.graph, [function.entry]))
         self.loops = {loop.head: loop for loop in loops}
+        self._live = live_variables(function) if loops else {}
         self._written = {loop.head: _written_in(function, loop) for loop in loops}
-        self._counters = {
+        self.counters = {
             loop.head: _counters(function, loop, self._written[loop.head]) for loop in loops
+        }
+        """By its head, each loop's counters with their steps, or None for one that may vary."""
+        self._dead = {
+            head: [name for name in written if name not in self._live[head]] if forgets else []
+            for head, written in self._written.items()
         }
         self.converting: set[Label] = set()
         """At least the labels at which a variable has another type than on some edge."""
-        self._reached: set[Label] = set()
+        self.reached: set[Label] = set()
         self._in_doubt: set[str] = set()
         """The variables that have had a type at a head which the strict order did not give them."""
-
-    @cached_property
-    def _live(self) -> dict[Label, list[str]]:
-        live = live_variables(self._function)
-        return {head: sorted(live[head]) for head in self.loops}
 
     @cached_property
     def _definitions(self) -> Definitions:
         return Definitions(self._function, self.loops.values())
 
-    def entering(self, label: Label, facts: Environment) -> Environment:
-        """The facts with which a block starts. A loop's counter is never constant at its head.
+    def entering(self, head: Label, facts: Environment) -> Environment:
+        """The facts on an edge to a loop's head, without what would only take another visit.
 
-        Taking it to be on the first visit would fold away the test `i < len(a)`, and the head of
-        an inner loop would lose that bound for good.
+        A dead variable that the loop assigns is forgotten, and a counter is never constant. That
+        would also fold away the test `i < len(a)`, which the head of an inner loop needs for good.
         """
-        self._reached.add(label)
-        for name in self._counters.get(label, ()):
+        facts = Environment(facts.variables._without(self._dead[head]), facts.temporaries)
+        for name in self.counters[head]:
             if (fact := facts.get(name)).constant and fact.type is INT:
                 any_int = fact_of_type(INT).assigned_at(fact.place_of(fact.typed_atoms[0]))
                 facts = facts.set(name, self._types.join(fact, any_int))
@@ -117,7 +125,7 @@ class LoopHeads(Environments):
         )
 
     def _raised(self, head: Label, old: Environment, joined: Environment) -> Environment:
-        for name in self._live[head]:
+        for name in sorted(self._live[head]):
             before, fact = old.get(name), joined.get(name)
             if fact is before or not _needs_raising(fact):
                 continue
@@ -131,12 +139,12 @@ class LoopHeads(Environments):
     def _accelerated(self, head: Label, facts: Environment) -> Environment:
         if len(written := self._written[head]) <= MANY_CARRIED:
             return facts
-        carried = [Phi(head, name) for name in self._live[head] if name in written]
+        carried = [Phi(head, name) for name in sorted(self._live[head]) if name in written]
         if len(carried) <= MANY_CARRIED:
             return facts
         from typeinfer.inference.acceleration import accelerated
 
-        reached = self._reached.intersection(self.loops[head].labels)
+        reached = self.reached.intersection(self.loops[head].labels)
         raised = accelerated(carried, facts, reached, self._definitions, self._evaluate, self._join)
         for name, fact in raised.items():
             if fact.type != facts.get(name).type:
@@ -163,22 +171,24 @@ def _written_in(function: FunctionGraph, loop: Loop) -> Counter[str]:
     return Counter(name for node in nodes for name in node.writes() if not is_temporary(name))
 
 
-def _counters(function: FunctionGraph, loop: Loop, writes: Counter[str]) -> list[str]:
+def _counters(function: FunctionGraph, loop: Loop, writes: Counter[str]) -> dict[str, int | None]:
     """The variables whose one assignment steps them at the end of an iteration."""
     blocks = (function.graph.blocks[label] for label in loop.labels)
     latches = (block for block in blocks if loop.head in block.successors())
-    steps = (node.target for block in latches for node in block if _is_step(node))
-    return [name for name in steps if writes[name] == 1]
+    nodes = (node for block in latches for node in block if type(node) is Assign)
+    steps = {node.target: _step_of(node) for node in nodes if writes[node.target] == 1}
+    return {name: step for name, step in steps.items() if step != 0}
 
 
-def _is_step(node: object) -> bool:
-    if type(node) is not Assign:
-        return False
+def _step_of(node: Assign) -> int | None:
+    """What the node adds to its target, if that is known. It is 0 for a node that is no step."""
     match node.value:
-        case BinOp("+" | "-", Var(node.target), Const(int(step))) | BinOp(
+        case BinOp("+", Var(node.target), Const(int(step))) | BinOp(
             "+", Const(int(step)), Var(node.target)
         ):
-            return step != 0
-        case Call(Const(intrinsics.advance | intrinsics.advance_in_parallel)):
-            return True
-    return False
+            return step
+        case BinOp("-", Var(node.target), Const(int(step))):
+            return -step
+        case Call(Const(intrinsics.advance | intrinsics.advance_in_parallel), (_, by)):
+            return by.value if type(by) is Const and type(by.value) is int else None
+    return 0

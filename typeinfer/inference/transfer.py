@@ -59,16 +59,10 @@ class TypeTransfer:
         if type(node) is Perform:
             return self._stored(node, facts, facts)
         if type(node) is Enter:
-            return self._lattice.entering(node.label, facts)
-        if type(node) is Attempt:
-            return {node.body: facts, node.handler: self._after_failure(node, facts)}
+            self._lattice.reached.add(node.label)
+            return facts
         if isinstance(node, Last):
-            edges = narrowed(node, facts, self._context.lattice)
-            self._lattice.converting.update(edges)
-            return {
-                to: self._lattice.without_temporaries(on) if to in self._between_statements else on
-                for to, on in (edges or dict.fromkeys(node.successors(), facts)).items()
-            }
+            return {to: self._along(to, on) for to, on in self._leaving(node, facts).items()}
         if type(node) is RequireBound:
             old = facts.get(node.name)
             bound = Fact(old.atoms - {UNBOUND_ATOM}, old.type, old.constant, old.places, old.blame)
@@ -79,6 +73,18 @@ class TypeTransfer:
             kind = declared_result(node, [facts.of(operand).type for operand in node.operands])
             facts = facts.set(name, fact_of_type(kind).assigned_at(node.span) if kind else UNKNOWN)
         return noting_test(node, facts) if node.writes() else facts
+
+    def _leaving(self, node: Last, facts: Environment) -> Mapping[Label, Environment]:
+        if type(node) is Attempt:
+            return {node.body: facts, node.handler: self._after_failure(node, facts)}
+        edges = narrowed(node, facts, self._context.lattice)
+        self._lattice.converting.update(edges)
+        return edges or dict.fromkeys(node.successors(), facts)
+
+    def _along(self, to: Label, facts: Environment) -> Environment:
+        if to in self._between_statements:
+            facts = self._lattice.without_temporaries(facts)
+        return self._lattice.entering(to, facts) if to in self._lattice.loops else facts
 
     def edges(
         self, function: FunctionGraph, facts: Mapping[Label, Environment], source: Label
@@ -100,8 +106,7 @@ class TypeTransfer:
             with suppress(Unsupported, AlwaysRaises):
                 value = typed(node.value, facts, self._context) or node.value
                 facts = self._stored(node.with_value(value), facts, facts)
-        is_bare = attempt.handler in self._between_statements
-        return self._lattice.without_temporaries(facts) if is_bare else facts
+        return facts
 
     def _stored(
         self, node: Assign | Perform, before: Environment, facts: Environment

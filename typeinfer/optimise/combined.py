@@ -16,6 +16,7 @@ from cfg.ir.function import GENERATOR, is_generator
 from hoopl import Forward, Fuel, Label, Rule, deep, pair, restart, then
 from hoopl._tuples import NamedTuple
 from typeinfer.analysis.ranges.lattice import NOTHING_KNOWN, UNREACHED
+from typeinfer.analysis.ranges.transfer import with_counters
 from typeinfer.inference.conversions import UnheldMismatch, with_conversions
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.errors import Solution, errors_in, is_generic, mismatch_in
@@ -85,7 +86,9 @@ class _CombinedPass:
     ) -> None:
         self._function = function
         evaluate = partial(_evaluate, context)
-        self._lattice = LoopHeads(context.lattice, function, evaluate, presumes=presumes)
+        self._lattice = LoopHeads(
+            context.lattice, function, evaluate, presumes=presumes, forgets=not rules
+        )
         self._transfer = TypeTransfer(self._lattice, function, context)
         ours = then(
             propagate_constants,
@@ -95,7 +98,9 @@ class _CombinedPass:
             settle_bound_check,
             restart(Inline(context)),
         )
-        both = pair(Forward(self._lattice, self._transfer, deep(ours), name="types"), RANGES)
+        counting = partial(with_counters, self._lattice.counters)
+        ranges = Forward(RANGES.lattice, counting, RANGES.rewrite, name=RANGES.name)
+        both = pair(Forward(self._lattice, self._transfer, deep(ours), name="types"), ranges)
         assert both.rewrite
         rewrite = both.rewrite
         if rules:
@@ -118,9 +123,8 @@ class _CombinedPass:
             if kind != fact.type:
                 entry = entry.set(_ARGUMENT.format(at), fact)
         given = {head: (facts, UNREACHED) for head, facts in heads.items()}
-        return self._pass.run(
-            function.graph, {function.entry: (entry, NOTHING_KNOWN)} | given, fuel
-        )
+        entries = {function.entry: (entry, NOTHING_KNOWN)} | given
+        return self._pass.run(function.graph, entries, fuel, record=True)
 
     def at_heads(self, solution: Solution) -> dict[Label, Environment]:
         """The types that the solution has at each loop's head."""

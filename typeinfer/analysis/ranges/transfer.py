@@ -1,5 +1,7 @@
 """The transfer function of range analysis. Like that of types, it knows only typed operations."""
 
+from collections.abc import Mapping
+
 from cfg.ir.control import Attempt, EndAttempt
 from cfg.ir.nodes import Assign, Branch, Goto, Instruction, RequireBound, Unbind, is_hidden
 from cfg.ir.values import Const, Operand, Value, Var
@@ -7,6 +9,7 @@ from hoopl import First, Label, Last
 from typeinfer.analysis.ranges.arithmetic import ARITHMETIC
 from typeinfer.analysis.ranges.bounds import Offsets, Range, longest
 from typeinfer.analysis.ranges.lattice import (
+    UNBOUNDED,
     UNREACHED,
     Comparison,
     Copy,
@@ -46,6 +49,23 @@ def transfer(node: Instruction, facts: Ranges) -> Ranges | dict[Label, Ranges]:
     for name in node.writes():
         facts = facts.assigning(name, None)
     return facts
+
+
+def with_counters(
+    counters: Mapping[Label, Mapping[str, int | None]], node: Instruction, facts: Ranges
+) -> Ranges | dict[Label, Ranges]:
+    """`transfer`, but a `for` loop's counter comes to its head as widening would leave it.
+
+    That spares a visit of the loop. Only the loop's test reads it, and that bounds it again.
+    """
+    if type(node) is not Goto or node.target not in counters:
+        return transfer(node, facts)
+    for name, step in counters[node.target].items():
+        if step and is_hidden(name) and type(known := facts.known.get(name)) is Range:
+            rising = Range(known.low, UNBOUNDED, floors=known.floors)
+            falling = Range(-UNBOUNDED, known.high, ceilings=known.ceilings)
+            facts = facts.learning(name, rising if step > 0 else falling)
+    return {node.target: facts}
 
 
 def _only_binds(node: Instruction) -> bool:

@@ -21,7 +21,7 @@ from typeinfer.machine import Cell, Datum, Machine, Word
 from typeinfer.machine.machine import D
 from typeinfer.machine.primitives import INDEPENDENT, Primitive
 from typeinfer.machine.records import assemble, word_types, words_of
-from typeinfer.types import Scalar, Type
+from typeinfer.types import OWNER, Scalar, Type
 
 Values = dict[Hashable, Any]
 """The datum of each variable, or cell."""
@@ -45,8 +45,15 @@ class BlockBuilder(Machine):
         self.cells: Values = {}
 
     def new_word(self, kind: Scalar, hint: object = "") -> Word:
-        """A word that nothing defines yet. A hint that is a str starts its name."""
-        return Word(self, kind, f"{hint if isinstance(hint, str) else ''}.{next(self._numbers)}")
+        """A word that nothing defines yet. A hint that is a str, or a cell's, starts its name."""
+        stem = hint if isinstance(hint, str) else hint.hint if type(hint) is _Cell else ""
+        word = Word(self, kind, f"{stem}.{next(self._numbers)}")
+        if kind is OWNER:
+            self._note_owner(word)
+        return word
+
+    def _note_owner(self, owner: Word) -> None:
+        """Called for each new word that is an owner."""
 
     def new_datum(self, kind: Type, hint: object = "") -> Datum:
         """A datum of new words."""
@@ -67,7 +74,8 @@ class BlockBuilder(Machine):
         operands: Sequence[Word],
         detail: object = None,
     ) -> list[Word]:
-        words = [self.new_word(kind) for kind in results]
+        operands = self.in_registers(operands)
+        words = list(map(self.new_word, results))
         self.block.instructions.append(Instruction(primitive, words, operands, detail, self.span))
         return words
 
@@ -120,15 +128,21 @@ class BlockBuilder(Machine):
     def start_join(self, block: Block, arrivals: Sequence[Arrival]) -> Values:
         """Start a block that no back edge reaches. Gives the variables that all edges bring."""
         self.start(block)
-        joined: Values = {}
-        for key, first in arrivals[0].values.items():
+        joined = dict(arrivals[0].values)
+        differing = {
+            key
+            for arrival in arrivals[1:]
+            for key, first in joined.items()
+            if arrival.values.get(key) is not first
+        }
+        for key in [key for key in joined if key in differing]:
             data = [arrival.values.get(key) for arrival in arrivals]
-            if all(datum is first for datum in data):
-                joined[key] = first
-            elif all(datum is not None for datum in data):
+            if any(datum is None for datum in data):
+                del joined[key]
+            else:
                 columns = zip(*map(words_of, data), strict=True)  # type: ignore[arg-type]
                 words = [self._meet(key, column, arrivals) for column in columns]
-                joined[key] = assemble(first.type, iter(words))
+                joined[key] = assemble(joined[key].type, iter(words))
         return joined
 
     def _meet(self, key: Hashable, words: Sequence[Word], arrivals: Sequence[Arrival]) -> Word:
@@ -162,8 +176,8 @@ class BlockBuilder(Machine):
 
     # Structured control for expansions
 
-    def cell(self, initial: D) -> Cell[D]:
-        cell: Cell[D] = _Cell(self)
+    def cell(self, initial: D, hint: str = "") -> Cell[D]:
+        cell: Cell[D] = _Cell(self, hint)
         cell.set(initial)
         return cell
 
@@ -220,8 +234,8 @@ class BlockBuilder(Machine):
 
 
 class _Cell(Cell[Any]):
-    def __init__(self, builder: BlockBuilder) -> None:
-        self._builder = builder
+    def __init__(self, builder: BlockBuilder, hint: str) -> None:
+        self._builder, self.hint = builder, hint
 
     def get(self) -> Any:
         return self._builder.cells[self]

@@ -36,7 +36,6 @@ from typeinfer.types import (
     ADDRESS,
     INT,
     NONE,
-    OWNER,
     Array,
     Compound,
     Object,
@@ -97,7 +96,7 @@ class BodyBuilder(CallingBuilder):
         super().__init__(unit.failures, holds_gil=not unit.nogil)
         self.unit, self.result, self.fastmath = unit, result, unit.fastmath
         self.parallel = parallel
-        self.budget = self.cell(self.hidden_parameters[0])
+        self.budget = self.cell(self.hidden_parameters[0], "budget")
         self.accounts: dict[Word, Account] = {}
         """For each owner, the account of the node that made it."""
         self.node = Instruction()
@@ -109,21 +108,9 @@ class BodyBuilder(CallingBuilder):
         """False inside a library function whose own poll was put off."""
         self._owes_poll = False
 
-    def new_word(self, kind: Scalar, hint: object = "") -> Word:
-        word = super().new_word(kind, "budget" if hint is getattr(self, "budget", 0) else hint)
-        if kind is OWNER:
-            self._fresh_owners.append(word)
-            self.accounts[word] = self._account
-        return word
-
-    def emit(
-        self,
-        primitive: Primitive,
-        results: Sequence[Scalar],
-        operands: Sequence[Word],
-        detail: object = None,
-    ) -> list[Word]:
-        return super().emit(primitive, results, self.in_registers(operands), detail)
+    def _note_owner(self, owner: Word) -> None:
+        self._fresh_owners.append(owner)
+        self.accounts[owner] = self._account
 
     def literal(self, value: Any) -> Datum:
         kind = type_of(value)

@@ -41,7 +41,7 @@ class Jump(NamedTuple):
     @property
     def has_hint(self) -> bool:
         """Whether it tells the back end something of its loop, and so must stay."""
-        return any(self[2:])
+        return self.closes_small_loop or self.closes_independent_loop
 
 
 class Fork(NamedTuple):

@@ -7,13 +7,13 @@ from lower.ssa.ir import Block, Edge, Fork, Function, Jump, Leave
 from typeinfer.machine import Word
 from typeinfer.machine.primitives import Primitive
 
-_EFFECTS = (
+_EFFECTS = {
     Primitive.STORE,
     Primitive.COMPARE_EXCHANGE,
     Primitive.CALL,
     Primitive.KEEP,
     Primitive.PREFETCH,
-)
+}
 
 
 def same(one: Word, other: Word) -> bool:
@@ -29,31 +29,44 @@ def prune(function: Function) -> Function:
     function = function._replace(blocks=[block for block in function.blocks if block in reached])
     incoming = function.incoming()
     replaced: dict[Word, Word] = {}
-
-    def current(word: Word) -> Word:
-        while word in replaced:
-            word = replaced[word]
-        return word
-
     # Dropping an inner loop's parameter can leave the outer loop's with one value too.
     joins, count = [block for block in function.blocks if block.parameters], -1
     while count < len(replaced):
         count = len(replaced)
         for block in reversed(joins):
+            edges = [edge.arguments for _, edge in incoming[block]]
             for position in reversed(range(len(block.parameters))):
                 parameter = block.parameters[position]
-                brought = (current(edge.arguments[position]) for _, edge in incoming[block])
-                first, *rest = (word for word in brought if word is not parameter)
-                if all(same(word, first) for word in rest):
-                    replaced[block.parameters.pop(position)] = first
-                    for _, edge in incoming[block]:
-                        del edge.arguments[position]
+                if (only := _only_value(parameter, position, edges, replaced)) is not None:
+                    replaced[block.parameters.pop(position)] = only
+                    for arguments in edges:
+                        del arguments[position]
     if replaced:
-        final = {word: current(word) for word in replaced}
+        final = {word: _current(word, replaced) for word in replaced}
         for block in function.blocks:
             substitute(block, final)
     _drop_unused(function)
     return function
+
+
+def _current(word: Word, replaced: dict[Word, Word]) -> Word:
+    while word in replaced:
+        word = replaced[word]
+    return word
+
+
+def _only_value(
+    parameter: Word, position: int, edges: list[list[Word]], replaced: dict[Word, Word]
+) -> Word | None:
+    """The word that each edge brings to a phi node, unless it brings that back."""
+    only = None
+    for arguments in edges:
+        if (word := _current(arguments[position], replaced)) is not parameter:
+            if only is None:
+                only = word
+            elif not same(word, only):
+                return None
+    return only
 
 
 def _drop_unused(function: Function) -> None:
@@ -99,9 +112,10 @@ def substitute(block: Block, final: dict[Word, Word]) -> None:
         if not final.keys().isdisjoint(instruction.operands):
             block.instructions[i] = instruction._replace(operands=updated(instruction.operands))
     for edge in block.edges:
-        edge.arguments[:] = updated(edge.arguments)
-    if isinstance(last := block.terminator, Fork):
-        block.terminator = last._replace(condition=final.get(last.condition, last.condition))
+        if edge.arguments:
+            edge.arguments[:] = updated(edge.arguments)
+    if isinstance(last := block.terminator, Fork) and last.condition in final:
+        block.terminator = last._replace(condition=final[last.condition])
     elif isinstance(last, Leave):
         block.terminator = last._replace(results=updated(last.results))
 
@@ -137,9 +151,9 @@ def _without_detours(function: Function) -> Function:
             # A phi node tells edges apart by their blocks, so the two must not meet at once.
             if_true = _shortened(last.if_true, last.if_false.target)
             if_false = _shortened(last.if_false, if_true.target)
-            block.terminator = last._replace(if_true=if_true, if_false=if_false)
+            block.terminator = Fork(last.condition, if_true, if_false, *last[3:])
         elif isinstance(last, Jump) and not last.has_hint:
-            block.terminator = last._replace(edge=_shortened(last.edge, None))
+            block.terminator = Jump(_shortened(last.edge, None), last.span)
     reached = {function.blocks[0], *(e.target for block in function.blocks for e in block.edges)}
     return function._replace(blocks=[each for each in function.blocks if each in reached])
 

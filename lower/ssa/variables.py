@@ -169,7 +169,7 @@ class Variables:
         values: Values = {}
         for name, kind in sorted(self._types[label].items()):
             values[name] = self._values[name] if name in self._values else m.zero(kind)
-            m.in_registers(words_of(values[name]))
+        m.in_registers([word for datum in values.values() for word in words_of(datum)])
         for name in sorted(self._live[label] & self._checked):
             values[_flag(name)] = self._values.get(_flag(name), m.constant(BOOL, False))
         values[m.budget] = m.budget.get()

@@ -7,6 +7,7 @@ would be one bool each, and for a solver the condition of the path.
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from typeinfer.machine.checks import Check
@@ -78,6 +79,27 @@ class Run:
         return others
 
 
+def _compute(
+    primitive: Primitive, results: list[Word], operands: Sequence[Word], detail: object, run: Run
+) -> None:
+    """The step for one primitive."""
+    types = operands[0].type if operands else BOOL, results[0].type if results else BOOL
+    is_vector = types[0].lanes > 1 or types[1].lanes > 1
+    meaning = lanewise(primitive) if is_vector else MEANINGS[primitive]
+    typing, states = Typing(run.domain, *types, detail), list(map(run.peek, operands))
+    values = [value for value, _ in states]
+    defined = meaning.defined(typing, *values)
+    if primitive is Primitive.SELECT and not is_vector:
+        states[1:] = [(None, run.domain.choose(values[0], states[1][1], states[2][1]))]
+    for _, is_defined in states:
+        defined = defined & is_defined
+    if traps(primitive, types[0]):
+        run.domain.forbid(run.mask & (defined ^ True))
+    found = meaning.value(typing, *values)
+    for word, value in zip(results, found if len(results) > 1 else [found], strict=False):
+        run.assign(word, value, defined)
+
+
 class Evaluator(Machine):
     """An expansion that has been recorded for some types of operands, less some of its checks."""
 
@@ -135,30 +157,12 @@ class Evaluator(Machine):
         operands: Sequence[Word],
         detail: object = None,
     ) -> list[Word]:
-        if primitive is Primitive.CALL and type(detail) is NativeFunction and detail.body:
+        if type(detail) is NativeFunction and primitive is Primitive.CALL and detail.body:
             returned = detail.body(self, *operands)
             return [returned] if results else []
-        words, meaning = [Word(self, kind, "") for kind in results], MEANINGS[primitive]
-        types = operands[0].type if operands else BOOL, results[0] if results else BOOL
-        if is_vector := any(kind.lanes > 1 for kind in types):
-            meaning = lanewise(primitive)
-
-        def step(run: Run) -> None:
-            typing, states = Typing(run.domain, *types, detail), list(map(run.peek, operands))
-            values = [value for value, _ in states]
-            defined = meaning.defined(typing, *values)
-            if primitive is Primitive.SELECT and not is_vector:
-                states[1:] = [(None, run.domain.choose(values[0], states[1][1], states[2][1]))]
-            for _, is_defined in states:
-                defined = defined & is_defined
-            if traps(primitive, types[0]):
-                run.domain.forbid(run.mask & (defined ^ True))
-            found = meaning.value(typing, *values)
-            for word, value in zip(words, found if len(words) > 1 else [found], strict=False):
-                run.assign(word, value, defined)
-
         self._require_registers(operands)
-        self._steps.append(step)
+        words = [Word(self, kind, "") for kind in results]
+        self._steps.append(partial(_compute, primitive, words, operands, detail))
         return words
 
     def cell(self, initial: D) -> Cell[D]:

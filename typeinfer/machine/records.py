@@ -34,7 +34,9 @@ def words_of(datum: Datum) -> list[Word]:
 
 def owners_of(datum: Datum) -> list[Word]:
     """Those of a datum's words that keep something alive."""
-    return [word for word in words_of(datum) if word.type is OWNER]
+    if isinstance(datum, Word):
+        return [datum] if datum.type is OWNER else []
+    return [word for word in datum.words() if word.type is OWNER]
 
 
 def word_types(kind: Type) -> list[Scalar]:
@@ -98,6 +100,9 @@ class ArrayValue(Record):
 
     __slots__ = ()
     type: Array
+
+    def words(self) -> list[Word]:
+        return list(self.fields)
 
     @classmethod
     def of(
@@ -195,5 +200,7 @@ class ArrayValue(Record):
 
     def _parts(self) -> list[tuple[Scalar, Word]]:
         """The words of an item, each with where it is in the first item."""
+        if not self.type.item.fields:
+            return [(self.type.item, self.data)]
         parts = enumerate(word_types(self.type.item))
         return [(part, self.machine.offset(self.data, i * part.size)) for i, part in parts]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 from typeinfer.machine.meanings import MEANINGS, NUMBERS, Typing, wrap
@@ -210,12 +211,12 @@ class Emitter(ABC):
         """A constant word. A Python int keeps its size, and raises only where it is used."""
         if kind is INT and type(value) is int:
             return Word(self, kind, "", value)
-        if kind.is_integer and isinstance(value, float) and not value.is_integer():
+        if kind.kind == "b":
+            return Word(self, kind, "", bool(value))
+        if kind.kind == "f":
+            return Word(self, kind, "", NUMBERS.round(kind, value))
+        if isinstance(value, float) and kind.is_integer and not value.is_integer():
             return Word(self, kind, "", value)  # a mistake, which the verifier will locate
-        if kind.kind in "bf":
-            return Word(
-                self, kind, "", NUMBERS.round(kind, value) if kind.kind == "f" else bool(value)
-            )
         return Word(self, kind, "", int(value) if kind is INT else wrap(kind, int(value)))
 
     @abstractmethod
@@ -232,8 +233,10 @@ class Emitter(ABC):
         self, primitive: Primitive, result: Scalar, *operands: Word, detail: object = None
     ) -> Word:
         """The one result of a primitive, which is emitted unless it folds."""
-        folded = _fold(primitive, result, operands, detail)
-        return self.emit(primitive, (result,), operands, detail)[0] if folded is None else folded
+        has_constant = operands and not (operands[0].constant is operands[-1].constant is None)
+        if has_constant and (folded := _fold(primitive, result, operands, detail)) is not None:
+            return folded
+        return self.emit(primitive, (result,), operands, detail)[0]
 
     def overflowing(self, primitive: Primitive, left: Word, right: Word) -> list[Word]:
         """The wrapped result of checked arithmetic, and whether it wrapped."""
@@ -241,20 +244,18 @@ class Emitter(ABC):
 
     def offset(self, address: Word, count: Number, stride: Number = 1) -> Word:
         """The address `count * stride` bytes further on."""
-        index = self.constant(INT, 0).like(count)
+        index = count if isinstance(count, Word) else self.constant(INT, count)
         if index.constant == 0:
             return address
         return self.compute(Primitive.OFFSET, ADDRESS, address, index, index.like(stride))
 
     def load(self, kind: Scalar, address: Word, steps: Steps = ()) -> Word:
         """The word at an address, moved by each index times its stride."""
-        place = address, *(word for step in steps for word in step)
-        return self.compute(Primitive.LOAD, kind, *place, detail=self._access)
+        return self.emit(Primitive.LOAD, (kind,), (address, *chain(*steps)), self._access)[0]
 
     def store(self, word: Word, address: Word, steps: Steps = ()) -> None:
         """Put a word where `load` would find it."""
-        place = address, *(word for step in steps for word in step)
-        self.emit(Primitive.STORE, (), (word, *place), self._access)
+        self.emit(Primitive.STORE, (), (word, address, *chain(*steps)), self._access)
 
     def call(self, function: NativeFunction, *arguments: Number) -> Any:
         """Call C or a routine. Gives a word, or None if the function has no result."""
@@ -273,31 +274,29 @@ _RIGHT_IDENTITY = {
     Primitive.DIVIDE: 1,
     Primitive.OR: 0,
 }
+_COMMUTING = Primitive.ADD, Primitive.MULTIPLY
 
 
 def _fold(
     primitive: Primitive, result: Scalar, operands: Sequence[Word], detail: object
 ) -> Word | None:
     """Settle a primitive on constant integers, so that `x // 2` emits no test for zero."""
-    known = [word for word in operands if word.constant is not None]
-    if not known or any_too_large(known):
-        return None
     first, last = operands[0], operands[-1]
-    if primitive is Primitive.SELECT:
-        return None if first.constant is None else operands[1 if first.constant else 2]
-    if first.type.kind not in "biu":
+    if first.type.kind not in "biu" or any_too_large(operands):
         return None
-    if len(known) == len(operands) and all(isinstance(word.constant, int) for word in known):
-        typing = Typing(NUMBERS, first.type, result, detail)
-        value = MEANINGS[primitive].value(typing, *(word.constant for word in known))
-        return first.machine.constant(result, value)
+    if first.constant is not None:
+        if primitive is Primitive.SELECT:
+            return operands[1 if first.constant else 2]
+        values = [word.constant for word in operands if isinstance(word.constant, int)]
+        if len(values) == len(operands):
+            typing = Typing(NUMBERS, first.type, result, detail)
+            return first.machine.constant(result, MEANINGS[primitive].value(typing, *values))
+    known, other = (last, first) if first.constant is None else (first, last)
     if first.type.kind == "b" and primitive in (Primitive.AND, Primitive.OR):
-        other = last if known[0] is first else first
-        return other if known[0].constant == (primitive is Primitive.AND) else known[0]
-    if primitive in _RIGHT_IDENTITY and last.constant == _RIGHT_IDENTITY[primitive]:
+        return other if known.constant == (primitive is Primitive.AND) else known
+    if (identity := _RIGHT_IDENTITY.get(primitive)) is None:
+        return last.like(0) if last.constant == 1 and primitive is Primitive.REMAINDER else None
+    if last.constant == identity:
         return first
-    if primitive is Primitive.REMAINDER and last.constant == 1:
-        return last.like(0)
-    if primitive in (Primitive.ADD, Primitive.MULTIPLY):
-        return last if first.constant == _RIGHT_IDENTITY[primitive] else None
-    return None
+    is_left_identity = first.constant == identity and primitive in _COMMUTING
+    return last if is_left_identity else None

@@ -49,7 +49,7 @@ def is_length(operation: Operation) -> bool:
 
 def may_shorten(operation: Operation) -> bool:
     """Whether some list may be shorter after it."""
-    if Memory.LENGTHS not in operation.effects.writes:
+    if Memory.LENGTHS not in operation._effect.writes:
         return False
     if type(operation.detail) is Dispatch:
         return any(may_shorten(case) for _, case in operation.detail.cases)

@@ -63,7 +63,7 @@ def on(signature: str, *checks: Check) -> Form:
 
 
 def _of_numbers(operands: Sequence[Type], _result: Type) -> bool:
-    return bool(operands) and all(type(kind) is Scalar for kind in operands)
+    return set(map(type, operands)) == {Scalar}
 
 
 OPCODES: dict[str, Opcode] = {}
@@ -156,7 +156,10 @@ def opcode_of(meaning: Any, operands: Sequence[Type], result: Type) -> Opcode | 
         rows = _SPELT_BY.get(meaning, ())
     except TypeError:  # it is not hashable
         return None
-    return next((row for row in rows if row.applies(operands, result)), None)
+    for row in rows:
+        if row.applies(operands, result):
+            return row
+    return None
 
 
 def _operator(symbol: str) -> tuple[Function, ...]:

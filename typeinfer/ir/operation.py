@@ -16,7 +16,7 @@ from typeinfer.ir.opcodes import Opcode, opcode_of
 from typeinfer.legality import legal
 from typeinfer.machine import Check, Datum, Machine, convert
 from typeinfer.machine.checks import ANY_ERROR, Index
-from typeinfer.types import INT, Array, Type, leaves
+from typeinfer.types import INT, Array, Scalar, Type, leaves
 from typeinfer.types.facts import Atom, Fact, fact_of_constant, fact_of_type
 
 Expansion: TypeAlias = Callable[..., Datum | None]
@@ -72,7 +72,7 @@ class Operation:
         """The least of the coarse bounds that covers its effects."""
         if self._effect.writes or self._effect.may_diverge:
             return Effect.WRITES
-        is_view = any(type(kind) is Array for kind in leaves([self.result]))
+        is_view = type(self.result) is not Scalar and Array in map(type, leaves([self.result]))
         is_read = self._effect.reads or self._effect.allocates or is_view
         return Effect.READS if is_read else Effect.NONE
 
@@ -84,7 +84,7 @@ class Operation:
     @property
     def may_raise(self) -> bool:
         """Whether a check that raises is left."""
-        return any(check.raises for check in self.checks)
+        return bool(self.checks) and any(check.raises for check in self.checks)
 
     def without(self, *checks: Check) -> Self:
         """This operation less some checks, which a pass has proved needless."""
@@ -123,8 +123,8 @@ class Operation:
 
     def apply(self, m: Machine, *data: Datum) -> Any:
         """Emit the expansion, with the conversions of the operands and the result."""
-        converted = [convert(m, *pair) for pair in zip(data, self.operands, strict=True)]
-        result = self.expand(m, *converted)
+        pairs = zip(data, self.operands, strict=True)
+        result = self.expand(m, *[x if x.type is to else convert(m, x, to) for x, to in pairs])
         return m.literal(None) if result is None else convert(m, result, self.result)
 
     def __repr__(self) -> str:
@@ -151,14 +151,14 @@ class Apply(Value):
     @property
     def effects(self) -> Effects:
         """The operation's, whose checks are for ints of 64 bits. A larger constant can fail too."""
-        values = (each.value for each in self.arguments if type(each) is Const)
-        all_fit = all(INT.min <= value <= INT.max for value in values if type(value) is int)
-        effects = self.operation.effects
-        return effects if all_fit else effects._replace(may_raise=True)
+        for each in self.arguments:
+            if type(each) is Const and type(n := each.value) is int and not INT.min <= n <= INT.max:
+                return self.operation.effects._replace(may_raise=True)
+        return self.operation.effects
 
     @property
     def removable(self) -> bool:
-        return self.effects.removable
+        return not self.operation.may_raise and self.effects.removable
 
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return type(self)(self.operation, tuple(operands))

@@ -47,9 +47,10 @@ def _removing(prove: Callable[[Apply, Ranges], Sequence[Check]]) -> Rule:
         value = getattr(node, "value", None)  # `applied`, but ten rules see each node at each visit
         if type(value) is not Apply or facts is UNREACHED:
             return None
-        if not value.operation.checks and on_payloads(value).operation.opcode not in _FLOORING:
-            return None
         is_dispatch = type(value.operation.detail) is Dispatch
+        plain = on_payloads(value) if is_dispatch else value
+        if not value.operation.checks and plain.operation.opcode not in _FLOORING:
+            return None
         if not (
             needless := (partial(_in_each_case, prove) if is_dispatch else prove)(value, facts)
         ):

@@ -1,14 +1,35 @@
 """The rewrite from a generic operation to the typed one for its operands."""
 
+from collections.abc import Hashable
+
 from cfg.ir.nodes import Assign, Branch, Instruction, Perform, Raise
 from cfg.ir.values import UnaryOp, Var
 from hoopl import Graph
 from hoopl.graphs.graph import AnyGraph
 from typeinfer.inference.environment import Environment
 from typeinfer.inference.transfer import typed
-from typeinfer.ir.table import AlwaysRaises, Context, Unsupported
+from typeinfer.ir.operation import Operation
+from typeinfer.ir.table import AlwaysRaises, Context, Request, Table, Unsupported
 from typeinfer.optimise.constants import raising
-from typeinfer.types import NEVER, Scalar, Union
+from typeinfer.types import NEVER, Array, Scalar, Union
+
+
+class _Remembering(Table):
+    """Another table, which is asked just once for an opcode on the same numbers and arrays."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, self._resolvers_of = table, table._resolvers_of  # type: ignore[method-assign]
+        self._found: dict[Hashable, tuple[Operation, object]] = {}
+
+    def _find(self, request: Request) -> Operation | None:
+        if request.keywords or not {Scalar, Array}.issuperset(map(type, request.types)):
+            return self._table._find(request)
+        key = id(request.function), *request.types, *[fact.atoms for fact in request.facts]
+        if found := self._found.get(key):
+            return found[0]
+        if (operation := self._table._find(request)) and operation.opcode:
+            self._found[key] = operation, request.function  # which keeps its id from another
+        return operation
 
 
 class Specialise:
@@ -17,7 +38,7 @@ class Specialise:
     __name__ = "specialise"
 
     def __init__(self, context: Context) -> None:
-        self.context = context
+        self.context = context._replace(table=_Remembering(context.table))
 
     def __call__(self, node: Instruction, facts: Environment) -> "Instruction | AnyGraph | None":
         if type(node) is Branch:

@@ -108,9 +108,13 @@ class Region:
 
     def closed(self, term: Term) -> Term:
         """The term with each induction variable written in its loop's counter."""
-        phis = ((each, self.values.carried.get(each)) for each in term.varies)
-        forms = ((each, self.loops[phi.label].form(phi.name)) for each, phi in phis if phi)
-        return term.substituted({each: form for each, form in forms if form})
+        forms = {
+            each: form
+            for each in term.varies
+            if (phi := self.values.carried.get(each))
+            and (form := self.loops[phi.label].form(phi.name))
+        }
+        return term.substituted(forms) if forms else term
 
     def operand(self, site: Site, position: int) -> Term:
         """The term for an operand of a node."""

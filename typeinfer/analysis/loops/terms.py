@@ -100,7 +100,7 @@ class Term:
 
     @property
     def depth(self) -> int:
-        return max((atom.depth for atom in self.atoms), default=0)
+        return max([atom.depth for factors in self.summands for atom in factors] or [0])
 
     @property
     def offset(self) -> int:
@@ -125,14 +125,16 @@ class Term:
     @property
     def atom(self) -> Atom | None:
         """The atom, if it is no more than one."""
-        match list(self.summands.items()):
-            case [((atom,), 1)]:
-                return atom
-        return None
+        if len(self.summands) != 1:
+            return None
+        [(factors, times)] = self.summands.items()
+        return factors[0] if times == len(factors) == 1 else None
 
     def __add__(self, other: Term | int, sign: int = 1) -> Term:
         total = self.summands.copy()
         if isinstance(other, int):
+            if not other:
+                return self
             total[()] = total.get((), 0) + sign * other
             return Term(total, self.may_wrap)
         for factors, times in other.summands.items():
@@ -141,6 +143,8 @@ class Term:
 
     def __mul__(self, other: Term | int) -> Term:
         if isinstance(other, int):
+            if other == 1:
+                return self
             return Term({part: n * other for part, n in self.summands.items()}, self.may_wrap)
         total: dict[Factors, int] = {}
         for left, a in self.summands.items():

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import count
 from typing import TypeAlias, cast
@@ -91,15 +90,9 @@ class Editor:
         span: Span = self.info.function.graph.blocks[loop.head].last.span
         return span
 
-    @contextmanager
-    def trying(self, rules: str, loop: Loop) -> Iterator[None]:
+    def trying(self, rules: str, loop: Loop) -> _Trial:
         """Around some rules' attempt on a loop. If they decline, note why, and go on."""
-        span = self.span(loop)
-        try:
-            yield
-        except Declined as declined:
-            if loop.head in self.info.hot:
-                self.remarks += (Remark(rule, span, str(declined)) for rule in rules.split())
+        return _Trial(self, rules, loop)
 
     def draw(
         self, rule: str, node: Instruction, new: Sequence[Instruction], reason: object
@@ -174,3 +167,17 @@ class Editor:
             while type(last := block[-1]) is Goto and ways_in[last.target] == 1:
                 block[-1:] = kept.pop(last.target)[1:]
         return Graph.of_blocks(kept.values())
+
+
+class _Trial:
+    def __init__(self, editor: Editor, rules: str, loop: Loop) -> None:
+        self._editor, self._rules, self._loop = editor, rules, loop
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if isinstance(error, Declined) and self._loop.head in self._editor.info.hot:
+            span, condition = self._editor.span(self._loop), str(error)
+            self._editor.remarks += [Remark(rule, span, condition) for rule in self._rules.split()]
+        return isinstance(error, Declined)

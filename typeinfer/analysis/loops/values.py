@@ -1,13 +1,17 @@
 """A term for each value of a region, in terms of the values with which the region is entered.
 
 A value that is not arithmetic on integers is an unknown. So, at this stage, is the value that a
-variable has at the head of a loop. `description` finds how those change.
+variable has at the head of a loop. `description` finds how those change. Each term is worked out
+when it is first asked for.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
+from functools import partial
+from itertools import takewhile
+from operator import is_not
 from typing import Any, TypeAlias, cast
 
 from cfg import Const, RequireBound, Var
@@ -116,29 +120,45 @@ class Values:
         self.sites = [site for label in labels for site in definitions.sites[label]]
         self.meanings: dict[Atom | None, Meaning] = {}
         self.carried: dict[Atom | None, Phi] = {}
-        """The unknowns that stand for variables at the heads of loops."""
+        """The unknowns that stand for variables at the heads of loops, in the terms so far."""
         self._fold = fold
         """Whether to use the constant that a variable is known to hold on entry."""
         self._unsure = {s.node.name for s in self.sites if type(s.node) is RequireBound}
         self._terms: dict[Definition, Term] = {}
-        for site in self.sites:
-            if site.node.writes():
-                self._terms[site] = self._defined_at(site)
+        self._in_order, self._nesting = iter(self.sites), 0
 
     def of(self, definition: Definition, name: str, depth: int = 0) -> Term:
         """The term for a definition of a variable."""
         if definition is None or definition.label not in self.order:
             return self._on_entry(definition, name)
-        if definition not in self._terms:
-            assert isinstance(definition, Phi)
-            term = self._unknown(definition, name)
-            if definition.label in self.definitions.assigned:
-                self.carried[term.atom] = definition
-            elif depth < _DEEPEST:
-                incoming = self.definitions.incoming(definition).values()
-                term = common([self.of(each, name, depth + 1) for each in incoming]) or term
+        if (term := self._terms.get(definition)) is None:
+            term = (
+                self._at_join(definition, name, depth)
+                if isinstance(definition, Phi)
+                else self._after(definition)
+            )
             self._terms[definition] = term
-        return self._terms[definition]
+        return term
+
+    def _at_join(self, phi: Phi, name: str, depth: int) -> Term:
+        term = self._unknown(phi, name)
+        if phi.label in self.definitions.assigned:
+            self.carried[term.atom] = phi
+        elif depth < _DEEPEST:
+            incoming = self.definitions.incoming(phi).values()
+            return common([self.of(each, name, depth + 1) for each in incoming]) or term
+        return term
+
+    def _after(self, site: Site) -> Term:
+        """A long chain of definitions is worked out from its start, which takes no recursion."""
+        self._nesting += 1
+        if self._nesting == _DEEPEST:
+            for earlier in takewhile(partial(is_not, site), self._in_order):
+                for name in earlier.node.writes():
+                    self.of(earlier, name)
+        term = self._defined_at(site)
+        self._nesting -= 1
+        return term
 
     def operand(self, site: Site, position: int) -> Term:
         """The term for an operand of a node."""

@@ -124,7 +124,16 @@ class Graph(Generic[E, X]):
     the first traversal lays the nodes out and checks the labels.
     """
 
-    __slots__ = ("_blocks", "_ends", "_nodes", "_operands", "_pieces", "_region", "_straight")
+    __slots__ = (
+        "__weakref__",
+        "_blocks",
+        "_ends",
+        "_nodes",
+        "_operands",
+        "_pieces",
+        "_region",
+        "_straight",
+    )
 
     def __init__(self, ends: Ends, nodes: tuple[ClientNode, ...], straight: bool) -> None:
         """Internal: build graphs with `of`, `of_nodes` and `of_blocks`."""
@@ -134,7 +143,7 @@ class Graph(Generic[E, X]):
         self._operands: tuple[AnyGraph, AnyGraph] | None = None
         self._pieces: Sequence[AnyBlock] | None = None
         self._blocks: Mapping[Label, Block[C, C]] | None = None
-        self._region: tuple[list[Label], object] | None = None  # with its entries
+        self._region: object = None  # see `region_of`
 
     @overload
     @staticmethod

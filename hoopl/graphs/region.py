@@ -16,7 +16,7 @@ from hoopl.graphs.graph import (
     label_of,
 )
 from hoopl.graphs.nesting import search
-from hoopl.graphs.nodes import C, First, Label, Last, O, list_of_entries
+from hoopl.graphs.nodes import C, Ends, First, Label, Last, O, list_of_entries
 
 
 class Region:
@@ -30,9 +30,9 @@ class Region:
     def __init__(
         self, blocks: Sequence[AnyBlock], entries: Sequence[Label], falls_in: bool
     ) -> None:
-        self.blocks = blocks
+        self.blocks, self.entries = blocks, entries
         self.labels = [label_of(block) for block in blocks]
-        self.offsets: Sequence[int] = [0, *accumulate([len(block.nodes) for block in blocks])]
+        self.offsets = _offsets(blocks)
         self.outline: Graph[C, C] | None = None
         self.index = index = {
             label: number
@@ -74,16 +74,27 @@ class Region:
                     self.inner_heads.setdefault(open_loops[-1], []).append(block)
                 open_loops.append(block)
 
+    def graph_with(self, shape: Ends, blocks: Sequence[AnyBlock]) -> AnyGraph:
+        """The graph of other blocks with the same labels and jumps, which needs no new search."""
+        graph = graph_of_checked_blocks(shape, blocks)
+        graph._region = region = copy(self)
+        region.blocks, region.offsets, region.outline = blocks, _offsets(blocks), None
+        return graph
+
+
+def _offsets(blocks: Sequence[AnyBlock]) -> list[int]:
+    return [0, *accumulate([len(block.nodes) for block in blocks])]
+
 
 def region_of(graph: AnyGraph, entries: Iterable[Label]) -> Region:
     """The region of a whole graph. The graph keeps it, for passes and traversals to share."""
     entries = list_of_entries(entries)
-    if graph._region is None or graph._region[0] != entries:
+    if (region := cast("Region | None", graph._region)) is None or region.entries != entries:
         blocks, falls_in = graph.all_blocks(), graph.shape[0] is O
         if blocks and not entries and not falls_in:
             raise LabelError("a graph that is closed on entry needs entries to start from")
-        graph._region = entries, Region(blocks, entries, falls_in)
-    return cast(Region, graph._region[1])
+        region = graph._region = Region(blocks, entries, falls_in)
+    return region
 
 
 class WholeBlock(First, Last):
@@ -105,9 +116,6 @@ def outline_of(graph: Graph[C, C], entry: Label) -> Graph[C, C]:
     """The graph with a `WholeBlock` for each block, for an analysis that takes one at a time."""
     region = region_of(graph, [entry])
     if region.outline is None:
-        alike = copy(region)
-        alike.blocks = [Block((WholeBlock(block),)) for block in region.blocks]
-        alike.offsets = range(len(alike.blocks))
-        region.outline = graph_of_checked_blocks((C, C), alike.blocks)
-        region.outline._region = [entry], alike
+        blocks: list[AnyBlock] = [Block((WholeBlock(block),)) for block in region.blocks]
+        region.outline = region.graph_with((C, C), blocks)
     return region.outline

@@ -74,7 +74,7 @@ class Solution(Generic[F]):
             if len(blocks) > before + 1 or blocks[-1].successors() != block.successors():
                 same_jumps = False
         if same_jumps:  # so every block is still reached, and no label is new
-            self.graph, self.facts = graph_of_checked_blocks(ends, blocks), facts
+            self.graph, self.facts = region.graph_with(ends, blocks), facts
             self._list([offer for _, offer in offers])
             return
 

@@ -42,7 +42,7 @@ class BackwardSolver(Solver[F]):
         attempt, region = self.attempt, self.region
         self._heap = sorted([-region.rank[block] for block in region.reachable])
         self._queued = set(self._heap)
-        while (priority := self.dequeue()) is not None:
+        for priority in self.priorities():
             block = self._current = region.order[-priority]
             if self.parent is None:
                 attempt.label = region.labels[block]
@@ -128,7 +128,7 @@ class BackwardSolver(Solver[F]):
             if type(before) is not kind or kind is dict:
                 self._check(before, fact, node, self.parent)
             fact = before
-        return cast(F, fact)
+        return fact  # type: ignore[no-any-return]
 
     def _walk(
         self,

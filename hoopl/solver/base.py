@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from heapq import heappop, heappush
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -69,27 +69,19 @@ class Solver(Generic[F]):
             self._queued.add(priority)
             heappush(self._heap, priority)
 
-    def dequeue(self) -> int | None:
-        """Take the least priority off the list. None if the list is empty."""
-        if not self._heap:
-            return None
-        priority = heappop(self._heap)
-        self._queued.remove(priority)
-        return priority
+    def priorities(self) -> Iterator[int]:
+        """Take the least off the list, for as long as there is one."""
+        while self._heap:
+            self._queued.remove(priority := heappop(self._heap))
+            yield priority
 
     def make_head(self, block: int) -> None:
         """Make the block a head: a jump to it against the order may close a cycle without one."""
         if block not in self.heads:
             self.heads[block] = Head(self.attempt, self.region.labels[block], self.facts[block])
 
-    def discard_visit(self, block: int) -> None:
-        """Forget the block's latest visit, and refund its fuel."""
-        if (visit := self.visits[block]) is not None:
-            self.attempt.spent -= visit.spent
-            self.visits[block] = None
-
     def begin_visit(self, block: int) -> Visit[F]:
-        """Start a visit to the block, in place of its previous one."""
+        """Start a visit to the block, in place of its previous one, whose fuel is refunded."""
         attempt = self.attempt
         self._visit_counts[block] += 1
         if self._visit_counts[block] > attempt.max_visits:
@@ -99,8 +91,8 @@ class Solver(Generic[F]):
                 f"changing after {attempt.max_visits} visits (give the lattice a widen() or "
                 f"raise max_visits); it was last {attempt.show(self.facts[block])}",
             )
-        if self.visits[block] is not None:
-            self.discard_visit(block)
+        if (previous := self.visits[block]) is not None:
+            attempt.spent -= previous.spent
         visit = self.visits[block] = Visit()
         return visit
 

@@ -49,7 +49,7 @@ class ForwardSolver(Solver[F]):
         for block, fact in entries.items():
             self.entering[block][OUTSIDE] = fact
             self.enqueue(2 * region.rank[block])
-        while (priority := self.dequeue()) is not None:
+        for priority in self.priorities():
             block = region.order[priority >> 1]
             if block < 0:
                 block = ~block
@@ -248,8 +248,8 @@ class ForwardSolver(Solver[F]):
         """Nothing reaches the block any more, so withdraw all that it said."""
         if (previous := self.visits[block]) is None:
             return
-        self.discard_visit(block)
-        self.facts[block] = NOTHING
+        self.attempt.spent -= previous.spent
+        self.visits[block], self.facts[block] = None, NOTHING
         if block == len(self.region.blocks) - 1:
             self.at_exit = NOTHING
         if self.attempt.trace is not None and self.parent is None:

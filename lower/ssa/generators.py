@@ -118,10 +118,10 @@ def lower_generator(
     function: FunctionGraph, types: Sequence[Type], result: Type, unit: Unit, symbol: str
 ) -> list[Function]:
     """The function that makes a generator, and the one that resumes it."""
-    function, m = add_polls(function), _GeneratorBuilder(unit.with_gil, erased(result))
+    m = _GeneratorBuilder(unit.with_gil, erased(result))
     types, m.span = list(map(erased, types)), function.span
     arguments = [m.new_datum(*pair) for pair in zip(types, function.parameters, strict=True)]
-    Walk(m, Variables(m, function, list(map(m.owned, arguments)))).run(function)
+    Walk(m, Variables(m, function, list(map(m.owned, arguments)))).run(add_polls(function))
     parameters = [word for argument in arguments for word in words_of(argument)]
     body = m.finish_body(f"{symbol}.resume", parameters, inlinable=False)
     body = body._replace(parameters=parameters)

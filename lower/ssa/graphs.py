@@ -49,16 +49,16 @@ def lower_graph(
     parallel: bool = False,
 ) -> Function:
     """A typed function in SSA form, with its polls and reference counts."""
-    function = add_polls(function)
+    polled = add_polls(function)
     types = list(map(erased, types))
     m = BodyBuilder(unit, erased(result), parallel=parallel)
     arguments = [m.new_datum(*pair) for pair in zip(types, function.parameters, strict=True)]
     m.span = function.span
     if is_recursive:
         m.require_stack()
-        m.work(work_of(function.graph.nodes()))
+        m.work(work_of(polled.graph.nodes()))
     variables = Variables(m, function, arguments)
-    Walk(m, variables).run(function)
+    Walk(m, variables).run(polled)
     parameters = [word for argument in arguments for word in words_of(argument)]
     # LLVM would optimise a loop twice if it inlined it, and gain nothing.
     body = m.finish_body(symbol, parameters, inlinable=not variables.has_loops)
@@ -127,9 +127,12 @@ class Walk:
         """Where a failure goes from each block that starts within an attempt."""
 
     def run(self, function: FunctionGraph) -> None:
-        """Lower each node that control can reach, in reverse postorder."""
+        """Lower each node that control can reach, in reverse postorder.
+
+        The function is that of the variables, whose analyses it shares, but with polls.
+        """
         self.variables.jump(function.entry)
-        for label in _in_order(function):
+        for label in _in_order(self.variables.function):
             self.variables.land(label)
             if not self.variables.is_reached(label):
                 continue

@@ -89,7 +89,7 @@ class _Copy(Walk):
         self._function = count_work(graph) if body.is_built_in else add_polls(graph)
         self._call, self._is_hidden = m.span, body.is_built_in
         self._end, self._refusal = end, refusal
-        super().__init__(m, Variables(m, self._function, arguments))
+        super().__init__(m, Variables(m, graph, arguments))
 
     def build(self) -> None:
         self.run(self._function)

@@ -34,7 +34,7 @@ class Variables:
     """
 
     def __init__(self, m: BodyBuilder, function: FunctionGraph, arguments: Sequence[Datum]) -> None:
-        self._m, self._graph = m, function.graph.blocks
+        self._m, self.function, self._graph = m, function, function.graph.blocks
         self._live = live_variables(function)
         self._types = types_at(function, [datum.type for datum in arguments], self._live)
         self._checked = {n.name for n in function.graph.nodes() if type(n) is RequireBound}

@@ -1,11 +1,9 @@
 """Remove what computes a value that nothing reads."""
 
 from collections import Counter
-from collections.abc import Mapping
-from functools import cached_property
 
 from cfg import FunctionGraph, Instruction
-from cfg.analyses.liveness import live_variables, transfer
+from cfg.analyses.liveness import KNOWN, live_variables, transfer
 from hoopl import Backward, Fuel, Graph, Label, Middle, O
 from hoopl.lattices import SetUnion
 from typeinfer.legality import legal
@@ -29,10 +27,7 @@ class _Needed(SetUnion):
     def __init__(self, function: FunctionGraph) -> None:
         self._function = function
         self._rises: Counter[Label] = Counter()
-
-    @cached_property
-    def _live(self) -> Mapping[Label, frozenset[str]]:
-        return live_variables(self._function)
+        self.is_exact = True
 
     def extend(
         self, old: frozenset[str], new: frozenset[str], label: Label
@@ -40,10 +35,15 @@ class _Needed(SetUnion):
         if new <= old:
             return old, False
         self._rises[label] += 1
-        return old | new | (self._live[label] if self._rises[label] > _MOST_RISES else new), True
+        if self._rises[label] > _MOST_RISES:
+            new, self.is_exact = new | live_variables(self._function)[label], False
+        return old | new, True
 
 
 def without_dead_code(function: FunctionGraph, fuel: Fuel) -> FunctionGraph:
     """The function after one backward pass of `remove_dead_code`."""
-    dead_code = Backward(_Needed(function), transfer, remove_dead_code, name="clean up")
-    return function.with_graph(dead_code.run(function.graph, [function.entry], fuel=fuel).graph)
+    dead_code = Backward(needed := _Needed(function), transfer, remove_dead_code, name="clean up")
+    result = dead_code.run(function.graph, [function.entry], fuel=fuel)
+    if needed.is_exact:
+        KNOWN[result.graph] = {function.entry: result.facts}
+    return function.with_graph(result.graph)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from types import MappingProxyType
 from typing import Any, Generic, TypeAlias, TypeVar, overload
 
@@ -186,11 +187,12 @@ class Graph(Generic[E, X]):
     def of_blocks(blocks: Iterable[Iterable[Node]]) -> Graph[C, C]:
         """The closed graph of these blocks, each a `Block` or its nodes from First to Last."""
         row: list[Node] = []
-        for block in blocks:
-            part = Graph.of_nodes(block)
-            if part._ends != (C, C) or not part._straight:
-                raise ShapeError(f"{list(part._nodes)} is not one block from a First to a Last")
-            row += part._nodes
+        for nodes in map(tuple, blocks):
+            is_closed = nodes and isinstance(nodes[0], First) and isinstance(nodes[-1], Last)
+            if not (is_closed and all(map(isinstance, nodes[1:-1], repeat(Middle)))):
+                Graph.of_nodes(nodes)  # which may find a plainer fault
+                raise ShapeError(f"{list(nodes)} is not one block from a First to a Last")
+            row += nodes
         return Graph((C, C), tuple(row), straight=False)
 
     def __add__(self: Graph[E, O], other: Graph[O, Y]) -> Graph[E, Y]:

@@ -38,7 +38,7 @@ def _same(one: Any, other: Any, within: tuple[tuple[int, int], ...]) -> bool:
     if is_numpy(kind):
         is_scalar = kind.__hash__ is not None  # an array can change, so it is only itself
         return is_scalar and (one.dtype, one.tobytes()) == (other.dtype, other.tobytes())
-    if isinstance(one, float | complex) and kind.__eq__ in _NUMBER_EQUALITY:
+    if kind.__eq__ in _NUMBER_EQUALITY and isinstance(one, (float, complex)):
         return pack("dd", one.real, one.imag) == pack("dd", other.real, other.imag)
     if (id(one), id(other)) in within:
         return True

@@ -68,12 +68,12 @@ class Pass(Generic[F]):
                     rewrite = map_rules(rewrite, lambda r: _given_the_join(r, lattice, per_edge))
         self.lattice, self.transfer, self.rewrite = lattice, transfer, rewrite
         self.max_visits, self.max_depth = max_visits, max_depth
-        self._rules = then() if rewrite is None else then(rewrite)
+        self._rules = None if rewrite is None else then(rewrite)
 
     @cached_property
     def _choices(self) -> Choices:
         """Compiled when first run, which a pass that is only part of another never is."""
-        return compile_rules(self._rules)
+        return compile_rules(self._rules) if self._rules else []
 
     def _region(self, graph: AnyGraph, entries: list[Label]) -> Region:
         if not isinstance(graph, Graph):

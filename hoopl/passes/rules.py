@@ -91,39 +91,35 @@ _Agenda: TypeAlias = tuple[Rule | Rules, ...]
 """What is still to be applied to a node, in order."""
 
 
-def compile_rules(rewrite: Rule | Rules | None) -> Choices:
+def compile_rules(rewrite: Rules) -> Choices:
     """Turn a combination into a state machine, so that the solver interprets no combinators."""
-    if rewrite is None:
-        return []
-    whole = (then(rewrite),)
-    states: dict[tuple[int, ...], Choices] = {}
-    unfilled: list[tuple[_Agenda, Choices]] = []
+    whole = (rewrite,)
+    states: dict[tuple[int, ...], Choices] = {(): []}
+    found: list[tuple[_Agenda, Choices]] = []
     namesakes: dict[str, dict[int, int]] = {}
 
     def state_of(agenda: _Agenda) -> Choices:
         key = tuple(map(id, agenda))  # a callable need not be hashable
         if key not in states:
             states[key] = []
-            unfilled.append((agenda, states[key]))
+            found.append((agenda, states[key]))
         return states[key]
 
-    def described(rule: Rule) -> tuple[Rule, int | None, str, str]:
-        numbers = namesakes.setdefault(name := rule_name(rule), {})
-        number = numbers.setdefault(id(rule), len(numbers) + 1)
-        call, side = (rule.rule, rule.side) if isinstance(rule, NamedRule) else (rule, None)
-        return call, side, name, name if number == 1 else f"{name}#{number}"
-
-    start, known = state_of(whole), {}
-    while unfilled:
-        agenda, choices = unfilled.pop()
-        tried = set()
-        for rule, rest in _first_steps(agenda, (), whole):
-            if (identity := id(rule)) not in tried:  # asked again, it would decline again
-                tried.add(identity)
-                if identity not in known:
-                    known[identity] = described(rule)
-                call, side, name, key = known[identity]
-                choices.append((call, side, (name, key, state_of(rest))))
+    start = state_of(whole)
+    for agenda, choices in found:  # the list grows as states are found
+        for rule, rest in _first_steps(agenda[:1], agenda[1:], whole):
+            numbers = namesakes.setdefault(name := rule_name(rule), {})
+            number = numbers.setdefault(id(rule), len(numbers) + 1)
+            call, side = (rule.rule, rule.side) if isinstance(rule, NamedRule) else (rule, None)
+            key = name if number == 1 else f"{name}#{number}"
+            choices.append((call, side, (name, key, state_of(rest))))
+        state_of(agenda[1:])
+    # If an agenda's first item declines, the choices are those of the rest, which is shorter.
+    for agenda, choices in sorted(found, key=lambda pair: len(pair[0])):
+        distinct: dict[str, Any] = {}  # asked again, a rule would decline again
+        for choice in choices + state_of(agenda[1:]):
+            distinct.setdefault(choice[2][1], choice)
+        choices[:] = distinct.values()
     return start
 
 

@@ -13,7 +13,7 @@ variables are terms in that.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, cached_property, reduce
+from functools import cached_property, reduce
 from typing import cast
 
 from cfg import Branch
@@ -147,8 +147,9 @@ class Description(Recurrences):
         super().__init__(region.values.definitions, loop)
         self.region, self._values = region, region.values
         self.counter = Unknown("the counter", (self._values.order[loop.head], 0))
-        self.form, self.induction = cache(self._form), cache(self._induction)
-        self.range_at = cache(self._range_at)
+        self._forms: dict[str, Term] = {}
+        self._inductions: dict[str, Induction | None] = {}
+        self._ranges: dict[Label, Range] = {}
 
     # Branches
 
@@ -190,7 +191,7 @@ class Description(Recurrences):
     def is_invariant(self, term: Term) -> bool:
         """Whether a term has one value throughout a run of the loop."""
         first, count = self.counter.order[0], len(self.order)
-        return not any(0 <= unknown.order[0] - first < count for unknown in term.varies)
+        return not (term.varies and any(0 <= each.order[0] - first < count for each in term.varies))
 
     def start(self, name: str) -> Term | None:
         """The value with which a variable enters the loop."""
@@ -199,8 +200,13 @@ class Description(Recurrences):
             return self._values.of(None, name)
         return found
 
-    def _induction(self, name: str) -> Induction | None:
+    def induction(self, name: str) -> Induction | None:
         """How a variable that the loop assigns changes, if by the same amount in each iteration."""
+        if name not in self._inductions:
+            self._inductions[name] = self._induction(name)
+        return self._inductions[name]
+
+    def _induction(self, name: str) -> Induction | None:
         following = common([self._values.of(each, name) for each in self._incoming(name)])
         start = self.start(name)
         if following is None or start is None:
@@ -208,12 +214,12 @@ class Description(Recurrences):
         step = following - self._values.of(Phi(self.head, name), name)
         return Induction(start, step) if legal(self.is_invariant(step)) else None
 
-    def _form(self, name: str) -> Term | None:
+    def form(self, name: str) -> Term | None:
         """The value of an induction variable at the head, as a term in the counter."""
-        if not (self.exits and (induction := self.induction(name))):
-            return None
-        start, step = map(self.region.closed, induction)
-        return start + step * self.iteration
+        if name not in self._forms and self.exits and (induction := self.induction(name)):
+            start, step = map(self.region.closed, induction)
+            self._forms[name] = start + step * self.iteration
+        return self._forms.get(name)
 
     def _affine(self, term: Term) -> Induction | None:
         """The value of a term in the first iteration, and what each iteration adds to it."""
@@ -302,15 +308,16 @@ class Description(Recurrences):
         """How many whole iterations came before this one."""
         return Term.of(self.counter) - self._origin
 
-    def _range_at(self, label: Label) -> Range | None:
+    def range_at(self, label: Label) -> Range | None:
         """The bounds of the counter, as a block of the region sees it."""
-        if self.trips is None:
-            return None
+        if self.trips is None or label in self._ranges:
+            return self._ranges.get(label)
         here = self.order.get(label, -1)
         passed = [each for each in self.exits.values() if legal(self.order[each.label] < here)]
         last = reduce(minimum, [e.trips - 1 for e in passed] or [maximum(self.trips, ZERO)])
         presumed = (term for each in passed or self.exits.values() for term in each.conditions)
-        return Range(self._origin, self._origin + last, tuple(presumed), is_tight=here >= 0)
+        found = Range(self._origin, self._origin + last, tuple(presumed), is_tight=here >= 0)
+        return self._ranges.setdefault(label, found)
 
     def stride(self, term: Term) -> Term | None:
         """What each iteration adds to a closed term, if that is known on entry."""

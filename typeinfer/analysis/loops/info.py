@@ -61,16 +61,17 @@ class LoopInfo:
     def opcodes(self, loop: Loop) -> set[object]:
         """Those of a loop's operations, and those that a rewritten one says that it stands for."""
         if loop.head not in self._opcodes:
-            nodes = (node for label in loop.labels for node in self.function.graph.blocks[label])
-            values = filter(None, map(applied, nodes))
-            self._opcodes[loop.head] = {value.operation.stands_for for value in values}
+            found = set[object]().union(*map(self.opcodes, loop.children))
+            for label in set(loop.labels).difference(*(child.labels for child in loop.children)):
+                values = filter(None, map(applied, self.function.graph.blocks[label]))
+                found.update([value.operation.stands_for for value in values])
+            self._opcodes[loop.head] = found
         return self._opcodes[loop.head]
 
     def carried(self, loop: Loop) -> list[str]:
         """The variables whose values pass from an iteration to the next, or out of the loop."""
-        return [
-            name for name in self.definitions.assigned[loop.head] if name in self.live[loop.head]
-        ]
+        live = self.live[loop.head]
+        return [name for name in self.definitions.assigned[loop.head] if name in live]
 
     def _without_handlers(self, loops: Iterable[Loop]) -> Iterator[Loop]:
         blocks = self.function.graph.blocks

@@ -287,6 +287,8 @@ class Values:
 
 def common(terms: Sequence[Term]) -> Term | None:
     """The term that they all are, if there is one."""
+    if len(terms) == 1:
+        return terms[0]
     if len(set(terms)) != 1:
         return None
     return Term(terms[0].summands, any(term.may_wrap for term in terms))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from types import BuiltinMethodType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any, Self, TypeAlias
 
 from cfg.ir import intrinsics
@@ -101,6 +101,8 @@ def constant_key(value: object) -> object:
     """What tells constants apart: 1, True and 1.0 differ, as do 0.0 and -0.0."""
     if type(value) in (int, bool, str, bytes):
         return type(value), value
+    if type(value) is FunctionType or type(value) is type:
+        return id(value)
     if isinstance(value, tuple):
         is_plain = (type(value) is tuple or is_named_tuple(type(value))) and is_small_tuple(value)
         return (type(value), *map(constant_key, value)) if is_plain else id(value)

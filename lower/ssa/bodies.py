@@ -98,7 +98,7 @@ class BodyBuilder(CallingBuilder):
         self.parallel = parallel
         self.budget = self.cell(self.hidden_parameters[0], "budget")
         self.accounts: dict[Word, Account] = {}
-        """For each owner, the account of the node that made it."""
+        """For each owner but those of the arguments, the account of the node that made it."""
         self.node = Instruction()
         self._account = Account(self.node, unit.fuel)
         self._operation: Operation | None = None
@@ -142,7 +142,8 @@ class BodyBuilder(CallingBuilder):
         if self._owes_poll and not self._copy_callee:
             self._poll_below(0)
         unkept, self._unkept = self._unkept, None
-        if kept := [word for word in used + self._fresh_owners if word is not unkept]:
+        counted = filter(self.accounts.__contains__, used + self._fresh_owners)
+        if kept := [word for word in counted if word is not unkept]:
             self.emit(Primitive.KEEP, (), kept)
         self._used = []
         self._operation, self.cells = None, {self.budget: self.budget.get()}

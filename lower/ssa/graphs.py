@@ -53,6 +53,7 @@ def lower_graph(
     types = list(map(erased, types))
     m = BodyBuilder(unit, erased(result), parallel=parallel)
     arguments = [m.new_datum(*pair) for pair in zip(types, function.parameters, strict=True)]
+    m.accounts.clear()  # arguments are borrowed
     m.span = function.span
     if is_recursive:
         m.require_stack()
@@ -73,7 +74,7 @@ def manage_memory(m: BodyBuilder, body: Function) -> tuple[Word, int] | None:
     """
     if m.unit.is_survey:
         return None
-    if m.accounts:  # a function of numbers alone has no owner, and need not load these
+    if m.accounts:  # a function that makes no owner need not load these
         from lower.memory import borrowing, pinning, stacking
 
         stacking.place_on_stack(m, body)

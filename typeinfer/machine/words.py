@@ -188,8 +188,8 @@ Steps: TypeAlias = Sequence[tuple[Word, Word]]
 
 def any_too_large(words: Iterable[Word]) -> bool:
     """Whether one of these `is_too_large`. Every primitive asks, and few words are constants."""
-    for word in words:  # noqa: SIM110 (a generator would double the time)
-        if word.constant is not None and is_too_large(word):
+    for word in words:
+        if (n := word.constant) is not None and word.type is INT and not INT.min <= n <= INT.max:
             return True
     return False
 

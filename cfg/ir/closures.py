@@ -147,9 +147,7 @@ class MakeClosure(Value):
     def operands(self) -> tuple[Operand, ...]:
         return self.captured
 
-    @property
-    def removable(self) -> bool:
-        return True
+    removable = True
 
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return type(self)(self.definition, tuple(operands))

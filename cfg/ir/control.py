@@ -22,9 +22,7 @@ class Guarded(Instruction, Last):
     normal: Label | None
     handler: Label
 
-    @property
-    def may_raise(self) -> bool:
-        return True
+    may_raise = True
 
     @property
     def value(self) -> Value | None:
@@ -125,9 +123,7 @@ class Throw(Exit):
 
     arguments: tuple[Operand, ...]
 
-    @property
-    def may_raise(self) -> bool:
-        return True
+    may_raise = True
 
     @property
     def operands(self) -> tuple[Operand, ...]:
@@ -163,10 +159,7 @@ class Catch(Record):
     """The exception that came by an edge to a handler. It becomes the one being handled."""
 
     __slots__ = ()
-
-    @property
-    def may_raise(self) -> bool:
-        return False
+    may_raise = False
 
     def __str__(self) -> str:
         return "catch"
@@ -180,9 +173,7 @@ class Handle(Record):
     def __init__(self, exception: Operand) -> None:
         self.exception = exception
 
-    @property
-    def may_raise(self) -> bool:
-        return False
+    may_raise = False
 
     @property
     def operands(self) -> tuple[Operand, ...]:

@@ -90,12 +90,12 @@ class Enter(Instruction, First):
         return evolve(self, label=rename(self.label))
 
 
-@frozen
-class Assign(Instruction, Middle):
-    target: str
+class _Computing(Instruction, Middle):
+    """A node that computes a value."""
+
+    __slots__ = ()
     value: Value
-    target_span: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
-    """Where the source names the variable. `span` is the operation, if there is one."""
+    with_value: Callable[[Value], Self]
 
     @property
     def may_raise(self) -> bool:
@@ -112,6 +112,17 @@ class Assign(Instruction, Middle):
     def with_operands(self, operands: Sequence[Operand]) -> Self:
         return self.with_value(self.value.with_operands(operands))
 
+    def execute(self, *arguments: Any) -> Any:
+        return self.value.compute(*arguments)
+
+
+@frozen
+class Assign(_Computing):
+    target: str
+    value: Value
+    target_span: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
+    """Where the source names the variable. `span` is the operation, if there is one."""
+
     def with_value(self, value: Value) -> Self:
         return type(self)(self.target, value, span=self.span)
 
@@ -120,9 +131,6 @@ class Assign(Instruction, Middle):
 
     def renamed(self, rename: Callable[[str], str]) -> Self:
         return evolve(Instruction.renamed(self, rename), target=rename(self.target))
-
-    def execute(self, *arguments: Any) -> Any:
-        return self.value.compute(*arguments)
 
     def __str__(self) -> str:
         match self.value:
@@ -134,31 +142,13 @@ class Assign(Instruction, Middle):
 
 
 @frozen
-class Perform(Instruction, Middle):
+class Perform(_Computing):
     """Compute a value for its effect alone."""
 
     value: Value
 
-    @property
-    def may_raise(self) -> bool:
-        return self.value.may_raise
-
-    @property
-    def operands(self) -> tuple[Operand, ...]:
-        return self.value.operands
-
-    @property
-    def removable(self) -> bool:
-        return self.value.removable
-
-    def with_operands(self, operands: Sequence[Operand]) -> Self:
-        return self.with_value(self.value.with_operands(operands))
-
     def with_value(self, value: Value) -> Self:
         return type(self)(value, span=self.span)
-
-    def execute(self, *arguments: Any) -> Any:
-        return self.value.compute(*arguments)
 
     def __str__(self) -> str:
         return str(self.value)
@@ -174,13 +164,11 @@ class RequireBound(Instruction, Middle):
 
     name: str
 
+    may_raise = True
+
     @property
     def message(self) -> str:
         return f"cannot access local variable '{self.name}' where it is not associated with a value"
-
-    @property
-    def may_raise(self) -> bool:
-        return True
 
     def reads(self) -> list[str]:
         return [self.name]
@@ -230,9 +218,7 @@ class Branch(Instruction, Last):
     if_true: Label
     if_false: Label
 
-    @property
-    def may_raise(self) -> bool:
-        return True
+    may_raise = True
 
     @property
     def operands(self) -> tuple[Operand, ...]:
@@ -255,10 +241,7 @@ class BoolBranch(Branch):
     """A branch on what is known to be a `bool`, so that finding its truth runs no code."""
 
     __slots__ = ()
-
-    @property
-    def may_raise(self) -> bool:
-        return False
+    may_raise = False
 
 
 @frozen
@@ -270,9 +253,7 @@ class Next(Instruction, Last):
     body: Label
     exhausted: Label
 
-    @property
-    def may_raise(self) -> bool:
-        return True
+    may_raise = True
 
     @property
     def operands(self) -> tuple[Operand, ...]:
@@ -336,9 +317,7 @@ class Raise(Exit):
     exception: Operand
     arguments: tuple[Operand, ...] = ()
 
-    @property
-    def may_raise(self) -> bool:
-        return True
+    may_raise = True
 
     @classmethod
     def of(cls, exception: type[BaseException], message: str, span: Span) -> Self:

@@ -81,9 +81,7 @@ class Delete(_OnPlace):
 class NewCell(_OnPlace):
     """Put an empty cell in this place, and give it. Earlier closures keep the old one."""
 
-    @property
-    def may_raise(self) -> bool:
-        return False
+    may_raise = False
 
     def __str__(self) -> str:
         return f"new {self.place}"
@@ -155,9 +153,7 @@ class MakeFunction(Value):
     def __init__(self, definition: Definition, defaults: Mapping[str, Operand]) -> None:
         self.definition, self.defaults = definition, defaults
 
-    @property
-    def removable(self) -> bool:
-        return True
+    removable = True
 
     @property
     def operands(self) -> tuple[Operand, ...]:

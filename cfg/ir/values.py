@@ -44,13 +44,11 @@ class Value:
 class Var(Value):
     name: str
 
+    removable = True
+
     @property
     def operands(self) -> tuple[Operand, ...]:
         return (self,)
-
-    @property
-    def removable(self) -> bool:
-        return True
 
     def with_operands(self, operands: Sequence[Operand]) -> Any:
         return operands[0]
@@ -123,9 +121,7 @@ def constant_key(value: object) -> object:
 class Const(Value):
     value: Any
 
-    @property
-    def removable(self) -> bool:
-        return True
+    removable = True
 
     def compute(self, *arguments: Any) -> Any:
         return self.value
@@ -290,10 +286,7 @@ class Item(Subscript):
     """One item of a tuple that is known to have it, as after unpacking."""
 
     __slots__ = ()
-
-    @property
-    def may_raise(self) -> bool:
-        return False
+    may_raise = False
 
 
 @frozen

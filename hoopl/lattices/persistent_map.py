@@ -70,7 +70,7 @@ class Map(Generic[K, V]):
         return Map(missing, self._small, large, self._size + (entry is None))
 
     def _updated(self, facts: Mapping[K, V]) -> Map[K, V]:
-        """As `set` for each of these, but one that is the missing fact may be stored."""
+        """As `set` for each of these, none of which is the missing fact."""
         if self._large is None:
             return _of_dict({**self._small, **facts}, self.missing)
         updated = self
@@ -80,19 +80,13 @@ class Map(Generic[K, V]):
 
     def discard(self, key: K) -> Map[K, V]:
         """A map in which `key` has the missing fact."""
-        return self._without([key])
-
-    def _without(self, keys: Iterable[K]) -> Map[K, V]:
-        """As `discard` for each of these, which all differ."""
-        if not (stored := [key for key in keys if key in self]):
+        if key not in self:
             return self
-        small, large = self._small.copy(), self._large
-        for key in stored:
-            if large is None:
-                del small[key]
-            else:
-                large = trie.put(large, key, None)
-        return Map(self.missing, small, large, self._size - len(stored))
+        if self._large is not None:
+            return Map(self.missing, self._small, trie.put(self._large, key, None), self._size - 1)
+        small = self._small.copy()
+        del small[key]
+        return Map(self.missing, small, None, len(small))
 
     def merge(self, other: Map[K, V], combine: Callable[[V, V], V]) -> Map[K, V]:
         """The map of `combine(self[key], other[key])`, skipping facts that the two share.
@@ -108,12 +102,11 @@ class Map(Generic[K, V]):
                 return map_of({key: combine(self[key], other[key]) for key in keys}, missing)
         if self._large is not None and other._large is not None and self.missing is other.missing:
             return self._merge_tries(self._large, other._large, combine)
-        changes = {}
+        merged = self
         for key, mine, theirs in self._differences(other):
             if (value := combine(mine, theirs)) is not mine:
-                changes[key] = value
-        gone = (key for key, value in changes.items() if same(value, self.missing))
-        return self._updated(changes)._without(gone) if changes else self
+                merged = merged.set(key, value)
+        return merged
 
     def _merge_tries(
         self, large: trie.Trie, other: trie.Trie, combine: Callable[[V, V], V]

@@ -18,9 +18,7 @@ class Pointer(Type):
     form: Literal["pointer", "int", "ctypes", "buffer"] = "pointer"
     """What Python has for it: a ctypes pointer, an `int`, an array's `.ctypes`, or cffi's data."""
 
-    @property
-    def fields(self) -> tuple[Type, ...]:
-        return OWNER, ADDRESS
+    fields = OWNER, ADDRESS
 
     def __str__(self) -> str:
         return f"{self.item or 'void'}*"

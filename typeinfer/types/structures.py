@@ -329,9 +329,7 @@ class Object(Type):
 
     python_class: type
 
-    @property
-    def fields(self) -> tuple[Type, ...]:
-        return (OWNER,)
+    fields = (OWNER,)
 
     @property
     def is_exact(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cache, reduce
 from typing import TypeAlias, cast
 
 from cfg import Assign, Instruction, Span, Var
@@ -51,32 +51,23 @@ def formula(
     """An operation with no meaning in Python but its expansion, which the interpreter evaluates."""
     inputs = list(inputs)
     types = tuple(kind for _, kind in inputs)
+
+    @cache
+    def evaluator() -> Callable[..., object]:
+        from typeinfer.machine.evaluator import Evaluator  # native code never needs it
+
+        return Evaluator(expand, types)
+
     operation = Operation(
         name,
         types,
         result,
-        _Evaluated(expand, types),
+        lambda *values: evaluator()(*values),
         expand,
         checks=(POLL,) if polls else (),
         effect=effect._replace(polls=polls),
     )
     return Apply(operation, tuple(operand for operand, _ in inputs))
-
-
-class _Evaluated:
-    """An expansion as a function of Python's values."""
-
-    def __init__(self, expand: Callable[..., Datum], types: Sequence[Type]) -> None:
-        self._expand, self._types = expand, types
-
-    @cached_property
-    def _evaluator(self) -> Callable[..., object]:
-        from typeinfer.machine.evaluator import Evaluator  # native code never needs it
-
-        return Evaluator(self._expand, self._types)
-
-    def __call__(self, *values: object) -> object:
-        return self._evaluator(*values)
 
 
 def new_buffer(kind: Array, shape: Sequence[int]) -> Apply:

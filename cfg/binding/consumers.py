@@ -7,12 +7,7 @@ from typing import Any
 
 from cfg.binding.subject import Subject, target_of, value_of
 from cfg.ir.scopes import MakeFunction
-from cfg.ir.values import (
-    Attribute,
-    Call,
-    Operand,
-    Var,
-)
+from cfg.ir.values import Attribute, Call, Operand, Var
 
 _REDUCTIONS: list[tuple[object, set[str]]] = [
     (sum, {"start"}), (math.prod, {"start"}), (any, set()), (all, set()),

@@ -15,17 +15,7 @@ from cfg.frontend.builder import call_to, tuple_of
 from cfg.ir import intrinsics
 from cfg.ir.nodes import Instruction, Raise
 from cfg.ir.spans import Span
-from cfg.ir.values import (
-    BinOp,
-    Call,
-    Const,
-    LoopItem,
-    Operand,
-    Subscript,
-    UnaryOp,
-    Value,
-    Var,
-)
+from cfg.ir.values import BinOp, Call, Const, LoopItem, Operand, Subscript, UnaryOp, Value, Var
 from hoopl import Label
 from hoopl._prange import prange
 

@@ -7,13 +7,7 @@ from cfg.binding.subject import intrinsic_of, target_of, value_of
 from cfg.ir import intrinsics
 from cfg.ir.nodes import Instruction, Next, is_temporary
 from cfg.ir.scopes import Store
-from cfg.ir.values import (
-    Call,
-    Item,
-    Operand,
-    Value,
-    Var,
-)
+from cfg.ir.values import Call, Item, Operand, Value, Var
 
 
 def _loop_over(binder: Binder, name: str | None, is_builtin: bool) -> Instruction | None:

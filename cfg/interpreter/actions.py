@@ -10,13 +10,7 @@ from cfg.interpreter.scopes import Request, SourceFrame
 from cfg.ir.control import Catch, Handle, Rethrow, Suspend
 from cfg.ir.nodes import Branch, Next, RequireBound
 from cfg.ir.objects import Import, SetAttribute
-from cfg.ir.scopes import (
-    Delete,
-    Load,
-    MakeFunction,
-    NewCell,
-    Store,
-)
+from cfg.ir.scopes import Delete, Load, MakeFunction, NewCell, Store
 from cfg.ir.values import Attribute, Call, Const, Generic, Operand, SetItem, SpreadCall, Subscript
 
 

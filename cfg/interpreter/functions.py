@@ -11,9 +11,7 @@ from typing import Any
 from cfg.frontend.files import definition_of
 from cfg.interpreter.actions import adapt
 from cfg.interpreter.scopes import SourceProgram
-from cfg.ir.scopes import (
-    SourceGraph,
-)
+from cfg.ir.scopes import SourceGraph
 
 
 def interpreted_copy(function: FunctionType) -> FunctionType:

@@ -12,13 +12,7 @@ from cfg.interpreter.frames import Frame, Program, Step, set_handled, unhandled
 from cfg.interpreter.shells import Site, shell_code
 from cfg.ir.control import Guarded, Rethrow, Suspend, Throw, unguarded
 from cfg.ir.nodes import RETURN, Next, RequireBound, is_hidden
-from cfg.ir.scopes import (
-    NAMESPACE,
-    Definition,
-    MakeFunction,
-    Place,
-    SourceGraph,
-)
+from cfg.ir.scopes import NAMESPACE, Definition, MakeFunction, Place, SourceGraph
 from hoopl import Last
 
 _OWN_DEPTH = 6

@@ -23,15 +23,7 @@ from typeinfer.machine import Datum, NativeFunction, Record, Word
 from typeinfer.machine.primitives import Primitive
 from typeinfer.machine.records import owners_of, words_of
 from typeinfer.machine.words import any_too_large, is_too_large
-from typeinfer.types import (
-    ADDRESS,
-    BOOL,
-    INT,
-    OBJECT,
-    Array,
-    Type,
-    leaves,
-)
+from typeinfer.types import ADDRESS, BOOL, INT, OBJECT, Array, Type, leaves
 from typeinfer.types.model import INT_OVERFLOW
 
 

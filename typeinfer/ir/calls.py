@@ -8,14 +8,9 @@ from typing import Any, TypeAlias
 from cfg import Const, FunctionGraph
 from hoopl._tuples import NamedTuple
 from typeinfer.ir.bodies import Body
-from typeinfer.ir.effects import (
-    Effects,
-    Positions,
-)
+from typeinfer.ir.effects import Effects, Positions
 from typeinfer.ir.operation import Apply, Operation, applied
-from typeinfer.types import (
-    Type,
-)
+from typeinfer.types import Type
 from typeinfer.types.facts import Fact
 
 

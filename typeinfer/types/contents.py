@@ -13,14 +13,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeAlias, cast
 
 from cfg import Span
-from typeinfer.types.facts import (
-    ANY_OBJECT,
-    Atom,
-    Fact,
-    fact_of_atom,
-    fact_of_items,
-    fact_of_type,
-)
+from typeinfer.types.facts import ANY_OBJECT, Atom, Fact, fact_of_atom, fact_of_items, fact_of_type
 from typeinfer.types.joins import StrictTypes
 from typeinfer.types.model import NEVER, Scalar, Type
 from typeinfer.types.structures import OBJECT, Closure, Compound, Container, Object, Static

@@ -13,11 +13,7 @@ from typeinfer.ir.effects import ALLOCATES, on_items
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported, by_position
 from typeinfer.library.delegation.certainty import is_decided
-from typeinfer.library.delegation.prediction import (
-    gives_an_operand,
-    result_type,
-    run_trials,
-)
+from typeinfer.library.delegation.prediction import gives_an_operand, result_type, run_trials
 from typeinfer.library.delegation.purity import is_for_numpy, name_of, require_pure
 from typeinfer.library.delegation.samples import safe_on_samples
 from typeinfer.types import (

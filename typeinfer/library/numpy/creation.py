@@ -12,12 +12,7 @@ from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table
 from typeinfer.library.numpy.displays import can_store, display_of
 from typeinfer.library.numpy.dtypes import named_dtype
-from typeinfer.library.numpy.traversal.expressions import (
-    Expression,
-    Mapped,
-    Uniform,
-    expression_of,
-)
+from typeinfer.library.numpy.traversal.expressions import Expression, Mapped, Uniform, expression_of
 from typeinfer.library.numpy.traversal.memory import fresh_type, new_array
 from typeinfer.library.numpy.traversal.shapes import any_of
 from typeinfer.library.numpy.traversal.storing import fill, producer
@@ -26,17 +21,7 @@ from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word, convert
 from typeinfer.machine.checks import MEMORY, OVERFLOW, SHAPE
 from typeinfer.machine.conversions import cast
 from typeinfer.machine.encodings import always_casts
-from typeinfer.types import (
-    FLOAT64,
-    INT,
-    NONE,
-    Array,
-    List,
-    Scalar,
-    Static,
-    Tuple,
-    Type,
-)
+from typeinfer.types import FLOAT64, INT, NONE, Array, List, Scalar, Static, Tuple, Type
 from typeinfer.types.facts import Fact
 
 table = Table()

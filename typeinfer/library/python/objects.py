@@ -15,14 +15,7 @@ from cfg import Const
 from cfg.ir import intrinsics
 from hoopl._classes import is_plain_class
 from hoopl._frozen import evolve
-from hoopl._reads import (
-    CONTAINERS,
-    container_key,
-    guard_key,
-    is_frozen,
-    read,
-    stored_attribute,
-)
+from hoopl._reads import CONTAINERS, container_key, guard_key, is_frozen, read, stored_attribute
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import Request, Table, Unsupported
 from typeinfer.library.python.forwarding import forwarded

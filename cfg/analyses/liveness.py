@@ -39,7 +39,7 @@ def live_variables(function: FunctionGraph) -> Live:
     """The variables that are live at the start of each reachable block."""
     if function.entry not in (known := KNOWN.setdefault(function.graph, {})):
         known[function.entry] = _by_blocks(function)
-    return known[function.entry]
+    return dict(known[function.entry])
 
 
 def _by_blocks(function: FunctionGraph) -> Live:

@@ -17,7 +17,8 @@ class DominatorTree:
     """Which reachable blocks lie on every path from `entries`, or an open entry, to each other."""
 
     def __init__(self, graph: AnyGraph, entries: Iterable[Label] = ()) -> None:
-        self._labels, self._successors = _numbered(graph, entries)
+        region = checked_region(graph, entries)
+        self._labels, self._successors = [*region.labels, None], [*region.successors, region.roots]
         self._above = _immediate_dominators(self._successors)
         self._order = _labelled_in_order(self._labels, self._successors)
         self.parents: Mapping[Label, Label | None] = {
@@ -83,21 +84,12 @@ def post_dominators(graph: AnyGraph, entries: Iterable[Label] = ()) -> dict[Labe
 
     The ways out are the blocks without successors. A block that reaches none is left out.
     """
-    labels, rooted = _numbered(graph, entries)
-    order, successors = _labelled_in_order(labels, rooted), rooted[:-1]
+    region = checked_region(graph, entries)
+    labels, successors = [*region.labels, None], region.successors
+    order = _labelled_in_order(labels, [*successors, region.roots])
     exits = [block for block in order if not successors[block]]
     below = _immediate_dominators([*_sources(successors), exits])
     return {label: labels[below[block]] for block, label in order.items() if block in below}
-
-
-def _numbered(
-    graph: AnyGraph, entries: Iterable[Label]
-) -> tuple[list[Label | None], list[list[int]]]:
-    """The labels, and the jumps that can be reached. One more vertex leads to the entries."""
-    region = checked_region(graph, entries)
-    reachable = set(region.reachable)
-    jumps = [targets if at in reachable else [] for at, targets in enumerate(region.successors)]
-    return [*region.labels, None], [*jumps, region.roots]
 
 
 def _immediate_dominators(successors: Sequence[Sequence[int]]) -> dict[int, int]:

@@ -125,17 +125,6 @@ class Graph(Generic[E, X]):
     the first traversal lays the nodes out and checks the labels.
     """
 
-    __slots__ = (
-        "__weakref__",
-        "_blocks",
-        "_ends",
-        "_nodes",
-        "_operands",
-        "_pieces",
-        "_region",
-        "_straight",
-    )
-
     def __init__(self, ends: Ends, nodes: tuple[ClientNode, ...], straight: bool) -> None:
         """Internal: build graphs with `of`, `of_nodes` and `of_blocks`."""
         self._ends = ends

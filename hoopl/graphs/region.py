@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from itertools import accumulate
 from typing import cast
 
 from hoopl.errors import LabelError
@@ -32,7 +31,6 @@ class Region:
     ) -> None:
         self.blocks, self.entries = blocks, entries
         self.labels = [label_of(block) for block in blocks]
-        self.offsets = _offsets(blocks)
         self.outline: Graph[C, C] | None = None
         self.index = index = {
             label: number
@@ -78,12 +76,8 @@ class Region:
         """The graph of other blocks with the same labels and jumps, which needs no new search."""
         graph = graph_of_checked_blocks(shape, blocks)
         graph._region = region = copy(self)
-        region.blocks, region.offsets, region.outline = blocks, _offsets(blocks), None
+        region.blocks, region.outline = blocks, None
         return graph
-
-
-def _offsets(blocks: Sequence[AnyBlock]) -> list[int]:
-    return [0, *accumulate([len(block.nodes) for block in blocks])]
 
 
 def region_of(graph: AnyGraph, entries: Iterable[Label]) -> Region:

@@ -70,7 +70,7 @@ class Map(Generic[K, V]):
         return Map(missing, self._small, large, self._size + (entry is None))
 
     def _updated(self, facts: Mapping[K, V]) -> Map[K, V]:
-        """As `set` for each of these, none of which is the missing fact."""
+        """As `set` for each of these, but one that is the missing fact may be stored."""
         if self._large is None:
             return _of_dict({**self._small, **facts}, self.missing)
         updated = self
@@ -102,10 +102,12 @@ class Map(Generic[K, V]):
                 return map_of({key: combine(self[key], other[key]) for key in keys}, missing)
         if self._large is not None and other._large is not None and self.missing is other.missing:
             return self._merge_tries(self._large, other._large, combine)
-        merged = self
-        for key, mine, theirs in self._differences(other):
-            if (value := combine(mine, theirs)) is not mine:
-                merged = merged.set(key, value)
+        pairs = self._differences(other)
+        changes = {key: new for key, a, b in pairs if (new := combine(a, b)) is not a}
+        merged = self._updated(changes) if changes else self
+        for key, value in changes.items():
+            if same(value, self.missing):
+                merged = merged.discard(key)
         return merged
 
     def _merge_tries(

@@ -20,18 +20,6 @@ class Solution(Generic[F]):
     no rewrite has removed. They are kept as they were, without facts, so that no label dangles.
     """
 
-    __slots__ = (
-        "at_entry",
-        "at_exit",
-        "denied",
-        "entries",
-        "facts",
-        "graph",
-        "lattice",
-        "rewrites",
-        "stage",
-    )
-
     def __init__(
         self, solver: Solver[F], entries: Sequence[Label], at_entry: F, at_exit: F
     ) -> None:

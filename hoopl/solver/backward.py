@@ -49,7 +49,7 @@ class BackwardSolver(Solver[F]):
             visit = self.begin_visit(block)
             nodes = region.blocks[block].nodes
             if self.choices:
-                spent, offset = attempt.spent, region.offsets[block]
+                spent, offset = attempt.spent, self.offsets[block]
                 fact = yield from self._walk(
                     nodes, offset, at_exit, self.choices, self.parent, visit
                 )

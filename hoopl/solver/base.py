@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 from heapq import heappop, heappush
+from itertools import accumulate
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from hoopl.errors import FactError, NoFixpoint
@@ -56,6 +57,7 @@ class Solver(Generic[F]):
     ) -> None:
         self.attempt, self.region, self.choices, self.parent = attempt, region, choices, parent
         size = len(region.blocks)
+        self.offsets = [0, *accumulate(map(len, region.blocks))] if choices else [0] * size
         self.facts: list[F] = [NOTHING] * size
         self.visits: list[Visit[F] | None] = [None] * size
         self.heads = {head: Head(attempt, region.labels[head]) for head in region.end_of_loop}

@@ -110,7 +110,7 @@ class ForwardSolver(Solver[F]):
         visit = self.begin_visit(block)
         self.facts[block] = fact
         spent = attempt.spent
-        nodes, offset = region.blocks[block].nodes, region.offsets[block]
+        nodes, offset = region.blocks[block].nodes, self.offsets[block]
         after = yield from self._walk(nodes, offset, fact, self.choices, self.parent, visit)
         visit.spent = attempt.spent - spent
         if block == len(region.blocks) - 1:

@@ -18,17 +18,6 @@ class Head(Generic[F]):
     small. It then rises again and is left there, or the two could alternate for ever.
     """
 
-    __slots__ = (
-        "_attempt",
-        "_entered",
-        "_futile_restarts",
-        "_label",
-        "_may_narrow",
-        "_narrowed",
-        "_restarted",
-        "fact",
-    )
-
     def __init__(self, attempt: Attempt[F], label: Label | None, fact: F = NOTHING) -> None:
         assert label is not None, "only a labelled block can be jumped back to"
         self._attempt, self._label, self.fact = attempt, label, fact

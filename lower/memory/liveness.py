@@ -1,32 +1,25 @@
 """Which of some words are live at the two ends of each block of a function in SSA form."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
-from hoopl import Backward, First, Graph, Label, Last, loop_nest
+from hoopl import Backward, Graph, Label, loop_nest
+from hoopl.graphs.region import WholeBlock
 from hoopl.lattices import SetUnion
 from lower.ssa.ir import Block, Fork, Function, Instruction, Leave
 from typeinfer.machine import Word
 
 
-class _Start(First):
-    def __init__(self, label: Label) -> None:
-        self.label: Label = label
-
-
-class _Summary(Last):
+class _Summary(WholeBlock):
     """A whole block, as liveness sees it."""
 
     def __init__(self, block: Block, labels: Mapping[Block, Label], tracked: set[Word]) -> None:
-        self.targets = [labels[edge.target] for edge in block.edges]
+        self.label = labels[block]
+        self._successors = [labels[edge.target] for edge in block.edges]
         used = [word for each in block.instructions for word in each.operands]
         used += [block.terminator.condition] if isinstance(block.terminator, Fork) else []
         made = [word for each in block.instructions for word in each.results]
         self.used = frozenset(tracked.intersection(used + passed_on(block)))
         self.made = frozenset(tracked.intersection(made + block.parameters))
-
-    def successors(self) -> list[Label]:
-        return self.targets
 
 
 def passed_on(block: Block) -> list[Word]:
@@ -36,11 +29,8 @@ def passed_on(block: Block) -> list[Word]:
     return [word for edge in block.edges for word in edge.arguments]
 
 
-def _liveness(node: _Start | _Summary, live: Any) -> frozenset[Word]:
-    """After a summary, `live` has a set for each successor."""
-    if isinstance(node, _Start):
-        return frozenset(live)
-    return node.used.union(*(live[label] for label in node.targets)) - node.made
+def _liveness(node: _Summary, live: Mapping[Label, frozenset[Word]]) -> frozenset[Word]:
+    return node.used.union(*live.values()) - node.made
 
 
 class Liveness:
@@ -48,9 +38,7 @@ class Liveness:
 
     def __init__(self, function: Function, tracked: set[Word]) -> None:
         self._labels = labels = {block: Label() for block in function.blocks}
-        self._graph = Graph.of_blocks(
-            (_Start(label), _Summary(block, labels, tracked)) for block, label in labels.items()
-        )
+        self._graph = Graph.of_blocks([_Summary(block, labels, tracked)] for block in labels)
         self._entries = [labels[function.blocks[0]]]
         facts = Backward(SetUnion(), _liveness).run(self._graph, self._entries).facts
         self.at_start = {block: facts[label] for block, label in labels.items()}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
 
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump, Leave
 from typeinfer.machine import Word
@@ -29,6 +30,12 @@ def prune(function: Function) -> Function:
     function = function._replace(blocks=[block for block in function.blocks if block in reached])
     incoming = function.incoming()
     replaced: dict[Word, Word] = {}
+
+    def current(word: Word) -> Word:
+        while word in replaced:
+            word = replaced[word]
+        return word
+
     # Dropping an inner loop's parameter can leave the outer loop's with one value too.
     joins, count = [block for block in function.blocks if block.parameters], -1
     while count < len(replaced):
@@ -37,36 +44,18 @@ def prune(function: Function) -> Function:
             edges = [edge.arguments for _, edge in incoming[block]]
             for position in reversed(range(len(block.parameters))):
                 parameter = block.parameters[position]
-                if (only := _only_value(parameter, position, edges, replaced)) is not None:
-                    replaced[block.parameters.pop(position)] = only
+                brought = [current(arguments[position]) for arguments in edges]
+                first, *rest = [word for word in brought if word is not parameter]
+                if all(map(same, rest, repeat(first))):
+                    replaced[block.parameters.pop(position)] = first
                     for arguments in edges:
                         del arguments[position]
     if replaced:
-        final = {word: _current(word, replaced) for word in replaced}
+        final = {word: current(word) for word in replaced}
         for block in function.blocks:
             substitute(block, final)
     _drop_unused(function)
     return function
-
-
-def _current(word: Word, replaced: dict[Word, Word]) -> Word:
-    while word in replaced:
-        word = replaced[word]
-    return word
-
-
-def _only_value(
-    parameter: Word, position: int, edges: list[list[Word]], replaced: dict[Word, Word]
-) -> Word | None:
-    """The word that each edge brings to a phi node, unless it brings that back."""
-    only = None
-    for arguments in edges:
-        if (word := _current(arguments[position], replaced)) is not parameter:
-            if only is None:
-                only = word
-            elif not same(word, only):
-                return None
-    return only
 
 
 def _drop_unused(function: Function) -> None:

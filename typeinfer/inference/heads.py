@@ -25,7 +25,7 @@ from hoopl.graphs.traversal import loops_within
 from typeinfer.analysis.definitions import Definitions, Phi
 from typeinfer.inference.environment import Edge, Environment, Environments, Evaluate
 from typeinfer.types import INT, Compound
-from typeinfer.types.facts import Fact, fact_of_type
+from typeinfer.types.facts import UNBOUND, Fact, fact_of_type
 from typeinfer.types.joins import StrictTypes, presumed, without_shifting_constants
 
 MANY_CARRIED = 16
@@ -44,7 +44,7 @@ class LoopHeads(Environments):
         presumes: bool,
         forgets: bool,
     ) -> None:
-        """Unless it `forgets` dead variables, a rule may add a read of one."""
+        """It `forgets` dead variables only if no rule can add a read of one."""
         super().__init__(types)
         self._types, self._function, self._evaluate = types, function, evaluate
         self.presumes = presumes
@@ -73,10 +73,11 @@ class LoopHeads(Environments):
     def entering(self, head: Label, facts: Environment) -> Environment:
         """The facts on an edge to a loop's head, without what would only take another visit.
 
-        A dead variable that the loop assigns is forgotten, and a counter is never constant. That
-        would also fold away the test `i < len(a)`, which the head of an inner loop needs for good.
+        A dead variable that the loop assigns is forgotten. A counter is never constant, or the test
+        `i < len(a)` would fold away, and the head of an inner loop would lose that bound for good.
         """
-        facts = Environment(facts.variables._without(self._dead[head]), facts.temporaries)
+        for name in filter(facts.variables.__contains__, self._dead[head]):
+            facts = facts.set(name, UNBOUND)
         for name in self.counters[head]:
             if (fact := facts.get(name)).constant and fact.type is INT:
                 any_int = fact_of_type(INT).assigned_at(fact.place_of(fact.typed_atoms[0]))
@@ -183,12 +184,10 @@ def _counters(function: FunctionGraph, loop: Loop, writes: Counter[str]) -> dict
 def _step_of(node: Assign) -> int | None:
     """What the node adds to its target, if that is known. It is 0 for a node that is no step."""
     match node.value:
-        case BinOp("+", Var(node.target), Const(int(step))) | BinOp(
-            "+", Const(int(step)), Var(node.target)
-        ):
+        case BinOp("+" | "-" as sign, Var(node.target), Const(int(step))):
+            return step if sign == "+" else -step
+        case BinOp("+", Const(int(step)), Var(node.target)):
             return step
-        case BinOp("-", Var(node.target), Const(int(step))):
-            return -step
         case Call(Const(intrinsics.advance | intrinsics.advance_in_parallel), (_, by)):
             return by.value if type(by) is Const and type(by.value) is int else None
     return 0

@@ -196,9 +196,7 @@ def any_too_large(words: Iterable[Word]) -> bool:
 
 def is_too_large(word: Word) -> bool:
     """Whether this is a constant Python int that no register can hold."""
-    return (
-        word.type is INT and word.constant is not None and not INT.min <= word.constant <= INT.max
-    )
+    return word.constant is not None and any_too_large([word])
 
 
 class Emitter(ABC):

@@ -61,15 +61,17 @@ class Bounds:
 
     def of(self, term: Term, side: int) -> Bound:
         """The `LOW` or `HIGH` bound of a closed term. Raises `Unbounded` if it has none."""
-        if (key := (term, side)) not in self._known:
+        if not term.varies:
+            return Bound(term)
+        if (found := self._known.get(key := (term, side))) is None:
             steps = []
             while term.varies:
                 factors = max(term.summands, key=_latest)
                 times = term.summands[factors]
                 steps.append(self._of_product(factors, side if times > 0 else -side))
                 term += (steps[-1].term - Term({factors: 1})) * times
-            self._known[key] = _derived(term, *steps)
-        return self._known[key]
+            found = self._known[key] = _derived(term, *steps)
+        return found
 
     def natural(self, *terms: Term) -> tuple[Term, ...]:
         """Terms known on entry: if none of them is negative, none of these ever is."""

@@ -108,12 +108,8 @@ class Region:
 
     def closed(self, term: Term) -> Term:
         """The term with each induction variable written in its loop's counter."""
-        forms = {
-            each: form
-            for each in term.varies
-            if (phi := self.values.carried.get(each))
-            and (form := self.loops[phi.label].form(phi.name))
-        }
+        phis = [(each, phi) for each in term.varies if (phi := self.values.carried.get(each))]
+        forms = {each: form for each, phi in phis if (form := self.loops[phi.label].form(phi.name))}
         return term.substituted(forms) if forms else term
 
     def operand(self, site: Site, position: int) -> Term:

@@ -133,8 +133,6 @@ class Term:
     def __add__(self, other: Term | int, sign: int = 1) -> Term:
         total = self.summands.copy()
         if isinstance(other, int):
-            if not other:
-                return self
             total[()] = total.get((), 0) + sign * other
             return Term(total, self.may_wrap)
         for factors, times in other.summands.items():
@@ -143,8 +141,6 @@ class Term:
 
     def __mul__(self, other: Term | int) -> Term:
         if isinstance(other, int):
-            if other == 1:
-                return self
             return Term({part: n * other for part, n in self.summands.items()}, self.may_wrap)
         total: dict[Factors, int] = {}
         for left, a in self.summands.items():

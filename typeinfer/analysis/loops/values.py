@@ -9,9 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
-from functools import partial
 from itertools import takewhile
-from operator import is_not
 from typing import Any, TypeAlias, cast
 
 from cfg import Const, RequireBound, Var
@@ -131,14 +129,12 @@ class Values:
         """The term for a definition of a variable."""
         if definition is None or definition.label not in self.order:
             return self._on_entry(definition, name)
-        if (term := self._terms.get(definition)) is None:
-            term = (
-                self._at_join(definition, name, depth)
-                if isinstance(definition, Phi)
-                else self._after(definition)
-            )
-            self._terms[definition] = term
-        return term
+        if definition not in self._terms:
+            if isinstance(definition, Phi):
+                self._terms[definition] = self._at_join(definition, name, depth)
+            else:
+                self._terms[definition] = self._after(definition)
+        return self._terms[definition]
 
     def _at_join(self, phi: Phi, name: str, depth: int) -> Term:
         term = self._unknown(phi, name)
@@ -153,7 +149,7 @@ class Values:
         """A long chain of definitions is worked out from its start, which takes no recursion."""
         self._nesting += 1
         if self._nesting == _DEEPEST:
-            for earlier in takewhile(partial(is_not, site), self._in_order):
+            for earlier in takewhile(lambda each: each is not site, self._in_order):
                 for name in earlier.node.writes():
                     self.of(earlier, name)
         term = self._defined_at(site)

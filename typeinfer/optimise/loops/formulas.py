@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, reduce
+from functools import reduce
 from typing import TypeAlias, cast
 
 from cfg import Assign, Instruction, Span, Var
@@ -51,22 +51,17 @@ def formula(
     """An operation with no meaning in Python but its expansion, which the interpreter evaluates."""
     inputs = list(inputs)
     types = tuple(kind for _, kind in inputs)
+    recorded: list[Callable[..., object]] = []
 
-    @cache
-    def evaluator() -> Callable[..., object]:
-        from typeinfer.machine.evaluator import Evaluator  # native code never needs it
+    def meaning(*values: object) -> object:
+        if not recorded:
+            from typeinfer.machine.evaluator import Evaluator  # native code never needs it
 
-        return Evaluator(expand, types)
+            recorded.append(Evaluator(expand, types))
+        return recorded[0](*values)
 
-    operation = Operation(
-        name,
-        types,
-        result,
-        lambda *values: evaluator()(*values),
-        expand,
-        checks=(POLL,) if polls else (),
-        effect=effect._replace(polls=polls),
-    )
+    checks, effect = (POLL,) if polls else (), effect._replace(polls=polls)
+    operation = Operation(name, types, result, meaning, expand, checks=checks, effect=effect)
     return Apply(operation, tuple(operand for operand, _ in inputs))
 
 

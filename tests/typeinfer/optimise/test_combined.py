@@ -297,3 +297,14 @@ def test_an_error_does_not_hide_behind_its_own_result():
         return x
 
     assert "unsupported operand types for @: int and int" in refusal(circular, 1, 1)
+
+
+def test_a_nest_that_carries_only_its_counters_settles_in_one_visit():
+    def product(a, b):
+        for i in range(len(a)):
+            for j in range(len(b) - 1, -1, -1):
+                item = b[j]
+                a[i] += item
+
+    [run] = runs_of_specialise(product, np.ones(3), np.ones(3))
+    assert set(Counter(visit.label for visit in run.visits).values()) == {1}

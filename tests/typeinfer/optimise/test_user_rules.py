@@ -39,3 +39,17 @@ def test_an_ill_formed_node(replace, message):
 def test_a_variable_that_does_not_exist():
     with pytest.raises(hooplc.CompileError, match="reads 'nope', which may be unbound"):
         compiled_with(lambda name: Assign(name, BinOp("-", Var("x"), Var("nope"))))
+
+
+def test_a_rule_may_read_a_variable_that_was_dead_throughout_a_loop():
+    def last_item(n):
+        item = 0
+        for i in range(n):
+            item = i + 1  # noqa: F841
+        return n * 100
+
+    def read_it(node, _facts):
+        if isinstance(node, Assign) and getattr(node.value, "op", "") == "*":
+            return node.with_value(Var("item"))
+
+    assert hooplc.jit(last_item, rules=[read_it])(5) == 5

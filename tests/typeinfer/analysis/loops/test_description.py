@@ -101,3 +101,8 @@ def test_a_loop_with_two_ways_in_has_no_description():
     nodes += [Branch(Var("x"), one, end), Enter(end), Return(Var("x"))]
     info = LoopInfo(FunctionGraph("tangle", ("x",), entry, Graph.of_nodes(nodes), NOWHERE))
     assert [info.describe(loop) for loop in info.loops] == [None]
+
+
+def test_a_long_chain_of_definitions_takes_no_deep_recursion():
+    steps = "; ".join(["i = i + 1"] * 600)
+    assert str(described(f"i = 0\nwhile i < n: {steps}", n=1).induction("i").step) == "600"

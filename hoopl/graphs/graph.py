@@ -91,18 +91,6 @@ def label_of(block: AnyBlock) -> Label | None:
     return nodes[0].label if nodes and isinstance(nodes[0], First) else None
 
 
-def checked_successors(block: AnyBlock) -> Sequence[Label]:
-    """The block's successors, as a sequence: a set would order the blocks by their addresses."""
-    nodes = block.nodes
-    labels = nodes[-1].successors() if nodes and isinstance(nodes[-1], Last) else ()
-    if type(labels) is not tuple and not isinstance(labels, Sequence):
-        raise LabelError(
-            f"successors() of {block.nodes[-1]!r} in block {label_of(block)!r} gave {labels!r}, "
-            "where a tuple or list of labels was due"
-        )
-    return labels
-
-
 def split_into_blocks(nodes: Iterable[ClientNode]) -> list[AnyBlock]:
     """Cut a well-shaped sequence after each Last node."""
     blocks: list[AnyBlock] = []

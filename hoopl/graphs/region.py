@@ -5,15 +5,7 @@ from copy import copy
 from typing import cast
 
 from hoopl.errors import LabelError
-from hoopl.graphs.graph import (
-    AnyBlock,
-    AnyGraph,
-    Block,
-    Graph,
-    checked_successors,
-    graph_of_checked_blocks,
-    label_of,
-)
+from hoopl.graphs.graph import AnyBlock, AnyGraph, Block, Graph, graph_of_checked_blocks, label_of
 from hoopl.graphs.nesting import search
 from hoopl.graphs.nodes import C, Ends, First, Label, Last, O, list_of_entries
 
@@ -44,7 +36,7 @@ class Region:
         self.successors: list[list[int]] = []
         for each in blocks:
             targets = []
-            for label in checked_successors(each):
+            for label in _checked_successors(each):
                 if (target := index.get(label)) is None:
                     self.jumps_out = True
                 else:
@@ -78,6 +70,18 @@ class Region:
         graph._region = region = copy(self)
         region.blocks, region.outline = blocks, None
         return graph
+
+
+def _checked_successors(block: AnyBlock) -> Sequence[Label]:
+    """The block's successors, as a sequence: a set would order the blocks by their addresses."""
+    nodes = block.nodes
+    labels = nodes[-1].successors() if nodes and isinstance(nodes[-1], Last) else ()
+    if type(labels) is not tuple and not isinstance(labels, Sequence):
+        raise LabelError(
+            f"successors() of {block.nodes[-1]!r} in block {label_of(block)!r} gave {labels!r}, "
+            "where a tuple or list of labels was due"
+        )
+    return labels
 
 
 def region_of(graph: AnyGraph, entries: Iterable[Label]) -> Region:

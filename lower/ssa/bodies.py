@@ -48,7 +48,6 @@ from typeinfer.types import (
 OVERDRAFT = 2**28
 """How much further a whole-array operation goes before it polls part of the way through."""
 
-
 Substitute: TypeAlias = Callable[["BodyBuilder", Sequence[Datum]], Datum]
 
 

@@ -72,17 +72,15 @@ def _cut_at(
     if others:  # otherwise the loop can see which constants it starts from
         call.parameters = [Word(w.machine, w.type, f"{w.name}.given") for w in cut.parameters]
     entry.terminator = Jump(Edge(cut, call.parameters or one.arguments), span)
-    made = {word for block in second for word in block.made()}
-    used = dict.fromkeys(word for block in second for word in block.used())
-    inputs = [word for word in used if word.constant is None and word not in made]
+    continuation = Function(f"{function.symbol}.rest", (), function.results, second, exported=True)
+    inputs = continuation.free_words()
 
-    callee = NativeFunction(f"{function.symbol}.rest", tuple(w.type for w in inputs), None)
+    callee = NativeFunction(continuation.symbol, tuple(w.type for w in inputs), None)
     machine = function.parameters[0].machine
     results = [Word(machine, kind, f".rest{at}") for at, kind in enumerate(function.results)]
     call.instructions = [Instruction(Primitive.CALL, results, inputs, callee, span)]
     call.terminator = Leave(results, span)
-    continuation = Function(callee.symbol, inputs, function.results, second, exported=True)
-    return function._replace(blocks=first), continuation
+    return function._replace(blocks=first), continuation._replace(parameters=inputs)
 
 
 def _can_pass(caller: Function, words: Sequence[Word]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from hoopl import Backward, Graph, Label, loop_nest
 from hoopl.graphs.region import WholeBlock
 from hoopl.lattices import SetUnion
-from lower.ssa.ir import Block, Fork, Function, Instruction, Leave
+from lower.ssa.ir import Block, Function, Instruction, Leave
 from typeinfer.machine import Word
 
 
@@ -15,11 +15,8 @@ class _Summary(WholeBlock):
     def __init__(self, block: Block, labels: Mapping[Block, Label], tracked: set[Word]) -> None:
         self.label = labels[block]
         self._successors = [labels[edge.target] for edge in block.edges]
-        used = [word for each in block.instructions for word in each.operands]
-        used += [block.terminator.condition] if isinstance(block.terminator, Fork) else []
-        made = [word for each in block.instructions for word in each.results]
-        self.used = frozenset(tracked.intersection(used + passed_on(block)))
-        self.made = frozenset(tracked.intersection(made + block.parameters))
+        self.used = frozenset(tracked.intersection(block.used()))
+        self.made = frozenset(tracked.intersection(block.made()))
 
 
 def passed_on(block: Block) -> list[Word]:

@@ -120,6 +120,12 @@ class Function(NamedTuple):
                 incoming[edge.target].append((block, edge))
         return incoming
 
+    def free_words(self) -> list[Word]:
+        """The words that it uses and does not define, as when it is cut out of another."""
+        defined = set(self.parameters).union(*(block.made() for block in self.blocks))
+        used = dict.fromkeys(word for block in self.blocks for word in block.used())
+        return [word for word in used if word.constant is None and word not in defined]
+
     def natives(self) -> Iterator[NativeFunction]:
         """The functions that it calls or takes the address of."""
         for block in self.blocks:

@@ -4,13 +4,12 @@ It is built where it stands, with the words of the function around it. Those tha
 use are then passed in an *environment* on the stack, as a closure's variables are.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import cast
 
 from lower.boundary.capi import field, set_field
 from lower.runtime.loading import Linked
 from lower.ssa.bodies import BodyBuilder
-from lower.ssa.ir import Fork, Function
 from lower.ssa.simplifying import substitute
 from lower.threads.teams import CHUNK, run_chunks
 from typeinfer.machine import Word
@@ -63,7 +62,7 @@ def _outline(m: BodyBuilder, run: Callable[[Word], None]) -> tuple[str, list[Wor
         symbol = f"chunk.{len(m.unit.outlined)}"
         function = m.finish_body(symbol, [environment, index], inlinable=False)
 
-        captured = list(dict.fromkeys(_free_words(function)))
+        captured = function.free_words()
         m.block, rest, entry.instructions = entry, entry.instructions, []
         own = {word: field(m, word.type, environment, 8 * at) for at, word in enumerate(captured)}
         entry.instructions += rest
@@ -71,17 +70,3 @@ def _outline(m: BodyBuilder, run: Callable[[Word], None]) -> tuple[str, list[Wor
             substitute(block, own)
         m.unit.outlined.append(function)
     return symbol, captured
-
-
-def _free_words(function: Function) -> Iterator[Word]:
-    """The words that a function uses and does not define."""
-    defined = set(function.parameters)
-    for block in function.blocks:
-        defined.update(block.parameters, *(each.results for each in block.instructions))
-        last = block.terminator
-        used = [
-            *(word for each in block.instructions for word in each.operands),
-            *(word for edge in block.edges for word in edge.arguments),
-            *([last.condition] if isinstance(last, Fork) else getattr(last, "results", ())),
-        ]
-        yield from (word for word in used if word.constant is None and word not in defined)

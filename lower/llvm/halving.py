@@ -22,7 +22,9 @@ def halved(function: Function, loops: Sequence[Loop]) -> tuple[Function, Functio
         before, after = _reached(function.blocks[0], avoiding=cut), _reached(cut)
         if not any(loop.head in before and loop.head in after for loop in loops):
             caller, continuation = _cut_at(function, cut, before, after)
-            if _can_pass(caller, continuation.parameters):
+            # The continuation cannot call what is internal to the other object file.
+            recurs = any(each.symbol == function.symbol for each in continuation.natives())
+            if not recurs and _can_pass(caller, continuation.parameters):
                 return caller, continuation
     return None
 

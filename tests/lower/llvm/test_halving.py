@@ -67,6 +67,18 @@ def test_no_cut_is_made_in_a_loop_or_across_an_array_in_the_frame():
         assert len(parts(define(f"def f(a, n):\n{body}"), A, 3)) == count
 
 
+def test_a_function_may_call_itself_after_its_loops():
+    def recurring(a, n):
+        smooth = 0.0
+        for i in range(len(a)):
+            smooth = smooth * 0.5 + a[int(a[i]) % 3]
+        for i in range(len(a)):
+            a[i] += smooth
+        return smooth + recurring(a, n - 1) if n else smooth
+
+    assert_same_as_cpython(recurring, (A, 2))
+
+
 def test_a_users_back_end_may_add_to_the_module():
     def adding(module):
         return llvm_backend(module) + "define void @added() {\n  ret void\n}\n"

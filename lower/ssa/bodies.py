@@ -184,8 +184,9 @@ class BodyBuilder(CallingBuilder):
     def work(self, amount: Number) -> None:
         before = self.budget.get()
         self.budget.set(before - amount)
-        # An operation starts with no debt. LLVM takes a borrow from the subtraction's own flags.
-        is_plain = isinstance(amount, int) and not self._owes_poll
+        # LLVM takes a borrow from the subtraction's own flags, but a debt would not give one.
+        # An operation starts with none, unless it is in a library function.
+        is_plain = isinstance(amount, int) and not (self._owes_poll or self._copy_callee)
         self._poll_below(0, before.unsigned() < amount if is_plain else None)
 
     def spend(self, amount: Number, *, in_loop: bool = False) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import hooplc
+from hooplc.extend import Library
 from tests.support import assert_same_as_cpython
 from tests.typeinfer.snippets import assert_agrees, define
 from typeinfer.ir import work
@@ -65,6 +66,20 @@ def test_a_signal_stops_a_loop_over_an_array_that_takes_no_memory():
         return t
 
     assert_is_interrupted(total, np.broadcast_to(1.0, 2**55))
+
+
+def test_a_signal_stops_a_library_loop_after_an_operation_that_overspent():
+    library = Library()
+
+    @library.implements(math.dist)
+    def settle(a, n):
+        x = a.sum()
+        while n > 0:
+            x, n = x * 0.5 + 1.0, n - 1 + (x < 0)
+        return x
+
+    compiled = hooplc.jit(lambda a, n: math.dist(a, n), tables=[library])
+    assert_is_interrupted(compiled, np.broadcast_to(1.0, work.FULL_BUDGET), 2**60)
 
 
 def short_loops(x):

@@ -50,7 +50,7 @@ from typeinfer.analysis.loops.values import Comparison, Range, Values
 from typeinfer.ir import opcodes as op
 from typeinfer.ir.hints import Unlikely
 from typeinfer.ir.operation import Operation
-from typeinfer.legality import legal, prefer
+from typeinfer.legality import legal, prefer, require
 from typeinfer.machine import Word
 from typeinfer.optimise.loops.cutting import Pieces, add_tail, compare, plus
 from typeinfer.optimise.loops.editing import Editor
@@ -171,10 +171,10 @@ class _Iteration(Region):
             return [case(int(not holds), gap - (holds != equal), *presumed) for holds, gap in sides]
         if site.opcode not in (op.MIN, op.MAX, op.ABS, op.MOD) or not site.node.writes():
             return []
-        kinds = cast(Operation, site.operation).operands
-        if not legal(all(kind is INT for kind in kinds)):
+        operation = cast(Operation, site.operation)
+        if not legal(all(kind is INT for kind in (*operation.operands, operation.result))):
             return []
-        match site.opcode, [exact(self.operand(site, at)) for at in range(len(kinds))]:
+        match site.opcode, [exact(self.operand(site, at)) for at in range(len(operation.operands))]:
             case op.MAX, [a, b]:
                 return [case(0, a - b), case(1, b - a)]
             case op.MIN, [a, b]:
@@ -246,6 +246,7 @@ def _usual_cases(info: LoopInfo, loop: Description) -> tuple[dict[Site, _Case], 
     settled = {site: settled[site] for site in iteration.values.sites if site in settled}
     moving = [case for case in settled.values() if case.moves]
     prefer(moving, condition)
+    require(iteration.values.definitions.sources[loop.head], "its usual way does not leave it")
     for case in moving:
         prefer(any(case.unknowns <= index.unknowns for index in iteration.indices), condition)
     return settled, [*filter(sample.has, iteration.indices)]
@@ -391,9 +392,7 @@ def _remove_checks(editor: Editor, head: Label, targets: set[Label]) -> Guard:
     ]
     blocks += ([Enter(to, span=span), Raise(Const(Exception), span=span)] for to in targets)
     info = LoopInfo(editor.info.function._replace(entry=entry, graph=Graph.of_blocks(blocks)))
-    if not (info.loops and (described := info.describe(info.loops[0]))):
-        return Guard()
-    plan = Plan(described.region)
+    plan = Plan(cast(Description, info.describe(info.loops[0])).region)
     for site in plan.removed:
         editor.blocks[site.label][site.position] = plan.node(site)
     return plan.guard

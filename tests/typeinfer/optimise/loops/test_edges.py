@@ -176,3 +176,25 @@ def test_remainders_that_do_not_just_count(a, k):
     for i in range(n):
         total += i * ((i + k) % k)
     return total
+
+
+@trap(SQUARES, 39, natively=True)
+def test_a_loop_that_usually_ends_at_once_has_no_interior(a, m):
+    total = offset = d = 0
+    for i in range(len(a)):
+        offset, d = i + 1, 0
+        while d < m:
+            total += int(a[d + offset])
+            d += 1
+        if i != 0:
+            break
+    return total
+
+
+@trap(SQUARES)
+def test_a_ufunc_of_pythons_ints_keeps_its_type(a):
+    j = np.int64(0)
+    for i in range(len(a)):
+        j = np.abs(i - 1)
+        a[i] += a[j]
+    return j

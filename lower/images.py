@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 
 from lower.boundary import capi
 from lower.boundary.routines import call_object
-from lower.llvm.codegen import object_files
+from lower.llvm.codegen import object_code
 from lower.llvm.emit import Emitter
 from lower.llvm.frames import frame_bytes
-from lower.llvm.parts import words_passed
 from lower.module import Module
 from lower.runtime.loading import LOCK, Image
 from lower.runtime.stack import SMALL_FRAMES, StackUse
@@ -23,8 +22,7 @@ def build_image(module: Module, llvm_ir: str, guard: Callable[[Function], Functi
     """The image of a program. `guard` builds the check to put before its entry, if one is due."""
     with LOCK:
         image = _image_of(module, llvm_ir, 3)
-        frames = frame_bytes(module.functions, image.code) + 8 * words_passed(llvm_ir)
-        use = StackUse(frames, _calls_out(module))
+        use = StackUse(frame_bytes(module.functions, image.code), _calls_out(module))
         if use.frames <= SMALL_FRAMES:
             return image._replace(stack=use)
         check = support_image([guard(module.functions[-1])], 0)
@@ -50,7 +48,7 @@ def _image_of(module: Module, llvm_ir: str, level: int) -> Image:
     exports = tuple(function.symbol for function in module.functions if function.exported)
     natives = (each for function in module.functions for each in function.natives())
     imports = tuple({(each.library, each.symbol): None for each in natives if each.library})
-    code, objects = object_files(llvm_ir, level), tuple(module.objects)
+    code, objects = object_code(llvm_ir, level), tuple(module.objects)
     return Image(code, exports, objects, (*needs.values(),), imports=imports)
 
 

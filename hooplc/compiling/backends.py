@@ -19,12 +19,7 @@ def backend_for(choice: str | Backend) -> Backend:
         from lower.mlir.backend import MLIR
 
         return MLIR()
-    return _in_halves if isinstance(choice, str) else choice
-
-
-def _in_halves(module: Module) -> str:
-    """Not for a user's back end to wrap: what that adds to the text would be in both parts."""
-    return Emitter(module, may_halve=True).text
+    return llvm_backend if isinstance(choice, str) else choice
 
 
 def mlir_text(module: Module) -> str:

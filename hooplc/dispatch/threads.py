@@ -2,18 +2,22 @@
 
 import gc
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TypeVar
 
 from hooplc.dispatch.imports import importing
 from lower.runtime.locking import LOCK
-from lower.runtime.stack import ENOUGH_STACK, stack_size, started_on_large_stack
+from lower.runtime.stack import stack_size
 
 T = TypeVar("T")
 
+_ENOUGH_STACK = 4 * 1024 * 1024
 _MANY_MODULES = 30
 """As many as only loading the compiler imports. What those make lives as long as the process."""
+_resizing = threading.Lock()
 
 
 def exclusively(work: Callable[[], T]) -> T:
@@ -46,4 +50,25 @@ def on_large_stack(work: Callable[[], T]) -> T:
 
     Even the main thread's may be small: a forked child's is that of whichever thread forked.
     """
-    return work() if stack_size() >= ENOUGH_STACK else started_on_large_stack(work)()
+    if stack_size() >= _ENOUGH_STACK:
+        return work()
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    helper = threading.Thread(target=copy_context().run, args=(run,), name="hooplc compiler")
+    with _resizing:
+        usual = threading.stack_size(4 * _ENOUGH_STACK)
+        try:
+            helper.start()
+        finally:
+            threading.stack_size(usual)
+    helper.join()
+    if errors:
+        raise errors.pop()
+    return results[0]

@@ -1,35 +1,20 @@
 """Running LLVM: verify, optimise, and make machine code for this CPU."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import c_int, c_size_t, c_void_p, string_at
-from functools import cache, partial
+from functools import cache
 
 from lower.llvm.effort import Effort, is_crowded
-from lower.llvm.parts import parts_of
 from lower.runtime.llvm import call, checked, host, owned, text
 from lower.runtime.locking import LOCK
-from lower.runtime.stack import started_on_large_stack
 
 _THOROUGH = Effort.FULL, Effort.UNROLL
 _TIDYING = "SROA", "SimplifyCFG", "InstCombine", "LoopRotate", "SimplifyCFG"
-_idle_targets: dict[int, list[c_void_p]] = {level: [] for level in range(4)}
 
 
-@contextmanager
-def _target(level: int) -> Iterator[c_void_p]:
-    """A target machine. It is slow to make, and only one thread may use it at a time."""
-    try:
-        machine = _idle_targets[level].pop()
-    except IndexError:
-        machine = _new_target(level)
-    try:
-        yield machine
-    finally:
-        _idle_targets[level].append(machine)
-
-
-def _new_target(level: int) -> c_void_p:
+@cache
+def _target(level: int) -> c_void_p:
     triple, cpu, features = host()
     if triple.startswith("x86"):
         # LLVM takes these instructions to be far quicker than separate loads and stores are.
@@ -43,26 +28,25 @@ def _new_target(level: int) -> c_void_p:
 
 @cache
 def _data_layout() -> str:
-    with _target(3) as target:
-        return text("CopyStringRepOfTargetData", call("CreateTargetMachineData", target))
+    return text("CopyStringRepOfTargetData", call("CreateTargetMachineData", _target(3)))
 
 
-def _context() -> AbstractContextManager[c_void_p]:
-    """One for each compile, since types and constants are freed only with their context."""
-    return owned(call("ContextCreate"), "ContextDispose")
-
-
-def _optimised(context: c_void_p, llvm_ir: str, level: int) -> c_void_p:
-    """A module, which goes with its context."""
-    module: c_void_p = checked("ParseAssembly", context, llvm_ir, is_long=True)
-    call("SetTarget", module, host()[0])
-    call("SetDataLayout", module, _data_layout())
-    checked("VerifyModule", module)  # on invalid IR the passes may hang or abort
-    if level:
-        effort = Effort.marked_in(llvm_ir)
-        packs = level == 3 and effort in _THOROUGH and not is_crowded(llvm_ir)
-        _run_passes(module, level, effort, packs_straight_code=packs)
-    return module
+@contextmanager
+def _optimised(llvm_ir: str, level: int) -> Iterator[c_void_p]:
+    # A context of its own, since types and constants are freed only with their context.
+    with (
+        LOCK,
+        owned(call("ContextCreate"), "ContextDispose") as context,
+        owned(checked("ParseAssembly", context, llvm_ir), "DisposeModule") as module,
+    ):
+        call("SetTarget", module, host()[0])
+        call("SetDataLayout", module, _data_layout())
+        checked("VerifyModule", module)  # on invalid IR the passes may hang or abort
+        if level:
+            effort = Effort.marked_in(llvm_ir)
+            packs = level == 3 and effort in _THOROUGH and not is_crowded(llvm_ir)
+            _run_passes(module, level, effort, packs_straight_code=packs)
+        yield module
 
 
 def _run_passes(module: c_void_p, level: int, effort: Effort, *, packs_straight_code: bool) -> None:
@@ -70,10 +54,7 @@ def _run_passes(module: c_void_p, level: int, effort: Effort, *, packs_straight_
     with owned(call("CreatePipelineTuningOptions"), "DisposePipelineTuningOptions") as options:
         call("PTOSetLoopVectorization", options, level == 3)
         call("PTOSetSLPVectorization", options, packs_straight_code)
-        with (
-            _target(level) as target,
-            owned(call("CreatePassBuilder", target, options), "DisposePassBuilder") as pb,
-        ):
+        with owned(call("CreatePassBuilder", _target(level), options), "DisposePassBuilder") as pb:
             if effort is Effort.SIMPLIFY:
                 _simplify_body(module, pb)
                 return
@@ -102,46 +83,26 @@ def _simplify_body(module: c_void_p, builder: c_void_p) -> None:
         call("RunNewFunctionPassManager", passes, body, builder, is_long=True)
 
 
-def _emitted(module: c_void_p, llvm_ir: str, level: int, *, as_object: bool) -> bytes:
-    is_thorough = any(Effort.marked_in(part) in _THOROUGH for part in parts_of(llvm_ir))
-    with _target(level if is_thorough else min(level, 1)) as target:
+def _emitted(llvm_ir: str, level: int, *, as_object: bool) -> bytes:
+    with _optimised(llvm_ir, level) as module:
+        target = _target(level if Effort.marked_in(llvm_ir) in _THOROUGH else min(level, 1))
         made = checked("TargetMachineEmitToMemory", target, module, as_object, is_long=True)
-    with owned(made, "DisposeMemoryBuffer") as buffer:
-        size = call("GetBufferSize", buffer, gives=c_size_t)
-        return string_at(call("GetBufferStart", buffer), size)
-
-
-def _joined(context: c_void_p, llvm_ir: str) -> c_void_p:
-    """The parts, each after its own passes, as one module."""
-    whole, *others = (_optimised(context, part, 3) for part in parts_of(llvm_ir))
-    for other in others:
-        checked("LinkModules", whole, other)
-    return whole
+        with owned(made, "DisposeMemoryBuffer") as buffer:
+            size = call("GetBufferSize", buffer, gives=c_size_t)
+            return string_at(call("GetBufferStart", buffer), size)
 
 
 def optimised_ir(llvm_ir: str) -> str:
     """The module after LLVM's passes."""
-    with LOCK, _context() as context:
-        return text("PrintModuleToString", _joined(context, llvm_ir))
+    with _optimised(llvm_ir, 3) as module:
+        return text("PrintModuleToString", module)
 
 
 def assembly(llvm_ir: str) -> str:
     """The module's machine code, as text."""
-    with LOCK, _context() as context:
-        return _emitted(_joined(context, llvm_ir), llvm_ir, 3, as_object=False).decode()
+    return _emitted(llvm_ir, 3, as_object=False).decode()
 
 
-def object_files(llvm_ir: str, level: int = 3) -> tuple[bytes, ...]:
-    """One for each part of the module, optimised at this level. Each part has its own thread."""
-
-    def compiled(part: str) -> bytes:
-        with _context() as context:
-            return _emitted(_optimised(context, part, level), part, level, as_object=True)
-
-    first, *others = parts_of(llvm_ir)
-    with LOCK:
-        _data_layout()  # LLVM must be set up before threads share it
-        results: list[Callable[[], bytes]] = [partial(compiled, part) for part in others]
-        with suppress(RuntimeError):  # no thread can start at exit, or beyond the system's limit
-            results = [*map(started_on_large_stack, results)]
-        return compiled(first), *(result() for result in results)
+def object_code(llvm_ir: str, level: int = 3) -> bytes:
+    """The module as an object file, optimised at this level."""
+    return _emitted(llvm_ir, level, as_object=True)

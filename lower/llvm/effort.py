@@ -25,7 +25,7 @@ MOST_INLINED = 500
 
 
 class Effort(Enum):
-    """How many of LLVM's passes a module repays. The value, a comment, follows its functions."""
+    """How many of LLVM's passes a module repays. Its text ends with the value, a comment."""
 
     TIDY = "; its loops are in lanes already"
     """Only local simplification, in less than half of the time."""
@@ -51,20 +51,6 @@ def effort_for(bodies: Sequence[Sequence[Loop]]) -> Effort:
     if len(bodies) != 1 or not bodies[0]:
         return Effort.FULL
     loops = [loop for loop in bodies[0] if loop.is_hot]
-    return _effort_for_hot(loops, loops)
-
-
-def effort_for_half(half: Function, whole: Sequence[Loop]) -> Effort:
-    """The effort for half of a module's only body, given the loops of the whole."""
-    blocks, hot = set(half.blocks), [loop for loop in whole if loop.is_hot]
-    own = [loop for loop in hot if loop.head in blocks]
-    if not own:
-        return Effort.SIMPLIFY
-    return Effort.UNROLL if _has_window(own) else _effort_for_hot(own, hot)
-
-
-def _effort_for_hot(loops: Sequence[Loop], every: Sequence[Loop]) -> Effort:
-    """For some of a body's hot loops."""
     details = [each.detail for loop in loops for each in loop.instructions]
     callees = [each.symbol for each in details if type(each) is NativeFunction and not each.pure]
     # Containers, objects and the library, which calls BLAS through pointers, load much twice.
@@ -72,15 +58,15 @@ def _effort_for_hot(loops: Sequence[Loop], every: Sequence[Loop]) -> Effort:
         return Effort.FULL
     if callees:
         return Effort.VECTORISE
-    in_lanes = [loop for loop in every if any(type(w.type) is Vector for w in loop.head.parameters)]
+    in_lanes = [loop for loop in loops if any(type(w.type) is Vector for w in loop.head.parameters)]
     # Copies of a loop share its place in the source. The scalar ones only finish what lanes leave.
-    served = {_place(loop) for loop in every if any(loop.holds(e) or loop is e for e in in_lanes)}
+    served = {_place(loop) for loop in loops if any(loop.holds(e) or loop is e for e in in_lanes)}
     if not (scalar := [loop for loop in loops if _place(loop) not in served]):
         return Effort.TIDY
-    with_vectors = {_place(loop) for loop in every if _has_vectors(loop)}
+    with_vectors = {_place(loop) for loop in loops if _has_vectors(loop)}
     innermost = (loop for loop in scalar if not any(map(loop.holds, loops)))
     left = (loop for loop in innermost if _place(loop) not in with_vectors)
-    if any(not (_is_polynomial(e) or _is_serial(e) or _sets_up(e, every)) for e in left):
+    if any(not (_is_polynomial(e) or _is_serial(e) or _sets_up(e, loops)) for e in left):
         return Effort.VECTORISE
     return Effort.SIMPLIFY
 
@@ -159,14 +145,14 @@ def is_worth_interleaving(loop: Loop) -> bool:
     return not stores or stores + primitives.count(Primitive.LOAD) < 3
 
 
-def worth_inlining(functions: Sequence[Function]) -> set[str]:
-    """The symbols of functions with no loop, unless their own callees have made them large."""
+def not_worth_inlining(functions: Sequence[Function]) -> set[str]:
+    """The symbols of functions with loops, and of those that their own callees have made large."""
     sizes: dict[str, int] = {}
     for function in reversed(functions):  # most callees come after their callers
         inlined = sum(sizes.get(callee.symbol, 0) for callee in function.natives())
         if function.inlinable and (inlined <= MOST_INLINED or function.exported):
             sizes[function.symbol] = inlined + sum(len(b.instructions) + 1 for b in function.blocks)
-    return set(sizes)
+    return {function.symbol for function in functions} - sizes.keys()
 
 
 def is_crowded(llvm_ir: str) -> bool:

@@ -1,18 +1,12 @@
 """SSA as the text of an LLVM module. Text is twenty times quicker to build than llvmlite's IR."""
 
-from collections.abc import Sequence
-
 from lower.llvm.effort import (
-    Effort,
     effort_for,
-    effort_for_half,
     is_worth_interleaving,
+    not_worth_inlining,
     not_worth_optimising,
-    worth_inlining,
 )
-from lower.llvm.halving import halved
 from lower.llvm.instructions import Writer, llvm_type, path_to, quoted, result_type, spell, tag_of
-from lower.llvm.parts import CONTINUATION, SHARED
 from lower.module import Module
 from lower.ssa.ir import Block, Edge, Fork, Function, Jump
 from lower.ssa.loops import Loop, loops_of
@@ -43,48 +37,32 @@ _FIRST_LOOP = 9 + len(_REGIONS)
 class Emitter(Writer):
     """Writes a whole module: its functions, their blocks, and hints for their loops."""
 
-    def __init__(self, module: Module, *, may_halve: bool = False) -> None:
+    def __init__(self, module: Module) -> None:
         super().__init__(module)
         self._unoptimised = not_worth_optimising(module.functions)
-        self._inlined = worth_inlining(module.functions)
+        self._outlined = not_worth_inlining(module.functions)
         self._loop_hints: dict[Block, tuple[int, str]] = {}
-        self.blocks: list[Block] = []
-        """In the order that they are written. Some may be in both halves of a body."""
-        loops = {function.symbol: loops_of(function) for function in module.functions}
-        self._loops = {loop.head: loop for each in loops.values() for loop in each}
-        body, *others = module.functions
-        bodies = [loops[each.symbol] for each in module.functions if not each.exported]
-        is_lone = len(bodies) == 1 and not body.inlinable and body.symbol not in self._unoptimised
-        if not (halves := may_halve and is_lone and halved(body, bodies[0])):
-            self._part(module.functions, effort_for(bodies))
-            return
-        caller, continuation = halves
-        self._defined.add(continuation.symbol)
-        self._part([caller, *others], effort_for_half(caller, bodies[0]))
-        self.lines.append((CONTINUATION, None))
-        self._part([continuation], effort_for_half(continuation, bodies[0]))
-        self.lines.append((SHARED, None))
+        self._loops = {function.symbol: loops_of(function) for function in module.functions}
+        for function in module.functions:
+            self._function(function)
 
     @property
     def text(self) -> str:
         """The module as LLVM IR."""
+        bodies = [self._loops[each.symbol] for each in self.module.functions if not each.exported]
         return "\n".join([
             *(text for text, _span in self.lines),
             *self._declarations.values(),
             _METADATA,
             *_REGIONS,
             *(f"!{n} = distinct !{{!{n}, {hints}}}" for n, hints in self._loop_hints.values()),
+            effort_for(bodies).value,
             "",
         ])  # fmt: skip
 
-    def _part(self, functions: Sequence[Function], effort: Effort) -> None:
-        for function in functions:
-            self._function(function)
-        self.lines.append((effort.value, None))
-
     def _function(self, function: Function) -> None:
         linkage = "" if function.exported else "internal "
-        traits = "nounwind" if function.symbol in self._inlined else "nounwind noinline"
+        traits = "nounwind noinline" if function.symbol in self._outlined else "nounwind"
         if function.symbol in self._unoptimised:
             traits = "nounwind noinline optnone"
         parameters = ", ".join(map(self.typed, function.parameters))
@@ -92,20 +70,16 @@ class Emitter(Writer):
         self.lines.append(
             (f"define {linkage}{result_type(function.results)} {name} {traits} {{", None)
         )
-        incoming: dict[str, list[tuple[Block, Edge]]] = {each.name: [] for each in function.blocks}
-        for block in function.blocks:
-            for edge in block.edges:
-                incoming[edge.target.name].append((block, edge))
+        waiting = {loop.head: loop for loop in self._loops[function.symbol]}
         started: dict[Block, Loop] = {}
-        self.blocks += function.blocks
-        for block in function.blocks:
-            if block in self._loops:
-                started[block] = self._loops[block]
+        for block, incoming in function.incoming().items():
+            if block in waiting:
+                started[block] = waiting[block]
             self.lines.append((f"{quoted(block.name)}:", None))
             self._span = None
             if block is function.blocks[0]:
                 self._reserve_stack(function)
-            self._phi_nodes(block, incoming[block.name])
+            self._phi_nodes(block, incoming)
             for instruction in block.instructions:
                 self._span = instruction.span
                 spell(self, instruction)

@@ -18,14 +18,14 @@ _SUB_RSP = re.compile(rb"\x48\x81\xec(...[\x00-\x0f])", re.DOTALL)
 _SUB_IMMEDIATE, _AND_IMMEDIATE, _SP = 0b110100010, 0b100100100, 31
 
 
-def frame_bytes(functions: Sequence[Function], files: Sequence[bytes]) -> int:
-    """The sum of the frames of these functions. An object file after the first has one more."""
-    inlined = {each.symbol for each in functions if each.symbol.encode() not in files[0]}
+def frame_bytes(functions: Sequence[Function], object_code: bytes) -> int:
+    """The sum of the frames of these functions, which were compiled to this object file."""
+    inlined = {each.symbol for each in functions if each.symbol.encode() not in object_code}
     # What a prologue takes unseen: saved registers, alignment, and a frame with a short encoding.
     unseen, allocated = (256, _x86_64) if host()[0].startswith("x86") else (512, _aarch64)
     return (
-        sum(allocated(section) for file in files for section in text_sections(file))
-        + unseen * (len(functions) - len(inlined) + len(files[1:]))
+        sum(map(allocated, text_sections(object_code)))
+        + unseen * (len(functions) - len(inlined))
         + sum(_pushed(function, inlined) for function in functions)
     )
 

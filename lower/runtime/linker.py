@@ -36,14 +36,11 @@ class _Resource:
 
 
 class Library:
-    """Object files that have been linked. Their code is freed with this object."""
+    """An object file that has been linked. Its code is freed with this object."""
 
-    def __init__(
-        self, code: Sequence[bytes], imports: Mapping[str, int], exports: Sequence[str]
-    ) -> None:
+    def __init__(self, code: bytes, imports: Mapping[str, int], exports: Sequence[str]) -> None:
         number = next(_numbers)
-        files = (_Input(_OBJECT_FILE, each, len(each)) for each in code)
-        inputs = (_Input * (len(code) + 1))(*files, _Input(_THIS_PROCESS, b"", 0))
+        inputs = (_Input * 2)(_Input(_OBJECT_FILE, code, len(code)), _Input(_THIS_PROCESS, b"", 0))
         given = (_Symbol * len(imports))(
             *(_Symbol(name.encode(), at) for name, at in imports.items())
         )

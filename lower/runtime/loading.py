@@ -27,9 +27,9 @@ class Linked(Enum):
 
 
 class Image(NamedTuple):
-    """Object files with all that they refer to. It has no address in it, so it can be stored."""
+    """An object file with all that it refers to. It has no address in it, so it can be stored."""
 
-    code: tuple[bytes, ...]
+    code: bytes
     exports: tuple[str, ...]
     objects: tuple[object, ...]
     """The Python objects whose addresses it imports, in the order of their symbols."""
@@ -82,7 +82,7 @@ class LoadedCode:
             self.address = self._guard.address
 
 
-_loaded_routines: dict[tuple[bytes, ...], LoadedCode] = {}
+_loaded_routines: dict[bytes, LoadedCode] = {}
 
 
 def _shared(image: Image) -> LoadedCode:

@@ -1,16 +1,11 @@
-"""How far compiled code may grow the stack of its thread, and threads with room to compile."""
+"""How far compiled code may grow the stack of the thread that runs it."""
 
 import ctypes
 import sys
 import threading
-from collections.abc import Callable
-from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
 
 from hoopl._tuples import NamedTuple
-
-T = TypeVar("T")
 
 _KIB = 1024
 
@@ -21,11 +16,8 @@ _RED_ZONE = (12 if sys.version_info < (3, 14) else 40) * _KIB
 _LARGEST_STACK = 64 * _KIB * _KIB
 """A stack with no limit would take all memory before it ran low."""
 LEAST_SHARE, MOST_SHARE = 4 * _KIB, 128 * _KIB
-ENOUGH_STACK = 4 * _KIB * _KIB
-"""For LLVM, which does not check."""
 
 _known = threading.local()
-_resizing = threading.Lock()
 
 
 class StackUse(NamedTuple):
@@ -74,33 +66,6 @@ def _floor_key() -> int:
 def stack_size() -> int:
     """The size of this thread's stack, in bytes."""
     return _bounds()[1]
-
-
-def started_on_large_stack(work: Callable[[], T]) -> Callable[[], T]:
-    """Start it on a new thread. Gives a function that waits, and returns or raises as it did."""
-    results: list[T] = []
-    errors: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            results.append(work())
-        except BaseException as error:
-            errors.append(error)
-
-    def outcome() -> T:
-        helper.join()
-        if errors:
-            raise errors.pop()
-        return results[0]
-
-    helper = threading.Thread(target=copy_context().run, args=(run,), name="hooplc compiler")
-    with _resizing:
-        usual = threading.stack_size(4 * ENOUGH_STACK)
-        try:
-            helper.start()
-        finally:
-            threading.stack_size(usual)
-    return outcome
 
 
 def _bounds() -> tuple[int, int]:

@@ -121,7 +121,7 @@ class Function(NamedTuple):
         return incoming
 
     def free_words(self) -> list[Word]:
-        """The words that it uses and does not define, as when it is cut out of another."""
+        """The words that it uses and does not define."""
         defined = set(self.parameters).union(*(block.made() for block in self.blocks))
         used = dict.fromkeys(word for block in self.blocks for word in block.used())
         return [word for word in used if word.constant is None and word not in defined]

@@ -115,7 +115,7 @@ class Recording:
         backend, options = self.options.backend, self.options._replace(backend="interpreter")
         with suppress(Exception):  # a warm-up, so that the times leave out imports
             Compilation(self.function, types, options)
-            codegen.object_files("")
+            codegen.object_code("")
         fuel = Fuel(options.fuel, trace=Trace())
         with self._timing("front end"):
             compilation = Compilation(self.function, types, options, fuel, run_stage=self._run)
@@ -134,7 +134,7 @@ class Recording:
         with self._timing("LLVM IR"):
             self.llvm_ir = backend_for("llvm" if backend == "interpreter" else backend)(self.module)
         with self._timing("machine code"):
-            codegen.object_files(self.llvm_ir)
+            codegen.object_code(self.llvm_ir)
 
     def _record_refusals(self, error: CompileError) -> None:
         """Compile each refused callee again, to record it: at first it was only tried out."""

@@ -36,7 +36,7 @@ class Study:
     @cached_property
     def emitter(self) -> Emitter | None:
         module = self.recording.module
-        return Emitter(module, may_halve=True) if module and self.recording.llvm_ir else None
+        return Emitter(module) if module and self.recording.llvm_ir else None
 
     @cached_property
     def optimised(self) -> Optimised | None:

@@ -3,7 +3,6 @@ import re
 import numpy as np
 
 import hooplc
-from hooplc.extend import llvm_backend
 from lower.llvm import effort
 from tests.typeinfer.snippets import define
 
@@ -72,8 +71,9 @@ def test_the_effort_follows_from_what_the_hot_loops_do():
         function = define(f"def f(a, n):\n t = 0\n {lines}\n return t")
         compiled = hooplc.jit(function)
         assert compiled(np.ones(9), 50) == function(np.ones(9), 50)
-        whole = hooplc.jit(function, backend=llvm_backend).compile_for(np.ones(9), 50).llvm_ir
-        assert effort.Effort.marked_in(whole) is wanted, lines
+        assert effort.Effort.marked_in(compiled.compile_for(np.ones(9), 50).llvm_ir) is wanted, (
+            lines
+        )
 
 
 def test_a_loop_with_many_accesses_is_not_interleaved():

@@ -128,15 +128,13 @@ def _native_forms(study: Study) -> Iterator[tuple[str, list[_Row], str]]:
         foreign: list[_Row] = [(line, None, Part()) for line in llvm_ir.splitlines()]
         yield "LLVM IR from the back end", foreign, "no source lines"
     note = "" if emitter.text == llvm_ir else "by the default back end"
-    yield "LLVM IR", list(_in_parts(emitter.lines, parts(emitter.blocks))), note
+    yield "LLVM IR", list(_in_parts(emitter.lines, parts(native.function_of))), note
     if study.optimised:
         yield "optimised LLVM IR", list(_optimised_rows(native, study.optimised)), ""
 
 
 def _native_part(native: Native, block: Block | None) -> Part:
-    if not block or block not in native.function_of:
-        return Part()
-    return part_of(native.copies.get(block), is_hot=block in native.hot)
+    return part_of(native.copies.get(block), is_hot=block in native.hot) if block else Part()
 
 
 def _optimised_rows(native: Native, optimised: Optimised) -> Iterator[_Row]:

@@ -79,8 +79,8 @@ class Optimised:
     """The optimised IR of what an emitter wrote."""
 
     def __init__(self, emitter: Emitter) -> None:
-        known = {block for function in emitter.module.functions for block in function.blocks}
-        self._blocks = [None, *(block if block in known else None for block in emitter.blocks)]
+        blocks = [block for function in emitter.module.functions for block in function.blocks]
+        self._blocks: list[Block | None] = [None, *blocks]
         self._input, self._spans = _with_locations(emitter)
         text = codegen.optimised_ir(self._input)
         self._locations = {node: place for node, *place in _LOCATION.findall(text)}

@@ -131,7 +131,7 @@ PASSES = {
     "reassociate": Pass("arithmetic.reassociate", "", walks=True),
     "reduce": Pass("arithmetic.reduce_by_subtraction", "", (_REMAINDER,), walks=True),
     "hoist": Pass("hoisting.hoist_loop_bound", "hoist_loop_bound", (_TESTS,)),
-    "edges": Pass("edges.split_edges", "split_edges", (_EDGES,), walks=True),
+    "edges": Pass("edges.splitting.split_edges", "split_edges", (_EDGES,), walks=True),
     "count": Pass("counting.count_to_constant", "count_to_constant", (_INNER,)),
     "invariants": Pass("invariants.hoist_calls", "hoist_calls",
                        (_INNERMOST, _has("a call of `math`'s", op.SQRT, *_CALLS))),

@@ -38,7 +38,6 @@ from typeinfer.optimise.loops import (
     carrying,
     counting,
     cutting,
-    edges,
     hoisting,
     invariants,
     jamming,
@@ -48,6 +47,7 @@ from typeinfer.optimise.loops import (
     splitting,
 )
 from typeinfer.optimise.loops.batching import distribution
+from typeinfer.optimise.loops.edges import splitting as interiors
 from typeinfer.optimise.loops.editing import Editor
 from typeinfer.optimise.loops.formulas import Guard
 from typeinfer.optimise.loops.lanes import congruences, memory, totals
@@ -514,7 +514,7 @@ def add_each_item(a):
             a[j] += a[k]
 
 
-@case("split_edges", patching(edges, "maximum", lambda first, _other: first), np.arange(40))
+@case("split_edges", patching(interiors, "maximum", lambda first, _other: first), np.arange(40))
 def earlier_items(a):
     total = 0
     for i in range(len(a)):  # here

@@ -146,7 +146,7 @@ def _binary(e: Writer, instruction: Instruction) -> str:
     left, right = instruction.operands
     kind = left.type.kind
     opcode = _OPCODES[instruction.primitive][0 if kind == "i" else 2 if kind == "f" else 1]
-    if instruction.primitive is P.REMAINDER and kind in "iu" and right.constant:
+    if instruction.primitive is P.REMAINDER and kind == "u" and right.constant:
         # Spelt out, `n % 10` shares its quotient with `n // 10`. LLVM folds a lone one back.
         quotient = e.temporary(_binary(e, instruction._replace(primitive=P.DIVIDE)))
         product = e.temporary(f"mul {e.typed(right)}, {quotient}")

@@ -11,6 +11,8 @@ from typeinfer.types import ADDRESS, BOOL, INT, PYTHON_SCALARS, Scalar, numpy_sc
 
 Number: TypeAlias = "Word | int | float"
 """A Python number stands for a constant of the other operand's type."""
+_LARGEST = {32: (2 - 2.0**-23) * 2.0**127, 64: (2 - 2.0**-52) * 2.0**1023}
+"""Of the finite floats. To compare with infinity itself, LLVM moves to an integer register."""
 
 
 class Word:
@@ -133,7 +135,7 @@ class Word:
 
     def is_infinite(self) -> "Word":
         """Whether this float is an infinity."""
-        return abs(self).equals(float("inf"))
+        return abs(self) > _LARGEST[self.type.bits]
 
     def is_finite(self) -> "Word":
         """Whether this float is neither NaN nor an infinity."""

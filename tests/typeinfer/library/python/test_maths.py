@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from tests.support import assert_same_as_cpython
 from tests.typeinfer.library.python.edges import FLOATS, INTS, assert_agrees_on
 
 OF_ONE = """acos acosh asin asinh atan atanh cbrt ceil cos cosh degrees erf erfc exp exp2 expm1 fabs
@@ -69,3 +70,10 @@ def test_lengths_have_cpythons_bits(text):
 def test_an_exact_sum_sees_the_array_as_it_is_then():
     text = "before = math.fsum(a); a[0] += 1; after = math.fsum(a); a[0] -= 1; before, after"
     assert_agrees_on(text, [np.array([0.5, 1e100, -1e100])])
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_the_largest_float_is_not_infinite(kind):
+    largest = np.finfo(kind).max
+    edges = np.array([largest, -largest, np.inf, -np.inf, np.nan], kind)
+    assert_same_as_cpython(lambda x: (np.isinf(x), math.isinf(x)), *zip(edges))

@@ -152,11 +152,11 @@ class BodyBuilder(CallingBuilder):
         """Around the nodes of a graph that is part of one operation, which polls at its end."""
         outer = self._operation, self._fresh_owners, self._copy_callee, self.span
         cells, budget, may_poll = dict(self.cells), self.budget.get(), self._may_poll
-        self._may_poll = self.needs(POLL)
+        self._may_poll, owed = self.needs(POLL), self._owes_poll
         self._operation, self._fresh_owners, self._copy_callee = None, [], copy_callee
         yield
         self._operation, self._fresh_owners, self._copy_callee, self.span = outer
-        self._owes_poll = self.budget.get() is not budget
+        self._owes_poll = owed or self.budget.get() is not budget
         self.cells, self._may_poll = cells | self.cells, may_poll
 
     def _distrust(self) -> None:

@@ -399,10 +399,10 @@ never_running = patching(cutting, "trip_count", lambda loop: Const(0))
 
 
 @case("strip_mine", never_running, 3)
-def decayed_sum(n):
+def sum_of_halves(n):
     total = 0.0
     for i in range(n):  # here
-        total = total / 2 + i
+        total += i / 2
     return total
 
 

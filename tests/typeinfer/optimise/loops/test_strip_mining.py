@@ -3,8 +3,9 @@ import pytest
 
 import hooplc
 from benchmarks import spellings
+from hooplc.compiling.pipeline import standard_pipeline
 from tests.typeinfer.optimise.loops.traps import MAX, trap
-from tests.typeinfer.snippets import assert_agrees
+from tests.typeinfer.snippets import assert_agrees, define
 
 
 def test_a_bound_that_the_loop_changes():
@@ -101,6 +102,35 @@ def test_two_sequences(a, b, t):
         t += 1
     else:
         return (t, x)
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "has_strips"),
+    [
+        ("a[i] = i * i % 7", {}, True),
+        ("a[i] = i * i % k", {}, False),
+        ("a[i] += len(a) % k", {}, True),
+        ("x += a[i]", {}, True),
+        ("x = 0.5 * x + a[i]", {}, False),
+        ("x += a[i]; x += a[i - 1]", {"fastmath": True}, True),
+        ("k ^= k >> 3; k ^= k >> 5; k ^= k >> 7", {}, False),
+        ("if a[i] * a[i - 1] < 0: break", {}, False),
+    ],
+)
+def test_strips_are_for_loops_that_counting_would_slow(body, options, has_strips):
+    function = define(f"""
+        def nest(a, x, k):
+            for _ in range(k):
+                for i in range(1, len(a)):
+                    {body}
+            return x, k
+    """)
+    arguments = np.arange(40.0), np.float64(1), 3
+    scalar = standard_pipeline().drop("loops.jam").drop("loops.mask lanes").drop("loops.lanes")
+    compiled = hooplc.jit(function, pipeline=scalar, **options)
+    rules = {rewrite.rule for rewrite in compiled.compile_for(*arguments).rewrites}
+    assert ("strip_mine" in rules) == has_strips
+    assert_agrees(function, arguments, **options)
 
 
 @pytest.mark.parametrize("family", spellings.FAMILIES)

@@ -37,7 +37,7 @@ class Alarm(Exception):
     pass
 
 
-def assert_is_interrupted(compiled, *arguments):
+def assert_is_interrupted(compiled, *arguments, after=0.02):
     def ring(*_):
         raise Alarm
 
@@ -45,7 +45,7 @@ def assert_is_interrupted(compiled, *arguments):
     before = signal.signal(signal.SIGALRM, ring)
     try:
         with pytest.raises(Alarm):
-            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            signal.setitimer(signal.ITIMER_REAL, after)
             compiled(*arguments)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -89,16 +89,32 @@ def short_loops(x):
     return x
 
 
-def test_the_short_loops_of_a_callee_are_counted():
-    @hooplc.jit
-    def repeat(n):
-        x = 0.0
-        for _ in range(n):
-            x = short_loops(x)
-        return x
+def assert_stops_before_its_end(step, repeats, *arguments):
+    """A handler also runs once a call has returned, so the loop records that it got that far."""
+    text = f"""
+        def repeat(ended, n, x, y):
+            for _ in range(n):
+                {step}
+            ended[0] = True
+            return y
+    """
+    ended = np.zeros(1, bool)
+    repeat = hooplc.jit(define(text, short_loops=short_loops))
+    assert_is_interrupted(repeat, ended, repeats, *arguments, after=0.002)
+    assert not ended[0]
 
+
+def test_the_short_loops_of_a_callee_are_counted():
     # Were each call to count as one step, these would all run before the first look.
-    assert_is_interrupted(repeat, 20_000)
+    assert_stops_before_its_end("y = short_loops(y)", 20_000, None, 0.0)
+
+
+@pytest.mark.parametrize(
+    "step", ["x[:] += x % y", "y += (x // 0.7).argmax()", "y += np.fmod(x, y).max() * 1e-9"]
+)
+def test_remainders_of_whole_arrays_count_as_much_work(step):
+    # Were each item to count as one step, these would all run before the first look.
+    assert_stops_before_its_end(step, 300, 1e300 * np.linspace(1, 2, 1000), 0.7)
 
 
 @pytest.mark.parametrize("step", ["x % y", "x // y", "math.fmod(x, y)", "np.float64(x) % y"])

@@ -16,7 +16,7 @@ from typeinfer.library.numpy.traversal.expressions import BATCH, Expression, exp
 from typeinfer.library.numpy.traversal.memory import axes_outwards
 from typeinfer.library.numpy.traversal.selections import Selection
 from typeinfer.library.numpy.traversal.shapes import any_of
-from typeinfer.library.numpy.traversal.walking import Run, walk
+from typeinfer.library.numpy.traversal.walking import Run
 from typeinfer.machine import Cell, Check, Datum, Machine, Word
 from typeinfer.machine.checks import SHAPE
 from typeinfer.machine.conversions import cast
@@ -33,7 +33,7 @@ another, as in NumPy's pairwise sum."""
 
 def _each_run(m: Machine, source: Expression, visit: Callable[[Run], None]) -> None:
     axes = axes_outwards(source.type)
-    walk(m, source.shape, axes, source.fields, lambda run: run.pieces(source.longest_run, visit))
+    source.walk(m, source.shape, axes, lambda run: run.pieces(source.longest_run, visit))
 
 
 def _fold(m: Machine, source: Expression, start: Word, step: Callable[[Word, Word], Word]) -> Word:
@@ -82,7 +82,7 @@ def _float_sum(m: Machine, source: Expression, result: Scalar) -> Datum:
         run.each(add_item)
 
     axes = axes_outwards(source.type)
-    walk(m, source.shape, axes, source.fields, lambda run: run.pieces(_block_size(run), add_piece))
+    source.walk(m, source.shape, axes, lambda run: run.pieces(_block_size(run), add_piece))
     with m.when(is_long.get(), rarely=True):
         close_block()
         for total, block in zip(totals, blocks, strict=True):

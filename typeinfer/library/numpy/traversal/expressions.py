@@ -7,7 +7,7 @@ from typing import Any
 
 from typeinfer.library.numpy.traversal.memory import stretched_strides
 from typeinfer.library.numpy.traversal.shapes import Shape
-from typeinfer.library.numpy.traversal.walking import Run, is_unrolled
+from typeinfer.library.numpy.traversal.walking import Run, Slab, is_unrolled, walk
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word
 from typeinfer.types import INT, OWNER, Array, Scalar
 
@@ -23,7 +23,7 @@ _MOST_COST = 4096
 class Expression(Record):
     """A formula for an array's items. Its fields are the arrays that it reads and keeps alive."""
 
-    __slots__ = ("cost", "longest_run", "shape")
+    __slots__ = ("cost", "longest_run", "shape", "slow_work")
     type: Array
 
     def __init__(self, kind: Array, shape: Shape, operands: "Sequence[Expression]" = ()) -> None:
@@ -32,6 +32,8 @@ class Expression(Record):
         self.longest_run: int | None = BATCH if any(e.longest_run for e in operands) else None
         self.cost: int = min(4 + sum(each.cost for each in operands), _MOST_COST)
         """A guess at the work of one item."""
+        self.slow_work: int = min(sum(each.slow_work for each in operands), _MOST_COST)
+        """What operations with loops of their own may add to that, at worst."""
 
     def reader(self, run: Run) -> Reader:
         """The function from an index in a run to the item. It is made once for each run."""
@@ -39,6 +41,20 @@ class Expression(Record):
             run.readers[self] = self._prepare(run)
         reader: Reader = run.readers[self]
         return reader
+
+    def walk(
+        self,
+        m: Machine,
+        shape: Shape,
+        axes: Sequence[int],
+        visit: Callable[[Run], Any],
+        *targets: ArrayValue,
+    ) -> None:
+        """Visit runs of the arrays that it reads, in step with those of the targets."""
+        walk(m, shape, axes, [*targets, *self.fields], visit)
+        if self.slow_work:  # counted at the end, so that it brings on no poll part of the way
+            lengths = shape.lengths if isinstance(shape, Slab) else shape
+            m.spend(reduce(mul, lengths, m.constant(INT, self.slow_work)))
 
     def line(self, run: Run) -> ArrayValue:
         """The items of a run, in memory, aligned and in this machine's byte order."""
@@ -60,6 +76,8 @@ class Expression(Record):
                 data = m.offset(data, index, stride)
             lines[array] = array.view(kind, data, [index.like(1)], [index.like(0)])
         assert isinstance(m, Machine)
+        if self.slow_work:
+            m.spend(self.slow_work)
         return self.reader(Run(m, m.constant(INT, 1), lines, is_dense=False))(m.constant(INT, 0))
 
     def _prepare(self, run: Run) -> Reader:
@@ -107,8 +125,10 @@ class Mapped(Expression):
         shape: Shape,
         operands: Sequence[Expression],
         function: Callable[..., Any],
+        slow_work: int = 0,
     ) -> None:
         super().__init__(kind, shape, operands)
+        self.slow_work += slow_work
         self._operands, self._function = operands, function
 
     def _prepare(self, run: Run) -> Reader:

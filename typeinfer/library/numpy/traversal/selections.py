@@ -6,7 +6,7 @@ from typing import Any
 
 from typeinfer.library.numpy.traversal.expressions import Expression, Mapped
 from typeinfer.library.numpy.traversal.memory import new_array
-from typeinfer.library.numpy.traversal.walking import Run, walk
+from typeinfer.library.numpy.traversal.walking import Run
 from typeinfer.machine import ArrayValue, Datum, Machine, Record, Word
 from typeinfer.machine.records import select
 from typeinfer.types import INT, Array
@@ -63,4 +63,4 @@ class Selection(Record):
 
     def _walk(self, read: Expression, visit: Callable[[Run], Any]) -> None:
         axes = range(len(read.shape))[::-1]
-        walk(self._m, read.shape, axes, read.fields, lambda r: r.pieces(read.longest_run, visit))
+        read.walk(self._m, read.shape, axes, lambda r: r.pieces(read.longest_run, visit))

@@ -9,7 +9,7 @@ from typeinfer.library.numpy.traversal.expressions import Expression, Stored, co
 from typeinfer.library.numpy.traversal.selections import Selection
 from typeinfer.library.numpy.traversal.shapes import Shape, any_of
 from typeinfer.library.numpy.traversal.vectors import memmove
-from typeinfer.library.numpy.traversal.walking import Run, is_unrolled, walk
+from typeinfer.library.numpy.traversal.walking import Run, is_unrolled
 from typeinfer.machine import ArrayValue, Datum, Machine, Word, convert
 from typeinfer.machine.conversions import cast
 from typeinfer.types import OWNER, Array
@@ -56,8 +56,8 @@ def fill(m: Machine, target: ArrayValue, source: Expression) -> None:
             run.each(lambda i: line.store([i], read(i)))
 
     def fill_part(shape: Shape) -> None:
-        axes, arrays = memory.axes_outwards(target.type), [target, *source.fields]
-        walk(m, shape, axes, arrays, lambda run: run.pieces(source.longest_run, store))
+        axes = memory.axes_outwards(target.type)
+        source.walk(m, shape, axes, lambda run: run.pieces(source.longest_run, store), target)
 
     if m.parallel:
         from typeinfer.library.numpy.traversal.sharing import Slabs, is_shared
@@ -107,7 +107,7 @@ def _assign_from_registers(m: Machine, target: ArrayValue, source: Expression) -
         for index, item in [(index, read(index)) for index in indices]:
             run.lines[target].store([index], item)
 
-    walk(m, target.shape, [0], [target, *source.fields], store)
+    source.walk(m, target.shape, [0], store, target)
 
 
 def _spare_type(kind: Array) -> Array:

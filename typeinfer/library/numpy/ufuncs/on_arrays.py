@@ -9,6 +9,7 @@ import numpy as np
 from cfg.ir.values import IN_PLACE
 from typeinfer.ir.effects import ALLOCATES, ANYTHING, in_bulk
 from typeinfer.ir.fusible import Fusible
+from typeinfer.ir.opcodes import opcode_of
 from typeinfer.ir.operation import Operation
 from typeinfer.ir.table import AlwaysRaises, Request, Table
 from typeinfer.library.numpy.indexing import require_writable
@@ -52,6 +53,8 @@ class _Formula:
         if self.checks_exponent:
             self.kernel = kernels.repeated_product
         self.result = result_type(self.loop.outputs[0], types)
+        opcode = opcode_of(ufunc, loop.inputs, loop.outputs[0])
+        self.slow_work = opcode.cost.get(item.kind, 0) if opcode else 0
 
     def describe(self, m: Machine, *data: Datum) -> Expression:
         operands = [
@@ -64,7 +67,7 @@ class _Formula:
             has_items = all_of(m, [length.differs(0) for length in shape])
             kernels.require_natural(m, has_items.select(operands[1].item, 0))
         if self.kernel:
-            return Mapped(self.result, shape, operands, partial(self._item, m))
+            return Mapped(self.result, shape, operands, partial(self._item, m), self.slow_work)
         assert self.loop.inner
         return Batched(self.result, shape, operands, partial(self.loop.inner.run, m))
 
